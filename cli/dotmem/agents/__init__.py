@@ -1,0 +1,1 @@
+"""Registering dotmem with each agent, and taking that back."""

@@ -1,0 +1,62 @@
+"""What happened in an agent's session, in the same words for every agent."""
+
+# Kinds of event
+START = "start"  # `text` is how: startup, resume, compact, clear or fork
+SUBAGENT_START = "subagent-start"
+PROMPT = "prompt"  # `text` is what the user typed
+TOOL = "tool"
+REPORT = "report"  # `text` is a subagent's answer
+ANSWER = "answer"  # the turn is over; `text` is the agent's last message
+ABORT = "abort"  # the turn was interrupted, or its model call failed
+COMPACT = "compact"
+END = "end"
+
+# What a tool did
+RUN = "run"  # `text` is the command
+READ = "read"
+EDIT = "edit"  # `text` is the change, as lines that start with - and +
+SEARCH = "search"  # `text` is the pattern
+OTHER = "other"  # `text` is the tool's input
+
+
+class Event:
+    """A plain class because hooks make one, and cannot afford to import dataclasses."""
+
+    def __init__(
+        self,
+        kind: str,
+        *,
+        text: str = "",
+        tool: str = "",
+        action: str = "",
+        paths: list[str] | None = None,
+        output: str = "",
+        failed: bool = False,
+        agent: str = "",
+        session: str = "",
+        subagent: str = "",
+        cwd: str = "",
+        branch: str = "",
+        commit: str = "",
+        time: float = 0.0,
+    ) -> None:
+        self.kind = kind
+        self.text = text
+        self.tool = tool  # the agent's own name for it
+        self.action = action
+        self.paths = paths or []  # as the agent gave them: absolute, or relative to `cwd`
+        self.output = output
+        self.failed = failed
+        self.agent = agent
+        self.session = session
+        self.subagent = subagent
+        self.cwd = cwd
+        self.branch = branch  # of the project's checkout, at that moment
+        self.commit = commit
+        self.time = time
+
+    def replace(self, **changes: object) -> "Event":
+        return Event(**{**vars(self), **changes})
+
+    def __repr__(self) -> str:
+        return f"Event({', '.join(f'{name}={value!r}' for name, value in vars(self).items() if value)})"

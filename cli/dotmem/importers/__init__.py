@@ -1,0 +1,1 @@
+"""Other tools' data in, ours out."""

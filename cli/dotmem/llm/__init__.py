@@ -1,0 +1,1 @@
+"""The model back ends and their budget."""

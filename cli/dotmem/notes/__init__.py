@@ -1,0 +1,1 @@
+"""The Note type and its file format."""

@@ -1,0 +1,1 @@
+"""Finding notes and presenting them: the catalog, search, staleness, injected context and MEMORY.md."""

@@ -1,0 +1,155 @@
+"""Settings: defaults, then `config.toml`, then its section for the project, then `DOTMEM_<NAME>`.
+
+Every hook reads them, so they are checked by hand and not by pydantic.
+"""
+
+import os
+import re
+
+from dotmem import folders
+from dotmem.errors import InputError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+Value = str | int | bool | tuple[str, ...]
+
+
+class Settings:
+    observer: str = "auto"
+    model: str = ""
+    base_url: str = ""
+    claude_command: str = "claude"
+    model_timeout: int = 120
+    daily_tokens: int = 200_000
+    embedding_model: str = "minishlab/potion-base-8M"
+    context_tokens: int = 2000
+    context_types: tuple[str, ...] = ()
+    just_in_time: bool = True
+    summarize_after_days: int = 30
+    distill_after_days: int = 180
+    auto_age: bool = True
+    auto_reflect: bool = True
+    auto_sync: bool = False
+    auto_init: bool = False
+    secret_patterns: tuple[str, ...] = ()
+    secret_files: tuple[str, ...] = ()
+
+    def __init__(self, **values: Value) -> None:
+        for name, value in values.items():
+            setattr(self, name, parse(name, value))
+
+
+HELP = {
+    "observer": "Who writes the notes: auto, claude, api, rules, or off to recall without capturing",
+    "model": "The model that `claude` and `api` use; empty for a current Haiku",
+    "base_url": "Where `api` sends its requests; empty for Anthropic",
+    "claude_command": "The Claude Code program that `claude` runs",
+    "model_timeout": "Seconds to wait for a model before `rules` writes the batch",
+    "daily_tokens": "Model tokens a day over all projects; upkeep gets a quarter at most",
+    "embedding_model": "A model2vec model: a hub name, a folder, or none for keywords only",
+    "context_tokens": "The most that a session is told at its start",
+    "context_types": "The note types that a session is told of at its start; empty for all",
+    "just_in_time": "Recall at prompts, at failed commands and on first touching a file",
+    "summarize_after_days": "Age at which notes are rewritten into summaries",
+    "distill_after_days": "Age at which summaries are cut to their lessons and decisions",
+    "auto_age": "Age notes in the background, at most daily",
+    "auto_reflect": "Look for lessons after the agent commits",
+    "auto_sync": "Sync with the remote in the background",
+    "auto_init": "Give every git project a memory on first use",
+    "secret_patterns": "More regular expressions whose matches are secrets",
+    "secret_files": "More file name patterns whose contents are never kept",
+}
+CHOICES = {"observer": ("auto", "claude", "api", "rules", "off")}
+_TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+
+
+def config_path() -> str:
+    return os.path.join(folders.config_dir(), "config.toml")
+
+
+def canonical(name: str) -> str:
+    """The setting that `name` spells, or an error that names the nearest one."""
+    if (known := name.strip().lower().replace("-", "_")) in HELP:
+        return known
+    from difflib import get_close_matches
+
+    raise InputError(f"There is no setting `{name}`. Did you mean `{get_close_matches(known, HELP, 1, 0)[0]}`?")
+
+
+def parse(name: str, given: object) -> Value:
+    """A setting's value from TOML, the environment or the command line."""
+    default, text = getattr(Settings, name), str(given).strip()
+    if isinstance(default, bool):
+        if text.lower() not in _TRUTH:
+            raise InputError(f"`{name}` must be true or false, not `{text}`.")
+        return _TRUTH[text.lower()]
+    if isinstance(default, int):
+        if not re.fullmatch(r"[0-9]{1,12}|[0-9]{1,3}([,_ ][0-9]{3}){1,3}", text):
+            raise InputError(f"`{name}` must be a whole number, not `{text}`.")
+        return int(re.sub(r"\D", "", text))
+    if isinstance(default, tuple):
+        return _parse_list(name, given)
+    if name in CHOICES:
+        if text.lower() not in CHOICES[name]:
+            raise InputError(f"`{name}` must be one of {', '.join(CHOICES[name])}, not `{text}`.")
+        return text.lower()
+    return text
+
+
+def _parse_list(name: str, given: object) -> tuple[str, ...]:
+    patterns = name == "secret_patterns"
+    if not isinstance(given, list | tuple):
+        given = str(given).split("\n" if patterns else ",")  # a comma is part of a regular expression
+    items = tuple(text for item in given if (text := str(item).strip()))
+    for item in items if patterns else ():
+        try:
+            re.compile(item)
+        except re.error as error:
+            raise InputError(f"`{name}` holds `{item}`, which is not a regular expression: {error}.") from None
+    return items
+
+
+def read_config_text() -> str:
+    from dotmem.text import decode
+
+    with open(config_path(), "rb") as file:
+        return decode(file.read())
+
+
+def _read_config() -> "dict[str, Any]":
+    """The parsed file, kept as JSON until it changes: a TOML parser takes a hook too long to import."""
+    try:
+        status = os.stat(config_path())
+    except FileNotFoundError:
+        return {}
+    stamp = [config_path(), status.st_mtime_ns, status.st_ctime_ns, status.st_size]
+    copy = os.path.join(folders.cache_dir(), "settings.json")
+    if (state := folders.read_state(copy)).get("stamp") != stamp:
+        import tomllib
+        from contextlib import suppress
+
+        try:
+            state = {"stamp": stamp, "table": tomllib.loads(read_config_text())}
+        except tomllib.TOMLDecodeError as error:
+            raise InputError(f"{config_path()} is not valid TOML: {error}. Correct that line.") from None
+        with suppress(OSError, TypeError):
+            folders.write_state(copy, state)
+    return dict(state["table"])
+
+
+def load(project_key: str = "") -> Settings:
+    """Sections go by a project's key and not by its path, so that they hold after the folder is renamed."""
+    table = _read_config()
+    try:
+        sections = table.pop("projects", {})
+        if not isinstance(sections, dict) or not isinstance(section := sections.get(project_key, {}), dict):
+            raise InputError("`projects` must hold one table a project.")
+        settings = Settings(**{canonical(name): value for name, value in {**table, **section}.items()})
+    except InputError as error:
+        raise InputError(f"{config_path()}: {error}") from None
+    for name in HELP:
+        if (value := os.environ.get(f"DOTMEM_{name.upper()}")) is not None:
+            setattr(settings, name, parse(name, value))
+    return settings

@@ -1,0 +1,1 @@
+"""The .memory repository: where it is, git, locks, history and merging."""

@@ -1,0 +1,1 @@
+"""Aging and reflection."""

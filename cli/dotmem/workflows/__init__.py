@@ -1,0 +1,1 @@
+"""Whole operations, shared by every front end."""

@@ -1,0 +1,32 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+KEPT = ("PATH", "SYSTEMROOT", "PYTEST_CURRENT_TEST")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """A scratch HOME and a nearly empty environment, so that no test can reach the user's folders or keys."""
+    folder = tmp_path_factory.mktemp("home")
+    for name in set(os.environ) - set(KEPT):
+        monkeypatch.delenv(name)
+    (folder / "tmp").mkdir()
+    (folder / ".gitconfig").write_text("[user]\nname = Dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n")
+    for name, value in {
+        "HOME": folder,
+        "USERPROFILE": folder,
+        "LOCALAPPDATA": folder / "AppData",
+        "TMPDIR": folder / "tmp",
+        "LANG": "C.UTF-8",
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "HF_HUB_OFFLINE": "1",
+        "DOTMEM_OBSERVER": "rules",
+        "DOTMEM_EMBEDDING_MODEL": "none",
+    }.items():
+        monkeypatch.setenv(name, str(value))
+    return folder
