@@ -1,1 +1,1 @@
-"""Relevance: a keyword index, note vectors, and the ranking over both. Knows nothing of files or git."""
+"""Which notes bear on a text. The engine knows a note only by an integer key, and nothing of files or git."""
