@@ -1,0 +1,76 @@
+"""Secrets repeated where nothing marks them, as when an agent quotes a password that it has read."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+from dotmem.privacy.gate import PRIVATE, Finding, Gate
+from dotmem.privacy.values import REDACTED, is_placeholder, is_word
+
+_SHORTEST = 4
+_LONGEST = 300  # keeps the time linear; a longer value is known by its parts
+_VALUE = r"""[=:][ \t]*+(?:"([^"\n]++)"|'([^'\n]++)'|([^\s"',]++))"""
+_ORDINARY = r"[\d.:]{1,5}|127\.0\.0\.1|0\.0\.0\.0|[a-z]+-[a-z]+-\d|(?:\w+:)?//(?:localhost|127\.0\.0\.1)[\w:/]*"
+
+
+class Echoes:
+    """Collects what has been taken out, then takes it out of other text too."""
+
+    def __init__(self, gate: Gate) -> None:
+        self._gate = gate
+        self._values: set[str] = set()
+        self._lengths: dict[str, set[int]] = defaultdict(set)  # by a value's first characters
+
+    def add_findings(self, findings: Iterable[Finding]) -> None:
+        for kind, _, value in findings:
+            if kind == PRIVATE:
+                self._add_private(re.sub(r"(?i)(?:<|&lt;)[\s/]{0,9}private[^<>&]{0,300}(?:>|&gt;)", "\n", value))
+            elif "\n" in value or len(value) > _LONGEST or kind == "cookie":
+                self._add_unusual_words(value.replace("\\n", "\n"))
+            # With `POSTGRES_PASSWORD=postgres`, blanking the word everywhere would spoil the notes and give it away.
+            elif not (value.isalpha() and value.islower() and len(value) <= len("postgres")):
+                self._add(value)
+
+    def add_file(self, content: str) -> None:
+        """Its secrets, and any value that is not a plain word or an everyday setting."""
+        self.add_findings(self._gate.find(content))
+        values = ["".join(groups) for groups in re.findall(_VALUE, content)]
+        values += re.findall(r"(?m)^(?: *\d+[\t→]|[+-])?([^\s=:]+=*)$", content)
+        for value in values:
+            if not (is_word(value) or is_placeholder(value) or re.fullmatch(_ORDINARY, value)):
+                self._add(value)
+
+    def remove(self, text: str) -> str:
+        if not self._values:
+            return text
+        kept, done = [], 0
+        for match in re.finditer(r"(?<![A-Za-z0-9])\S|(?<=\\n)\w|(?<=-p)\w|[^\sA-Za-z0-9]", text):
+            start = match.start()
+            if start >= done and (end := self._end_of_value(text, start)):
+                kept += [text[done:start], REDACTED]
+                done = end
+        return "".join(kept) + text[done:]
+
+    def _end_of_value(self, text: str, start: int) -> int:
+        for length in sorted(self._lengths.get(text[start : start + _SHORTEST].lower(), ()), reverse=True):
+            end = start + length
+            if text[start:end].lower() in self._values and (length >= 8 or not text[end : end + 1].isalnum()):
+                return end
+        return 0
+
+    def _add_private(self, content: str) -> None:
+        self.add_findings(finding for finding in self._gate.find(content) if finding.kind != PRIVATE)
+        self._add_unusual_words(content)
+        for line in content.split("\n"):
+            for part in {line, *re.split(r"[.!?;] ", line)}:
+                self._add(part.strip(" \t.!?"))
+
+    def _add_unusual_words(self, content: str) -> None:
+        for word in re.findall(r"""[^\s"'`=;,()]{6,300}""", content):
+            if not is_word(word := word.strip(".:!?")):
+                self._add(word)
+
+    def _add(self, value: str) -> None:
+        if _SHORTEST <= len(value) <= _LONGEST and value not in REDACTED and re.search(r"\w", value):
+            self._values.add(value.lower())
+            self._lengths[value[:_SHORTEST].lower()].add(len(value))
