@@ -3,8 +3,9 @@
 Every hook imports this module, so it keeps to `os`: pathlib and platformdirs alone would use up a hook's time.
 """
 
-import json
 import os
+
+from dotmem import quickjson
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -97,7 +98,7 @@ def read_state(path: StrPath) -> "dict[str, Any]":
     """One of our own JSON files. They hold nothing that cannot be done without, so a damaged one counts as empty."""
     try:
         with open(path, "rb") as file:
-            state = json.load(file)
+            state = quickjson.loads(file.read().decode())
     except (OSError, ValueError):
         return {}
     return state if isinstance(state, dict) else {}
@@ -105,4 +106,4 @@ def read_state(path: StrPath) -> "dict[str, Any]":
 
 def write_state(path: StrPath, state: "dict[str, Any]") -> None:
     private_dir(os.path.dirname(path))
-    write_atomic(path, json.dumps(state))
+    write_atomic(path, quickjson.dumps(state))

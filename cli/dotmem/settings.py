@@ -4,7 +4,6 @@ Every hook reads them, so they are checked by hand and not by pydantic.
 """
 
 import os
-import re
 
 from dotmem import folders
 from dotmem.errors import InputError
@@ -86,9 +85,11 @@ def parse(name: str, given: object) -> Value:
             raise InputError(f"`{name}` must be true or false, not `{text}`.")
         return _TRUTH[text.lower()]
     if isinstance(default, int):
-        if not re.fullmatch(r"[0-9]{1,12}|[0-9]{1,3}([,_ ][0-9]{3}){1,3}", text):
+        first, *groups = text.replace("_", ",").replace(" ", ",").split(",")
+        digits = first + "".join(groups)
+        if not (digits.isdecimal() and len(digits) <= 12 and all(len(group) == 3 for group in groups)):
             raise InputError(f"`{name}` must be a whole number, not `{text}`.")
-        return int(re.sub(r"\D", "", text))
+        return int(digits)
     if isinstance(default, tuple):
         return _parse_list(name, given)
     if name in CHOICES:
@@ -104,6 +105,8 @@ def _parse_list(name: str, given: object) -> tuple[str, ...]:
         given = str(given).split("\n" if patterns else ",")  # a comma is part of a regular expression
     items = tuple(text for item in given if (text := str(item).strip()))
     for item in items if patterns else ():
+        import re
+
         try:
             re.compile(item)
         except re.error as error:

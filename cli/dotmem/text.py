@@ -1,6 +1,4 @@
-"""Small operations on text that every layer needs."""
-
-import re
+"""Small operations on text that every layer needs. Hooks use them, so each imports what it needs."""
 
 _UNPRINTABLE = (
     r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)"  # terminal escape sequences
@@ -17,6 +15,8 @@ def decode(data: bytes) -> str:
 
 def printable(text: str) -> str:
     """Unix line ends, and nothing that would steer a terminal or fail to encode."""
+    import re
+
     return re.sub(_UNPRINTABLE, "", text.replace("\r\n", "\n").replace("\r", "\n"))
 
 

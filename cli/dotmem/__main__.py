@@ -1,0 +1,3 @@
+from dotmem.commands.main import main
+
+main()

@@ -1,0 +1,83 @@
+"""Events waiting to be written up: one private file each, in a folder a session. The only place for raw text."""
+
+import os
+
+from dotmem import folders, quickjson
+from dotmem.capture.event import Event
+from dotmem.errors import DotmemError
+
+MAX_TEXT = 200_000  # characters kept of any one text
+MAX_EVENTS = 10_000  # waiting in one session
+
+
+def safe_name(session: str) -> str:
+    name = "".join(char if char.isascii() and char.isalnum() else "-" for char in session[:100])
+    return name or "unknown"
+
+
+def kind_of(path: str) -> str:
+    return path.rpartition(".")[2]
+
+
+def _cut(text: str) -> str:
+    """Only the end may go, as it is not yet redacted: without its start, a private span or a key is not recognised."""
+    if len(text) <= MAX_TEXT:
+        return text
+    *whole, _ = text[:MAX_TEXT].rsplit(None, 1) or [""]
+    return "".join(whole) + "\n[cut]"
+
+
+class Spool:
+    def __init__(self, data_dir: str) -> None:
+        self.folder = os.path.join(data_dir, "spool")
+
+    def append(self, event: Event) -> int:
+        """Returns how many of the session's events are waiting."""
+        folder = os.path.join(self.folder, safe_name(event.session))
+        waiting = folders.list_dir(folder)
+        if len(waiting) >= MAX_EVENTS:
+            raise DotmemError(f"{MAX_EVENTS:,} events are waiting, so new ones are dropped. Run `dotmem flush`.")
+        # Counted, not timed: the order holds when the clock jumps.
+        number = next((int(name[:9]) + 1 for name in reversed(waiting) if name[:9].isdecimal()), 0)
+        path = os.path.join(folder, f"{number:09}-{os.urandom(4).hex()}.{event.kind}")
+        data = quickjson.dumps(vars(event.replace(text=_cut(event.text), output=_cut(event.output))))
+        try:
+            folders.write_atomic(path, data)
+        except FileNotFoundError:
+            folders.private_dir(folder)
+            folders.write_atomic(path, data)
+        return len(waiting) + 1
+
+    def sessions(self) -> dict[str, list[str]]:
+        """The waiting files of each session, oldest first."""
+        found = {name: self.waiting(name) for name in folders.list_dir(self.folder)}
+        return {name: paths for name, paths in found.items() if paths}
+
+    def waiting(self, session: str) -> list[str]:
+        folder = os.path.join(self.folder, session)
+        return [os.path.join(folder, name) for name in folders.list_dir(folder)]
+
+    def count(self) -> int:
+        return sum(map(len, self.sessions().values()))
+
+    def sweep(self, before: float) -> None:
+        """Remove what killed hooks left half written, and the folders of sessions long over."""
+        for session in folders.list_dir(self.folder):
+            folder = os.path.join(self.folder, session)
+            try:
+                idle = os.stat(folder).st_mtime < before
+                for entry in list(os.scandir(folder)):
+                    if entry.name.startswith(".") and entry.stat().st_mtime < before:
+                        folders.remove(entry.path)
+                if idle:
+                    os.rmdir(folder)
+            except OSError:  # still in use
+                continue
+
+
+def load(path: str) -> Event | None:
+    """None for a damaged file."""
+    fields, blank = folders.read_state(path), vars(Event(""))
+    if "kind" not in fields or any(type(value) is not type(blank.get(name)) for name, value in fields.items()):
+        return None
+    return Event(**fields) if all(isinstance(item, str) for item in fields.get("paths", ())) else None

@@ -1,0 +1,182 @@
+"""A note's file: reading one however it was saved, and writing one."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import PurePosixPath
+from typing import Any
+
+import frontmatter
+
+from dotmem.notes import dates
+from dotmem.notes.header import Field, TextHandler, items
+from dotmem.notes.note import FIELDS, MAX_BYTES, TYPES, Note, derived_id, is_id
+from dotmem.text import decode, one_line, printable
+
+MAX_TITLE = 300
+
+_HANDLER = TextHandler()
+_SYNONYMS = {"tags": "concepts", "tag": "concepts", "concept": "concepts", "file": "files", "date": "created"}
+_SYNONYMS |= {"created_at": "created", "pin": "pinned", "keywords": "concepts"}
+_FOLDER_TYPES = {"lessons": "lesson", "sessions": "session", "summaries": "summary", "decisions": "decision"}
+_CONFLICT_MARKER = re.compile(r"^(?:[<>|]{7}(?: .*)?|={7})(?:\n|\Z)", re.MULTILINE)
+_TRUE = ("true", "yes", "y", "on", "1", "x")
+
+
+def to_text(data: bytes) -> str:
+    """Also drops the markers of a merge conflict, leaving the text of both sides."""
+    text = unicodedata.normalize("NFC", printable(decode(data[:MAX_BYTES])))
+    return _CONFLICT_MARKER.sub("", text) if re.search("^<{7} .*\n(?s:.*?)^>{7} ", text[:100_000], re.M) else text
+
+
+def read(data: bytes, path: str) -> Note:
+    return parse(to_text(data), path)
+
+
+def id_of(data: bytes, path: str) -> str:
+    """The same as `read(...).id`, and much quicker for files as dotmem writes them."""
+    found = re.match(rb"---\nid: ([a-z][a-z0-9]{8})\n", data)
+    return found[1].decode() if found and path.endswith(f"{found[1].decode()}.md") else read(data, path).id
+
+
+def parse(text: str, path: str) -> Note:
+    """Never fails. What cannot be understood stays in the body, so that it is still found, and `problem` says why."""
+    fields: dict[str, Field] = {}
+    body, problem = text, ""
+    if _HANDLER.detect(stripped := text.lstrip()):
+        first_line = text[: len(text) - len(stripped)].count("\n") + 1
+        try:
+            head, body = _HANDLER.split(stripped)
+        except ValueError:
+            problem = f"line {first_line}: the frontmatter that opens here has no closing `---`"
+        else:
+            fields, problem = _HANDLER.load(head, first_line=first_line)
+    values: dict[str, Any] = {}
+    extra = {}
+    for key, field in fields.items():
+        if not (name := field_name(key)):
+            extra[key] = _extra_value(field)
+            continue
+        try:
+            value = _value(name, field)
+            values[name] = unique((*values[name], *value)) if isinstance(values.get(name), tuple) else value
+        except ValueError as error:
+            problem = problem or f"line {field.line}: {error}"
+    return _completed(values, tidy_body(text if problem else body), extra, path, problem)
+
+
+def field_name(key: str) -> str:
+    """The field that a key spells, if any."""
+    name = key.strip().lower().replace(" ", "_")
+    return name if name in FIELDS else _SYNONYMS.get(name, "")
+
+
+def _value(name: str, field: Field) -> Any:
+    if isinstance(FIELDS[name], tuple) and isinstance(field.value, str):
+        return normalize(name, items(field.text if field.value == field.text or "," in field.text else field.value))
+    if name in ("type", "pinned", "created", "updated") and isinstance(field.value, str):
+        return normalize(name, re.sub(r"\s+#.*", "", field.value).strip("\"'“”"))
+    return normalize(name, field.value)
+
+
+def normalize(name: str, value: Any) -> Any:
+    """A field's value in its one stored form. Raises ValueError with the cause."""
+    if isinstance(FIELDS[name], tuple):
+        values = items(value) if isinstance(value, str) else value
+        if not isinstance(values, list | tuple) or any(isinstance(item, list | dict) for item in values):
+            raise ValueError(f"`{name}` must be a list of words")
+        words = [_line(item) for item in values if item is not None]
+        if name == "concepts":
+            words = [part.strip("[] ").lower() for word in words for part in re.split(r"(?:^|\s)#+", word)]
+        elif name == "files":
+            words = [re.sub(r"^(\./)+", "", word.strip("`").replace("\\", "/")) for word in words]
+        return unique(words)
+    if isinstance(value, list | dict):
+        raise ValueError(f"`{name}` must be a single value")
+    text = _line(value)
+    if name == "pinned":
+        return text.lower() in _TRUE
+    if name in ("created", "updated"):
+        return dates.parse(text) if text else ""
+    return text.lower() if name == "type" and text.lower() in TYPES else text
+
+
+def _line(value: object) -> str:
+    return one_line(unicodedata.normalize("NFC", printable(str(value))), 2000)
+
+
+def unique(words: Any) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(word for word in words if word))
+
+
+def tidy_body(text: str) -> str:
+    return "\n".join(line.rstrip() for line in printable(text).split("\n")).strip("\n")
+
+
+def _extra_value(field: Field) -> Any:
+    if field.value == field.text and field.text.count("[") + field.text.count("{") < 500:
+        with suppress(ValueError):
+            return json.loads(field.text, parse_constant=str)
+    return field.value
+
+
+def _completed(values: dict[str, Any], body: str, extra: Mapping[str, Any], path: str, problem: str) -> Note:
+    """With whatever the frontmatter left out taken from the text and the path."""
+    if not is_id(given := values.get("id", "")):
+        values["id"] = derived_id(path)
+        values["aliases"] = unique((*values.get("aliases", ()), given))
+    if not values.get("type"):
+        values["type"] = _FOLDER_TYPES.get(path.partition("/")[0].lower(), "note")
+    if not values.get("title"):
+        values["title"], body = _titled(body, path, whole=bool(problem))
+    if not values.get("created") and (day := re.search(r"\d{4}-\d\d-\d\d", PurePosixPath(path).name)):
+        with suppress(ValueError):
+            values["created"] = dates.parse(day[0])
+    return Note(**values, body=body, extra=dict(extra), path=path, problem=problem)
+
+
+def _titled(body: str, path: str, *, whole: bool) -> tuple[str, str]:
+    first, _, rest = body.partition("\n")
+    if whole:
+        found = re.search(r"^title:(.*)$", body, re.MULTILINE | re.IGNORECASE)
+        first = found[1] if found else ""
+    title = one_line(re.sub(r"^\s*(#+|[-*+])\s+", "", first), 120)
+    heading = not whole and first.startswith("#") and not title.endswith("…")
+    return title or PurePosixPath(path).stem, rest.strip("\n") if heading else body
+
+
+def make(body: str = "", extra: Mapping[str, Any] | None = None, **values: Any) -> Note:
+    """A new note that reads back as itself, so that its digest holds. Raises ValueError for a value that cannot."""
+    note = Note(**{name: normalize(name, value) for name, value in values.items()}, body=body, extra=dict(extra or {}))
+    note = replace(note, title=one_line(note.title, MAX_TITLE) or "Untitled").placed()
+    data = render(note).encode(errors="replace")
+    if len(data) > MAX_BYTES:
+        raise ValueError(f"a note may take {MAX_BYTES:,} bytes, and this one takes {len(data):,}")
+    return read(data, note.path)
+
+
+def render(note: Note) -> str:
+    post = frontmatter.Post(note.body)
+    post.metadata = note.frontmatter()  # not as keywords: `content` and `handler` are valid keys
+    return frontmatter.dumps(post, _HANDLER).replace("\n---\n\n", "\n---\n", 1) + "\n"
+
+
+def set_field(data: bytes, name: str, value: object) -> bytes:
+    """The file with one field changed, or dropped if `value` is empty. Every other line stays as it is."""
+    text = decode(data)
+    newline = "\r\n" if "\r\n" in text else "\n"
+    lines = text.lstrip().splitlines(keepends=True)
+    new = [_HANDLER.export({name: value}) + newline] if value else []
+    fences = [at for at, line in enumerate(lines) if _HANDLER.detect(line.rstrip())]
+    if fences[:1] != [0] or len(fences) < 2:
+        return ("".join([f"---{newline}", *new, f"---{newline}"] if new else []) + text).encode()
+    kept, dropping = [], False
+    for line in lines[1 : fences[1]]:
+        if line[:1] not in " \t-":
+            dropping = field_name(line.partition(":")[0]) == name
+        if not dropping:
+            kept.append(line)
+    return "".join([lines[0], *kept, *new, *lines[fences[1] :]]).encode()

@@ -1,0 +1,41 @@
+"""The five parts of a session's note."""
+
+import re
+from typing import NamedTuple
+
+from dotmem.text import one_line
+
+MAX_ITEMS = 12
+_HEADINGS = ("Request", "Investigated", "Learned", "Completed", "Next steps")
+
+
+class Account(NamedTuple):
+    request: tuple[str, ...] = ()
+    investigated: tuple[str, ...] = ()
+    learned: tuple[str, ...] = ()
+    completed: tuple[str, ...] = ()
+    next_steps: tuple[str, ...] = ()
+
+    def render(self) -> str:
+        return "\n\n".join(
+            "\n".join([f"## {heading}", *(f"- {one_line(item, 500)}" for item in part)])
+            for heading, part in zip(_HEADINGS, self, strict=True)
+            if part
+        )
+
+    def continued(self, later: "Account") -> "Account":
+        """With later work added. The first request stays however long it gets, and next steps are only the latest."""
+        joined = [tuple(dict.fromkeys(old + new)) for old, new in zip(self, later, strict=True)]
+        request, investigated, learned, completed, _ = (part[:1] + part[1:][1 - MAX_ITEMS :] for part in joined)
+        return Account(request, investigated, learned, completed, later.next_steps)
+
+
+def parse(body: str) -> Account:
+    parts: dict[str, list[str]] = {heading.lower(): [] for heading in _HEADINGS}
+    current: list[str] = []
+    for line in body.splitlines():
+        if heading := re.fullmatch(r"#+ +(.*)", line):
+            current = parts.get(heading[1].strip(" :").lower(), [])
+        elif item := re.sub(r"^\s*[-*]\s+", "", line).strip():
+            current.append(item)
+    return Account(*map(tuple, parts.values()))

@@ -1,0 +1,117 @@
+"""The store as a git repository: setting it up, seeing what changed, committing, and its mirror."""
+
+import getpass
+import os
+import shutil
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+from dotmem import folders
+from dotmem.store import locks
+from dotmem.store.change import Change
+from dotmem.store.git import Git, GitError
+from dotmem.store.project import Project
+
+MACHINE = ("dotmem", "dotmem@localhost")
+
+# For the sake of people who use plain git in the store.
+_LOCAL_SETTINGS = {
+    "merge.directoryRenames": "false",
+    "merge.renames": "false",
+    "pull.rebase": "false",
+    "push.autoSetupRemote": "true",
+    "core.autocrlf": "false",
+    "core.excludesFile": "",
+}
+# These outrank a `.gitattributes` that came with a pull, which could otherwise name a filter program.
+_ATTRIBUTES = "* -text -filter -ident !eol !working-tree-encoding !diff\n"
+
+
+def configure(git: Git) -> None:
+    for name, value in _LOCAL_SETTINGS.items():
+        git.run("config", name, value)
+    info = Path(git.git_dir, "info")
+    info.mkdir(exist_ok=True)
+    folders.write_atomic(info / "attributes", _ATTRIBUTES, 0o666)
+
+
+class Repo:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.git = Git.of(project.store)
+
+    @cached_property
+    def person(self) -> tuple[str, str]:
+        """The user's name and address: as git knows them in the project or in the store, or else their login."""
+        query = ("config", "--get-regexp", r"^user\.(name|email)$")
+        lines = f"{self.git.ask(*query)}\n{self.project.checkout().git(*query)}".splitlines()
+        known = {key: value.strip("<> ") for key, _, value in (line.partition(" ") for line in lines)}
+        name = known.get("user.name") or _login()
+        return name, known.get("user.email") or f"{_login()}@localhost"
+
+    def head(self) -> str:
+        return self.git.resolve("HEAD")
+
+    def branch(self) -> str:
+        return folders.read_line(os.path.join(self.git.git_dir, "HEAD")).removeprefix("ref: refs/heads/")
+
+    def status(self) -> dict[str, str]:
+        """Git's two-letter state for each path that differs from the last commit."""
+        output = self.git.text("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames")
+        return {line[3:]: line[:2] for line in output.split("\0") if line and not line.endswith("/")}
+
+    def unstage(self, paths: Sequence[str]) -> None:
+        with locks.scratch_index(self.git.git_dir) as env:
+            self.git.run("reset", "--quiet", "HEAD", "--", *paths, env=env)
+
+    def commit(self, change: Change, paths: Sequence[str]) -> str:
+        """Commit `paths` as they are on disk. Plumbing heeds no hook, signing setting or ignore rule."""
+        head = self.head()
+        with locks.scratch_index(self.git.git_dir) as env:
+            listing = os.fsencode("".join(f"{path}\0" for path in paths))
+            self.git.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=listing, env=env)
+            tree = self.git.text("write-tree", env=env)
+        parents = [parent for parent in (head, change.merging) if parent]
+        if change.merging and self.git.is_ancestor(head, change.merging):
+            parents.remove(head)
+        if len(parents) == 1 and tree == self.git.text("rev-parse", f"{parents[0]}^{{tree}}"):
+            new = parents[0]
+        else:
+            (author, address), (committer, email) = self.person if change.by_person else MACHINE, self.person
+            names = {"GIT_AUTHOR_NAME": author, "GIT_AUTHOR_EMAIL": address}
+            names |= {"GIT_COMMITTER_NAME": committer, "GIT_COMMITTER_EMAIL": email}
+            options = [word for parent in parents for word in ("-p", parent)]
+            new = self.git.text("commit-tree", tree, *options, stdin=change.message().encode(), env=names)
+        if new != head:
+            self.git.run("update-ref", "-m", f"dotmem: {change.action}", "HEAD", new, head)
+        return new
+
+    def has_committed(self, change: Change) -> bool:
+        return bool(self.head() and self.git.text("log", "-200", "--format=%H", f"--grep=^Change: {change.token}$"))
+
+    def update_mirror(self) -> None:
+        """Keep a copy outside the project, where `git clean` cannot reach it."""
+        try:
+            self._push_mirror()
+        except GitError:  # only ever a copy, so a damaged one is made again, once the original is known to be whole
+            self.git.run("fsck", "--connectivity-only", "--no-dangling")
+            self.drop_mirror()
+            self._push_mirror()
+
+    def _push_mirror(self) -> None:
+        mirror = Git(self.project.mirror)
+        if not os.path.isdir(mirror.git_dir):
+            mirror.run("init", "--quiet", "--bare", "--template=", "--initial-branch=main")
+        mirror.run("fetch", "--quiet", "--no-tags", "--update-shallow", "--", self.git.git_dir, "+HEAD:refs/heads/main")
+        shutil.copyfile(os.path.join(self.git.git_dir, "config"), os.path.join(mirror.git_dir, "store-config"))
+
+    def drop_mirror(self) -> None:
+        shutil.rmtree(self.project.mirror, ignore_errors=True)
+
+
+def _login() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        return "unknown"
