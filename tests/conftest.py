@@ -3,6 +3,8 @@ import os
 import pytest
 from hypothesis import settings
 
+from support.mock_model import MockModel
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
@@ -30,3 +32,10 @@ def home(tmp_path_factory, monkeypatch):
     }.items():
         monkeypatch.setenv(name, str(value))
     return folder
+
+
+@pytest.fixture
+def model():
+    """A scripted language model on loopback."""
+    with MockModel() as server:
+        yield server

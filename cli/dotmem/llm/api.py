@@ -1,0 +1,69 @@
+"""Anthropic's API, or a service that speaks it, with structured output."""
+
+from typing import TYPE_CHECKING, Any
+
+from dotmem.llm.backend import STOP_CAUSES, Reply, status_error, timeout_error
+from dotmem.llm.errors import ModelError
+from dotmem.settings import Settings
+
+if TYPE_CHECKING:
+    from anthropic.types import Message
+
+DEFAULT_MODEL = "claude-haiku-5-5"
+_LONGEST_ANSWER = 8192  # tokens, thinking included
+_TOKEN_COUNTS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+
+
+class Api:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+
+    def send(self, system: str, prompt: str, schema: dict[str, Any]) -> Reply:
+        import asyncio
+        from concurrent.futures import ThreadPoolExecutor
+
+        import anthropic
+
+        seconds = self._settings.model_timeout
+        # The SDK's limit is on each read, so a trickle would never end. A thread, as the caller may have a loop.
+        request = asyncio.wait_for(self._request(system, prompt, schema), seconds)
+        try:
+            with ThreadPoolExecutor(1) as pool:
+                return _read(pool.submit(asyncio.run, request).result())
+        except (TimeoutError, anthropic.APITimeoutError):
+            raise timeout_error(seconds) from None
+        except anthropic.APIStatusError as error:
+            raise status_error(error.status_code) from None
+        except anthropic.APIConnectionError:
+            raise ModelError("the service could not be reached; check the network and `base_url`") from None
+        except ModelError:
+            raise
+        except Exception as error:  # an address, a key or a reply that the SDK cannot read raises all kinds
+            raise ModelError(f"the call failed with {type(error).__name__}; check `base_url` and the key") from None
+
+    async def _request(self, system: str, prompt: str, schema: dict[str, Any]) -> "Message":
+        import anthropic
+
+        async with anthropic.AsyncAnthropic(
+            base_url=self._settings.base_url or None,
+            timeout=self._settings.model_timeout,
+            max_retries=0,  # a retry waits as long as the server asks, and rules can write the batch now
+            open_telemetry=False,
+        ) as client:
+            if not (client.api_key or client.auth_token or client.credentials):
+                raise ModelError("there is no API key; set ANTHROPIC_API_KEY")
+            # Not `messages.parse`: on a cut-off answer it raises before the stop reason and the usage can be read.
+            return await client.messages.create(
+                model=self._settings.model or DEFAULT_MODEL,
+                max_tokens=_LONGEST_ANSWER,
+                system=system,
+                messages=[{"role": "user", "content": prompt}],
+                output_config={"format": {"type": "json_schema", "schema": anthropic.transform_schema(schema)}},
+            )
+
+
+def _read(message: "Message") -> Reply:
+    tokens = sum(getattr(message.usage, name, 0) or 0 for name in _TOKEN_COUNTS)
+    if message.stop_reason != "end_turn":
+        raise ModelError(STOP_CAUSES.get(message.stop_reason or "", "the model stopped before its answer"), tokens)
+    return Reply("".join(block.text for block in message.content if block.type == "text"), tokens)

@@ -1,0 +1,112 @@
+"""The tokens spent each day, over all of a user's projects and processes.
+
+A call is charged its estimate before it starts, so calls made at once cannot overspend together, and one that dies
+stays paid for.
+"""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, Literal, NamedTuple
+
+from dotmem import folders
+from dotmem.llm.errors import BudgetError
+
+Purpose = Literal["observe", "upkeep"]
+PAUSE_SECONDS = 3600
+KEPT_DAYS = 90
+_LOCK_SECONDS = 10
+
+
+class Reservation(NamedTuple):
+    day: str
+    purpose: Purpose
+    tokens: int
+
+
+def spent_today() -> dict[str, int]:
+    """Tokens by purpose. A purpose with no calls is absent."""
+    return history().get(_today(), {})
+
+
+def history() -> dict[str, dict[str, int]]:
+    """Tokens by local day and purpose, oldest first."""
+    return dict(sorted(_read()["days"].items()))
+
+
+def paused_until() -> float | None:
+    return _pause_end(_read())
+
+
+def reserve(purpose: Purpose, tokens: int, daily_tokens: int) -> Reservation:
+    reservation = Reservation(_today(), purpose, tokens)
+    with _changing() as ledger:
+        spent = ledger["days"].get(reservation.day, {})
+        if end := _pause_end(ledger):
+            raise BudgetError(f"calls are paused until {time.strftime('%H:%M', time.localtime(end))} by a rate limit")
+        if sum(spent.values()) + tokens > daily_tokens:
+            raise BudgetError(f"the call would pass today's budget of {daily_tokens:,} tokens (`daily_tokens`)")
+        if purpose == "upkeep" and spent.get(purpose, 0) + tokens > daily_tokens // 4:
+            raise BudgetError(f"the call would pass upkeep's {daily_tokens // 4:,} tokens, a quarter of `daily_tokens`")
+        _charge(ledger, reservation, tokens)
+    return reservation
+
+
+def settle(reservation: Reservation, tokens: int) -> None:
+    """Replaces the estimate with what was used. If that cannot be written, the estimate stands."""
+    with suppress(BudgetError), _changing() as ledger:
+        _charge(ledger, reservation, tokens - reservation.tokens)
+
+
+def pause() -> None:
+    with suppress(BudgetError), _changing() as ledger:
+        ledger["paused_at"] = time.time()
+
+
+def _charge(ledger: dict[str, Any], reservation: Reservation, tokens: int) -> None:
+    # Days go in order of use and not of date, so that one from a wrong clock never pushes out the real today.
+    spent = ledger["days"].pop(reservation.day, {})
+    spent[reservation.purpose] = max(spent.get(reservation.purpose, 0) + tokens, 0)
+    ledger["days"] = dict([*ledger["days"].items(), (reservation.day, spent)][-KEPT_DAYS:])
+
+
+def _pause_end(ledger: dict[str, Any]) -> float | None:
+    """A pause that starts far in the future is from before the clock was set back, and is over."""
+    start = ledger.get("paused_at")
+    if isinstance(start, int | float) and -60 < time.time() - start < PAUSE_SECONDS:
+        return start + PAUSE_SECONDS
+    return None
+
+
+def _today() -> str:
+    return time.strftime("%Y-%m-%d", time.localtime(time.time()))
+
+
+def _path() -> str:
+    return os.path.join(folders.data_dir(), "budget.json")
+
+
+def _read() -> dict[str, Any]:
+    ledger = folders.read_state(_path())
+    days = ledger["days"] if isinstance(ledger.get("days"), dict) else {}
+    ledger["days"] = {
+        day: spent
+        for day, spent in days.items()
+        if isinstance(spent, dict) and all(isinstance(tokens, int) for tokens in spent.values())
+    }
+    return ledger
+
+
+@contextmanager
+def _changing() -> Iterator[dict[str, Any]]:
+    from filelock import FileLock
+
+    try:
+        folders.private_dir(folders.data_dir())
+        with FileLock(_path() + ".lock", timeout=_LOCK_SECONDS):
+            ledger = _read()
+            yield ledger
+            folders.write_state(_path(), ledger)
+    except OSError as error:
+        raise BudgetError(f"{_path()} could not be updated: {error.strerror or 'it is locked'}") from None

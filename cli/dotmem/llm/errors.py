@@ -1,0 +1,19 @@
+"""Why a model gave no answer. Messages reach `status` and the log, so they never quote a prompt or a reply."""
+
+from dotmem.errors import DotmemError
+
+
+class ModelError(DotmemError):
+    """`tokens` is what the failed call used, or None if that cannot be known."""
+
+    def __init__(self, cause: str, tokens: int | None = 0) -> None:
+        super().__init__(cause)
+        self.tokens = tokens
+
+
+class BudgetError(ModelError):
+    """The daily budget or a pause forbids the call, so it was not made."""
+
+
+class RateLimitError(ModelError):
+    """The provider asked for fewer calls."""

@@ -1,0 +1,32 @@
+"""The real agent clients, as npm installs them."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+# Read on import, because each test runs with a nearly empty environment.
+FOLDER = Path(
+    os.environ.get("DOTMEM_TEST_CLIENTS") or Path(__file__).parents[2] / ".clients/node_modules/.bin"
+).absolute()
+REQUIRED = os.environ.get("CI") == "true"
+
+
+def client(name):
+    """The program's path. Without it the test is skipped, except in CI, where it fails."""
+    if program := shutil.which(name, path=FOLDER):
+        return Path(program)
+    give_up = pytest.fail if REQUIRED else pytest.skip
+    return give_up(f"{name} is not in {FOLDER}; install it there or set DOTMEM_TEST_CLIENTS")
+
+
+def claude_env(model):
+    """The variables to add so that Claude Code talks to the scripted model and to nothing else."""
+    return {
+        "ANTHROPIC_BASE_URL": model.url,
+        "ANTHROPIC_API_KEY": "dummy",
+        "DISABLE_AUTOUPDATER": "1",
+        "DISABLE_TELEMETRY": "1",
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    }
