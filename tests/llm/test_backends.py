@@ -66,6 +66,7 @@ def test_an_answer_is_validated_and_charged(either, model):
     model.answer("the batch", {"title": "Größe 大"})
     assert ask(either) == Fact(title="Größe 大")
     assert [request["body"]["model"] for request in model.questions] == ["claude-haiku-5-5"]
+    assert model.questions[0]["body"]["max_tokens"] == 8192
     assert budget.spent_today() == {"observe": 120}
 
 
@@ -218,7 +219,7 @@ CAUSES = {
 }
 
 
-@pytest.mark.parametrize("recording", map(json.loads, RECORDINGS), ids=lambda recording: recording["case"])
+@pytest.mark.parametrize("recording", [*map(json.loads, RECORDINGS)], ids=lambda recording: recording["case"])
 def test_recorded_results(recording):
     if cause := CAUSES.get(recording["case"]):
         with pytest.raises(ModelError, match=cause):

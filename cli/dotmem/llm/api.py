@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from dotmem.llm.backend import STOP_CAUSES, Reply, status_error, timeout_error
+from dotmem.llm.backend import LONGEST_ANSWER, STOP_CAUSES, Reply, status_error, timeout_error
 from dotmem.llm.errors import ModelError
 from dotmem.settings import Settings
 
@@ -10,7 +10,6 @@ if TYPE_CHECKING:
     from anthropic.types import Message
 
 DEFAULT_MODEL = "claude-haiku-5-5"
-_LONGEST_ANSWER = 8192  # tokens, thinking included
 _TOKEN_COUNTS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 
 
@@ -55,7 +54,7 @@ class Api:
             # Not `messages.parse`: on a cut-off answer it raises before the stop reason and the usage can be read.
             return await client.messages.create(
                 model=self._settings.model or DEFAULT_MODEL,
-                max_tokens=_LONGEST_ANSWER,
+                max_tokens=LONGEST_ANSWER,
                 system=system,
                 messages=[{"role": "user", "content": prompt}],
                 output_config={"format": {"type": "json_schema", "schema": anthropic.transform_schema(schema)}},

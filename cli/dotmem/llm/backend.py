@@ -4,6 +4,7 @@ from typing import Any, NamedTuple, Protocol
 
 from dotmem.llm.errors import ModelError, RateLimitError
 
+LONGEST_ANSWER = 8192  # tokens, thinking included
 INVALID = "the model's answer did not fit the schema"
 TOO_LONG = "the prompt is too long for the model"
 STOP_CAUSES = {

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from dotmem.llm import process
-from dotmem.llm.backend import INVALID, STOP_CAUSES, TOO_LONG, Reply, status_error, timeout_error
+from dotmem.llm.backend import INVALID, LONGEST_ANSWER, STOP_CAUSES, TOO_LONG, Reply, status_error, timeout_error
 from dotmem.llm.errors import ModelError
 from dotmem.settings import Settings
 
@@ -19,6 +19,7 @@ _VARIABLES = {
     "DOTMEM_INTERNAL": "1",  # our hooks record nothing, should they run after all
     "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # or `@path` in a prompt sends that file
     "CLAUDE_CODE_DISABLE_FILE_MENTIONS": "1",
+    "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(LONGEST_ANSWER),  # or one runaway answer costs more than a day's budget
     "CLAUDE_CODE_MAX_RETRIES": "1",  # or an outage takes three minutes to report
 }
 _OF_PARENT_SESSION = (
@@ -105,7 +106,8 @@ def read_result(result: dict[str, Any]) -> Reply:
         raise status_error(status, tokens)
     if result.get("api_error") == "no_credential":
         raise ModelError(_NO_LOGIN, tokens)
-    if cause := STOP_CAUSES.get(result.get("stop_reason", "")):
+    reason = "max_tokens" if result.get("api_error") == "max_output_tokens" else result.get("stop_reason", "")
+    if cause := STOP_CAUSES.get(reason):
         raise ModelError(cause, tokens)
     if result.get("terminal_reason") == "api_error":
         raise ModelError("claude got no usable answer from the service", tokens)

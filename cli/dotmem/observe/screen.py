@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Sequence
 
-from dotmem.capture.event import EDIT, OTHER, RUN, SEARCH, TOOL, Event
+from dotmem.capture.event import EDIT, OTHER, RUN, TOOL, Event
 from dotmem.privacy import shell, tags
 from dotmem.privacy.echoes import Echoes
 from dotmem.privacy.gate import Gate
@@ -22,7 +22,8 @@ def screen(events: Sequence[Event], gate: Gate) -> list[Event]:
     of every other.
     """
     echoes = Echoes(gate)
-    redacted = [_redact(_drop_files(_clean(event), gate, echoes), gate, echoes) for event in events]
+    copies: set[str] = set()
+    redacted = [_redact(_drop_files(_clean(event), gate, echoes, copies), gate, echoes) for event in events]
     return [_map_texts(event, echoes.remove) for event in redacted]
 
 
@@ -57,12 +58,17 @@ def _redact(event: Event, gate: Gate, echoes: Echoes) -> Event:
     return _map_texts(event, redact)
 
 
-def _drop_files(event: Event, gate: Gate, echoes: Echoes) -> Event:
+def _drop_files(event: Event, gate: Gate, echoes: Echoes, copies: set[str]) -> Event:
+    """`copies` holds the paths that this batch's commands have copied secret files to."""
+
+    def locate(path: str) -> str:
+        return os.path.normpath(os.path.join(event.cwd, os.path.expanduser(path)))
+
     def is_secret(path: str) -> bool:
-        if gate.is_secret_file(path):
+        if gate.is_secret_file(path) or (full := locate(path)) in copies:
             return True
-        full = os.path.join(event.cwd, os.path.expanduser(path))
-        return os.path.islink(full) and gate.is_secret_file(os.path.realpath(full))
+        # In `~/.docker`, the name `config.json` is enough.
+        return os.path.isfile(full) and gate.is_secret_file(os.path.realpath(full))
 
     def drop(text: str) -> str:
         echoes.add_file(text)
@@ -79,6 +85,8 @@ def _drop_files(event: Event, gate: Gate, echoes: Echoes) -> Event:
     named = any(map(is_secret, event.paths))
     if event.action == RUN:
         use = shell.examine(text, event.cwd, is_secret)
+        if use.copy:
+            copies.add(locate(use.copy))
         if use.writes:
             echoes.add_file(text.replace(use.writes, ""))
             text = f"{use.writes}: {DROPPED}"
@@ -92,8 +100,8 @@ def _drop_files(event: Event, gate: Gate, echoes: Echoes) -> Event:
     elif event.action == OTHER and (path := next(filter(is_secret, _input_values(text)), "")):
         echoes.add_file(text.replace(path, "").replace("\\n", "\n"))
         text, named = f"{path}: {DROPPED}", True
-    elif named and event.action != SEARCH:
-        text = drop(text) if event.action in (EDIT, OTHER) else text
+    elif named and event.action in (EDIT, OTHER):
+        text = drop(text)
     return event.replace(text=drop_parts(text), output=drop(output) if named else drop_parts(output))
 
 

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from dotmem.privacy.values import Span, is_placeholder, is_public_id, is_random, is_word
+from dotmem.privacy.values import Span, holds, is_placeholder, is_public_id, is_random, is_term, is_word
 
-_NEEDLES = ("pass", "pw", "secret", "token", "key", "auth", "credential", "salt", "_pat")
 _ASSIGNMENT = r"""(?x)
     (?:pass(?:wor[dt]|wd|phrase|code)?|pwd?|secret|token|key|auth(?:orization)?|credentials?|salt|_pat)
     (?:[_-]?(?:\d{1,2}|base|value|data|b64|prod|dev|test|live|old|new))?
@@ -26,13 +25,16 @@ _CREDENTIAL = (
     r"|(?:api|access|auth|refresh|bearer|bot|session|private|security)_?token"
 )
 _OTHER = r"token|(?:^|_)(?:auth|authorization|credentials?|salt|pat)$"
-_NOT_SECRET = r"^(?:old_?)?pwd$|(?:^|_)(?:public|pub|publishable|page|next|continuation|has|is|use|show|ask|need|no|first|second)_"
+_NOT_SECRET = (
+    r"^(?:old_?)?pwd$|(?:^|_)(?:public|pub|publishable|page|next|continuation"
+    r"|has|is|use|show|ask|need|no|first|second)_"
+)
 _PROSE = r"(?i)pass|secret|token|key|cred|\b(?:the|an?|to|for|of|is|if|in|or|and|not|be|with|from|use[ds]?|must|see)\b"
 _ENOUGH = 200  # characters to judge a value by, so that turning many down takes linear time
 
 
 def find(text: str, folded: str) -> Iterator[Span]:
-    if not any(map(folded.__contains__, _NEEDLES)):
+    if not holds(folded, "pass pw secret token key auth credential salt _pat"):
         return
     done = 0
     for match in re.finditer(_ASSIGNMENT, folded):
@@ -73,7 +75,9 @@ class _Assignment:
         # In `input("Password: ")` the quote ends a string, and what follows it is code.
         if is_placeholder(value) or re.match(r"[\s,;)\]}]|[+.%][\w$ ]+[+.)]|[A-Z]+(?:_[A-Z]+)+$", value):
             return False
-        if self.is_password:
+        if self.is_credential and self.in_shell:
+            return len(value) > 2
+        if self.is_password or self.name == "SECRET_KEY":
             return len(value) > 2 and not (" " in value and re.search(_PROSE, value))
         if self.is_credential:
             return len(value) > 5 and " " not in value and not re.fullmatch(r"(?i)[a-z_.-]*(?:key|token)", value)
@@ -100,31 +104,39 @@ class _Assignment:
         return bool(is_phrase) and self.is_password and self.sign == ": " and not self.before.strip()
 
     def _is_secret_word(self, value: str, after: str) -> bool:
-        is_code = re.match(r"[-*&!(]*[A-Za-z_][\w.:>?!-]*[(\[<]|[(\[{]|[~.]{0,2}/[a-z]+/|\w+://|\w+(?:\.\w+)+$", value)
+        is_code = re.match(
+            r"[-*&!(]*[A-Za-z_][\w.:>?!-]*[(\[<]|[(\[{]|[~.]{0,2}/[a-z]+/|\w+://|[a-zA-Z_]+\d?(?:\.[a-zA-Z_]+\d?)+$",
+            value,
+        )
         is_literal = self.in_list or self.sign in (">", ":-") or (self.in_shell and not after.startswith((",", ")")))
-        if is_literal and self.is_credential:
+        if is_literal and (self.is_credential or (self.words.endswith("token") and len(value) > 11)):
             return not re.match(r"os\.|process\.env|[\w.]+[(\[]$|[~.]{0,2}/[a-z]+/|[01]$", value)
         if (is_code and not (is_random(value) and "(" not in value)) or len(value) < 4:
             return False
+        if is_term(value):
+            return False
         if is_word(value.lstrip("*&@!:")):
+            if re.fullmatch(r"[a-z]{20,}|[A-Za-z]+(?:-[A-Za-z]+){2,}", value):  # too long for a word, and no variable
+                return self.is_credential or self.words.endswith("token")
             # Only where a configuration file would have it: alone at the end of its line, and not in indented code.
             in_code = "=" in self.sign and self.sign != "=" and bool(self.before)
             is_name = re.search(r"_|[a-z][A-Z]", value) or re.search(_PROSE, value)
             is_alone = not after.partition(" #")[0].strip() and re.fullmatch(r"[\s+-]*(?:\w+\.)*", self.before)
-            return self.is_password and bool(is_alone) and not in_code and not is_name
-        if re.fullmatch(r"(?i)[a-z_]*(?:pass(?:word|wd)?|pwd?|secret|token|key)_?\d|\w+,\w+=.*", value):
+            is_tight = self.sign == "=" and not after.lstrip().startswith((",", ")", ";"))
+            return self.is_password and bool(is_alone or is_tight) and not in_code and not is_name
+        if re.fullmatch(r"(?i)[a-z_]*(?:pass(?:word|wd)?|pwd?|secret|token|key)_?\d|\w+,\w+[=:].*", value):
             return False
         return self.is_password or (self.is_credential and len(value) > 5) or self._looks_generated(value)
 
     def _looks_generated(self, value: str) -> bool:
         """For names such as `token` and `key`, which parsers and dictionaries use as well."""
-        if re.search(_OTHER, self.words) or (self.name.isupper() and self.name.endswith("_KEY")):
+        if re.search(_OTHER, self.words) or re.fullmatch(r"pass|[A-Z\d_]+_KEY", self.name):
             is_mixed = re.fullmatch(r"(?=.*\d)(?=.*[A-Za-z])[\w+/=.:~|!@#$%-]{8,}", value, re.ASCII)
             is_name = re.fullmatch(r"[A-Za-z]+(?:[_.:-][A-Za-z]+)+[_.:-]?v?\d{1,2}(?:[_.:-][A-Za-z]+)*", value)
-            return is_random(value) or bool(is_mixed and not is_name)
+            return bool(re.search("[A-Za-z]", value)) and (is_random(value) or bool(is_mixed and not is_name))
         return self.words.endswith("key") and is_random(value) and not is_public_id(value) and len(value) >= 20
 
 
 def _trim(value: str) -> str:
     """Less the punctuation of the sentence or the code around it."""
-    return value.rstrip(".,;:)]}\\") if not value.startswith("[") else value
+    return value.rstrip(".,;:\\" if "(" in value or value.startswith("[") else ".,;:)]}\\")

@@ -9,7 +9,7 @@ from dotmem.privacy.values import REDACTED, is_placeholder, is_word
 
 _SHORTEST = 4
 _LONGEST = 300  # keeps the time linear; a longer value is known by its parts
-_VALUE = r"""[=:][ \t]*+(?:"([^"\n]++)"|'([^'\n]++)'|([^\s"',]++))"""
+_VALUE = r"""[=:](?=[ \t]*+(?:"([^"\n]{1,300}+)"|'([^'\n]{1,300}+)'|([^\s"',(){}\[\]]{1,300}+)))"""
 _ORDINARY = r"[\d.:]{1,5}|127\.0\.0\.1|0\.0\.0\.0|[a-z]+-[a-z]+-\d|(?:\w+:)?//(?:localhost|127\.0\.0\.1)[\w:/]*"
 
 
@@ -35,7 +35,7 @@ class Echoes:
         """Its secrets, and any value that is not a plain word or an everyday setting."""
         self.add_findings(self._gate.find(content))
         values = ["".join(groups) for groups in re.findall(_VALUE, content)]
-        values += re.findall(r"(?m)^(?: *\d+[\t→]|[+-])?([^\s=:]+=*)$", content)
+        values += re.findall(r"(?m)^(?: *\d+[\t→]|[+-])?([^\s=:()]++=*)$", content)
         for value in values:
             if not (is_word(value) or is_placeholder(value) or re.fullmatch(_ORDINARY, value)):
                 self._add(value)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 _SECRET = r"""(?x)(?:^|/)(?:
     \.env(?:rc)?(?:[._~-][^/]*)? | [^/]*\.env(?:\.(?:local|bak|old|dev|development|staging|prod|production))?
-  | \.dev\.vars | \.flaskenv | environ
+  | \.dev\.vars | \.flaskenv | proc/[^/]+/environ
   | [^/]*\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore|keytab|kdbx|ovpn|tfvars|tfvars\.json|tfstate|secrets?)
     (?:\.(?:bak|backup|old|orig)|~)?
   | id_(?:rsa|dsa|ecdsa|ed25519)[^/]* | ssh_host_[^/]*_key

@@ -5,7 +5,7 @@ import re
 from collections import namedtuple
 from collections.abc import Collection, Iterator, Sequence
 
-from dotmem.privacy import assignments, filenames, shapes, tags
+from dotmem.privacy import assignments, filenames, phrases, tags, vendors
 from dotmem.privacy.values import REDACTED, Span
 
 PRIVATE = "private span"
@@ -78,7 +78,8 @@ class Gate:
     def _spans(self, text: str) -> Iterator[Span]:
         # Unlike `text.lower()`, this keeps every character in its place.
         folded = text.encode("ascii", "replace").lower().decode()
-        spans = [*shapes.find(text, folded), *assignments.find(text, folded), *self._own_spans(text)]
+        spans = [span for rules in (vendors, phrases, assignments) for span in rules.find(text, folded)]
+        spans += self._own_spans(text)
         if "private" in folded:
             spans += ((start, end, PRIVATE) for start, end in tags.spans(text, "private"))
         for start, end, kind in spans:

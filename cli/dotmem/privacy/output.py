@@ -63,7 +63,8 @@ def _secret_prefix(line: str, is_secret: Callable[[str], bool]) -> int:
     for match in list(re.finditer(_PREFIX_END, line[:300]))[:3]:
         path = line[start : match.start()]
         is_path = " " not in path or "/" in path.rpartition(" ")[2]
-        if is_path and line[match.end() :].strip() and is_secret(path):
+        # A word follows the colon and one space in a message or in code: `.env: no such file`, `self.key: str`.
+        if is_path and re.match(r"\S|\t|  ", line[match.end() :]) and is_secret(path):
             return match.end()
         start = match.end() if match.group() == ":" else start
     return 0

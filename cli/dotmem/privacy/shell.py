@@ -21,29 +21,42 @@ _SSH_KEY = r"^((?:ssh|scp|sftp) .{0,200}?)-i \S+"
 _WRITER = r"(?i)(?:tee|sed|perl|python[\d.]*|node|ruby|dotenv|yq|jq|dd|(?:set|add)-content|out-file)\b"
 _WRITING = r"(?i)^(?:tee|dd|\w+-(?:content|file))\b| -\w?i\b|--in-place|write|append| set |['\"][wa]['\"]"
 _ENVIRONMENT = (
-    r"(?i)(?:^| )(?:env|printenv|export -p|declare -[px]|(?:gci|dir|get-childitem) env:)(?: -0)?$|^(?:set|export)$"
+    r"(?i)^(?:.{0,200}\b(?:exec|run|ssh)\b.{0,200} |.{0,200}\) |/usr/bin/)?"
+    r"(?:env|printenv|export -p|declare -[px]|(?:gci|dir|get-childitem) env:)(?: -0)?$|^(?:set|export)$"
 )
 _SECRET_VARIABLE = r"(?i)^(?:(?:echo|printf) .{0,200}?\$\{?|printenv )\w{0,60}(?:pass|secret|token|key)"
 _HARMLESS_VARIABLE = r"(?:PATH|HOME|PWD|SHELL|USER|LANG|LC_\w+|TERM|TZ|CI|VIRTUAL_ENV|\w*_ENV|\w*PATH|\w*_HOME)="
+_MAY_BE_CODE = r"\.?\w[\w.]*\.(?:env|key|secrets?)|\.(?:key|secrets?)|credentials|kubeconfig"
 _HEREDOC = r"""(?<!<)<<-? ?["'\\]?(\w+)"""
 _COMMAND = r"""(?:"(?:[^"\\]|\\.)*+"?|'[^']*+'?|\\.|[<>]&|&>|[^;&|\n"'\\])++"""
 _MOST_MATCHES = 200  # of one glob
 
 
 class Use:
+    copy = ""  # where it copies a secret file to
     writes = ""  # the secret file whose new content is in the command's text
     prints_file = False
     prints_environment = False  # as NAME=value lines
     prints_secret = False  # a variable's bare value
 
 
-def examine(script: str, cwd: str, is_secret: Callable[[str], bool]) -> Use:
+def examine(script: str, cwd: str, is_secret_file: Callable[[str], bool]) -> Use:
     """A program that names a secret file is taken to print it, unless it is known not to."""
     use = Use()
     commands = _commands(script)
     passes_names = any(re.match(r"xargs|while|for ", command) or "$" in command for command in commands)
+    is_loaded = False
+
+    def is_secret(path: str) -> bool:
+        return path == use.copy != "" or is_secret_file(path)
+
     for command in commands:
-        if command.startswith("cd "):
+        program, *arguments = (word.strip("\"'") for word in command.split())
+        if program in ("cp", "mv") and any(map(is_secret, arguments[:-1])):
+            use.copy = arguments[-1]
+        is_loaded |= program in ("source", ".") and any(map(is_secret, arguments))
+        use.prints_secret |= is_loaded and program in ("echo", "printf", "printenv") and _names_variable(command)
+        if program == "cd":
             cwd = os.path.join(cwd, os.path.expanduser(command[3:].strip("\"'")))
         use.prints_environment |= bool(re.search(_ENVIRONMENT, command))
         use.prints_secret |= bool(re.search(_SECRET_VARIABLE, command))
@@ -62,6 +75,10 @@ def examine(script: str, cwd: str, is_secret: Callable[[str], bool]) -> Use:
 def redact_environment(output: str) -> str:
     """Any variable may hold a secret, whatever its name, so only a few well-known ones keep their values."""
     return re.sub(rf"(?m)^((?:declare -\w+ |export )?+(?!{_HARMLESS_VARIABLE})\w+=).+", rf"\1{REDACTED}", output)
+
+
+def _names_variable(command: str) -> bool:
+    return re.search(r"\$\{?[A-Za-z]|^printenv \w", command) is not None
 
 
 def _commands(script: str) -> list[str]:
@@ -84,8 +101,12 @@ def _commands(script: str) -> list[str]:
 
 
 def _named_secret(command: str, cwd: str, is_secret: Callable[[str], bool]) -> str:
+    takes_code = re.match(r"(?:git )?e?grep|rg|[jy]q|python|node|ruby|sed|awk|pytest", command)
     quoted = re.findall(r"""["']([^"'\n]*/[^"'\n/ ]*)["']""", command)  # a folder's name may hold spaces
-    for word in dict.fromkeys(re.findall(r"""[^\s"'`=:,;|&<>(){}@]+""", command) + quoted):
+    words: list[str] = re.findall(r"""[^\s"'`=:,;|&<>(){}@]+""", command)
+    for word in dict.fromkeys(words + quoted):
+        if takes_code and re.fullmatch(_MAY_BE_CODE, word) and not os.path.exists(os.path.join(cwd, word)):
+            continue
         if is_secret(word):
             return word
         if re.search(r"[*?\[]", word) and len(word) < 200 and word.count("*") < 4:

@@ -6,13 +6,19 @@ REDACTED = "[redacted]"
 Span = tuple[int, int, str]  # start, end, kind
 
 _PLACEHOLDER = r"""(?x)
-    \[redacted\] | \$[{(] | \$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|[a-z]+[A-Z][A-Za-z]*|\d|env:\w+)(?![\w$!@#%^&*]) | \#?\{[{\w%}]
+    \[redacted | \$[{(] | \#?\{[{\w%}] | </
+  | \$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|[a-z]+[A-Z][A-Za-z]*|\d|env:\w+)(?![\w$!@#%^&*])
   | <[\w -]+> | <[A-Za-z_ -]+$ | %[(s] | %\w+%$ | \[[A-Za-z_ -]+\]$ | [\W_]*$ | .{0,12}(?:\.\.\.|…|\*\*\*)$
-  | (?i: (?:[a-z_-]{0,12}[_-])?x{3,}[x_-]*$ | (?:your|my|the|some|an?|insert|enter)[ _-][a-z _-]*(?:key|token|here)$
+  | (?i: (?:[a-z_-]{0,12}[_-])?x{3,}[x_-]*$ | (?:your|insert|enter)[ _-][a-z _-]*(?:key|token|here)$
        | (?:your|my|new|old|the)?[_-]?(?:pass(?:word|wd|phrase)?|pwd?|secret|token|(?:api)?[_-]?key)(?:[_-]here)?$
        | (?:none|null|nil|true|false|yes|no|on|off|undefined|empty|required|optional|redacted|hidden|todo|n/a)$
-       | (?:str|string|bytes|int|bool|boolean|any|text|value|number|object|unknown)$ )
+       | (?:str|string|bytes|int|bool|boolean|any|text|value|number|object|unknown)\??$ )
 """
+
+
+def holds(folded: str, needles: str) -> bool:
+    """Whether the text has any of these words in it, which costs far less than compiling and running a pattern."""
+    return any(map(folded.__contains__, needles.split()))
 
 
 def is_placeholder(value: str) -> bool:
@@ -23,6 +29,12 @@ def is_placeholder(value: str) -> bool:
 def is_word(value: str) -> bool:
     """A word of prose or code, such as `expired`, `sign-in` or `accessToken`."""
     return re.fullmatch(r"[^\W\d]+(?:['’.:/-]{1,2}[^\W\d]+)*+", value) is not None and not is_random(value)
+
+
+def is_term(value: str) -> bool:
+    """A name that has digits in it, such as `argon2id`, `OAuth2-based`, `v2.1` or `API_KEY_V2`."""
+    stems = r"argon|pbkdf|oauth|sha|md|aes|rsa?|[he]s|ed|base|utf|u?int|[iu]|float|x|v"
+    return re.fullmatch(rf"(?i:(?:{stems})-?[\d.]{{1,5}}(?:id|[_-][a-z]+)?)|[A-Z]+(?:_[A-Z]+\d?)+", value) is not None
 
 
 def is_random(value: str) -> bool:

@@ -1,4 +1,4 @@
-"""Secrets that their own shape, or a fixed phrase around them, gives away.
+"""Secrets that the words around them give away: keys, URLs, headers, flags and prose.
 
 Time stays linear because each pattern either bounds what it scans before it can fail, or cannot start again inside it.
 """
@@ -6,17 +6,11 @@ Time stays linear because each pattern either bounds what it scans before it can
 import re
 from collections.abc import Callable, Iterator
 
-from dotmem.privacy.values import Span, is_placeholder, is_public_id, is_random, is_word
+from dotmem.privacy.values import Span, holds, is_placeholder, is_public_id, is_random, is_term, is_word
 
-_START = r"(?:(?<![\w-])|(?<=\\[nrt])|(?<=%3D)|(?<=%20)|(?<=^-))"  # also after an escape, and on a diff's line
 _ARGUMENT = r"""(?:"(?P<double>[^"\n]{1,500}+)"|'(?P<single>[^'\n]{1,500}+)'|(?P<bare>[^\s"'`-][^\s"'`]*+))"""
 _SAME_COMMAND = r"\b(?:[^\n|;&]|(?<=\\)\n){0,300}?\s"
 _BREAK = r"(?:\s|\\+[nrt]|[\"'`,+>#-](?!---))"  # between a key's lines, however they are quoted
-
-
-def _is_token(value: str) -> bool:
-    """Not `sk-learn-compatible-estimators`, nor `ghp_xxxxxxxx`."""
-    return not re.fullmatch(r"[a-z]{1,14}[0-9]{0,2}(?:[_.-]+[a-z]{1,14}[0-9]{0,2})*|.{0,14}[xX]{12,}", value[:200])
 
 
 def _is_given(value: str) -> bool:
@@ -24,14 +18,19 @@ def _is_given(value: str) -> bool:
 
 
 def _is_no_word(value: str) -> bool:
-    value = value.strip("*_()")
-    is_code = re.match(r"[A-Za-z_.]+[(\[]|[~.]?/|\w+://|[\d.,-]{1,5}$|[A-Za-z]+-?(?:8|16|32|64|256)\b", value)
-    return len(value) > 3 and not (is_placeholder(value) or is_word(value) or is_code)
+    value = value[:200].strip("*_()")
+    is_code = re.match(
+        r"[A-Za-z_][\w.]*[(\[]|[A-Za-z_]+(?:\.[A-Za-z_]+\d?)+$|[~.]?/|\w+://|[\d.,-]{1,5}$",
+        value,
+    )
+    return len(value) > 3 and not (is_placeholder(value) or is_word(value) or is_term(value) or is_code)
 
 
 def _is_argument(value: str) -> bool:
     """Help texts and prose name a flag too: `--password PASSWORD`, "the --token flag"."""
-    follows = r"[A-Z_]+[\],.]*|(?:flags?|options?|arg\w*|param\w*|switch|and|or|is|was|to|in|on|for|with|if|when)\W?"
+    follows = (
+        r"[A-Z_]+[\],.]*|(?:flags?|options?|arg\w*|param\w*|switch|and|or|is|was|to|in|on|for|with|if|requires)\W?"
+    )
     return len(value) > 2 and not is_placeholder(value.rstrip("],.)")) and not re.fullmatch(follows, value)
 
 
@@ -43,34 +42,7 @@ def _anything(value: str) -> bool:
     return True
 
 
-# The kind; what the lower-case text must hold for the pattern to be worth compiling; the pattern.
-_TOKENS = (
-    ("API key", "sk-", r"sk-[\w-]{20,}"),  # Anthropic, OpenAI and those that follow them
-    ("GitHub token", "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", r"gh[pousr]_\w{20,}|github_pat_\w{20,}"),
-    ("GitLab token", "glpat- gldt- glrt- glptt- glcbt-", r"gl(?:pat|dt|rt|ptt|cbt)-[\w-]{16,}(?:\.[\w-]+)*"),
-    ("AWS key", "akia asia", r"(?:AKIA|ASIA)[A-Z0-9]{16}\b"),
-    ("Google key", "aiza ya29. gocspx- 1//0", r"AIza[\w-]{30,}|(?:ya29\.|GOCSPX-|1//0)[\w-][\w.-]{19,}"),
-    ("Slack token", "xox xapp-", r"(?:xox[a-z]|xapp)-[\w-]{10,}"),
-    ("Stripe key", "k_live_ k_test_ whsec_", r"(?:[sr]k_(?:live|test)|whsec)_[\w+/=]{10,}"),
-    ("npm token", "npm_", r"npm_[A-Za-z0-9]{30,}"),
-    ("PyPI token", "pypi-ag", r"pypi-Ag[\w-]{20,}"),
-    ("Hugging Face token", "hf_", r"hf_[A-Za-z0-9]{30,}"),
-    ("Supabase key", "sbp_ sb_secret_", r"(?:sbp|sb_secret)_[\w-]{20,}"),
-    ("SendGrid key", "sg.", r"SG\.[\w-]{16,}+\.[\w-]{16,}"),
-    ("Twilio key", "sk", r"SK[0-9a-f]{32}\b"),
-    ("Mailgun key", "key-", r"key-[0-9a-f]{32}\b"),
-    ("Telegram token", ":aa", r"(?:bot)?\d{8,10}:AA[\w-]{30,}"),
-    ("Vault token", "hvs. hvb.", r"hv[sb]\.[\w-]{24,}"),
-    ("age key", "age-secret-key-", r"AGE-SECRET-KEY-1[A-Z0-9]{40,}"),
-    ("Shopify token", "shpat_ shpss_ shpca_", r"shp(?:at|ss|ca)_[0-9a-fA-F]{32}"),
-    ("API key", "gsk_ xai- pplx- r8_ ntn_ nvapi-", r"(?:gsk_|xai-|pplx-|r8_|ntn_)[A-Za-z0-9]{30,}|nvapi-[\w-]{30,}"),
-    ("API key", "_v1_ dckr_pat_ lin_api_ tskey-", r"(?:do[por]_v1_|dckr_pat_|lin_api_|tskey-)[\w-]{20,}"),
-    ("API key", "sntry glsa_ pmak- atatt figd_", r"(?:sntry[su]_|glsa_|PMAK-|ATATT|figd_)[\w=+/-]{30,}"),
-    ("API key", "dapi dp.st. pscale_", r"dapi[0-9a-f]{32}|(?:dp\.st\.|pscale_(?:tkn|pw)_)[\w.-]{30,}"),
-    ("JWT", "eyj", r"eyJ[\w-]{8,}+\.[\w-]{2,}+(?:\.[\w-]*+){1,3}"),
-)
-
-# As above, and a test of the value, which is the pattern's last group.
+# The kind; what the lower-case text must hold for the pattern to be tried; the pattern; a test of its last group.
 _PHRASES: tuple[tuple[str, str, str, Callable[[str], bool]], ...] = (
     (
         "private key",
@@ -91,7 +63,8 @@ _PHRASES: tuple[tuple[str, str, str, Callable[[str], bool]], ...] = (
     (
         "password in a URL",
         "@",
-        r"""://[^\s:/"'<>]{0,200}+:(?!\d{1,5}[/?])([^\s"<>`]{1,300}?)@(?![^\s/"'@]{0,99}@)""",
+        r"""://[^\s:/"'<>\[]{0,200}+:(?!\d{1,5}[/?])"""
+        r"""([^\s"<>`]{1,300}?)@(?![^\s"'@:,?]{0,99}@)""",
         _is_given,
     ),
     ("token in a URL", "@", r"://([\w-]{20,300}+)@", is_random),
@@ -106,9 +79,9 @@ _PHRASES: tuple[tuple[str, str, str, Callable[[str], bool]], ...] = (
     (
         "authorization header",
         "authorization",
-        r"""(?i)authorization\\?["']?\]?[ \t]{0,8}[:=,][ \t]{0,8}\\?["'`]?(?:bearer|basic|token|bot|api-?key|negotiate)"""
-        r"""[ \t]{1,8}([\w+/=.~:|%!@#*-]*[\w+/=])""",
-        lambda value: _is_given(value) and not re.fullmatch(r"[a-z]{1,14}|[A-Z_]+|[a-z]+(?:[_-][a-z]+)+", value),
+        r"""(?i)authorization\\?["']?\]?[ \t]{0,8}[:=,][ \t]{0,8}\\?["'`]?"""
+        r"""(?:bearer|basic|token|bot|api-?key|negotiate)[ \t]{1,8}([\w+/=.~:|%!@#*-]*[\w+/=*])""",
+        lambda value: _is_given(value) and not re.fullmatch(r"[a-z]{1,14}|[A-Z_]+|[a-z]+[_-][a-z]+", value),
     ),
     ("bearer token", "bearer", r"(?i)\bbearer[ \t]{1,8}([\w+/=.~|-]{11,}[\w=])", _is_no_word),
     (
@@ -150,11 +123,22 @@ _PHRASES: tuple[tuple[str, str, str, Callable[[str], bool]], ...] = (
     (
         "password",
         "password passphrase passcode passwort",
-        r"(?i)\bpass(?:wor[dt]|phrase|code)(?: (?:for|of|to|on)(?: [\w.@'-]{1,40}+){1,4}?)?"
-        r"(?: (?:is|was|ist|to|as|remains)(?: now| still| set to)?:?|(?<![a-z]{11}):)?"
-        r""" (?:["'`“‘](?P<quoted>[^\s"'`”’]{1,200}+)["'`”’]|(?P<bare>(?=[^\s"'`]{0,40}\d)\w[^\s"'`]*[^\s"'`.,;:)?]))""",
+        r"(?i)\bpass(?:wor[dt]|phrase|code)"
+        r"(?:(?: (?:for|of|to|on)(?: [\w.@'-]{1,40}+){1,4}?)?"
+        r"(?: (?:is|was|ist|to|as|remains)(?: now| still| set to)?:?|:))?"
+        r""" (?:["'`“‘](?P<quoted>[^\s"'`”’]{1,200}+)["'`”’]"""
+        r"""|(?P<bare>(?=[^\s"'`]{0,40}\d)\w[^\s"'`]*[^\s"'`.,;:)?]))""",
         _is_no_word,
     ),
+    (  # words run together, as prose does not have them
+        "password",
+        "password passphrase",
+        r"\b[Pp]ass(?:word|phrase) is:? `?([a-z]++(?:-[a-z]++){2,}|(?:[A-Z][a-z]++){2,})(?![\w(])",
+        _anything,
+    ),
+    ("password", "env ", r"\bENV \w{0,60}(?:PASSWORD|SECRET|TOKEN|API_KEY) ([^\s=]++)", _is_given),
+    ("password", "auth", r"""[Aa]uth(?: ?= ?)?\(["'][^"'\n]{1,99}+["'], ?["']([^"'\n]{1,200}+)["']\)""", _is_given),
+    ("password", "| password", r"(?i)\| password {0,40}+\| {1,40}+`?([^\s|`]{1,200}+)`? {0,80}+\|", _is_no_word),
     (
         "password",
         "password passphrase",
@@ -171,25 +155,15 @@ _PHRASES: tuple[tuple[str, str, str, Callable[[str], bool]], ...] = (
     (
         "token",
         "token secret key",
-        r"""(?i)(?:token|secret|(?:api|access|secret|license)[ _]?key) is:? ["'`]?([\w+/=!@#$%-]{8,}+)""",
+        r"""(?i)(?:token|secret|(?:api|access|secret|license)[ _]?key) is:? ["'`]?([\w+/=!@#$%.-]{7,}[\w=])""",
         _is_no_word,
     ),
 )
 
 
 def find(text: str, folded: str) -> Iterator[Span]:
-    for kind, needles, pattern in _TOKENS:
-        # The pattern alone starts with a literal, which is many times quicker to rule out.
-        if _holds(folded, needles) and (kind == "JWT" or re.search(pattern, text)):
-            for match in re.finditer(f"{_START}(?:{pattern})", text, re.ASCII | re.MULTILINE):
-                if _is_token(match.group()):
-                    yield match.start(), match.end(), kind
     for kind, needles, pattern, is_secret in _PHRASES:
-        if _holds(folded, needles):
+        if holds(folded, needles):
             for match in re.finditer(pattern, text):
                 if is_secret(match[group := match.lastindex or 0]):
                     yield match.start(group), match.end(group), kind
-
-
-def _holds(folded: str, needles: str) -> bool:
-    return any(map(folded.__contains__, needles.split()))

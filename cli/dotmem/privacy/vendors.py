@@ -1,0 +1,51 @@
+"""Tokens that their own shape gives away."""
+
+import re
+from collections.abc import Iterator
+
+from dotmem.privacy.values import Span, holds
+
+_START = r"(?:(?<![\w-])|(?<=\\[nrt])|(?<=%3D)|(?<=%20)|(?<=^-))"  # also after an escape, and on a diff's line
+
+# The kind; what the lower-case text must hold for the pattern to be worth compiling; the pattern.
+_TOKENS = (
+    ("API key", "sk-", r"sk-[\w-]{20,}"),  # Anthropic, OpenAI and those that follow them
+    ("GitHub token", "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", r"gh[pousr]_\w{20,}|github_pat_\w{20,}"),
+    ("GitLab token", "glpat- gldt- glrt- glptt- glcbt-", r"gl(?:pat|dt|rt|ptt|cbt)-[\w-]{16,}(?:\.[\w-]+)*"),
+    ("AWS key", "akia asia", r"(?:AKIA|ASIA)[A-Z0-9]{16}\b"),
+    ("Google key", "aiza ya29. gocspx- 1//0", r"AIza[\w-]{30,}|(?:ya29\.(?:\w\.)?|GOCSPX-|1//0)[\w-]{20,}"),
+    ("Slack token", "xox xapp-", r"(?:xox[a-z]|xapp)-[\w-]{10,}"),
+    ("Stripe key", "k_live_ k_test_ whsec_", r"(?:[sr]k_(?:live|test)|whsec)_[\w+/=]{10,}"),
+    ("npm token", "npm_", r"npm_[A-Za-z0-9]{30,}"),
+    ("PyPI token", "pypi-ag", r"pypi-Ag[\w-]{20,}"),
+    ("Hugging Face token", "hf_", r"hf_[A-Za-z0-9]{30,}"),
+    ("Supabase key", "sbp_ sb_secret_", r"(?:sbp|sb_secret)_[\w-]{20,}"),
+    ("SendGrid key", "sg.", r"SG\.[\w-]{16,}+\.[\w-]{16,}"),
+    ("Twilio key", "sk", r"SK[0-9a-f]{32}\b"),
+    ("Mailgun key", "key-", r"key-[0-9a-f]{32}\b"),
+    ("Telegram token", ":aa", r"(?:bot)?\d{8,10}:AA[\w-]{30,}"),
+    ("Vault token", "hvs. hvb.", r"hv[sb]\.[\w-]{24,}"),
+    ("age key", "age-secret-key-", r"AGE-SECRET-KEY-1[A-Z0-9]{40,}"),
+    ("Shopify token", "shpat_ shpss_ shpca_", r"shp(?:at|ss|ca)_[0-9a-fA-F]{32}"),
+    ("API key", "gsk_ xai- pplx- r8_ ntn_ nvapi-", r"(?:gsk_|xai-|pplx-|r8_|ntn_)[A-Za-z0-9]{30,}|nvapi-[\w-]{30,}"),
+    ("API key", "_v1_ dckr_pat_ lin_api_ tskey-", r"(?:do[por]_v1_|dckr_pat_|lin_api_|tskey-)[\w-]{20,}"),
+    ("API key", "sntry glsa_ pmak- atatt figd_", r"(?:sntry[su]_|glsa_|PMAK-|ATATT|figd_)[\w=+/-]{30,}"),
+    ("API key", "dapi dp.st. pscale_", r"dapi[0-9a-f]{32}|(?:dp\.st\.|pscale_(?:tkn|pw)_)[\w.-]{30,}"),
+    ("JWT", "eyj", r"eyJ[\w-]{8,}+(?:\.{1,2}[\w-]{2,}+){1,4}"),
+)
+
+
+def find(text: str, folded: str) -> Iterator[Span]:
+    for kind, needles, pattern in _TOKENS:
+        # The pattern alone starts with a literal, which is many times quicker to rule out.
+        if holds(folded, needles) and (kind == "JWT" or re.search(pattern, text)):
+            for match in re.finditer(f"{_START}(?:{pattern})", text, re.ASCII | re.MULTILINE):
+                if _is_token(match.group()):
+                    yield match.start(), match.end(), kind
+
+
+def _is_token(value: str) -> bool:
+    """Not `sk-learn-compatible-estimators`, nor `ghp_xxxxxxxx`."""
+    return not re.fullmatch(
+        r"(?!sk-ant-|xox)[a-z]{1,14}[0-9]{0,2}(?:[_.-]+[a-z]{1,14}[0-9]{0,2})*|.{0,14}[xX]{12,}", value[:200]
+    )
