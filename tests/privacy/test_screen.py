@@ -1,6 +1,8 @@
 import subprocess
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from dotmem.capture.event import ANSWER, EDIT, OTHER, PROMPT, READ, RUN, SEARCH, TOOL, Event
 from dotmem.observe.screen import screen
@@ -139,3 +141,24 @@ def test_colour_codes_do_not_hide_a_secret():
 )
 def test_injected_text_is_stripped(text, kept):
     assert screened(Event(PROMPT, text=text))[0].text == kept
+
+
+PIECES = [
+    "cat ",
+    "cd ",
+    "cp ",
+    ".env",
+    "<<EOF",
+    "EOF",
+    "diff --git ",
+    "--- ",
+    "==> ",
+    "<private>",
+    *"\"'\\\n ;|>~*[($:\0",
+]
+
+
+@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3)).map("".join), st.sampled_from([RUN, OTHER, EDIT]))
+def test_no_text_stops_the_screen_or_shields_a_secret(text, action):
+    event = Event(TOOL, action=action, text=text, output=f"{text}\nDB_PASSWORD=hunter2x", paths=[text])
+    assert "hunter2x" not in repr(screened(event))
