@@ -3,14 +3,23 @@
 from math import log
 from typing import Any, TypeVar
 
-K1 = 1.2
-B = 0.75
+K1 = 2.0
+B = 0.85
+IMAGINED_NOTES = 50
 
 Numbers = TypeVar("Numbers", bound=Any)
 
 
 def rarity(having: int, notes: int) -> float:
     return log(1 + (notes - having + 0.5) / (having + 0.5))
+
+
+def importance(having: int, notes: int) -> float:
+    """Rarity, for judging how much of a query a note answers.
+
+    A small store says little about which words are common, so it is padded with notes about other things.
+    """
+    return rarity(max(having, 1), notes + IMAGINED_NOTES)
 
 
 def strength(frequency: Numbers, relative_length: Any) -> Numbers:

@@ -1,7 +1,8 @@
-"""Words and notes as vectors, through model2vec."""
+"""Words and notes as vectors, through model2vec. A note's vector depends on nothing but the note and the model."""
 
 import io
-from collections.abc import Sequence
+import json
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -11,21 +12,40 @@ from dotmem.recall.engine.document import Document
 from dotmem.recall.engine.terms import NOTE_LIMIT, words
 
 Floats = NDArray[np.float32]
+Tokens = NDArray[np.int32]
+
+TITLE_SHARE = 0.4  # of a note's vector
+TOKEN_LIMIT = 400  # distinct tokens of a note that are compared word by word
+NOISE_SAMPLE = 2_000
+NOISE_QUANTILE = 0.999
+NOISE_DEVIATIONS = 3.09  # where that quantile lies on a normal curve
 
 
 def convert(source: Path) -> dict[str, bytes]:
-    """The files of a prepared model: its tokenizer, and one row a token whichever way the model stores them."""
+    """The files of a prepared model: its tokenizer, one row a token however the model stores them, and its noise."""
     from model2vec import StaticModel
 
     model = StaticModel.from_pretrained(source, force_download=False)
     rows = np.asarray(model.embedding, np.float32)
     if model.token_mapping is not None:
         rows = rows[model.token_mapping]
-    if model.weights is not None:
-        rows = rows * model.weights[:, None]
+    weights = np.linalg.norm(rows, axis=1) * (1 if model.weights is None else np.abs(model.weights))
+    # Whitening takes out what all tokens share, which sharpens cosines and puts every model on one scale.
+    rows = unit(rows)
+    rows = unit((rows - rows.mean(axis=0)) / np.maximum(rows.std(axis=0), 1e-6))
     matrix = io.BytesIO()
-    np.save(matrix, rows.astype(np.float32))
-    return {"tokenizer.json": model.tokenizer.to_str().encode(), "tokens.npy": matrix.getvalue()}
+    np.save(matrix, (rows * np.sqrt(weights)[:, None]).astype(np.float32))  # stop words are gone, so weights ease
+    return {
+        "tokenizer.json": model.tokenizer.to_str().encode(),
+        "tokens.npy": matrix.getvalue(),
+        "noise.json": json.dumps(_noise(rows[weights > 0])).encode(),
+    }
+
+
+def _noise(directions: Floats) -> float:
+    """The cosine that two tokens picked at random hardly ever reach."""
+    sample = directions[:: max(1, len(directions) // NOISE_SAMPLE)]
+    return float(np.quantile((sample @ sample.T)[np.triu_indices(len(sample), 1)], NOISE_QUANTILE))
 
 
 class Embedder:
@@ -34,15 +54,37 @@ class Embedder:
     def __init__(self, folder: Path) -> None:
         from model2vec_rs import StaticModel
 
-        tokenizer = (folder / "tokenizer.json").read_text(encoding="utf-8")
-        self._model = StaticModel.from_arrays(tokenizer, np.load(folder / "tokens.npy", mmap_mode="r"))
+        self._matrix: Floats = np.asarray(np.load(folder / "tokens.npy", mmap_mode="r"))
+        self._model = StaticModel.from_arrays((folder / "tokenizer.json").read_text(encoding="utf-8"), self._matrix)
+        self.noise = float((folder / "noise.json").read_bytes())
+        self.deviation = self.noise / NOISE_DEVIATIONS
 
-    def text(self, content: Sequence[str]) -> Floats:
-        return unit(self._model.encode(" ".join(content)))
+    def words(self, content: list[str]) -> Floats:
+        """A row for each word, the longer the more the model thinks of it."""
+        return self._model.encode(content, batch_size=len(content) + 1).reshape(len(content), self._model.dim)
 
-    def note(self, note: Document) -> Floats:
+    def note(self, note: Document) -> tuple[Floats, Tokens]:
+        """What the note means as a whole, and its distinct tokens."""
         title = words(note.title[:NOTE_LIMIT])
-        return (self.text(title) + self.text(title + words(note.body[:NOTE_LIMIT]))) / np.float32(2)
+        whole = title + words(f"{note.labels[:NOTE_LIMIT]} {note.body[:NOTE_LIMIT]}")
+        tokens = dict.fromkeys(self._model.tokenizer.tokenize(" ".join(whole))[0].tolist())
+        vector = unit(TITLE_SHARE * self._pool(title) + (1 - TITLE_SHARE) * self._pool(whole))
+        return vector.astype(np.float32), np.array(list(tokens)[:TOKEN_LIMIT], np.int32)
+
+    def nearest(self, vectors: Floats, notes: list[Tokens]) -> Floats:
+        """For each word (a row) and each note (a column), the cosine of the note's token that comes closest."""
+        best = np.zeros((len(vectors), len(notes)), np.float32)
+        sizes = np.array([len(tokens) for tokens in notes])
+        if sizes.any():
+            distinct, places = np.unique(np.concatenate(notes), return_inverse=True)
+            rows = self._matrix[distinct]
+            cosines = unit(vectors) @ rows.T / np.maximum(np.sqrt(np.vecdot(rows, rows)), 1e-9)
+            best[:, sizes > 0] = np.maximum.reduceat(cosines[:, places], (sizes.cumsum() - sizes)[sizes > 0], axis=1)
+        return best
+
+    def _pool(self, content: list[str]) -> Floats:
+        counts = Counter(content)
+        return unit(np.einsum("w,wd", np.log1p(list(counts.values()), dtype=np.float32), self.words(list(counts))))
 
 
 def unit(vectors: Floats) -> Floats:

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from dotmem import folders
+from dotmem.errors import DotmemError
 from dotmem.recall.engine import ranking, writing
 from dotmem.recall.engine.document import Fetch, IndexDamagedError, Match
 from dotmem.recall.engine.embedding import Embedder
@@ -55,7 +56,12 @@ class Engine:
 
     @cached_property
     def _embedder(self) -> Embedder | None:
-        return Embedder(self._model) if self._model else None
+        try:
+            return Embedder(self._model) if self._model else None
+        except DAMAGE as error:
+            raise DotmemError(
+                f"The embedding model is damaged. Delete {self._model}, and run `dotmem init`."
+            ) from error
 
     def _refresh(self) -> Snapshot:
         """Open what the manifest lists now, leaving out any segment that is not as it was written."""

@@ -1,8 +1,8 @@
 """Reading the index: a manifest that lists segments, each a folder that never changes once it is listed.
 
-A segment is a Whoosh index of some notes, and a `rows` file with a column each of their keys, times, lengths and
-vectors. A writer adds folders and then replaces the manifest, so a reader needs no lock and a crash leaves no half.
-The prompt hook reads through this module, so it imports neither numpy nor Whoosh.
+A segment is a Whoosh index of some notes, and a `rows` file with a column each of their keys, times, lengths,
+model tokens and vectors. A writer adds folders and then replaces the manifest, so a reader needs no lock and a crash
+leaves nothing half done. The prompt hook reads through here, so this imports neither numpy nor Whoosh.
 """
 
 import mmap
@@ -15,7 +15,7 @@ from typing import TypedDict, cast
 from dotmem import folders
 from dotmem.recall.engine.postings import Postings
 
-FORMAT = 1  # raise it with any change to the files, the terms or the vectors
+FORMAT = 2  # raise it with any change to the files, the terms or the vectors
 MANIFEST = "manifest.json"
 ROWS = "rows"
 
@@ -43,13 +43,19 @@ class Segment:
             raise ValueError(f"segment {entry['name']} has changed since it was written")
         self.entry = entry
         self._maps = [_map(path) for path in _files(folder, entry)]
-        whoosh, rows = map(memoryview, self._maps)
+        whoosh, rows = (memoryview(mapped) for mapped in self._maps)
         self.postings = Postings(whoosh[slice(*entry["terms"])], whoosh[slice(*entry["blocks"])], entry["tables"])
         column = 8 * entry["size"]
         self.keys = rows[:column].cast("q")
         self.created = rows[column : 2 * column].cast("d")
         self.lengths = rows[2 * column : 3 * column].cast("q")
-        self.vectors = rows[3 * column :]
+        self._token_ends = rows[3 * column : 4 * column].cast("q")
+        vectors_start = 4 * column + self._token_ends[-1]
+        self._tokens = rows[4 * column : vectors_start]
+        self.vectors = rows[vectors_start:]
+
+    def tokens(self, row: int) -> memoryview:
+        return self._tokens[self._token_ends[row - 1] if row else 0 : self._token_ends[row]]
 
     def is_cut_short(self) -> bool:
         """Reading a mapped file past its end would kill the process."""

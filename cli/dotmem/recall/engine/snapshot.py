@@ -1,15 +1,19 @@
 """The segments of one moment as one table, with a row for each note."""
 
+from bisect import bisect_right
+from collections.abc import Collection
 from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dotmem.recall.engine.embedding import Floats
+from dotmem.recall.engine.embedding import Floats, Tokens
 from dotmem.recall.engine.segment import Segment
 
 Rows = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+Scores = NDArray[np.float64]
 
 
 class Snapshot:
@@ -31,6 +35,9 @@ class Snapshot:
     def held(self) -> set[int]:
         return set(self.keys[self.live].tolist())
 
+    def among(self, keys: Collection[int]) -> Mask:
+        return self.live & np.isin(self.keys, np.fromiter(keys, np.int64, len(keys)))
+
     def postings(self, term: str) -> tuple[Rows, Floats]:
         """The rows that have a term, and how often."""
         found, counts = [np.empty(0, np.int64)], []
@@ -42,6 +49,10 @@ class Snapshot:
         rows = np.concatenate(found)
         live = self.live[rows]
         return rows[live], np.frombuffer(b"".join(counts), ">u4")[live].astype(np.float32)
+
+    def tokens(self, row: int) -> Tokens:
+        at = bisect_right(self._starts, row) - 1
+        return np.frombuffer(self.segments[at].tokens(row - self._starts[at]), np.int32)
 
     def cosines(self, vector: Floats) -> Floats:
         # Row by row, unlike a matrix product: it starts no threads, and equal notes score exactly alike.

@@ -24,7 +24,8 @@ STOP_WORDS = frozenset(
 # Scripts that put no spaces between words, or glue particles to them: Thai, kana, Han and Hangul.
 _UNSPACED = r"([\u0e00-\u0e7f\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003134f]+)"
 _WORD = r"\w+(?:\.\w+)*"
-_PART = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[^\W_A-Z]+")
+_WORD_WITH_MARKS = _WORD.replace(r"\w", r"[\w\u0900-\u0963\u0966-\u0dff]")  # the vowel signs of Indic scripts
+_PART = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[^_A-Z]+")
 _stemmer = Stemmer.Stemmer("english", 0)
 
 
@@ -45,15 +46,17 @@ def note_terms(note: Document) -> list[str]:
 def words(text: str) -> list[str]:
     """Content words, without case or accents. An identifier gives its parts and then itself."""
     if text.isascii():
-        return _spaced(text)
+        return _spaced(text, _WORD)
     found = []
     for place, run in enumerate(re.split(_UNSPACED, fold(text))):
-        found += _unspaced(run) if place % 2 else _spaced(run)
+        found += _unspaced(run) if place % 2 else _spaced(run, _WORD_WITH_MARKS)
     return found
 
 
 def fold(text: str) -> str:
     """Drop accents, and make full-width letters and ligatures plain."""
+    if text.isascii():
+        return text
     return unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)))
 
 
@@ -63,14 +66,17 @@ def shorten(query: str) -> str:
     return query if len(query) <= QUERY_LIMIT else f"{query[:half]}\n{query[-half:]}"
 
 
-def _spaced(text: str) -> list[str]:
-    return [part for word in re.findall(_WORD, text) for part in _parts(word[:WORD_LIMIT])]
+def _spaced(text: str, pattern: str) -> list[str]:
+    return [part for word in re.findall(pattern, text) for part in _parts(word[:WORD_LIMIT])]
 
 
 @lru_cache(maxsize=20_000)
 def _parts(word: str) -> tuple[str, ...]:
-    parts = _PART.findall(word)
-    if len(parts) > 1:
+    parts: list[str] = []
+    for name in word.split("."):
+        pieces = _PART.findall(name)
+        parts += [*pieces, "".join(pieces)] if len(pieces) > 1 else pieces  # so get_user is also getUser
+    if "." in word:
         parts.append(word)
     return tuple(folded for part in parts if (folded := part.casefold()) not in STOP_WORDS)
 

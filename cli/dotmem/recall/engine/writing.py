@@ -75,7 +75,8 @@ def _write_segment(folder: Path, notes: Iterable[Document], embedder: Embedder |
 
     home = Path(folders.private_dir(folder / f"{PREFIX}{os.urandom(6).hex()}"))
     whoosh = index.create_in(home, fields.Schema(text=fields.KEYWORD()))
-    keys, created, lengths, vectors = array("q"), array("d"), array("q"), bytearray()
+    keys, created, lengths, token_ends = array("q"), array("d"), array("q"), array("q")
+    tokens, vectors = bytearray(), bytearray()
     with whoosh.writer(codec=W3Codec(blocklimit=SEGMENT_LIMIT, compression=1), limitmb=32) as writer:
         for note in notes:
             found = note_terms(note)
@@ -84,10 +85,13 @@ def _write_segment(folder: Path, notes: Iterable[Document], embedder: Embedder |
             created.append(note.created)
             lengths.append(len(found))
             if embedder:
-                vectors += embedder.note(note).tobytes()
+                note_vector, note_tokens = embedder.note(note)
+                vectors += note_vector.tobytes()
+                tokens += note_tokens.tobytes()
+            token_ends.append(len(tokens))
     if not keys:
         return None
-    (home / ROWS).write_bytes(b"".join((keys, created, lengths, vectors)))
+    (home / ROWS).write_bytes(b"".join((keys, created, lengths, token_ends, tokens, vectors)))
     return _describe(home, len(keys), sum(lengths))
 
 

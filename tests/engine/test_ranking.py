@@ -1,0 +1,138 @@
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import HealthCheck, example, given, settings
+from hypothesis import strategies as st
+
+from support.shelf import DAY
+
+TRACE = """Traceback (most recent call last):
+  File "/srv/app/manage.py", line 22, in <module>
+    execute_from_command_line(sys.argv)
+  File "/srv/app/shop/cart.py", line 81, in apply_discount
+    return total * rates["coupon_rate"]
+KeyError: 'coupon_rate'"""
+
+
+@pytest.mark.parametrize("query", ["why were the connections leaking?", "leak pool", "POOL", "shop/db.py", "db.py"])
+def test_finds_the_note_and_no_other(shelf, query):
+    pool, *_ = shelf.stock()
+    assert shelf.find(query) == [pool]
+
+
+def test_a_store_of_one_note(shelf):
+    key = shelf.add("Cache entries expire after an hour")
+    assert shelf.find("what did we decide about the cache?") == [key]
+    assert shelf.find("banana") == []
+
+
+def test_an_empty_store(shelf):
+    assert shelf.find("anything") == []
+
+
+@pytest.mark.parametrize(
+    "query",
+    ["violin glacier", "kubernetes helm chart", "the of and", "", "day trip: walrus, tulip, harbor, meadow, comet"],
+)
+def test_nothing_for_what_the_store_does_not_hold(shelf, query):
+    shelf.stock()
+    assert shelf.find(query) == []
+
+
+def test_a_paraphrase_needs_the_model(shelf):
+    login = shelf.stock()[2]
+    assert shelf.find("sluggish authentication") == ([login] if shelf.model else [])
+
+
+def test_every_note_with_the_keyword_is_listed(shelf):
+    keys = {
+        shelf.add("Supabase"),
+        shelf.add("Long", "word " * 2000 + "supabase"),
+        shelf.add("Tagged", labels="supabase"),
+    }
+    shelf.stock()
+    assert set(shelf.find("supabase")) == keys
+
+
+@pytest.mark.parametrize(
+    ("title", "query"),
+    [
+        ("getUserById returns null", "get_user_by_id"),
+        ("shop.cart.apply_discount rounds down", "discount"),
+        ("Le résumé est tronqué", "resume tronque"),
+        ("Naive parser", "naïve"),
+        ("数据库连接池泄漏的原因", "连接池为什么会泄漏"),
+        ("キャッシュの有効期限を変更した", "有効期限はいつですか"),
+        ("데이터베이스 연결이 끊어집니다", "연결"),
+        ("Утечка памяти", "УТЕЧКА"),
+        ("KeyError coupon_rate in apply_discount", TRACE),
+    ],
+)
+def test_kinds_of_text(shelf, title, query):
+    key = shelf.add(title)
+    shelf.stock()
+    assert shelf.find(query)[0] == key
+
+
+def test_quotes_bind_when_they_are_the_query(shelf):
+    ordered = shelf.add("Sizing", "The Connection-Pool is too small, to be or not to be.")
+    shelf.add("Pool connection", "The pool has one connection. A disconnection pool is something else.")
+    for query in ['"connection pool"', "“connection pool” small", '"to be or not to be"']:
+        assert shelf.find(query) == [ordered]
+    assert shelf.find('"small pool"') == []
+
+
+@pytest.mark.parametrize("query", ['why does "pool leak" happen under load', '{"pool": "leak dry"}', '"pool leak'])
+def test_quotes_that_came_with_the_text_exclude_nothing(shelf, query):
+    pool, *_ = shelf.stock()
+    assert shelf.find(query) == [pool]
+
+
+def test_a_quote_in_a_sentence_favours_the_note_that_has_it(shelf):
+    quoted, other = shelf.add("git fetch hangs"), shelf.add("fetch git hangs")
+    assert shelf.find('why is it that "git fetch" hangs') == [quoted, other]
+
+
+def test_filters_apply_before_the_limit(shelf):
+    for _ in range(150):
+        shelf.add("Cache")
+    weak = shelf.add("Other things", "The cache is mentioned in passing.")
+    assert shelf.find("cache", allowed={weak}, limit=1) == [weak]
+    assert shelf.find("cache", allowed=[]) == []
+    assert len(shelf.find("cache", limit=140)) == 140
+
+
+def test_recent_notes_win_ties(shelf):
+    keys = [shelf.add("Database is slow", created=(500 - age) * DAY) for age in range(200)]
+    assert shelf.find("slow database", limit=3) == keys[:3]
+
+
+def test_a_named_month_favours_its_notes(shelf):
+    march, june = (shelf.add("Outage", created=datetime(2025, month, 9, tzinfo=UTC).timestamp()) for month in (3, 6))
+    assert shelf.find("outage") == [june, march]
+    assert shelf.find("the outage in March 2025")[0] == march
+
+
+def test_a_note_gains_from_a_better_one_of_the_same_moment(shelf):
+    best = shelf.add("Retry queue backoff", created=0)
+    sibling, stranger = shelf.add("Retry queue", created=60), shelf.add("Retry queue", created=DAY)
+    shelf.add("Unrelated", created=30)
+    assert shelf.find("retry queue backoff") == [best, sibling, stranger]
+
+
+def test_any_text_is_a_query_and_signals_add_up(shelf):
+    shelf.stock()
+
+    @settings(suppress_health_check=[HealthCheck.too_slow])
+    @given(st.lists(st.text() | st.sampled_from(['"', "pool", "AND", "*", "(", "\ud800", "\0", "ͅ"])).map(" ".join))
+    @example("pool " * 1_000_000)
+    @example('"' * 5_000)
+    @example("leak AND")
+    def check(query):
+        matches = shelf.rank(query)
+        for match in matches:
+            assert match.score > 0
+            assert match.score == pytest.approx(sum(match.signals.values()))
+
+    check()
+    assert shelf.find("foo() *") == []
