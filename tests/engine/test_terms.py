@@ -10,6 +10,7 @@ from dotmem.recall.engine.terms import QUERY_LIMIT, shorten, terms
         ("Why were the connections leaking?", ["connect", "leak"]),
         ("getUser", ["get", "user", "getus"]),
         ("get_user", ["get", "user", "getus"]),
+        ("--get-user", ["get", "user", "getus"]),
         ("HTTPServer URLs", ["http", "server", "httpserver", "url"]),
         ("shop/db.py", ["shop", "db", "py", "db.pi"]),
         ("Café CAFE\u0301 ｃａｆｅ", ["cafe"] * 3),

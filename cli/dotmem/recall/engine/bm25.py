@@ -4,7 +4,7 @@ from math import log
 from typing import Any, TypeVar
 
 K1 = 2.0
-B = 0.85
+B = 0.95
 IMAGINED_NOTES = 50
 
 Numbers = TypeVar("Numbers", bound=Any)

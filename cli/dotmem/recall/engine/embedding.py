@@ -15,7 +15,7 @@ Floats = NDArray[np.float32]
 Tokens = NDArray[np.int32]
 
 TITLE_SHARE = 0.4  # of a note's vector
-TOKEN_LIMIT = 400  # distinct tokens of a note that are compared word by word
+TOKEN_LIMIT = 128  # the first distinct tokens of a note that are compared word by word
 NOISE_SAMPLE = 2_000
 NOISE_QUANTILE = 0.999
 NOISE_DEVIATIONS = 3.09  # where that quantile lies on a normal curve
@@ -33,13 +33,21 @@ def convert(source: Path) -> dict[str, bytes]:
     # Whitening takes out what all tokens share, which sharpens cosines and puts every model on one scale.
     rows = unit(rows)
     rows = unit((rows - rows.mean(axis=0)) / np.maximum(rows.std(axis=0), 1e-6))
-    matrix = io.BytesIO()
-    np.save(matrix, (rows * np.sqrt(weights)[:, None]).astype(np.float32))  # stop words are gone, so weights ease
+    directions = np.rint(rows * 127 / np.maximum(np.abs(rows).max(axis=1, keepdims=True), 1e-9))  # a byte is plenty
+    # The model's weights serve to mute stop words, which never reach it here, so they are softened.
+    scales = np.sqrt(weights) / np.maximum(np.linalg.norm(directions, axis=1), 1)
     return {
         "tokenizer.json": model.tokenizer.to_str().encode(),
-        "tokens.npy": matrix.getvalue(),
+        "tokens.npy": _npy(directions.astype(np.int8)),
+        "weights.npy": _npy(scales.astype(np.float32)),
         "noise.json": json.dumps(_noise(rows[weights > 0])).encode(),
     }
+
+
+def _npy(array: NDArray[np.generic]) -> bytes:
+    file = io.BytesIO()
+    np.save(file, array)
+    return file.getvalue()
 
 
 def _noise(directions: Floats) -> float:
@@ -54,8 +62,9 @@ class Embedder:
     def __init__(self, folder: Path) -> None:
         from model2vec_rs import StaticModel
 
-        self._matrix: Floats = np.asarray(np.load(folder / "tokens.npy", mmap_mode="r"))
-        self._model = StaticModel.from_arrays((folder / "tokenizer.json").read_text(encoding="utf-8"), self._matrix)
+        self._matrix: NDArray[np.int8] = np.asarray(np.load(folder / "tokens.npy", mmap_mode="r"))
+        tokenizer = (folder / "tokenizer.json").read_text(encoding="utf-8")
+        self._model = StaticModel.from_arrays(tokenizer, self._matrix, weights=np.load(folder / "weights.npy"))
         self.noise = float((folder / "noise.json").read_bytes())
         self.deviation = self.noise / NOISE_DEVIATIONS
 
@@ -77,7 +86,7 @@ class Embedder:
         sizes = np.array([len(tokens) for tokens in notes])
         if sizes.any():
             distinct, places = np.unique(np.concatenate(notes), return_inverse=True)
-            rows = self._matrix[distinct]
+            rows = self._matrix[distinct].astype(np.float32)
             cosines = unit(vectors) @ rows.T / np.maximum(np.sqrt(np.vecdot(rows, rows)), 1e-9)
             best[:, sizes > 0] = np.maximum.reduceat(cosines[:, places], (sizes.cumsum() - sizes)[sizes > 0], axis=1)
         return best

@@ -8,7 +8,7 @@ from dotmem import folders
 from dotmem.errors import DotmemError
 from dotmem.text import one_line
 
-FORMAT = 2  # raise it with any change to what `convert` writes
+FORMAT = 3  # raise it with any change to what `convert` writes
 SIZES = "sizes.json"  # written last, so it vouches for the other files
 HUB_TIMEOUT = 5
 HUB_FILES = ["*.json", "*.safetensors"]

@@ -15,8 +15,8 @@ from dotmem.recall.engine.snapshot import Mask, Scores
 GIST = 8  # a long query, such as a stack trace, is covered by as much as its rarest terms weigh
 MOST = 0.55  # coverage that is enough by itself
 WORDS_AS_MEANING = 0.25  # what full coverage, or full familiarity, adds to a cosine
-MARGIN = 1.2  # over chance
-KEYWORD_DEVIATION = 0.17  # stands in for the model's where there is none, or it does not know the query's words
+MARGIN = 1.17  # over chance
+KEYWORD_DEVIATION = 0.155  # stands in for the model's where there is none, or it does not know the query's words
 RELATED = 0.5  # of chance: enough to be listed, for a note that shares a word, once some note has convinced
 TAIL = 0.3  # of the best score
 

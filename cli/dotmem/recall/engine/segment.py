@@ -15,7 +15,7 @@ from typing import TypedDict, cast
 from dotmem import folders
 from dotmem.recall.engine.postings import Postings
 
-FORMAT = 2  # raise it with any change to the files, the terms or the vectors
+FORMAT = 3  # raise it with any change to the files, the terms or the vectors
 MANIFEST = "manifest.json"
 ROWS = "rows"
 

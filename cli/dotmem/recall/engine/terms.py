@@ -23,9 +23,9 @@ STOP_WORDS = frozenset(
 
 # Scripts that put no spaces between words, or glue particles to them: Thai, kana, Han and Hangul.
 _UNSPACED = r"([\u0e00-\u0e7f\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003134f]+)"
-_WORD = r"\w+(?:\.\w+)*"
+_WORD = r"\w+(?:[.-]\w+)*"
 _WORD_WITH_MARKS = _WORD.replace(r"\w", r"[\w\u0900-\u0963\u0966-\u0dff]")  # the vowel signs of Indic scripts
-_PART = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[^_A-Z]+")
+_PART = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[^-_A-Z]+")
 _stemmer = Stemmer.Stemmer("english", 0)
 
 
@@ -75,7 +75,7 @@ def _parts(word: str) -> tuple[str, ...]:
     parts: list[str] = []
     for name in word.split("."):
         pieces = _PART.findall(name)
-        parts += [*pieces, "".join(pieces)] if len(pieces) > 1 else pieces  # so get_user is also getUser
+        parts += [*pieces, "".join(pieces)] if len(pieces) > 1 else pieces  # so get_user, get-user and getUser meet
     if "." in word:
         parts.append(word)
     return tuple(folded for part in parts if (folded := part.casefold()) not in STOP_WORDS)

@@ -14,7 +14,7 @@ from dotmem.recall.engine.postings import SLOT
 from dotmem.recall.engine.segment import ROWS, Entry, Segment, stamp, write_manifest
 from dotmem.recall.engine.terms import note_terms
 
-SEGMENT_LIMIT = 10_000  # notes; bounds the memory that a rebuild takes
+SEGMENT_LIMIT = 5_000  # notes; bounds the memory that a rebuild takes
 MERGE_LIMIT = 2_048  # notes; bounds the work that one new note can set off, however large the store
 FETCH_SIZE = 250
 PREFIX = "segment-"
@@ -77,7 +77,7 @@ def _write_segment(folder: Path, notes: Iterable[Document], embedder: Embedder |
     whoosh = index.create_in(home, fields.Schema(text=fields.KEYWORD()))
     keys, created, lengths, token_ends = array("q"), array("d"), array("q"), array("q")
     tokens, vectors = bytearray(), bytearray()
-    with whoosh.writer(codec=W3Codec(blocklimit=SEGMENT_LIMIT, compression=1), limitmb=32) as writer:
+    with whoosh.writer(codec=W3Codec(blocklimit=SEGMENT_LIMIT, compression=1), limitmb=8) as writer:
         for note in notes:
             found = note_terms(note)
             writer.add_document(text=[*found, " "])  # Whoosh cannot write a segment with no term at all
