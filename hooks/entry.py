@@ -7,13 +7,29 @@ is in the package, whose byte code is cached.
 import os
 import sys
 
+
+class SiteOnDemand:
+    """`-S` saves setting up site-packages. This does it at the first import that fails without it."""
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> object:
+        if path is not None or name in sys.stdlib_module_names:
+            return None
+        sys.meta_path.pop()
+        import site
+        from importlib.util import find_spec
+
+        site.main()
+        return find_spec(name)
+
+
 try:
     above = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
     source = os.path.join(above, "cli")
     # Last on the path, so that nothing in site-packages can stand in for the standard library.
     sys.path.append(source if os.path.isdir(source) else os.path.dirname(above))
+    sys.meta_path.append(SiteOnDemand())  # type: ignore[arg-type]
     from dotmem.workflows.hook import main
 
     main(sys.argv[1:])
 finally:
-    os._exit(0)  # also skips the interpreter's clean-up, a tenth of the run
+    os._exit(0)  # also skips the interpreter's clean-up

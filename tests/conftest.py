@@ -39,3 +39,18 @@ def model():
     """A scripted language model on loopback."""
     with MockModel() as server:
         yield server
+
+
+@pytest.fixture
+def bare_shop(tmp_path):
+    """A project with no memory yet."""
+    from support.world import Shop
+
+    shop = Shop(tmp_path / "shop")
+    yield shop
+    shop.settle()
+
+
+@pytest.fixture
+def shop(bare_shop):
+    return bare_shop.init()

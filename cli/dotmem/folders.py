@@ -89,7 +89,7 @@ def read_line(path: StrPath) -> str:
     """The first line of a small marker file, or nothing."""
     try:
         with open(path, "rb") as file:
-            return os.fsdecode(file.readline(8192)).rstrip("\r\n")
+            return os.fsdecode(file.readline(1 << 16)).rstrip("\r\n")
     except OSError:
         return ""
 

@@ -63,7 +63,7 @@ def start(argv: list[str], seconds: float) -> "Callable[[], bytes | None]":
         (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0),
     ]
     try:
-        child = os.posix_spawnp(argv[0], argv, environment(), file_actions=streams)  # type: ignore[arg-type]
+        child = os.posix_spawnp(argv[0], argv, environment(), file_actions=streams)
     except OSError:
         os.close(source)
         return lambda: None
@@ -90,6 +90,8 @@ def _run(argv: list[str], seconds: float) -> bytes | None:
     import subprocess
 
     try:
-        return subprocess.run(argv, input=b"", capture_output=True, timeout=seconds, env=environment(), check=True).stdout
+        return subprocess.run(
+            argv, input=b"", capture_output=True, timeout=seconds, env=environment(), check=True
+        ).stdout
     except (OSError, subprocess.SubprocessError):
         return None

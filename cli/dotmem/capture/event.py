@@ -10,6 +10,8 @@ ANSWER = "answer"  # the turn is over; `text` is the agent's last message
 ABORT = "abort"  # the turn was interrupted, or its model call failed
 COMPACT = "compact"
 END = "end"
+CHECKPOINT = "checkpoint"  # another session has started, and this one may have been killed
+BOUNDARIES = (ANSWER, ABORT, COMPACT, END, CHECKPOINT)  # a batch may end at any of these
 
 # What a tool did
 RUN = "run"  # `text` is the command
@@ -36,6 +38,7 @@ class Event:
         session: str = "",
         subagent: str = "",
         cwd: str = "",
+        folder: str = "",
         branch: str = "",
         commit: str = "",
         time: float = 0.0,
@@ -51,6 +54,7 @@ class Event:
         self.session = session
         self.subagent = subagent
         self.cwd = cwd
+        self.folder = folder  # the project's, in the worktree where it happened
         self.branch = branch  # of the project's checkout, at that moment
         self.commit = commit
         self.time = time

@@ -7,6 +7,7 @@ from dotmem.capture.event import Event
 from dotmem.errors import DotmemError
 
 MAX_TEXT = 200_000  # characters kept of any one text
+LONG_TURN = 60  # events; a turn is written up each time that it gains this many
 MAX_EVENTS = 10_000  # waiting in one session
 
 

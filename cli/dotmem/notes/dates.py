@@ -42,7 +42,9 @@ def _parse_loosely(text: str) -> str:
     try:
         if len(text) > 80 or (text.isdigit() and len(text) != 4):
             raise ValueError
-        moment = parser.parse(re.sub("[年月]", "-", text).replace("日", " "), default=datetime(1, 1, 1), dayfirst=dotted)
+        moment = parser.parse(
+            re.sub("[年月]", "-", text).replace("日", " "), default=datetime(1, 1, 1), dayfirst=dotted
+        )
         if moment.year == 1:
             raise ValueError
         return _spell(moment)

@@ -5,7 +5,6 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -53,7 +52,7 @@ def parse(text: str, path: str) -> Note:
         except ValueError:
             problem = f"line {first_line}: the frontmatter that opens here has no closing `---`"
         else:
-            fields, problem = _HANDLER.load(head, first_line=first_line)
+            fields, problem = _HANDLER.read(head, first_line)
     values: dict[str, Any] = {}
     extra = {}
     for key, field in fields.items():
@@ -146,16 +145,6 @@ def _titled(body: str, path: str, *, whole: bool) -> tuple[str, str]:
     title = one_line(re.sub(r"^\s*(#+|[-*+])\s+", "", first), 120)
     heading = not whole and first.startswith("#") and not title.endswith("…")
     return title or PurePosixPath(path).stem, rest.strip("\n") if heading else body
-
-
-def make(body: str = "", extra: Mapping[str, Any] | None = None, **values: Any) -> Note:
-    """A new note that reads back as itself, so that its digest holds. Raises ValueError for a value that cannot."""
-    note = Note(**{name: normalize(name, value) for name, value in values.items()}, body=body, extra=dict(extra or {}))
-    note = replace(note, title=one_line(note.title, MAX_TITLE) or "Untitled").placed()
-    data = render(note).encode(errors="replace")
-    if len(data) > MAX_BYTES:
-        raise ValueError(f"a note may take {MAX_BYTES:,} bytes, and this one takes {len(data):,}")
-    return read(data, note.path)
 
 
 def render(note: Note) -> str:

@@ -35,13 +35,12 @@ class Header(NamedTuple):
 class TextHandler(YAMLHandler):
     FM_BOUNDARY = re.compile(r"^[ \t]?-{3,}[ \t]*$", re.MULTILINE)
 
-    def load(self, fm: str, **kwargs: object) -> Header:
+    def read(self, fm: str, first_line: int) -> Header:
         entries: list[tuple[int, str, list[str]]] = []
         problem = ""
-        first = int(str(kwargs.get("first_line", 1)))
         lines = fm.split("\n")
         margin = min((len(line) - len(line.lstrip()) for line in lines if line.strip()), default=0)
-        for number, line in enumerate((line[margin:].rstrip() for line in lines), first):
+        for number, line in enumerate((line[margin:].rstrip() for line in lines), first_line):
             if key := _KEY.fullmatch(line):
                 entries.append((number, key[1] or key[2] or key[3], [key[4].strip()]))
             elif entries and line[:1] in ("", " ", "\t", "-", "*", "]", "}"):

@@ -29,7 +29,6 @@ class Change:
     lines: list[str] = field(default_factory=list)
     trailers: dict[str, str] = field(default_factory=dict)
     files: dict[str, bytes | None] = field(default_factory=dict)  # None deletes
-    edited: list[str] = field(default_factory=list)  # committed as a person left them
     by_person: bool = False
     merging: str = ""  # a second parent
     afterwards: dict[str, str | None] = field(default_factory=dict)  # private files, changed once it is committed
@@ -73,7 +72,7 @@ def write_file(store: str, path: str, data: bytes | None) -> None:
 def apply(change: Change, store: str) -> list[str]:
     """Write the change's files, except where a person has got there since. Returns the paths that are as planned."""
     written = []
-    for path, data in change.files.items():
+    for path, data in sorted(change.files.items(), key=lambda item: item[1] is not None):  # a folder may become a file
         current = layout.read(store, path)
         if current != data:
             if _digest(current) != change.found[path]:

@@ -61,7 +61,14 @@ class Checkout:
         """Start git in the project. The returned function waits for its output, which is empty if it failed."""
         if not self.top:
             return lambda: ""
-        safe = ["--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false"]
+        safe = [
+            "--no-optional-locks",
+            "--literal-pathspecs",
+            "-c",
+            "core.fsmonitor=false",
+            "-c",
+            "core.quotePath=false",
+        ]
         plain = ["-c", "color.ui=never", "-c", "log.showSignature=false"]
         finish = processes.start(["git", "-C", self.folder, *safe, *plain, *arguments], seconds)
         return lambda: (finish() or b"").decode(errors="replace")

@@ -87,7 +87,7 @@ class Git:
         command = ["git", f"--git-dir={self.git_dir}", *([f"--work-tree={self.work_tree}"] if self.work_tree else [])]
         command += [word for name, value in _SETTINGS.items() for word in ("-c", f"{name}={value}")]
         try:
-            handle = git.Git(self.work_tree or os.path.dirname(self.git_dir)).execute(  # type: ignore[call-overload]
+            handle = git.Git(self.work_tree or os.path.dirname(self.git_dir)).execute(
                 [*command, "--literal-pathspecs", *arguments],
                 istream=subprocess.PIPE,
                 as_process=True,
@@ -95,12 +95,14 @@ class Git:
             )
         except git.GitCommandNotFound as error:
             raise GitError(f"git could not be started: {error.status}") from None
+        process = handle.proc
+        assert process
         try:
-            output, errors = handle.proc.communicate(stdin, timeout=seconds)
+            output, errors = process.communicate(stdin, timeout=seconds)
         except subprocess.TimeoutExpired:
-            handle.proc.kill()
+            process.kill()
             raise GitError(f"git {arguments[0]} gave no answer in {seconds:.0f} seconds") from None
-        if handle.proc.returncode not in ok:
+        if process.returncode not in ok:
             lines = [line for line in errors.decode(errors="replace").splitlines() if not line.startswith("hint:")]
             raise GitError(f"git {arguments[0]} failed: {' '.join(' '.join(lines).split())[:600]}")
         return bytes(output)

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from dotmem import folders
@@ -42,9 +43,9 @@ def log(git: Git, *options: str, paths: Sequence[str] = ()) -> list[Commit]:
     return commits
 
 
-def aged_versions(git: Git, revision: str = "HEAD") -> Iterator[tuple[str, bytes]]:
-    """Each file that aging removed, as it was then, newest first."""
-    commits = log(git, revision, "--diff-filter=D", *(f"--grep=^{ACTION}: {action}$" for action in AGING))
+def removed_versions(git: Git, revision: str = "HEAD") -> Iterator[tuple[str, bytes]]:
+    """Each file that was removed, as it was then, newest first."""
+    commits = log(git, revision, "--diff-filter=D")
     deltas = [delta for commit in commits for delta in commit.deltas]
     for delta, data in zip(deltas, git.blobs([delta.old for delta in deltas]), strict=True):
         if data is not None:
@@ -57,7 +58,8 @@ def first_dates(git: Git, paths: set[str], revision: str = "HEAD") -> dict[str, 
     return {delta.path: commit.date for commit in commits for delta in commit.deltas if delta.path in paths}
 
 
-class Departures(NamedTuple):
+@dataclass
+class Departures:
     """The ids of notes whose file has ever left the store. Some have since come back, or only moved."""
 
     aged: set[str]

@@ -117,6 +117,13 @@ def require(cwd: str) -> Project:
     raise NoStoreError("This project has no memory yet. `dotmem init` creates one.")
 
 
+def turned_off(cwd: str) -> Project | None:
+    """The project here that was ours, and of which something is still kept."""
+    root = (nearest_store(cwd) or ("", ""))[0]
+    key = stored_key(root) if root else ""
+    return Project(root, key) if key and os.path.isdir(Project(root, key).data) and not _recorded_root(key) else None
+
+
 def registered() -> list[Project]:
     keys = folders.list_dir(os.path.join(folders.data_dir(), "projects"))
     return [Project(root, key) for key in keys if (root := _recorded_root(key))]

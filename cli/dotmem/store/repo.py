@@ -1,11 +1,10 @@
-"""The store as a git repository: setting it up, seeing what changed, committing, and its mirror."""
+"""The store as a git repository: seeing what changed, committing, and its mirror."""
 
 import getpass
 import os
 import shutil
 from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
 
 from dotmem import folders
 from dotmem.store import locks
@@ -14,26 +13,6 @@ from dotmem.store.git import Git, GitError
 from dotmem.store.project import Project
 
 MACHINE = ("dotmem", "dotmem@localhost")
-
-# For the sake of people who use plain git in the store.
-_LOCAL_SETTINGS = {
-    "merge.directoryRenames": "false",
-    "merge.renames": "false",
-    "pull.rebase": "false",
-    "push.autoSetupRemote": "true",
-    "core.autocrlf": "false",
-    "core.excludesFile": "",
-}
-# These outrank a `.gitattributes` that came with a pull, which could otherwise name a filter program.
-_ATTRIBUTES = "* -text -filter -ident !eol !working-tree-encoding !diff\n"
-
-
-def configure(git: Git) -> None:
-    for name, value in _LOCAL_SETTINGS.items():
-        git.run("config", name, value)
-    info = Path(git.git_dir, "info")
-    info.mkdir(exist_ok=True)
-    folders.write_atomic(info / "attributes", _ATTRIBUTES, 0o666)
 
 
 class Repo:
@@ -105,6 +84,12 @@ class Repo:
             mirror.run("init", "--quiet", "--bare", "--template=", "--initial-branch=main")
         mirror.run("fetch", "--quiet", "--no-tags", "--update-shallow", "--", self.git.git_dir, "+HEAD:refs/heads/main")
         shutil.copyfile(os.path.join(self.git.git_dir, "config"), os.path.join(mirror.git_dir, "store-config"))
+
+    def pack(self) -> None:
+        """Plumbing never tidies up after itself, as `git commit` does."""
+        for git in (self.git, Git(self.project.mirror)):
+            if os.path.isdir(git.git_dir):
+                git.run("gc", "--auto", "--quiet")
 
     def drop_mirror(self) -> None:
         shutil.rmtree(self.project.mirror, ignore_errors=True)

@@ -1,0 +1,61 @@
+"""The optional post-commit hook, which reflects on people's own commits.
+
+The hook's lines name no path, and do nothing where `dotmem.postCommit` is not set. So they are harmless in a hooks
+folder that is committed, or that `core.hooksPath` shares between projects.
+"""
+
+import re
+import shlex
+from pathlib import Path
+
+from dotmem import folders, processes
+from dotmem.errors import InputError
+from dotmem.store.checkout import Checkout
+
+_SETTING = "dotmem.postCommit"
+_SHELL = re.compile(rb"#!.*\b(ba|z|da|k)?sh\b.*\n|(?!#!|.*\0)", re.MULTILINE)
+_CHAIN = b'exec "$0.before-dotmem" "$@"\n'
+
+
+def _block() -> bytes:
+    return Path(folders.shipped("hooks", "post-commit")).read_text().encode()
+
+
+def _hook(checkout: Checkout) -> Path:
+    folder = Path(checkout.folder, checkout.git("rev-parse", "--git-path", "hooks").strip())
+    return (folder.parent if folder.parts[-2:] == (".husky", "_") else folder) / "post-commit"  # husky rewrites `_`
+
+
+def install(checkout: Checkout) -> list[str]:
+    if not checkout.top:
+        raise InputError("This project is not under git, so it has no commits to reflect on.")
+    command = processes.dotmem_command("reflect", "--after-commit")
+    checkout.git("config", "--local", _SETTING, shlex.join([Path(command[0]).as_posix(), *command[1:]]))
+    hook = _hook(checkout)
+    script = hook.read_bytes() if hook.exists() else b"#!/bin/sh\n"
+    if _block() in script:
+        return []
+    if hook.is_symlink() or not (first := _SHELL.match(script)):  # not ours to add lines to, so it runs after ours
+        hook.rename(f"{hook}.before-dotmem")
+        script = b"#!/bin/sh\n" + _block() + _CHAIN
+    else:  # first, since the script may end in `exit` or `exec`
+        script = first[0] + _block() + script[first.end() :]
+    hook.parent.mkdir(parents=True, exist_ok=True)
+    folders.write_atomic(hook, script, 0o755)
+    return [f"Added reflection after commits: {hook}"]
+
+
+def uninstall(checkout: Checkout) -> list[str]:
+    if not checkout.git("config", "--local", _SETTING):
+        return []
+    checkout.git("config", "--local", "--remove-section", _SETTING.partition(".")[0])
+    if not (hook := _hook(checkout)).exists() or _block() not in hook.read_bytes():
+        return []
+    script = hook.read_bytes().replace(_block(), b"")
+    if script.endswith(_CHAIN):
+        Path(f"{hook}.before-dotmem").replace(hook)
+    elif script == b"#!/bin/sh\n":
+        hook.unlink()
+    else:
+        folders.write_atomic(hook, script, 0o755)
+    return [f"Removed dotmem from {hook}"]

@@ -1,0 +1,54 @@
+"""What dotmem adds to an agent's set-up, as data: so that one installer can add it, and take exactly that back."""
+
+import shlex
+import sys
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from dotmem import folders, processes
+
+
+class Setting(NamedTuple):
+    """A value in a settings file that belongs to the user."""
+
+    file: Path
+    keys: tuple[str, ...]
+    value: Any
+    what: str
+    listed: bool = False  # one item of the list at `keys`, and not the whole value
+
+
+class OwnFile(NamedTuple):
+    file: Path
+    text: str
+    what: str
+
+
+Registration = Setting | OwnFile
+
+
+def hook_command(agent: str) -> str:
+    """Exits 0 even when dotmem or its Python is gone: a missing script exits 2, and that blocks every prompt."""
+    words = (Path(sys.executable).as_posix(), "-E", "-S", Path(folders.shipped("hooks", "entry.py")).as_posix(), agent)
+    return f"{shlex.join(words)} || exit 0"
+
+
+def is_our_hook(value: object) -> bool:
+    """Also one from an installation that has since moved."""
+    hooks = value.get("hooks") if isinstance(value, dict) else None
+    commands = [str(hook.get("command")) for hook in hooks if isinstance(hook, dict)] if isinstance(hooks, list) else []
+    return bool(commands) and all(" -E -S " in command and "/hooks/entry.py" in command for command in commands)
+
+
+def hook_settings(file: Path, agent: str) -> list[Registration]:
+    """From the agent's manifest in `hooks`, which gives each event's options."""
+    manifest = folders.read_state(folders.shipped("hooks", f"{agent}.json"))
+    hook = {"type": "command", "command": hook_command(agent)}
+    return [
+        Setting(file, ("hooks", event), {"hooks": [hook | options]}, "hooks", True)
+        for event, options in manifest.items()
+    ]
+
+
+def mcp_command() -> list[str]:
+    return processes.dotmem_command("mcp")

@@ -1,0 +1,58 @@
+"""What commands share: their options, and opening the project's memory."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from dotmem.commands.output import progress
+from dotmem.store import project as projects
+
+if TYPE_CHECKING:
+    from dotmem.recall.memory import Memory
+
+F = TypeVar("F", bound=Callable[..., Any])
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask for confirmation.")
+
+
+def _split(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(word.strip() for value in values for word in value.split(",") if word.strip())
+
+
+def list_option(*names: str, metavar: str, help: str) -> Callable[[F], F]:
+    return click.option(*names, multiple=True, callback=_split, metavar=metavar, help=help)
+
+
+def filter_options(function: F) -> F:
+    for option in (
+        click.option("--until", default="", metavar="DATE", help="Up to and including this date."),
+        click.option("--since", default="", metavar="DATE", help="From this date, or an age such as 7d."),
+        list_option("--file", "files", metavar="PATH", help="About this file or folder."),
+        list_option("--type", "types", metavar="TYPE", help="Of this type, such as lesson or decision."),
+    ):
+        function = option(function)
+    return function
+
+
+@contextmanager
+def memory_here() -> Iterator["Memory"]:
+    from dotmem.workflows.reading import open_memory, take_in_pages
+
+    with open_memory(projects.require(os.getcwd())) as memory, progress() as memory.progress:
+        take_in_pages(memory)
+        yield memory
+
+
+def confirmed(question: str, yes: bool) -> bool:
+    """With nobody there to answer, the answer is no."""
+    if yes or not sys.stdin:
+        return yes
+    try:
+        return click.confirm(question, err=True)
+    except click.Abort:
+        click.echo(err=True)
+        return False

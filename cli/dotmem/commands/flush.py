@@ -1,0 +1,23 @@
+import click
+
+from dotmem.commands.common import memory_here
+from dotmem.commands.output import say
+from dotmem.text import count
+
+
+@click.command("flush")
+def command() -> None:
+    """Write up waiting events and commit hand edits now.
+
+    \b
+    Example:
+      dotmem flush && git -C .memory log -1
+    """
+    from dotmem.workflows.status import problems
+    from dotmem.workflows.worker import flush
+
+    with memory_here() as memory:
+        written = flush(memory)
+        say(f"Wrote {count(written, 'note')}." if written else "Memory is up to date.")
+        for path, problem in memory.read(problems, quick=True).items():
+            say((f"{path}: {problem}", "yellow"), err=True)

@@ -1,0 +1,57 @@
+import os
+from contextlib import suppress
+
+import click
+
+from dotmem.agents.known import AGENTS
+from dotmem.commands.output import progress, say, say_changes
+from dotmem.errors import DotmemError
+
+
+@click.command("init")
+@click.option(
+    "--agent",
+    "agents",
+    multiple=True,
+    type=click.Choice([*AGENTS, "claude", "none"]),
+    help="Set up this agent, and not all that are installed.",
+)
+@click.option("--from", "url", default="", metavar="URL", help="Clone the memory from this remote.")
+@click.option("--here", is_flag=True, help="Give this folder its own memory, as in a monorepo.")
+@click.option("--git-hook", is_flag=True, help="Also reflect on your own commits, from a post-commit hook.")
+def command(agents: tuple[str, ...], url: str, here: bool, git_hook: bool) -> None:
+    """Turn memory on for this project.
+
+    Creates, clones, restores or adopts .memory, and registers hooks and MCP with your agents. Safe to repeat.
+
+    \b
+    Examples:
+      dotmem init
+      dotmem init --from git@example.com:team/shop-memory.git
+    """
+    from dotmem.agents import git_hook as post_commit
+    from dotmem.workflows import setup
+    from dotmem.workflows.reading import open_memory
+    from dotmem.workflows.status import search_mode
+    from dotmem.workflows.worker import fetch_model
+
+    names = list(dict.fromkeys("claude-code" if name == "claude" else name for name in agents if name != "none"))
+    plans = setup.plan_agents(names) if names or not agents else []
+    project, changes = setup.set_up_project(setup.choose_root(os.getcwd(), here=here), url)
+    changes += [line for plan in plans for line in plan.carry_out()]
+    changes += post_commit.install(project.checkout()) if git_hook else []
+    say_changes(changes or ["Nothing to change"])
+    with open_memory(project) as memory, progress() as memory.progress:
+        with suppress(DotmemError):
+            fetch_model(memory, progress=True)
+        memory.index()
+        mode, detail = search_mode(memory.settings.embedding_model)
+    if mode != "hybrid":
+        say(("Search runs on keywords: ", "yellow"), detail)
+    for advice in filter(None, (AGENTS[plan.agent].ADVICE for plan in plans)):
+        say((advice, "yellow"))
+    titles = ", ".join(AGENTS[plan.agent].TITLE for plan in plans)
+    say(
+        (f"Memory is on for {project.name}.", "bold"),
+        f" Start a new session of {titles} and work as usual." * bool(plans),
+    )

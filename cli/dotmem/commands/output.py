@@ -1,0 +1,104 @@
+"""Everything that commands print. Text from notes is made harmless before any colour is added."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from dotmem.text import one_line, printable
+
+if TYPE_CHECKING:
+    from dotmem.recall.catalog import Entry
+
+Piece = str | tuple[str, str]  # text, or text and its style
+_TYPE_COLOURS = {"lesson": "magenta", "decision": "blue", "bugfix": "red", "feature": "green", "discovery": "cyan"}
+
+
+def _styled(piece: Piece) -> str:
+    text, style = (piece, "") if isinstance(piece, str) else piece
+    text = printable(text)
+    if not style or os.environ.get("NO_COLOR"):
+        return text
+    return (
+        click.style(text, bold=True)
+        if style == "bold"
+        else click.style(text, dim=True)
+        if style == "dim"
+        else click.style(text, fg=style)
+    )
+
+
+def say(*pieces: Piece, err: bool = False) -> None:
+    """click drops the colours when the output is not a terminal."""
+    click.echo("".join(map(_styled, pieces)), err=err)
+
+
+def say_changes(lines: Iterable[str]) -> None:
+    for line in lines:
+        say(("• ", "green"), line.replace(f" {Path.home()}{os.sep}", f" ~{os.sep}"))
+
+
+def say_json(value: Any) -> None:
+    click.echo(json.dumps(value, indent=2))
+
+
+def type_piece(name: str) -> Piece:
+    return f"{one_line(name, 20):9}", _TYPE_COLOURS.get(name, "")
+
+
+def say_entry(entry: "Entry", lead: str = "") -> None:
+    from dotmem.recall.present import marks
+
+    head: list[Piece] = [
+        lead,
+        (entry.id, "yellow"),
+        "  ",
+        (entry.created[:10], "dim"),
+        "  ",
+        type_piece(entry.type),
+        " ",
+    ]
+    say(
+        *head,
+        one_line(entry.title, 140),
+        (f"  ~{entry.tokens} tok", "dim"),
+        *((f"  [{mark}]", "red") for mark in marks(entry)),
+    )
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[int, int], None]]:
+    """A bar on a terminal, and a line now and then elsewhere. Nothing for short work."""
+    bars: list[Any] = []
+    reported = [0]
+
+    def update(done: int, total: int) -> None:
+        if total < 500:
+            return
+        if not sys.stderr.isatty():
+            if (quarter := 4 * done // total) != reported[0]:
+                reported[0] = quarter
+                say(f"{done:,} of {total:,} notes", err=True) if quarter else None
+            return
+        if not bars:
+            from rich.console import Console
+            from rich.progress import Progress
+
+            bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+            bars.extend((bar, bar.add_task("Reading notes")))
+            bar.start()
+        bars[0].update(bars[1], completed=done, total=total)
+        if done >= total:
+            bars[0].stop()
+            bars.clear()
+
+    try:
+        yield update
+    finally:
+        if bars:
+            bars[0].stop()

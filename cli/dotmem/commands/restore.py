@@ -1,0 +1,19 @@
+import click
+
+from dotmem.commands.common import memory_here
+from dotmem.commands.output import say_entry
+
+
+@click.command("restore")
+@click.argument("name", metavar="ID")
+def command(name: str) -> None:
+    """Bring an aged note back as a file, for good.
+
+    \b
+    Example:
+      dotmem restore m7k2
+    """
+    from dotmem.workflows.curate import restore
+
+    with memory_here() as memory:
+        say_entry(restore(memory, name), "Restored ")

@@ -1,0 +1,77 @@
+import click
+
+from dotmem.commands.common import filter_options, json_option, list_option, memory_here
+from dotmem.commands.output import say, say_entry, say_json
+
+
+@click.command("search", context_settings={"ignore_unknown_options": True})
+@click.argument("query", nargs=-1)
+@filter_options
+@list_option("--concept", "concepts", metavar="NAME", help="With this concept.")
+@click.option("--session", default="", metavar="ID", help="From this session.")
+@click.option("--branch", default="", metavar="NAME", help="From this branch.")
+@click.option("--limit", default=10, type=click.IntRange(1), metavar="N", help="At most this many (10).")
+@click.option("--offset", default=0, type=click.IntRange(0), metavar="N", help="Skip this many.")
+@click.option("--order", default="relevance", type=click.Choice(["relevance", "newest", "oldest"]))
+@click.option("--as-of", default="", metavar="DATE|REV", help="Search memory as it was then.")
+@click.option("--all-projects", is_flag=True, help="Search all your projects.")
+@click.option("--explain", is_flag=True, help="Show why each note ranked.")
+@json_option
+def command(
+    query: tuple[str, ...],
+    limit: int,
+    offset: int,
+    order: str,
+    as_of: str,
+    all_projects: bool,
+    explain: bool,
+    as_json: bool,
+    **narrowing: object,
+) -> None:
+    """Find notes by a question, keywords, a path or an error.
+
+    Filters alone list notes, newest first.
+
+    \b
+    Examples:
+      dotmem search did we already fix the pool leak
+      dotmem search LESSON supabase
+      dotmem search --type decision --since 30d
+    """
+    from dotmem.recall.present import as_json as described
+    from dotmem.recall.search import Filters, search
+    from dotmem.workflows import reading
+
+    text, filters = " ".join(query), Filters(**narrowing)  # type: ignore[arg-type]
+    if all_projects and as_of:
+        raise click.UsageError("--as-of works on one project at a time.")
+    if all_projects:
+        hits = reading.search_everywhere(text, filters, limit, offset, order)
+    else:
+        with memory_here() as now, reading.as_of(now, as_of) as memory:
+            hits = search(memory, text, filters, limit=limit, offset=offset, order=order)
+    if as_json:
+        say_json(
+            [
+                described(hit.entry)
+                | {"score": round(hit.score, 4)}
+                | ({"signals": hit.signals} if explain else {})
+                | ({"project": hit.project} if hit.project else {})
+                for hit in hits
+            ]
+        )
+        return
+    for hit in hits:
+        say_entry(hit.entry)
+        if hit.project:
+            say((f"           in {hit.project}", "dim"))
+        if explain and hit.signals:
+            say(
+                (
+                    f"           score {hit.score:.2f}: "
+                    + ", ".join(f"{name} {value:.2f}" for name, value in hit.signals.items()),
+                    "dim",
+                )
+            )
+    if not hits:
+        say("Memory holds nothing on that.", err=True)

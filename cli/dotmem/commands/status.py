@@ -1,0 +1,41 @@
+import click
+
+from dotmem.commands.common import json_option, memory_here
+from dotmem.commands.output import say, say_json
+from dotmem.text import count
+
+
+@click.command("status")
+@json_option
+def command(as_json: bool) -> None:
+    """Show what is waiting, what it costs and what went wrong.
+
+    \b
+    Example:
+      dotmem status --json
+    """
+    from dotmem.workflows.status import status
+
+    with memory_here() as memory:
+        state = status(memory)
+    if as_json:
+        say_json(state)
+        return
+    failure, paused = state["last_failure"], state["paused_until"]
+    rows = {
+        "Store": state["store"],
+        "Notes": f"{state['notes']:,}" + f", and {state['aged_notes']:,} aged" * bool(state["aged_notes"]),
+        "Pending": count(state["pending_events"], "event"),
+        "Observer": state["observer"] + f", paused by a rate limit until {paused}" * bool(paused),
+        "Tokens today": f"{state['tokens_today']:,} of {state['daily_tokens']:,}, over all projects",
+        "Search": f"{state['search']} ({state['search_detail']})",
+        "Agents": ", ".join(state["agents"]) or "none registered by `dotmem init`",
+        "Remote": state["remote"] or "none",
+        "Last failure": f"{failure['time']} {failure['message']}" if failure else "none",
+    }
+    for name, value in rows.items():
+        say((f"{name:14}", "dim"), value)
+    if state["waiting_for"]:
+        say((f"Waiting: .memory has {state['waiting_for']} under way. Finish or abort it with git.", "yellow"))
+    for path, problem in state["problems"].items():
+        say((f"{path}: {problem}", "yellow"))

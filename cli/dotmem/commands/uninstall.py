@@ -1,0 +1,38 @@
+import os
+
+import click
+
+from dotmem.agents.known import AGENTS
+from dotmem.commands.common import confirmed, yes_option
+from dotmem.commands.output import say, say_changes
+
+
+@click.command("uninstall")
+@click.option("--agent", "agents", multiple=True, type=click.Choice(list(AGENTS)), help="Only from this agent.")
+@click.option("--project", "one_project", is_flag=True, help="Turn memory off for this project only.")
+@yes_option
+def command(agents: tuple[str, ...], one_project: bool, yes: bool) -> None:
+    """Take back what init registered. Notes are kept.
+
+    \b
+    Examples:
+      dotmem uninstall
+      dotmem uninstall --project
+    """
+    from dotmem.store import project as projects
+    from dotmem.workflows import setup
+
+    if not one_project:
+        say_changes(setup.unregister(agents) or ["Nothing was registered"])
+        return
+    project = (
+        projects.lost(os.getcwd())
+        or projects.find(os.getcwd())
+        or projects.turned_off(os.getcwd())
+        or projects.require(os.getcwd())
+    )
+    say_changes(setup.turn_off(project))
+    if confirmed("Also delete its waiting events, local mirror, log and cache?", yes):
+        say_changes(setup.delete_private_data(project))
+    else:
+        say(f"Kept {project.data}. `dotmem uninstall --project --yes` deletes it.")

@@ -1,0 +1,109 @@
+"""The MCP server on stdio. Agents start it in every folder, so it looks for the store at each call."""
+
+import os
+from typing import Any
+
+import anyio
+from mcp import types
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
+from pydantic import ValidationError
+
+from dotmem import __version__, folders, settings
+from dotmem.errors import DotmemError, InputError
+from dotmem.mcp.tools import TOOLS, schema
+from dotmem.recall.memory import Memory
+from dotmem.store import health, secrets
+from dotmem.store import project as projects
+from dotmem.store.project import Project
+from dotmem.workflows.reading import open_memory, take_in_pages
+
+
+class Session:
+    """Keeps one memory open between calls, for as long as it is the right one."""
+
+    def __init__(self, cwd: str) -> None:
+        self.cwd = cwd
+        self.memory: Memory | None = None
+        self.opened_for: object = None
+
+    def _project(self, name: str) -> Project:
+        own = projects.find(self.cwd)
+        if not name or (own and name.partition("/")[0] in (own.name, os.path.basename(own.here))):
+            return own or projects.require(self.cwd)
+        named = [project for project in projects.all_projects() if name in (project.name, project.root)]
+        if len(named) != 1:
+            raise InputError(
+                f"{'More than one project' if named else 'No project'} has that name. Leave `project` out for this one."
+            )
+        return named[0]
+
+    def _open(self, name: str) -> Memory:
+        project = self._project(name)
+        wanted = (vars(project), vars(settings.load(project.key)), secrets.allowed(project))
+        if not self.memory or wanted != self.opened_for:
+            self.close()
+            self.memory, self.opened_for = open_memory(project, watch=True), wanted
+        take_in_pages(self.memory)
+        return self.memory
+
+    def call(self, name: str, arguments: dict[str, Any]) -> tuple[str, bool]:
+        """The answer, and whether it is an error."""
+        try:
+            if name not in TOOLS:
+                raise InputError(f"There is no such tool. There are: {', '.join(TOOLS)}.")
+            tool = TOOLS[name].model_validate({key: value for key, value in arguments.items() if value is not None})
+            memory = self._open(getattr(tool, "project", ""))
+            return tool.run(memory, os.environ.get("CLAUDE_CODE_SESSION_ID", "")), False
+        except ValidationError as error:
+            return "; ".join(f"{'.'.join(map(str, item['loc']))}: {item['msg']}" for item in error.errors()), True
+        except (DotmemError, OSError) as error:
+            return str(error), True
+        except Exception as error:
+            return health.describe(error), True
+
+    def close(self) -> None:
+        if self.memory:
+            self.memory.close()
+            self.memory = None
+
+
+def build(session: Session) -> Server[Any]:
+    one_at_a_time = anyio.CapacityLimiter(1)
+
+    async def list_tools(_context: Any, _params: Any) -> types.ListToolsResult:
+        tools = [
+            types.Tool(
+                name=name,
+                description=tool.__doc__,
+                input_schema=schema(tool),
+                annotations=types.ToolAnnotations(read_only_hint=True) if tool.reads_only else None,
+            )
+            for name, tool in TOOLS.items()
+        ]
+        return types.ListToolsResult(tools=tools)
+
+    async def call_tool(_context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
+        text, failed = await anyio.to_thread.run_sync(
+            session.call, params.name, params.arguments or {}, limiter=one_at_a_time
+        )
+        return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
+
+    instructions = folders.template("mcp-instructions.md").strip()
+    return Server(
+        "dotmem", version=__version__, instructions=instructions, on_list_tools=list_tools, on_call_tool=call_tool
+    )
+
+
+def serve(cwd: str) -> None:
+    session = Session(cwd)
+
+    async def run() -> None:
+        server = build(session)
+        async with stdio_server() as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
+
+    try:
+        anyio.run(run)
+    finally:
+        session.close()

@@ -1,0 +1,169 @@
+"""The five tools. Parameter names follow claude-mem's, so that its users' prompts and skills keep working."""
+
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import BaseModel, BeforeValidator, Field
+
+from dotmem.errors import NotFoundError
+from dotmem.recall import present
+from dotmem.recall.memory import Memory
+from dotmem.recall.search import Filters, fetch, search, timeline
+from dotmem.text import clip
+
+MOST_CHARACTERS = 60_000  # in one answer; clients refuse much more
+
+
+def _words(value: Any) -> Any:
+    """Models send a list, a comma list or a number for the same thing."""
+    values = value if isinstance(value, list) else str(value).strip("[]").split(",")
+    return [word for item in values if (word := str(item).strip(" \"'"))]
+
+
+Words = Annotated[list[str], BeforeValidator(_words), Field(max_length=200)]
+Text = Annotated[str, BeforeValidator(lambda value: str(value) if isinstance(value, int) else value)]
+Depth = Annotated[int, Field(ge=0, le=50)]
+
+
+class Tool(BaseModel):
+    reads_only: ClassVar[bool] = True
+
+    def run(self, memory: Memory, session: str) -> str:
+        raise NotImplementedError
+
+
+class Search(Tool):
+    """Step 1. Search project memory with a question, keywords, a path or an error. Returns one line a note."""
+
+    query: Text = ""
+    limit: int = Field(10, ge=1, le=100)
+    offset: int = Field(0, ge=0, le=100_000)
+    type: Words = Field([], description="lesson, decision, bugfix, feature, refactor, discovery, change, session")
+    obs_type: Words = []
+    concept: Words = []
+    file: Words = []
+    dateStart: Text = Field("", description="YYYY-MM-DD, or an age such as 7d")
+    dateEnd: Text = ""
+    session: str = ""
+    branch: str = ""
+    orderBy: Literal["relevance", "date_desc", "date_asc"] = "relevance"
+    project: str = Field("", description="Another project's folder name")
+
+    def run(self, memory: Memory, session: str) -> str:
+        kinds = {"sessions": "session", "prompts": "session", "observations": ""}
+        types = tuple(filter(None, (kinds.get(name, name) for name in (*self.type, *self.obs_type))))
+        other_than = "session" if self.type == ["observations"] else ""
+        filters = Filters(
+            types,
+            tuple(self.concept),
+            tuple(self.file),
+            self.dateStart,
+            self.dateEnd,
+            self.session,
+            self.branch,
+            other_than,
+        )
+        order = {"date_desc": "newest", "date_asc": "oldest"}.get(self.orderBy, "relevance")
+        hits = search(memory, self.query, filters, limit=self.limit, offset=self.offset, order=order)
+        return (
+            present.framed("\n".join(present.index_line(hit.entry) for hit in hits))
+            if hits
+            else "Memory holds nothing on that."
+        )
+
+
+class Timeline(Tool):
+    """Step 2. What happened around a note, several notes, a date, or the best match for a query."""
+
+    anchor: Text = Field("", description="An id or a date")
+    ids: Words = []
+    query: Text = ""
+    depth_before: Depth = 3
+    depth_after: Depth = 3
+    project: str = ""
+
+    def run(self, memory: Memory, session: str) -> str:
+        entries, anchors = timeline(
+            memory, [*_words(self.anchor), *self.ids], self.query, self.depth_before, self.depth_after
+        )
+        lines = ("* " * (entry.id in anchors) + present.index_line(entry) for entry in entries[:400])
+        return present.framed("\n".join(lines)) if entries else "Memory holds nothing on that."
+
+
+class GetObservations(Tool):
+    """Step 3. Read whole notes. Ask for all the ids in one call."""
+
+    ids: Words
+    project: str = ""
+
+    def run(self, memory: Memory, session: str) -> str:
+        texts, missing = [], []
+        for name in self.ids:
+            try:
+                texts += [
+                    clip(present.whole(*note), MOST_CHARACTERS // len(self.ids)) for note in fetch(memory, [name])
+                ]
+            except NotFoundError as error:
+                missing.append(str(error))
+        if not texts:
+            raise NotFoundError(" ".join(missing) or "Give at least one id.")
+        return present.framed_code("\n\n".join([*texts, *missing]))
+
+
+class SaveObservation(Tool):
+    """Save something that later sessions should know. Begin the text with LESSON: for a lesson."""
+
+    reads_only = False
+    text: str
+    title: str = ""
+    type: str = ""
+    concepts: Words = []
+    files: Words = []
+    supersedes: Words = Field([], description="Ids of notes that this one reverses")
+    evidence: Words = Field([], description="Commit hashes or note ids")
+
+    def run(self, memory: Memory, session: str) -> str:
+        from dotmem.workflows.save import Request, save
+
+        entry, new = save(memory, Request(**self.model_dump(), session=session))
+        said = f"Saved as {entry.id} ({entry.type})." if new else f"Memory already holds this, as {entry.id}."
+        disputed = f" {', '.join(entry.disputes)} is a person's, so it is flagged and not superseded. Tell the user."
+        return said + disputed * bool(entry.disputes)
+
+
+class Forget(Tool):
+    """Take a wrong note out of recall. It stays in git history. Refuses a pinned note or a person's."""
+
+    reads_only = False
+    id: Text
+
+    def run(self, memory: Memory, session: str) -> str:
+        from dotmem.workflows.curate import forget
+
+        return f"Forgot {forget(memory, self.id, by_person=False).id}."
+
+
+TOOLS: dict[str, type[Tool]] = {
+    "search": Search,
+    "timeline": Timeline,
+    "get_observations": GetObservations,
+    "save_observation": SaveObservation,
+    "forget": Forget,
+}
+
+
+def schema(tool: type[Tool]) -> dict[str, Any]:
+    """Without pydantic's titles and bounds, which the agent would pay for in every session."""
+    full = tool.model_json_schema()
+    kept = ("type", "items", "enum", "description")
+    properties = {
+        name: {key: value for key, value in spec.items() if key in kept} for name, spec in full["properties"].items()
+    }
+    for name in {"type", "obs_type", "concept", "file"}.intersection(properties):
+        properties[name] = {key: value for key, value in properties[name].items() if key != "items"} | {
+            "type": "string"
+        }
+    return {
+        "type": "object",
+        "properties": properties,
+        **({"required": full["required"]} if "required" in full else {}),
+    }

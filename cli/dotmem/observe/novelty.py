@@ -1,0 +1,43 @@
+"""Whether memory already holds what a new note would say."""
+
+from difflib import SequenceMatcher
+
+from dotmem.recall.catalog import Entry
+from dotmem.recall.engine.terms import terms
+from dotmem.recall.memory import Memory
+
+_NEGATIONS = frozenset(("no", "not", "never", "without", "don", "doesn", "avoid", "alway"))
+
+
+def related(memory: Memory, text: str, limit: int = 6, types: tuple[str, ...] = ()) -> list[Entry]:
+    """The current notes nearest to a text. Call it from inside `memory.read`."""
+    matches = memory.rank(text, limit=5 * limit)
+    found = memory.catalog.by_keys([match.key for match in matches])
+    entries = (found[match.key] for match in matches if match.key in found)
+    wanted = (
+        entry for entry in entries if (entry.type in types if types else entry.type not in ("session", "summary"))
+    )
+    return [entry for entry in wanted if not entry.superseded_by][:limit]
+
+
+def same_claim(title: str, other: str) -> bool:
+    """Word order, figures and negation count: "A instead of B" is not "B instead of A", nor 30 seconds 60."""
+    ours, theirs = terms(title), terms(other)
+    differing = set(ours) ^ set(theirs)
+    if not ours or any(word in _NEGATIONS or any(map(str.isdigit, word)) for word in differing):
+        return title.casefold() == other.casefold()
+    edits = SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes()
+    reordered = [word for word in ours if word in theirs] != [word for word in theirs if word in ours]
+    return not reordered and all(edit[0] != "replace" for edit in edits) and len(differing) <= len(ours) // 4
+
+
+def already_known(memory: Memory, title: str, body: str, types: tuple[str, ...] = ()) -> Entry | None:
+    """A note that makes the same claim and has nearly all of the same detail."""
+    detail = set(
+        terms("\n".join(line for line in body.splitlines() if not line.startswith(("Asked: ", "- Committed as "))))
+    )
+    for entry in related(memory, title, 10, types):
+        missing = detail - set(terms(f"{entry.title}\n{memory.catalog.body(entry)}"))
+        if same_claim(title, entry.title) and len(missing) <= len(detail) // 4:
+            return entry
+    return None

@@ -1,0 +1,85 @@
+"""What a shell command was: a mere look, a commit, or another try at one that failed."""
+
+import re
+import shlex
+from typing import NamedTuple
+
+from dotmem.capture import event as kinds
+from dotmem.capture.event import Event
+
+_LOOKS = frozenset(
+    """[ awk cat cd command date df diff du echo env false fd file find grep head jq less ls nl printenv printf ps pwd
+    rg sed seq sleep sort stat tail test tree true type uniq wc which whoami exit""".split()  # noqa: SIM905
+)
+_GIT_LOOKS = frozenset(("blame", "branch", "diff", "grep", "log", "ls-files", "remote", "rev-parse", "show", "status"))
+_COMMITTED = re.compile(r"^\[(?:[^\]\n]{1,200} )([0-9a-f]{7,64})\] (.+)$", re.MULTILINE)
+_COMMITS = re.compile(r"\bgit\b(?: -\S+(?: [^-\s]\S*)?){0,4} (?:commit|revert|cherry-pick)\b")
+
+
+class Commit(NamedTuple):
+    sha: str
+    subject: str
+    body: str
+
+
+def _steps(command: str) -> list[list[str]]:
+    """The words of each program run, less variables, redirections and what only trims its output."""
+    steps = []
+    for part in re.split(r"&&|\|\||;|\n", command[:2000].partition("<<")[0]):
+        words = re.sub(r"\d?>>?&?\s*\S+", "", part.partition("|")[0]).split()
+        while words and (re.match(r"\w+=", words[0]) or words[0] in ("sudo", "time", "timeout") or words[0].isdigit()):
+            del words[0]
+        steps += [words] * bool(words)
+    return steps
+
+
+def _only_looks(words: list[str]) -> bool:
+    if words[0] == "git":
+        return next((word for word in words[1:] if not word.startswith("-")), "status") in _GIT_LOOKS
+    return words[0] in _LOOKS and not (words[0] == "sed" and any(word.startswith("-i") for word in words))
+
+
+def acts(event: Event) -> bool:
+    """Whether it is a command that builds, tests or changes something."""
+    writes = re.search(r"(?<![\d&<>])>>?\s*(?!/dev/|&)[\w./]", event.text[:300].partition("\n")[0])
+    return event.action == kinds.RUN and (bool(writes) or not all(map(_only_looks, _steps(event.text))))
+
+
+def failed(event: Event) -> bool:
+    return event.failed and acts(event)
+
+
+def _target(command: str) -> list[str]:
+    """What is run, whatever the options."""
+    words = next((step for step in reversed(_steps(command)) if not _only_looks(step)), [])
+    words = [word for word in words if not word.startswith("-")]
+    while len(words) > 1 and re.fullmatch(r"(.*/)?(python[\d.]*|uv|poetry|npx|bundle|exec|run)", words[0]):
+        del words[0]
+    return [words[0].rpartition("/")[2], *words[1:]] if words else []
+
+
+def retries(later: Event, earlier: Event) -> bool:
+    """Whether the later command covers the earlier: the whole suite vouches for one test, but not the other way."""
+    new, old = _target(later.text), _target(earlier.text)
+    return bool(new) and new == old[: len(new)]
+
+
+def commit(event: Event) -> Commit | None:
+    if event.action != kinds.RUN or not _COMMITS.search(event.text[:5000]):
+        return None
+    subject, _, rest = _message(event.text).partition("\n")
+    body = "\n".join(line for line in rest.splitlines() if not re.match(r"[\w-]+-[Bb]y: |.{0,3}Generated with", line))
+    if done := _COMMITTED.search(event.output):
+        return Commit(done[1], done[2].strip(), body.strip())
+    return Commit(event.commit, subject, body.strip()) if subject and not event.failed else None  # `git commit -q`
+
+
+def _message(command: str) -> str:
+    command = command[:10_000]
+    if heredoc := re.search(r"commit[^\n]*<<-?\s*['\"]?(\w+)['\"]?\n(.*?)\n\s*\1\b", command, re.DOTALL):
+        return heredoc[2].strip()
+    try:
+        words = shlex.split(command)
+    except ValueError:
+        return ""
+    return "\n".join(words[at + 1] for at, word in enumerate(words[:-1]) if re.fullmatch(r"-\w*m|--message", word))

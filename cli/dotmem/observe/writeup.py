@@ -1,0 +1,102 @@
+"""From a batch to the notes of one commit."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from dotmem.capture import event as kinds
+from dotmem.llm import model as models
+from dotmem.notes import dates, mentions, session
+from dotmem.notes.compose import compose, revise
+from dotmem.notes.note import Note
+from dotmem.observe import novelty, rules
+from dotmem.observe.batch import Batch, Draft, WriteUp
+from dotmem.privacy.gate import Gate
+from dotmem.recall.catalog import Catalog, Entry
+from dotmem.recall.ingest import to_note
+from dotmem.recall.memory import Memory
+from dotmem.recall.staleness import has_word, read_source
+from dotmem.store.project import Project
+from dotmem.text import one_line
+
+
+def session_note(catalog: Catalog, session_id: str) -> Note | None:
+    """One that a person has edited or deleted is left as it is, and the session goes on in a new one."""
+    entries = catalog.select("n.session = ? AND n.session != '' AND +n.type = 'session' AND NOT +n.aged", session_id)
+    return next((to_note(catalog, entry) for entry in entries if not entry.by_person), None)
+
+
+def observe(memory: Memory, batch: Batch, *, use_model: bool, on_failure: Callable[[Exception], object]) -> WriteUp:
+    """No lock is needed for this, which may wait minutes for a model."""
+    said = [event.text[:600] for event in batch.new if event.kind in (kinds.PROMPT, kinds.ANSWER)]
+
+    def background(catalog: Catalog) -> tuple[session.Account, list[Entry]]:
+        note = session_note(catalog, batch.last.session)
+        nearest = {entry.id: entry for text in said[-4:] for entry in novelty.related(memory, text, 4)}
+        return session.parse(note.body if note else ""), list(nearest.values())[-8:]
+
+    so_far, known = memory.read(background, quick=True)
+    if use_model and (model := models.choose(memory.settings, batch.last.agent)):
+        from dotmem.observe import modelled
+
+        try:
+            return modelled.observe(model, batch, so_far, known)
+        except models.ModelError as error:
+            on_failure(error)
+    return rules.observe(batch, so_far, known)
+
+
+def symbols_in(project: Project, files: Sequence[str], text: str) -> list[str]:
+    """The identifiers that a note names and its files hold now, by which it can later be found to be stale."""
+    sources = [read_source(project, path) for path in files[:20]]
+    return [name for name in mentions.identifiers(text)[:40] if any(has_word(source, name) for source in sources)][:8]
+
+
+def replacing(entries: Sequence[Entry], *, by_person: bool) -> dict[str, Any]:
+    """A model never supersedes what a person wrote or pinned. It can only say that it disagrees."""
+    guarded = [entry.id for entry in entries if (entry.by_person or entry.pinned) and not by_person]
+    return {"supersedes": [entry.id for entry in entries if entry.id not in guarded], "disputes": guarded}
+
+
+def to_notes(memory: Memory, gate: Gate, batch: Batch, result: WriteUp, author: str) -> list[Note]:
+    """The new observations, and then the session's note if it changed. Call it from inside `memory.read`."""
+    last = batch.last
+    origin: dict[str, Any] = {"session": last.session, "agent": last.agent, "branch": last.branch, "author": author}
+    origin["commit"] = last.commit[:12]
+    now = dates.iso(last.time or None)
+    there = Project(memory.project.root, memory.project.key, last.folder if os.path.isdir(last.folder) else "")
+    notes: list[Note] = []
+    for draft in result.drafts:
+        repeated = any(novelty.same_claim(draft.title, note.title) for note in notes)
+        if not repeated and (draft.supersedes or not novelty.already_known(memory, draft.title, draft.body)):
+            notes.append(_observation(memory.catalog, there, gate, draft, {**origin, "created": now}))
+    current = session_note(memory.catalog, last.session)
+    if (account := result.account) and (not current or gate.redact(account.render()) != current.body):
+        concepts = [*(current.concepts if current else ()), *(name for note in notes for name in note.concepts)]
+        title = one_line(
+            next((part[0] for part in (account.request, account.completed, account.learned) if part), "Session"), 100
+        )
+        values = {**origin, "title": title, "body": account.render(), "concepts": list(dict.fromkeys(concepts))[:5]}
+        notes.append(
+            revise(gate, current, updated=now, **values)
+            if current
+            else compose(gate, type="session", created=now, **values)
+        )
+    return notes
+
+
+def _observation(catalog: Catalog, project: Project, gate: Gate, draft: Draft, origin: dict[str, Any]) -> Note:
+    if draft.commit and not origin["commit"].startswith(draft.commit):
+        origin = {**origin, "commit": draft.commit[:12]}
+    return compose(
+        gate,
+        type=draft.type,
+        title=draft.title,
+        body=draft.body,
+        concepts=draft.concepts,
+        files=draft.files,
+        symbols=symbols_in(project, draft.files, f"{draft.title}\n{draft.body}"),
+        extra={"attempts": draft.attempts} if draft.attempts > 1 else None,
+        **replacing([entry for name in draft.supersedes if (entry := catalog.get(name))], by_person=False),
+        **origin,
+    )

@@ -1,0 +1,191 @@
+"""Putting notes into the catalog: from their files, and from git history for those that aging replaced."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from dotmem import folders
+from dotmem.notes import dates, failures, format, mentions, session
+from dotmem.notes.note import FIELDS, MAX_BYTES, Note, derived_id
+from dotmem.privacy.gate import Gate
+from dotmem.recall.catalog import Catalog, Entry
+from dotmem.recall.guarded import guarded_list
+from dotmem.store import history, layout, secrets
+from dotmem.store.git import Git, GitError
+from dotmem.store.project import STORE
+from dotmem.text import one_line, tokens
+
+HOOK_SHARE = 500  # aged notes that a hook will wait for
+
+
+def screened(gate: Gate, data: bytes, path: str) -> Note:
+    """The note in a file, as it may be indexed and recalled."""
+    text, findings = gate.split(format.to_text(data))
+    note = format.parse(text, path)
+    if findings:
+        return replace(note, problem=f"line {findings[0].line}: holds a secret ({findings[0].kind})")
+    if len(data) > MAX_BYTES:
+        return replace(note, problem=f"line 1: longer than {MAX_BYTES:,} bytes; only that much is searched")
+    return note
+
+
+def record(note: Note) -> dict[str, Any]:
+    values = {name: value for name in (*FIELDS, "extra") if (value := getattr(note, name))}
+    values |= {"by_person": note.by_person, "tokens": tokens(note.title + note.body) + 30, "gist": _gist(note)}
+    if note.files and not note.session and not note.symbols:
+        values["named"] = mentions.identifiers(f"{note.title}\n{note.body[:5000]}")[:10]
+    return values
+
+
+def to_note(catalog: Catalog, entry: Entry) -> Note:
+    values = {name: getattr(entry, name) for name in FIELDS}
+    values = {name: tuple(value) if isinstance(value, list) else value for name, value in values.items()}
+    return Note(**values, body=catalog.body(entry), extra=entry.extra, path=entry.path, problem=entry.problem)
+
+
+def _gist(note: Note) -> list[str]:
+    if note.type == "session":
+        return [one_line(step, 200) for step in session.parse(note.body).next_steps[:5]]
+    pieces = re.split(r"\n\s*\n|\n(?=\s*[-*#] )", note.body[:3000])
+    lines = (one_line(piece.strip().removeprefix("- "), 240) for piece in pieces if not piece.startswith("#"))
+    return [line for line in lines if line.rstrip(".") and line.rstrip(".") not in note.title][:3]
+
+
+def _tags(note: Note, aged: bool) -> Iterator[tuple[str, str]]:
+    lists = {"concept": note.concepts, "file": note.files, "alias": note.aliases}
+    lists |= {"supersedes": note.supersedes, "disputes": note.disputes}
+    text = f"{note.title}\n{note.body[:20_000]}"
+    if note.type == "summary":
+        lists["source"] = () if aged else note.sources
+    elif note.type != "session":
+        lists["error"] = tuple(failures.remembered(text))
+    if note.type in ("lesson", "decision") or note.pinned:
+        lists["file"] += tuple(mentions.paths(text))
+        lists["guards"] = lists["file"]
+    return ((kind, value.rstrip("/")) for kind, values in lists.items() for value in values)
+
+
+class Ingest:
+    """Runs inside the caller's transaction."""
+
+    def __init__(self, catalog: Catalog, revision: str) -> None:
+        self.catalog = catalog
+        self.db = catalog.db
+        self.store = catalog.project.store
+        self.revision = revision
+        self.git = Git.of(os.path.join(catalog.project.root, STORE))
+        self.touched: set[str] = set()  # ids whose standing may have changed
+
+    @cached_property
+    def gate(self) -> Gate:
+        return secrets.gate_for(self.catalog.project, self.catalog.settings)
+
+    def run(self, changed: dict[str, int], gone: list[str], ledgers_changed: bool, *, thorough: bool) -> None:
+        before = self.db.total_changes
+        notes = self._dated(note for path in changed if (note := self._read(path)))
+        for path in (*gone, *changed):
+            self._retire(path, may_be_aged=path not in changed)
+        for note in notes:
+            self._insert(note, changed[note.path], aged=False)
+        for note_id in list(self.touched):
+            self._settle_duplicates(note_id)
+        if ledgers_changed:
+            self.db.execute("DELETE FROM unlisted")
+            unlisted = layout.read_ledger(self.store, layout.UNLISTED)
+            self.db.executemany("INSERT INTO unlisted VALUES (?)", [(note_id,) for note_id in unlisted])
+            self.touched.update(self.catalog.column("SELECT value FROM tags WHERE kind = 'source'"))
+        self._reconcile_aged(thorough)
+        if self.db.total_changes != before:
+            self.catalog.set_meta("generation", os.urandom(8).hex())
+            guarded = self.catalog.column("SELECT DISTINCT value FROM tags WHERE kind = 'guards'")
+            folders.write_atomic(guarded_list(self.catalog.project), "\n".join(["", *guarded, ""]))
+
+    def _read(self, path: str) -> Note | None:
+        try:
+            data = layout.read(self.store, path, MAX_BYTES + 1)
+        except OSError as error:
+            return replace(format.parse("", path), problem=f"line 1: {error.strerror}")
+        return (
+            None if data is None or layout.is_page(path, data) or not data.strip() else screened(self.gate, data, path)
+        )
+
+    def _dated(self, notes: Iterable[Note]) -> list[Note]:
+        """A note without a date is as old as its first commit, to the day: the one answer that all clones share."""
+        found = list(notes)
+        undated = {note.path for note in found if not note.created}
+        try:
+            first = history.first_dates(self.git, undated, self.revision) if undated else {}
+        except GitError:
+            first = {}
+        days = {path: dates.parse(first.get(path) or dates.iso())[:10] for path in undated}
+        return [note if note.created else replace(note, created=f"{days[note.path]}T00:00:00Z") for note in found]
+
+    def _insert(self, note: Note, stamp: int, *, aged: bool) -> None:
+        row = (note.id, note.id, note.path, aged, stamp, note.type, note.created, note.updated or note.created)
+        rest = (note.session, note.branch, note.pinned, note.problem, json.dumps(record(note)))
+        key = self.db.execute(f"INSERT INTO notes VALUES (NULL{', ?' * 13})", row + rest).lastrowid
+        self.db.execute("INSERT INTO bodies VALUES (?, ?)", (key, note.body))
+        tags = [(kind, value, note.created, key) for kind, value in _tags(note, aged)]
+        self.db.executemany("INSERT OR IGNORE INTO tags VALUES (?, ?, ?, ?)", tags)
+        if not aged:
+            self.touched.update((note.id, *note.sources))
+
+    def _retire(self, path: str, *, may_be_aged: bool) -> None:
+        """A note that aging replaced keeps its row, so that it need not be indexed again. The rest go later."""
+        rows = self.db.execute("SELECT key, declared, record FROM notes WHERE path = ? AND NOT aged", (path,))
+        for key, declared, values in rows.fetchall():
+            self.touched.update((declared, *json.loads(values).get("sources", ())))
+            if may_be_aged and not json.loads(values)["by_person"]:
+                self.db.execute("UPDATE notes SET aged = 1, stamp = 0, id = declared WHERE key = ?", (key,))
+                self.db.execute("DELETE FROM tags WHERE key = ? AND +kind = 'source'", (key,))
+            else:
+                self._delete(key)
+
+    def _delete(self, key: int) -> None:
+        for table in ("notes", "bodies", "tags"):
+            self.db.execute(f"DELETE FROM {table} WHERE key = ?", (key,))
+
+    def _settle_duplicates(self, note_id: str) -> None:
+        """A copied file repeats an id. The file named for it keeps it, and the copy gets one from its path."""
+        rows = self.db.execute("SELECT key, id, path FROM notes WHERE declared = ? AND NOT aged", (note_id,)).fetchall()
+        rows.sort(key=lambda row: (not row[2].endswith(f"{note_id}.md"), len(row[2]), row[2]))
+        for place, (key, current, path) in enumerate(rows):
+            if (wanted := derived_id(path) if place else note_id).lower() != current.lower():
+                self.db.execute("UPDATE notes SET id = ? WHERE key = ?", (wanted, key))
+
+    def _reconcile_aged(self, thorough: bool) -> None:
+        """An aged note is in memory exactly while a summary lists it, it has no file, and it is not forgotten."""
+        forgotten = layout.read_ledger(self.store, layout.FORGOTTEN)
+        unresolved = json.loads(self.catalog.meta("unresolved") or '{"ids": [], "head": ""}')
+        missing = set()
+        for note_id in self.touched.union(unresolved["ids"]):
+            rows = self.db.execute("SELECT aged, key FROM notes WHERE id = ? ORDER BY aged, key DESC", (note_id,))
+            listed = self.catalog.column("SELECT 1 FROM tags WHERE kind = 'source' AND value = ?", note_id)
+            wanted = bool(listed) and note_id not in forgotten
+            for aged, key in rows.fetchall():
+                if aged and not wanted:
+                    self._delete(key)
+                wanted = False
+            if wanted:
+                missing.add(note_id)
+        head = self.git.resolve(self.revision) if missing and (thorough or len(missing) < HOOK_SHARE) else ""
+        if head and (head != unresolved["head"] or not missing.issubset(unresolved["ids"])):
+            self._recover(missing)
+        # History may lag behind the files, as in the middle of a pull, so what is not found is looked for again.
+        if (state := json.dumps({"ids": sorted(missing), "head": head}) if missing else "") != self.catalog.meta(
+            "unresolved"
+        ):
+            self.catalog.set_meta("unresolved", state)
+
+    def _recover(self, missing: set[str]) -> None:
+        for path, data in history.removed_versions(self.git, self.revision):
+            if (note_id := format.id_of(data, path)) in missing:
+                missing.remove(note_id)
+                note = screened(self.gate, data, path)
+                self._insert(replace(note, created=note.created or dates.iso(0)), 0, aged=True)
+            if not missing:
+                return

@@ -1,0 +1,177 @@
+"""Search and timeline: filters, the engine's ranking, and what memory knows beyond relevance."""
+
+import re
+from dataclasses import dataclass, field, replace
+
+from dotmem.errors import InputError
+from dotmem.notes import dates
+from dotmem.notes.note import TYPES
+from dotmem.recall.catalog import NEWEST, Catalog, Entry
+from dotmem.recall.memory import Memory
+from dotmem.recall.staleness import mark_stale
+from dotmem.text import printable
+
+ORDERS = ("relevance", "newest", "oldest")
+STALE = 0.6  # what is left of the score of a note that the code no longer bears out
+SESSION = 0.8  # a session's note retells its observations, which should come first
+_OLDEST = "n.created, n.id"
+_TYPE_WORD = re.compile(rf"\s*(?:({'|'.join(TYPES).upper()})S?\b:?|(?i:({'|'.join(TYPES)})s?):)(?:\s+|$)")
+
+
+@dataclass(frozen=True)
+class Filters:
+    """Several values of one filter are alternatives. Dates are as people type them."""
+
+    types: tuple[str, ...] = ()
+    concepts: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    since: str = ""
+    until: str = ""
+    session: str = ""
+    branch: str = ""
+    other_than: str = ""  # a type
+
+    def span(self) -> tuple[str, str]:
+        try:
+            return self.since and dates.bound(self.since), self.until and dates.bound(self.until, end=True)
+        except ValueError as error:
+            raise InputError(f"{error}, or as an age such as 7d.") from None
+
+    def paths(self) -> list[str]:
+        return [path.replace("\\", "/").removeprefix("./").strip("/") for path in self.files]
+
+    def sql(self) -> tuple[str, list[str]]:
+        tag = "n.key IN (SELECT key FROM tags WHERE kind = '{}' AND {})"
+        within = "instr('/' || lower(value) || '/', '/' || lower(?) || '/')"  # a file, a folder, or a path's end
+        since, until = self.span()
+        conditions = {
+            "n.type = ?": self.types,
+            tag.format("concept", "value = ?"): [concept.lower() for concept in self.concepts],
+            tag.format("file", within): self.paths(),
+            "n.created >= ?": [since],
+            "n.created <= ?": [until],
+            "instr(n.session, ?) = 1": [self.session],
+            "n.type != ?": [self.other_than],
+            "n.branch = ?": [self.branch],
+        }
+        used = {text: [printable(value).strip() for value in values if value] for text, values in conditions.items()}
+        where = " AND ".join(f"({' OR '.join([text] * len(values))})" for text, values in used.items() if values)
+        return where, [value for values in used.values() for value in values]
+
+
+@dataclass
+class Hit:
+    entry: Entry
+    score: float = 0.0
+    signals: dict[str, float] = field(default_factory=dict)
+    project: str = ""
+
+    def weigh(self, reason: str, factor: float) -> None:
+        self.score *= factor
+        self.signals[reason] = factor
+
+
+def search(
+    memory: Memory,
+    query: str,
+    filters: Filters | None = None,
+    *,
+    limit: int = 10,
+    offset: int = 0,
+    order: str = "relevance",
+) -> list[Hit]:
+    query, filters = printable(query[:100_000]), filters or Filters()
+    if (word := _TYPE_WORD.match(query)) and not filters.types:  # as in `LESSON supabase`
+        query, filters = query[word.end() :], replace(filters, types=((word[1] or word[2]).lower(),))
+    where, parameters = filters.sql()
+    wanted = offset + limit
+
+    def find(catalog: Catalog) -> list[Hit]:
+        allowed = set(catalog.column(f"SELECT key FROM notes n WHERE {where}", *parameters)) if where else None
+        if query.strip():
+            hits = _ranked(memory, query, allowed, wanted if order == "relevance" else max(wanted, 100))
+        else:
+            condition, by = (
+                f"{where or 1} AND NOT (n.aged AND n.type = 'summary')",
+                _OLDEST if order == "oldest" else NEWEST,
+            )
+            hits = [Hit(entry) for entry in catalog.select(condition, *parameters, order=by, limit=2 * wanted)]
+            mark_stale(memory.project, [hit.entry for hit in hits])
+        if order != "relevance":
+            hits.sort(key=lambda hit: (hit.entry.created, hit.entry.id), reverse=order == "newest")
+        return _replacements_first(catalog, _uncrowded(hits), allowed)[offset:wanted]
+
+    return memory.read(find)
+
+
+def _ranked(memory: Memory, query: str, allowed: set[int] | None, wanted: int) -> list[Hit]:
+    matches = memory.rank(query, allowed, limit=wanted + max(10, wanted // 2))
+    entries = memory.catalog.by_keys([match.key for match in matches])
+    hits = [Hit(entries[match.key], match.score, dict(match.signals)) for match in matches if match.key in entries]
+    if (named := memory.catalog.get(query.strip())) and (allowed is None or named.key in allowed):
+        hits = [Hit(named, 10.0, {"id": 1.0}), *(hit for hit in hits if hit.entry.key != named.key)]
+    mark_stale(memory.project, [hit.entry for hit in hits])
+    for hit in hits:
+        if hit.entry.stale:
+            hit.weigh("stale", STALE)
+        if hit.entry.type == "session":
+            hit.weigh("session", SESSION)
+    return sorted(hits, key=lambda hit: -hit.score)
+
+
+def _uncrowded(hits: list[Hit]) -> list[Hit]:
+    """An aged note points to its summary, so the summary need not take a place as well."""
+    covered = {hit.entry.summary for hit in hits}
+    return [hit for hit in hits if hit.entry.id not in covered]
+
+
+def _replacements_first(catalog: Catalog, hits: list[Hit], allowed: set[int] | None) -> list[Hit]:
+    found = {hit.entry.id: hit for hit in hits}
+    ordered: dict[str, Hit] = {}
+    for hit in hits:
+        chain = {hit.entry.id: hit}
+        while (newer := hit.entry.superseded_by) and newer not in chain and (entry := catalog.get(newer)):
+            chain[newer] = hit = found.get(newer) or Hit(entry, hit.score, {"replacement": 1.0})
+        for link in reversed(chain.values()):
+            if allowed is None or link.entry.key in allowed:
+                ordered.setdefault(link.entry.id, link)
+    return list(ordered.values())
+
+
+def timeline(
+    memory: Memory, anchors: list[str], query: str = "", before: int = 3, after: int = 3
+) -> tuple[list[Entry], set[str]]:
+    """The notes around each anchor, oldest first, and the anchors' ids.
+
+    An anchor is an id or a date. With none, it is the query's best hit, or the newest note.
+    """
+    if not anchors:
+        anchors = [hit.entry.id for hit in search(memory, query, limit=1)]
+
+    def around(catalog: Catalog) -> tuple[list[Entry], set[str]]:
+        entries: list[Entry] = []
+        marked = set()
+        for anchor in anchors:
+            if re.match(r"\d{4}-\d\d", anchor):
+                place = Filters(since=anchor).span()[0], ""
+            else:
+                entries.append(entry := catalog.resolve(anchor))
+                marked.add(entry.id)
+                place = entry.created, entry.id
+            nearby = "(n.created, n.id) {} (?, ?) AND n.type != 'summary'"
+            entries += catalog.select(nearby.format("<"), *place, limit=before)
+            entries += catalog.select(nearby.format(">"), *place, order=_OLDEST, limit=after)
+        ordered = sorted({entry.id: entry for entry in entries}.values(), key=lambda entry: (entry.created, entry.id))
+        return mark_stale(memory.project, ordered), marked
+
+    return memory.read(around)
+
+
+def fetch(memory: Memory, names: list[str]) -> list[tuple[Entry, str]]:
+    """Whole notes, each with its body."""
+
+    def read(catalog: Catalog) -> list[tuple[Entry, str]]:
+        entries = mark_stale(memory.project, [catalog.resolve(name) for name in names])
+        return [(entry, catalog.body(entry)) for entry in entries]
+
+    return memory.read(read)

@@ -1,0 +1,132 @@
+"""Whether the code still bears a note out, judged without a model.
+
+Most notes are cleared by a look at their files. What only git can tell is asked once for each commit checked out, and
+cached; `code_history` has those questions.
+"""
+
+import os
+import time
+
+from dotmem import folders
+from dotmem.recall.catalog import Entry
+from dotmem.store.project import Project
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from dotmem.recall.code_history import CodeHistory
+
+MAX_SOURCE = 2_000_000
+_RECORDS = ("session", "summary")  # accounts of the past, which stay true whatever becomes of the code
+_KEPT_HEADS = 16
+
+
+def mark_stale(project: Project, entries: list[Entry], seconds: float = 3.0) -> list[Entry]:
+    """Set each entry's `stale` to the reason, if there is one. Past `seconds`, git is asked nothing more."""
+    suspects = [entry for entry in entries if (entry.files or entry.commit) and entry.type not in _RECORDS]
+    if suspects:
+        checker = Checker(project, seconds)
+        for entry in suspects:
+            entry.stale = checker.reason(entry)
+        checker.save()
+    return entries
+
+
+def read_source(project: Project, path: str) -> str:
+    """A project file's text. Notes name the files, so one that leads out of the project is not read."""
+    full = os.path.realpath(os.path.join(project.here, path))
+    if not full.startswith(project.here + os.sep) or not os.path.isfile(full):
+        return ""
+    try:
+        with open(full, "rb") as file:
+            return file.read(MAX_SOURCE).decode(errors="replace")
+    except OSError:
+        return ""
+
+
+def has_word(source: str, word: str) -> bool:
+    at = source.find(word)
+    while at >= 0:
+        edges = source[max(at - 1, 0) : at] + source[at + len(word) : at + len(word) + 1]
+        if not any(char.isalnum() or char == "_" for char in edges):
+            return True
+        at = source.find(word, at + 1)
+    return False
+
+
+class Checker:
+    def __init__(self, project: Project, seconds: float) -> None:
+        self.project = project
+        self.checkout = project.checkout()
+        self.branch, self.head = self.checkout.head()
+        self.deadline = time.monotonic() + seconds
+        self.folder = os.path.join(project.cache, "checks")
+        self.answers = folders.read_state(os.path.join(self.folder, self.head)) if self.head else {}
+        self.known = len(self.answers)
+        self.history: CodeHistory | None = None
+        self.sources: dict[str, str] = {}
+
+    def reason(self, entry: Entry) -> str:
+        paths = [path for path in entry.files[:20] if not set("*?[\n\0").intersection(path) and not os.path.isabs(path)]
+        if entry.commit.isalnum() and (entry.commit != self.head or entry.branch != self.branch):
+            tip = self.checkout.resolve(f"refs/heads/{entry.branch}") if entry.branch not in ("", self.branch) else ""
+            elsewhere = entry.branch if entry.branch != self.branch else ""
+            if reason := self._ask("commit_problem", entry.commit, elsewhere, tip, entry.type, *paths):
+                return reason
+        current = []
+        for path in paths:
+            if (now := self._follow(path)) == "":
+                return f"{path} is gone"
+            current += [now] if now else []
+        return self._lost_identifier(entry, current) if current and len(current) == len(paths) else ""
+
+    def _exists(self, path: str) -> bool:
+        return os.path.lexists(os.path.join(self.project.here, path))
+
+    def _follow(self, path: str) -> str | None:
+        """Where the file is now: empty if nowhere, None if there was no time to find out."""
+        if self._exists(path):
+            return path
+        moved = self._ask("renamed", path) if self.head else ""
+        if moved is None or (moved and self._exists(moved)):
+            return moved
+        if not self.head or not (moved or self._ask("is_tracked", path)):
+            return ""
+        return self._history().moved_in_work_tree(moved or path) if time.monotonic() < self.deadline else None
+
+    def _lost_identifier(self, entry: Entry, paths: list[str]) -> str:
+        for name in entry.symbols or entry.named:
+            if any(has_word(self._source(path), name) for path in paths):
+                continue
+            if entry.symbols or self._ask("once_held", name, entry.commit, entry.created, *entry.files[:20]):
+                return f"{name} is no longer in {', '.join(paths[:2])}"
+        return ""
+
+    def _source(self, path: str) -> str:
+        if path not in self.sources:
+            self.sources[path] = read_source(self.project, path)
+        return self.sources[path]
+
+    def _history(self) -> "CodeHistory":
+        from dotmem.recall.code_history import CodeHistory
+
+        self.history = self.history or CodeHistory(self.project, self.checkout)
+        return self.history
+
+    def _ask(self, question: str, *arguments: str) -> str | None:
+        key = "\n".join((question, *arguments))
+        if key not in self.answers and self.head and time.monotonic() < self.deadline:
+            self.answers[key] = getattr(self._history(), question)(*arguments)
+        return self.answers.get(key)
+
+    def save(self) -> None:
+        if len(self.answers) == self.known:
+            return
+        try:
+            folders.write_state(os.path.join(self.folder, self.head), self.answers)
+            kept = sorted(
+                (os.path.join(self.folder, name) for name in folders.list_dir(self.folder)), key=os.path.getmtime
+            )
+            for path in kept[:-_KEPT_HEADS]:
+                folders.remove(path)
+        except OSError:  # only a cache
+            return

@@ -1,0 +1,104 @@
+"""Making a store's repository: new, from a remote, from the mirror, or safe to use after coming from elsewhere."""
+
+import os
+import re
+import shutil
+import tempfile
+from pathlib import Path
+
+from dotmem import folders
+from dotmem.errors import InputError
+from dotmem.store import layout
+from dotmem.store.git import OLDEST_GIT, Git, GitError
+from dotmem.store.remote import Remote
+
+# For the sake of people who use plain git in the store.
+_LOCAL_SETTINGS = {
+    "merge.directoryRenames": "false",
+    "merge.renames": "false",  # a summary can look like a rename of a note that it replaced
+    "pull.rebase": "false",
+    "push.autoSetupRemote": "true",
+    "core.autocrlf": "false",
+    "core.symlinks": "false",
+    "core.excludesFile": "",
+}
+# These outrank a `.gitattributes` that came with a pull, which could otherwise name a filter program.
+_ATTRIBUTES = "* -text -filter -ident !eol !working-tree-encoding !diff\n"
+_HARMLESS = re.compile(
+    r"core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode)"
+    r"|extensions\.(objectformat|refstorage)|remote\..+\.(url|fetch)|branch\..+\.(remote|merge)|user\.(name|email)"
+)
+
+
+def skeleton() -> dict[str, bytes]:
+    return {
+        layout.FORMAT_FILE: f"{layout.FORMAT}\n".encode(),
+        **dict.fromkeys(layout.LEDGERS, b""),
+        "README.md": folders.template("store/README.md").encode(),
+        ".gitattributes": folders.template("store/gitattributes").encode(),
+        ".gitignore": folders.template("store/gitignore").encode(),
+        ".npmignore": b"*\n",  # `npm pack` would publish the store in spite of the project's ignore files
+    }
+
+
+def check_git(folder: str) -> str:
+    version = Git(os.path.join(folder, ".git")).text("version")
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST_GIT:
+        raise GitError(f"This is {version}, and dotmem needs {'.'.join(map(str, OLDEST_GIT))} or newer.")
+    return version
+
+
+def configure(git: Git) -> None:
+    present = git.text("config", "--local", "--list").lower().splitlines()
+    for name, value in _LOCAL_SETTINGS.items():
+        if f"{name}={value}".lower() not in present:
+            git.run("config", name, value)
+    info = folders.private_dir(os.path.join(git.git_dir, "info"))
+    folders.write_atomic(os.path.join(info, "attributes"), _ATTRIBUTES, 0o666)
+    if not os.path.exists(exclude := os.path.join(info, "exclude")):
+        folders.write_atomic(exclude, folders.template("store/gitignore"), 0o666)
+
+
+def create(store: str, url: str = "", mirror: str = "") -> None:
+    """The repository is made beside the store and moved in whole. Files already there stay, as a person's edits."""
+    with tempfile.TemporaryDirectory(prefix=".memory-", dir=os.path.dirname(store)) as scratch:
+        git = Git.of(scratch)
+        git.run("init", "--quiet", "--template=", "--initial-branch=main", env={"GIT_DEFAULT_REF_FORMAT": "files"})
+        configure(git)
+        if mirror:
+            git.run("fetch", "--quiet", "--update-head-ok", "--update-shallow", "--", mirror, "+main:main")
+            shutil.copyfile(os.path.join(mirror, "store-config"), os.path.join(git.git_dir, "config"))
+        elif url:
+            _clone(git, url)
+        if git.resolve("HEAD"):
+            git.run("read-tree", "HEAD")
+        os.makedirs(store, exist_ok=True)
+        os.rename(git.git_dir, os.path.join(store, ".git"))
+    Git.of(store).run("checkout-index", "--all", "--index", "--quiet", ok=(0, 1))
+
+
+def _clone(git: Git, url: str) -> None:
+    remote = Remote(git, "main")
+    remote.set_url(url)
+    branch, exists = remote.branch()
+    if exists:
+        remote.check_is_memory(tip := remote.fetch(branch))
+        git.run("symbolic-ref", "HEAD", f"refs/heads/{branch}")
+        git.run("update-ref", "HEAD", tip)
+        Remote(git, branch).track(branch)
+
+
+def disarm(store: str) -> list[str]:
+    """A `.git` that came in an archive can name programs to run. Set those aside, and return their names."""
+    git_dir = Path(store, ".git")
+    redirected = any((git_dir / name).exists() for name in ("commondir", "objects/info/alternates"))
+    if redirected or not git_dir.is_dir() or any(path.is_symlink() for path in (git_dir, *git_dir.rglob("*"))):
+        raise InputError(f"{git_dir} points somewhere else. Delete it, and `dotmem init` will keep the notes.")
+    git, config = Git(str(git_dir / "none")), str(git_dir / "config")
+    names = set(git.text("config", "--file", config, "--no-includes", "--name-only", "--list").splitlines())
+    unknown = sorted(name for name in names - set(map(str.lower, _LOCAL_SETTINGS)) if not _HARMLESS.fullmatch(name))
+    if unknown:
+        shutil.copyfile(config, f"{config}.before-dotmem")
+    for name in unknown:
+        git.run("config", "--file", config, "--unset-all", name)
+    return unknown

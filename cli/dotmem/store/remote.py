@@ -1,0 +1,87 @@
+"""Talking to a store's remote."""
+
+import os
+import re
+
+from dotmem.errors import InputError, RemoteError
+from dotmem.store import layout
+from dotmem.store.git import Git, GitError
+
+NAME = "origin"
+_BACKGROUND_SECONDS = 120
+
+
+def without_password(text: str) -> str:
+    return re.sub(r"(?<=://)[^/@\s]+@", "", text)
+
+
+def checked_url(url: str) -> str:
+    if not url.strip() or url.startswith("-") or re.match(r"\w+::", url):
+        raise InputError(f"`{without_password(url)}` is not a git URL or a folder.")
+    return os.path.abspath(url) if os.path.exists(url) else url
+
+
+class Remote:
+    def __init__(self, git: Git, local_branch: str, *, background: bool = False) -> None:
+        self.git = git
+        self.local_branch = local_branch
+        self.background = background
+
+    @property
+    def name(self) -> str:
+        remotes = self.git.text("remote").split()
+        upstream = self.git.ask("config", f"branch.{self.local_branch}.remote")
+        return next((name for name in (upstream, NAME, *remotes) if name in remotes), NAME)
+
+    def url(self) -> str:
+        return self.git.ask("config", f"remote.{self.name}.url")
+
+    def set_url(self, url: str) -> None:
+        self.git.run("remote", "set-url" if self.url() else "add", "--", self.name, checked_url(url))
+
+    def _talk(self, *arguments: str) -> str:
+        silent = {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never", "SSH_ASKPASS_REQUIRE": "never"}
+        silent |= {"GIT_ASKPASS": "", "SSH_ASKPASS": ""}  # a worker has no terminal, so only these could ask
+        try:
+            if self.background:
+                return self.git.run(*arguments, env=silent, seconds=_BACKGROUND_SECONDS).decode(errors="replace")
+            return self.git.text(*arguments)
+        except GitError as error:
+            raise RemoteError(f"{without_password(str(error))} Your notes are safe here; sync again later.") from None
+
+    def branch(self) -> tuple[str, bool]:
+        """The remote's branch for this memory, and whether it exists yet. Clones may differ in their default name."""
+        listing = self._talk("ls-remote", "--symref", "--", self.name, "HEAD", "refs/heads/*")
+        heads = re.findall(r"^\w+\trefs/heads/(.+)$", listing, re.MULTILINE)
+        default = re.findall(r"^ref: refs/heads/(.+)\tHEAD$", listing, re.MULTILINE)
+        tracked = self.git.ask("config", f"branch.{self.local_branch}.merge").removeprefix("refs/heads/")
+        found = next((name for name in (tracked, self.local_branch, *default, "main", "master") if name in heads), "")
+        return found or tracked or self.local_branch, bool(found)
+
+    def tracking_ref(self, branch: str) -> str:
+        return f"refs/remotes/{self.name}/{branch}"
+
+    def fetch(self, branch: str) -> str:
+        self._talk(
+            "fetch", "--quiet", "--no-tags", "--", self.name, f"+refs/heads/{branch}:{self.tracking_ref(branch)}"
+        )
+        return self.git.resolve(self.tracking_ref(branch))
+
+    def check_is_memory(self, tip: str) -> None:
+        """The project's own URL is an easy slip, and would push notes into its code."""
+        version = self.git.blob(f"{tip}:{layout.FORMAT_FILE}")
+        layout.check_version((version or b"").decode(errors="replace"), "The remote")
+        paths = [] if version else [delta.path for delta in self.git.diff("", tip)]
+        if not all(path.startswith((".git", "LICEN", "README")) for path in paths):  # as a host makes a new repository
+            self.git.run("remote", "remove", self.name)
+            raise InputError("That remote holds something other than a memory. Give memory a repository of its own.")
+
+    def push(self, commit: str, branch: str, lease: str = "") -> None:
+        """With a `lease`, replace the remote's history, provided that it is still at that commit."""
+        force = [f"--force-with-lease=refs/heads/{branch}:{lease}"] * bool(lease)
+        self._talk("push", "--quiet", "--no-follow-tags", *force, "--", self.name, f"{commit}:refs/heads/{branch}")
+
+    def track(self, branch: str) -> None:
+        """So that plain `git pull` and `git push` work from now on."""
+        self.git.run("config", f"branch.{self.local_branch}.remote", self.name)
+        self.git.run("config", f"branch.{self.local_branch}.merge", f"refs/heads/{branch}")

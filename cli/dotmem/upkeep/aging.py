@@ -1,0 +1,123 @@
+"""Which notes are due to age, and into which summaries: by month and subject, and later by quarter."""
+
+import calendar
+from collections import Counter
+from dataclasses import dataclass, field
+
+from dotmem.notes import summary
+from dotmem.notes.compose import compose, revise
+from dotmem.notes.note import Note, derived_id
+from dotmem.privacy.gate import Gate
+from dotmem.recall.catalog import Catalog, Entry
+from dotmem.recall.ingest import to_note
+from dotmem.store.history import Departures
+
+OTHER = "other work"
+SUBJECT_NOTES = 5  # a subject with fewer in a period goes under OTHER
+SUBJECTS = 6  # in a period
+MOST_SOURCES = 10_000
+
+
+@dataclass
+class Group:
+    period: str
+    subject: str
+    replaced: list[Entry] = field(default_factory=list)  # the files that go
+    notes: list[Entry] = field(default_factory=list)  # the originals that the summary is to tell of
+    existing: Entry | None = None  # a summary that they join
+
+    @property
+    def title(self) -> str:
+        year, _, part = self.period.partition("-")
+        when = part if part.startswith("Q") else calendar.month_name[int(part)]
+        return f"{self.subject[:1].upper()}{self.subject[1:]}, {when} {year}"
+
+
+def _may_age(entry: Entry, departed: Departures) -> bool:
+    """A note that has left once and is here again was restored, reverted or moved by a person."""
+    return not (entry.by_person or entry.pinned or entry.problem or entry.id in departed)
+
+
+def to_summarize(catalog: Catalog, departed: Departures, cutoff: str) -> list[Group]:
+    due = catalog.select("n.aged = 0 AND n.type NOT IN ('lesson', 'summary') AND n.updated < ?", cutoff)
+    months: dict[str, list[Entry]] = {}
+    for entry in reversed(due):
+        if _may_age(entry, departed):
+            months.setdefault(entry.created[:7], []).append(entry)
+    groups = []
+    for month, entries in months.items():
+        existing = _open_summaries(catalog, month)
+        popularity = Counter(name for entry in entries for name in _subjects(entry))
+        leading = [name for name, notes in popularity.most_common() if notes >= SUBJECT_NOTES]
+        choices = list(dict.fromkeys([*existing, *leading]))[: max(SUBJECTS, len(existing))]
+        by_subject: dict[str, list[Entry]] = {}
+        for entry in entries:
+            by_subject.setdefault(next((name for name in _subjects(entry) if name in choices), OTHER), []).append(entry)
+        groups += _grouped(month, by_subject, existing)
+    for group in groups:
+        group.notes = group.replaced
+    return groups
+
+
+def to_distill(catalog: Catalog, departed: Departures, cutoff: str) -> list[Group]:
+    quarters: dict[str, dict[str, list[Entry]]] = {}
+    for entry in reversed(catalog.select("n.type = 'summary' AND NOT +n.aged AND n.created < ?", cutoff)):
+        if _may_age(entry, departed) and entry.period[5:].isdigit():
+            quarter = f"{entry.period[:4]}-Q{(int(entry.period[5:]) + 2) // 3}"
+            quarters.setdefault(quarter, {}).setdefault(entry.subject, []).append(entry)
+    groups = [
+        group
+        for quarter, subjects in quarters.items()
+        for group in _grouped(quarter, subjects, _open_summaries(catalog, quarter))
+    ]
+    for group in groups:
+        originals = (catalog.get(source) for entry in group.replaced for source in entry.sources)
+        group.notes = sorted(
+            (entry for entry in originals if entry and entry.aged), key=lambda entry: (entry.created, entry.id)
+        )
+    # With some originals missing, as in a shallow clone, the summary is all that is left of them.
+    return [group for group in groups if len(group.notes) == sum(len(entry.sources) for entry in group.replaced)]
+
+
+def _subjects(entry: Entry) -> list[str]:
+    folders = [path.partition("/")[0].lower() for path in entry.files if "/" in path]
+    return list(dict.fromkeys([*entry.concepts, *folders[:1]]))
+
+
+def _open_summaries(catalog: Catalog, period: str) -> dict[str, Entry]:
+    entries = catalog.select("n.type = 'summary' AND NOT +n.aged AND json_extract(n.record, '$.period') = ?", period)
+    return {entry.subject: entry for entry in entries if not entry.by_person and len(entry.sources) < MOST_SOURCES}
+
+
+def _grouped(period: str, by_subject: dict[str, list[Entry]], existing: dict[str, Entry]) -> list[Group]:
+    groups: dict[str, list[Group]] = {}
+    for subject, entries in by_subject.items():
+        if subject not in existing and sum(len(entry.sources) or 1 for entry in entries) < SUBJECT_NOTES:
+            subject = OTHER
+        parts = groups.setdefault(subject, [Group(period, subject, existing=existing.get(subject))])
+        for entry in entries:
+            if len(parts[-1].replaced) >= MOST_SOURCES:
+                parts.append(Group(period, subject))
+            parts[-1].replaced.append(entry)
+    return [group for parts in groups.values() for group in parts]
+
+
+def summary_note(catalog: Catalog, gate: Gate, group: Group, sections: summary.Sections) -> Note:
+    """Its id follows from its sources, so two machines that age the same notes write the same file."""
+    sources = list(dict.fromkeys(entry.id for entry in (*group.notes, *group.replaced)))
+    created = max(entry.created for entry in group.replaced)
+    if group.existing:
+        note = to_note(catalog, group.existing)
+        body = summary.render(summary.parse(note.body), sections)
+        return revise(gate, note, body=body, sources=[*note.sources, *sources], created=max(created, note.created))
+    return compose(
+        gate,
+        id=derived_id("summary", group.period, *sorted(sources)),
+        type="summary",
+        title=group.title,
+        created=created,
+        period=group.period,
+        subject=group.subject,
+        sources=sources,
+        body=summary.render(sections),
+    )

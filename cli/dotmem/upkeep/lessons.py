@@ -1,0 +1,31 @@
+"""A lesson as reflection proposes it, and strengthening one that is met again."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from dotmem.notes import dates
+from dotmem.notes.compose import revise
+from dotmem.notes.note import Note
+from dotmem.privacy.gate import Gate
+from dotmem.recall.catalog import Catalog, Entry
+from dotmem.recall.ingest import to_note
+
+
+@dataclass
+class Lesson:
+    title: str
+    advice: str
+    evidence: list[str]  # commits and note ids
+    files: list[str] = field(default_factory=list)
+    concepts: list[str] = field(default_factory=list)
+    repeats: str = ""  # the id of a lesson that says the same
+
+
+def strengthened(catalog: Catalog, gate: Gate, entry: Entry, evidence: Sequence[str]) -> Note | None:
+    """None if there is nothing to change: the evidence is old, or the words are a person's."""
+    if entry.type != "lesson" or entry.by_person or (evidence and set(evidence) <= set(entry.evidence)):
+        return None
+    note = to_note(catalog, entry)
+    seen = note.extra.get("seen", 1)
+    extra = {**note.extra, "seen": seen + 1 if isinstance(seen, int) else 2}
+    return revise(gate, note, updated=dates.iso(), evidence=[*note.evidence, *evidence], extra=extra)

@@ -1,0 +1,157 @@
+"""Finding lessons in commits and the notes taken meanwhile."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from pydantic import BaseModel
+
+from dotmem import folders
+from dotmem.errors import InputError
+from dotmem.llm.model import Model
+from dotmem.privacy.gate import Gate
+from dotmem.privacy.output import drop_secret_files
+from dotmem.recall.catalog import Entry
+from dotmem.store.checkout import Checkout
+from dotmem.text import clip, one_line, printable
+from dotmem.upkeep.lessons import Lesson
+
+MOST_COMMITS = 50
+DIFF_CHARACTERS = 12_000  # over all the commits
+ATTEMPTS = 3
+_REPAIR = re.compile(r"(?i)\b(fix\w*|again|retry|try|attempt|really|actually|oops|revert\w*|workaround)\b")
+
+
+class CodeCommit(NamedTuple):
+    sha: str  # twelve digits, as notes cite it
+    time: int
+    subject: str
+    body: str
+    files: list[str]
+
+
+def read_commits(checkout: Checkout, gate: Gate, revisions: Sequence[str]) -> list[CodeCommit]:
+    """Newest first. A revision is a range or a single commit."""
+    for revision in revisions:
+        if revision.startswith("-") or not checkout.git("rev-parse", "--revs-only", revision, "--"):
+            raise InputError(f"`{revision}` is not a commit or a range in this project. Try HEAD~3..HEAD.")
+    walk = [f"--max-count={MOST_COMMITS}"] if any(".." in revision for revision in revisions) else ["--no-walk"]
+    form = ("--format=%x00%H%x00%ct%x00%s%x00%b%x00", "--name-only", "--relative", "--no-merges")
+    fields = checkout.git("log", *form, *walk, *revisions, "--").split("\0")[1:] if revisions else []
+    commits = []
+    for sha, time, subject, body, names in zip(*[iter(fields)] * 5, strict=False):
+        subject, body = (gate.redact(printable(text)).strip() for text in (subject, body))
+        commits.append(CodeCommit(sha[:12], int(time), subject, body, list(filter(None, names.splitlines()))))
+    return commits
+
+
+def by_rules(commits: list[CodeCommit], notes: list[Entry]) -> list[Lesson]:
+    return [*_reverts(commits), *_struggles(notes), *_repeated_repairs(commits)]
+
+
+def _reverts(commits: list[CodeCommit]) -> Iterator[Lesson]:
+    undone: set[str] = set()
+    for commit in commits:
+        found = re.search(r"This reverts commit ([0-9a-f]{7,64})[^\n]*", commit.body)
+        undone.update([found[1][:12]] if found else [])
+        if not found or commit.sha in undone or re.match(r'Revert "Revert|Reapply', commit.subject):
+            continue
+        quoted = re.fullmatch(r'Revert "(.*)"', commit.subject)
+        reason = one_line(commit.body.replace(found[0], ""), 500)
+        title = f'"{one_line(quoted[1], 90)}" was tried and reverted' if quoted else f"Reverted: {commit.subject}"
+        advice = f"Before trying it again, read why it was taken back: `git show {commit.sha[:7]}`."
+        yield Lesson(title, f"{reason}\n\n{advice}".strip(), [commit.sha, found[1][:12]], commit.files[:8])
+
+
+def _struggles(notes: list[Entry]) -> Iterator[Lesson]:
+    for entry in notes:
+        attempts = entry.extra.get("attempts")
+        if isinstance(attempts, int) and attempts >= ATTEMPTS:
+            facts = "\n".join(f"- {fact}" for fact in entry.gist)
+            advice = f"{facts}\n\nThis took {attempts} failed attempts to find. If it fails this way again, start here."
+            yield Lesson(
+                f"Check first: {entry.title}",
+                advice,
+                [entry.id, *filter(None, [entry.commit])],
+                list(entry.files[:8]),
+                list(entry.concepts),
+            )
+
+
+def _repeated_repairs(commits: list[CodeCommit]) -> Iterator[Lesson]:
+    """Commits in a row, within a day, that all try to fix the same file."""
+    run: list[CodeCommit] = []
+    for commit in [*commits, CodeCommit("", 0, "", "", [])]:
+        repair = bool(_REPAIR.search(commit.subject)) and "This reverts" not in commit.body
+        shared = [path for path in run[0].files if all(path in other.files for other in run)] if run else []
+        if repair and set(shared).intersection(commit.files) and run[0].time - commit.time < 86400:
+            run.append(commit)
+            continue
+        if len(run) >= ATTEMPTS and any(
+            re.search(r"(?i)again|retry|try|attempt|really|actually", each.subject) for each in run
+        ):
+            tried = "\n".join(f"- Not enough: {each.subject}" for each in reversed(run[1:6]))
+            advice = f"- What held: {run[0].subject}\n{tried}\n\nReproduce the failure before committing a fix here."
+            yield Lesson(f"{shared[0]} took several tries to fix", advice, [each.sha for each in run], shared[:3])
+        run = [commit] if repair else []
+
+
+def looks_routine(commits: list[CodeCommit], notes: list[Entry]) -> bool:
+    """Then a model is not asked unless a person asks for it."""
+    troubled = any(_REPAIR.search(f"{commit.subject} {commit.body[:300]}") for commit in commits)
+    return not troubled and not any(entry.type == "bugfix" or entry.extra.get("attempts") for entry in notes)
+
+
+class Proposal(BaseModel):
+    title: str
+    advice: str
+    evidence: list[str]
+    files: list[str]
+    concepts: list[str]
+    repeats: str = ""
+
+
+class Answer(BaseModel):
+    lessons: list[Proposal]
+
+
+def by_model(
+    model: Model, checkout: Checkout, gate: Gate, commits: list[CodeCommit], notes: list[Entry], known: list[Entry]
+) -> list[Lesson]:
+    def diff(commit: CodeCommit) -> str:
+        plain = ("--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/", "--relative", "--format=")
+        patch = printable(checkout.git("show", *plain, commit.sha, "--")[:1_000_000].rpartition("\n")[0])
+        return clip(gate.redact(drop_secret_files(gate, patch)), DIFF_CHARACTERS // len(commits))
+
+    question = {
+        "commits": [
+            {"hash": each.sha, "message": clip(f"{each.subject}\n{each.body}", 600), "diff": diff(each)}
+            for each in commits
+        ],
+        "notes": [
+            {"id": each.id, "title": each.title, "facts": each.gist, "failed_attempts": each.extra.get("attempts", 0)}
+            for each in notes[:20]
+        ],
+        "known_lessons": [{"id": each.id, "title": each.title} for each in known],
+    }
+    prompt = json.dumps(question, ensure_ascii=False)
+    answer = model.ask(folders.template("prompts/reflect.md"), prompt, Answer, purpose="upkeep")
+    real = [*(commit.sha for commit in commits), *(entry.id for entry in notes)]
+    files = {path for item in commits for path in item.files} | {path for entry in notes for path in entry.files}
+    lessons = [
+        Lesson(
+            one_line(item.title, 160),
+            clip(item.advice, 1500),
+            [
+                name
+                for name in real
+                if any(len(cited) >= min(7, len(name)) and name[: len(cited)] == cited[:12] for cited in item.evidence)
+            ],
+            [path for path in item.files if path in files],
+            item.concepts[:4],
+            item.repeats if item.repeats in [entry.id for entry in known] else "",
+        )
+        for item in answer.lessons[:5]
+    ]
+    return [lesson for lesson in lessons if lesson.evidence and lesson.title]

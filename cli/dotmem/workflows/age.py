@@ -1,0 +1,74 @@
+"""Aging: two steps, each of them one commit."""
+
+import time
+
+from dotmem.llm import model as models
+from dotmem.notes import dates
+from dotmem.notes.summary import Sections
+from dotmem.recall.memory import Memory
+from dotmem.store import health
+from dotmem.store.change import Change
+from dotmem.text import count
+from dotmem.upkeep import aging, condense
+from dotmem.upkeep.aging import Group
+from dotmem.workflows.schedule import DAY
+from dotmem.workflows.writer import writing
+
+
+def age(memory: Memory, *, dry_run: bool = False) -> dict[str, list[Group]]:
+    """The groups of each step. A dry run cannot foresee the distilling of summaries that it did not write."""
+    settings, now = memory.settings, time.time()
+    cutoffs = [
+        dates.iso(max(0, now - days * DAY)) for days in (settings.summarize_after_days, settings.distill_after_days)
+    ]
+    done = {}
+    for action, plan, cutoff in zip(
+        ("summarize", "distill"), (aging.to_summarize, aging.to_distill), cutoffs, strict=True
+    ):
+        with writing(memory, index=False) as writer:
+            groups = plan(writer.catalog, writer.departures(), cutoff)
+        if groups and not dry_run:
+            groups = _commit(memory, action, groups, _condense(memory, groups, action == "distill", cutoffs[1]))
+        done[action] = groups
+    return done
+
+
+def _condense(memory: Memory, groups: list[Group], distilled: bool, distill_cutoff: str) -> list[Sections]:
+    """Outside the lock, since a model is slow. After its first failure, rules write the rest."""
+    model, written = models.choose(memory.settings), []
+    for group in reversed(groups):  # the budget goes to the newest
+        sections = condense.by_rules(group.notes, distilled)
+        short_lived = not distilled and group.notes[-1].created < distill_cutoff
+        if model and sections and not short_lived:
+            try:
+                sections = condense.by_model(model, group.notes, distilled, memory.catalog.body)
+            except models.ModelError as error:
+                if not isinstance(error, models.BudgetError):
+                    health.record(memory.project, "The model did not write a summary, so rules did", error)
+                model = None
+        written.append(sections)
+    return written[::-1]
+
+
+def _commit(memory: Memory, action: str, groups: list[Group], texts: list[Sections]) -> list[Group]:
+    with writing(memory) as writer:
+        catalog, change, done = writer.catalog, Change(action, ""), []
+        for group, sections in zip(groups, texts, strict=True):
+            involved = [*group.replaced, *filter(None, [group.existing])]
+            current = catalog.by_keys([entry.key for entry in involved])
+            if not all(entry.key in current and not current[entry.key].aged for entry in involved):
+                continue  # edited or aged meanwhile
+            note = aging.summary_note(catalog, writer.gate, group, sections)
+            change.put(note)
+            change.files |= {entry.path: None for entry in group.replaced}
+            ids = [entry.id for entry in group.replaced]
+            more = f" and {len(ids) - 8} more" * (len(ids) > 8)
+            change.lines.append(f"- {note.title} [{note.id}] replaces {', '.join(ids[:8])}{more}")
+            done.append(group)
+        if done:
+            replaced = count(sum(len(group.replaced) for group in done), "note" if action == "summarize" else "summary")
+            periods = sorted({group.period for group in done})
+            span = periods[0] if len(periods) == 1 else f"{periods[0]} to {periods[-1]}"
+            change.subject = f"{action.capitalize()} {replaced} from {span} into {count(len(done), 'summary')}"
+            writer.commit(change)
+        return done

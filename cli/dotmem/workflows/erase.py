@@ -1,0 +1,98 @@
+"""Taking notes out of everything that repeats them: summaries, sessions' accounts, pages and commit messages."""
+
+import re
+from dataclasses import replace
+
+from dotmem.notes import format, summary
+from dotmem.notes.mentions import cited
+from dotmem.store import layout
+from dotmem.store.change import Change
+from dotmem.workflows.writer import Writer
+
+GONE = "Forgotten"
+_SHORTEST = 16  # letters; a shorter line could be in any note by chance
+_COMPARED = 40  # letters; copies of a line are often cut short
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text)).casefold()
+
+
+class Eraser:
+    def __init__(self, ids: set[str]) -> None:
+        self.ids = ids
+        self.blobs: set[str] = set()  # every version of the notes' own files
+        self.phrases: set[str] = set()
+
+    def learn_text(self, title: str, body: str) -> None:
+        pieces = re.split(r"\n|(?<=[.!?。])\s", body)
+        # These lines quote the session, which is not the note's to take with it.
+        own = (piece for piece in pieces if not piece.startswith(("Asked: ", "- Committed as ", "## ")))
+        self.phrases |= {letters[:_COMPARED] for text in (title, *own) if len(letters := _letters(text)) >= _SHORTEST}
+
+    def repeats(self, line: str) -> bool:
+        letters = _letters(line)
+        return bool(cited(line) & self.ids) or any(phrase in letters for phrase in self.phrases)
+
+    def _lines(self, text: str) -> str:
+        return "".join(line for line in text.splitlines(keepends=True) if not self.repeats(line))
+
+    def clean(self, path: str, data: bytes) -> bytes | None:
+        """A file that is not one of the notes, without what it says of them."""
+        if layout.is_page(path, data):
+            text = format.to_text(data)
+            return data if (cleaned := self._lines(text)) == text else cleaned.encode()
+        if not path.startswith(("sessions/", "summaries/")) or not layout.is_note_path(path):
+            return data
+        note = format.read(data, path)
+        if self.ids.intersection(note.sources):
+            return summary.without(data, path, self.ids, every_mention=True)
+        if (
+            note.type != "session"
+            or note.by_person
+            or not (self.repeats(note.title) or self._lines(note.body) != note.body)
+        ):
+            return data
+        body = format.tidy_body(re.sub(r"(?m)^## .*\n*(?=^## |\Z)", "", self._lines(note.body)))
+        return format.render(
+            replace(note, title="Session" if self.repeats(note.title) else note.title, body=body).signed()
+        ).encode()
+
+    def clean_message(self, message: str) -> str:
+        """A subject cites no id, but it is the title of a note that the body cites."""
+        subject, _, rest = message.partition("\n")
+        titles = [
+            _letters(line.rpartition(" [")[0].partition(": ")[2])
+            for line in rest.splitlines()
+            if cited(line) & self.ids
+        ]
+        named = _letters(subject.partition(": ")[2])
+        if self.repeats(subject) or (named and any(title.startswith(named) for title in titles)):
+            subject = GONE
+        return f"{subject}\n{self._lines(rest)}"
+
+
+def forgetting(writer: Writer, eraser: Eraser, *, purge: bool, by_person: bool = True) -> Change:
+    """The change that takes the notes out of the work tree. Its message names them by id alone."""
+    store, catalog, ids = writer.project.store, writer.catalog, eraser.ids
+    change = Change("purge" if purge else "forget", f"{'Purge' if purge else 'Forget'} {', '.join(sorted(ids))}")
+    change.by_person = by_person
+    entries = [entry for note_id in ids if (entry := catalog.get(note_id))]
+    holders = [entry for note_id in ids for entry in catalog.tagged("source", note_id)]
+    accounts = (
+        catalog.select("n.type = 'session' AND NOT +n.aged")
+        if purge
+        else [
+            other
+            for entry in entries
+            if entry.type != "session"
+            for other in catalog.select("n.session = ? AND n.session != '' AND NOT +n.aged", entry.session)
+        ]
+    )
+    for path in {entry.path for entry in (*holders, *accounts)} - writer.held.keys():
+        if (data := layout.read(store, path)) and (cleaned := eraser.clean(path, data)) != data:
+            change.files[path] = cleaned
+    change.files |= {entry.path: None for entry in entries if not entry.aged}
+    for ledger in (layout.FORGOTTEN, layout.PURGED)[: 1 + purge]:
+        change.files[ledger] = layout.ledger_bytes(layout.read_ledger(store, ledger) | ids)
+    return change

@@ -1,0 +1,65 @@
+"""Files that people changed in the store: which may be committed, and how the commit describes them."""
+
+import os
+
+from dotmem import folders
+from dotmem.notes import format
+from dotmem.notes.note import MAX_BYTES
+from dotmem.privacy.gate import Gate
+from dotmem.recall.catalog import Catalog
+from dotmem.store import health, layout
+from dotmem.store.change import Change
+from dotmem.store.project import Project
+from dotmem.text import count, decode
+
+MAX_ATTACHMENT = 10_000_000
+
+
+def objection(store: str, path: str, gate: Gate, purged: set[str]) -> str:
+    """Why a changed file must stay out of history, if it must."""
+    full = os.path.join(store, path)
+    if not os.path.lexists(full):
+        return ""
+    if not layout.is_plain_path(store, path) or not os.path.isfile(full):
+        return "symlinks are not followed"
+    if gate.is_secret_file(path) and not layout.is_note_path(path):
+        return "it is named like a credential file"
+    limit = MAX_BYTES if layout.is_note_path(path) else MAX_ATTACHMENT
+    try:
+        data = layout.read(store, path, limit + 1) or b""
+    except OSError as error:
+        return str(error.strerror)
+    if len(data) > limit:
+        return f"it is longer than {limit:,} bytes"
+    if findings := gate.find(format.to_text(data) if len(data) <= MAX_BYTES else decode(data)) or gate.find(path):
+        return f"line {findings[0].line} holds a secret ({findings[0].kind}). Remove it, or `dotmem allow` the file"
+    if layout.is_note_path(path) and purged and format.id_of(data, path) in purged:
+        return "a note with its id was purged. Rename the file, or change its `id`"
+    return ""
+
+
+def held_back(project: Project) -> dict[str, str]:
+    """As of the last commit: each uncommitted file, with the reason."""
+    return folders.read_state(os.path.join(project.data, "held.json"))
+
+
+def report_held(project: Project, held: dict[str, str], gate: Gate) -> None:
+    held = {gate.redact(path): reason for path, reason in held.items()}
+    if held != (before := held_back(project)):
+        for path in held.keys() - before.keys():
+            health.record(project, f".memory/{path} was not committed", held[path])
+        folders.write_state(os.path.join(project.data, "held.json"), held)
+
+
+def describe(catalog: Catalog, states: dict[str, str]) -> Change:
+    """A deleted note goes unnamed: people delete what they do not want to see again."""
+    lines = []
+    for path, state in list(states.items())[:200]:
+        verb = "Delete" if "D" in state else "Add" if state == "??" or "A" in state else "Edit"
+        entry = next(iter(catalog.select("n.path = ? AND NOT n.aged", path.encode(errors="replace").decode())), None)
+        name = "a note" if layout.is_note_path(path) else path
+        lines.append(f"{verb} {entry.type}: {entry.title} [{entry.id}]" if entry else f"{verb} {name}")
+    subject = (
+        lines[0].rpartition(" [")[0] or lines[0] if len(lines) == 1 else f"Edit {count(len(states), 'file')} by hand"
+    )
+    return Change("edit", subject, [f"- {line}" for line in lines], by_person=True)

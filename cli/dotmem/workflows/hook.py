@@ -1,0 +1,134 @@
+"""One run of a hook: write the event down, wake the worker if a batch is ready, and say what memory has to say.
+
+After a tool call this usually ends within a few milliseconds, so each branch imports only what it needs.
+"""
+
+import os
+import sys
+import time
+
+from dotmem import processes, quickjson, settings
+from dotmem.capture import event as kinds
+from dotmem.capture.event import Event
+from dotmem.capture.own import is_own
+from dotmem.capture.readers import reader
+from dotmem.capture.spool import LONG_TURN, Spool
+from dotmem.errors import DotmemError
+from dotmem.recall.guarded import guarded_names
+from dotmem.settings import Settings
+from dotmem.store import project as projects
+from dotmem.store.project import Project
+
+MAX_PAYLOAD = 32_000_000
+
+
+def main(arguments: list[str]) -> None:
+    agent, data = arguments[0], sys.stdin.buffer.read(MAX_PAYLOAD + 1)
+    if os.environ.get("DOTMEM_INTERNAL"):  # dotmem's own model call
+        return
+    module = reader(agent)
+    started_in = os.environ.get(module.PROJECT_VARIABLE, "")
+    project = payload = event = None
+    context = notice = ""
+    try:
+        payload = _parse(data)
+        if not (event := module.read(payload)):
+            return
+        event = event.replace(agent=agent, cwd=event.cwd or os.getcwd(), time=time.time())
+        if project := projects.find(event.cwd) or (projects.find(started_in) if started_in else None):
+            context, notice = handle(project, event)
+        elif event.kind == kinds.START and projects.lost(event.cwd):
+            notice = projects.LOST
+    except Exception as error:
+        from dotmem.store import health
+
+        if project := project or projects.find(os.getcwd()):
+            message = health.record(project, "A hook failed", error)
+            # A failure that could not even be written down, as on a full disk, is told at once.
+            if event and (event.kind == kinds.START or (event.kind == kinds.PROMPT and isinstance(error, OSError))):
+                notice = message
+    if context or notice:
+        sys.stdout.write(quickjson.dumps(module.reply(payload, context, notice and f"dotmem: {notice}")))
+        sys.stdout.flush()
+
+
+def _parse(data: bytes) -> dict[str, object]:
+    if len(data) > MAX_PAYLOAD:
+        while sys.stdin.buffer.read(1 << 20):  # the agent would fail on a closed pipe
+            pass
+        raise DotmemError(f"an event of more than {MAX_PAYLOAD:,} bytes was skipped")
+    try:
+        return dict(quickjson.loads(data.decode(errors="replace").removeprefix("\ufeff")).items())
+    except (ValueError, AttributeError):
+        raise DotmemError("its input was not a JSON object") from None
+
+
+def wake_worker(project: Project) -> None:
+    processes.detach(processes.dotmem_command("-C", project.root, "work"))
+
+
+def handle(project: Project, event: Event) -> tuple[str, str]:
+    """Returns text for the model, and a line for the user."""
+    try:
+        config = settings.load(project.key)
+    except DotmemError:  # the worker will wait for valid settings; the event must not be lost meanwhile
+        _capture(project, event)
+        raise
+    if event.kind in (kinds.START, kinds.SUBAGENT_START):
+        from dotmem.workflows.start import start_session
+
+        context, notice, has_work = start_session(project, config, event)
+        if has_work:
+            wake_worker(project)
+        return context, notice
+    if is_own(event):
+        return "", ""
+    if config.observer != "off":
+        _capture(project, event)
+    return _remind(project, config, event) if config.just_in_time else "", ""
+
+
+def _capture(project: Project, event: Event) -> None:
+    if event.kind in (kinds.START, kinds.SUBAGENT_START) or is_own(event):
+        return
+    branch, commit = project.checkout().head()
+    waiting = Spool(project.data).append(event.replace(folder=project.here, branch=branch, commit=commit))
+    if event.kind in kinds.BOUNDARIES or waiting % LONG_TURN == 0:
+        wake_worker(project)
+
+
+def _remind(project: Project, config: Settings, event: Event) -> str:
+    failed = event.action == kinds.RUN and event.failed
+    names = guarded_names(project, _touched(project, event)) if event.kind == kinds.TOOL else []
+    if not (names or failed or event.kind == kinds.PROMPT):
+        return ""
+    from dotmem.recall.told import Told
+
+    told = Told(project, event)
+    names = [name for name in names if name not in told.touched]
+    if not (names or failed or event.kind == kinds.PROMPT):
+        return ""
+    import sqlite3
+
+    from dotmem.recall import reminders
+    from dotmem.recall.catalog import Catalog
+
+    try:
+        catalog = Catalog(project, config, create=False, patience=0.5)
+        if event.kind == kinds.PROMPT:
+            return reminders.at_prompt(catalog, event, told)
+        familiar = reminders.at_failure(catalog, event, told) if failed else ""
+        return familiar or (reminders.at_files(catalog, event, told, names) if names else "")
+    except sqlite3.Error:  # the next search or session start rebuilds it
+        return ""
+
+
+def _touched(project: Project, event: Event) -> list[str]:
+    """Agents also read and edit files through the shell."""
+    words = [word.strip("\"';") for word in event.text[:500].split()] if event.action == kinds.RUN else []
+    files = [
+        word
+        for word in words[1:12]
+        if "." in word and "\0" not in word and os.path.isfile(os.path.join(event.cwd, word))
+    ]
+    return [path for given in (*event.paths, *files) if (path := project.relative(given, event.cwd))]

@@ -1,0 +1,61 @@
+"""The store's history as a journal of what was learned."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from dotmem.notes import dates
+from dotmem.recall.ingest import screened
+from dotmem.recall.memory import Memory
+from dotmem.recall.search import Filters
+from dotmem.store import history, layout
+from dotmem.store.git import Git
+from dotmem.store.secrets import gate_for
+
+_PAGE = 200  # commits read at a time
+
+
+def journal(memory: Memory, filters: Filters, limit: int) -> list[dict[str, Any]]:
+    """Newest first: the commits in the filters' dates that touched a note of their types and files."""
+    return list(islice(_entries(memory, filters), limit))
+
+
+def _entries(memory: Memory, filters: Filters) -> Iterator[dict[str, Any]]:
+    git, gate = Git.of(memory.project.store), gate_for(memory.project, memory.settings)
+    since, until = filters.span()
+    types, files = {name.lower() for name in filters.types}, [f"/{path}/".lower() for path in filters.paths()]
+    skipped = 0
+    while commits := history.log(git, "HEAD", f"--skip={skipped}", f"--max-count={_PAGE}"):
+        skipped += _PAGE
+        for commit in commits:
+            if not since <= (date := dates.parse(commit.date)) <= (until or date):
+                continue
+            deltas = [delta for delta in commit.deltas if layout.is_note_path(delta.path)]
+            contents = zip(deltas, git.blobs([delta.new or delta.old for delta in deltas]), strict=True)
+            notes = (
+                (delta, screened(gate, data, delta.path))
+                for delta, data in contents
+                if data and not layout.is_page(delta.path, data)
+            )
+            matching = (
+                {"id": note.id, "type": note.type, "title": note.title, "path": note.path}
+                | {"change": "removed" if not delta.new else "edited" if delta.old else "added"}
+                for delta, note in notes
+                if (not types or note.type.lower() in types)
+                and (
+                    not files
+                    or any(wanted in f"/{path}/".lower() for wanted in files for path in (*note.files, note.path))
+                )
+            )
+            if (shown := list(islice(matching, 20))) or not (types or files):
+                trailers = dict(re.findall(r"(?m)^(Session|Code-Commit): (.*)$", commit.message.rpartition("\n\n")[2]))
+                yield {
+                    "commit": commit.sha,
+                    "date": date,
+                    "author": commit.author,
+                    "subject": gate.redact(commit.message.partition("\n")[0]),
+                    "session": trailers.get("Session"),
+                    "code_commit": trailers.get("Code-Commit"),
+                    "notes": shown,
+                }

@@ -1,0 +1,150 @@
+"""Reflection: on a range that a person names, or on the commits that the agent has just made."""
+
+import json
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from dotmem import folders
+from dotmem.errors import InputError
+from dotmem.llm import model as models
+from dotmem.notes import dates
+from dotmem.notes.compose import compose
+from dotmem.notes.note import Note, derived_id
+from dotmem.observe import novelty
+from dotmem.recall.catalog import Catalog, Entry
+from dotmem.recall.memory import Memory
+from dotmem.store import health
+from dotmem.store.change import Change
+from dotmem.store.checkout import Checkout
+from dotmem.store.project import Project
+from dotmem.store.secrets import gate_for
+from dotmem.upkeep.lessons import Lesson, strengthened
+from dotmem.workflows.hook import wake_worker
+from dotmem.workflows.writer import Writer, writing
+
+RECENT_COMMITS = 10  # what a bare `dotmem reflect` reads
+
+
+def _queue(project: Project) -> str:
+    return os.path.join(project.data, "to-reflect")
+
+
+def queued(project: Project, sha: str, folder: str, agent: str) -> tuple[str, str]:
+    """The path and content of the file that asks the worker to reflect on a commit."""
+    return os.path.join(_queue(project), sha[:7]), json.dumps({"commit": sha, "folder": folder, "agent": agent})
+
+
+def after_commit(memory: Memory, sha: str) -> None:
+    """For git's post-commit hook. The worker does the reflecting, so a rebase of many commits starts only one."""
+    path, content = queued(memory.project, sha, memory.project.here, "claude-code")
+    folders.private_dir(os.path.dirname(path))
+    folders.write_atomic(path, content)
+    wake_worker(memory.project)
+
+
+def on_queued(memory: Memory) -> int:
+    project, written = memory.project, 0
+    asked: dict[tuple[str, str], dict[str, str]] = {}
+    for path in (os.path.join(_queue(project), name) for name in folders.list_dir(_queue(project))):
+        item = folders.read_state(path)
+        asked.setdefault((item.get("folder", ""), item.get("agent", "")), {})[path] = item.get("commit", "")
+    for (folder, agent), commits in asked.items():
+        checkout = Checkout(folder if os.path.isdir(folder) else project.root)
+        real = [sha for sha in commits.values() if sha.isalnum() and checkout.git("cat-file", "-t", sha)]
+        written += len(reflect(memory, real, checkout=checkout, agent=agent, automatic=True)) if real else 0
+        for path in commits:
+            folders.remove(path)
+    return written
+
+
+def reflect(
+    memory: Memory,
+    revisions: Sequence[str] = (),
+    *,
+    checkout: Checkout | None = None,
+    agent: str = "claude-code",
+    automatic: bool = False,
+) -> list[Note]:
+    """The lessons written or strengthened."""
+    from dotmem.upkeep import reflection
+
+    checkout = checkout or memory.project.checkout()
+    if revisions and not checkout.top:
+        raise InputError("This project is not under git, so it has no commits to name.")
+    gate = gate_for(memory.project, memory.settings)
+
+    def recent(tip: str) -> list[str]:
+        return checkout.git("rev-list", f"--max-count={RECENT_COMMITS}", tip, "--").split()
+
+    commits = reflection.read_commits(checkout, gate, revisions or recent("HEAD"))
+    shas = [commit.sha for commit in commits]
+    notes = memory.read(lambda catalog: _notes_of(catalog, checkout, shas, open_ended=not revisions))
+    # One commit alone cannot show that it is the third try, so rules also see those just before it.
+    before = reflection.read_commits(checkout, gate, recent(shas[0])) if automatic and shas else commits
+    wanted = {*shas, *(entry.id for entry in notes)}
+    lessons = [lesson for lesson in reflection.by_rules(before, notes) if wanted.intersection(lesson.evidence)]
+    if (
+        (commits or notes)
+        and not (automatic and reflection.looks_routine(commits, notes))
+        and (model := models.choose(memory.settings, agent))
+    ):
+        subject = "\n".join([*(commit.subject for commit in commits), *(entry.title for entry in notes)])
+        known = memory.read(lambda _: novelty.related(memory, subject, 8, ("lesson",)))
+        try:
+            lessons = reflection.by_model(model, checkout, gate, commits, notes, known)
+        except models.ModelError as error:
+            health.record(memory.project, "The model did not reflect, so rules did", error)
+    if not lessons:
+        return []
+    with writing(memory) as writer:
+        return memory.read(lambda _: _commit(writer, lessons, shas[0] if shas else ""), quick=True)
+
+
+def _notes_of(catalog: Catalog, checkout: Checkout, shas: list[str], *, open_ended: bool) -> list[Entry]:
+    """Those written at these commits, or on top of the one before while the work was not yet committed."""
+    parent = checkout.git("rev-parse", "--verify", "--quiet", f"{shas[-1]}^").strip() if shas else ""
+    prefixes = {sha[:7] for sha in (*shas, parent) if sha}
+    since = checkout.git("log", "-1", "--format=%ct", parent or shas[-1], "--").strip() if shas else ""
+    where = "n.created >= ? AND +n.type NOT IN ('lesson', 'session', 'summary')"
+    entries = catalog.select(where, dates.iso(int(since) - 86400) if since else "", limit=300)
+    return [entry for entry in entries if entry.commit[:7] in prefixes or (open_ended and not entry.commit)][:50]
+
+
+def _commit(writer: Writer, lessons: list[Lesson], commit: str) -> list[Note]:
+    catalog, departed, notes = writer.catalog, writer.departures(), dict[str, Note]()
+    for lesson in lessons:
+        # Named for its first evidence, so that a lesson that a person deleted is not learned again from the same work.
+        note_id = derived_id(
+            "lesson",
+            lesson.evidence[0],
+            *[lesson.title]
+            * any(other.evidence[0] == lesson.evidence[0] for other in lessons[: lessons.index(lesson)]),
+        )
+        known = (
+            catalog.get(lesson.repeats)
+            or catalog.get(note_id)
+            or novelty.already_known(writer.memory, lesson.title, "", ("lesson",))
+        )
+        if known:
+            note = strengthened(catalog, writer.gate, known, lesson.evidence)
+        elif note_id in departed or any(novelty.same_claim(lesson.title, other.title) for other in notes.values()):
+            note = None
+        else:
+            values: dict[str, Any] = {
+                "title": lesson.title,
+                "evidence": lesson.evidence,
+                "files": lesson.files,
+                "concepts": lesson.concepts,
+            }
+            note = compose(
+                writer.gate, id=note_id, type="lesson", body=lesson.advice, author=writer.repo.person[0], **values
+            )
+        notes |= {note.id: note} if note else {}
+    if written := list(notes.values()):
+        change = Change("reflect", f"Lesson: {written[0].title}", trailers={"Code-Commit": commit})
+        for note in written:
+            change.put(note)
+        change.list_notes(written)
+        writer.commit(change)
+    return written

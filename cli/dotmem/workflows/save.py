@@ -1,0 +1,92 @@
+"""Saving a note that a person or the agent dictates."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from dotmem.errors import InputError
+from dotmem.notes import mentions
+from dotmem.notes.compose import compose
+from dotmem.notes.note import MAX_BYTES, Note
+from dotmem.observe import novelty, prose
+from dotmem.observe.writeup import replacing, symbols_in
+from dotmem.recall.catalog import Entry
+from dotmem.recall.memory import Memory
+from dotmem.recall.staleness import read_source
+from dotmem.store.change import Change
+from dotmem.text import one_line, printable
+from dotmem.upkeep.lessons import strengthened
+from dotmem.workflows.writer import Writer, writing
+
+_PREFIX = re.compile(r"(?i)\s*(lesson|decision)\s*[:：]\s*")
+
+
+@dataclass(frozen=True)
+class Request:
+    text: str
+    title: str = ""
+    type: str = ""
+    concepts: Sequence[str] = ()
+    files: Sequence[str] = ()
+    supersedes: Sequence[str] = ()
+    evidence: Sequence[str] = ()
+    pinned: bool = False
+    by_person: bool = False
+    session: str = ""
+
+
+def save(memory: Memory, request: Request) -> tuple[Entry, bool]:
+    """The note, and whether it is new. What the agent saves a second time strengthens the first."""
+    if len(request.text) > MAX_BYTES:
+        raise InputError(f"A note may take {MAX_BYTES:,} bytes, and this one is longer. Split it.")
+    with writing(memory) as writer:
+        note = _compose(writer, request)
+        known = None
+        if not (request.by_person or request.supersedes):
+            known = memory.read(
+                lambda _: novelty.already_known(
+                    memory, note.title, "" if note.type == "lesson" else note.body, (note.type,)
+                ),
+                quick=True,
+            )
+        if stored := strengthened(writer.catalog, writer.gate, known, note.evidence) if known else note:
+            verb = "Strengthen " + stored.type if known else stored.type.capitalize()
+            change = Change("save", f"{verb}: {stored.title}", by_person=request.by_person)
+            change.trailers = {"Session": note.session, "Code-Commit": note.commit}
+            change.put(stored)
+            change.list_notes([stored])
+            writer.commit(change)
+        return writer.catalog.resolve((known or note).id), not known
+
+
+def _compose(writer: Writer, request: Request) -> Note:
+    project = writer.project
+    text, title = (writer.gate.redact(printable(part)).strip() for part in (request.text, request.title))
+    prefix = _PREFIX.match(title) or _PREFIX.match(text)
+    text, title = (part[found.end() :] if (found := _PREFIX.match(part)) else part for part in (text, title))
+    if not (text or title):
+        raise InputError("There is nothing to save: the text is empty, or all of it is private.")
+    if not title:
+        first = next(iter(prose.sentences(text)), text)
+        title = one_line(first, 200).rstrip(".。")
+        text = text.removeprefix(first).strip() if not title.endswith("…") else text
+    files = [project.relative(path) or path for path in request.files]
+    files += [path for path in mentions.paths(f"{title}\n{text[:20_000]}")[:20] if read_source(project, path)]
+    branch, commit = project.checkout().head()
+    return compose(
+        writer.gate,
+        by_person=request.by_person,
+        type=request.type or (prefix[1].lower() if prefix else "discovery"),
+        title=title,
+        body=text,
+        pinned=request.pinned,
+        concepts=request.concepts,
+        files=files,
+        symbols=symbols_in(project, files, f"{title}\n{text[:20_000]}"),
+        evidence=request.evidence,
+        session=request.session,
+        branch=branch,
+        commit=commit[:12],
+        author=writer.repo.person[0],
+        **replacing([writer.catalog.resolve(name) for name in request.supersedes], by_person=request.by_person),
+    )

@@ -1,0 +1,122 @@
+"""Turning memory on and off: for a project, and for the user's agents."""
+
+import os
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from dotmem.agents import git_hook, known
+from dotmem.agents.installer import Plan, is_registered
+from dotmem.errors import InputError
+from dotmem.store import create, ignore, layout, locks
+from dotmem.store import project as projects
+from dotmem.store.change import Change
+from dotmem.store.checkout import git_dirs
+from dotmem.store.git import Git
+from dotmem.store.project import STORE, Project
+from dotmem.workflows.reading import open_memory
+from dotmem.workflows.sync import sync
+from dotmem.workflows.writer import writing
+
+
+def choose_root(cwd: str, *, here: bool = False) -> str:
+    """The folder with the nearest store, or else the top of the main checkout."""
+    if not here and (lost := projects.lost(cwd)):
+        return lost.root
+    if not here and (nearest := projects.nearest_store(cwd)):
+        return nearest[0]
+    chain = projects.candidates(cwd)
+    home = os.path.realpath(Path.home())
+    top = chain[-1][0]
+    root = (
+        top
+        if not here and git_dirs(top) and top != home
+        else next(root for root, twin in reversed(chain) if twin == chain[0][1])
+    )
+    if root in (home, os.path.dirname(root)):
+        raise InputError(f"{root} is not a project: its memory would take in every folder below it. Run this in one.")
+    return root
+
+
+def set_up_project(root: str, url: str = "") -> tuple[Project, list[str]]:
+    """Create, clone, restore or adopt the store. Returns a line for each thing that changed."""
+    store = os.path.join(root, STORE)
+    if os.path.islink(store) or os.path.isfile(store):
+        raise InputError(f"{store} is a symlink or a file. Move it away, or replace it with a real folder.")
+    create.check_git(root)
+    layout.check_format(store)
+    has_repository = os.path.lexists(os.path.join(store, ".git"))
+    cloning = not has_repository and not projects.lost(root)
+    project = projects.find(root) if has_repository else None
+    lines: list[str] = []
+    if not project or project.root != root:
+        project = _adopt(root, lines) if has_repository else _create(root, url, lines)
+    create.configure(Git.of(store))
+    lines += ignore.add(root)
+    with open_memory(project) as memory:
+        if not locks.under_way(os.path.join(store, ".git")):
+            with writing(memory, index=False, take_in=False) as writer:
+                absent = {
+                    path: data
+                    for path, data in create.skeleton().items()
+                    if not os.path.lexists(os.path.join(store, path))
+                }
+                if writer.git.blob(f"HEAD:{layout.FORMAT_FILE}") is None:
+                    writer.commit(Change("init", "Start this project's memory", files=dict(absent)))
+                elif ".npmignore" in absent:
+                    writer.commit(
+                        Change("init", "Keep memory out of npm packages", files={".npmignore": absent[".npmignore"]})
+                    )
+                writer.take_in()
+        if url and not cloning:
+            lines.append(f"Synced with {sync(memory, url).url}")
+    return project, lines
+
+
+def _adopt(root: str, lines: list[str]) -> Project:
+    store = os.path.join(root, STORE)
+    ours = (key := projects.stored_key(root)) and os.path.isdir(Project(root, key).data)
+    if not ours and (removed := create.disarm(store)):
+        lines.append(f"Moved {', '.join(removed)} from {store}/.git/config to config.before-dotmem")
+    lines.append(f"Adopted {store}")
+    return projects.adopt(root)
+
+
+def _create(root: str, url: str, lines: list[str]) -> Project:
+    store, lost = os.path.join(root, STORE), projects.lost(root)
+    if lost and lost.root == root:  # also with a URL: notes that were never synced are only in the mirror
+        create.create(store, mirror=lost.mirror)
+        lines.append(f"Restored {store} from the local mirror")
+        return projects.adopt(root, lost.key)
+    create.create(store, url)
+    lines.append(f"{'Cloned' if url else 'Created'} {store}")
+    return projects.adopt(root)
+
+
+def plan_agents(names: Sequence[str]) -> list[Plan]:
+    """For the agents named, or else those installed. Raises if a settings file cannot be parsed."""
+    return [Plan(name, known.AGENTS[name].registrations()) for name in names or known.installed() or [known.DEFAULT]]
+
+
+def unregister(names: Sequence[str]) -> list[str]:
+    plans = [Plan(name, []) for name in names or known.AGENTS if is_registered(name)]
+    lines = [line for plan in plans for line in plan.carry_out()]
+    for project in () if names else projects.all_projects():
+        lines += git_hook.uninstall(project.checkout())
+    return lines
+
+
+def turn_off(project: Project) -> list[str]:
+    projects.disown(project)
+    return [
+        *git_hook.uninstall(project.checkout()),
+        f"Memory is off for {project.root}. Its notes stay in {project.store}",
+    ]
+
+
+def delete_private_data(project: Project) -> list[str]:
+    """Waiting events, the mirror, the log and the cache."""
+    with locks.held(project.data, "worker", 300):
+        shutil.rmtree(project.cache, ignore_errors=True)
+    shutil.rmtree(project.data, ignore_errors=True)
+    return [f"Deleted {project.data} and {project.cache}"]

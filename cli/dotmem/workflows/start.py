@@ -1,0 +1,115 @@
+"""A session's start: check the files, tell the agent what memory holds, and tell the user what went wrong."""
+
+import os
+import sqlite3
+import time
+
+from dotmem.capture import event as kinds
+from dotmem.capture.event import Event
+from dotmem.capture.spool import MAX_EVENTS, Spool, kind_of
+from dotmem.errors import DotmemError
+from dotmem.recall import catalog as catalogs
+from dotmem.recall.catalog import Catalog
+from dotmem.recall.context import start_context
+from dotmem.recall.refresh import pages_touched, refresh
+from dotmem.recall.told import Told
+from dotmem.settings import Settings
+from dotmem.store import health
+from dotmem.store.project import Project
+from dotmem.workflows import schedule
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+MOST_FILES = 1500  # read while the agent waits, lessons and the newest first; the worker reads the rest
+HANDOVER = 2.0  # seconds to wait for the write-up of a session that has only just ended
+
+
+def start_session(project: Project, settings: Settings, event: Event) -> tuple[str, str, bool]:
+    """Returns text for the model, a line for the user, and whether the worker has anything to do."""
+    subagent = event.kind == kinds.SUBAGENT_START
+    changed_files = list if subagent else project.checkout().start_changed_files()
+    if not subagent:
+        _await_handover(project)
+    try:
+        context, behind = _context(project, settings, event, changed_files)
+    except sqlite3.Error as error:
+        if not catalogs.is_damage(error):
+            raise DotmemError(f"the cache cannot be used: {error}") from None
+        catalogs.discard(project)
+        context, behind = _context(project, settings, event, list)
+    if subagent:
+        return context, "", False
+    has_work = _close_open_turns(project) or behind or schedule.anything_due(project, settings)
+    return context, health.take_notice(project), has_work
+
+
+def _context(
+    project: Project, settings: Settings, event: Event, changed_files: "Callable[[], list[str]]"
+) -> tuple[str, bool]:
+    catalog = Catalog(project, settings, patience=1)
+    try:
+        if refresh(catalog, most=MOST_FILES) and pages_touched(catalog):
+            _take_in_pages(project, settings)
+    except sqlite3.OperationalError as error:  # a writer is at work, and what it last finished will do
+        if catalogs.is_damage(error):
+            raise
+    told = Told(project, event)
+    if event.text == "compact":
+        told.add("compacted", {"": 0})
+    context, considered = start_context(
+        catalog,
+        changed_files=changed_files(),
+        own_session=event.session if event.text == "compact" else "",
+        known=_known(catalog, event, told) if event.text == "resume" else (),
+        lessons_only=event.kind == kinds.SUBAGENT_START,
+    )
+    told.add("listed", dict.fromkeys(considered, 0))
+    return context, catalog.meta("generation") != catalog.meta("settled")
+
+
+def _known(catalog: Catalog, event: Event, told: Told) -> set[str]:
+    """What a resumed session has in view: what it was told, and its own work."""
+    return {
+        *told.listed,
+        *told.reminded,
+        *catalog.column("SELECT id FROM notes WHERE session = ? AND session != ''", event.session),
+    }
+
+
+def _take_in_pages(project: Project, settings: Settings) -> None:
+    """Text typed into MEMORY.md must be a note before the agent can be told of it."""
+    try:
+        from dotmem.recall.memory import Memory
+        from dotmem.workflows.reading import take_in_pages
+
+        with Memory(project, settings) as memory:
+            take_in_pages(memory)
+    except ImportError:  # the plugin is still installing what this needs
+        return
+
+
+def _close_open_turns(project: Project) -> bool:
+    """Nothing tells a killed session from a busy one, and an early batch does a busy one no harm."""
+    spool = Spool(project.data)
+    sessions = spool.sessions()
+    for session, paths in sessions.items():
+        if kind_of(paths[-1]) not in kinds.BOUNDARIES and len(paths) < MAX_EVENTS:
+            spool.append(Event(kinds.CHECKPOINT, session=session))
+    return bool(sessions)
+
+
+def _await_handover(project: Project) -> None:
+    deadline = time.monotonic() + HANDOVER
+    closing = [
+        paths[-1]
+        for paths in Spool(project.data).sessions().values()
+        if kind_of(paths[-1]) in (kinds.END, kinds.COMPACT)
+    ]
+    for path in closing:
+        try:
+            while abs(time.time() - os.path.getmtime(path)) < 10 and time.monotonic() < deadline:
+                time.sleep(0.02)
+        except FileNotFoundError:
+            continue

@@ -1,0 +1,111 @@
+"""The worker: started by a hook, it writes up what is waiting, does the upkeep that is due, and exits."""
+
+import os
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+from dotmem import folders
+from dotmem.capture.spool import Spool
+from dotmem.errors import BusyError, DotmemError
+from dotmem.recall import told
+from dotmem.recall.engine import model
+from dotmem.recall.memory import Memory
+from dotmem.store import health, locks
+from dotmem.store.project import Project
+from dotmem.workflows import reflect, schedule
+from dotmem.workflows.reading import open_memory
+from dotmem.workflows.write_up import drain
+from dotmem.workflows.writer import writing
+
+PATIENCE = 1800  # seconds to wait for the worker before
+SYNC_EVERY = 120
+_KEPT_DAYS = 30  # what a session was told, in case it is resumed
+
+
+def work(project: Project) -> None:
+    """At most one worker runs and one waits. The one that waits will see whatever a third would have."""
+    with ExitStack() as turn:
+        try:
+            with locks.held(project.data, "next-worker", 0):
+                turn.enter_context(locks.held(project.data, "worker", PATIENCE))
+        except BusyError:
+            return
+        with _reported(project, "Notes were not written"), open_memory(project) as memory:
+            _catch_up(memory, everything=False)
+            _upkeep(memory)
+
+
+def flush(memory: Memory) -> int:
+    """Returns how many notes were written."""
+    with locks.held(memory.project.data, "worker", PATIENCE):
+        return _catch_up(memory, everything=True)
+
+
+def _catch_up(memory: Memory, *, everything: bool) -> int:
+    with writing(memory):  # first of all finishes a batch that a crash cut short, which is still in the spool
+        pass
+    written = drain(memory, everything=everything)
+    with _reported(memory.project, "Reflection failed"):
+        written += reflect.on_queued(memory)
+    return written
+
+
+@contextmanager
+def _reported(project: Project, doing: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        health.record(project, doing, error)
+
+
+def _upkeep(memory: Memory) -> None:
+    from dotmem.workflows import age, purge, sync
+
+    project, settings = memory.project, memory.settings
+    with _reported(project, "A purge was not finished"):
+        purge.finish(memory)
+    if schedule.is_due(project, "upkeep"):
+        schedule.mark_done(project, "upkeep")
+        with suppress(DotmemError):  # `status` says why there is no model
+            fetch_model(memory)
+        if settings.auto_age and settings.observer != "off":
+            with _reported(project, "Aging failed"):
+                age.age(memory)
+        with _reported(project, "Housekeeping failed"):
+            _housekeeping(memory)
+    if settings.auto_sync and sync.is_worthwhile(project, SYNC_EVERY):
+        with _reported(project, "Automatic sync failed"):
+            sync.sync(memory, background=True)
+
+
+def model_problem_path() -> str:
+    return os.path.join(folders.cache_dir(), "model-problem.json")
+
+
+def fetch_model(memory: Memory, *, progress: bool = False) -> None:
+    """Download the embedding model if it is not here yet, and keep the reason if that fails."""
+    name = memory.settings.embedding_model
+    try:
+        model.prepare(name, download=True, progress=progress)
+    except DotmemError as error:
+        folders.write_state(model_problem_path(), {name: str(error)})
+        raise
+    memory.index()
+
+
+def _housekeeping(memory: Memory) -> None:
+    project, now = memory.project, time.time()
+    Spool(project.data).sweep(now - 3600)
+    for folder in (told.folder_of(project), os.path.join(project.data, "carried")):
+        for path in (os.path.join(folder, name) for name in folders.list_dir(folder)):
+            if os.path.getmtime(path) < now - _KEPT_DAYS * schedule.DAY:
+                folders.remove(path)
+    for path in (
+        os.path.join(project.cache, name) for name in folders.list_dir(project.cache) if name.startswith("as-of-")
+    ):
+        if os.path.getmtime(path) < now - schedule.DAY:
+            shutil.rmtree(path, ignore_errors=True)
+    with writing(memory, index=False) as writer:
+        writer.repo.pack()

@@ -1,0 +1,142 @@
+"""Every change to a store goes through here: lock, finish what a crash left, take in hand edits, commit, index."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from dotmem import folders
+from dotmem.errors import NoStoreError
+from dotmem.recall.catalog import Catalog
+from dotmem.recall.memory import Memory
+from dotmem.recall.refresh import pages_touched
+from dotmem.store import change as changes
+from dotmem.store import history, layout, locks
+from dotmem.store.change import Change, Journal
+from dotmem.store.project import LOST
+from dotmem.store.repo import Repo
+from dotmem.store.secrets import gate_for
+from dotmem.upkeep.tidy import tidy
+from dotmem.workflows import hand_edits
+from dotmem.workflows.regenerate import regenerate
+
+
+@contextmanager
+def writing(memory: Memory, *, patience: float = 120, index: bool = True, take_in: bool = True) -> Iterator["Writer"]:
+    project = memory.project
+    writer = Writer(memory)
+    if not os.path.isdir(writer.git.git_dir):
+        raise NoStoreError(LOST)
+    with locks.held(project.data, "store", patience):
+        layout.check_format(project.store)
+        locks.check_idle(writer.git.git_dir)
+        with locks.git_lock(writer.git.git_dir, min(patience, 5)):
+            writer.recover()
+            if take_in:
+                writer.take_in()
+            yield writer
+        writer.update_mirror()
+    if index:
+        generation = memory.catalog.meta("generation")
+        memory.index()
+        memory.catalog.set_meta("settled", generation)
+
+
+class Writer:
+    def __init__(self, memory: Memory) -> None:
+        self.memory = memory
+        self.project = memory.project
+        self.repo = Repo(self.project)
+        self.git = self.repo.git
+        self.gate = gate_for(self.project, memory.settings)
+        self.journal = Journal(self.project.data)
+        self.held: dict[str, str] = {}  # changed files that must stay out of history, with the reason
+        self.hidden: set[str] = set()  # notes that are in no commit, and so on no page
+
+    @property
+    def catalog(self) -> Catalog:
+        return self.memory.catalog
+
+    def departures(self) -> history.Departures:
+        return history.departures(self.git, self.project.cache)
+
+    def commit(self, change: Change) -> None:
+        self.journal.begin(change, self.project.store)
+        self._play(change)
+
+    def recover(self) -> None:
+        if change := self.journal.unfinished():
+            self._play(change, committed=self.repo.has_committed(change))
+
+    def _play(self, change: Change, committed: bool = False) -> None:
+        if not committed and (change.files or change.merging):
+            self._commit(change, changes.apply(change, self.project.store))
+        changes.settle(change)
+        self.journal.end()
+
+    def _commit(self, change: Change, paths: list[str]) -> None:
+        foreign = (
+            [change.merging, *(f"^{head}" for head in [self.repo.head()] if head)]
+            if change.merging
+            else self._foreign()
+        )
+        paths = [*paths, *regenerate(self.memory, self.repo, self.hidden, foreign)]
+        self._mark("head", self.repo.commit(change, paths))
+
+    def _marked(self, name: str) -> str:
+        return folders.read_line(os.path.join(self.project.data, name))
+
+    def _mark(self, name: str, commit: str) -> None:
+        folders.write_atomic(os.path.join(self.project.data, name), commit)
+
+    def _foreign(self) -> list[str]:
+        """The commits made with plain git since dotmem last made one here, as arguments for `git log`."""
+        head, last = self.repo.head(), self._marked("head")
+        if not head or head == last:
+            return []
+        last = (last and self.git.resolve(last)) or self.git.text(
+            "log", "-1", "--format=%H", f"--grep=^{history.ACTION}: "
+        )
+        return [head, *[f"^{last}"] * bool(last)]
+
+    def take_in(self) -> None:
+        """Commit what people changed, as theirs, and catch up with what they did with plain git."""
+        states = self._changed_files()
+        catalog = self.memory.refresh()
+        moved = self.repo.head() != self._marked("head")
+        if states:
+            self._commit(hand_edits.describe(catalog, states), list(states))
+        elif moved:
+            self._commit(Change("index", "Bring MEMORY.md up to date"), [])
+        elif pages_touched(catalog):
+            self._commit(Change("edit", "Edit MEMORY.md by hand", by_person=True), [])
+        if self.hidden - self.held.keys():  # a secret was typed into a page
+            self._changed_files()
+        if states or moved:
+            self.tidy()
+
+    def _changed_files(self) -> dict[str, str]:
+        store = self.project.store
+        states = {
+            path: state
+            for path, state in self.repo.status().items()
+            if not layout.is_page(path, layout.read(store, path, 4096) or b"")
+        }
+        purged = layout.read_ledger(store, layout.PURGED)
+        self.held = {path: why for path in states if (why := hand_edits.objection(store, path, self.gate, purged))}
+        if staged := [path for path in self.held if states[path][0] not in " ?"]:
+            self.repo.unstage(staged)
+        self.hidden = {path for path in self.held if states[path][0] in "?A" and path.isprintable()}
+        hand_edits.report_held(self.project, self.held, self.gate)
+        return {path: state for path, state in states.items() if path not in self.held}
+
+    def tidy(self) -> None:
+        catalog = self.memory.refresh(quick=True)
+        if catalog.column("SELECT 1 FROM tags WHERE kind = 'source' LIMIT 1") and (
+            files := tidy(catalog, self.departures())
+        ):
+            self.commit(Change("tidy", "Bring summaries in line with the notes", files=files))
+
+    def update_mirror(self) -> None:
+        if (head := self.repo.head()) and (head != self._marked("mirrored") or not os.path.isdir(self.project.mirror)):
+            self.repo.update_mirror()
+            self._mark("mirrored", head)

@@ -1,0 +1,213 @@
+"""A scratch project, driven the way users and agents drive it: through real processes."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from dotmem import folders
+from dotmem.store import locks
+from dotmem.store import project as projects
+from dotmem.workflows import setup
+from dotmem.workflows.reading import open_memory
+
+RECORDINGS = Path(__file__).parent.parent / "recordings"
+HOOK = [sys.executable, "-E", "-S", folders.shipped("hooks", "entry.py")]
+DOTMEM = [sys.executable, "-m", "dotmem"]
+CODE = {
+    "shop/__init__.py": "",
+    "shop/cart.py": 'def total(prices, discount=0):\n    """Total in cents; discount is a percentage."""\n'
+    "    return sum(prices) - discount\n",
+    "tests/test_cart.py": "from shop.cart import total\n\n\ndef test_discount():\n"
+    "    assert total([1000, 500], discount=10) == 1350\n",
+    "conftest.py": "",
+    ".gitignore": "__pycache__/\n.pytest_cache/\n",
+}
+
+
+def run(*argv, cwd=None, stdin="", env=None, code=0):
+    """`code=None` accepts any exit code."""
+    done = subprocess.run(
+        list(map(str, argv)),
+        cwd=cwd,
+        input=stdin,
+        env={**os.environ, **({"PWD": str(cwd)} if cwd else {}), **(env or {})},
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        timeout=300,
+    )
+    assert code in (None, done.returncode), f"{argv} exited {done.returncode}\n{done.stdout}\n{done.stderr}"
+    return done
+
+
+def worker_processes(root):
+    found = []
+    for path in Path("/proc").glob("[0-9]*/cmdline"):
+        try:
+            words = path.read_bytes().split(b"\0")
+        except OSError:
+            continue
+        found += [int(path.parent.name)] * (b"work" in words and os.fsencode(root) in words)
+    return found
+
+
+class Shop:
+    """A small git project. `init()` gives it a memory."""
+
+    def __init__(self, root):
+        self.root = Path(root).resolve()
+        self.store = self.root / ".memory"
+        for name, text in CODE.items():
+            self.write(name, text)
+        self.git("init", "-q")
+        self.commit("Add cart")
+
+    def init(self, url=""):
+        setup.set_up_project(str(self.root), str(url))
+        return self
+
+    @property
+    def project(self):
+        return projects.require(str(self.root))
+
+    def memory(self):
+        return open_memory(self.project)
+
+    def write(self, name, content):
+        path = self.root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    def git(self, *arguments, **options):
+        return run("git", *arguments, cwd=self.root, **options).stdout.strip()
+
+    def store_git(self, *arguments, **options):
+        return run("git", *arguments, cwd=self.store, **options).stdout.strip()
+
+    def commit(self, message):
+        self.git("add", "-A")
+        self.git("commit", "-qm", message)
+        return self.git("rev-parse", "HEAD")
+
+    def commits(self):
+        """The subjects of the store's commits, newest first."""
+        return self.store_git("log", "--format=%s").splitlines()
+
+    def dotmem(self, *arguments, cwd=None, **options):
+        return run(*DOTMEM, *arguments, cwd=cwd or self.root, **options)
+
+    def json(self, *arguments, **options):
+        return json.loads(self.dotmem(*arguments, "--json", **options).stdout)
+
+    def notes(self, kind=None):
+        """Every note, oldest first, as `export` gives them."""
+        from dotmem.importers.jsonl import export
+
+        with self.memory() as memory:
+            rows = [json.loads(line) for line in export(memory.refresh())]
+        return [row for row in rows if kind in (None, row["type"])]
+
+    def add(self, *notes):
+        """Import notes given as dicts, so that they are dotmem's own and may be of any age."""
+        from dotmem.importers.source import Job
+        from dotmem.privacy.gate import Gate
+        from dotmem.workflows.import_notes import import_notes
+
+        file = self.root.parent / f"{self.root.name}-notes.jsonl"
+        file.write_text("".join(json.dumps(note) + "\n" for note in notes))
+        with self.memory() as memory:
+            return import_notes(memory, file, Job(self.project, Gate())).notes
+
+    def hook(self, payload, agent="claude-code", **options):
+        """Run the real hook. Returns its JSON reply."""
+        done = run(*HOOK, agent, stdin=json.dumps(payload), cwd=self.root, **options)
+        assert done.stderr == ""
+        return json.loads(done.stdout or "{}")
+
+    def replay(self, name, agent="claude-code", **options):
+        """Send a recording through the hook, as if it had been made here."""
+        text = (RECORDINGS / agent / f"{name}.jsonl").read_text().replace("/home/dev/shop", str(self.root))
+        return [self.hook(json.loads(line), agent, **options) for line in text.splitlines()]
+
+    def session(self, name="s1", **fields):
+        return Session(self, name, fields)
+
+    def settle(self):
+        """Wait until the background workers have gone."""
+        time.sleep(0.05 if Path("/proc").is_dir() else 2)  # a worker is detached a moment after its hook returns
+        deadline = time.monotonic() + 120
+        while worker_processes(self.root):
+            assert time.monotonic() < deadline, "a worker is still running"
+            time.sleep(0.03)
+        if project := projects.find(str(self.root)):
+            with locks.held(project.data, "next-worker", 120), locks.held(project.data, "worker", 120):
+                pass
+
+
+class Session:
+    """Claude Code's side of the hooks. Each method returns what the agent is told."""
+
+    def __init__(self, shop, name, fields):
+        self.shop = shop
+        self.fields = {"session_id": name, "cwd": str(shop.root), **fields}
+        self.notice = ""
+
+    def send(self, event, **fields):
+        reply = self.shop.hook({**self.fields, "hook_event_name": event, **fields})
+        self.notice = reply.get("systemMessage", "")
+        return reply.get("hookSpecificOutput", {}).get("additionalContext", "")
+
+    def start(self, source="startup"):
+        return self.send("SessionStart", source=source)
+
+    def prompt(self, text):
+        return self.send("UserPromptSubmit", prompt=text)
+
+    def tool(self, name, given, response):
+        return self.send("PostToolUse", tool_name=name, tool_input=given, tool_response=response)
+
+    def run(self, command, output=""):
+        return self.tool("Bash", {"command": command}, {"stdout": output})
+
+    def fail(self, command, output):
+        error = f"Exit code 1\n{output}"
+        return self.send("PostToolUseFailure", tool_name="Bash", tool_input={"command": command}, error=error)
+
+    def read(self, path, content="pass"):
+        return self.tool("Read", {"file_path": str(self.shop.root / path)}, {"file": {"content": content}})
+
+    def edit(self, path, old, new):
+        return self.tool("Edit", {"file_path": str(self.shop.root / path), "old_string": old, "new_string": new}, {})
+
+    def stop(self, answer):
+        """End the turn, and wait for its write-up."""
+        self.send("Stop", last_assistant_message=answer)
+        self.shop.settle()
+
+    def end(self):
+        self.send("SessionEnd", reason="other")
+        self.shop.settle()
+
+    def fix_the_discount(self):
+        self.prompt("The discount test is failing, please fix it")
+        self.fail("pytest -q", "FAILED tests/test_cart.py::test_discount - assert 1490 == 1350")
+        self.edit("shop/cart.py", "sum(prices) - discount", "sum(prices) * (100 - discount) // 100")
+        self.run("pytest -q", "1 passed")
+        self.stop("Fixed: `total()` subtracted the discount as cents instead of a percentage.")
+
+
+def everything_under(*roots):
+    """All the bytes in some folders, with git's objects unpacked, for checking that a text is nowhere."""
+    chunks = []
+    for path in (path for root in roots for path in Path(root).rglob("*")):
+        chunks.append(os.fsencode(path))
+        if path.is_file():
+            chunks.append(path.read_bytes())
+        elif path.name == "objects" and (path.parent / "HEAD").exists():
+            listing = ["git", f"--git-dir={path.parent}", "cat-file", "--batch", "--batch-all-objects"]
+            chunks.append(subprocess.run(listing, capture_output=True, check=True).stdout)
+    return b"\n".join(chunks).decode(errors="replace")
