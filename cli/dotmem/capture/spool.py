@@ -20,7 +20,7 @@ def kind_of(path: str) -> str:
     return path.rpartition(".")[2]
 
 
-def _cut(text: str) -> str:
+def cut(text: str) -> str:
     """Only the end may go, as it is not yet redacted: without its start, a private span or a key is not recognised."""
     if len(text) <= MAX_TEXT:
         return text
@@ -41,7 +41,7 @@ class Spool:
         # Counted, not timed: the order holds when the clock jumps.
         number = next((int(name[:9]) + 1 for name in reversed(waiting) if name[:9].isdecimal()), 0)
         path = os.path.join(folder, f"{number:09}-{os.urandom(4).hex()}.{event.kind}")
-        data = quickjson.dumps(vars(event.replace(text=_cut(event.text), output=_cut(event.output))))
+        data = quickjson.dumps(vars(event.replace(text=cut(event.text), output=cut(event.output))))
         try:
             folders.write_atomic(path, data)
         except FileNotFoundError:

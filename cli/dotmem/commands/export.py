@@ -1,13 +1,15 @@
-from typing import BinaryIO
+from pathlib import Path
 
 import click
 
+from dotmem import folders
 from dotmem.commands.common import memory_here
+from dotmem.errors import InputError
 
 
 @click.command("export")
-@click.argument("file", type=click.File("wb", atomic=True), default="-")
-def command(file: BinaryIO) -> None:
+@click.argument("file", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path), default="-")
+def command(file: Path) -> None:
     """Write every note as one JSON object a line.
 
     \b
@@ -17,4 +19,12 @@ def command(file: BinaryIO) -> None:
     from dotmem.importers.jsonl import export
 
     with memory_here() as memory:
-        file.writelines(f"{line}\n".encode(errors="replace") for line in export(memory.refresh()))
+        data = memory.read(lambda catalog: "".join(f"{line}\n" for line in export(catalog))).encode(errors="replace")
+    if str(file) == "-":
+        click.echo(data, nl=False)
+    elif not file.parent.is_dir():
+        raise InputError(f"There is no folder {file.parent}.")
+    elif file.exists() and not file.is_file():  # a pipe or a device must not be replaced
+        file.write_bytes(data)
+    else:
+        folders.write_atomic(file.resolve(), data)

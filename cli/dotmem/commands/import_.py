@@ -1,34 +1,88 @@
+import os
+import shlex
+import subprocess
 from pathlib import Path
 
 import click
 
-from dotmem.commands.common import json_option, memory_here
-from dotmem.commands.output import say, say_json
-from dotmem.text import count
+from dotmem.commands.common import confirmed, json_option, memory_here, yes_option
+from dotmem.commands.output import say, say_json, type_piece
+from dotmem.errors import DotmemError
+from dotmem.store import project as projects
+from dotmem.store.project import Project
+from dotmem.text import count, one_line
+
+_PREVIEWED = 10
 
 
 @click.command("import")
-@click.argument("path", type=click.Path(path_type=Path))
+@click.argument("path", type=click.Path(path_type=Path, readable=False), required=False)
 @click.option("--dry-run", is_flag=True, help="Only say what would be imported.")
+@click.option("--project", "names", multiple=True, metavar="NAME", help="The project's name in the source.")
+@click.option("--sensitive", is_flag=True, help="Include what claude-mem marked as sensitive.")
+@click.option("--model", is_flag=True, help="Have a model write up transcripts, once you have seen the cost.")
+@yes_option
 @json_option
-def command(path: Path, dry_run: bool, as_json: bool) -> None:
-    """Bring in notes from a file. Repeating it adds nothing.
+def command(
+    path: Path | None, dry_run: bool, names: tuple[str, ...], sensitive: bool, model: bool, yes: bool, as_json: bool
+) -> None:
+    """Bring in memories from claude-mem and other tools.
+
+    Reads claude-mem's database or export, Claude Code's transcripts or auto memory, a folder of markdown, a Mem0
+    export, or what `dotmem export` wrote. Repeating it adds only what is new. With no PATH, lists what it finds.
 
     \b
-    Example:
-      dotmem import notes.jsonl --dry-run
+    Examples:
+      dotmem import ~/.claude-mem/claude-mem.db --dry-run
+      dotmem import ~/.claude/projects
+      dotmem import notes.jsonl
     """
     from dotmem.importers.source import Job
     from dotmem.store.secrets import gate_for
     from dotmem.workflows.import_notes import import_notes
 
-    with memory_here() as memory:
-        report = import_notes(
-            memory, path, Job(memory.project, gate_for(memory.project, memory.settings)), dry_run=dry_run
-        )
-    if as_json:
-        say_json({"imported": len(report.notes), "left_out": report.left_out, "dry_run": dry_run})
+    if path is None:
+        _list_sources(projects.require(os.getcwd()), as_json)
         return
-    say(f"{'Would import' if dry_run else 'Imported'} {count(len(report.notes), 'note')}.")
+
+    def approve(estimate: str) -> bool:
+        say(estimate, err=True)
+        if not dry_run and not confirmed("Go ahead?", yes):
+            raise DotmemError("Nothing was imported. --yes accepts the cost, and without --model there is none.")
+        return not dry_run
+
+    with memory_here() as memory:
+        job = Job(memory.project, gate_for(memory.project, memory.settings), names, sensitive)
+        job.approve, job.tell = approve if model else None, lambda line: say(line, err=True)
+        report = import_notes(memory, path.expanduser(), job, dry_run=dry_run)
+    if as_json:
+        numbers = {"imported": len(report.notes), "updated": len(report.updated), "left_out": report.left_out}
+        say_json({"source": report.source, **numbers, "dry_run": dry_run})
+        return
+    for note in report.notes[:_PREVIEWED] if dry_run else ():
+        say((f"{note.created[:10]}  ", "dim"), type_piece(note.type), " ", one_line(note.title, 100))
+    say(f"{'Would import' if dry_run else 'Imported'} {count(len(report.notes), 'note')} from {report.source}.")
+    if report.updated:
+        say(f"{'Would update' if dry_run else 'Updated'} {count(len(report.updated), 'note')}.")
     for reason, number in report.left_out.items():
         say(f"Left out {number:,}: {reason}.")
+
+
+def _list_sources(project: Project, as_json: bool) -> None:
+    from dotmem.importers.known import sources
+
+    if as_json:
+        say_json([{"source": name, "path": str(path)} for name, path in sources(project)])
+    elif not say_sources(project):
+        say("Found nothing to import in the usual places. Name a file or a folder: dotmem import PATH")
+
+
+def say_sources(project: Project) -> bool:
+    """Each source on this machine, with the command that imports it. Returns whether there was one."""
+    from dotmem.importers.known import sources
+
+    quoted = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    found = list(sources(project))
+    for name, path in found:
+        say(f"Found {name}. To import: ", (quoted(["dotmem", "import", str(path)]), "bold"))
+    return bool(found)

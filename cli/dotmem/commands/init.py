@@ -4,6 +4,7 @@ from contextlib import suppress
 import click
 
 from dotmem.agents.known import AGENTS
+from dotmem.commands.import_ import say_sources
 from dotmem.commands.output import progress, say, say_changes
 from dotmem.errors import DotmemError
 
@@ -50,6 +51,7 @@ def command(agents: tuple[str, ...], url: str, here: bool, git_hook: bool) -> No
         say(("Search runs on keywords: ", "yellow"), detail)
     for advice in filter(None, (AGENTS[plan.agent].ADVICE for plan in plans)):
         say((advice, "yellow"))
+    say_sources(project)
     titles = ", ".join(AGENTS[plan.agent].TITLE for plan in plans)
     say(
         (f"Memory is on for {project.name}.", "bold"),

@@ -1,11 +1,15 @@
 """What every importer is given, and what it gives back."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from dotmem.notes.note import Note
 from dotmem.privacy.gate import Gate
 from dotmem.store.project import Project
+
+ALREADY_THERE = "already in memory"
 
 
 @dataclass
@@ -15,10 +19,22 @@ class Record:
     origin: str  # where it came from, for messages: "line 12"
     identity: tuple[str, ...]  # the same whenever this record is imported again, and for no other record
     values: dict[str, Any]  # arguments for `compose`; an `id` is kept if it is valid and free
+    # For a source that can change: whether the note as it would be now should replace the one imported before.
+    supplants: Callable[[Note, Note], bool] | None = None
+    known_by_text: bool = False  # its identity is a path, so its text must tell when it was only moved
+
+
+def reworded(new: Note, held: Note) -> bool:
+    return (new.title, new.body, new.concepts) != (held.title, held.body, held.concepts)
 
 
 @dataclass
 class Job:
     project: Project
     gate: Gate
+    names: tuple[str, ...] = ()  # the projects to take from a source that holds several; empty for this one
+    sensitive: bool = False
+    # Given only if the user asks for a model. It is told the estimated cost, and says whether to spend it.
+    approve: Callable[[str], bool] | None = None
+    tell: Callable[[str], object] = str  # lines of progress, and warnings
     left_out: Counter[str] = field(default_factory=Counter)  # by reason, for the report

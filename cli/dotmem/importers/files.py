@@ -1,0 +1,65 @@
+"""Reading a source's files, within the size limits. Nothing here writes to them or beside them."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from dotmem.errors import InputError
+from dotmem.text import decode
+
+MAX_TEXT = 250_000_000  # bytes of a file that is read whole
+MAX_STREAMED = 4_000_000_000  # of a database or a transcript
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_NEXT_VALUE = re.compile(r"[^\s,\ufeff]")
+
+
+def check_size(path: Path, limit: int) -> None:
+    if (size := path.stat().st_size) > limit:
+        raise InputError(f"it takes {size:,} bytes, and the limit is {limit:,}")
+
+
+def head(path: Path, size: int = 4096) -> bytes:
+    with path.open("rb") as file:
+        return file.read(size)
+
+
+def is_json(path: Path) -> bool:
+    return path.is_file() and (path.suffix.lower() in _JSON_SUFFIXES or decode(head(path)).lstrip().startswith("{"))
+
+
+def json_values(path: Path) -> Iterator[tuple[int, Any]]:
+    """Each JSON value in a file, with its line: there may be one a line, or one in all."""
+    check_size(path, MAX_TEXT)
+    text = decode(path.read_bytes()).replace("\r\n", "\n").replace("\r", "\n")
+    decoder, line, start, end = json.JSONDecoder(), 1, 0, 0
+    while found := _NEXT_VALUE.search(text, end):
+        line, start = line + text.count("\n", start, found.start()), found.start()
+        try:
+            value, end = decoder.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            cause = "it ends too soon" if not text[error.pos :].strip() else error.msg.removesuffix(" at")
+            place = f" at line {error.lineno}" * (error.lineno != line)
+            raise InputError(f"line {line} is not valid JSON: {cause}{place}") from None
+        except (RecursionError, ValueError):
+            raise InputError(f"line {line} is nested too deeply, or holds a number that is too long") from None
+        yield line, value
+
+
+def first_json(path: Path) -> Any:
+    """What tells one JSON format from another. None for any other kind of file."""
+    return next(json_values(path), (0, None))[1] if is_json(path) else None
+
+
+def json_objects(path: Path, *wrappers: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each object with its place, be they one a line, in a list, or in a list under one of the keys `wrappers`."""
+    for line, value in json_values(path):
+        if isinstance(value, dict):
+            value = next((value[key] for key in wrappers if isinstance(value.get(key), list)), value)
+        listed = isinstance(value, list)
+        for number, item in enumerate(value if listed else [value], 1):
+            origin = f"item {number} of the list at line {line}" if listed else f"line {line}"
+            if not isinstance(item, dict):
+                raise InputError(f"{origin} is not a JSON object")
+            yield origin, item

@@ -1,0 +1,93 @@
+"""Any folder of markdown, such as basic-memory's or an Obsidian vault: one note a file."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from dotmem.errors import InputError
+from dotmem.importers.source import Job, Record, reworded
+from dotmem.notes import dates, format
+from dotmem.notes.note import FIELDS, MAX_BYTES, Note, derived_id
+from dotmem.store import layout
+
+NAME = "markdown files"
+MAX_FILES = 100_000
+MAX_FILE = MAX_BYTES - 10_000  # leaves room for the frontmatter
+_NOT_NOTES = ("node_modules", "site-packages", "venv")
+
+
+def recognises(path: Path) -> bool:
+    return any(_walk(path))
+
+
+def read(path: Path, job: Job) -> Iterator[Record]:
+    for file, text in texts(path, job):
+        yield record(file, parse(file, text), job)
+
+
+def _is_markdown(name: str) -> bool:
+    return layout.is_note_name(name) and not name.lower().endswith(".txt")
+
+
+def _walk(path: Path) -> Iterator[Path]:
+    if path.is_file() and _is_markdown(path.name):
+        yield path
+    for folder, subfolders, names in os.walk(path):
+        subfolders[:] = sorted(name for name in subfolders if not name.startswith(".") and name not in _NOT_NOTES)
+        yield from (Path(folder, name) for name in sorted(names) if _is_markdown(name))
+
+
+def texts(path: Path, job: Job) -> Iterator[tuple[Path, str]]:
+    """Each file that can be a note. One that cannot is counted, or refused if the user named it."""
+    found = [file for file, _ in zip(_walk(path), range(MAX_FILES + 1), strict=False)]
+    if len(found) > MAX_FILES:
+        raise InputError(f"it holds more than {MAX_FILES:,} markdown files; import its folders one by one")
+    is_store = (path / layout.FORMAT_FILE).exists()
+    for file in found:
+        text, obstacle = _text(file) if file == path or not file.is_symlink() else ("", "symlinked")
+        if obstacle and file == path:
+            raise InputError(f"it is {obstacle}")
+        if obstacle:
+            job.left_out[f"files that are {obstacle}"] += 1
+        elif layout.PAGE_MARK not in text and not (is_store and file == path / "README.md"):
+            yield file, text
+
+
+def _text(file: Path) -> tuple[str, str]:
+    if not file.is_file() or not os.access(file, os.R_OK):
+        return "", "unreadable"
+    if file.stat().st_size > MAX_FILE:
+        return "", f"longer than {MAX_FILE:,} bytes"
+    if b"\0\0\0\0" in (data := file.read_bytes()):
+        return "", "not text"
+    text = format.to_text(data)
+    return text, "" if text.strip() else "empty"
+
+
+def parse(file: Path, text: str) -> Note:
+    return format.parse(text, f"{file.parent.name}/{file.name}")
+
+
+def record(file: Path, note: Note, job: Job, **changes: Any) -> Record:
+    """Known by its place, so that a later edit of the file updates the note."""
+    values = {name: value for name in FIELDS if (value := getattr(note, name)) and name not in ("id", "digest")}
+    if note.digest:  # from another dotmem memory
+        values |= {"id": note.id, "by_person": note.by_person}
+    elif note.id != derived_id(note.path):
+        values["aliases"] = (*note.aliases, note.id)
+    values |= {"body": note.body.removeprefix(f"# {note.title}\n"), "extra": note.extra}
+    values["created"] = note.created or modified(file, note.updated or note.extra.get("modified"))
+    return Record(file.name, ("markdown", _place(file, job)), values | changes, reworded, known_by_text=True)
+
+
+def modified(file: Path, stated: object) -> str:
+    with suppress(ValueError):
+        return dates.parse(str(stated))
+    return dates.iso(file.stat().st_mtime)
+
+
+def _place(file: Path, job: Job) -> str:
+    full = str(file.resolve())
+    return job.project.relative(full) or full

@@ -1,0 +1,44 @@
+"""memsearch's daily logs: `YYYY-MM-DD.md`, with a `### HH:MM` heading for each turn. One note a turn."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+
+from dotmem.errors import InputError
+from dotmem.importers import files, markdown
+from dotmem.importers.source import Job, Record
+from dotmem.notes import dates
+from dotmem.store.project import Project
+from dotmem.text import decode
+
+NAME = "memsearch's daily logs"
+_DAY = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9].md"
+_TURN = re.compile(r"^### +(\d{1,2}):(\d\d)\b.*$", re.MULTILINE)
+_FRAME = re.compile(r"^(?:## +Session \d.*|# +[\d-]+ *|<!-- session:.*--> *)$\n?", re.MULTILINE)
+_SESSION = re.compile(r"<!-- session:(\S+)")
+
+
+def found(project: Project) -> Path | None:
+    return folder if recognises(folder := Path(project.root, ".memsearch", "memory")) else None
+
+
+def recognises(path: Path) -> bool:
+    days = [path] if path.match(_DAY) else [*path.glob(_DAY), *path.glob(f"memory/{_DAY}")]
+    return any(day.is_file() and _TURN.search(decode(files.head(day)).replace("\r", "\n")) for day in days)
+
+
+def read(path: Path, job: Job) -> Iterator[Record]:
+    for file, text in markdown.texts(path, job):
+        before, *turns = _TURN.split(text) if file.match(_DAY) else [text]
+        if (rest := _FRAME.sub("", before) if file.match(_DAY) else before).strip():
+            yield markdown.record(file, markdown.parse(file, rest), job)
+        for hour, minute, entry in zip(turns[::3], turns[1::3], turns[2::3], strict=True):
+            if body := _FRAME.sub("", entry).strip():
+                origin, session = f"{file.name} at {hour}:{minute}", _SESSION.search(entry)
+                try:  # the headings are in local time
+                    created = dates.iso(datetime.strptime(origin, "%Y-%m-%d.md at %H:%M").timestamp())
+                except ValueError:
+                    raise InputError(f"{origin} is not a date and a time") from None
+                values = {"body": body, "created": created, "session": session[1] if session else ""}
+                yield Record(origin, ("memsearch", origin, *body.split()), values)
