@@ -13,13 +13,13 @@ from dotmem.text import printable
 BUG = 70  # exit code
 GROUPS = {
     "Get started": ("init", "demo", "import"),
-    "Recall": ("search", "timeline", "show", "context", "log"),
+    "Recall": ("search", "timeline", "show", "context", "log", "view"),
     "Curate": ("remember", "edit", "pin", "forget", "allow"),
     "Upkeep": ("flush", "reflect", "age", "restore", "check", "reindex"),
     "Share": ("sync", "export", "mcp"),
     "Health and set-up": ("status", "config", "completion", "uninstall"),
 }
-_HIDDEN = ("work",)
+_HIDDEN = ("work", "autoinit",)
 
 
 class Commands(click.Group):

@@ -1,0 +1,1 @@
+"""The viewer: memory as web pages on loopback, for as long as `dotmem view` runs."""

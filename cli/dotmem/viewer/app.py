@@ -1,0 +1,112 @@
+"""The addresses, and the way from a request to its page: find the project, borrow its memory, explain any failure."""
+
+from collections import defaultdict
+from collections.abc import AsyncIterator, Awaitable, Callable
+
+import anyio
+from starlette.applications import Starlette
+from starlette.datastructures import QueryParams
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response, StreamingResponse
+from starlette.routing import Route
+
+from dotmem.errors import BusyError, InputError, NoStoreError, NotFoundError
+from dotmem.store import health
+from dotmem.store.project import Project, all_projects
+from dotmem.viewer import note_pages, pages, settings_page
+from dotmem.viewer.guard import HEALTH
+from dotmem.viewer.visit import Frame, Visit, head_of, tag_of
+from dotmem.workflows.keeper import Keeper
+
+Page = Callable[[Visit], Response]
+POLL_SECONDS = 0.25
+PAGES: dict[tuple[str, str], Page] = {
+    ("GET", ""): pages.notes,
+    ("GET", "/sessions"): pages.sessions,
+    ("GET", "/context"): pages.context,
+    ("GET", "/activity"): pages.activity,
+    ("GET", "/settings"): settings_page.show,
+    ("POST", "/settings"): settings_page.save,
+    ("GET", "/notes/{note}"): note_pages.note,
+    ("GET", "/notes/{note}/history"): note_pages.history,
+    ("GET", "/notes/{note}/timeline"): note_pages.timeline,
+    ("GET", "/notes/{note}/edit"): note_pages.edit,
+    ("POST", "/notes/{note}/edit"): note_pages.save,
+    ("POST", "/notes/{note}/pin"): note_pages.pin,
+    ("POST", "/notes/{note}/unpin"): note_pages.unpin,
+    ("POST", "/notes/{note}/restore"): note_pages.restore,
+    ("POST", "/notes/{note}/forget"): note_pages.forget,
+}
+_STATUSES: dict[type[Exception], int] = {InputError: 400, NotFoundError: 404, NoStoreError: 404, BusyError: 409}
+
+
+class Viewer:
+    """`home` is the project that the command was started in, if any. Streams end once `stopping` says so."""
+
+    def __init__(self, home: Project | None, stopping: Callable[[], bool]) -> None:
+        self.home = home
+        self.stopping = stopping
+        self.keepers: defaultdict[str, Keeper] = defaultdict(Keeper)
+
+    def app(self) -> Starlette:
+        routes = [
+            Route(HEALTH, lambda _: JSONResponse({"status": "ok"})),
+            Route("/", self._endpoint(pages.notes) if self.home else self._projects),
+            Route("/projects", self._projects),
+            Route("/p/{project}/commits", self._commits),
+            *(
+                Route("/p/{project}" + path, self._endpoint(page), methods=[method])
+                for (method, path), page in PAGES.items()
+            ),
+        ]
+        return Starlette(routes=routes, exception_handlers={404: self._nowhere, 405: self._nowhere})
+
+    def close(self) -> None:
+        for keeper in list(self.keepers.values()):
+            keeper.close()
+
+    def _frame(self, request: Request) -> Frame:
+        """The home project keeps the worktree that it was opened from."""
+        projects = sorted(all_projects(), key=lambda project: (project.name.lower(), project.root))
+        if home := self.home:
+            projects = [home if (found.key, found.root) == (home.key, home.root) else found for found in projects]
+        tag = request.path_params.get("project", tag_of(home) if home else "").rpartition("-")[2]
+        return Frame(request, projects, next((project for project in projects if tag_of(project) == tag), None))
+
+    def _endpoint(self, page: Page) -> Callable[[Request], Awaitable[Response]]:
+        async def endpoint(request: Request) -> Response:
+            form = QueryParams(await request.body() if request.method == "POST" else b"")
+            return await anyio.to_thread.run_sync(self._answer, page, request, form, abandon_on_cancel=True)
+
+        return endpoint
+
+    def _answer(self, page: Page, request: Request, form: QueryParams) -> Response:
+        frame = self._frame(request)
+        try:
+            if not frame.project:
+                raise NoStoreError("None of your projects has this address. `dotmem init` in a project turns it on.")
+            with self.keepers[frame.project.key].lend(frame.project) as memory:
+                return page(Visit(frame, memory, form))
+        except Exception as error:
+            status = _STATUSES.get(type(error), 500)
+            return frame.show("error", status, code=status, message=health.describe(error))
+
+    def _projects(self, request: Request) -> Response:
+        return self._frame(request).show("projects")
+
+    def _nowhere(self, request: Request, _error: Exception) -> Response:
+        return self._frame(request).show("error", 404, code=404, message="The viewer has no page at this address.")
+
+    def _commits(self, request: Request) -> Response:
+        """Server-sent events: the store's newest commit, now and whenever it changes."""
+        if not (project := self._frame(request).project):
+            return Response(status_code=404)
+
+        async def events() -> AsyncIterator[str]:
+            sent = None
+            while not self.stopping():
+                if (head := head_of(project)) != sent:
+                    yield f"data: {(sent := head)}\n\n"
+                await anyio.sleep(POLL_SECONDS)
+
+        return StreamingResponse(events(), media_type="text/event-stream")

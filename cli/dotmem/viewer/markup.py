@@ -1,0 +1,80 @@
+"""A note's text as HTML in which it is still only text: no raw HTML, no image, and links only to the web or to mail."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import nh3
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from markupsafe import Markup, escape
+
+from dotmem.notes.note import ID
+from dotmem.recall.highlight import Highlighter
+
+MAX_FORMATTED = 100_000  # characters; a longer note is shown as it was typed
+_SCHEMES = {"http", "https", "mailto"}
+_TAGS = "a blockquote br code em h2 h3 h4 h5 h6 hr li mark ol p pre s strong table tbody td th thead tr ul"
+_CITATION = re.compile(rf"(?<!\S)\[({ID})\](?!\w)")
+
+
+def _marked(text: str, highlighter: Highlighter | None) -> Markup:
+    pieces: list[str] = []
+    done = 0
+    for start, end in highlighter.spans(text) if highlighter else ():
+        pieces += [text[done:start], Markup("<mark>{}</mark>").format(text[start:end])]
+        done = end
+    return Markup().join([*pieces, text[done:]])
+
+
+def inline(text: str, highlighter: Highlighter | None = None) -> Markup:
+    """For titles and excerpts, where only backticks mean anything."""
+    pieces = [_marked(piece, highlighter) for piece in re.split(r"`([^`]+)`", text)]
+    return Markup().join(
+        Markup("<code>{}</code>").format(piece) if at % 2 else piece for at, piece in enumerate(pieces)
+    )
+
+
+def _text(_renderer: object, tokens: Sequence[Token], at: int, _options: object, env: dict[str, Any]) -> str:
+    pieces = []
+    for place, piece in enumerate(_CITATION.split(tokens[at].content)):
+        if place % 2 == 0:
+            pieces.append(_marked(piece, env["highlighter"]))
+        elif address := env["address_of"](piece):
+            pieces.append(Markup('<a class="citation" href="{}">{}</a>').format(address, piece))
+        else:
+            pieces.append(escape(f"[{piece}]"))
+    return "".join(pieces)
+
+
+def _code(_renderer: object, tokens: Sequence[Token], at: int, _options: object, env: dict[str, Any]) -> str:
+    return f"<code>{_marked(tokens[at].content, env['highlighter'])}</code>"
+
+
+class _Parser(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        scheme, colon, _ = url.partition(":")
+        return bool(colon) and scheme.lower() in _SCHEMES
+
+
+_parser = _Parser("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
+_parser.add_render_rule("text", _text)
+_parser.add_render_rule("code_inline", _code)
+_cleaner = nh3.Cleaner(
+    tags=set(_TAGS.split()),
+    attributes={"a": {"href"}, "ol": {"start"}},
+    allowed_classes={"a": {"citation"}},
+    url_schemes=_SCHEMES,
+    link_rel="noopener noreferrer",
+)
+
+
+def markdown(body: str, address_of: Callable[[str], str], highlighter: Highlighter | None = None) -> Markup:
+    """`address_of` gives the page of a note that is cited as `[id]`, or nothing if there is no such note."""
+    if len(body) > MAX_FORMATTED:
+        return Markup("<pre>{}</pre>").format(body)
+    tokens = _parser.parse(body)
+    for token in tokens:
+        token.tag = "h2" if token.tag == "h1" else token.tag  # the title is the page's one h1
+    html = _parser.renderer.render(tokens, _parser.options, {"address_of": address_of, "highlighter": highlighter})
+    return Markup(_cleaner.clean(html))

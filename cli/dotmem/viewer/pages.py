@@ -1,0 +1,109 @@
+"""The pages about a whole project."""
+
+import re
+from datetime import UTC, date, datetime, timedelta
+
+from starlette.responses import Response
+
+from dotmem.errors import InputError
+from dotmem.llm import budget
+from dotmem.notes.note import TYPES
+from dotmem.recall import browse, growth
+from dotmem.recall.catalog import Entry
+from dotmem.recall.context import CLIENT_CAP
+from dotmem.recall.highlight import Highlighter
+from dotmem.recall.outline import Outline
+from dotmem.recall.search import ORDERS, Filters, search
+from dotmem.text import tokens
+from dotmem.viewer import charts
+from dotmem.viewer.visit import PAGE, Visit
+from dotmem.workflows.reading import next_context
+from dotmem.workflows.status import problems
+
+SESSIONS = 12  # on a page
+BUDGET_DAYS = 30
+
+
+def _filters(visit: Visit) -> Filters:
+    def each(name: str) -> tuple[str, ...]:
+        return tuple(filter(None, map(str.strip, visit.query.get(name, "").split(","))))[:20]
+
+    single = {name: visit.query.get(name, "").strip() for name in ("since", "until", "session", "branch")}
+    return Filters(each("type"), each("concept"), each("file"), **single)
+
+
+def _found(visit: Visit, query: str, filters: Filters, offset: int) -> list[Entry]:
+    """One more than a page holds, if there is a next page."""
+    if (order := visit.query.get("order") or "relevance") not in ORDERS:
+        raise InputError(f"`order` must be one of {', '.join(ORDERS)}.")
+    if query:
+        return [hit.entry for hit in search(visit.memory, query, filters, limit=PAGE + 1, offset=offset, order=order)]
+    return visit.memory.read(
+        lambda catalog: browse.listing(catalog, filters, PAGE + 1, offset, oldest=order == "oldest")
+    )
+
+
+def notes(visit: Visit) -> Response:
+    """The stream of notes, which a query or a filter turns into search results."""
+    query, filters, page = visit.query.get("q", "").strip(), _filters(visit), visit.page()
+    try:
+        entries, error = _found(visit, query, filters, (page - 1) * PAGE), ""
+    except InputError as refusal:  # shown beside the form, so that it can be corrected
+        entries, error = [], str(refusal)
+    catalog, highlighter = visit.memory.catalog, Highlighter(query)
+    return visit.show(
+        "notes",
+        400 if error else 200,
+        query=query,
+        error=error,
+        narrowed=filters != Filters(),
+        entries=entries[:PAGE],
+        excerpts={entry.id: highlighter.excerpt(catalog.body(entry)) for entry in entries} if query else {},
+        highlighter=highlighter,
+        page=page,
+        more=len(entries) > PAGE,
+        total=0 if query or error else browse.total(catalog, filters),
+        types=browse.types(catalog),
+        concepts=browse.concepts(catalog, 18),
+        lessons=Outline(catalog).lessons(6)[:6],
+        problems=problems(catalog),
+    )
+
+
+def sessions(visit: Visit) -> Response:
+    page = visit.page()
+    found = visit.memory.read(lambda catalog: browse.sittings(catalog, SESSIONS + 1, (page - 1) * SESSIONS))
+    return visit.show("sessions", sittings=found[:SESSIONS], page=page, more=len(found) > SESSIONS)
+
+
+def context(visit: Visit) -> Response:
+    text = next_context(visit.memory)
+    blocks = re.split(r"(?m)^(?=## )", text)
+    return visit.show(
+        "context",
+        lines=[re.match(r"(?:(- )(\S+))?(.*)", line) for line in text.splitlines()],
+        text=text,
+        tokens=tokens(text),
+        allowed=min(visit.memory.settings.context_tokens, CLIENT_CAP),
+        sections={block[3:].partition("\n")[0]: tokens(block.partition("\n\n")[0]) for block in blocks[1:]},
+        has_notes=bool(browse.types(visit.memory.catalog)),
+    )
+
+
+def activity(visit: Visit) -> Response:
+    days, daily = visit.number("days", 0, 3650, least=0), visit.memory.settings.daily_tokens
+    grown = visit.memory.read(lambda catalog: growth.growth(catalog, datetime.now(UTC).date(), days))
+    today, ledger = date.today(), budget.history()
+    recent = growth.periods(today - timedelta(BUDGET_DAYS - 1), today, "day")
+    spent = {period: ledger.get(period.first.isoformat(), {}) for period in recent}
+    return visit.show(
+        "activity",
+        days=days,
+        unit=grown.unit,
+        by_type=charts.stacked(grown.by_type, TYPES),
+        by_layer=charts.stacked(grown.by_layer, growth.LAYERS[::-1]),
+        spending=charts.stacked(spent, ("observe", "upkeep"), daily),
+        spent_today=sum(spent[recent[-1]].values()),
+        types=browse.types(visit.memory.catalog),
+        settings=visit.memory.settings,
+    )

@@ -1,0 +1,90 @@
+"""The pages in `templates/viewer`. Each carries its style and script, so there are no files to serve."""
+
+import hashlib
+from base64 import b64encode
+from contextlib import suppress
+from datetime import date, datetime
+from functools import cache
+from urllib.parse import quote
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from dotmem import folders
+from dotmem.notes.note import TYPES
+from dotmem.recall.present import age
+from dotmem.text import count, one_line, printable
+from dotmem.viewer import markup
+
+_STYLES = ("theme.css", "layout.css", "controls.css", "content.css")
+_SCRIPTS = ("navigation.js", "live.js", "controls.js")
+
+
+@cache
+def _joined(names: tuple[str, ...]) -> Markup:
+    return Markup("\n".join(folders.template(f"viewer/assets/{name}") for name in names))
+
+
+def policy() -> str:
+    """Our one style sheet and one script run, by their digests. Nothing else loads, but the icon."""
+    style, script = (b64encode(hashlib.sha256(_joined(names).encode()).digest()) for names in (_STYLES, _SCRIPTS))
+    return (
+        f"default-src 'none'; style-src 'sha256-{style.decode()}'; script-src 'sha256-{script.decode()}'; "
+        "connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    )
+
+
+def _has_time(stamp: str) -> bool:
+    return not stamp.endswith("T00:00:00Z")
+
+
+def _local(stamp: str) -> datetime:
+    """A bare date is the same day in every time zone."""
+    moment = datetime.fromisoformat(stamp)
+    with suppress(OverflowError, OSError, ValueError):
+        return moment.astimezone() if _has_time(stamp) else moment
+    return moment
+
+
+def _date(stamp: str) -> str:
+    moment = _local(stamp)
+    return f"{moment.day} {moment:%b} {moment.year}"
+
+
+def _day(stamp: str) -> str:
+    moment = _local(stamp)
+    return {0: "Today", 1: "Yesterday"}.get((date.today() - moment.date()).days, f"{moment:%a} {_date(stamp)}")
+
+
+def _clock(stamp: str) -> str:
+    return f"{_local(stamp):%H:%M}" if _has_time(stamp) else ""
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(folders.shipped("templates", "viewer")),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.globals |= {"style": _joined(_STYLES), "script": _joined(_SCRIPTS)}
+    environment.filters |= {
+        "age": age,
+        "clock": _clock,
+        "counted": count,
+        "date": _date,
+        "day": _day,
+        "hue": lambda kind: kind if kind in TYPES else "other",
+        "inline": markup.inline,
+        "number": "{:,}".format,
+        "one_line": one_line,
+        "segment": lambda text: quote(text, safe=""),
+    }
+    return environment
+
+
+def render(template: str, /, **values: object) -> str:
+    return printable(_environment().get_template(f"{template}.html").render(values))

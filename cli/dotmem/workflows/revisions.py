@@ -1,0 +1,85 @@
+"""One note's git history, as differences that have passed the privacy gate."""
+
+import difflib
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from dotmem.notes import dates, format
+from dotmem.privacy.gate import Gate
+from dotmem.recall.memory import Memory
+from dotmem.store import history, layout
+from dotmem.store.git import Delta, Git
+from dotmem.store.secrets import gate_for
+
+MOST_LINES = 2000  # of each version; comparing them is quadratic at worst
+_ERASING = ("forget", "purge")
+
+
+class Line(NamedTuple):
+    kind: str  # added, removed, kept or gap
+    text: str
+
+
+class Revision(NamedTuple):
+    commit: str
+    date: str
+    author: str
+    subject: str
+    lines: list[Line]
+    withheld: bool  # its text held part of a note that has since been forgotten
+
+
+def difference(gate: Gate, old: bytes, new: bytes) -> list[Line]:
+    """Each version is redacted whole: a few lines out of a private span or a key would not be recognised."""
+    before, after = (gate.redact(format.to_text(data)).splitlines() for data in (old, new))
+    kinds = {"+": "added", "-": "removed", " ": "kept"}
+    changes = islice(difflib.unified_diff(before[:MOST_LINES], after[:MOST_LINES], n=2), 3, None)  # past its header
+    lines = [Line(kinds[line[0]], line[1:]) if line[0] in kinds else Line("gap", "⋯") for line in changes]
+    if before[MOST_LINES:] != after[MOST_LINES:]:
+        lines.append(Line("gap", f"Past line {MOST_LINES:,}, see git."))
+    return lines
+
+
+def revisions(memory: Memory, path: str, limit: int) -> list[Revision]:
+    """Newest first, for the note that is or last was at `path`."""
+    git, gate = Git.of(memory.project.store), gate_for(memory.project, memory.settings)
+    changes = list(islice(_changes(git, path, limit), limit))
+    blobs = git.blobs([blob for _, delta in changes for blob in (delta.old, delta.new) if blob])
+    found, withheld = [], False
+    for commit, delta in changes:
+        old, new = ((blob and next(blobs)) or b"" for blob in (delta.old, delta.new))
+        if commit.action in _ERASING and not delta.new:  # another note had this path
+            break
+        withheld = withheld or commit.action in _ERASING
+        author, subject = map(gate.redact, (commit.author, commit.message.partition("\n")[0]))
+        lines = [] if withheld else difference(gate, old, new)
+        found.append(Revision(commit.sha, dates.parse(commit.date), author, subject, lines, withheld))
+    return found
+
+
+def _changes(git: Git, path: str, limit: int, start: str = "HEAD") -> Iterator[tuple[history.Commit, Delta]]:
+    """Follows a file that was moved, by the id in it."""
+    commits = history.log(git, start, f"--max-count={limit}", paths=[path]) if git.resolve(start) else []
+    for commit in commits:
+        for delta in commit.deltas:
+            if not delta.old and not _is_wholesale(commit) and (former := _moved_from(git, commit, delta)):
+                yield commit, delta._replace(old=former.old)
+                yield from _changes(git, former.path, limit, f"{commit.sha}^")
+                return
+            yield commit, delta
+
+
+def _is_wholesale(commit: history.Commit) -> bool:
+    """Such a commit moves no note, and may list thousands."""
+    return commit.action in (*history.AGING, "import")
+
+
+def _moved_from(git: Git, commit: history.Commit, added: Delta) -> Delta | None:
+    removals = history.log(git, f"{commit.sha}^!", "--diff-filter=D")
+    gone = [delta for found in removals for delta in found.deltas if layout.is_note_path(delta.path)]
+    note_id = format.id_of(git.blob(added.new) or b"", added.path) if gone else ""
+    for delta, data in zip(gone, git.blobs([delta.old for delta in gone]), strict=True):
+        if delta.old == added.new or format.id_of(data or b"", delta.path) == note_id:
+            return delta
+    return None

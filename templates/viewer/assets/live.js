@@ -1,0 +1,108 @@
+// Keeping the page current: the stream of commits, search as you type, and parts that load late.
+
+const served = new WeakMap(); // each live region's HTML as it came, to tell whether it has changed
+let stream;
+let typingTimer;
+
+async function loadLateParts() {
+  for (const part of findAll("[data-load]")) {
+    const url = part.dataset.load;
+    delete part.dataset.load;
+    try {
+      const { page } = await fetchPage(url);
+      part.replaceChildren(...(page.getElementById(part.id) ?? page.getElementById("failure")).childNodes);
+    } catch {
+      part.firstChild.textContent = "Show it";
+    }
+  }
+}
+
+// Replaces only the live regions, so that a half-typed query, the focus and the reader's place all stay.
+function renew(page, { announce }) {
+  const known = new Set(findAll("[data-id]").map((item) => item.dataset.id));
+  const focused = document.activeElement.closest("[data-live] a")?.getAttribute("href");
+  const anchor = scrollY > 0 && findAll("[data-id]").find((item) => item.getBoundingClientRect().top > 0);
+  const anchorTop = anchor && anchor.getBoundingClientRect().top;
+  for (const region of findAll("[data-live]")) {
+    const fresh = page.getElementById(region.id);
+    if (!fresh || fresh.innerHTML === served.get(region)) continue;
+    served.set(fresh, fresh.innerHTML);
+    region.replaceWith(fresh);
+  }
+  for (const item of findAll("[data-id]")) {
+    if (announce && !known.has(item.dataset.id)) item.classList.add("fresh");
+    if (announce && item.dataset.id === anchor?.dataset?.id) scrollBy(0, item.getBoundingClientRect().top - anchorTop);
+  }
+  findAll("[data-live] a").find((link) => link.getAttribute("href") === focused)?.focus({ preventScroll: true });
+  document.title = page.title;
+  document.body.dataset.head = page.body.dataset.head;
+  loadLateParts();
+}
+
+async function catchUp(head) {
+  while (root.matches(".waiting, .saving")) await new Promise((resolve) => setTimeout(resolve, 100));
+  if (head === document.body.dataset.head || !find("[data-live]")) return;
+  const mine = turn;
+  const { response, page } = await fetchPage(place());
+  if (mine !== turn) return;
+  if (response.status === 404) swap(page, 0); // the note on screen was forgotten
+  else if (response.ok) renew(page, { announce: true });
+}
+
+// A browser allows few connections to one server, so only a tab that is in sight keeps one open.
+async function listen() {
+  stream?.abort();
+  const { signal } = (stream = new AbortController());
+  const base = document.body.dataset.base;
+  while (base && !document.hidden && !signal.aborted) {
+    try {
+      const response = await request(`${base}/commits`, { signal });
+      const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+      for (let chunk; response.ok && !(chunk = await reader.read()).done; ) {
+        root.dataset.stream = "on";
+        await catchUp(chunk.value.trim().split(" ").at(-1));
+      }
+    } catch {
+      // The viewer has stopped, or this page has gone. The loop's condition tells which.
+    }
+    if (signal.aborted) return;
+    root.dataset.stream = "off";
+    await new Promise((resolve) => setTimeout(resolve, 2000));
+  }
+}
+
+async function searchNow(form) {
+  clearTimeout(typingTimer);
+  if (!form.isConnected || root.matches(".waiting")) return;
+  const mine = ++turn;
+  try {
+    const { response, page } = await fetchPage(addressOf(form));
+    if (mine !== turn) return;
+    setAddress(response.url);
+    if (page.getElementById("results")) renew(page, { announce: false });
+    else swap(page, 0);
+  } catch (error) {
+    toast(error.message);
+  }
+}
+
+document.addEventListener("input", ({ target }) => {
+  const form = target.closest("[data-instant]");
+  if (!form) return;
+  clearTimeout(typingTimer);
+  typingTimer = setTimeout(searchNow, target.name === "q" ? 120 : 500, form);
+});
+
+document.addEventListener("submit", async (event) => {
+  if (!event.target.matches("[data-instant]")) return;
+  event.preventDefault();
+  await searchNow(event.target);
+  find("[data-item]")?.focus();
+});
+
+document.addEventListener("visibilitychange", listen);
+document.addEventListener("arrived", () => {
+  for (const region of findAll("[data-live]")) served.set(region, region.innerHTML);
+  loadLateParts();
+  listen();
+});
