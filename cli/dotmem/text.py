@@ -10,6 +10,8 @@ def decode(data: bytes) -> str:
     """Text as an editor saved it: in the encoding that a byte order mark names, UTF-8, or Windows ANSI."""
     from bs4.dammit import UnicodeDammit
 
+    if not data:  # of which the library would log that it could not be decoded
+        return ""
     return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 
