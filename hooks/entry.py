@@ -28,8 +28,13 @@ try:
     # Last on the path, so that nothing in site-packages can stand in for the standard library.
     sys.path.append(source if os.path.isdir(source) else os.path.dirname(above))
     sys.meta_path.append(SiteOnDemand())  # type: ignore[arg-type]
-    from dotmem.workflows.hook import main
+    if sys.argv[1] == "plugin":
+        from dotmem.workflows import plugin_hook
 
-    main(sys.argv[1:])
+        plugin_hook.main(complete=True)
+    else:
+        from dotmem.workflows import hook
+
+        hook.main(sys.argv[1:])
 finally:
     os._exit(0)  # also skips the interpreter's clean-up

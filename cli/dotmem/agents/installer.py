@@ -1,19 +1,16 @@
 """Adding registrations to the user's files and taking them back. A receipt records what was added, and only that."""
 
-import json
+import hashlib
 import os
 import stat
-from collections.abc import MutableMapping, MutableSequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import tomlkit
-
 from dotmem import folders
-from dotmem.agents.registration import OwnFile, Registration, Setting, is_our_hook
-from dotmem.errors import InputError
-from dotmem.text import decode
+from dotmem.agents import entries
+from dotmem.agents.document import Document, read
+from dotmem.agents.registration import OwnFile, Registration, Setting
 
 
 def _receipt_path(agent: str) -> Path:
@@ -24,101 +21,8 @@ def is_registered(agent: str) -> bool:
     return _receipt_path(agent).exists()
 
 
-def _read(file: Path) -> str | None:
-    return decode(file.read_bytes()) if file.exists() else None
-
-
-class Document:
-    """A settings file, parsed."""
-
-    def __init__(self, file: Path) -> None:
-        self.file = file
-        self.text = _read(file)
-        self.data = self._parse()
-
-    def _parse(self) -> Any:
-        try:
-            data = (
-                tomlkit.parse(self.text or "")
-                if self.file.suffix == ".toml"
-                else json.loads((self.text or "").strip() or "{}")
-            )
-        except ValueError as error:
-            raise InputError(
-                f"{self.file} cannot be parsed: {error}. Correct it and try again; nothing was changed."
-            ) from None
-        return self._expect(data, MutableMapping, "the top level")
-
-    def _expect(self, value: Any, kind: type, place: str) -> Any:
-        if not isinstance(value, kind):
-            wanted = "a list" if kind is MutableSequence else "a table of settings"
-            raise InputError(f"{self.file}: {place} should be {wanted}. Correct it and try again; nothing was changed.")
-        return value
-
-    def add(self, setting: Setting) -> dict[str, Any] | None:
-        """Returns the receipt's entry, or None if the user has this already."""
-        holder, made = self.data, 0
-        for depth, key in enumerate(setting.keys if setting.listed else setting.keys[:-1], 1):
-            is_list = setting.listed and depth == len(setting.keys)
-            if key not in holder:
-                holder[key], made = [] if is_list else {}, made + 1
-            holder = self._expect(holder[key], MutableSequence if is_list else MutableMapping, f"`{key}`")
-        if setting.listed:
-            if is_our_hook(setting.value):
-                holder[:] = [item for item in holder if not is_our_hook(item)]
-            if setting.value in holder:
-                return None
-            holder.append(setting.value)
-        elif setting.keys[-1] in holder and "-m dotmem mcp" not in " ".join(_words(holder[setting.keys[-1]])):
-            return None
-        else:
-            holder[setting.keys[-1]] = setting.value
-        return {"keys": setting.keys, "value": setting.value, "listed": setting.listed, "made": made}
-
-    def remove(self, entry: dict[str, Any]) -> None:
-        chain, keys = [self.data], entry["keys"]
-        for key in keys:
-            if not isinstance(chain[-1], MutableMapping) or key not in chain[-1]:
-                return
-            chain.append(chain[-1][key])
-        if not entry["listed"]:
-            del chain[-2][keys[-1]]
-            chain.pop()
-        elif isinstance(chain[-1], MutableSequence):
-            _remove_item(chain[-1], entry["value"])
-        for depth in range(len(chain) - 1, len(chain) - 1 - entry["made"], -1):
-            if not chain[depth]:
-                del chain[depth - 1][keys[depth - 1]]
-
-    def render(self) -> str | None:
-        """The file as it should be now: byte for byte the same if it says the same."""
-        if self.data == self._parse():
-            return self.text
-        if self.file.suffix == ".toml":
-            return tomlkit.dumps(self.data)
-        second = [*(self.text or "").splitlines(), "", ""][1]
-        indent = second[: len(second) - len(second.lstrip())] or "  "
-        return (json.dumps(self.data, indent=indent, ensure_ascii=False) + "\n").replace(
-            "\n", "\r\n" if "\r\n" in (self.text or "") else "\n"
-        )
-
-
-def _words(value: Any) -> list[str]:
-    if isinstance(value, MutableMapping | MutableSequence):
-        return [
-            word for item in (value.values() if isinstance(value, MutableMapping) else value) for word in _words(item)
-        ]
-    return [str(value)]
-
-
-def _remove_item(items: Any, value: Any) -> None:
-    """The user may have tuned our hook, or put one of their own in its group."""
-    if not is_our_hook(value):
-        items[:] = [item for item in items if item != value]
-        return
-    items[:] = [item for item in items if not is_our_hook(item)]
-    for group in (item["hooks"] for item in items if isinstance(item, dict) and isinstance(item.get("hooks"), list)):
-        group[:] = [hook for hook in group if not is_our_hook({"hooks": [hook]})]
+def _digest(text: str | None) -> str:
+    return hashlib.sha256((text or "").encode()).hexdigest()
 
 
 class Plan:
@@ -127,69 +31,74 @@ class Plan:
     def __init__(self, agent: str, wanted: list[Registration]) -> None:
         self.agent = agent
         self.wanted = wanted
-        self.texts: dict[Path, str | None] = {}
+        self._work_out()
+
+    def _work_out(self) -> None:
+        self.texts: dict[Path, str | None] = {}  # of the files that change; None deletes one
         self.kept: list[Registration] = []  # the user's own, under a name that dotmem would have used
-        old = folders.read_state(_receipt_path(agent))
-        self.receipt: dict[str, Any] = {"settings": {}, "files": {}, "created": old.get("created", [])}
-        self._plan_settings(old.get("settings", {}), [item for item in wanted if isinstance(item, Setting)])
-        self._plan_files(old.get("files", {}), [item for item in wanted if isinstance(item, OwnFile)])
+        # Files that are not wanted now stay in it: they belong to another of the user's CODEX_HOMEs, or the like.
+        self.receipt: dict[str, Any] = {"added": {}, "made": {}, "digests": {}, "created": []}
+        self.receipt |= folders.read_state(_receipt_path(self.agent))
+        settings = [item for item in self.wanted if isinstance(item, Setting)]
+        for file in dict.fromkeys(item.file for item in settings) if self.wanted else map(Path, self.receipt["added"]):
+            self._plan_settings(file, [item for item in settings if item.file == file])
+        for item in self.wanted:
+            if isinstance(item, OwnFile):
+                self._plan_file(item)
+        if not self.wanted:
+            self.texts |= {file: None for file in map(Path, self.receipt["digests"]) if self._is_as_written(file)}
 
-    def _plan_settings(self, added: dict[str, list[dict[str, Any]]], settings: list[Setting]) -> None:
-        for file in dict.fromkeys([*map(Path, added), *(setting.file for setting in settings)]):
-            document, before = Document(file), added.get(str(file), [])
-            ours = [setting for setting in settings if setting.file == file]
-            current = [
-                entry
-                for entry in before
-                if any(_is_entry(entry, setting) for setting in ours) and _holds(document.data, entry)
-            ]
-            for entry in reversed(before):
-                if entry not in current:
-                    document.remove(entry)
-            for setting in ours:
-                if not any(_is_entry(entry, setting) for entry in current):
-                    current += filter(None, [document.add(setting)])
-            self.receipt["settings"][str(file)] = current
-            self.texts[file] = None if not document.data and str(file) in self.receipt["created"] else document.render()
+    def _plan_settings(self, file: Path, settings: list[Setting]) -> None:
+        document, made = Document(file), self.receipt["made"].setdefault(str(file), [])
+        before = self.receipt["added"].get(str(file), [])
+        for entry in before:
+            if entry not in map(entries.entry, settings):
+                entries.remove(document, entry)
+        added = self.receipt["added"][str(file)] = []
+        for setting in settings:
+            if entries.add(document, setting, made) or entries.entry(setting) in before:
+                added.append(entries.entry(setting))
+            elif not setting.listed:
+                self.kept.append(setting)
+        for keys in sorted(made, key=len, reverse=True):
+            if document.get(keys) in ([], {}):
+                document.delete(keys)
+        if document.text != document.original:
+            empty = document.text.strip() in ("", "{}") and str(file) in self.receipt["created"]
+            self.texts[file] = None if empty and not file.is_symlink() else document.text
 
-    def _plan_files(self, added: dict[str, str], files: list[OwnFile]) -> None:
-        self.texts |= {Path(name): None for name, text in added.items() if _read(Path(name)) == text}
-        for item in files:
-            if item.file in self.texts or _read(item.file) in (None, item.text):
-                self.texts[item.file] = self.receipt["files"][str(item.file)] = item.text
-            else:
-                self.kept.append(item)
+    def _is_as_written(self, file: Path) -> bool:
+        return _digest(read(file)) in self.receipt["digests"].get(str(file), ())
+
+    def _plan_file(self, item: OwnFile) -> None:
+        present = read(item.file)
+        if present not in (None, item.text) and not self._is_as_written(item.file):
+            self.kept.append(item)
+            return
+        # The old text too, because the receipt is written first.
+        self.receipt["digests"][str(item.file)] = [_digest(item.text), _digest(present or item.text)]
+        if present != item.text:
+            self.texts[item.file] = item.text
 
     def carry_out(self) -> list[str]:
         """Returns a line for each file that changed."""
-        changed = {file: text for file, text in self.texts.items() if text != _read(file)}
-        new = (path for file in changed for path in (file, *file.parents) if not path.exists())
+        self._work_out()  # again, since a running agent writes to these files too
+        new = (path for file in self.texts for path in (file, *file.parents) if not os.path.lexists(path))
         self.receipt["created"] = sorted({*self.receipt["created"], *map(str, new)})
         if self.wanted:
             folders.write_state(_receipt_path(self.agent), self.receipt)
         lines = []
-        for file, text in changed.items():
+        for file, text in self.texts.items():
             _write(file, text)
-            added = " and ".join(dict.fromkeys(item.what for item in self.wanted if item.file == file))
-            lines.append(f"Added {added}: {file}" if added else f"Removed {'dotmem from ' * (text is not None)}{file}")
+            added = (item.what for item in self.wanted if item.file == file and item not in self.kept)
+            what = " and ".join(dict.fromkeys(added))
+            lines.append(f"Added {what}: {file}" if what else f"Removed {'dotmem from ' * (text is not None)}{file}")
         if not self.wanted:
-            for folder in sorted(self.receipt["created"], reverse=True):
+            for folder in reversed(self.receipt["created"]):
                 with suppress(OSError):
                     os.rmdir(folder)
             folders.remove(_receipt_path(self.agent))
-        return lines + [f"Kept your own {item.file}, so {item.what} is not installed" for item in self.kept]
-
-
-def _is_entry(entry: dict[str, Any], setting: Setting) -> bool:
-    return (tuple(entry["keys"]), entry["value"]) == (setting.keys, setting.value)
-
-
-def _holds(data: Any, entry: dict[str, Any]) -> bool:
-    for key in entry["keys"]:
-        if not isinstance(data, MutableMapping) or key not in data:
-            return False
-        data = data[key]
-    return not entry["listed"] or (isinstance(data, MutableSequence) and entry["value"] in data)
+        return lines + [f"Kept your own in place of {item.what}: {item.file}" for item in self.kept]
 
 
 def _write(file: Path, text: str | None) -> None:

@@ -5,10 +5,13 @@ Each is a module with `TITLE`, `ADVICE` (what the user must still do), `is_insta
 
 from types import ModuleType
 
-from dotmem.agents import claude_code
+from dotmem.agents import claude_code, codex, gemini, opencode
 
 AGENTS: dict[str, ModuleType] = {
     "claude-code": claude_code,
+    "codex": codex,
+    "gemini": gemini,
+    "opencode": opencode,
 }
 DEFAULT = "claude-code"
 

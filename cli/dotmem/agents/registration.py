@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 from dotmem import folders, processes
 
+READING_TOOLS = ("search", "timeline", "get_observations")
+
 
 class Setting(NamedTuple):
     """A value in a settings file that belongs to the user."""
@@ -35,9 +37,12 @@ def hook_command(agent: str) -> str:
 
 def is_our_hook(value: object) -> bool:
     """Also one from an installation that has since moved."""
-    hooks = value.get("hooks") if isinstance(value, dict) else None
-    commands = [str(hook.get("command")) for hook in hooks if isinstance(hook, dict)] if isinstance(hooks, list) else []
-    return bool(commands) and all(" -E -S " in command and "/hooks/entry.py" in command for command in commands)
+    command = str(value.get("command")) if isinstance(value, dict) else ""
+    return " -E -S " in command and "/hooks/entry.py" in command
+
+
+def is_our_server(value: object) -> bool:
+    return isinstance(value, dict) and value.get("args") == mcp_command()[1:]
 
 
 def hook_settings(file: Path, agent: str) -> list[Registration]:

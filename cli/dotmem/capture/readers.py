@@ -10,6 +10,9 @@ if TYPE_CHECKING:
 
 READERS = {
     "claude-code": "dotmem.capture.claude_code",
+    "codex": "dotmem.capture.codex",
+    "gemini": "dotmem.capture.gemini",
+    "opencode": "dotmem.capture.opencode",
 }
 
 

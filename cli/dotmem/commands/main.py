@@ -17,9 +17,12 @@ GROUPS = {
     "Curate": ("remember", "edit", "pin", "forget", "allow"),
     "Upkeep": ("flush", "reflect", "age", "restore", "check", "reindex"),
     "Share": ("sync", "export", "mcp"),
-    "Health and set-up": ("status", "config", "completion", "uninstall"),
+    "Health and set-up": ("status", "doctor", "config", "completion", "uninstall"),
 }
-_HIDDEN = ("work", "autoinit",)
+_HIDDEN = (
+    "work",
+    "autoinit",
+)
 
 
 class Commands(click.Group):

@@ -18,11 +18,28 @@ from dotmem.recall.guarded import guarded_names
 from dotmem.settings import Settings
 from dotmem.store import project as projects
 from dotmem.store.project import Project
+from dotmem.workflows import auto_init
 
 MAX_PAYLOAD = 32_000_000
 
 
-def main(arguments: list[str]) -> None:
+class Installation:
+    """How this copy of dotmem was installed: as a package, unless the plugin says otherwise."""
+
+    complete = True  # whether more than the standard library can be imported
+
+    def command(self, *arguments: str) -> list[str]:
+        return processes.dotmem_command(*arguments)
+
+    def at_start(self, context: str) -> tuple[str, str]:
+        """The text for the model, and a line for the user."""
+        return context, ""
+
+
+PACKAGE = Installation()
+
+
+def main(arguments: list[str], installation: Installation = PACKAGE) -> None:
     agent, data = arguments[0], sys.stdin.buffer.read(MAX_PAYLOAD + 1)
     if os.environ.get("DOTMEM_INTERNAL"):  # dotmem's own model call
         return
@@ -36,17 +53,23 @@ def main(arguments: list[str]) -> None:
             return
         event = event.replace(agent=agent, cwd=event.cwd or os.getcwd(), time=time.time())
         if project := projects.find(event.cwd) or (projects.find(started_in) if started_in else None):
-            context, notice = handle(project, event)
+            context, notice = handle(project, event, installation)
         elif event.kind == kinds.START and projects.lost(event.cwd):
             notice = projects.LOST
+        else:
+            notice = _first_use(started_in or event.cwd, event, installation)
     except Exception as error:
         from dotmem.store import health
 
-        if project := project or projects.find(os.getcwd()):
+        expected = isinstance(error, ImportError) and not installation.complete  # recall waits for it; capture is done
+        if not expected and (project := project or projects.find(os.getcwd())):
             message = health.record(project, "A hook failed", error)
             # A failure that could not even be written down, as on a full disk, is told at once.
             if event and (event.kind == kinds.START or (event.kind == kinds.PROMPT and isinstance(error, OSError))):
                 notice = message
+    if event and event.kind == kinds.START:
+        context, news = installation.at_start(context)
+        notice = f"{notice} {news}".strip()
     if context or notice:
         sys.stdout.write(quickjson.dumps(module.reply(payload, context, notice and f"dotmem: {notice}")))
         sys.stdout.flush()
@@ -63,38 +86,55 @@ def _parse(data: bytes) -> dict[str, object]:
         raise DotmemError("its input was not a JSON object") from None
 
 
-def wake_worker(project: Project) -> None:
-    processes.detach(processes.dotmem_command("-C", project.root, "work"))
+def _first_use(folder: str, event: Event, installation: Installation) -> str:
+    """In a project with no store. Returns a line for the user."""
+    config = settings.load()
+    if not config.auto_init or not (project := auto_init.claim(folder)):
+        return ""
+    if config.observer != "off":
+        _capture(project, event, installation)
+    if event.kind != kinds.START:
+        return ""
+    from dotmem.store import health
+
+    notice = health.take_notice(project) or f"auto_init is on, so this project gets a memory in {project.store}."
+    wake_worker(project, installation)
+    return notice
 
 
-def handle(project: Project, event: Event) -> tuple[str, str]:
+def wake_worker(project: Project, installation: Installation = PACKAGE) -> None:
+    job = "autoinit" if auto_init.is_pending(project) else "work"
+    processes.detach(installation.command("-C", project.root, job))
+
+
+def handle(project: Project, event: Event, installation: Installation = PACKAGE) -> tuple[str, str]:
     """Returns text for the model, and a line for the user."""
     try:
         config = settings.load(project.key)
     except DotmemError:  # the worker will wait for valid settings; the event must not be lost meanwhile
-        _capture(project, event)
+        _capture(project, event, installation)
         raise
     if event.kind in (kinds.START, kinds.SUBAGENT_START):
         from dotmem.workflows.start import start_session
 
         context, notice, has_work = start_session(project, config, event)
         if has_work:
-            wake_worker(project)
+            wake_worker(project, installation)
         return context, notice
     if is_own(event):
         return "", ""
     if config.observer != "off":
-        _capture(project, event)
+        _capture(project, event, installation)
     return _remind(project, config, event) if config.just_in_time else "", ""
 
 
-def _capture(project: Project, event: Event) -> None:
+def _capture(project: Project, event: Event, installation: Installation) -> None:
     if event.kind in (kinds.START, kinds.SUBAGENT_START) or is_own(event):
         return
     branch, commit = project.checkout().head()
     waiting = Spool(project.data).append(event.replace(folder=project.here, branch=branch, commit=commit))
     if event.kind in kinds.BOUNDARIES or waiting % LONG_TURN == 0:
-        wake_worker(project)
+        wake_worker(project, installation)
 
 
 def _remind(project: Project, config: Settings, event: Event) -> str:

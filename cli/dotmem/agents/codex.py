@@ -1,0 +1,38 @@
+"""Codex's set-up."""
+
+import os
+import shutil
+from pathlib import Path
+
+from dotmem import settings
+from dotmem.agents.registration import READING_TOOLS, Registration, Setting, hook_settings, mcp_command
+
+TITLE = "Codex"
+ADVICE = (
+    "Codex skips new hooks until you trust them. Start `codex` and accept its review of dotmem's hooks, or run /hooks"
+    " there. Until then it neither records nor recalls."
+)
+# Codex gives a server hardly any variables unless they are named. Without these it would look for another memory.
+VARIABLES = [
+    *("DOTMEM_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "LOCALAPPDATA"),
+    *("HF_HOME", "HF_HUB_CACHE", "HF_HUB_OFFLINE"),
+    *(f"DOTMEM_{name.upper()}" for name in settings.HELP),
+]
+
+
+def home() -> Path:
+    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+
+
+def is_installed() -> bool:
+    return bool(shutil.which("codex")) or home().is_dir()
+
+
+def registrations() -> list[Registration]:
+    command, *arguments = mcp_command()
+    tools = {tool: {"approval_mode": "approve"} for tool in READING_TOOLS}
+    server = {"command": command, "args": arguments, "env_vars": VARIABLES, "tools": tools}
+    return [
+        *hook_settings(home() / "hooks.json", "codex"),
+        Setting(home() / "config.toml", ("mcp_servers", "dotmem"), server, "the MCP server"),
+    ]

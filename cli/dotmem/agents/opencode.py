@@ -1,0 +1,33 @@
+"""OpenCode's set-up: one plugin file, which also declares the MCP server. The user's own settings are not touched."""
+
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from dotmem import folders
+from dotmem.agents.registration import READING_TOOLS, OwnFile, Registration, mcp_command
+
+TITLE = "OpenCode"
+ADVICE = ""
+
+
+def home() -> Path:
+    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "opencode")
+
+
+def is_installed() -> bool:
+    return bool(shutil.which("opencode")) or home().is_dir()
+
+
+def registrations() -> list[Registration]:
+    installation = {
+        "python": sys.executable,
+        "entry": folders.shipped("hooks", "entry.py"),
+        "mcp": mcp_command(),
+        "readingTools": READING_TOOLS,
+    }
+    source = Path(folders.shipped("hooks", "opencode.js")).read_text(encoding="utf-8")
+    text = source.replace("__INSTALLATION__", json.dumps(installation, indent=2))
+    return [OwnFile(home() / "plugins" / "dotmem.js", text, "hooks and the MCP server")]

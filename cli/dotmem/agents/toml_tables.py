@@ -1,0 +1,52 @@
+"""Adding a table to TOML text and removing it, by lines: tomlkit drops the comments that follow a deleted table."""
+
+import re
+from typing import Any
+
+import tomlkit
+
+from dotmem.agents.jsonc import Keys
+
+_HEADER = re.compile(r"""\s*\[\[?((?:[\w\s.-]|"[^"]*"|'[^']*')+)\]\]?\s*(#.*)?$""")
+
+
+def put(text: str, keys: Keys, table: Any) -> str:
+    if _is_inline(text, keys):
+        return _edit_inline(text, keys, table)
+    for key in reversed(keys):
+        table = {key: table}
+    rest = delete(text, keys)
+    return rest + ("\n" * bool(rest) + tomlkit.dumps(table)).replace("\n", "\r\n" if "\r\n" in text else "\n")
+
+
+def delete(text: str, keys: Keys) -> str:
+    """With its subtables, and the blank line that `put` left before each."""
+    if _is_inline(text, keys):
+        return _edit_inline(text, keys, None)
+    kept: list[str] = []
+    inside = False
+    for line in text.splitlines(keepends=True):
+        if header := _HEADER.match(line.rstrip()):
+            inside = [part.strip(" \"'") for part in header[1].split(".")][: len(keys)] == list(keys)
+            if inside and kept and not kept[-1].strip():
+                kept.pop()
+        if not inside or line.lstrip()[:1] in ("", "#"):
+            kept.append(line)
+    return "".join(kept)
+
+
+def _is_inline(text: str, keys: Keys) -> bool:
+    """As in `mcp_servers = {…}`, which no table further down may add to."""
+    return isinstance(tomlkit.parse(text).get(keys[0]), tomlkit.items.InlineTable)
+
+
+def _edit_inline(text: str, keys: Keys, table: Any) -> str:
+    document = tomlkit.parse(text)
+    holder: Any = document
+    for key in keys[:-1]:
+        holder = holder[key]
+    if table is None:
+        del holder[keys[-1]]
+    else:
+        holder[keys[-1]] = table
+    return tomlkit.dumps(document)

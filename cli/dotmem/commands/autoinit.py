@@ -1,0 +1,14 @@
+import os
+
+import click
+
+
+@click.command("autoinit", hidden=True)
+def command() -> None:
+    """Create the store that a hook has asked for under `auto_init`, then work."""
+    from dotmem.workflows import auto_init
+    from dotmem.workflows.worker import work
+
+    if project := auto_init.finish(os.getcwd()):
+        os.chdir(project.data)  # on Windows a folder that is in use cannot be renamed
+        work(project)

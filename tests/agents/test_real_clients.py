@@ -1,0 +1,105 @@
+"""Codex, Gemini CLI and OpenCode themselves, set up by `init`, with only the model scripted."""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from dotmem import folders
+from support.clients import claude_env, client
+from support.mock_model import say
+from support.world import run
+
+pytestmark = pytest.mark.client
+
+OLD, NEW = "    return sum(prices) - discount", "    return sum(prices) * (100 - discount) // 100"
+FINDING = "subtracted the discount as cents instead of a percentage"
+
+
+@pytest.fixture(autouse=True)
+def moved_folders(home, monkeypatch):
+    """None is in its usual place, so a client that drops a variable loses the memory."""
+    for name in ("XDG_DATA_HOME", "XDG_CONFIG_HOME", "CODEX_HOME"):
+        monkeypatch.setenv(name, str(home / f"my {name.lower()}"))
+
+
+def test_what_it_learns_claude_code_is_told_and_none_of_its_raw_events_are_sent(agent, bare_shop, model, monkeypatch):
+    shop, claude = bare_shop, client("claude")
+    for name, value in {**claude_env(model), "DOTMEM_OBSERVER": "auto", "DOTMEM_CLAUDE_COMMAND": claude}.items():
+        monkeypatch.setenv(name, str(value))
+    shop.dotmem("init", "--agent", agent.name, "--agent", "claude-code")
+    assert shop.json("status")["observer"] == "claude (auto)"
+
+    agent.work(
+        "The discount test is failing, please fix it",
+        agent.shell("echo raw-$((6 * 7))-marker"),
+        agent.shell("pytest -q > /dev/null"),  # only its exit code tells that it failed
+        agent.edit("shop/cart.py", OLD, NEW),
+        agent.shell("pytest -q > /dev/null"),
+        agent.shell("git commit -am 'Apply discount as a percentage'"),
+        say(f"Fixed: `total()` {FINDING}."),
+    )
+
+    [fix] = shop.notes("bugfix")
+    assert (fix["agent"], fix["files"]) == (agent.name, ["shop/cart.py"])
+    assert FINDING in fix["title"]
+    assert "`pytest -q > /dev/null` failed" in fix["body"]
+    assert "It passed after editing shop/cart.py" in fix["body"]
+    assert model.questions == []
+    assert shop.json("status")["last_failure"] is None
+    assert "raw-42-marker" in json.dumps(model.requests)
+
+    run(claude, "-p", "Hello", cwd=shop.root)
+    shop.settle()
+    to_claude = json.dumps([request for request in model.requests if request["path"].endswith("/messages")])
+    assert fix["id"] in to_claude
+    assert "raw-42-marker" not in to_claude
+
+
+def test_it_is_told_what_claude_code_learned_at_the_start_and_just_in_time(agent, bare_shop):
+    shop = bare_shop
+    shop.dotmem("init", "--agent", agent.name)
+    shop.session().fix_the_discount()
+    [fix] = shop.notes("bugfix")
+    shop.dotmem("remember", "Warehouse exports use the Zebulon ledger format")
+
+    first, *_, last = agent.work(
+        "Which ledger format do Zebulon warehouse exports use?", agent.shell("pytest -q"), say("It fails.")
+    )
+
+    assert first.count("Where work left off") == 1
+    assert fix["id"] in first
+    assert "These may bear on the request" in first
+    assert "This error has been seen before" not in first
+    assert "This error has been seen before" in last
+    assert not any("Where work left off" in note["body"] + note["title"] for note in shop.notes())
+
+
+def test_it_reads_memory_over_mcp_without_asking(agent, bare_shop):
+    shop = bare_shop
+    shop.dotmem("init", "--agent", agent.name)
+    note = shop.json("remember", "Exports are nightly.\n\nThe vendor's contact is on extension 7731.")
+
+    *_, before, after = agent.work("Look", agent.mcp("get_observations", ids=[note["id"]]), say("Ok."), cautious=True)
+
+    assert "extension 7731" not in before
+    assert "extension 7731" in after
+
+
+def test_it_still_works_when_the_package_is_gone(agent, bare_shop, home):
+    shop = bare_shop
+    shop.dotmem("init", "--agent", agent.name)
+    naming = [file for file in home.rglob("*.*") if file.is_file() and sys.executable.encode() in file.read_bytes()]
+    for file in naming:
+        file.write_text(file.read_text().replace(str(Path(folders.shipped("hooks")).parent), str(home / "gone")))
+        file.write_text(file.read_text().replace('"dotmem", "mcp"', '"gone", "mcp"'))
+    shutil.rmtree(shop.project.cache, ignore_errors=True)
+
+    *_, last = agent.work("Please count for me", agent.shell("echo count-$((6 * 7))"), say("Done."))
+
+    assert naming
+    assert "count-42" in last
+    assert shop.json("status")["pending_events"] == 0
+    assert shop.notes() == []
