@@ -77,7 +77,9 @@ def _write_segment(folder: Path, notes: Iterable[Document], embedder: Embedder |
     whoosh = index.create_in(home, fields.Schema(text=fields.KEYWORD()))
     keys, created, lengths, token_ends = array("q"), array("d"), array("q"), array("q")
     tokens, vectors = bytearray(), bytearray()
-    with whoosh.writer(codec=W3Codec(blocklimit=SEGMENT_LIMIT, compression=1), limitmb=8) as writer:
+    codec = W3Codec(blocklimit=SEGMENT_LIMIT, compression=1)
+    codec.length_stats = False  # lengths are in `rows`; Whoosh would look on disk for its own at every posting
+    with whoosh.writer(codec=codec, limitmb=8) as writer:
         for note in notes:
             found = note_terms(note)
             writer.add_document(text=[*found, " "])  # Whoosh cannot write a segment with no term at all
