@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from pathlib import Path
 
 from support.mock_model import tool
@@ -12,6 +13,15 @@ def write(path, content):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes((content if isinstance(content, str) else json.dumps(content, indent=2)).encode())
     return path
+
+
+def eventually(check, seconds=120):
+    """What `check` returns once background processes have made it true."""
+    deadline = time.monotonic() + seconds
+    while not (result := check()):
+        assert time.monotonic() < deadline, "it did not happen"
+        time.sleep(0.2)
+    return result
 
 
 class Agent:
@@ -36,6 +46,7 @@ class Codex(Agent):
         write(
             Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex", "config.toml"),
             'model = "gpt-5.5"  # mine\nmodel_provider = "mock"\ncheck_for_update_on_startup = false\n'
+            "mcp_optional_startup_grace_ms = 60000\n"  # the scripted model calls a tool sooner than any real one
             "[analytics]\nenabled = false\n"
             f'[model_providers.mock]\nname = "mock"\nbase_url = "{self.model.url}/v1"\n'
             'env_key = "MOCK_API_KEY"\nwire_api = "responses"\n',

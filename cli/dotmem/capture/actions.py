@@ -4,7 +4,7 @@ from dotmem.capture import event as kinds
 from dotmem.capture.event import Event
 
 _FAILURE_STARTS = (
-    *("FAILED ", "FAILED (", "FAIL ", "FAIL\t", "--- FAIL", "not ok ", "ERROR ", "ERROR:", "BUILD FAILED"),
+    *("FAILED ", "FAIL ", "FAIL\t", "--- FAIL", "not ok ", "ERROR ", "ERROR:", "BUILD FAILED"),
     *("error:", "error[", "Error:", "fatal:", "panic:", "npm ERR!", "npm error", "test result: FAILED"),
     "Traceback (most recent call last)",
 )
@@ -24,12 +24,19 @@ def command(tool: str, text: str, output: str, exit_code: int | None) -> Event:
 def _reports_failure(output: str) -> bool:
     """By the last lines, where tools sum up. A test run that passed may well have logged errors on its way."""
     lines = [line.strip("= \t") for line in output[-6000:].splitlines() if line.strip()][-40:]
+    lines = [line for line in lines if not _is_commit(line)]
     for line in reversed(lines[-6:]):
         if any(_counts(line, word) for word in _COUNTED):
             return True
         if line == "OK" or _counts(line, "passed"):
             return any(_counts(other, "failed") for other in lines[-6:])
     return any(map(_is_error, lines))
+
+
+def _is_commit(line: str) -> bool:
+    """As in `[main 422c0e6] Fix 3 failing tests`."""
+    sha = line.partition("] ")[0].rpartition(" ")[2]
+    return line.startswith("[") and len(sha) >= 7 and not sha.strip("0123456789abcdef")
 
 
 def _counts(line: str, word: str) -> bool:

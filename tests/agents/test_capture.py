@@ -1,0 +1,123 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dotmem.capture import actions, codex, gemini, opencode
+from dotmem.capture import event as kinds
+from dotmem.capture.own import is_own
+from support.agents import AGENTS
+from support.world import HOOK, RECORDINGS, run
+
+
+def payloads(agent, name="coding"):
+    return [json.loads(line) for line in (RECORDINGS / agent / f"{name}.jsonl").read_text().splitlines()]
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_recordings_become_a_fix_a_finding_and_one_session(shop, name):
+    for recording in ("coding", "resume"):
+        shop.replay(recording, name)
+        shop.settle()
+
+    [fix], [finding], [session] = shop.notes("bugfix"), shop.notes("discovery"), shop.notes("session")
+    assert fix["title"] == "`total()` subtracted the discount as cents instead of a percentage"
+    assert "`pytest -q` failed: `FAILED tests/test_cart.py::test_discount - assert 1490 == 1350`" in fix["body"]
+    assert "It passed after editing shop/cart.py" in fix["body"]
+    assert (fix["agent"], fix["files"]) == (name, ["shop/cart.py", "CHANGELOG.md"])
+    assert "integer cents" in finding["title"]
+    assert "List every caller" not in session["body"]  # a subagent's task is not the user's request
+    assert shop.json("status")["last_failure"] is None
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_an_observer_that_the_user_chose_writes_for_every_agent(shop, api, name):
+    shop.replay("coding", name)
+    shop.settle()
+    assert "assert 1490 == 1350" in json.dumps(api.questions)
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_the_hook_after_a_tool_call_imports_nothing_slow(shop, name):
+    call = next(item for item in reversed(payloads(name)) if "tool_response" in item or "result" in item)
+    python, *rest = HOOK
+    imports = run(python, "-X", "importtime", *rest, name, stdin=json.dumps({**call, "cwd": str(shop.root)})).stderr
+    modules = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
+    assert "dotmem.capture.actions" in modules
+    assert not modules & {"re", "json", "typing", "pathlib", "subprocess", "site"}
+
+
+@pytest.mark.parametrize(
+    ("output", "failed"),
+    [
+        ("FAILED tests/a.py::test_x - assert 1 == 2\n==== 1 failed, 3 passed in 0.1s ====", True),
+        ("Tests:       1 failed, 2 passed, 3 total\nTime: 1 s\nRan all test suites.", True),
+        (" Test Files  1 failed (1)\n      Tests  2 passed (2)", True),
+        ("--- FAIL: TestTotal (0.00s)\nFAIL\nFAIL\tshop\t0.002s", True),
+        ("error[E0308]: mismatched types\n --> src/main.rs:2:5", True),
+        ("src/a.ts(3,1): error TS2304: Cannot find name 'x'.", True),
+        ('  File "a.py", line 1\nModuleNotFoundError: No module named x', True),
+        ("bash: line 1: pytset: command not found", True),
+        ("make: *** [Makefile:2: all] Error 1", True),
+        ("Found 2 errors in 1 file (checked 9 source files)", True),
+        ("ERROR app: retrying\nValueError: expected\n12 passed in 0.3s", False),
+        ("test result: ok. 4 passed; 0 failed; 0 ignored", False),
+        ("Error: logged on purpose\nRan 3 tests in 0.1s\n\nOK", False),
+        ("Compiled with 0 errors", False),
+        ("[main 422c0e6] Report an error when the upload failed\n 1 file changed", False),
+        ("[main 422c0e6] Fix 3 failing tests\n 1 file changed", False),
+        ("", False),
+    ],
+)
+def test_without_an_exit_code_the_output_tells_whether_a_command_failed(output, failed):
+    assert actions.command("Bash", "check", output, None).failed is failed
+    assert actions.command("Bash", "check | tail", output, 0).failed is failed
+    assert not actions.command("Bash", "check", output, 0).failed
+
+
+@pytest.mark.parametrize(("code", "output", "failed"), [(3, "quiet", True), (0, 'error: "exit_code":1,', False)])
+def test_codex_exit_codes_come_from_its_transcript(tmp_path, code, output, failed):
+    items = [{"id": "call_1", "aggregated_output": output, "exit_code": code}, {"id": "call_2", "exit_code": 1 - code}]
+    transcript = tmp_path / "rollout.jsonl"
+    transcript.write_text("".join(json.dumps({"item": item}, separators=(",", ":")) + "\n" for item in items))
+    payload = {**payloads("codex")[3], "transcript_path": str(transcript), "tool_use_id": "call_1"}
+    assert codex.read({**payload, "tool_response": output}).failed is failed
+
+
+def test_gemini_prompts_lose_the_context_that_was_injected():
+    [payload] = payloads("gemini", "prompt-after-injection")
+    assert gemini.read(payload).text == "go now"
+
+
+def test_gemini_does_not_end_a_batch_at_every_request():
+    events = filter(None, map(gemini.read, payloads("gemini")))
+    assert [event.kind for event in events if event.kind in kinds.BOUNDARIES] == [kinds.ANSWER, kinds.END]
+
+
+def test_gemini_output_is_what_the_command_printed():
+    runs = [event for event in map(gemini.read, payloads("gemini")) if event and event.action == kinds.RUN]
+    assert [event.failed for event in runs] == [True, False, False]
+    assert runs[0].output.endswith("1 failed in 0.04s")
+
+
+@pytest.mark.parametrize("tool", ["mcp__dotmem__search", "mcp_dotmem_search", "dotmem_search"])
+def test_reading_memory_is_not_recorded(tool):
+    assert is_own(opencode.read({"kind": "tool", "tool": tool}))
+
+
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.text(max_size=5),
+    lambda inner: (
+        st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["command", "content", "error"]), inner)
+    ),
+    max_leaves=4,
+)
+
+
+@pytest.mark.parametrize("module", [codex, gemini, opencode])
+@given(data=st.data(), value=VALUES)
+def test_no_field_is_trusted_to_have_its_usual_type(module, data, value):
+    payload = data.draw(st.sampled_from(payloads(module.__name__.rpartition(".")[2])))
+    event = module.read({**payload, data.draw(st.sampled_from(sorted(payload))): value})
+    assert event is None or all(isinstance(text, str) for text in (event.text, event.output, event.cwd, *event.paths))
