@@ -38,8 +38,9 @@ def listing(catalog: Catalog, filters: Filters, limit: int, offset: int = 0, *, 
 
 
 def types(catalog: Catalog) -> dict[str, int]:
-    """How many notes each type has, commonest first."""
-    query = f"SELECT type, count(*) FROM notes n WHERE {BROWSED} GROUP BY +type ORDER BY 2 DESC, 1"
+    """How many notes each type has: what lasts first, then the commonest."""
+    order = "type != 'lesson', type != 'decision', type IN ('session', 'summary'), 2 DESC, 1"
+    query = f"SELECT type, count(*) FROM notes n WHERE {BROWSED} GROUP BY +type ORDER BY {order}"
     return dict(catalog.db.execute(query))
 
 

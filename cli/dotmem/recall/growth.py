@@ -12,8 +12,9 @@ MOST_PERIODS = 48
 
 _DISTILLED = """SELECT value FROM tags WHERE kind = 'source' AND key IN (
     SELECT key FROM notes WHERE type = 'summary' AND json_extract(record, '$.period') LIKE '%Q%')"""
-_COUNTS = f"""SELECT substr(created, 1, 10), type, CASE WHEN NOT aged THEN 0 WHEN id IN ({_DISTILLED}) THEN 2 ELSE 1 END,
-    count(*) FROM notes WHERE aged IN (0, 1) AND created >= ? AND +type != 'summary' GROUP BY 1, 2, 3"""
+_COUNTS = f"""SELECT substr(created, 1, 10), type,
+    CASE WHEN NOT aged THEN 0 WHEN id IN ({_DISTILLED}) THEN 2 ELSE 1 END, count(*)
+    FROM notes WHERE aged IN (0, 1) AND created >= ? AND +type != 'summary' GROUP BY 1, 2, 3"""
 
 
 class Period(NamedTuple):
@@ -48,15 +49,15 @@ def periods(first: date, last: date, unit: str) -> list[Period]:
 def growth(catalog: Catalog, today: date, days: int = 0) -> Growth:
     """Over the last `days`, or since the first note. Summaries stand for notes that are counted already."""
     start = (today - timedelta(days - 1)).isoformat() if days else ""
-    rows = [(date.fromisoformat(day), *rest) for day, *rest in catalog.db.execute(_COUNTS, (start,))]
-    first = min([today - timedelta((days or 14) - 1), *(row[0] for row in rows)])
+    rows = catalog.db.execute(_COUNTS, (start,)).fetchall()
+    first = min([today - timedelta((days or 14) - 1), *(date.fromisoformat(row[0]) for row in rows)])
     lengths = {"day": 1, "week": 7, "month": 30}
     unit = next((unit for unit, size in lengths.items() if (today - first).days < size * (MOST_PERIODS - 2)), "year")
     shown = periods(first, today, unit)
     by_type: dict[Period, Counter[str]] = defaultdict(Counter)
     by_layer: dict[Period, Counter[str]] = defaultdict(Counter)
-    for day, kind, layer, number in rows:
-        if day <= today:
+    for written, kind, layer, number in rows:
+        if (day := date.fromisoformat(written)) <= today:
             by_type[period := period_of(day, unit)][kind] += number
             by_layer[period][LAYERS[layer]] += number
     return Growth(unit, {period: by_type[period] for period in shown}, {period: by_layer[period] for period in shown})

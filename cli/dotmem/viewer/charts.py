@@ -1,4 +1,4 @@
-"""The geometry of a stacked bar chart. All measures are percentages, so that it fits any width and its text does not scale."""
+"""The geometry of a stacked bar chart. In percentages, so that it fits any width and its text does not scale."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -37,7 +37,7 @@ class Chart(NamedTuple):
 def _step(highest: int) -> int:
     """The smallest round number of which a few reach `highest`."""
     steps = (digit * 10**power for power in count() for digit in (1, 2, 5))
-    return next(step for step in steps if step * _GRID_LINES >= highest)
+    return next(int(step) for step in steps if step * _GRID_LINES >= highest)
 
 
 def _short(number: int) -> str:

@@ -46,7 +46,7 @@ def note(visit: Visit) -> Response:
 def history(visit: Visit) -> Response:
     """The note's page fetches this once it is on screen, since git may have many commits to walk."""
     entry, page = _entry(visit), visit.page()
-    found = revisions(visit.memory, entry.path, page * REVISIONS + 1)[(page - 1) * REVISIONS :]
+    found = revisions(visit.memory, entry, page * REVISIONS + 1)[(page - 1) * REVISIONS :]
     return visit.show("history", entry=entry, revisions=found[:REVISIONS], page=page, more=len(found) > REVISIONS)
 
 
@@ -64,14 +64,19 @@ def timeline(visit: Visit) -> Response:
     )
 
 
-def edit(visit: Visit) -> Response:
+def _source(visit: Visit) -> tuple[Entry, str, str]:
+    """The page may not show a secret, and saving a copy without it would destroy text that no commit holds."""
     entry, text, version = curate.source(visit.memory, visit.note_name)
-    # The page may not show the secret, and saving a redacted copy would destroy what the person typed.
     if findings := gate_for(visit.memory.project, visit.memory.settings).find(format.to_text(text.encode())):
         raise InputError(
-            f"Line {findings[0].line} of {entry.path} holds a secret ({findings[0].kind}), so it is not shown here. "
-            f"Use `dotmem edit {entry.id}`."
+            f"Line {findings[0].line} of {entry.path} holds a secret ({findings[0].kind}), "
+            f"so it cannot be edited here. Use `dotmem edit {entry.id}`."
         )
+    return entry, text, version
+
+
+def edit(visit: Visit) -> Response:
+    entry, text, version = _source(visit)
     return visit.show("edit", entry=entry, text=text, version=version, error="", conflict=None)
 
 
@@ -80,7 +85,7 @@ def save(visit: Visit) -> Response:
     text, version = visit.form.get("text", "").replace("\r\n", "\n"), visit.form.get("version", "")
     entry, on_disk, current = None, "", version
     try:
-        entry, on_disk, current = curate.source(visit.memory, visit.note_name)
+        entry, on_disk, current = _source(visit)
         as_saved = text.replace("\n", "\r\n") if "\r\n" in on_disk else text
         if as_saved != on_disk:
             entry = curate.rewrite(visit.memory, entry.id, as_saved, version)

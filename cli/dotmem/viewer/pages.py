@@ -25,11 +25,11 @@ BUDGET_DAYS = 30
 
 
 def _filters(visit: Visit) -> Filters:
-    def each(name: str) -> tuple[str, ...]:
-        return tuple(filter(None, map(str.strip, visit.query.get(name, "").split(","))))[:20]
+    def given(name: str) -> tuple[str, ...]:
+        return (value,) if (value := visit.query.get(name, "").strip()) else ()
 
     single = {name: visit.query.get(name, "").strip() for name in ("since", "until", "session", "branch")}
-    return Filters(each("type"), each("concept"), each("file"), **single)
+    return Filters(given("type"), given("concept"), given("file"), **single)
 
 
 def _found(visit: Visit, query: str, filters: Filters, offset: int) -> list[Entry]:

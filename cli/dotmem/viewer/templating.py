@@ -13,7 +13,7 @@ from markupsafe import Markup
 from dotmem import folders
 from dotmem.notes.note import TYPES
 from dotmem.recall.present import age
-from dotmem.text import count, one_line, printable
+from dotmem.text import count, one_line
 from dotmem.viewer import markup
 
 _STYLES = ("theme.css", "layout.css", "controls.css", "content.css")
@@ -86,5 +86,5 @@ def _environment() -> Environment:
     return environment
 
 
-def render(template: str, /, **values: object) -> str:
-    return printable(_environment().get_template(f"{template}.html").render(values))
+def render(template: str, /, **values: object) -> bytes:
+    return _environment().get_template(f"{template}.html").render(values).encode(errors="replace")

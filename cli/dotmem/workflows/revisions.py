@@ -1,16 +1,19 @@
 """One note's git history, as differences that have passed the privacy gate."""
 
 import difflib
+import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from dotmem.notes import dates, format
 from dotmem.privacy.gate import Gate
+from dotmem.recall.catalog import Entry
 from dotmem.recall.memory import Memory
 from dotmem.store import history, layout
 from dotmem.store.git import Delta, Git
 from dotmem.store.secrets import gate_for
+from dotmem.workflows.erase import Eraser
 
 MOST_LINES = 2000  # of each version; comparing them is quadratic at worst
 _ERASING = ("forget", "purge")
@@ -19,6 +22,7 @@ _ERASING = ("forget", "purge")
 class Line(NamedTuple):
     kind: str  # added, removed, kept or gap
     text: str
+    changed: tuple[int, int] = (0, 0)  # the part that differs, where one line replaced another
 
 
 class Revision(NamedTuple):
@@ -36,23 +40,36 @@ def difference(gate: Gate, old: bytes, new: bytes) -> list[Line]:
     kinds = {"+": "added", "-": "removed", " ": "kept"}
     changes = islice(difflib.unified_diff(before[:MOST_LINES], after[:MOST_LINES], n=2), 3, None)  # past its header
     lines = [Line(kinds[line[0]], line[1:]) if line[0] in kinds else Line("gap", "⋯") for line in changes]
+    for pair in re.finditer("(?<!r)ra(?!a)", "".join(line.kind[0] for line in lines)):  # one removed, one added
+        lines[pair.start() : pair.end()] = _narrowed(*lines[pair.start() : pair.end()])
     if before[MOST_LINES:] != after[MOST_LINES:]:
         lines.append(Line("gap", f"Past line {MOST_LINES:,}, see git."))
     return lines
 
 
-def revisions(memory: Memory, path: str, limit: int) -> list[Revision]:
-    """Newest first, for the note that is or last was at `path`."""
+def _shared_start(one: str, other: str) -> int:
+    return len(list(takewhile(bool, map(str.__eq__, one, other))))
+
+
+def _narrowed(old: Line, new: Line) -> list[Line]:
+    start = _shared_start(old.text, new.text)
+    tail = _shared_start(old.text[start:][::-1], new.text[start:][::-1])
+    return [line._replace(changed=(start, len(line.text) - tail)) for line in (old, new)]
+
+
+def revisions(memory: Memory, entry: Entry, limit: int) -> list[Revision]:
+    """Newest first."""
     git, gate = Git.of(memory.project.store), gate_for(memory.project, memory.settings)
-    changes = list(islice(_changes(git, path, limit), limit))
+    changes = list(islice(_changes(git, entry.path, limit), limit))
     blobs = git.blobs([blob for _, delta in changes for blob in (delta.old, delta.new) if blob])
+    eraser = Eraser(layout.read_ledger(memory.project.store, layout.FORGOTTEN))  # a subject may be such a title
     found, withheld = [], False
     for commit, delta in changes:
         old, new = ((blob and next(blobs)) or b"" for blob in (delta.old, delta.new))
-        if commit.action in _ERASING and not delta.new:  # another note had this path
-            break
+        if not delta.new and (commit.action in _ERASING or format.id_of(old, delta.path) != entry.id):
+            break  # another note had this path
         withheld = withheld or commit.action in _ERASING
-        author, subject = map(gate.redact, (commit.author, commit.message.partition("\n")[0]))
+        author, subject = map(gate.redact, (commit.author, eraser.clean_message(commit.message).partition("\n")[0]))
         lines = [] if withheld else difference(gate, old, new)
         found.append(Revision(commit.sha, dates.parse(commit.date), author, subject, lines, withheld))
     return found
@@ -60,7 +77,7 @@ def revisions(memory: Memory, path: str, limit: int) -> list[Revision]:
 
 def _changes(git: Git, path: str, limit: int, start: str = "HEAD") -> Iterator[tuple[history.Commit, Delta]]:
     """Follows a file that was moved, by the id in it."""
-    commits = history.log(git, start, f"--max-count={limit}", paths=[path]) if git.resolve(start) else []
+    commits = history.log(git, start, "--no-merges", f"--max-count={limit}", paths=[path]) if git.resolve(start) else []
     for commit in commits:
         for delta in commit.deltas:
             if not delta.old and not _is_wholesale(commit) and (former := _moved_from(git, commit, delta)):

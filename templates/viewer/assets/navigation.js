@@ -41,19 +41,27 @@ function setAddress(address, { push = false } = {}) {
 
 function arrive() {
   root.classList.remove("entering");
+  const base = document.body.dataset.base; // `/` is another project's when the viewer is started elsewhere
+  if (base && location.pathname === "/") setAddress(location.origin + base + location.search);
   toast(find("#toast")?.textContent);
   document.dispatchEvent(new Event("arrived"));
+}
+
+function scrollToStart() {
+  scrollTo(0, 0);
+  find(".row[aria-current]")?.scrollIntoView({ block: "center" });
 }
 
 function swap(page, top) {
   document.title = page.title;
   document.body.replaceWith(page.body);
-  (find("main [autofocus]") ?? find("#main"))?.focus({ preventScroll: true });
-  scrollTo(0, top);
+  (find("[data-focus]") ?? find("#main"))?.focus({ preventScroll: true });
+  if (top === undefined) scrollToStart();
+  else scrollTo(0, top);
   arrive();
 }
 
-async function visit(url, { push = true, top = 0 } = {}) {
+async function visit(url, { push = true, top } = {}) {
   const mine = ++turn;
   root.classList.add("waiting");
   try {
@@ -120,9 +128,10 @@ document.addEventListener("submit", (event) => {
 document.addEventListener("input", ({ target }) => target.closest("[data-guarded]")?.setAttribute("data-dirty", ""));
 addEventListener("beforeunload", (event) => find("[data-dirty]") && event.preventDefault());
 
+addEventListener("pagehide", () => history.replaceState({ top: scrollY }, ""));
 addEventListener("popstate", ({ state }) => {
   if (place() === shown) return;
-  if (mayLeave()) visit(place(), { push: false, top: state?.top ?? 0 });
+  if (mayLeave()) visit(place(), { push: false, top: state?.top });
   else history.pushState(null, "", shown);
 });
 
@@ -137,6 +146,6 @@ document.addEventListener("DOMContentLoaded", () => {
   const locked = find("[data-locked]");
   if (offered && !locked) localStorage.setItem("token", offered);
   setAddress(location.href);
-  if (locked && "token" in localStorage) visit(place(), { push: false, top: history.state?.top ?? 0 });
+  if (locked && "token" in localStorage) visit(place(), { push: false, top: history.state?.top });
   else arrive();
 });
