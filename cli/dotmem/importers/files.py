@@ -39,12 +39,24 @@ def json_values(path: Path) -> Iterator[tuple[int, Any]]:
         try:
             value, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
-            cause = "it ends too soon" if not text[error.pos :].strip() else error.msg.removesuffix(" at")
-            place = f" at line {error.lineno}" * (error.lineno != line)
-            raise InputError(f"line {line} is not valid JSON: {cause}{place}") from None
+            raise InputError(_cause(error, line)) from None
         except (RecursionError, ValueError):
             raise InputError(f"line {line} is nested too deeply, or holds a number that is too long") from None
         yield line, value
+    if not end:
+        raise InputError("it is empty")
+
+
+def _cause(error: json.JSONDecodeError, line: int) -> str:
+    """`line` is where the value began."""
+    found, before = error.doc[error.pos : error.pos + 1], error.doc[: error.pos].rstrip()[-1:]
+    if not found:
+        return f"the JSON that begins at line {line} ends too soon"
+    if found in "]}" and before == ",":
+        cause = "a comma before the closing bracket"
+    else:
+        cause = f"unexpected {found!r}" if error.msg == "Expecting value" else error.msg.removesuffix(" at")
+    return f"line {error.lineno} is not valid JSON: {cause} at column {error.colno}"
 
 
 def first_json(path: Path) -> Any:

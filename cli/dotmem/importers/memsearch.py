@@ -13,7 +13,7 @@ from dotmem.store.project import Project
 from dotmem.text import decode
 
 NAME = "memsearch's daily logs"
-_DAY = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9].md"
+_DAY = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9].[mM][dD]"
 _TURN = re.compile(r"^### +(\d{1,2}):(\d\d)\b.*$", re.MULTILINE)
 _FRAME = re.compile(r"^(?:## +Session \d.*|# +[\d-]+ *|<!-- session:.*--> *)$\n?", re.MULTILINE)
 _SESSION = re.compile(r"<!-- session:(\S+)")
@@ -35,9 +35,9 @@ def read(path: Path, job: Job) -> Iterator[Record]:
             yield markdown.record(file, markdown.parse(file, rest), job)
         for hour, minute, entry in zip(turns[::3], turns[1::3], turns[2::3], strict=True):
             if body := _FRAME.sub("", entry).strip():
-                origin, session = f"{file.name} at {hour}:{minute}", _SESSION.search(entry)
+                origin, session = f"{file.stem} at {hour}:{minute}", _SESSION.search(entry)
                 try:  # the headings are in local time
-                    created = dates.iso(datetime.strptime(origin, "%Y-%m-%d.md at %H:%M").timestamp())
+                    created = dates.iso(datetime.strptime(origin, "%Y-%m-%d at %H:%M").timestamp())
                 except ValueError:
                     raise InputError(f"{origin} is not a date and a time") from None
                 values = {"body": body, "created": created, "session": session[1] if session else ""}

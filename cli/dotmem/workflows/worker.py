@@ -103,7 +103,9 @@ def _housekeeping(memory: Memory) -> None:
             if os.path.getmtime(path) < now - _KEPT_DAYS * schedule.DAY:
                 folders.remove(path)
     for path in (
-        os.path.join(project.cache, name) for name in folders.list_dir(project.cache) if name.startswith("as-of-")
+        os.path.join(project.cache, name)
+        for name in folders.list_dir(project.cache)
+        if name.startswith(("as-of-", "import-"))
     ):
         if os.path.getmtime(path) < now - schedule.DAY:
             shutil.rmtree(path, ignore_errors=True)

@@ -1,0 +1,34 @@
+import pytest
+
+from dotmem.errors import InputError
+from dotmem.importers.source import Job
+from dotmem.privacy.gate import Gate
+from dotmem.workflows.import_notes import import_notes
+
+
+@pytest.fixture
+def bring(shop):
+    def bring(path, dry_run=False, **options):
+        with shop.memory() as memory:
+            return import_notes(memory, path, Job(shop.project, Gate(), **options), dry_run=dry_run)
+
+    return bring
+
+
+@pytest.fixture
+def refusal(shop, bring):
+    """The message with which a path is refused, once it is checked that the store is as it was."""
+
+    def refusal(path, **options):
+        before = shop.commits()
+        with pytest.raises(InputError) as error:
+            bring(path, **options)
+        assert (shop.commits(), shop.store_git("status", "--porcelain")) == (before, "")
+        return str(error.value)
+
+    return refusal
+
+
+@pytest.fixture
+def token():
+    return "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"

@@ -1,0 +1,173 @@
+import json
+import shutil
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import pytest
+
+from dotmem.importers import transcript_files
+from support.claude_mem import ClaudeMem
+from support.world import everything_under
+
+RECORDINGS = Path(__file__).parent / "recordings"
+ANSWER = {
+    "observations": [
+        {"type": "bugfix", "title": "As a model puts it", "facts": [], "narrative": "", "concepts": [], "files": []}
+    ],
+    "session": {"request": ["Fix"], "investigated": [], "learned": [], "completed": ["Fixed"], "next_steps": []},
+}
+
+
+class Past:
+    """A transcript in the place where Claude Code keeps it."""
+
+    def __init__(self, cwd, session="past", time=datetime(2025, 3, 4, tzinfo=UTC)):
+        self.fields, self.time = {"sessionId": session, "cwd": str(cwd), "gitBranch": "main"}, time
+        self.path = transcript_files.home() / transcript_files.slug(str(cwd)) / f"{session}.jsonl"
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+
+    def row(self, kind, content, **fields):
+        self.time += timedelta(seconds=1)
+        row = {"type": kind, "timestamp": self.time.isoformat(), "message": {"content": content}}
+        with self.path.open("a") as file:
+            file.write(json.dumps({**row, **self.fields, **fields}) + "\n")
+        return self
+
+    def tool(self, name, given, output="", failed=False):
+        self.row("assistant", [{"type": "text", "text": "Let me look, because it may matter."}])
+        self.row("assistant", [{"type": "tool_use", "id": "call", "name": name, "input": given}])
+        return self.row("user", [{"type": "tool_result", "tool_use_id": "call", "content": output, "is_error": failed}])
+
+    def work(self, request="Round the tax", answer="Tax is now rounded for each line of the order."):
+        self.row("user", request)
+        self.tool("Edit", {"file_path": f"{self.fields['cwd']}/shop/cart.py", "old_string": "a", "new_string": "b"})
+        return self.row("assistant", [{"type": "text", "text": answer}]) if answer else self
+
+
+def observations(shop):
+    return [note["title"] for note in shop.notes() if note["type"] != "session"]
+
+
+def test_a_recorded_session_is_written_up_as_a_live_one_is(shop, bring, tmp_path):
+    shutil.copy(RECORDINGS / "claude-code-session.jsonl", tmp_path / "s.jsonl")
+    (tmp_path / "s/subagents").mkdir(parents=True)
+    shutil.copy(RECORDINGS / "claude-code-subagent.jsonl", tmp_path / "s/subagents/agent-a.jsonl")
+    fix, finding, session = bring(tmp_path / "s.jsonl").notes
+    assert fix.title == "`total()` subtracted the discount as cents instead of a percentage"
+    assert (fix.type, fix.files, fix.commit) == ("bugfix", ("shop/cart.py", "CHANGELOG.md"), "0010115")
+    assert (fix.created, fix.branch, fix.by_person) == ("2026-12-31T07:00:15Z", "main", False)
+    assert "assert 1490 == 1350" in fix.body
+    assert finding.title == "Prices are integer cents, so the total rounds down"
+    assert "The only caller is tests/test_cart.py" in session.body
+    assert "compact" not in session.body
+    assert "/home/dev" not in json.dumps(shop.notes())
+
+
+def test_only_this_projects_sessions_come(shop, bring, refusal, tmp_path):
+    other = Past(f"{shop.root}-admin", "other").work("List refunds", "The admin page now lists all refunds.")
+    assert "Choose with --project from: shop-admin (1)" in refusal(transcript_files.home())
+    Past(tmp_path / "deleted/shop", "namesake").work(answer="A namesake's work is not ours at all.")
+    Past(shop.root / "tests", "below").work()
+    assert bring(transcript_files.home()).left_out == {"sessions of other projects": 2}
+    assert observations(shop) == ["Tax is now rounded for each line of the order"]
+    assert bring(other.path, names=("shop-admin",)).notes[0].files == ("shop/cart.py",)
+
+
+def test_a_transcript_that_grew_adds_only_what_is_new(shop, bring):
+    past = Past(shop.root).work()
+    bring(past.path)
+    assert bring(past.path).left_out == {"sessions that memory has already": 1}
+    past.work("Add coupons to the cart", "Coupons are applied before the shipping fee.")
+    report = bring(past.path)
+    assert [note.title for note in report.notes] == ["Coupons are applied before the shipping fee"]
+    [session] = shop.notes("session")
+    assert session["body"].startswith("## Request\n- Round the tax\n- Add coupons to the cart\n")
+    assert session["created"] == "2025-03-04T00:00:01Z"
+
+
+def test_a_fork_and_deleted_notes_are_not_brought_twice(shop, bring):
+    Past(shop.root).work()
+    Past(shop.root, "fork").work().work("Add coupons", "Coupons are applied before the shipping fee.")
+    notes = bring(transcript_files.home()).notes
+    assert len(observations(shop)) == 2
+    for note in notes:
+        (shop.store / note.path).unlink()
+    assert bring(transcript_files.home()).notes == []
+
+
+def test_a_turn_still_under_way_waits(shop, bring):
+    past = Past(shop.root, time=datetime.now(UTC) - timedelta(minutes=1)).work(answer="")
+    assert bring(past.path).notes == []
+    past.row("assistant", "Tax is now rounded for each line of the order.")
+    assert bring(past.path).notes[0].files == ("shop/cart.py",)
+
+
+def test_sessions_that_hooks_captured_are_skipped(shop, bring):
+    shop.session("written").fix_the_discount()
+    shop.store_git("revert", "--no-edit", "HEAD")
+    shop.session("waiting").prompt("Round the tax")
+    Past(shop.root, "written").work()
+    Past(shop.root, "waiting").work()
+    assert bring(transcript_files.home()).left_out == {"sessions that memory has already": 2}
+
+
+def test_a_secret_seen_in_one_turn_stays_out_of_a_later_one(shop, bring):
+    past = Past(shop.root).row("user", "Look at the settings <private>my salary</private>")
+    past.tool("Read", {"file_path": f"{shop.root}/.env"}, "STORE_PASSWORD=plum-Orchard-77").row("assistant", "Seen.")
+    past.work(answer="The cart now logs in with plum-Orchard-77 on each request.")
+    bring(past.path)
+    assert observations(shop) == ["The cart now logs in with [redacted] on each request"]
+    kept = everything_under(shop.store, shop.project.data, shop.project.cache)
+    assert "Orchard" not in kept and "salary" not in kept
+
+
+def test_damage_is_counted_and_the_rest_is_read(shop, bring, refusal):
+    past = Past(shop.root).work().row("user", 7).row("assistant", [None, {"type": "tool_use", "input": 3}])
+    with past.path.open("ab") as file:
+        file.write(b'{"type": "user", "message": "\xe8\xb4')
+    assert bring(past.path).left_out == {"damaged lines": 1}
+    assert len(observations(shop)) == 1
+    assert "a subagent's transcript" in refusal(RECORDINGS / "claude-code-subagent.jsonl")
+
+
+@pytest.fixture
+def api(model, monkeypatch):
+    for name, value in {"DOTMEM_OBSERVER": "api", "DOTMEM_BASE_URL": model.url, "ANTHROPIC_API_KEY": "dummy"}.items():
+        monkeypatch.setenv(name, value)
+    return model
+
+
+def test_a_model_is_used_only_when_asked_for_and_agreed_to(shop, api, bring):
+    api.answer("Round the tax", ANSWER)
+    past = Past(shop.root).work()
+    assert bring(past.path, dry_run=True).notes
+    assert "1 call and about" in shop.dotmem("import", past.path, "--model", "--yes", "--dry-run").stderr
+    assert "Nothing was imported" in shop.dotmem("import", past.path, "--model", code=1).stderr
+    assert (api.requests, shop.notes()) == ([], [])
+    shop.dotmem("import", past.path, "--model", stdin="y\n")
+    bring(past.path, approve=bool)
+    assert (observations(shop), len(api.questions)) == (["As a model puts it"], 1)
+
+
+def test_rules_write_what_the_budget_does_not_cover(shop, api, bring, refusal, monkeypatch):
+    past, told = Past(shop.root).work(), []
+    monkeypatch.setenv("DOTMEM_OBSERVER", "rules")
+    assert "--model needs a model" in refusal(past.path, approve=bool)
+    monkeypatch.setenv("DOTMEM_OBSERVER", "api")
+    monkeypatch.setenv("DOTMEM_DAILY_TOKENS", "10")
+    bring(past.path, approve=lambda estimate: "Only 10 are left" in estimate, tell=told.append)
+    assert "today's budget" in told[0]
+    assert (observations(shop), api.requests) == (["Tax is now rounded for each line of the order"], [])
+
+
+def test_init_names_each_source_with_a_command_that_works(shop, home):
+    assert "Found" not in shop.dotmem("init", "--agent", "none").stdout
+    memory = Past(shop.root).work().path.parent / "memory"
+    memory.mkdir()
+    (memory / "MEMORY.md").write_text("Use pnpm here\n")
+    shop.write(".memsearch/memory/2025-03-04.md", "### 09:30\n- Chose Postgres\n")
+    ClaudeMem(home / ".claude-mem/claude-mem.db").observe("Totals are cents")
+    lines = shop.dotmem("init", "--agent", "none").stdout.splitlines()
+    paths = [line.partition("dotmem import ")[2].strip("'") for line in lines if line.startswith("Found")]
+    assert paths == [source["path"] for source in shop.json("import")]
+    assert [shop.json("import", path)["imported"] for path in paths] == [1, 1, 1, 2]
