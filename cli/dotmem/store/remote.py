@@ -9,6 +9,8 @@ from dotmem.store.git import Git, GitError
 
 NAME = "origin"
 _BACKGROUND_SECONDS = 120
+SILENT = {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never", "SSH_ASKPASS_REQUIRE": "never"}
+SILENT |= {"GIT_ASKPASS": "", "SSH_ASKPASS": ""}  # a worker has no terminal, so only these could ask
 
 
 def without_password(text: str) -> str:
@@ -40,11 +42,9 @@ class Remote:
         self.git.run("remote", "set-url" if self.url() else "add", "--", self.name, checked_url(url))
 
     def _talk(self, *arguments: str) -> str:
-        silent = {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never", "SSH_ASKPASS_REQUIRE": "never"}
-        silent |= {"GIT_ASKPASS": "", "SSH_ASKPASS": ""}  # a worker has no terminal, so only these could ask
         try:
             if self.background:
-                return self.git.run(*arguments, env=silent, seconds=_BACKGROUND_SECONDS).decode(errors="replace")
+                return self.git.run(*arguments, env=SILENT, seconds=_BACKGROUND_SECONDS).decode(errors="replace")
             return self.git.text(*arguments)
         except GitError as error:
             raise RemoteError(f"{without_password(str(error))} Your notes are safe here; sync again later.") from None
