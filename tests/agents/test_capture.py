@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 from dotmem.capture import actions, codex, gemini, opencode
 from dotmem.capture import event as kinds
 from dotmem.capture.own import is_own
-from support.agents import AGENTS
+from dotmem.observe.screen import screen
+from dotmem.privacy.gate import Gate
+from support.agents import AGENTS, write
 from support.world import HOOK, RECORDINGS, run
 
 
@@ -83,6 +85,41 @@ def test_codex_exit_codes_come_from_its_transcript(tmp_path, code, output, faile
     transcript.write_text("".join(json.dumps({"item": item}, separators=(",", ":")) + "\n" for item in items))
     payload = {**payloads("codex")[3], "transcript_path": str(transcript), "tool_use_id": "call_1"}
     assert codex.read({**payload, "tool_response": output}).failed is failed
+
+
+def test_codex_is_still_codex_through_hooks_that_it_imported_from_claude_code(shop):
+    for payload in payloads("codex"):
+        shop.hook({**payload, "cwd": str(shop.root)}, "claude-code")
+    shop.settle()
+    assert [note["agent"] for note in shop.notes("bugfix")] == ["codex"]
+
+
+SECRET = "WAREHOUSE=plum-orchard-gate"
+GEMINI_CALLS = [
+    ("read_file", {"file_path": ".env"}, SECRET),
+    ("grep_search", {"pattern": "W"}, f"Found 1 match\n---\nFile: .env\nL1: {SECRET}\n---"),
+    ("read_many_files", {"include": ["**/*"]}, [f"--- /shop/.env ---\n\n{SECRET}\n\n"]),
+    ("run_shell_command", {"command": "cat config.json", "dir_path": ".docker"}, f"Output: {SECRET}"),
+]
+OPENCODE_CALLS = [
+    ("read", {"filePath": ".env"}, f"<content>\n1: {SECRET}\n</content>"),
+    ("grep", {"pattern": "W"}, f"Found 1 matches\n/shop/.env:\n  Line 1: {SECRET}"),
+    ("bash", {"command": "cat config.json", "workdir": ".docker"}, SECRET),
+    ("apply_patch", {"patchText": f"*** Begin Patch\n*** Add File: .env\n+{SECRET}\n*** End Patch"}, "Done"),
+]
+
+
+@pytest.mark.parametrize(("tool", "given", "output"), [*GEMINI_CALLS, *OPENCODE_CALLS])
+def test_secret_files_are_recognised_in_each_agents_tools(tmp_path, tool, given, output):
+    write(tmp_path / ".docker/config.json", SECRET)
+    if (tool, given, output) in GEMINI_CALLS:
+        call = {"tool_name": tool, "tool_input": given, "tool_response": {"llmContent": output}}
+        event = gemini.read({"hook_event_name": "AfterTool", "cwd": str(tmp_path), **call})
+    else:
+        call = {"tool": tool, "args": given, "result": {"output": output, "metadata": {"exit": 0}}}
+        event = opencode.read({"kind": "tool", "cwd": str(tmp_path), **call})
+    assert "plum-orchard" in repr(event)
+    assert "plum-orchard" not in repr(screen([event], Gate()))
 
 
 def test_gemini_prompts_lose_the_context_that_was_injected():

@@ -15,6 +15,7 @@ from filelock import FileLock
 
 from dotmem import __version__, folders, settings
 from dotmem.capture import spool
+from dotmem.store import project as projects
 from dotmem.workflows import plugin_setup
 from dotmem.workflows.setup import plan_agents
 from support.agents import Codex, eventually, write
@@ -44,7 +45,7 @@ class Plugin:
         for name in (*plugin_setup.SOURCES, ".claude-plugin", ".codex-plugin"):
             if (ROOT / name).is_dir():
                 shutil.copytree(ROOT / name, root / name, ignore=shutil.ignore_patterns("*.egg-info", "__pycache__"))
-            else:
+            elif (ROOT / name).exists():
                 shutil.copy(ROOT / name, root / name)
 
     def session(self, shop, name="s1"):
@@ -138,7 +139,7 @@ def test_from_the_marketplace_to_recall_with_a_real_build_and_an_update(plugin, 
 
     save = "mcp__plugin_dotmem_dotmem__save_observation"
     model.script("Zebulon", tool(save, text="Exports use the Zebulon ledger"), say("Saved."))
-    work(shop, "/dotmem:remember Exports use the Zebulon ledger", "--allowedTools", save)
+    work(shop, "/remember Exports use the Zebulon ledger", "--allowedTools", save)
     [note] = shop.notes("discovery")
     assert note["id"] in work(shop, "Hello")[0]
 
@@ -173,6 +174,18 @@ def test_no_hook_waits_for_set_up_and_no_event_is_lost(plugin, shop):
     assert "Prices are integer cents" in told
     status = shop.json("status")
     assert (status["last_failure"], status["problems"]) == (None, {})
+
+
+def test_auto_init_keeps_the_first_session_while_set_up_runs(plugin, bare_shop):
+    write(Path(settings.config_path()), "auto_init = true\n")
+    with plugin.building():
+        session = plugin.session(bare_shop)
+        session.start()
+        session.prompt("Let's use Postgres instead of SQLite, because two workers write at once")
+        session.send("SessionEnd")
+        assert not bare_shop.store.exists()
+    [decision] = eventually(lambda: projects.find(str(bare_shop.root)) and bare_shop.notes("decision"))
+    assert "Postgres" in decision["title"]
 
 
 def test_settings_hold_during_set_up(plugin, shop, monkeypatch):
@@ -241,6 +254,7 @@ def test_claude_code_gets_the_skills_the_command_and_memory_without_asking(plugi
     assert all(f"dotmem:{name}" in first for name in (*skills, "reflect", "remember"))
     assert searched.count(note["id"]) > first.count(note["id"]) > 0
     assert f"dotmem, version {__version__}" in last
+    assert "an assumption that proved wrong" in work(shop, "/reflect")[0]
 
 
 @pytest.mark.client

@@ -1,5 +1,7 @@
 """Gemini CLI's hook payloads."""
 
+import os
+
 from dotmem.capture import actions
 from dotmem.capture import event as kinds
 from dotmem.capture.event import Event
@@ -32,7 +34,8 @@ def read(payload: "Payload") -> Event | None:
         event = Event(kind, text=_own_words(string(payload.get(field))))
     else:
         return None
-    return event.replace(session=string(payload.get("session_id")), cwd=string(payload.get("cwd")))
+    cwd, within = string(payload.get("cwd")), string(table(payload.get("tool_input")).get("dir_path"))
+    return event.replace(session=string(payload.get("session_id")), cwd=os.path.join(cwd, within) if within else cwd)
 
 
 def _own_words(text: str) -> str:

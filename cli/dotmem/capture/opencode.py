@@ -1,5 +1,7 @@
 """What `hooks/opencode.js` sends. OpenCode has no hook commands, so that plugin stands in for them."""
 
+import os
+
 from dotmem.capture import actions
 from dotmem.capture import event as kinds
 from dotmem.capture.event import Event
@@ -18,7 +20,7 @@ _IGNORED_TOOLS = ("task", "skill")  # a subagent's answer comes from its own ses
 
 def read(payload: "Payload") -> Event | None:
     kind, tool, session, subagent = (string(payload.get(field)) for field in ("kind", "tool", "session", "subagent"))
-    cwd = string(payload.get("cwd"))
+    cwd, within = string(payload.get("cwd")), string(table(payload.get("args")).get("workdir"))
     if kind == kinds.TOOL and tool not in _IGNORED_TOOLS:
         event = _tool_event(tool, table(payload.get("args")), table(payload.get("result")))
         if error := string(payload.get("error")):
@@ -27,7 +29,7 @@ def read(payload: "Payload") -> Event | None:
         event = Event(_IN_SUBAGENT[kind] if subagent else kind, text=string(payload.get("text")))
     else:
         return None
-    return event.replace(session=session, subagent=subagent, cwd=cwd)
+    return event.replace(session=session, subagent=subagent, cwd=os.path.join(cwd, within) if within else cwd)
 
 
 def reply(payload: "Payload", context: str, notice: str) -> "Payload":
@@ -35,7 +37,7 @@ def reply(payload: "Payload", context: str, notice: str) -> "Payload":
 
 
 def _tool_event(tool: str, given: "Payload", result: "Payload") -> Event:
-    details, path = table(result.get("metadata")), string(given.get("filePath"))
+    details, path = table(result.get("metadata")), string(given.get("filePath") or given.get("path"))
     output = flatten(result.get("output") or result.get("content"))
     event = Event(kinds.TOOL, tool=tool, paths=[path] if path else [], output=output)
     if tool == "bash":

@@ -8,12 +8,21 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import ModuleType
 
+    from dotmem.capture.payload import Payload
+
 READERS = {
     "claude-code": "dotmem.capture.claude_code",
     "codex": "dotmem.capture.codex",
     "gemini": "dotmem.capture.gemini",
     "opencode": "dotmem.capture.opencode",
 }
+
+
+def sender(agent: str, payload: "Payload") -> str:
+    """Codex can import Claude Code's hooks. Its events must not pass for Claude Code's, and so be sent to Claude."""
+    transcript = str(payload.get("transcript_path")).replace("\\", "/").rpartition("/")[2]
+    from_codex = transcript.startswith("rollout-") or ("turn_id" in payload and "model" in payload)
+    return "codex" if agent == "claude-code" and from_codex else agent
 
 
 def reader(agent: str) -> "ModuleType":

@@ -11,7 +11,7 @@ from dotmem import processes, quickjson, settings
 from dotmem.capture import event as kinds
 from dotmem.capture.event import Event
 from dotmem.capture.own import is_own
-from dotmem.capture.readers import reader
+from dotmem.capture.readers import reader, sender
 from dotmem.capture.spool import LONG_TURN, Spool
 from dotmem.errors import DotmemError
 from dotmem.recall.guarded import guarded_names
@@ -43,12 +43,12 @@ def main(arguments: list[str], installation: Installation = PACKAGE) -> None:
     agent, data = arguments[0], sys.stdin.buffer.read(MAX_PAYLOAD + 1)
     if os.environ.get("DOTMEM_INTERNAL"):  # dotmem's own model call
         return
-    module = reader(agent)
-    started_in = os.environ.get(module.PROJECT_VARIABLE, "")
     project = payload = event = None
     context = notice = ""
     try:
         payload = _parse(data)
+        module = reader(agent := sender(agent, payload))
+        started_in = os.environ.get(module.PROJECT_VARIABLE, "")
         if not (event := module.read(payload)):
             return
         event = event.replace(agent=agent, cwd=event.cwd or os.getcwd(), time=time.time())

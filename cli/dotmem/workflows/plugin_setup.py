@@ -11,7 +11,7 @@ import time
 from dotmem import __version__, folders, processes
 from dotmem.errors import DotmemError
 
-SOURCES = ("cli", "hooks", "templates", "pyproject.toml", "README.md")
+SOURCES = ("cli", "hooks", "templates", "pyproject.toml", "README.md", "LICENSE")
 RETRY_AFTER = 600  # seconds before a failed build is tried again unasked
 _LITTER = ("__pycache__", "dotmem.egg-info")
 
