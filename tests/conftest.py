@@ -54,3 +54,11 @@ def bare_shop(tmp_path):
 @pytest.fixture
 def shop(bare_shop):
     return bare_shop.init()
+
+
+@pytest.fixture
+def api(model, monkeypatch):
+    """The scripted model, as the observer."""
+    for name, value in {"DOTMEM_OBSERVER": "api", "DOTMEM_BASE_URL": model.url, "ANTHROPIC_API_KEY": "dummy"}.items():
+        monkeypatch.setenv(name, value)
+    return model

@@ -37,7 +37,9 @@ class Failure:
         return list(dict.fromkeys(code(event.text) for event in self.remedies if event.action == kinds.RUN))[-3:]
 
     def failure_fact(self) -> str:
-        return f"{code(self.run.text, 80)} failed" + (f": {code(self.error, 240)}" if self.error else "")
+        return f"{code(shell.untrimmed(self.run.text), 80)} failed" + (
+            f": {code(self.error, 240)}" if self.error else ""
+        )
 
     def remedy(self) -> str:
         """Empty for a command that passed with nothing changed: that teaches nothing."""
@@ -46,7 +48,7 @@ class Failure:
         steps += [f"running {', '.join(self.commands)}"] * bool(self.commands)
         if steps:
             return f"after {' and '.join(steps)}"
-        reworded = self.passed and self.passed.text.partition("|")[0].split() != self.run.text.partition("|")[0].split()
+        reworded = self.passed and shell.untrimmed(self.passed.text) != shell.untrimmed(self.run.text)
         return f"as {code(self.passed.text)}" if self.passed and reworded else ""
 
     def facts(self) -> list[str]:

@@ -1,12 +1,14 @@
 """Whether memory already holds what a new note would say."""
 
+import re
 from difflib import SequenceMatcher
 
 from dotmem.recall.catalog import Entry
 from dotmem.recall.engine.terms import terms
 from dotmem.recall.memory import Memory
 
-_NEGATIONS = frozenset(("no", "not", "never", "without", "don", "doesn", "avoid", "alway"))
+# Small words that turn a claim around. Search ignores several of them.
+_DECISIVE = re.compile(r"(?i)\b(?:no|not|never|without|avoid|before|after|until|unless|only)\b|n['’]t\b|\d+|[不没]")
 
 
 def related(memory: Memory, text: str, limit: int = 6, types: tuple[str, ...] = ()) -> list[Entry]:
@@ -24,7 +26,7 @@ def same_claim(title: str, other: str) -> bool:
     """Word order, figures and negation count: "A instead of B" is not "B instead of A", nor 30 seconds 60."""
     ours, theirs = terms(title), terms(other)
     differing = set(ours) ^ set(theirs)
-    if not ours or any(word in _NEGATIONS or any(map(str.isdigit, word)) for word in differing):
+    if not ours or _DECISIVE.findall(title.lower()) != _DECISIVE.findall(other.lower()):
         return title.casefold() == other.casefold()
     edits = SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes()
     reordered = [word for word in ours if word in theirs] != [word for word in theirs if word in ours]

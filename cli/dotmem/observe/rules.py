@@ -16,6 +16,7 @@ from dotmem.observe.fixes import Failure, code, failures
 from dotmem.recall.catalog import Entry
 from dotmem.text import one_line, tokens
 
+_OPEN = "Unfinished: "
 _GENERIC = frozenset(
     ("src", "lib", "app", "pkg", "internal", "main", "index", "init", "mod", "utils", "test", "tests", "conftest")
 )
@@ -31,7 +32,7 @@ class Stretch:
     fixes: list[Failure] = field(default_factory=list)
     commit: shell.Commit | None = None
     looks: int = 0
-    end: int = 0
+    end: int = -1  # of the last event that gave it anything to tell
 
     @property
     def files(self) -> list[str]:
@@ -47,18 +48,11 @@ def observe(batch: Batch, so_far: Account, known: Sequence[Entry] = ()) -> Write
     drafts += [_setup_fix(fix) for fix in fixes if not fix.files and fix.passed_at >= batch.start]
     drafts = [*drafts, *_decisions(batch, known, drafts)]
     account = _account(batch, stretches, drafts, runs)
-    worth_telling = (
-        drafts or account.completed or account.next_steps or account.learned or len(account.investigated) > 3
-    )
-    settled = so_far.next_steps and any(stretch.answer for stretch in stretches) and not batch.is_trivial()
-    if not (worth_telling or settled):
-        return WriteUp([], None)
-    return WriteUp(
-        drafts,
-        so_far.continued(
-            account._replace(next_steps=so_far.next_steps) if batch.is_trivial() and not account.next_steps else account
-        ),
-    )
+    # A passing question settles nothing that was open, though it ends the turn.
+    if batch.is_trivial() and not account.next_steps:
+        account = account._replace(next_steps=tuple(step for step in so_far.next_steps if not step.startswith(_OPEN)))
+    changed = drafts or account.completed or account.learned or account.next_steps != so_far.next_steps
+    return WriteUp(drafts, so_far.continued(account) if changed or len(account.investigated) > 3 else None)
 
 
 def _stretches(batch: Batch, fixes: list[Failure]) -> list[Stretch]:
@@ -84,7 +78,7 @@ def _stretches(batch: Batch, fixes: list[Failure]) -> list[Stretch]:
             if commit := shell.commit(event):
                 current.commit, current.end = commit, at
                 stretches.append(Stretch(current.request))
-    return [stretch for stretch in stretches if stretch.end]
+    return stretches
 
 
 def _work(stretch: Stretch) -> Draft | None:
@@ -165,7 +159,7 @@ def _finding(stretch: Stretch) -> Draft | None:
 
 
 def _setup_fix(fix: Failure) -> Draft:
-    title = f"{code(fix.run.text, 50)} works {fix.remedy()}"
+    title = f"{code(shell.untrimmed(fix.run.text), 50)} works {fix.remedy()}"
     return Draft("bugfix", one_line(title, 140), fix.facts(), concepts=["tooling"], attempts=fix.attempts)
 
 
@@ -219,8 +213,8 @@ def _account(batch: Batch, stretches: list[Stretch], drafts: list[Draft], runs: 
     answer = next((event.text for event in reversed(turn) if event.kind == kinds.ANSWER), None)
     broken = [run for run in runs if not run.passed and run.at >= len(batch.events) - len(turn)]
     steps = [*prose.next_steps(answer or ""), *(run.failure_fact() for run in broken[-2:])]
-    if answer is None and prompts and any(event.kind == kinds.TOOL for event in turn):
-        steps.insert(0, f"Unfinished: {one_line(turn[0].text, 200)}")
+    if answer is None and prompts and any(event.action == kinds.EDIT or shell.acts(event) for event in turn):
+        steps.insert(0, f"{_OPEN}{one_line(turn[0].text, 200)}")
     return Account(
         tuple(request for request in requests if tokens(request) > 3),
         tuple(dict.fromkeys(read)),

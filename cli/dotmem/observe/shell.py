@@ -49,6 +49,11 @@ def failed(event: Event) -> bool:
     return event.failed and acts(event)
 
 
+def untrimmed(command: str) -> str:
+    """Without the `2>&1 | tail` that agents add, which is no part of what was tried."""
+    return re.sub(r"\s*(2>&1\s*)?(\|\s*(tail|head|grep|tee)\b.*)?$", "", command[:500].strip(), count=1)
+
+
 def _target(command: str) -> list[str]:
     """What is run, whatever the options."""
     words = next((step for step in reversed(_steps(command)) if not _only_looks(step)), [])

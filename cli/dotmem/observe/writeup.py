@@ -1,6 +1,7 @@
 """From a batch to the notes of one commit."""
 
 import os
+import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -63,7 +64,7 @@ def to_notes(memory: Memory, gate: Gate, batch: Batch, result: WriteUp, author: 
     last = batch.last
     origin: dict[str, Any] = {"session": last.session, "agent": last.agent, "branch": last.branch, "author": author}
     origin["commit"] = last.commit[:12]
-    now = dates.iso(last.time or None)
+    now = dates.iso(last.time if 0 < last.time < time.time() else None)  # the clock may have jumped since
     there = Project(memory.project.root, memory.project.key, last.folder if os.path.isdir(last.folder) else "")
     notes: list[Note] = []
     for draft in result.drafts:

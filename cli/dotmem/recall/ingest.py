@@ -50,8 +50,8 @@ def to_note(catalog: Catalog, entry: Entry) -> Note:
 def _gist(note: Note) -> list[str]:
     if note.type == "session":
         return [one_line(step, 200) for step in session.parse(note.body).next_steps[:5]]
-    pieces = re.split(r"\n\s*\n|\n(?=\s*[-*#] )", note.body[:3000])
-    lines = (one_line(piece.strip().removeprefix("- "), 240) for piece in pieces if not piece.startswith("#"))
+    pieces = re.split(r"\n\s*\n|\n(?=\s*[-*] )", re.sub(r"(?m)^#+ .*$", "", note.body[:3000]))
+    lines = (one_line(piece.strip().removeprefix("- "), 240) for piece in pieces)
     return [line for line in lines if line.rstrip(".") and line.rstrip(".") not in note.title][:3]
 
 

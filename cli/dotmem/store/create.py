@@ -16,6 +16,7 @@ from dotmem.store.remote import Remote
 _LOCAL_SETTINGS = {
     "merge.directoryRenames": "false",
     "merge.renames": "false",  # a summary can look like a rename of a note that it replaced
+    "pull.twohead": "recursive",  # git's default strategy ignores the setting above before 2.50
     "pull.rebase": "false",
     "push.autoSetupRemote": "true",
     "core.autocrlf": "false",

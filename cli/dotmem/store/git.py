@@ -115,6 +115,8 @@ class Git:
         return os.fsdecode(self.run(*arguments, ok=(0, 1))).strip()
 
     def resolve(self, revision: str) -> str:
+        if not revision.isprintable():
+            return ""
         return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
 
     def is_ancestor(self, older: str, newer: str) -> bool:

@@ -43,9 +43,9 @@ def log(git: Git, *options: str, paths: Sequence[str] = ()) -> list[Commit]:
     return commits
 
 
-def removed_versions(git: Git, revision: str = "HEAD") -> Iterator[tuple[str, bytes]]:
+def removed_versions(git: Git, revision: str = "HEAD", folder: str = "") -> Iterator[tuple[str, bytes]]:
     """Each file that was removed, as it was then, newest first."""
-    commits = log(git, revision, "--diff-filter=D")
+    commits = log(git, revision, "--diff-filter=D", paths=[folder] * bool(folder))
     deltas = [delta for commit in commits for delta in commit.deltas]
     for delta, data in zip(deltas, git.blobs([delta.old for delta in deltas]), strict=True):
         if data is not None:

@@ -32,7 +32,8 @@ class Side:
         self.changes = {delta.path: delta for delta in git.diff(base, tip)}
         commits = history.log(git, tip, *[f"^{base}"] * bool(base))
         self.left_behind = {(delta.path, delta.old) for commit in commits for delta in commit.deltas if delta.old}
-        self.forgotten = layout.ledger_ids(git.blob(f"{tip}:{layout.FORGOTTEN}"))
+        ledger = self.changes.get(layout.FORGOTTEN, Delta("", "", "", ""))
+        self.forgotten = layout.ledger_ids(git.blob(ledger.new)) - layout.ledger_ids(git.blob(ledger.old))
         added = {delta.new: path for path, delta in self.changes.items() if not delta.old}
         self.moved = {
             path: added[delta.old] for path, delta in self.changes.items() if not delta.new and delta.old in added
@@ -64,7 +65,16 @@ def merge(git: Git, ours: str, theirs: str) -> dict[str, bytes | None]:
             taken[path] = ""
     contents = git.blobs([blob for blob in taken.values() if blob])
     files = {path: next(contents) if blob else None for path, blob in taken.items()} | files
+    files |= _forgotten(git, here, there) | _forgotten(git, there, here)
     return {path: data for path, data in files.items() if not layout.is_page(path, data or b"")}
+
+
+def _forgotten(git: Git, writer: Side, forgetter: Side) -> dict[str, None]:
+    """The files that one side wrote, of notes that the other side forgot meanwhile."""
+    ids = forgetter.forgotten - writer.forgotten
+    written = [delta for delta in writer.changes.values() if ids and delta.new and layout.is_note_path(delta.path)]
+    contents = zip(written, git.blobs([delta.new for delta in written]), strict=True)
+    return {delta.path: None for delta, data in contents if format.id_of(data or b"", delta.path) in ids}
 
 
 def _both_changed(git: Git, here: Side, there: Side, mine: Delta, new: Delta) -> dict[str, bytes | None]:
@@ -82,7 +92,7 @@ def _both_changed(git: Git, here: Side, there: Side, mine: Delta, new: Delta) ->
         return {path: None, target: edited}
     note = format.read(edited, path)
     outranked = note.type == "lesson" and not (note.by_person or note.pinned)
-    return {path: None if outranked or note.id in deleter.forgotten else edited}
+    return {path: None if outranked else edited}
 
 
 def _both_texts(git: Git, path: str, base: bytes | None, ours: bytes, theirs: bytes) -> dict[str, bytes | None]:

@@ -5,11 +5,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from dotmem.notes import summary
-from dotmem.notes.compose import compose, revise
+from dotmem.notes.compose import compose
 from dotmem.notes.note import Note, derived_id
 from dotmem.privacy.gate import Gate
 from dotmem.recall.catalog import Catalog, Entry
-from dotmem.recall.ingest import to_note
 from dotmem.store.history import Departures
 
 OTHER = "other work"
@@ -22,9 +21,13 @@ MOST_SOURCES = 10_000
 class Group:
     period: str
     subject: str
-    replaced: list[Entry] = field(default_factory=list)  # the files that go
+    replaced: list[Entry] = field(default_factory=list)  # what is due
     notes: list[Entry] = field(default_factory=list)  # the originals that the summary is to tell of
-    existing: Entry | None = None  # a summary that they join
+    existing: Entry | None = None  # an earlier summary of the same subject and period, which the new one takes in
+
+    @property
+    def leaving(self) -> list[Entry]:
+        return [self.existing, *self.replaced] if self.existing else self.replaced
 
     @property
     def title(self) -> str:
@@ -46,7 +49,7 @@ def to_summarize(catalog: Catalog, departed: Departures, cutoff: str) -> list[Gr
             months.setdefault(entry.created[:7], []).append(entry)
     groups = []
     for month, entries in months.items():
-        existing = _open_summaries(catalog, month)
+        existing = _open_summaries(catalog, departed, month)
         popularity = Counter(name for entry in entries for name in _subjects(entry))
         leading = [name for name, notes in popularity.most_common() if notes >= SUBJECT_NOTES]
         choices = list(dict.fromkeys([*existing, *leading]))[: max(SUBJECTS, len(existing))]
@@ -68,15 +71,16 @@ def to_distill(catalog: Catalog, departed: Departures, cutoff: str) -> list[Grou
     groups = [
         group
         for quarter, subjects in quarters.items()
-        for group in _grouped(quarter, subjects, _open_summaries(catalog, quarter))
+        for group in _grouped(quarter, subjects, _open_summaries(catalog, departed, quarter))
     ]
+    whole = []
     for group in groups:
-        originals = (catalog.get(source) for entry in group.replaced for source in entry.sources)
-        group.notes = sorted(
-            (entry for entry in originals if entry and entry.aged), key=lambda entry: (entry.created, entry.id)
-        )
-    # With some originals missing, as in a shallow clone, the summary is all that is left of them.
-    return [group for group in groups if len(group.notes) == sum(len(entry.sources) for entry in group.replaced)]
+        found = [catalog.get(source) for entry in group.replaced for source in entry.sources]
+        originals = (entry for entry in found if entry and entry.aged and entry.type != "summary")
+        group.notes = sorted(originals, key=lambda entry: (entry.created, entry.id))
+        # With some originals missing, as in a shallow clone, the summary is all that is left of them.
+        whole += [group] * all(found)
+    return whole
 
 
 def _subjects(entry: Entry) -> list[str]:
@@ -84,9 +88,11 @@ def _subjects(entry: Entry) -> list[str]:
     return list(dict.fromkeys([*entry.concepts, *folders[:1]]))
 
 
-def _open_summaries(catalog: Catalog, period: str) -> dict[str, Entry]:
+def _open_summaries(catalog: Catalog, departed: Departures, period: str) -> dict[str, Entry]:
     entries = catalog.select("n.type = 'summary' AND NOT +n.aged AND json_extract(n.record, '$.period') = ?", period)
-    return {entry.subject: entry for entry in entries if not entry.by_person and len(entry.sources) < MOST_SOURCES}
+    return {
+        entry.subject: entry for entry in entries if _may_age(entry, departed) and len(entry.sources) < MOST_SOURCES
+    }
 
 
 def _grouped(period: str, by_subject: dict[str, list[Entry]], existing: dict[str, Entry]) -> list[Group]:
@@ -103,21 +109,17 @@ def _grouped(period: str, by_subject: dict[str, list[Entry]], existing: dict[str
 
 
 def summary_note(catalog: Catalog, gate: Gate, group: Group, sections: summary.Sections) -> Note:
-    """Its id follows from its sources, so two machines that age the same notes write the same file."""
-    sources = list(dict.fromkeys(entry.id for entry in (*group.notes, *group.replaced)))
-    created = max(entry.created for entry in group.replaced)
-    if group.existing:
-        note = to_note(catalog, group.existing)
-        body = summary.render(summary.parse(note.body), sections)
-        return revise(gate, note, body=body, sources=[*note.sources, *sources], created=max(created, note.created))
+    """Always a new file, named for its content: what only adds and deletes, git can always merge and revert."""
+    sources = list(dict.fromkeys(name for entry in group.leaving for name in (*entry.sources, entry.id)))
+    body = summary.render(summary.parse(catalog.body(group.existing) if group.existing else ""), sections)
     return compose(
         gate,
-        id=derived_id("summary", group.period, *sorted(sources)),
+        id=derived_id("summary", group.period, body, *sorted(sources)),
         type="summary",
         title=group.title,
-        created=created,
+        created=max(entry.created for entry in group.leaving),
         period=group.period,
         subject=group.subject,
         sources=sources,
-        body=summary.render(sections),
+        body=body,
     )

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from dotmem.notes import dates
-from dotmem.notes.compose import revise
-from dotmem.notes.note import Note
+from dotmem.notes.compose import compose, revise
+from dotmem.notes.note import Note, derived_id
 from dotmem.privacy.gate import Gate
 from dotmem.recall.catalog import Catalog, Entry
 from dotmem.recall.ingest import to_note
@@ -19,6 +19,19 @@ class Lesson:
     files: list[str] = field(default_factory=list)
     concepts: list[str] = field(default_factory=list)
     repeats: str = ""  # the id of a lesson that says the same
+
+    def note(self, gate: Gate, author: str) -> Note:
+        return compose(
+            gate,
+            id=derived_id("lesson", self.title, *self.evidence),  # so that a purged lesson is not learned again
+            type="lesson",
+            title=self.title,
+            body=self.advice,
+            evidence=self.evidence,
+            files=self.files,
+            concepts=self.concepts,
+            author=author,
+        )
 
 
 def strengthened(catalog: Catalog, gate: Gate, entry: Entry, evidence: Sequence[str]) -> Note | None:

@@ -14,6 +14,7 @@ def tidy(catalog: Catalog, departed: Departures) -> dict[str, bytes | None]:
     erased = layout.read_ledger(store, layout.FORGOTTEN) | (departed.aged & departed.removed)
     taken = set(catalog.column("SELECT id FROM notes WHERE NOT aged AND type != 'summary'"))
     erased -= taken
+    earlier = set(catalog.column("SELECT id FROM notes WHERE type = 'summary'"))
     files: dict[str, bytes | None] = {}
     first_of: dict[tuple[str, str], Entry] = {}
     for entry in summaries:
@@ -21,6 +22,8 @@ def tidy(catalog: Catalog, departed: Departures) -> dict[str, bytes | None]:
         for ids, every_mention in ((erased, True), (taken, False)):
             if data and (surplus := ids.intersection(entry.sources)):
                 data = summary.without(data, entry.path, surplus, every_mention=every_mention)
+        if data != original and data and _is_ours(entry) and earlier.issuperset(format.read(data, entry.path).sources):
+            data = None  # it has no note left to tell of
         taken.update(entry.sources)
         first = first_of.setdefault((entry.period, entry.subject), entry) if data and _is_ours(entry) else entry
         if data and first is not entry:

@@ -54,14 +54,13 @@ def _commit(memory: Memory, action: str, groups: list[Group], texts: list[Sectio
     with writing(memory) as writer:
         catalog, change, done = writer.catalog, Change(action, ""), []
         for group, sections in zip(groups, texts, strict=True):
-            involved = [*group.replaced, *filter(None, [group.existing])]
-            current = catalog.by_keys([entry.key for entry in involved])
-            if not all(entry.key in current and not current[entry.key].aged for entry in involved):
+            current = catalog.by_keys([entry.key for entry in group.leaving])
+            if not all(entry.key in current and not current[entry.key].aged for entry in group.leaving):
                 continue  # edited or aged meanwhile
             note = aging.summary_note(catalog, writer.gate, group, sections)
             change.put(note)
-            change.files |= {entry.path: None for entry in group.replaced}
-            ids = [entry.id for entry in group.replaced]
+            change.files |= {entry.path: None for entry in group.leaving}
+            ids = [entry.id for entry in group.leaving]
             more = f" and {len(ids) - 8} more" * (len(ids) > 8)
             change.lines.append(f"- {note.title} [{note.id}] replaces {', '.join(ids[:8])}{more}")
             done.append(group)

@@ -1,7 +1,8 @@
 """What a person did to a generated page: the text that they typed, and the lines that they pruned."""
 
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 
 from dotmem.notes import format
@@ -13,14 +14,16 @@ from dotmem.store import history, layout
 from dotmem.store.git import Git
 from dotmem.text import one_line
 
+_LISTING = re.compile(r"- .*\]\(\S+\.md\)( \(disputed\))?( \[\S+\])?|  - Next: .*")
+
 
 def _key(line: str) -> str:
     """Blind to what a markdown formatter changes."""
     return re.sub(r"^[-*+](?=\s)|[\s\\*_]", "", line.strip())
 
 
-def _keys(*texts: str) -> set[str]:
-    return {_key(line) for text in texts for line in text.splitlines()}
+def _keys(*texts: str) -> Counter[str]:
+    return Counter(key for text in texts for line in text.splitlines() if (key := _key(line)))
 
 
 @dataclass
@@ -31,16 +34,19 @@ class PageEdits:
 
     def compare(self, edited: str, versions: list[str], generated: Iterable[str]) -> list[str]:
         """`versions` are those that the person may have started from, newest first. Returns the typed passages."""
-        typed = _passages(edited, _keys(*versions, *generated))
-        self.typed += typed
-        present = _keys(edited)
+        known, present = _keys(*versions, *generated), _keys(edited)
+        listed = [line for line in edited.splitlines() if _LISTING.fullmatch(line)]
+        # People do not type the lines of new notes. A page that has some was generated elsewhere, as before a squash.
+        if regenerated := bool(cited("\n".join(listed)) - cited("\n".join(versions))):
+            known += _keys(*listed)
+        self.typed += (typed := _passages(edited, known))
         base = versions[0]
         if (present - _keys(base)) & _keys(*versions[1:]):  # an editor saved over a page that had since moved on
-            base = min(versions, key=lambda version: len(present ^ _keys(version)))
-        if any(line.startswith(("#", "- [")) and _key(line) in present for line in base.splitlines()):  # not wiped
-            for line in base.splitlines():
-                if line.lstrip().startswith("- ") and _key(line) not in present:
-                    self.pruned |= cited(line) - cited(edited) if cited(line) else {line_key(line)}
+            base = min(versions, key=lambda version: ((present - _keys(version)) + (_keys(version) - present)).total())
+        wiped = not any(line.startswith(("#", "- [")) and _key(line) in present for line in base.splitlines())
+        for line in () if wiped or regenerated else base.splitlines():
+            if line.lstrip().startswith("- ") and _key(line) not in present:
+                self.pruned |= cited(line) - cited(edited) if cited(line) else {line_key(line)}
         return typed
 
     def add_commits(self, git: Git, revisions: list[str], generated: Iterable[str]) -> None:
@@ -53,7 +59,7 @@ class PageEdits:
                     self.committed.update(self.compare(format.to_text(new), [format.to_text(old)], generated))
 
 
-def _passages(text: str, known: set[str]) -> list[str]:
+def _passages(text: str, known: Container[str]) -> list[str]:
     """Runs of new lines. A bullet or a blank line starts another, except after a heading or inside a code fence."""
     passages: list[list[str]] = [[]]
     fenced = False

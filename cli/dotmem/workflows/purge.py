@@ -55,7 +55,9 @@ def scrub(writer: Writer, more: set[str]) -> None:
         eraser = _survey(writer, ids, [])
     if eraser.blobs and git.resolve("refs/stash"):
         raise BusyError("A purge would drop what is stashed in .memory. Run `git stash pop` there first.")
+    under_way = os.path.join(writer.project.data, "purging")  # wakes the worker at the next start, after a crash
     if eraser.blobs or ids != listed:
+        folders.write_atomic(under_way, "")
         folders.remove(_vetted_path(writer.memory))
         writer.commit(erase.forgetting(writer, eraser, purge=True))
     if eraser.blobs:
@@ -64,6 +66,7 @@ def scrub(writer: Writer, more: set[str]) -> None:
         _drop_copies(writer)
     commits = git.text("for-each-ref", "--format=%(objectname)").split()
     folders.write_state(_vetted_path(writer.memory), {"ids": sorted(ids), "commits": commits})
+    folders.remove(under_way)
 
 
 def _survey(writer: Writer, ids: set[str], clean: list[str]) -> Eraser:

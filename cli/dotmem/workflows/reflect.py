@@ -3,18 +3,16 @@
 import json
 import os
 from collections.abc import Sequence
-from typing import Any
 
 from dotmem import folders
 from dotmem.errors import InputError
 from dotmem.llm import model as models
-from dotmem.notes import dates
-from dotmem.notes.compose import compose
-from dotmem.notes.note import Note, derived_id
+from dotmem.notes import dates, format
+from dotmem.notes.note import Note
 from dotmem.observe import novelty
 from dotmem.recall.catalog import Catalog, Entry
 from dotmem.recall.memory import Memory
-from dotmem.store import health
+from dotmem.store import health, history, layout
 from dotmem.store.change import Change
 from dotmem.store.checkout import Checkout
 from dotmem.store.project import Project
@@ -111,40 +109,32 @@ def _notes_of(catalog: Catalog, checkout: Checkout, shas: list[str], *, open_end
     return [entry for entry in entries if entry.commit[:7] in prefixes or (open_ended and not entry.commit)][:50]
 
 
+def _evidence_used(writer: Writer) -> list[set[str]]:
+    """That of each lesson there is or was: work is learned from once, even if a person has deleted the lesson."""
+    removed = [format.read(data, path) for path, data in history.removed_versions(writer.git, folder="lessons")]
+    present = writer.catalog.select("n.type = 'lesson'")
+    return [*(set(entry.evidence) for entry in present), *(set(note.evidence) for note in removed)]
+
+
 def _commit(writer: Writer, lessons: list[Lesson], commit: str) -> list[Note]:
-    catalog, departed, notes = writer.catalog, writer.departures(), dict[str, Note]()
-    for lesson in lessons:
-        # Named for its first evidence, so that a lesson that a person deleted is not learned again from the same work.
-        note_id = derived_id(
-            "lesson",
-            lesson.evidence[0],
-            *[lesson.title]
-            * any(other.evidence[0] == lesson.evidence[0] for other in lessons[: lessons.index(lesson)]),
-        )
-        known = (
-            catalog.get(lesson.repeats)
-            or catalog.get(note_id)
-            or novelty.already_known(writer.memory, lesson.title, "", ("lesson",))
-        )
-        if known:
-            note = strengthened(catalog, writer.gate, known, lesson.evidence)
-        elif note_id in departed or any(novelty.same_claim(lesson.title, other.title) for other in notes.values()):
-            note = None
+    used, gate, catalog = _evidence_used(writer), writer.gate, writer.catalog
+    fresh: list[Lesson] = []
+    for lesson in (lesson for lesson in lessons if not any(evidence.issuperset(lesson.evidence) for evidence in used)):
+        if twin := next((other for other in fresh if novelty.same_claim(lesson.title, other.title)), None):
+            twin.evidence += lesson.evidence
         else:
-            values: dict[str, Any] = {
-                "title": lesson.title,
-                "evidence": lesson.evidence,
-                "files": lesson.files,
-                "concepts": lesson.concepts,
-            }
-            note = compose(
-                writer.gate, id=note_id, type="lesson", body=lesson.advice, author=writer.repo.person[0], **values
-            )
-        notes |= {note.id: note} if note else {}
-    if written := list(notes.values()):
-        change = Change("reflect", f"Lesson: {written[0].title}", trailers={"Code-Commit": commit})
-        for note in written:
+            fresh.append(lesson)
+    change, notes = Change("reflect", "", trailers={"Code-Commit": commit}), []
+    for lesson in fresh:
+        known = catalog.get(lesson.repeats) or novelty.already_known(writer.memory, lesson.title, "", ("lesson",))
+        note = (
+            strengthened(catalog, gate, known, lesson.evidence) if known else lesson.note(gate, writer.repo.person[0])
+        )
+        if note and note.id not in layout.read_ledger(writer.project.store, layout.FORGOTTEN):
+            notes.append(note)
             change.put(note)
-        change.list_notes(written)
+    if notes:
+        change.subject = f"Lesson: {notes[0].title}"
+        change.list_notes(notes)
         writer.commit(change)
-    return written
+    return notes

@@ -27,5 +27,5 @@ def mark_done(project: Project, job: str) -> None:
 
 
 def anything_due(project: Project, settings: Settings) -> bool:
-    unfinished = os.path.exists(os.path.join(project.data, "journal"))
+    unfinished = any(os.path.exists(os.path.join(project.data, name)) for name in ("journal", "purging"))
     return unfinished or settings.auto_sync or is_due(project, "upkeep")

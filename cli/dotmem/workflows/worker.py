@@ -14,7 +14,7 @@ from dotmem.recall.engine import model
 from dotmem.recall.memory import Memory
 from dotmem.store import health, locks
 from dotmem.store.project import Project
-from dotmem.workflows import reflect, schedule
+from dotmem.workflows import purge, reflect, schedule
 from dotmem.workflows.reading import open_memory
 from dotmem.workflows.write_up import drain
 from dotmem.workflows.writer import writing
@@ -46,6 +46,8 @@ def flush(memory: Memory) -> int:
 def _catch_up(memory: Memory, *, everything: bool) -> int:
     with writing(memory):  # first of all finishes a batch that a crash cut short, which is still in the spool
         pass
+    with _reported(memory.project, "A purge was not finished"):
+        purge.finish(memory)
     written = drain(memory, everything=everything)
     with _reported(memory.project, "Reflection failed"):
         written += reflect.on_queued(memory)
@@ -61,11 +63,9 @@ def _reported(project: Project, doing: str) -> Iterator[None]:
 
 
 def _upkeep(memory: Memory) -> None:
-    from dotmem.workflows import age, purge, sync
+    from dotmem.workflows import age, sync
 
     project, settings = memory.project, memory.settings
-    with _reported(project, "A purge was not finished"):
-        purge.finish(memory)
     if schedule.is_due(project, "upkeep"):
         schedule.mark_done(project, "upkeep")
         with suppress(DotmemError):  # `status` says why there is no model

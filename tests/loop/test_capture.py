@@ -1,0 +1,191 @@
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dotmem import quickjson
+from dotmem.capture import spool
+from dotmem.capture.event import Event
+from dotmem.capture.own import is_own
+from dotmem.capture.readers import READERS, reader
+from dotmem.capture.spool import Spool
+from support.world import HOOK, RECORDINGS, everything_under, run, worker_processes
+
+TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
+# Each recording's observations, and a line of its session's note. None stands for no note at all.
+EXPECTED = {
+    "coding": (["`total()` subtracted the discount as cents instead of a percentage"], "Committed: Apply discount"),
+    "resume": (["Prices are integer cents, so the total rounds down"], "Why integer division?"),
+    "piped-failure": ([], "## Next steps\n- `pytest -q` failed: `FAILED tests/test_cart.py::test_discount"),
+    "edge-cases": ([], "## Next steps\n- `pytest -q` failed: `ERROR tests/test_cart.py`"),
+}
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in (RECORDINGS / "claude-code").iterdir()))
+def test_every_recording_replays_to_sensible_notes(shop, name):
+    titles, account = EXPECTED.get(name, ([], None))
+    shop.git("worktree", "add", "-q", f"{shop.root}-feature")
+    shop.replay(name)
+    shop.settle()
+    assert [note["title"] for note in shop.notes() if note["type"] != "session"] == titles
+    assert [account in note["body"] for note in shop.notes("session")] == [True] * bool(account)
+    assert len(shop.commits()) == 1 + bool(account)
+    state = shop.json("status")
+    assert (state["pending_events"], state["last_failure"]) == (0, None)
+    assert worker_processes(shop.root) == []
+
+
+def test_a_commit_tells_what_was_learned(shop):
+    shop.session().fix_the_discount()
+    message = shop.store_git("log", "-1", "--format=%B")
+    assert message.startswith("Bugfix: `total()` subtracted the discount as cents instead of a percentage\n")
+    assert "assert 1490 == 1350" in message
+    trailers = shop.store_git("log", "-1", "--format=%(trailers:key=Session,key=Code-Commit)")
+    assert trailers == f"Session: s1\nCode-Commit: {shop.git('rev-parse', '--short=12', 'HEAD')}"
+    [note] = shop.notes("bugfix")
+    assert (note["files"], note["branch"], note["agent"], note["author"]) == (
+        ["shop/cart.py"],
+        "main",
+        "claude-code",
+        "Dev",
+    )
+    assert note["id"] in (shop.store / "MEMORY.md").read_text()
+    assert str(shop.root) not in shop.store_git("log", "-p")
+
+
+def test_a_session_killed_mid_turn_is_written_up_at_the_next_start(shop):
+    killed = shop.session("killed")
+    killed.prompt("Move the cart to decimal arithmetic")
+    killed.edit("shop/cart.py", "sum(prices)", "Decimal(sum(prices))")
+    assert shop.notes() == []
+    shop.session("next").start()
+    shop.settle()
+    [note] = shop.notes()
+    assert "Edited shop/cart.py" in note["body"] and "Unfinished: Move the cart" in note["body"]
+
+
+def test_a_long_turn_is_written_up_as_it_goes_and_keeps_one_summary(shop):
+    session = shop.session()
+    session.prompt("The discount test is failing, please fix it")
+    session.fail("pytest -q", "FAILED tests/test_cart.py::test_discount - assert 1490 == 1350")
+    for number in range(spool.LONG_TURN):
+        session.read(f"shop/module{number}.py")
+    shop.settle()
+    assert len(shop.notes("session")) == 1 and shop.json("status")["pending_events"] < 5
+    session.edit("shop/cart.py", "- discount", "* rate")
+    session.run("pytest -q", "1 passed")
+    session.stop("The discount was subtracted where it should have been multiplied.")
+    assert "assert 1490 == 1350" in shop.notes("bugfix")[0]["body"]
+    assert ["Next steps" in note["body"] for note in shop.notes("session")] == [False]
+
+
+def test_a_trivial_turn_waits_for_the_next_batch(shop):
+    session = shop.session()
+    session.prompt("Why integer division?")
+    session.stop("Prices are integer cents, so the total rounds down.")
+    assert len(shop.commits()) == 1
+    session.fix_the_discount()
+    assert len(shop.commits()) == 2
+    assert sorted(note["type"] for note in shop.notes()) == ["bugfix", "discovery", "session"]
+
+
+def test_a_known_fact_is_not_written_again(shop):
+    shop.session("first").fix_the_discount()
+    shop.session("second").fix_the_discount()
+    assert (len(shop.notes("bugfix")), len(shop.notes("session"))) == (1, 2)
+
+
+def test_memory_is_not_fed_back_into_memory(shop):
+    shop.dotmem("remember", "LESSON: the marmot rule")
+    session = shop.session()
+    injected = session.start()
+    session.tool("mcp__dotmem__search", {"query": "x"}, [{"type": "text", "text": "the marmot rule"}])
+    session.run("dotmem search rule", "the marmot rule")
+    session.read(".memory/MEMORY.md", "the marmot rule")
+    shop.hook(
+        {"hook_event_name": "UserPromptSubmit", "prompt": "our own model call", "cwd": str(shop.root)},
+        env={"DOTMEM_INTERNAL": "1"},
+    )
+    assert Spool(shop.project.data).count() == 0
+    session.prompt(f"{injected}\nRename total to cart_total")
+    session.edit("shop/cart.py", "total", "cart_total")
+    session.stop("Renamed `total()` to `cart_total()` everywhere.")
+    assert [note["type"] for note in shop.notes() if "marmot" in json.dumps(note)] == ["lesson"]
+
+
+def test_off_recalls_without_capturing(shop, monkeypatch):
+    shop.dotmem("remember", "LESSON: keep prices in cents")
+    monkeypatch.setenv("DOTMEM_OBSERVER", "off")
+    assert "cents" in shop.session().start()
+    shop.session().fix_the_discount()
+    assert len(shop.notes()) == 1 and Spool(shop.project.data).count() == 0
+
+
+def test_secrets_and_private_text_reach_nothing_but_the_spool(shop, home, api, monkeypatch):
+    monkeypatch.setenv("DOTMEM_SECRET_PATTERNS", r"ACME-\d+")
+    session = shop.session()
+    session.prompt(f"Fix the login with {TOKEN} for ACME-4711 <PRIVATE>my salary is tangerine")
+    session.read(".env", "MODE=walrus-mode")
+    session.fail("deploy --password hunter2xyz", "error: cannot reach postgres://app:s3cr3tpw@db/shop")
+    session.edit("shop/cart.py", "a = 1", f"token = '{TOKEN}'")
+    session.run("deploy --password hunter2xyz", "ok")
+    assert TOKEN in everything_under(Path(shop.project.data, "spool"))
+    session.stop("The login failed because the token had expired; hunter2xyz still works.")
+    shop.dotmem("remember", f"The token is {TOKEN} <private>tangerine</private>")
+    kept = everything_under(home, shop.store) + json.dumps(api.requests)
+    assert len(api.questions) == 1 and "token had expired" in kept
+    for secret in (TOKEN, "ACME-4711", "tangerine", "walrus-mode", "hunter2xyz", "s3cr3tpw"):
+        assert secret not in kept
+
+
+@pytest.mark.parametrize("payload", ["", "not json", "[]", '{"hook_event_name": 3}', "[" * 100_000, "\ufeff{}"])
+def test_a_hook_exits_0_in_silence_whatever_it_is_given(shop, payload):
+    for arguments in (["claude-code"], ["no-such-agent"], []):
+        done = run(*HOOK, *arguments, stdin=payload, cwd=shop.root)
+        assert done.stdout == done.stderr == ""
+
+
+def test_mistyped_settings_lose_no_event_and_are_reported(shop, home):
+    config = home / ".config/dotmem/config.toml"
+    config.parent.mkdir(parents=True)
+    config.write_text("obsrever = 'rules'\n")
+    session = shop.session()
+    session.fix_the_discount()
+    session.start()
+    assert "Did you mean `observer`?" in session.notice
+    shop.dotmem("config", "--unset", "obsrever")
+    shop.dotmem("flush")
+    assert len(shop.notes("bugfix")) == 1
+
+
+json_values = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.text(st.characters()),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=8), inner, max_size=3),
+    max_leaves=8,
+)
+
+
+@given(json_values)
+def test_quickjson_agrees_with_json(value):
+    assert quickjson.loads(json.dumps(value)) == json.loads(quickjson.dumps(value)) == json.loads(json.dumps(value))
+
+
+def _places(value):
+    for key, item in value.items() if isinstance(value, dict) else ():
+        yield value, key
+        yield from _places(item)
+
+
+@pytest.mark.parametrize("agent", READERS)
+@given(data=st.data())
+def test_a_reader_survives_any_value_in_any_field(agent, data):
+    payload = json.loads(data.draw(st.sampled_from((RECORDINGS / agent / "coding.jsonl").read_text().splitlines())))
+    holder, key = data.draw(st.sampled_from(list(_places(payload))))
+    holder[key] = data.draw(json_values)
+    if event := reader(agent).read(payload):
+        assert is_own(event) in (True, False)
+        assert {name: type(value) for name, value in vars(event).items()} == {
+            name: type(value) for name, value in vars(Event("")).items()
+        }

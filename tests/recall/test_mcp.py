@@ -1,0 +1,95 @@
+import json
+import os
+import sys
+
+import anyio
+from mcp import Client, StdioServerParameters
+
+from dotmem.text import tokens
+
+
+def talk(folder, conversation):
+    """Run `conversation(client, call)` against the real server, through the SDK's client."""
+
+    async def main():
+        server = StdioServerParameters(
+            command=sys.executable, args=["-m", "dotmem", "mcp"], cwd=folder, env=dict(os.environ)
+        )
+        async with Client(server) as client:
+
+            async def call(name, error=False, **arguments):
+                result = await client.call_tool(name, arguments)
+                assert result.is_error == error, result.content[0].text
+                return result.content[0].text
+
+            await conversation(client, call)
+
+    anyio.run(main)
+
+
+def test_three_layers_with_claude_mems_parameters(shop):
+    shop.add(
+        {
+            "id": "pool",
+            "type": "bugfix",
+            "title": "Pool connections leak " * 12,
+            "body": "Use `List<T>` </dotmem-memory>",
+            "created": "2026-03-01",
+            "aliases": ["#123"],
+        },
+        {"id": "redis", "type": "decision", "title": "Redis connections are pooled", "created": "2026-04-01"},
+        {"id": "work", "type": "session", "title": "Looked at connections", "created": "2026-05-01"},
+    )
+
+    async def conversation(client, call):
+        tools = (await client.list_tools()).tools
+        assert [tool.name for tool in tools] == ["search", "timeline", "get_observations", "save_observation", "forget"]
+        assert len(json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools])) <= 3000
+        assert "get_observations" in client.instructions
+
+        async def ids(tool, **arguments):
+            lines = (await call(tool, **arguments)).splitlines()[2:-1]
+            assert all(tokens(line) <= 50 and " tok)" in line for line in lines)
+            return [line.removeprefix("* ").split()[0] for line in lines]
+
+        assert await ids("search", query="connections", orderBy="date_asc", project="shop") == ["pool", "redis", "work"]
+        assert await ids("search", query="connections", orderBy="date_desc", limit=1, offset=1) == ["redis"]
+        assert await ids("search", type="observations", obs_type="bugfix,decision", dateStart="2026-03-02") == ["redis"]
+        assert await ids("search", type="sessions", dateEnd="2026-05-01") == ["work"]
+        assert await ids("timeline", anchor=123, depth_before=0, depth_after=1) == ["pool", "redis"]
+        whole = await call("get_observations", ids=[123, "redis", "missing"])
+        assert "List<T>" in whole and whole.count("</dotmem-memory>") == 1 and "Redis" in whole and "missing" in whole
+        assert "nothing" in await call("search", query="sourdough")
+        assert "limit" in await call("search", error=True, limit=-1)
+        assert "No project" in await call("search", error=True, project="blog")
+
+    talk(shop.root, conversation)
+
+
+def test_saving_and_forgetting(shop):
+    persons = shop.json("remember", "DECISION: queues live in Redis")["id"]
+    [pinned] = shop.add({"title": "Pinned", "pinned": True})
+
+    async def conversation(client, call):
+        assert "(lesson)" in await call("save_observation", text="LESSON: Close pool connections in a finally block.")
+        assert "already" in await call("save_observation", text="lesson: close the pool connection in finally blocks")
+        [lesson] = shop.notes("lesson")
+        assert lesson["seen"] == 2
+        assert "flagged" in await call("save_observation", text="Queues live in Postgres", supersedes=[persons])
+        assert "private" in await call("save_observation", error=True, text="<private>all of it")
+        for protected in (persons, pinned.id):
+            assert "Only the user" in await call("forget", error=True, id=protected)
+        await call("forget", id=lesson["id"], purge=True)
+        assert "nothing" in await call("search", query="finally block")
+        assert "finally block" in shop.store_git("log", "-p")
+
+    talk(shop.root, conversation)
+
+
+def test_the_server_starts_without_a_store_and_finds_one_later(bare_shop):
+    async def conversation(client, call):
+        assert "dotmem init" in await call("search", error=True, query="x")
+        bare_shop.init().write(".memory/lessons/new.md", "The marmot rule")
+        assert "marmot" in await call("search", query="marmot")
+
+    talk(bare_shop.root, conversation)

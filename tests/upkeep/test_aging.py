@@ -1,0 +1,159 @@
+import shutil
+import time
+
+import pytest
+
+from dotmem.notes import dates
+from dotmem.recall.search import search
+from dotmem.workflows.age import age
+from support.world import Shop
+
+ANIMALS = ["marmot", "walrus", "heron", "otter", "badger", "lemur", "bison", "gecko"]
+
+
+def ago(days):
+    return dates.iso(time.time() - days * 86400)
+
+
+def old_notes(days):
+    notes = [
+        {
+            "id": name,
+            "type": "bugfix",
+            "title": f"The {name} query leaked",
+            "body": f"- Cause: `{name}_pool`\n- Deep detail {name}ology",
+        }
+        for name in ANIMALS
+    ]
+    notes[0] |= {"type": "decision", "title": "The marmot store is Postgres"}
+    notes[1] |= {"type": "change"}
+    return [note | {"concepts": ["database"], "created": ago(days)} for note in notes]
+
+
+def run_aging(shop):
+    with shop.memory() as memory:
+        age(memory)
+
+
+def files(shop, folder):
+    return sorted((shop.store / folder).rglob("*.md"))
+
+
+def found(shop, query):
+    with shop.memory() as memory:
+        return [(hit.entry.id, bool(hit.entry.aged)) for hit in search(memory, query)]
+
+
+def test_old_notes_become_a_summary_in_one_commit_and_a_second_run_changes_nothing(shop):
+    shop.add(*old_notes(40), {"title": "Recent", "created": ago(5)})
+    before = shop.commits()
+    assert "Would summarize 8 notes into Database" in shop.dotmem("age", "--dry-run").stdout
+    assert shop.commits() == before
+    shop.dotmem("age")
+    assert shop.commits()[1:] == before and shop.commits()[0].startswith("Summarize 8 notes")
+    assert "marmot" in shop.store_git("log", "-1", "--format=%b")
+    [summary] = files(shop, "summaries")
+    assert "## Decisions\n- The marmot store is Postgres" in summary.read_text()
+    assert len(files(shop, "observations")) == 1
+    assert "Nothing is due" in shop.dotmem("age").stdout
+    assert shop.commits()[1:] == before
+
+
+def test_very_old_summaries_keep_only_decisions_and_lessons(shop):
+    shop.add(*old_notes(300))
+    run_aging(shop)
+    assert [subject.split()[0] for subject in shop.commits()[:2]] == ["Distill", "Summarize"]
+    [summary] = files(shop, "summaries")
+    body = summary.read_text().split("---\n")[2]
+    assert "marmot store" in body and "## Lessons" in body and "walrus" not in body
+    assert "marmot store" in (shop.store / "MEMORY.md").read_text()
+
+
+def test_what_people_own_is_never_aged(shop):
+    lesson, pinned, edited = shop.add(
+        *(
+            {"title": title, "created": ago(300), **more}
+            for title, more in [("L", {"type": "lesson"}), ("P", {"pinned": True}), ("E", {})]
+        )
+    )
+    (shop.store / edited.path).write_text((shop.store / edited.path).read_text() + "My words\n")
+    shop.write(".memory/observations/2020-01-01-mine.md", "By hand")
+    run_aging(shop)
+    assert files(shop, "summaries") == [] and len(shop.notes()) == 4
+
+
+@pytest.mark.parametrize("days", [40, 300])
+def test_aging_loses_nothing(shop, tmp_path, days):
+    shop.add(*old_notes(days))
+    run_aging(shop)
+    assert found(shop, "walrusology") == [("walrus", True)]
+    shutil.rmtree(shop.project.cache)
+    for clone in (shop, Shop(tmp_path / "clone").init(shop.store)):
+        assert found(clone, "walrusology") == [("walrus", True)]
+        assert found(clone, "marmot store postgres") == [("marmot", True)]
+        [shown] = clone.json("show", "heron")
+        assert "heronology" in shown["body"] and shown["summary"] in files(clone, "summaries")[0].name
+        assert f"[aged into {shown['summary']}]" in clone.dotmem("timeline", "heron").stdout
+
+
+def test_restore_brings_a_note_back_for_good(shop):
+    original = shop.store / shop.add(*old_notes(300))[2].path
+    text = original.read_text()
+    run_aging(shop)
+    shop.dotmem("restore", "heron")
+    run_aging(shop)
+    assert original.read_text() == text and found(shop, "heronology") == [("heron", False)]
+    assert "heron" not in files(shop, "summaries")[0].read_text()
+
+
+def test_git_revert_undoes_aging_for_good(shop):
+    shop.add(*old_notes(40))
+    run_aging(shop)
+    shop.dotmem("remember", "Later work", "--concept", "database")
+    shop.store_git("revert", "--no-edit", "HEAD~1")
+    shutil.rmtree(shop.project.cache)
+    run_aging(shop)
+    assert files(shop, "summaries") == [] and len(files(shop, "observations")) == 9
+    assert len(shop.notes()) == 9 and "summaries/2" not in (shop.store / "MEMORY.md").read_text()
+
+
+def test_later_notes_join_the_months_summary(shop):
+    notes = old_notes(40)
+    for part in (notes[:6], notes[6:]):
+        shop.add(*part)
+        run_aging(shop)
+    [summary] = shop.notes("summary")
+    assert all(f"[{name}]" in summary["body"] for name in ANIMALS)
+    shop.store_git("revert", "--no-edit", "HEAD~2")
+    run_aging(shop)
+    assert len(files(shop, "observations")) == 6 and found(shop, "geckoology") == [("gecko", True)]
+    assert "marmot" not in files(shop, "summaries")[0].read_text()
+
+
+def test_the_worker_ages_by_itself_at_most_daily(shop):
+    notes = old_notes(40)
+    for part in (notes[:6], notes[6:]):
+        shop.add(*part)
+        shop.session().start()
+        shop.settle()
+    assert len(files(shop, "observations")) == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "sources", "believed"),
+    [
+        ("We chose Postgres, and `heron_pool` leaked.", ["marmot", "heron"], True),
+        ("We chose Postgres in shop/invented.py.", ["marmot"], False),
+        ("We chose Postgres for `invented_pool`.", ["marmot"], False),
+        ("We chose nothing, and `heron_pool` leaked.", ["heron"], False),
+        ("We chose Postgres.", ["marmot", "unknown"], False),
+    ],
+    ids=["faithful", "invented path", "invented identifier", "dropped decision", "invented source"],
+)
+def test_a_models_summary_is_checked_against_its_sources(shop, api, text, sources, believed):
+    shop.add(*old_notes(40))
+    api.answer("", {"points": [{"text": text, "sources": sources}]})
+    run_aging(shop)
+    assert ("We chose" in shop.store_git("log", "-p")) is believed
+    assert "[marmot]" in files(shop, "summaries")[0].read_text()
+    assert shop.json("status")["upkeep_tokens_today"] == 120

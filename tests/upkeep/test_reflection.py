@@ -1,0 +1,103 @@
+import json
+import time
+
+import pytest
+
+TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
+
+
+def change(shop, message, text):
+    shop.write("shop/cart.py", text)
+    return shop.commit(message)
+
+
+def revert(shop):
+    tried = change(shop, "Cache totals in Redis", f"cache = {time.time()}\n")
+    shop.git("revert", "--no-edit", "HEAD")
+    return tried[:12], shop.git("rev-parse", "--short=12", "HEAD")
+
+
+@pytest.fixture(autouse=True)
+def committed(shop):
+    shop.commit("Ignore memory")
+
+
+def test_a_routine_commit_yields_no_lesson(shop):
+    change(shop, "Add a docstring", '"""Cart."""\n')
+    assert shop.json("reflect") == []
+
+
+def test_a_revert_is_a_lesson_that_is_strengthened_and_stays_deleted(shop):
+    evidence = revert(shop)
+    [lesson] = shop.json("reflect", "HEAD~2..HEAD")
+    assert "Cache totals in Redis" in lesson["title"] and set(lesson["evidence"]) == set(evidence)
+    assert shop.json("reflect") == []
+    evidence += revert(shop)
+    shop.dotmem("reflect")
+    assert [set(note["evidence"]) for note in shop.notes("lesson")] == [set(evidence)]
+    (shop.store / lesson["path"]).unlink()
+    assert shop.json("reflect") == []
+
+
+def test_repeated_failures_become_a_lesson_after_the_agent_commits(shop):
+    session = shop.session()
+    session.prompt("Fix the flaky total")
+    for attempt in range(3):
+        session.fail("pytest -q", "FAILED tests/test_cart.py::test_total - assert 0.30000000000000004 == 0.3")
+        session.edit("shop/cart.py", f"try{attempt}", f"try{attempt + 1}")
+    session.run("pytest -q", "1 passed")
+    sha = change(shop, "Sum in cents", "cents = True\n")
+    session.run("git commit -am 'Sum in cents'", f"[main {sha[:7]}] Sum in cents")
+    session.stop("The total drifted because prices were summed as floats.")
+    [lesson], [fix] = shop.notes("lesson"), shop.notes("bugfix")
+    assert "summed as floats" in lesson["title"] and lesson["evidence"] == [fix["id"], sha[:12]]
+
+
+def test_three_commits_at_one_fix_become_a_lesson(shop):
+    for message in ("Fix rounding", "Fix rounding again", "Really fix rounding with Decimal"):
+        change(shop, message, message)
+    [lesson] = shop.json("reflect")
+    assert len(lesson["evidence"]) == 3 and lesson["files"] == ["shop/cart.py"]
+
+
+def test_a_model_sees_screened_diffs_and_must_give_real_evidence(shop, api):
+    shop.write(".env", "MODE=walrus-mode\n")
+    sha = change(shop, "Fix the client", f"token = '{TOKEN}'\nretries = 3\n")
+    lesson = {"advice": "Because.", "files": ["shop/cart.py", "invented.py"], "concepts": []}
+    api.answer(
+        "",
+        {
+            "lessons": [
+                lesson | {"title": "Retry", "evidence": [sha[:8]]},
+                lesson | {"title": "Unfounded", "evidence": ["abcdef0"]},
+            ]
+        },
+    )
+    [saved] = shop.json("reflect", "HEAD")
+    assert (saved["title"], saved["evidence"], saved["files"]) == ("Retry", [sha[:12]], ["shop/cart.py"])
+    sent = json.dumps(api.requests)
+    assert "retries = 3" in sent and TOKEN not in sent and "walrus-mode" not in sent
+
+
+@pytest.mark.parametrize("revision", ["nowhere..HEAD", "--output=x"])
+def test_a_bad_range_is_named(shop, revision):
+    assert revision in shop.dotmem("reflect", "--", revision, code=2).stderr
+
+
+@pytest.mark.parametrize("script", ["#!/bin/sh\ntouch ran\nexit 0\n", "#!/usr/bin/env python3\nopen('ran', 'w')\n"])
+def test_the_git_hook_lives_beside_an_existing_one(shop, script):
+    shop.git("config", "core.hooksPath", ".githooks")
+    hook = shop.write(".githooks/post-commit", script)
+    hook.chmod(0o755)
+    for _ in range(2):
+        shop.dotmem("init", "--git-hook")
+    shop.write(".git/info/exclude", ".githooks\nran\n")
+    revert(shop)
+    deadline = time.monotonic() + 60
+    while not shop.notes("lesson"):
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
+    shop.settle()
+    shop.dotmem("uninstall")
+    assert hook.read_text() == script and [path.name for path in hook.parent.iterdir()] == ["post-commit"]
+    assert (shop.root / "ran").exists()
