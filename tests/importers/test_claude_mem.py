@@ -33,7 +33,8 @@ def test_an_observation_keeps_its_date_text_and_citation(shop, source):
         files_read=["/home/dev/shop/shop/cart.py", "shop/cart.py", "/etc/hosts"],
         files_modified=["C:\\code\\shop\\My Notes.md"],
     )
-    assert shop.json("import", source.path)["imported"] == 1
+    done = shop.dotmem("import", source.path)
+    assert (done.stdout, done.stderr) == ("Imported 1 note from claude-mem.\n", "")
     [note] = shop.notes()
     assert note == {
         "id": note["id"],

@@ -112,6 +112,22 @@ def test_typed_text_survives_a_stray_click_and_a_stopped_viewer(shop, viewer, pa
     expect(page.locator("textarea")).to_have_value("Half a thought")
 
 
+def test_replacing_an_edit_made_meanwhile_takes_a_deliberate_step(shop, viewer, page):
+    shop.add(*NOTES)
+    page.goto(f"{viewer.origin}{viewer.base}/notes/pool1/edit")
+    page.fill("textarea", page.input_value("textarea") + "From the browser.")
+    file = next(shop.store.rglob("*pool1.md"))
+    file.write_text(file.read_text() + "From an editor.")
+    page.keyboard.press("Control+Enter")
+    expect(page.locator(".diff del")).to_have_text("From an editor.")
+    page.keyboard.press("Control+Enter")
+    expect(page.get_by_role("checkbox")).to_be_focused()
+    assert file.read_text().endswith("From an editor.")
+    page.get_by_role("checkbox").check()
+    page.get_by_role("button", name="Replace it").click()
+    expect(page.locator(".prose")).to_contain_text("From the browser.")
+
+
 def test_the_theme_projects_and_settings(shop, viewer, page, tmp_path):
     other = Shop(tmp_path / "billing").init()
     page.emulate_media(color_scheme="dark")

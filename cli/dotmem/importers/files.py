@@ -25,8 +25,13 @@ def head(path: Path, size: int = 4096) -> bytes:
         return file.read(size)
 
 
+def opening(path: Path) -> str:
+    """The ASCII at a file's start, which is enough to recognise it by, whatever its encoding."""
+    return head(path).replace(b"\0", b"").decode("ascii", "ignore").replace("\r", "\n").lstrip()
+
+
 def is_json(path: Path) -> bool:
-    return path.is_file() and (path.suffix.lower() in _JSON_SUFFIXES or decode(head(path)).lstrip().startswith("{"))
+    return path.is_file() and (path.suffix.lower() in _JSON_SUFFIXES or opening(path).startswith("{"))
 
 
 def json_values(path: Path) -> Iterator[tuple[int, Any]]:

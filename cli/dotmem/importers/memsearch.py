@@ -10,7 +10,6 @@ from dotmem.importers import files, markdown
 from dotmem.importers.source import Job, Record
 from dotmem.notes import dates
 from dotmem.store.project import Project
-from dotmem.text import decode
 
 NAME = "memsearch's daily logs"
 _DAY = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9].[mM][dD]"
@@ -25,7 +24,7 @@ def found(project: Project) -> Path | None:
 
 def recognises(path: Path) -> bool:
     days = [path] if path.match(_DAY) else [*path.glob(_DAY), *path.glob(f"memory/{_DAY}")]
-    return any(day.is_file() and _TURN.search(decode(files.head(day)).replace("\r", "\n")) for day in days)
+    return any(day.is_file() and _TURN.search(files.opening(day)) for day in days)
 
 
 def read(path: Path, job: Job) -> Iterator[Record]:

@@ -17,7 +17,6 @@ from dotmem.capture.own import is_own
 from dotmem.capture.payload import flatten, string, table
 from dotmem.capture.spool import cut
 from dotmem.importers import files
-from dotmem.text import decode
 
 Row = dict[str, Any]
 _OPENING = 200  # lines within which a conversation begins
@@ -62,7 +61,7 @@ def _time(row: Row | None) -> float:
 
 
 def opened(path: Path) -> Transcript | None:
-    if not path.is_file() or not decode(files.head(path)).lstrip().startswith("{"):
+    if not path.is_file() or not files.opening(path).startswith("{"):
         return None
     if path.stat().st_size > files.MAX_TEXT and b"\n" not in files.head(path, 10_000_000):
         return None

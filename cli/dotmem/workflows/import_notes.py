@@ -54,10 +54,12 @@ def import_notes(memory: Memory, path: Path, job: Job, *, dry_run: bool = False)
 
 
 def _composed(memory: Memory, records: list[Record], job: Job) -> list[tuple[Note, Record]]:
-    composed = []
+    composed, held = [], set(memory.read(lambda catalog: catalog.column("SELECT id FROM notes")))
     for done, record in enumerate(records, 1):
         try:
-            if note := _note(record, job):
+            if not record.supplants and derived_id(*record.identity) in held:  # spares a repeat most of its time
+                job.left_out[ALREADY_THERE] += 1
+            elif note := _note(record, job):
                 composed.append((note, record))
             else:
                 job.left_out["empty, or nothing but private text"] += 1
