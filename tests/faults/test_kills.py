@@ -50,8 +50,6 @@ def kill_during(shop, rng, *arguments, steps):
     with contextlib.suppress(ProcessLookupError):
         (os.killpg if rng.random() < 0.5 else os.kill)(child.pid, signal.SIGKILL)
     assert child.wait() in (0, -signal.SIGKILL)
-    if report := os.environ.get("DOTMEM_TEST_KILLS"):
-        Path(report).open("a").write(f"{arguments[0]} {child.returncode} {seen}\n")
 
 
 def assert_sound(shop):

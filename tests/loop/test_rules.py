@@ -78,7 +78,8 @@ def test_one_test_passing_does_not_vouch_for_the_suite():
 
 
 def test_each_commit_is_an_observation_with_its_reasons():
-    message = "git commit -m \"$(cat <<'EOF'\nfeat(orders): add refunds\n\nSupport asked for partial refunds.\n\nCo-Authored-By: X\nEOF\n)\""
+    body = "feat(orders): add refunds\n\nSupport asked for partial refunds.\n\nCo-Authored-By: X"
+    message = f"git commit -m \"$(cat <<'EOF'\n{body}\nEOF\n)\""
     drafts = observe(
         prompt("Do both"),
         edit("shop/orders.py"),
@@ -94,7 +95,10 @@ def test_each_commit_is_an_observation_with_its_reasons():
 
 
 def test_guesses_and_plans_stay_out_of_the_facts():
-    text = "Perfect! The pool leaked because `close()` was skipped on errors. It might also affect Redis.\n\nNext steps:\n- Add a test"
+    text = (
+        "Perfect! The pool leaked because `close()` was skipped on errors. It might also affect Redis.\n\n"
+        "Next steps:\n- Add a test"
+    )
     result = observe(prompt("Fix the leak"), edit("db.py"), answer(text))
     assert result.drafts[0].title == "The pool leaked because `close()` was skipped on errors"
     assert "Redis" not in result.drafts[0].body and "Add a test" not in result.drafts[0].body

@@ -97,7 +97,9 @@ def test_no_text_raises_or_acts_as_syntax(memory, text):
 
 def test_search_reflects_the_files_as_they_are_now(shop, memory):
     def settled(query):
-        return [found(memory, query) for _ in range(3)][0]  # the later ones are answered without a look at the files
+        first, *later = (found(memory, query) for _ in range(3))
+        assert later == [first, first]  # these are answered without a look at the files
+        return first
 
     path = next(shop.store.glob("observations/*/*-pool.md"))
     assert settled("marmot") == []

@@ -70,7 +70,7 @@ def test_very_old_summaries_keep_only_decisions_and_lessons(shop):
 
 
 def test_what_people_own_is_never_aged(shop):
-    lesson, pinned, edited = shop.add(
+    *_, edited = shop.add(
         *(
             {"title": title, "created": ago(300), **more}
             for title, more in [("L", {"type": "lesson"}), ("P", {"pinned": True}), ("E", {})]

@@ -1,0 +1,198 @@
+"""Every operation at several sizes of store. Run it from a wheel's environment: an editable install slows `python`.
+
+    python tests/benchmarks/scale.py --model MODEL_FOLDER [--sizes 1000 10000 100000] [--rounds 21]
+
+The notes span two years, in 100 commits. Everything is measured with all of them in the work tree, which is the worst
+case, and the hooks and the write-up once more after aging.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import statistics
+import subprocess
+from pathlib import Path
+
+from bench import Author, against_bare, process, scratch, table, timed
+from dotmem.agents.registration import hook_command
+from dotmem.capture import event as kinds
+from dotmem.capture.event import Event
+from dotmem.capture.spool import Spool
+from dotmem.recall.search import search
+from dotmem.workflows import schedule
+from dotmem.workflows.reading import open_memory
+from support.world import DOTMEM, Shop, run
+
+ERROR = "psycopg.OperationalError: connection refused on the test database port"
+TITLE = "Postgres pool connections leak unless closed in a finally block"
+
+
+def build(folder, size, author):
+    shop = Shop(folder / f"shop{size}")
+    for name in author.files:
+        shop.write(name, "pass\n")
+    shop.init()
+    head = shop.commit("Add the code")[:12]
+    for batch in range(100):
+        days = (730 * (1 - (batch + at / (size // 100)) / 100) for at in range(size // 100))
+        shop.add(*(author.note(age) | {"commit": head} for age in days))
+    shop.add({"type": "lesson", "title": TITLE, "body": f"- {ERROR}", "files": ["shop/cart.py"]})
+    shop.store_git("gc", "-q")
+    schedule.mark_done(shop.project, "upkeep")
+    shop.dotmem("flush")
+    return shop
+
+
+def hooks(shop, rounds):
+    """Through `sh`, as the agent runs them. Each is checked to have spoken, or not."""
+
+    def tool(path):
+        given = {"tool_name": "Read", "tool_input": {"file_path": str(shop.root / path)}}
+        return {"hook_event_name": "PostToolUse", **given, "tool_response": {"file": {"content": "x = 1\n" * 340}}}
+
+    failure = {"hook_event_name": "PostToolUseFailure", "tool_name": "Bash", "tool_input": {"command": "pytest"}}
+    prompt = "The postgres pool connections leak when a request fails, can you find out where they should be closed?"
+    cases = {
+        "Tool hook, nothing to say": (tool("conftest.py"), ""),
+        "Tool hook, recalling a lesson": (tool("shop/cart.py"), TITLE),
+        "Tool hook, recalling an error": (failure | {"error": f"Exit code 1\n{ERROR}"}, TITLE),
+        "Prompt hook, recalling": ({"hook_event_name": "UserPromptSubmit", "prompt": prompt}, TITLE),
+        "Start hook": ({"hook_event_name": "SessionStart", "source": "startup"}, TITLE),
+    }
+    for name, (payload, expected) in cases.items():
+
+        def measure(_, payload=payload, expected=expected):
+            event = json.dumps(payload | {"session_id": os.urandom(8).hex(), "cwd": str(shop.root)})
+            seconds, reply = process(["sh", "-c", hook_command("claude-code")], event, shop.root)
+            assert expected in reply and bool(reply) == bool(expected), reply
+            shutil.rmtree(Spool(shop.project.data).folder, ignore_errors=True)
+            return seconds
+
+        yield name, against_bare(measure, rounds)
+
+
+def write_up(shop, author):
+    def measure(_):
+        events = [
+            Event(kinds.PROMPT, text=f"Fix {author.sentence(8)}"),
+            *(Event(kinds.TOOL, action=kinds.READ, paths=[name], output="x = 1\n" * 340) for name in author.files[:8]),
+            Event(kinds.TOOL, action=kinds.EDIT, paths=["shop/cart.py"], text="-a\n+b"),
+            Event(kinds.ANSWER, text=f"Changed {author.sentence(14)}."),
+        ]
+        session, head = os.urandom(8).hex(), shop.store_git("rev-parse", "HEAD")
+        for event in events:
+            Spool(shop.project.data).append(event.replace(session=session, agent="claude-code", cwd=str(shop.root)))
+        seconds = process([*DOTMEM, "work"], cwd=shop.root)[0]
+        assert shop.store_git("rev-parse", "HEAD^") == head
+        return seconds
+
+    return against_bare(measure, 5)
+
+
+def peak_megabytes(argv, cwd, conversation=None):
+    child = subprocess.Popen(argv, cwd=cwd, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    for message in conversation or ():
+        child.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+        child.stdin.flush()
+        if "id" in message:
+            assert b'"isError":true' not in child.stdout.readline()
+    peak = 0
+    while child.poll() is None:  # from /proc: `ru_maxrss` would start at this process's own size
+        lines = Path(f"/proc/{child.pid}/status").read_text().splitlines()
+        peak = next((int(line.split()[1]) for line in lines if line.startswith("VmHWM")), peak)
+        child.stdin.close()
+        try:
+            child.wait(0.05)
+        except subprocess.TimeoutExpired:
+            continue
+    return f"{peak / 1024:.0f} MB"
+
+
+def mcp_conversation(queries):
+    hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}
+    calls = [{"name": "search", "arguments": {"query": query}} for query in queries]
+    calls.append({"name": "save_observation", "arguments": {"text": "LESSON: measure before tuning"}})
+    return [
+        {"id": 0, "method": "initialize", "params": hello},
+        {"method": "notifications/initialized"},
+        *({"id": at, "method": "tools/call", "params": call} for at, call in enumerate(calls, 1)),
+    ]
+
+
+def disk(*paths):
+    return f"{sum(file.lstat().st_blocks for path in paths for file in Path(path).rglob('*')) / 2048:.0f} MB"
+
+
+def measure_all(folder, size, rounds):
+    author = Author()
+    shop = build(folder, size, author)
+    queries = [author.sentence(14) for _ in range(100)]
+
+    def once(*arguments):
+        return against_bare(lambda _: process([*DOTMEM, *arguments], cwd=shop.root)[0], 1)
+
+    yield from hooks(shop, rounds)
+    yield "A turn's write-up", write_up(shop, author)
+    with open_memory(shop.project, watch=True) as memory:
+        yield (
+            "Warm search",
+            against_bare(lambda _: statistics.median(timed(search, memory, text) for text in queries), 1),
+        )
+    yield "Cold search", against_bare(lambda at: process([*DOTMEM, "search", queries[at]], cwd=shop.root)[0], 5)
+    yield "MCP server, peak memory", peak_megabytes([*DOTMEM, "mcp"], shop.root, mcp_conversation(queries))
+    peaks = []
+    yield (
+        "Rebuild",
+        against_bare(lambda _: timed(lambda: peaks.append(peak_megabytes([*DOTMEM, "reindex"], shop.root))), 1),
+    )
+    yield "Rebuild, peak memory", peaks[0]
+    yield "Disk: store and mirror", disk(shop.store, shop.project.data)
+    yield "Disk: cache", disk(shop.project.cache)
+    run("git", "init", "-q", "--bare", remote := folder / f"remote{size}.git")
+    shop.dotmem("sync", remote)
+    run("git", "clone", "-q", remote, other := folder / f"other{size}")
+    (other / "lessons/theirs.md").write_text("From another machine")
+    run("sh", "-c", "git add lessons && git commit -qm Add && git push -q", cwd=other)
+    shop.dotmem("remember", "From this machine")
+    yield "Sync, both added", once("sync")
+    yield "Aging two years at once", once("age")
+    shop.dotmem("flush")
+    yield from (
+        (f"{name}, after aging", result) for name, result in hooks(shop, rounds) if name.startswith(("Start", "Prompt"))
+    )
+    yield "A turn's write-up, after aging", write_up(shop, author)
+
+
+def cell(result):
+    if isinstance(result, str):
+        return result
+    seconds, ratio = result
+    return f"{seconds:.1f} s" if seconds >= 1 else f"{seconds * 1000:.0f} ms ({ratio:.1f}×)"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--model", type=os.path.abspath, default=None)
+    parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 10_000, 100_000])
+    parser.add_argument("--rounds", type=int, default=21)
+    options = parser.parse_args()
+    rows = {}
+    with scratch(options.model or "none") as folder:
+        for size in options.sizes:
+            for name, result in measure_all(folder, size, options.rounds):
+                rows.setdefault(name, []).append(result)
+                print(f"{size:,} notes: {name}: {cell(result)}", flush=True)
+
+    def growth(results):
+        *_, before, last = (
+            float(item.split()[0]) if isinstance(item, str) else item[0] for item in results[:1] + results
+        )
+        return f"{last / before:.1f}×"
+
+    header = ["× is against `python -c pass`", *(f"{size:,} notes" for size in options.sizes), "Last step's growth"]
+    table(header, [[name, *map(cell, results), growth(results)] for name, results in rows.items()])
+
+
+if __name__ == "__main__":
+    main()

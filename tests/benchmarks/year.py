@@ -1,0 +1,106 @@
+"""A simulated year of daily sessions, written up by `rules` and aged weekly. Checks the limits and prints the result.
+
+python tests/benchmarks/year.py
+"""
+
+import random
+import re
+import time
+from unittest.mock import patch
+
+from bench import scratch, table
+from dotmem.capture import event as kinds
+from dotmem.capture.event import Event
+from dotmem.capture.spool import Spool
+from dotmem.workflows.age import age
+from dotmem.workflows.save import Request, save
+from dotmem.workflows.write_up import drain
+from support.world import Shop
+
+AREAS = ["cart", "orders", "billing", "search", "shipping", "accounts"]
+THINGS = [
+    "coupons",
+    "refunds",
+    "invoices",
+    "addresses",
+    "exports",
+    "webhooks",
+    "receipts",
+    "quotas",
+    "bundles",
+    "returns",
+    "taxes",
+    "labels",
+]
+CAUSES = [
+    ("were rounded twice", "AssertionError: totals differ by one cent"),
+    ("were read before the transaction committed", "LookupError: row is not visible yet"),
+    ("used local time where the API expects UTC", "ValueError: timestamp lies in the future"),
+    ("kept a connection open after an error", "TimeoutError: pool has no free connection"),
+    ("were cached without the customer's id", "AssertionError: saw another customer's data"),
+]
+ABILITIES = ["CSV export", "pagination", "an audit trail", "bulk editing", "retries", "soft deletion", "rate limits"]
+CHOICES = [
+    ("a queue", "cron", "retries come free"),
+    ("UUIDs", "counters", "ids must not be guessable"),
+    ("Postgres", "Redis", "it must survive a restart"),
+]
+
+
+def turn(rng):
+    area, thing = rng.choice(AREAS), rng.choice(THINGS)
+    edit = Event(kinds.TOOL, action=kinds.EDIT, paths=[f"shop/{area}.py"], text="-a\n-b\n+c")
+    test = Event(kinds.TOOL, action=kinds.RUN, text=f"pytest tests/test_{area}.py")
+    if (roll := rng.random()) < 0.45:
+        cause, error = rng.choice(CAUSES)
+        work = [test.replace(failed=True, output=error), edit, test]
+        request, answer = f"Fix the {thing} bug in {area}", f"{thing.capitalize()} in {area} {cause}."
+    elif roll < 0.92:
+        ability, work = rng.choice(ABILITIES), [edit, test]
+        request, answer = f"Add {ability} for {thing}", f"Added {ability} for {thing} in {area}.\nNext: document it."
+    else:
+        new, old, why = rng.choice(CHOICES)
+        request, answer, work = (
+            f"Let's use {new} instead of {old} for {thing} in shop/{area}.py, because {why}.",
+            "Done.",
+            [edit],
+        )
+    return [Event(kinds.PROMPT, text=request), *work, Event(kinds.ANSWER, text=answer)]
+
+
+def main():
+    rng, today = random.Random(0), time.time()
+    with scratch() as folder:
+        shop = Shop(folder / "shop").init()
+        with shop.memory() as memory:
+            for day in range(365):
+                now = today - (364 - day) * 86400
+                for event in [*turn(rng), *turn(rng), Event(kinds.END)]:
+                    origin = {"session": f"day{day}", "agent": "claude-code", "branch": "main", "time": now}
+                    Spool(memory.project.data).append(event.replace(cwd=str(shop.root), **origin))
+                drain(memory)
+                with patch("time.time", return_value=now):
+                    if day % 4 == 0:
+                        thing, area, (cause, _) = map(rng.choice, (THINGS, AREAS, CAUSES))
+                        save(memory, Request(f"LESSON: Check whether {thing} in {area} {cause}"))
+                    if day % 7 == 0:
+                        age(memory)
+                page = (shop.store / "MEMORY.md").read_text()
+                assert len(page.encode()) <= 25_000 and page.count("\n") <= 200
+        linked = set(re.findall(r"\]\((topics/\S+)\)", page))
+        reach = page + "".join((shop.store / path).read_text() for path in linked)
+        lessons, summaries = shop.notes("lesson"), sorted(shop.store.glob("summaries/*/*.md"))
+        assert all(f"[{lesson['id']}]" in reach for lesson in lessons)
+        print(page, *(path.read_text() for path in (summaries[0], summaries[-1])), sep="\n\n")
+        counts = [
+            len(shop.notes()),
+            len(shop.store_git("ls-files").splitlines()),
+            len(lessons),
+            page.count("\n"),
+            len(page.encode()),
+        ]
+        table(["Notes", "Files", "Lessons", "Lines of MEMORY.md", "Its bytes"], [counts])
+
+
+if __name__ == "__main__":
+    main()
