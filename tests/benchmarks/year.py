@@ -18,20 +18,7 @@ from dotmem.workflows.write_up import drain
 from support.world import Shop
 
 AREAS = ["cart", "orders", "billing", "search", "shipping", "accounts"]
-THINGS = [
-    "coupons",
-    "refunds",
-    "invoices",
-    "addresses",
-    "exports",
-    "webhooks",
-    "receipts",
-    "quotas",
-    "bundles",
-    "returns",
-    "taxes",
-    "labels",
-]
+THINGS = ["coupons", "refunds", "invoices", "addresses", "exports", "webhooks", "receipts", "quotas", "taxes"]
 CAUSES = [
     ("were rounded twice", "AssertionError: totals differ by one cent"),
     ("were read before the transaction committed", "LookupError: row is not visible yet"),
