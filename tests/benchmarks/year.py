@@ -1,4 +1,4 @@
-"""A simulated year of daily sessions, written up by `rules` and aged weekly. Checks the limits and prints the result.
+"""A simulated year of daily sessions, written up by `rules` and aged daily. Checks the limits and prints the result.
 
 python tests/benchmarks/year.py
 """
@@ -70,8 +70,7 @@ def main():
                     if day % 4 == 0:
                         thing, area, (cause, _) = map(rng.choice, (THINGS, AREAS, CAUSES))
                         save(memory, Request(f"LESSON: Check whether {thing} in {area} {cause}"))
-                    if day % 7 == 0:
-                        age(memory)
+                    age(memory)
                 page = (shop.store / "MEMORY.md").read_text()
                 assert len(page.encode()) <= 25_000 and page.count("\n") <= 200
         linked = set(re.findall(r"\]\((topics/\S+)\)", page))

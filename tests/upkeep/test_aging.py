@@ -1,3 +1,4 @@
+import re
 import shutil
 import time
 
@@ -157,3 +158,25 @@ def test_a_models_summary_is_checked_against_its_sources(shop, api, text, source
     assert ("We chose" in shop.store_git("log", "-p")) is believed
     assert "[marmot]" in files(shop, "summaries")[0].read_text()
     assert shop.json("status")["upkeep_tokens_today"] == 120
+
+
+def test_notes_that_come_due_day_by_day_still_meet_under_their_subject(shop, monkeypatch):
+    month = ago(120)[:7]
+    subjects = [{"concepts": [name], "files": [f"shop/{name}.py"]} for name in ("cart", "orders")]
+    shop.add(
+        *(
+            {"id": f"n{day}", "title": f"Day {day}", "created": f"{month}-{day:02}T12:00:00Z", **subjects[day % 2]}
+            for day in range(1, 11)
+        ),
+        *({"title": name, "created": f"{month}-05", "concepts": [name], "files": ["shop/x.py"]} for name in ANIMALS),
+    )
+    for day in (2, 4, 6, 8, 11):
+        due = (time.time() - dates.epoch(f"{month}-{day:02}T00:00:00Z")) // 86400
+        monkeypatch.setenv("DOTMEM_SUMMARIZE_AFTER_DAYS", str(int(due)))
+        run_aging(shop)
+    summaries = [path.read_text() for path in files(shop, "summaries")]
+    assert [(re.search("subject: (.*)", text)[1], text.count("\n- ")) for text in summaries] == [
+        ("cart", 5),
+        ("orders", 5),
+        ("other work", 8),
+    ]

@@ -109,7 +109,7 @@ def kind_of_work(*descriptions: str) -> str:
 
 
 def as_title(sentence: str) -> str:
-    title = one_line(re.sub(r"^(I|We)('ve| have)? (?=\w+ed\b)", "", sentence), 110).rstrip(".。")
+    title = one_line(re.sub(r"^(I|We)('ve| have)? (?=\w+ed\b)|^[Ll]et['’]s ", "", sentence), 110).rstrip(".。")
     first = title.partition(" ")[0]
     return (
         title[0].upper() + title[1:] if first.isalpha() and first.islower() and title != sentence.rstrip(".") else title

@@ -2,6 +2,7 @@
 
 import calendar
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from dotmem.notes import summary
@@ -50,16 +51,28 @@ def to_summarize(catalog: Catalog, departed: Departures, cutoff: str) -> list[Gr
     groups = []
     for month, entries in months.items():
         existing = _open_summaries(catalog, departed, month)
-        popularity = Counter(name for entry in entries for name in _subjects(entry))
-        leading = [name for name, notes in popularity.most_common() if notes >= SUBJECT_NOTES]
-        choices = list(dict.fromkeys([*existing, *leading]))[: max(SUBJECTS, len(existing))]
+        chosen = _subjects_of_month(catalog, month, existing)
         by_subject: dict[str, list[Entry]] = {}
         for entry in entries:
-            by_subject.setdefault(next((name for name in _subjects(entry) if name in choices), OTHER), []).append(entry)
+            by_subject.setdefault(_first_subject(entry, chosen), []).append(entry)
         groups += _grouped(month, by_subject, existing)
     for group in groups:
         group.notes = group.replaced
     return groups
+
+
+def _subjects_of_month(catalog: Catalog, month: str, existing: Collection[str]) -> set[str]:
+    """Judged by all of the month's notes, since they come due only a few each day."""
+    entries = catalog.select(
+        "n.created BETWEEN ? AND ? AND +n.type NOT IN ('lesson', 'summary')", f"{month}-01", f"{month}-32"
+    )
+    popularity = Counter(name for entry in entries for name in _subjects(entry))
+    if len(tops := {name for entry in entries for name in _top_folder(entry)}) == 1:
+        popularity.subtract(dict.fromkeys(tops, len(entries)))  # the folder that holds everything tells nothing
+    leading = [name for name, notes in popularity.most_common() if notes >= SUBJECT_NOTES]
+    choices = list(dict.fromkeys([*(name for name in existing if name != OTHER), *leading]))[:SUBJECTS]
+    sizes = Counter(_first_subject(entry, choices) for entry in entries)
+    return {*existing, *(name for name in choices if sizes[name] >= SUBJECT_NOTES)}
 
 
 def to_distill(catalog: Catalog, departed: Departures, cutoff: str) -> list[Group]:
@@ -83,9 +96,16 @@ def to_distill(catalog: Catalog, departed: Departures, cutoff: str) -> list[Grou
     return whole
 
 
+def _top_folder(entry: Entry) -> list[str]:
+    return [path.partition("/")[0].lower() for path in entry.files if "/" in path][:1]
+
+
 def _subjects(entry: Entry) -> list[str]:
-    folders = [path.partition("/")[0].lower() for path in entry.files if "/" in path]
-    return list(dict.fromkeys([*entry.concepts, *folders[:1]]))
+    return list(dict.fromkeys([*entry.concepts, *_top_folder(entry)]))
+
+
+def _first_subject(entry: Entry, choices: Collection[str]) -> str:
+    return next((name for name in _subjects(entry) if name in choices), OTHER)
 
 
 def _open_summaries(catalog: Catalog, departed: Departures, period: str) -> dict[str, Entry]:
@@ -98,8 +118,6 @@ def _open_summaries(catalog: Catalog, departed: Departures, period: str) -> dict
 def _grouped(period: str, by_subject: dict[str, list[Entry]], existing: dict[str, Entry]) -> list[Group]:
     groups: dict[str, list[Group]] = {}
     for subject, entries in by_subject.items():
-        if subject not in existing and sum(len(entry.sources) or 1 for entry in entries) < SUBJECT_NOTES:
-            subject = OTHER
         parts = groups.setdefault(subject, [Group(period, subject, existing=existing.get(subject))])
         for entry in entries:
             if len(parts[-1].replaced) >= MOST_SOURCES:

@@ -55,7 +55,8 @@ def by_rules(entries: Sequence[Entry], distilled: bool) -> Sections:
     for entry in lasting(entries, distilled):
         alike.setdefault((_heading(entry, distilled), entry.title.casefold()), []).append(entry)
     sections: Sections = {}
-    for heading in {heading for heading, _ in alike}:
+    headings = {heading for heading, _ in alike}
+    for heading in headings - {"Sessions"} or headings:  # a session's title only repeats what was asked
         groups = [group for (under, _), group in alike.items() if under == heading]
         groups.sort(key=lambda group: (-len(group), -len(str(group[-1].extra.get("attempts", ""))), -group[-1].tokens))
         sections[heading] = [
