@@ -13,9 +13,10 @@ from dotmem.recall.catalog import Catalog
 from dotmem.recall.documents import documents
 from dotmem.recall.engine import model
 from dotmem.recall.engine.document import Document, IndexDamagedError, Match
-from dotmem.recall.refresh import refresh, stamp
+from dotmem.recall.refresh import refresh
 from dotmem.recall.watch import Watch
 from dotmem.settings import Settings
+from dotmem.store.layout import stamp
 from dotmem.store.project import Project
 
 if TYPE_CHECKING:

@@ -5,19 +5,25 @@ import os
 import sqlite3
 import stat
 
+from dotmem.recall import witness
 from dotmem.recall.catalog import Catalog
 from dotmem.store import layout
+from dotmem.store.layout import stamp
 
-Listing = tuple[int, list[str], list[str], list[int]]  # the folder's stamp, its folders, its notes and their stamps
+WORTH_SEALING = 3000  # files; fewer take less time to look at than git takes to start
+# The folder's stamp, its folders, and its notes with their stamps: packed, as most are only ever compared.
+Listing = tuple[int, list[str], bytes]
 
 
-def stamp(path: str) -> int:
-    """Differs after any write. Zero for what is not there."""
+def _pack(files: dict[str, int]) -> bytes:
+    return marshal.dumps(files, 2)  # later versions depend on reference counts, so equal dicts could differ
+
+
+def _unpack(listing: Listing) -> dict[str, int]:
     try:
-        status = os.lstat(path)
-    except OSError:
-        return 0
-    return status.st_mtime_ns // 2 + status.st_ctime_ns + status.st_size
+        return dict(marshal.loads(listing[2]))
+    except (EOFError, ValueError, TypeError):
+        raise sqlite3.DatabaseError("damaged listing") from None
 
 
 def _stamps(folder: str, names: list[str]) -> list[int]:
@@ -36,7 +42,13 @@ def _list(store: str, folder: str, known: Listing | None) -> Listing:
     full = os.path.join(store, folder)
     current = stamp(full)
     if known and known[0] == current:  # nothing was added, removed or renamed here
-        return current, known[1], known[2], _stamps(full, known[2])
+        subfolders, names = known[1], list(_unpack(known))
+    else:
+        subfolders, names = _scan(full)
+    return current, subfolders, _pack(dict(zip(names, _stamps(full, names), strict=True)))
+
+
+def _scan(full: str) -> tuple[list[str], list[str]]:
     subfolders, names = [], []
     for entry in os.scandir(full):
         if entry.name.startswith(".") or entry.name.encode(errors="ignore").decode() != entry.name:
@@ -45,8 +57,7 @@ def _list(store: str, folder: str, known: Listing | None) -> Listing:
             subfolders.append(entry.name)
         elif entry.is_file(follow_symlinks=False) and layout.is_note_name(entry.name):
             names.append(entry.name)
-    names.sort()
-    return current, sorted(subfolders), names, _stamps(full, names)
+    return sorted(subfolders), sorted(names)
 
 
 def _known(catalog: Catalog) -> dict[str, Listing]:
@@ -74,7 +85,7 @@ def _survey(store: str, known: dict[str, Listing], quick: bool) -> dict[str, Lis
 
 
 def _files(folder: str, listing: Listing | None) -> dict[str, int]:
-    return {folder + name: at for name, at in zip(listing[2], listing[3], strict=True) if at} if listing else {}
+    return {folder + name: at for name, at in _unpack(listing).items() if at} if listing else {}
 
 
 def _ledger_stamps(store: str) -> str:
@@ -91,15 +102,39 @@ def pages_touched(catalog: Catalog) -> bool:
     return seen != page_stamps(catalog.project.store, [item.partition(" ")[2] for item in seen.split("\0")[1:]])
 
 
-def refresh(catalog: Catalog, *, most: int | None = None, quick: bool = False, revision: str = "HEAD") -> bool:
+def seal(catalog: Catalog) -> None:
+    """Call after a commit, so that until the next one git can vouch for the files."""
+    project, listing = catalog.project, catalog.meta("listing")
+    if witness.is_sealed(project, listing):
+        return
+    known = _known(catalog)
+    paths = [path for folder, files in known.items() for path in _files(folder, files)]
+    index = witness.index_state(project)
+    tracked = len(paths) >= WORTH_SEALING and witness.watched_files(project).issuperset(paths)
+    # The catalog saw these stamps before git looked, and they are the same after, so git saw the same files.
+    if tracked and _survey(project.store, known, quick=False) == known:
+        witness.seal(project, index, listing)
+
+
+def refresh(
+    catalog: Catalog,
+    *,
+    most: int | None = None,
+    quick: bool = False,
+    revision: str = "HEAD",
+    asked: witness.Witness | None = None,
+) -> bool:
     """Returns whether the catalog is now complete: not so if more than `most` files had changed.
 
     `quick` looks only in folders that gained or lost a name, which is enough after dotmem's own writes.
+    `asked` is a witness that was started earlier.
     """
     store = catalog.project.store
     layout.check_format(store)
+    asked = asked or (None if quick else witness.Witness(catalog.project))
     known = _known(catalog)
-    found, ledgers = _survey(store, known, quick), _ledger_stamps(store)
+    vouched = asked is not None and asked.vouches_for(catalog.meta("listing"))
+    found, ledgers = _survey(store, known, quick or vouched), _ledger_stamps(store)
     if found == known and ledgers == catalog.meta("ledgers") and not catalog.meta("unresolved"):
         return True
     with catalog.db:
@@ -120,11 +155,10 @@ def refresh(catalog: Catalog, *, most: int | None = None, quick: bool = False, r
             Ingest(catalog, revision).run(stamps, gone, ledgers != catalog.meta("ledgers"), thorough=not most)
             catalog.set_meta("ledgers", ledgers)
         for folder in differing:
+            catalog.set_meta("listing", os.urandom(8).hex())
             catalog.db.execute("DELETE FROM folders WHERE folder = ?", (folder,))
             if folder in found:
-                at, subfolders, names, times = found[folder]
-                times = [-1 if folder + name in postponed else time for name, time in zip(names, times, strict=True)]
-                catalog.db.execute(
-                    "INSERT INTO folders VALUES (?, ?)", (folder, marshal.dumps((at, subfolders, names, times)))
-                )
+                files = {name: -1 if folder + name in postponed else at for name, at in _unpack(found[folder]).items()}
+                listing = marshal.dumps((*found[folder][:2], _pack(files)))
+                catalog.db.execute("INSERT INTO folders VALUES (?, ?)", (folder, listing))
     return not postponed

@@ -9,7 +9,6 @@ from dotmem.capture.event import Event
 from dotmem.recall import present
 from dotmem.recall.catalog import Catalog, Entry
 from dotmem.recall.outline import CURRENT
-from dotmem.recall.refresh import stamp
 from dotmem.recall.staleness import mark_stale
 from dotmem.recall.told import Told
 from dotmem.store import layout
@@ -69,7 +68,7 @@ def _rechecked(catalog: Catalog, entry: Entry) -> Entry | None:
     store = catalog.project.store
     if entry.aged:
         return entry if entry.id.encode() in (layout.read(store, entry.summary_path) or b"") else None
-    if stamp(os.path.join(store, entry.path)) == entry.stamp:
+    if layout.stamp(os.path.join(store, entry.path)) == entry.stamp:
         return entry
     if not (data := layout.read(store, entry.path)):
         return None

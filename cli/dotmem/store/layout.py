@@ -55,6 +55,15 @@ def read(store: str, path: str, limit: int = -1) -> bytes | None:
         return None
 
 
+def stamp(path: str) -> int:
+    """Differs after any write. Zero for what is not there."""
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return 0
+    return status.st_mtime_ns // 2 + status.st_ctime_ns + status.st_size
+
+
 def ledger_ids(data: bytes | None) -> set[str]:
     return set((data or b"").decode("ascii", "ignore").split())
 

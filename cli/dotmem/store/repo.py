@@ -87,6 +87,8 @@ class Repo:
 
     def pack(self) -> None:
         """Plumbing never tidies up after itself, as `git commit` does."""
+        with locks.scratch_index(self.git.git_dir) as env:  # or a file that was only touched is read at every status
+            self.git.run("update-index", "-q", "--refresh", env=env)
         for git in (self.git, Git(self.project.mirror)):
             if os.path.isdir(git.git_dir):
                 git.run("gc", "--auto", "--quiet")

@@ -115,9 +115,12 @@ def handle(project: Project, event: Event, installation: Installation = PACKAGE)
         _capture(project, event, installation)
         raise
     if event.kind in (kinds.START, kinds.SUBAGENT_START):
+        from dotmem.recall.witness import Witness
+
+        witness = Witness(project)  # at work during the next import, which takes about as long
         from dotmem.workflows.start import start_session
 
-        context, notice, has_work = start_session(project, config, event)
+        context, notice, has_work = start_session(project, config, event, witness)
         if has_work:
             wake_worker(project, installation)
         return context, notice

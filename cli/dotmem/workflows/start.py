@@ -13,6 +13,7 @@ from dotmem.recall.catalog import Catalog
 from dotmem.recall.context import start_context
 from dotmem.recall.refresh import pages_touched, refresh
 from dotmem.recall.told import Told
+from dotmem.recall.witness import Witness
 from dotmem.settings import Settings
 from dotmem.store import health
 from dotmem.store.project import Project
@@ -26,19 +27,19 @@ MOST_FILES = 1500  # read while the agent waits, lessons and the newest first; t
 HANDOVER = 2.0  # seconds to wait for the write-up of a session that has only just ended
 
 
-def start_session(project: Project, settings: Settings, event: Event) -> tuple[str, str, bool]:
+def start_session(project: Project, settings: Settings, event: Event, witness: Witness) -> tuple[str, str, bool]:
     """Returns text for the model, a line for the user, and whether the worker has anything to do."""
     subagent = event.kind == kinds.SUBAGENT_START
     changed_files = list if subagent else project.checkout().start_changed_files()
     if not subagent:
         _await_handover(project)
     try:
-        context, behind = _context(project, settings, event, changed_files)
+        context, behind = _context(project, settings, event, witness, changed_files)
     except sqlite3.Error as error:
         if not catalogs.is_damage(error):
             raise DotmemError(f"the cache cannot be used: {error}") from None
         catalogs.discard(project)
-        context, behind = _context(project, settings, event, list)
+        context, behind = _context(project, settings, event, witness, list)
     if subagent:
         return context, "", False
     has_work = _close_open_turns(project) or behind or schedule.anything_due(project, settings)
@@ -46,11 +47,11 @@ def start_session(project: Project, settings: Settings, event: Event) -> tuple[s
 
 
 def _context(
-    project: Project, settings: Settings, event: Event, changed_files: "Callable[[], list[str]]"
+    project: Project, settings: Settings, event: Event, witness: Witness, changed_files: "Callable[[], list[str]]"
 ) -> tuple[str, bool]:
     catalog = Catalog(project, settings, patience=1)
     try:
-        if refresh(catalog, most=MOST_FILES) and pages_touched(catalog):
+        if refresh(catalog, most=MOST_FILES, asked=witness) and pages_touched(catalog):
             _take_in_pages(project, settings)
     except sqlite3.OperationalError as error:  # a writer is at work, and what it last finished will do
         if catalogs.is_damage(error):

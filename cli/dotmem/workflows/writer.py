@@ -8,7 +8,7 @@ from dotmem import folders
 from dotmem.errors import NoStoreError
 from dotmem.recall.catalog import Catalog
 from dotmem.recall.memory import Memory
-from dotmem.recall.refresh import pages_touched
+from dotmem.recall.refresh import pages_touched, seal
 from dotmem.store import change as changes
 from dotmem.store import history, layout, locks
 from dotmem.store.change import Change, Journal
@@ -39,6 +39,7 @@ def writing(memory: Memory, *, patience: float = 120, index: bool = True, take_i
         generation = memory.catalog.meta("generation")
         memory.index()
         memory.catalog.set_meta("settled", generation)
+        memory.read(seal, quick=True)
 
 
 class Writer:
