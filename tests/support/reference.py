@@ -1,0 +1,68 @@
+"""Writes docs/commands.md from the commands, settings and tools themselves. A test checks that it is current."""
+
+import json
+from pathlib import Path
+
+import click
+
+from dotmem import settings
+from dotmem.commands.main import GROUPS, cli
+from dotmem.mcp.tools import TOOLS, schema
+
+PAGE = Path(__file__).parents[2] / "docs/commands.md"
+INTRODUCTION = """# Commands and settings
+
+`dotmem COMMAND --help` has examples. `dotmem -C FOLDER COMMAND` runs as if started there. Colour is left out in pipes and
+under `NO_COLOR`."""
+SETTINGS = """## Settings
+
+`dotmem config NAME VALUE` writes `~/.config/dotmem/config.toml`, and with `--project` a section for this project.
+`DOTMEM_<NAME>` overrides both."""
+EXIT_CODES = {
+    0: "Success, also when a search finds nothing",
+    1: "A failure that has no code of its own, or a problem that `doctor` found",
+    2: "Bad arguments, settings or input",
+    3: "No memory is turned on here",
+    4: "No such note",
+    5: "Busy: another writer, an unfinished git operation, or a file that changed meanwhile",
+    6: "The remote failed",
+    7: "The store is in a newer format",
+    70: "A bug",
+}
+
+
+def table(header, rows):
+    lines = (
+        " | ".join(str(cell).replace("|", "\\|") for cell in row) for row in (header, ["---"] * len(header), *rows)
+    )
+    return "\n".join(f"| {line} |" for line in lines)
+
+
+def command_row(name):
+    context = click.Context(cli)
+    command = cli.get_command(context, name)
+    usage = " ".join([name, *command.collect_usage_pieces(context)[1:]])
+    shown = [option for option in command.params if isinstance(option, click.Option) and not option.hidden]
+    options = "<br>".join(f"`{option.get_help_record(context)[0]}` {option.help or ''}".strip() for option in shown)
+    return f"`{usage}`", command.get_short_help_str(200), options
+
+
+def render():
+    parts = [INTRODUCTION]
+    for heading, names in GROUPS.items():
+        parts += [f"## {heading}", table(["Command", "Does", "Options"], map(command_row, names))]
+    defaults = (
+        (f"`{name}`", f"`{json.dumps(getattr(settings.Settings, name))}`", text) for name, text in settings.HELP.items()
+    )
+    tools = (
+        (f"`{name}`", tool.__doc__, ", ".join(f"`{key}`" for key in schema(tool)["properties"]))
+        for name, tool in TOOLS.items()
+    )
+    parts += [SETTINGS, table(["Name", "Default", "Meaning"], defaults)]
+    parts += ["## MCP tools", table(["Tool", "Does", "Parameters"], tools)]
+    parts += ["## Exit codes", table(["Code", "Meaning"], EXIT_CODES.items())]
+    return "\n\n".join(parts) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(render(), encoding="utf-8")
