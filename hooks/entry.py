@@ -29,7 +29,7 @@ try:
     sys.path.append(source if os.path.isdir(source) else os.path.dirname(above))
     sys.meta_path.append(SiteOnDemand())  # type: ignore[arg-type]
     if sys.argv[1] == "plugin":
-        from dotmem.workflows import plugin_hook
+        from dotmem.workflows.plugin import hook as plugin_hook
 
         plugin_hook.main(complete=True)
     else:

@@ -16,7 +16,7 @@ from filelock import FileLock
 from dotmem import __version__, folders, settings
 from dotmem.capture import spool
 from dotmem.store import project as projects
-from dotmem.workflows import plugin_setup
+from dotmem.workflows.plugin.environment import SOURCES
 from dotmem.workflows.setup import plan_agents
 from support.agents import Codex, eventually, write
 from support.clients import claude_env, client
@@ -42,7 +42,7 @@ class Plugin:
         self.root = root
         self.program = root / "hooks/bin/dotmem"
         self.data = Path(folders.private_dir(Path(folders.data_dir(), "plugin")))
-        for name in (*plugin_setup.SOURCES, ".claude-plugin", ".codex-plugin"):
+        for name in (*SOURCES, ".claude-plugin", ".codex-plugin"):
             if (ROOT / name).is_dir():
                 shutil.copytree(ROOT / name, root / name, ignore=shutil.ignore_patterns("*.egg-info", "__pycache__"))
             elif (ROOT / name).exists():

@@ -16,6 +16,7 @@ from dotmem.capture.event import PROMPT, Event
 from dotmem.capture.spool import Spool
 from dotmem.errors import DotmemError
 from dotmem.store import health, locks
+from dotmem.workflows.worker import flush
 from support.world import DOTMEM, HOOK, run, worker_processes
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's resource limits")
@@ -106,6 +107,17 @@ def test_one_bad_event_holds_up_no_other(shop, content):
     Path(Spool(shop.project.data).folder, "s1", "000000009-bad.tool").write_text(content)
     shop.dotmem("flush")
     assert len(shop.notes("bugfix")) == 1 and shop.json("status")["pending_events"] == 0
+
+
+@pytest.mark.parametrize("step", ["observe", "to_notes"])
+def test_a_batch_that_meets_a_bug_holds_up_no_later_one(shop, monkeypatch, step):
+    wait_in_spool(shop)
+    with monkeypatch.context() as broken, shop.memory() as memory:
+        broken.setattr(f"dotmem.observe.writeup.{step}", lambda *_, **__: 1 / 0)
+        flush(memory)
+    assert "ZeroDivisionError" in health.last_failure(shop.project)["message"]
+    shop.session("s2").fix_the_discount()
+    assert [note["session"] for note in shop.notes("bugfix")] == ["s2"]
 
 
 def test_damaged_state_files_stop_nothing(shop):

@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from dotmem.capture import event as kinds
@@ -6,6 +8,8 @@ from dotmem.notes.session import Account
 from dotmem.observe import rules
 from dotmem.observe.batch import Batch
 from dotmem.observe.novelty import same_claim
+from dotmem.recall.catalog import Entry
+from support.world import everything_under
 
 
 def prompt(text):
@@ -121,6 +125,8 @@ def test_notes_are_in_the_users_words_and_language():
     ("one", "other", "same"),
     [
         ("Close pool connections in a finally block", "close the pool connection in finally blocks", True),
+        ("Use pnpm, never npm", "Never use npm, use pnpm", True),
+        ("Use pnpm, never npm", "Never use pnpm, use npm", False),
         ("Use Redis instead of Postgres", "Use Postgres instead of Redis", False),
         ("The request timeout for uploads is 30 seconds", "The request timeout for uploads is 60 seconds", False),
         ("Do not run migrations before the nightly tests", "Do run migrations before the nightly tests", False),
@@ -134,3 +140,142 @@ def test_notes_are_in_the_users_words_and_language():
 )
 def test_what_counts_as_the_same_claim(one, other, same):
     assert same_claim(one, other) is same
+
+
+RACE = "--- FAIL: TestCache (0.01s)"
+
+
+@pytest.mark.parametrize(
+    "events",
+    [
+        [
+            run("go test ./...", RACE, True),
+            edit("c.go"),
+            run("go test ./..."),
+            run("go test -count=9 ./...", RACE, True),
+        ],
+        [run("npm run lint", "error: no-undef", True), run("git stash"), run("npm run lint"), run("git stash pop")],
+        [run("make", "error: boom", True), edit("a.c"), run("make", "error: boom", True)],
+    ],
+    ids=["passed by luck", "passed only without the work", "still fails"],
+)
+def test_what_did_not_fix_it_is_no_fix(events):
+    result = observe(prompt("Fix the failing checks"), *events, answer("The cache now logs each of its evictions."))
+    assert result.drafts == [] and "` failed: " in result.account.next_steps[0]
+
+
+def test_giving_up_leaves_the_request_open():
+    result = observe(prompt("Fix the slow start-up"), edit("a.py"), answer("I wasn't able to fix this. Logging is on."))
+    assert (result.drafts, result.account.next_steps) == ([], ("Unfinished: Fix the slow start-up",))
+
+
+@pytest.mark.parametrize(
+    ("request_", "first", "output", "second"),
+    [
+        ("cargo build is broken", "cargo build", "error[E0382]: borrow of moved value", "cargo build"),
+        ("Add emoji to the parser", "cargo test", "test parser::emoji ... FAILED", "cargo test parser::emoji"),
+        ("Get the suite green", "npx jest", "● cart › rounds totals", "npm test"),
+    ],
+)
+def test_an_error_is_kept_with_its_fix(request_, first, output, second):
+    said = answer("The value is now cloned before it is used.")
+    result = observe(prompt(request_), run(first, output, True), edit("a.rs"), run(second), said)
+    assert result.drafts[0].facts[:2] == [f"`{first}` failed: `{output}`", "It passed after editing a.rs"]
+    assert result.account.next_steps == ()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Never seen this error before, what does it mean",
+        "Always fails on the second run for some reason.",
+        "We haven't decided on GraphQL. If we went with GraphQL we would need a gateway.",
+        "Let's go with option 2 from your list.",
+    ],
+)
+def test_not_every_always_is_a_decision(text):
+    assert observe(prompt(text), answer("OK.")).drafts == []
+
+
+def test_two_decisions_in_one_prompt_are_two_notes():
+    text = "Let's use Postgres because writes overlap. And always use pnpm in this repo, never npm."
+    assert [(draft.title, draft.narrative) for draft in observe(prompt(text), answer("OK.")).drafts] == [
+        ("Use Postgres because writes overlap", ""),
+        ("Always use pnpm in this repo, never npm", ""),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("purpose", "reverses"), [(" for the page cache", []), (" for the session cache", ["old"]), ("", ["old"])]
+)
+def test_a_decision_reverses_only_one_for_the_same_purpose(purpose, reverses):
+    known = [Entry({"id": "old", "type": "decision", "title": "Use Redis for the session cache because it is fast"})]
+    batch = Batch([prompt(f"Let's use Memcached instead of Redis{purpose}."), answer("OK.")], 0)
+    assert rules.observe(batch, Account(), known).drafts[0].supersedes == reverses
+
+
+@pytest.mark.parametrize(
+    ("turn", "still_open"),
+    [
+        ([prompt("commit it"), run("git commit -am Add", "[main abc1234] Add")], True),
+        ([prompt("Rename the cart module"), edit("cart.py")], True),
+        ([prompt("Now run that migration in production"), run("alembic upgrade head")], False),
+        ([prompt("yes, go ahead"), run("alembic upgrade head")], False),
+    ],
+)
+def test_next_steps_stay_until_they_are_taken_up(turn, still_open):
+    steps = ("Run the 0042 migration in production",)
+    account = rules.observe(Batch([*turn, answer("Done.")], 0), Account(next_steps=steps)).account
+    assert account.next_steps == (steps if still_open else ())
+
+
+def test_a_commit_in_a_later_turn_joins_the_note_that_it_commits(shop):
+    session = shop.session()
+    shop.write("shop/cart.py", "fixed")
+    session.fix_the_discount()
+    session.prompt("yes")
+    sha = shop.commit("Fix the discount")[:7]
+    session.run("git commit -am 'Fix the discount'", f"[main {sha}] Fix the discount")
+    session.stop(f"Committed as `{sha}`. The working tree is clean.")
+    [note] = [note for note in shop.notes() if note["type"] != "session"]
+    assert note["commit"] == sha and "Committed: Fix the discount" in shop.notes("session")[0]["body"]
+    shop.git("revert", "--no-edit", "HEAD")
+    assert "was reverted" in shop.dotmem("check").stdout
+
+
+def test_no_note_is_stale_from_birth(shop):
+    session = shop.session()
+    session.edit("debug_tmp.py", "a", "b")
+    session.edit("shop/cart.py", "a", "b")
+    session.run("rm debug_tmp.py")
+    session.stop("The cart now rounds once, at the end.")
+    session.prompt("Why do requests hang?")
+    session.stop("They hang because urllib3/connection.py has no default timeout, unlike Node.js.")
+    session.end()
+    shop.dotmem("remember", "LESSON: keep it pure", "--file", "cart.py", cwd=shop.root / "shop")
+    assert len(shop.notes()) == 4 and shop.json("check") == []
+
+
+def test_a_passing_question_does_not_hide_where_work_left_off(shop):
+    first, second = shop.session("s1"), shop.session("s2")
+    first.edit("shop/cart.py", "a", "b")
+    first.stop("Added the column for refunds.\nNext: run the migration in production.")
+    time.sleep(1)  # notes are dated to the second
+    second.prompt("Why is the total an integer?")
+    second.stop("It is an integer because prices are kept in cents.")
+    second.end()
+    assert len(shop.notes("session")) == 2 and "next: run the migration" in shop.session("s3").start()
+
+
+def test_a_secret_quoted_in_a_later_turn_is_still_removed(shop, home):
+    session, value = shop.session(), "Tr0ub4dor" + "-horse9"
+    session.prompt("<private>The customer is Acme Zorblax</private> Check the database settings")
+    session.read(".env", f"DB_PASSWORD={value}")
+    session.edit("shop/cart.py", "a", "b")
+    session.stop("The settings for Zorblax are now read at start-up.")
+    session.end()
+    session.prompt("Why does the login fail?")
+    session.stop(f"It fails because {value} has a dash in it.")
+    session.end()
+    kept = everything_under(shop.store, home)
+    assert "has a dash" in kept and value not in kept and "Zorblax" not in kept

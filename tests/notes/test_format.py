@@ -48,6 +48,8 @@ def read(text, path="observations/note.md"):
                 ("[database, pooling]", "[\n  database,\n  pooling\n]"),
                 ("[shop/db.py]", ".\\shop\\db.py"),
                 ("type: bugfix", "Type: BugFix  # was a feature"),
+                ("type: bugfix", "type: Ｂugfix."),
+                ("\ntype:", "  # do not change\ntype:"),
                 ("type: bugfix", "type:bugfix\n# a comment\n"),
                 ("Café pools leak", '"Café pools leak"'),
                 ("Café pools leak", "Café pools\n  leak"),

@@ -211,3 +211,14 @@ def test_log_filters_by_date_type_and_file(shop):
     assert subjects("--type", "decision") == ["Decision"]
     assert subjects("--file", "shop/cart.py") == ["Bugfix"]
     assert subjects("--until", "2001-01-01") == [] and len(subjects("--since", "1d")) == 3
+
+
+def test_a_new_store_has_a_folder_to_drop_lessons_into(shop):
+    (shop.store / "lessons" / "first.md").write_text("Feed the marmot")
+    assert [note["type"] for note in shop.json("search", "marmot")] == ["lesson"]
+
+
+def test_a_locale_that_cannot_spell_a_title_still_saves_it(shop):
+    ascii_only = {"LANG": "C", "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    shop.dotmem("remember", "-", stdin="连接池 leaks at the café", env=ascii_only)
+    assert [note["title"] for note in shop.notes()] == ["连接池 leaks at the café"]

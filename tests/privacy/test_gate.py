@@ -58,6 +58,16 @@ my API key is §
 deploy --password § --force
 deploy --api-key=§
 mysql -u root -p§ shop
+const secret = process.env.JWT_SECRET || "§";
+password = env["DB_PASSWORD"] ?? '§'
+gh secret set API_KEY --body §
+wrangler secret put NAME <<< §
+sqlcmd -U sa -P §
+keytool -list -storepass §
+htpasswd -b users admin §
+ldapsearch -D cn=admin -w §
+la contraseña es §
+数据库密码是§，别忘了
 curl -sS -u admin:§ https://example.com
 sshpass -p '§' ssh host
 docker login -u me -p §
@@ -250,3 +260,24 @@ def test_the_gate_loads_no_slow_module():
     script = "import sys; old = set(sys.modules); import dotmem.privacy.gate; print(*set(sys.modules) - old)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not {"dataclasses", "typing", "hashlib", "pathlib"} & set(loaded)
+
+
+@pytest.mark.parametrize("text", ['jwt.sign(claims, "§")', "creds: admin:§", "login with admin / §", "vault login §"])
+def test_a_random_string_needs_no_label(text):
+    assert GATE.redact(text.replace("§", BODY)) == text.replace("§", "[redacted]")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"https://example.com/d/{BODY}/edit",
+        f"https://example.com/watch?v={BODY}",
+        f"dist/{BODY}.js",
+        f"sha512-{BODY}==",
+        f"ses_{BODY}",
+        "Uint8ArrayToBase64Url",
+        "convertUtf8ToUtf16",
+    ],
+)
+def test_names_paths_and_addresses_are_not_random_strings(text):
+    assert GATE.redact(text) == text

@@ -82,3 +82,19 @@ def test_a_setting_turns_it_off(shop, monkeypatch, setting):
     shop.add(LESSON)
     monkeypatch.setenv("DOTMEM_JUST_IN_TIME", setting)
     assert bool(shop.session().read("shop/cart.py")) == (setting == "true")
+
+
+def test_a_renamed_file_keeps_its_lessons(shop):
+    shop.dotmem("remember", "LESSON: totals are pure", "--file", "shop/cart.py")
+    shop.git("mv", "shop/cart.py", "shop/basket.py")
+    shop.commit("Rename")
+    assert [note["title"] for note in shop.json("search", "--file", "shop/basket.py")] == ["totals are pure"]
+    session = shop.session()
+    session.start()
+    shop.settle()
+    assert "totals are pure" in session.read("shop/basket.py")
+
+
+def test_what_every_prompt_says_recalls_nothing_in_a_small_store(shop):
+    shop.session().fix_the_discount()
+    assert shop.session("s2").prompt("fix the failing go test") == ""

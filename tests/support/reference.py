@@ -12,8 +12,8 @@ from dotmem.mcp.tools import TOOLS, schema
 PAGE = Path(__file__).parents[2] / "docs/commands.md"
 INTRODUCTION = """# Commands and settings
 
-`dotmem COMMAND --help` has examples. `dotmem -C FOLDER COMMAND` runs as if started there. Colour is left out in pipes and
-under `NO_COLOR`."""
+`dotmem COMMAND --help` has examples. `dotmem -C FOLDER COMMAND` runs as if started there. Colour is left out in
+pipes and under `NO_COLOR`."""
 SETTINGS = """## Settings
 
 `dotmem config NAME VALUE` writes `~/.config/dotmem/config.toml`, and with `--project` a section for this project.

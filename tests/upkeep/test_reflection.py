@@ -1,7 +1,11 @@
 import json
 import time
+from pathlib import Path
 
 import pytest
+
+from dotmem import folders
+from dotmem.workflows.reflect import queued
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 
@@ -101,3 +105,24 @@ def test_the_git_hook_lives_beside_an_existing_one(shop, script):
     shop.dotmem("uninstall")
     assert hook.read_text() == script and [path.name for path in hook.parent.iterdir()] == ["post-commit"]
     assert (shop.root / "ran").exists()
+
+
+def test_commits_of_the_same_second_are_taken_in_their_order(shop, monkeypatch):
+    monkeypatch.setenv("GIT_COMMITTER_DATE", f"{int(time.time())} +0000")
+    commits = [*revert(shop), *revert(shop), *revert(shop)]
+    for sha in commits:
+        path, content = queued(shop.project, sha, str(shop.root), "claude-code")
+        Path(folders.private_dir(Path(path).parent), Path(path).name).write_text(content)
+    shop.dotmem("flush")
+    [lesson] = shop.notes("lesson")
+    assert set(lesson["evidence"]) == set(commits)
+
+
+def test_reverting_a_merge_quotes_none_of_gits_own_words(shop):
+    shop.git("switch", "-qc", "topic")
+    change(shop, "Cache totals", "cache = 1\n")
+    shop.git("switch", "-q", "main")
+    shop.git("merge", "--no-ff", "-qm", "Merge the cache", "topic")
+    shop.git("revert", "--no-edit", "-m", "1", "HEAD")
+    shop.dotmem("reflect")
+    assert shop.notes("lesson")[0]["body"].startswith("Before trying it again")

@@ -29,7 +29,7 @@ def _hooks_of(group: object) -> list[Any]:
 def _places(document: Document, entry: Entry) -> list[Keys]:
     keys, present = entry["keys"], document.get(entry["keys"])
     if entry["kind"] == "server":
-        return [keys] * is_our_server(present)
+        return [keys] if is_our_server(present) else []
     items = list(enumerate(present)) if isinstance(present, list) else []
     if entry["kind"] == "item":
         return [[*keys, at] for at, item in items if item == entry["value"]]

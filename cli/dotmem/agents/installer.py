@@ -92,7 +92,8 @@ class Plan:
             _write(file, text)
             added = (item.what for item in self.wanted if item.file == file and item not in self.kept)
             what = " and ".join(dict.fromkeys(added))
-            lines.append(f"Added {what}: {file}" if what else f"Removed {'dotmem from ' * (text is not None)}{file}")
+            removal = f"Removed {file}" if text is None else f"Removed dotmem from {file}"
+            lines.append(f"Added {what}: {file}" if what else removal)
         if not self.wanted:
             for folder in reversed(self.receipt["created"]):
                 with suppress(OSError):

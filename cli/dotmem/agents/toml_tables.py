@@ -16,7 +16,8 @@ def put(text: str, keys: Keys, table: Any) -> str:
     for key in reversed(keys):
         table = {key: table}
     rest = delete(text, keys)
-    return rest + ("\n" * bool(rest) + tomlkit.dumps(table)).replace("\n", "\r\n" if "\r\n" in text else "\n")
+    added = ("\n" if rest else "") + tomlkit.dumps(table)
+    return rest + added.replace("\n", "\r\n" if "\r\n" in text else "\n")
 
 
 def delete(text: str, keys: Keys) -> str:

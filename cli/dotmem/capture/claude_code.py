@@ -12,7 +12,7 @@ PROJECT_VARIABLE = "CLAUDE_PROJECT_DIR"
 reply = context_reply
 
 # Each hook's kind of event, and the field that holds its text.
-_EVENTS = {
+EVENTS = {
     "SessionStart": (kinds.START, "source"),
     "SubagentStart": (kinds.SUBAGENT_START, ""),
     "UserPromptSubmit": (kinds.PROMPT, "prompt"),
@@ -32,8 +32,8 @@ def read(payload: "Payload") -> Event | None:
     name = string(payload.get("hook_event_name"))
     if name in ("PostToolUse", "PostToolUseFailure"):
         event = _tool_event(payload, failed=name == "PostToolUseFailure")
-    elif name in _EVENTS:
-        kind, field = _EVENTS[name]
+    elif name in EVENTS:
+        kind, field = EVENTS[name]
         event = Event(kind, text=string(payload.get(field)))
     else:
         return None

@@ -4,6 +4,7 @@ import os
 
 from dotmem.capture import actions
 from dotmem.capture import event as kinds
+from dotmem.capture.claude_code import EVENTS
 from dotmem.capture.event import Event
 from dotmem.capture.payload import context_reply, flatten, string, table
 
@@ -14,16 +15,6 @@ if TYPE_CHECKING:
 PROJECT_VARIABLE = ""
 reply = context_reply
 
-_EVENTS = {
-    "SessionStart": (kinds.START, "source"),
-    "SubagentStart": (kinds.SUBAGENT_START, ""),
-    "UserPromptSubmit": (kinds.PROMPT, "prompt"),
-    "SubagentStop": (kinds.REPORT, "last_assistant_message"),
-    "Stop": (kinds.ANSWER, "last_assistant_message"),
-    "Interrupt": (kinds.ABORT, ""),
-    "PreCompact": (kinds.COMPACT, ""),
-    "SessionEnd": (kinds.END, ""),
-}
 _TRANSCRIPT_TAIL = 1 << 20  # bytes
 
 
@@ -31,8 +22,8 @@ def read(payload: "Payload") -> Event | None:
     name = string(payload.get("hook_event_name"))
     if name == "PostToolUse":
         event = _tool_event(payload)
-    elif name in _EVENTS:
-        kind, field = _EVENTS[name]
+    elif name in EVENTS:
+        kind, field = EVENTS[name]
         event = Event(kind, text=string(payload.get(field)))
     else:
         return None

@@ -1,7 +1,7 @@
 import click
 
 from dotmem.commands.common import json_option, memory_here
-from dotmem.commands.output import say, say_entry, say_json
+from dotmem.commands.output import say_entries
 
 
 @click.command("check")
@@ -15,15 +15,8 @@ def command(as_json: bool) -> None:
     Example:
       dotmem check
     """
-    from dotmem.recall.present import as_json as described
     from dotmem.workflows.reading import doubtful
 
     with memory_here() as memory:
         entries = doubtful(memory)
-    if as_json:
-        say_json([described(entry) for entry in entries])
-        return
-    for entry in entries:
-        say_entry(entry)
-    if not entries:
-        say("The code bears out every note.")
+    say_entries(entries, "The code bears out every note.", as_json=as_json)

@@ -9,9 +9,9 @@ from dotmem.store import project as projects
 
 
 def _spelled(value: object) -> str:
-    return (
-        ", ".join(value) if isinstance(value, tuple) else str(value).lower() if isinstance(value, bool) else str(value)
-    )
+    if isinstance(value, tuple):
+        return ", ".join(value)
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 @click.command("config")

@@ -72,5 +72,5 @@ def _say_verdict(findings: list["Finding"]) -> None:
     say(
         "\n",
         (f"{found}." if found else "All is well.", "bold"),
-        f" `dotmem doctor --fix` repairs {fixable}." * bool(fixable),
+        f" `dotmem doctor --fix` repairs {fixable}." if fixable else "",
     )

@@ -30,9 +30,5 @@ def command(name: str, purging: bool, yes: bool) -> None:
             raise DotmemError("Nothing was purged. Pass --yes to confirm.")
         purge.purge(memory, note_id)
     say(f"Purged {note_id} from this machine. `dotmem sync` purges the remote, and other clones when they sync.")
-    say(
-        (
-            "Plain git on a clone that has not synced can still restore the text. If it was a secret, change it.",
-            "yellow",
-        )
-    )
+    caveat = "Plain git on a clone that has not synced can still restore the text. If it was a secret, change it."
+    say((caveat, "yellow"))

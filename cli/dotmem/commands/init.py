@@ -53,7 +53,5 @@ def command(agents: tuple[str, ...], url: str, here: bool, git_hook: bool) -> No
         say((advice, "yellow"))
     say_sources(project)
     titles = ", ".join(AGENTS[plan.agent].TITLE for plan in plans)
-    say(
-        (f"Memory is on for {project.name}.", "bold"),
-        f" Start a new session of {titles} and work as usual." * bool(plans),
-    )
+    next_step = f" Start a new session of {titles} and work as usual." if plans else ""
+    say((f"Memory is on for {project.name}.", "bold"), next_step)

@@ -29,6 +29,5 @@ def command(types: tuple[str, ...], files: tuple[str, ...], since: str, until: s
         say((commit["commit"][:7], "yellow"), (f"  {when}  {commit['author']}  ", "dim"), (commit["subject"], "bold"))
         for note in commit["notes"]:
             sign = {"added": "+", "edited": "~", "removed": "-"}[note["change"]]
-            say(
-                f"  {sign} ", (note["id"], "yellow"), "  ", type_piece(note["type"]), " ", note["title"] * (sign != "-")
-            )
+            title = "" if sign == "-" else note["title"]
+            say(f"  {sign} ", (note["id"], "yellow"), "  ", type_piece(note["type"]), " ", title)

@@ -19,10 +19,7 @@ GROUPS = {
     "Share": ("sync", "export", "mcp"),
     "Health and set-up": ("status", "doctor", "config", "completion", "uninstall"),
 }
-_HIDDEN = (
-    "work",
-    "autoinit",
-)
+_HIDDEN = ("work", "autoinit")
 
 
 class Commands(click.Group):
@@ -32,7 +29,7 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in (*self.list_commands(ctx), *_HIDDEN):
             return None
-        module = importlib.import_module(f"dotmem.commands.{cmd_name}{'_' * (cmd_name == 'import')}")
+        module = importlib.import_module(f"dotmem.commands.{'import_' if cmd_name == 'import' else cmd_name}")
         command: click.Command = module.command
         return command
 

@@ -24,13 +24,9 @@ def _styled(piece: Piece) -> str:
     text = printable(text)
     if not style or os.environ.get("NO_COLOR"):
         return text
-    return (
-        click.style(text, bold=True)
-        if style == "bold"
-        else click.style(text, dim=True)
-        if style == "dim"
-        else click.style(text, fg=style)
-    )
+    if style in ("bold", "dim"):
+        return click.style(text, bold=True) if style == "bold" else click.style(text, dim=True)
+    return click.style(text, fg=style)
 
 
 def say(*pieces: Piece, err: bool = False) -> None:
@@ -54,21 +50,21 @@ def type_piece(name: str) -> Piece:
 def say_entry(entry: "Entry", lead: str = "") -> None:
     from dotmem.recall.present import marks
 
-    head: list[Piece] = [
-        lead,
-        (entry.id, "yellow"),
-        "  ",
-        (entry.created[:10], "dim"),
-        "  ",
-        type_piece(entry.type),
-        " ",
-    ]
-    say(
-        *head,
-        one_line(entry.title, 140),
-        (f"  ~{entry.tokens} tok", "dim"),
-        *((f"  [{mark}]", "red") for mark in marks(entry)),
-    )
+    head: list[Piece] = [(entry.id, "yellow"), (f"  {entry.created[:10]}  ", "dim"), type_piece(entry.type)]
+    tail: list[Piece] = [(f"  ~{entry.tokens} tok", "dim"), *((f"  [{mark}]", "red") for mark in marks(entry))]
+    say(lead, *head, f" {one_line(entry.title, 140)}", *tail)
+
+
+def say_entries(entries: "list[Entry]", if_none: str, *, as_json: bool) -> None:
+    from dotmem.recall import present
+
+    if as_json:
+        say_json([present.as_json(entry) for entry in entries])
+        return
+    for entry in entries:
+        say_entry(entry)
+    if not entries:
+        say(if_none)
 
 
 @contextmanager
@@ -83,7 +79,8 @@ def progress() -> Iterator[Callable[[int, int], None]]:
         if not sys.stderr.isatty():
             if (quarter := 4 * done // total) != reported[0]:
                 reported[0] = quarter
-                say(f"{done:,} of {total:,} notes", err=True) if quarter else None
+                if quarter:
+                    say(f"{done:,} of {total:,} notes", err=True)
             return
         if not bars:
             from rich.console import Console

@@ -1,7 +1,7 @@
 import click
 
 from dotmem.commands.common import json_option, memory_here
-from dotmem.commands.output import say, say_entry, say_json
+from dotmem.commands.output import say_entries
 
 
 @click.command("reflect")
@@ -16,7 +16,6 @@ def command(revisions: tuple[str, ...], after_commit: bool, as_json: bool) -> No
       dotmem reflect
       dotmem reflect main..HEAD
     """
-    from dotmem.recall.present import as_json as described
     from dotmem.workflows import reflect
 
     with memory_here() as memory:
@@ -24,10 +23,4 @@ def command(revisions: tuple[str, ...], after_commit: bool, as_json: bool) -> No
             reflect.after_commit(memory, revisions[0])
             return
         entries = [memory.catalog.resolve(note.id) for note in reflect.reflect(memory, revisions)]
-    if as_json:
-        say_json([described(entry) for entry in entries])
-        return
-    for entry in entries:
-        say_entry(entry)
-    if not entries:
-        say("No new lessons in that work.")
+    say_entries(entries, "No new lessons in that work.", as_json=as_json)

@@ -1,7 +1,12 @@
+from typing import TYPE_CHECKING
+
 import click
 
 from dotmem.commands.common import filter_options, json_option, list_option, memory_here
 from dotmem.commands.output import say, say_entry, say_json
+
+if TYPE_CHECKING:
+    from dotmem.recall.search import Hit
 
 
 @click.command("search", context_settings={"ignore_unknown_options": True})
@@ -38,7 +43,6 @@ def command(
       dotmem search LESSON supabase
       dotmem search --type decision --since 30d
     """
-    from dotmem.recall.present import as_json as described
     from dotmem.recall.search import Filters, search
     from dotmem.workflows import reading
 
@@ -51,27 +55,29 @@ def command(
         with memory_here() as now, reading.as_of(now, as_of) as memory:
             hits = search(memory, text, filters, limit=limit, offset=offset, order=order)
     if as_json:
-        say_json(
-            [
-                described(hit.entry)
-                | {"score": round(hit.score, 4)}
-                | ({"signals": hit.signals} if explain else {})
-                | ({"project": hit.project} if hit.project else {})
-                for hit in hits
-            ]
-        )
+        say_json([_as_json(hit, explain) for hit in hits])
         return
     for hit in hits:
-        say_entry(hit.entry)
-        if hit.project:
-            say((f"           in {hit.project}", "dim"))
-        if explain and hit.signals:
-            say(
-                (
-                    f"           score {hit.score:.2f}: "
-                    + ", ".join(f"{name} {value:.2f}" for name, value in hit.signals.items()),
-                    "dim",
-                )
-            )
+        _say_hit(hit, explain)
     if not hits:
         say("Memory holds nothing on that.", err=True)
+
+
+def _as_json(hit: "Hit", explain: bool) -> dict[str, object]:
+    from dotmem.recall.present import as_json
+
+    values = as_json(hit.entry) | {"score": round(hit.score, 4)}
+    if explain:
+        values["signals"] = hit.signals
+    if hit.project:
+        values["project"] = hit.project
+    return values
+
+
+def _say_hit(hit: "Hit", explain: bool) -> None:
+    say_entry(hit.entry)
+    if hit.project:
+        say((f"           in {hit.project}", "dim"))
+    if explain and hit.signals:
+        signals = ", ".join(f"{name} {value:.2f}" for name, value in hit.signals.items())
+        say((f"           score {hit.score:.2f}: {signals}", "dim"))

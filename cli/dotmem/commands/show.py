@@ -24,7 +24,7 @@ def command(ids: tuple[str, ...], as_json: bool) -> None:
         return
     for place, (entry, body) in enumerate(notes):
         title, *details = present.whole(entry, "").split("\n")
-        say("\n" * bool(place), (title.removeprefix("## "), "bold"))
+        say("\n" if place else "", (title.removeprefix("## "), "bold"))
         for line in (*details, f"file: .memory/{entry.summary_path or entry.path}"):
             say((line, "red" if line.startswith("[") else "dim"))
         if body:

@@ -24,9 +24,9 @@ def command(as_json: bool) -> None:
     failure, paused = state["last_failure"], state["paused_until"]
     rows = {
         "Store": state["store"],
-        "Notes": f"{state['notes']:,}" + f", and {state['aged_notes']:,} aged" * bool(state["aged_notes"]),
+        "Notes": f"{state['notes']:,}" + (f", and {state['aged_notes']:,} aged" if state["aged_notes"] else ""),
         "Pending": count(state["pending_events"], "event"),
-        "Observer": state["observer"] + f", paused by a rate limit until {paused}" * bool(paused),
+        "Observer": state["observer"] + (f", paused by a rate limit until {paused}" if paused else ""),
         "Tokens today": f"{state['tokens_today']:,} of {state['daily_tokens']:,}, over all projects",
         "Search": f"{state['search']} ({state['search_detail']})",
         "Agents": ", ".join(state["agents"]) or "none registered by `dotmem init`",

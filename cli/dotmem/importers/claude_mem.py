@@ -142,7 +142,7 @@ def _observation(row: Row, origin: dict[str, Any], roots: Roots) -> Record:
         "body": roots.shortened("\n\n".join(filter(None, parts))),
         "concepts": _list(row, "concepts"),
         "files": list(map(roots.relative, _files(row))),
-        "aliases": [f"#{number}"] * bool(number),
+        "aliases": [f"#{number}"] if number else [],
     }
     return Record(f"observation {number}", ("claude-mem", number or str(parts), origin["created"]), values)
 

@@ -44,8 +44,9 @@ def estimate(asked: list[Batch], settings: Settings) -> str:
     sizes = (sum(tokens(event.text[:6000] + event.output[:2400]) + 20 for event in batch.new) for batch in asked)
     total = sum(fixed + min(size, EVENT_BYTES // 4) for size in sizes)
     left = max(0, settings.daily_tokens - sum(budget.spent_today().values()))
-    shortfall = f" Only {left:,} are left of today's `daily_tokens`, so rules would write the rest." * (total > left)
-    return f"A model would take {count(len(asked), 'call')} and about {round(total, -3):,} tokens.{shortfall}"
+    cost = f"A model would take {count(len(asked), 'call')} and about {round(total, -3):,} tokens."
+    shortfall = f"Only {left:,} are left of today's `daily_tokens`, so rules would write the rest."
+    return f"{cost} {shortfall}" if total > left else cost
 
 
 class Scribe:

@@ -9,23 +9,19 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from pydantic import ValidationError
 
-from dotmem import __version__, folders, settings
+from dotmem import __version__, folders
 from dotmem.errors import DotmemError, InputError
 from dotmem.mcp.tools import TOOLS, schema
-from dotmem.recall.memory import Memory
-from dotmem.store import health, secrets
+from dotmem.store import health
 from dotmem.store import project as projects
 from dotmem.store.project import Project
-from dotmem.workflows.reading import open_memory, take_in_pages
+from dotmem.workflows.keeper import Keeper
 
 
 class Session:
-    """Keeps one memory open between calls, for as long as it is the right one."""
-
     def __init__(self, cwd: str) -> None:
         self.cwd = cwd
-        self.memory: Memory | None = None
-        self.opened_for: object = None
+        self.keeper = Keeper()
 
     def _project(self, name: str) -> Project:
         own = projects.find(self.cwd)
@@ -38,34 +34,20 @@ class Session:
             )
         return named[0]
 
-    def _open(self, name: str) -> Memory:
-        project = self._project(name)
-        wanted = (vars(project), vars(settings.load(project.key)), secrets.allowed(project))
-        if not self.memory or wanted != self.opened_for:
-            self.close()
-            self.memory, self.opened_for = open_memory(project, watch=True), wanted
-        take_in_pages(self.memory)
-        return self.memory
-
     def call(self, name: str, arguments: dict[str, Any]) -> tuple[str, bool]:
         """The answer, and whether it is an error."""
         try:
             if name not in TOOLS:
                 raise InputError(f"There is no such tool. There are: {', '.join(TOOLS)}.")
             tool = TOOLS[name].model_validate({key: value for key, value in arguments.items() if value is not None})
-            memory = self._open(getattr(tool, "project", ""))
-            return tool.run(memory, os.environ.get("CLAUDE_CODE_SESSION_ID", "")), False
+            with self.keeper.lend(self._project(getattr(tool, "project", ""))) as memory:
+                return tool.run(memory, os.environ.get("CLAUDE_CODE_SESSION_ID", "")), False
         except ValidationError as error:
             return "; ".join(f"{'.'.join(map(str, item['loc']))}: {item['msg']}" for item in error.errors()), True
         except (DotmemError, OSError) as error:
             return str(error), True
         except Exception as error:
             return health.describe(error), True
-
-    def close(self) -> None:
-        if self.memory:
-            self.memory.close()
-            self.memory = None
 
 
 def build(session: Session) -> Server[Any]:
@@ -106,4 +88,4 @@ def serve(cwd: str) -> None:
     try:
         anyio.run(run)
     finally:
-        session.close()
+        session.keeper.close()

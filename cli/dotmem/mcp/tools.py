@@ -11,6 +11,7 @@ from dotmem.recall.search import Filters, fetch, search, timeline
 from dotmem.text import clip
 
 MOST_CHARACTERS = 60_000  # in one answer; clients refuse much more
+_NOTHING = "Memory holds nothing on that."
 
 
 def _words(value: Any) -> Any:
@@ -64,11 +65,7 @@ class Search(Tool):
         )
         order = {"date_desc": "newest", "date_asc": "oldest"}.get(self.orderBy, "relevance")
         hits = search(memory, self.query, filters, limit=self.limit, offset=self.offset, order=order)
-        return (
-            present.framed("\n".join(present.index_line(hit.entry) for hit in hits))
-            if hits
-            else "Memory holds nothing on that."
-        )
+        return present.framed("\n".join(present.index_line(hit.entry) for hit in hits)) if hits else _NOTHING
 
 
 class Timeline(Tool):
@@ -82,11 +79,10 @@ class Timeline(Tool):
     project: str = ""
 
     def run(self, memory: Memory, session: str) -> str:
-        entries, anchors = timeline(
-            memory, [*_words(self.anchor), *self.ids], self.query, self.depth_before, self.depth_after
-        )
-        lines = ("* " * (entry.id in anchors) + present.index_line(entry) for entry in entries[:400])
-        return present.framed("\n".join(lines)) if entries else "Memory holds nothing on that."
+        names = [*_words(self.anchor), *self.ids]
+        entries, anchors = timeline(memory, names, self.query, self.depth_before, self.depth_after)
+        lines = (("* " if entry.id in anchors else "") + present.index_line(entry) for entry in entries[:400])
+        return present.framed("\n".join(lines)) if entries else _NOTHING
 
 
 class GetObservations(Tool):
@@ -127,7 +123,7 @@ class SaveObservation(Tool):
         entry, new = save(memory, Request(**self.model_dump(), session=session))
         said = f"Saved as {entry.id} ({entry.type})." if new else f"Memory already holds this, as {entry.id}."
         disputed = f" {', '.join(entry.disputes)} is a person's, so it is flagged and not superseded. Tell the user."
-        return said + disputed * bool(entry.disputes)
+        return said + disputed if entry.disputes else said
 
 
 class Forget(Tool):
@@ -159,9 +155,8 @@ def schema(tool: type[Tool]) -> dict[str, Any]:
         name: {key: value for key, value in spec.items() if key in kept} for name, spec in full["properties"].items()
     }
     for name in {"type", "obs_type", "concept", "file"}.intersection(properties):
-        properties[name] = {key: value for key, value in properties[name].items() if key != "items"} | {
-            "type": "string"
-        }
+        properties[name].pop("items", None)  # claude-mem's users send these as comma lists
+        properties[name]["type"] = "string"
     return {
         "type": "object",
         "properties": properties,

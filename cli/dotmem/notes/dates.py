@@ -58,8 +58,8 @@ def bound(text: str, *, end: bool = False) -> str:
     if age := re.fullmatch(r"(\d{1,3}) ?(h|hours?|d|days?|w|weeks?|m|months?|y|years?)( ago)?", text.lower()):
         return _spell(datetime.now(UTC) - timedelta(days=int(age[1]) * _UNITS[age[2][0]]))
     if text.lower() in ("today", "yesterday"):
-        text = iso(time.time() - 86400 * (text.lower() == "yesterday"))[:10]
+        text = iso(time.time() - (86400 if text.lower() == "yesterday" else 0))[:10]
     stamp = parse(text)
     if end and re.fullmatch(r"\d{4}(-\d\d)?", text):
-        return f"{text}{'-12' * (len(text) == 4)}-31T23:59:59Z"
+        return f"{text[:4]}-{text[5:] or 12}-31T23:59:59Z"
     return f"{stamp[:10]}T23:59:59Z" if end and ":" not in text and stamp.endswith("T00:00:00Z") else stamp

@@ -76,7 +76,7 @@ def field_name(key: str) -> str:
 def _value(name: str, field: Field) -> Any:
     if isinstance(FIELDS[name], tuple) and isinstance(field.value, str):
         return normalize(name, items(field.text if field.value == field.text or "," in field.text else field.value))
-    if name in ("type", "pinned", "created", "updated") and isinstance(field.value, str):
+    if name in ("id", "type", "pinned", "created", "updated", "digest") and isinstance(field.value, str):
         return normalize(name, re.sub(r"\s+#.*", "", field.value).strip("\"'“”"))
     return normalize(name, field.value)
 
@@ -100,7 +100,9 @@ def normalize(name: str, value: Any) -> Any:
         return text.lower() in _TRUE
     if name in ("created", "updated"):
         return dates.parse(text) if text else ""
-    return text.lower() if name == "type" and text.lower() in TYPES else text
+    if name == "type" and (known := unicodedata.normalize("NFKC", text).lower().rstrip(".")) in TYPES:
+        return known
+    return text
 
 
 def _line(value: object) -> str:

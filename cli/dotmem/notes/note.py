@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import re
+import sys
 import unicodedata
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
@@ -91,6 +92,7 @@ def new_id() -> str:
 def slug(text: str, limit: int = 48) -> str:
     """Words for a file name, in any script, within `limit` bytes."""
     plain = re.sub(r"[\u0300-\u036f'’]", "", unicodedata.normalize("NFKD", text[:400].lower()))
+    plain = plain.encode(encoding := sys.getfilesystemencoding(), "ignore").decode(encoding)
     words = "-".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", plain)))
     if len(words.encode()) > limit:
         words = words.encode()[: limit + 1].decode(errors="ignore")

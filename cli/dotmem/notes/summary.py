@@ -34,7 +34,8 @@ def render(*parts: Sections) -> str:
             fresh = [line for line in part.get(heading, ()) if not cited(line) or not cited(line) <= covered]
             lines += [f"- {line}" for line in fresh]
             covered.update(*map(cited, fresh))
-        blocks += ["\n".join([f"## {heading}", *dict.fromkeys(lines)])] * bool(lines)
+        if lines:
+            blocks.append("\n".join([f"## {heading}", *dict.fromkeys(lines)]))
     return "\n\n".join(blocks) or NOTHING_LASTING
 
 

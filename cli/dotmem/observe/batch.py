@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from dotmem import folders
 from dotmem.capture import event as kinds
@@ -13,6 +14,7 @@ from dotmem.capture.event import Event
 from dotmem.notes.session import Account
 from dotmem.observe import shell
 from dotmem.observe.screen import screen
+from dotmem.privacy.echoes import Echoes
 from dotmem.privacy.gate import Gate
 from dotmem.store.project import Project
 from dotmem.text import clip, tokens
@@ -49,6 +51,7 @@ class WriteUp:
 class Batch:
     events: list[Event]
     start: int  # events before this one were written up already
+    echoes: list[Any] = field(default_factory=list)  # digests of the secrets met so far
 
     @property
     def new(self) -> list[Event]:
@@ -80,7 +83,11 @@ class Batch:
         ]
         keep = [item for item in keep[:-_CARRIED] if item[1].kind == kinds.PROMPT][-1:] + keep[-_CARRIED:]
         start = len(keep) if written else sum(at < self.start for at, _ in keep)
-        return json.dumps({"events": [vars(event) for _, event in keep], "start": start})
+        return json.dumps({"events": [vars(event) for _, event in keep], "start": start, "echoes": self.echoes})
+
+    def carried_past_end(self) -> str | None:
+        """A session that is resumed may still quote a secret that it once read."""
+        return json.dumps({"echoes": self.echoes}) if self.echoes else None
 
 
 def carry_path(project: Project, session: str) -> str:
@@ -92,9 +99,11 @@ def assemble(project: Project, gate: Gate, raw: Sequence[Event], carried: str = 
     state = folders.read_state(carried) if carried else {}
     try:
         earlier, start = [Event(**fields) for fields in state.get("events", ())], int(state.get("start", 0))
+        echoes = Echoes(gate, state.get("echoes", ()))
     except (TypeError, ValueError):
-        earlier, start = [], 0
-    return Batch([*earlier, *(_localized(project, event) for event in screen(raw, gate))], start)
+        earlier, start, echoes = [], 0, Echoes(gate)
+    screened = [_localized(project, event) for event in screen(raw, gate, echoes)]
+    return Batch([*earlier, *screened], start, echoes.state())
 
 
 def _localized(project: Project, event: Event) -> Event:

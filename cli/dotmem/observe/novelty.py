@@ -22,9 +22,15 @@ def related(memory: Memory, text: str, limit: int = 6, types: tuple[str, ...] = 
     return [entry for entry in wanted if not entry.superseded_by][:limit]
 
 
+def _claim(title: str) -> list[str]:
+    """Its terms, with what it forbids last: "never B, use A" says the same as "use A, never B"."""
+    clauses = sorted(re.split("[,;]", title), key=lambda clause: bool(_DECISIVE.search(clause)))
+    return list(dict.fromkeys(terms(" ".join(clauses))))
+
+
 def same_claim(title: str, other: str) -> bool:
     """Word order, figures and negation count: "A instead of B" is not "B instead of A", nor 30 seconds 60."""
-    ours, theirs = terms(title), terms(other)
+    ours, theirs = _claim(title), _claim(other)
     differing = set(ours) ^ set(theirs)
     if not ours or _DECISIVE.findall(title.lower()) != _DECISIVE.findall(other.lower()):
         return title.casefold() == other.casefold()

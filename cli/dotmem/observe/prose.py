@@ -12,29 +12,24 @@ _GUESS = re.compile(
 _CHATTER = re.compile(
     r"(?i)(let me|i'?ll |i will|now (i|let)|would you|do you want|want me to|shall i|feel free|here('s| is| are)\b"
     r"|you'?re (absolutely )?(right|welcome)|hello|hi\b|thanks|sorry|i apologi|waiting for|api error"
-    r"|i (can't|cannot|couldn't)"
+    r"|i (can't|cannot|couldn't)|committed\b|(the )?working tree is clean|pushed to\b"
+    r"|i('ve| have)? (looked (at|through)|read|reviewed|checked) [^,:;]{0,40}$|我(查看|检查|看)了[^，]{0,12}$"
     r"|((all|the) )?(\d+ )?tests? (now |still )?(pass|are passing|are green))"
 )
 _OPENER = re.compile(r"(?i)^(done|fixed|perfect|great|ok(ay)?|all set|summary|found it|yes|no|sure)\s*[:!,.—–-]+\s*")
 _NEXT = re.compile(
     r"(?i)^(next( steps?)?|todo|remaining|follow[- ]ups?|still to do|not done)\b"
+    r"|^(pr[óo]ximos pas+os|prochaines étapes|nächste schritte|下一步|后续步骤|次のステップ|다음 단계)"
     r"|\b(still (needs?|has|have) to|still needs?|remains? to be|left to do|not yet (been )?\w+ed|haven'?t \w+ yet)\b"
 )
-_DECIDED = re.compile(
-    r"(?i)\b((we|i)('ve| have)? (decided|chose|settled on|agreed|went with)|(let's|we'll|we're) (go|going|stick) with"
-    r"|from now on|going forward|decision:)"
-)
-_RULE = re.compile(
-    r"(?i)^(please |remember[:,]? (that |to )?|we |in this (project|repo),? )*(always|never)\b(?! mind)"
-    r"|^(let's|we('ll| will| should)?) (use|switch|move)\b.* (instead of|rather than|not|to|because) "
-)
-_REJECTED = re.compile(
-    r"(?i)\b(?:instead of|rather than|(?:switch|mov|migrat)\w* (?:away )?from|no longer use|, not) `?([\w.+#-]*[\w+#])"
+_GAVE_UP = re.compile(
+    r"(?i)\bi( (wasn't|was not|am not|haven't been) able to|('m| am| was) unable to| (couldn't|could not|can't|cannot))"
+    r" (fix|get|solve|resolve|reproduce|find the cause)|\b(did not|didn't) (help|fix it)\W*(?:[.,;:—]|$|and\b|so\b)"
 )
 _KINDS = {
     "bugfix": r"fix\w*|bug\w*|broken|fail\w*|crash\w*|regression|errors?",
     "refactor": r"refactor\w*|renam\w*|extract\w*|simplif\w*|clean ?up|restructur\w*",
-    "feature": r"feat|add(s|ed)?|implement\w*|creat\w*|support|build|introduc\w*",
+    "feature": r"feat|add(s|ed)?|implement\w*|creat\w*|support|^build|introduc\w*",
 }
 
 
@@ -65,7 +60,7 @@ def next_steps(text: str) -> list[str]:
     steps, listing = [], False
     for line in text[:20_000].splitlines():
         bare = line.replace("**", "").strip("#* ")
-        if _NEXT.match(bare) and (bare.endswith(":") or len(bare) < 16):
+        if _NEXT.match(bare) and (bare.endswith((":", "：")) or len(bare) < 18):
             listing = True
         elif listing and re.match(r"\s*([-*•]|\d+[.)])\s", line):
             steps += sentences(line)[:1]
@@ -75,18 +70,18 @@ def next_steps(text: str) -> list[str]:
     return [re.sub(r"(?i)^(next( steps?)?|todo)\s*[:,]\s*", "", step) for step in steps]
 
 
-def decisions(text: str, *, by_user: bool) -> list[str]:
-    """A long prompt is mostly pasted matter, whose "never" is not the user's."""
-    rules = by_user and len(text) < 1500
-    return [
-        sentence for sentence in statements(text) if _DECIDED.search(sentence) or (rules and _RULE.search(sentence))
-    ][:3]
+def gave_up(answer: str) -> bool:
+    """By how it opens. Further on, an answer that succeeded may tell of attempts that did not."""
+    return bool(_GAVE_UP.search(" ".join(sentences(answer)[:2])))
 
 
-def rejected(decision: str) -> str:
-    """The option that a decision turns down, if it names one."""
-    found = _REJECTED.search(decision)
-    return found[1].lower() if found else ""
+def names_cause(text: str) -> bool:
+    return bool(re.search(r"(?i)\b(because|cause[ds]?|due to|the (bug|problem|issue) (is|was))\b|因为|原因|ため", text))
+
+
+def is_assent(prompt: str) -> bool:
+    words = r"yes|yeah|yep|ok|okay|sure|please|go|on|ahead|continue|proceed|do|it|that|them|those|all|both|and"
+    return bool(re.fullmatch(rf"(?i)\W*(?:(?:{words})\b\W*)+", prompt[:100]))
 
 
 def is_question(text: str) -> bool:
@@ -109,8 +104,9 @@ def kind_of_work(*descriptions: str) -> str:
 
 
 def as_title(sentence: str) -> str:
-    title = one_line(re.sub(r"^(I|We)('ve| have)? (?=\w+ed\b)|^[Ll]et['’]s ", "", sentence), 110).rstrip(".。")
-    first = title.partition(" ")[0]
-    return (
-        title[0].upper() + title[1:] if first.isalpha() and first.islower() and title != sentence.rstrip(".") else title
+    title = one_line(re.sub(r"^(I|We)('ve| have)? (?=\w+ed\b)|^([Ll]et['’]s|And|Also,?) ", "", sentence), 110).rstrip(
+        ".。"
     )
+    first = title.partition(" ")[0]
+    lost_its_start = first.isalpha() and first.islower() and title != sentence.rstrip(".")
+    return title[0].upper() + title[1:] if lost_its_start else title

@@ -15,13 +15,13 @@ from dotmem.text import printable
 _INJECTED = ("hook_context", "system-reminder", "dotmem-memory")
 
 
-def screen(events: Sequence[Event], gate: Gate) -> list[Event]:
+def screen(events: Sequence[Event], gate: Gate, echoes: Echoes | None = None) -> list[Event]:
     """The same events, fit to be shown to a model or written into a note.
 
     Two passes, because an agent repeats what it has seen: a value is known for a secret in one place, and taken out
     of every other.
     """
-    echoes = Echoes(gate)
+    echoes = echoes or Echoes(gate)
     copies: set[str] = set()
     redacted = [_redact(_drop_files(_clean(event), gate, echoes, copies), gate, echoes) for event in events]
     return [_map_texts(event, echoes.remove) for event in redacted]

@@ -12,6 +12,9 @@ _LOOKS = frozenset(
     rg sed seq sleep sort stat tail test tree true type uniq wc which whoami exit""".split()  # noqa: SIM905
 )
 _GIT_LOOKS = frozenset(("blame", "branch", "diff", "grep", "log", "ls-files", "remote", "rev-parse", "show", "status"))
+_STASH_LOOKS = (["list"], ["show"])
+_SUITE = r"(npm|pnpm|yarn|bun|make|just) (run )?test"
+_RUNNERS = frozenset(("test", "jest", "vitest", "mocha", "pytest", "rspec"))
 _COMMITTED = re.compile(r"^\[(?:[^\]\n]{1,200} )([0-9a-f]{7,64})\] (.+)$", re.MULTILINE)
 _COMMITS = re.compile(r"\bgit\b(?: -\S+(?: [^-\s]\S*)?){0,4} (?:commit|revert|cherry-pick)\b")
 
@@ -29,7 +32,8 @@ def _steps(command: str) -> list[list[str]]:
         words = re.sub(r"\d?>>?&?\s*\S+", "", part.partition("|")[0]).split()
         while words and (re.match(r"\w+=", words[0]) or words[0] in ("sudo", "time", "timeout") or words[0].isdigit()):
             del words[0]
-        steps += [words] * bool(words)
+        if words:
+            steps.append(words)
     return steps
 
 
@@ -64,9 +68,26 @@ def _target(command: str) -> list[str]:
 
 
 def retries(later: Event, earlier: Event) -> bool:
-    """Whether the later command covers the earlier: the whole suite vouches for one test, but not the other way."""
+    """Whether the later command covers the earlier. A suite vouches for any test, a test for its own failure."""
     new, old = _target(later.text), _target(earlier.text)
-    return bool(new) and new == old[: len(new)]
+    if not new or not old:
+        return False
+    if re.fullmatch(_SUITE, " ".join(new)) and _RUNNERS.intersection(old[:3]):
+        return True
+    failing = [line for line in earlier.output.splitlines() if re.search(r"FAIL|✕|●", line)] if earlier.failed else []
+    narrowed = old == new[: len(old)] and all(any(word in line for line in failing) for word in new[len(old) :])
+    return narrowed or new == old[: len(new)]
+
+
+def is_git(event: Event) -> bool:
+    return all(words[0] in ("git", "gh") or _only_looks(words) for words in _steps(event.text))
+
+
+def stashes(event: Event) -> bool | None:
+    """Whether the command leaves the work stashed, or None if it does nothing with the stash."""
+    steps = _steps(event.text) if event.action == kinds.RUN else []
+    verbs = [set(words[2:3]) for words in steps if words[:2] == ["git", "stash"] and words[2:3] not in _STASH_LOOKS]
+    return not verbs[-1] & {"pop", "apply", "drop"} if verbs else None
 
 
 def commit(event: Event) -> Commit | None:

@@ -1,6 +1,7 @@
 """From a batch to the notes of one commit."""
 
 import os
+import re
 import time
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -10,7 +11,7 @@ from dotmem.llm import model as models
 from dotmem.notes import dates, mentions, session
 from dotmem.notes.compose import compose, revise
 from dotmem.notes.note import Note
-from dotmem.observe import novelty, rules
+from dotmem.observe import novelty, rules, shell
 from dotmem.observe.batch import Batch, Draft, WriteUp
 from dotmem.privacy.gate import Gate
 from dotmem.recall.catalog import Catalog, Entry
@@ -70,20 +71,43 @@ def to_notes(memory: Memory, gate: Gate, batch: Batch, result: WriteUp, author: 
     for draft in result.drafts:
         repeated = any(novelty.same_claim(draft.title, note.title) for note in notes)
         if not repeated and (draft.supersedes or not novelty.already_known(memory, draft.title, draft.body)):
+            draft.files = [path for path in draft.files if _is_in_project(there, batch, path)]
             notes.append(_observation(memory.catalog, there, gate, draft, {**origin, "created": now}))
     current = session_note(memory.catalog, last.session)
     if (account := result.account) and (not current or gate.redact(account.render()) != current.body):
         concepts = [*(current.concepts if current else ()), *(name for note in notes for name in note.concepts)]
-        title = one_line(
-            next((part[0] for part in (account.request, account.completed, account.learned) if part), "Session"), 100
-        )
+        title = one_line([*account.request, *account.completed, *account.learned, "Session"][0], 100)
         values = {**origin, "title": title, "body": account.render(), "concepts": list(dict.fromkeys(concepts))[:5]}
-        notes.append(
-            revise(gate, current, updated=now, **values)
-            if current
-            else compose(gate, type="session", created=now, **values)
-        )
+        if current:
+            notes.append(revise(gate, current, updated=now, **values))
+        else:
+            notes.append(compose(gate, type="session", created=now, **values))
     return notes
+
+
+def now_committed(catalog: Catalog, gate: Gate, batch: Batch) -> list[Note]:
+    """The session's earlier notes whose edits this batch has committed, now naming that commit: a revert needs it."""
+    commits = [(at, commit.sha) for at, event in enumerate(batch.events) if (commit := shell.commit(event))]
+    earlier = {sha[:7]: at for at, sha in commits if at < batch.start}
+    if not (sha := next((sha for at, sha in commits if at >= batch.start), "")):
+        return []
+    waiting = batch.events[max(earlier.values(), default=0) : batch.start]
+    edited = {path for event in waiting if event.action == kinds.EDIT for path in event.paths}
+    own = "n.session = ? AND n.session != '' AND +n.type IN ('bugfix', 'feature', 'refactor', 'change') AND NOT +n.aged"
+    return [
+        revise(gate, to_note(catalog, entry), commit=sha[:12])
+        for entry in catalog.select(own, batch.last.session)
+        if edited.intersection(entry.files) and entry.commit[:7] not in earlier and not entry.by_person
+    ]
+
+
+def _is_in_project(project: Project, batch: Batch, path: str) -> bool:
+    """A library's file, or a scratch file that the session removed again, would make the note stale from birth."""
+    if os.path.lexists(os.path.join(project.here, path)):
+        return True
+    commands = (event.text for event in batch.events if event.action == kinds.RUN)
+    removed = any(re.search(r"\b(rm|mv|del)\b", text) and os.path.basename(path) in text for text in commands)
+    return not removed and any(path in event.paths for event in batch.events)
 
 
 def _observation(catalog: Catalog, project: Project, gate: Gate, draft: Draft, origin: dict[str, Any]) -> Note:

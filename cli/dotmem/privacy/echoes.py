@@ -1,8 +1,12 @@
 """Secrets repeated where nothing marks them, as when an agent quotes a password that it has read."""
 
+import os
 import re
+import zlib
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from hashlib import blake2b
+from typing import Any
 
 from dotmem.privacy.gate import PRIVATE, Finding, Gate
 from dotmem.privacy.values import REDACTED, is_placeholder, is_word
@@ -10,16 +14,37 @@ from dotmem.privacy.values import REDACTED, is_placeholder, is_word
 _SHORTEST = 4
 _LONGEST = 300  # keeps the time linear; a longer value is known by its parts
 _VALUE = r"""[=:](?=[ \t]*+(?:"([^"\n]{1,300}+)"|'([^'\n]{1,300}+)'|([^\s"',(){}\[\]]{1,300}+)))"""
+_KEPT = 1000  # values, from one batch to the next
+_NAME = (
+    r"(?<=[\w,:] )[A-Z][a-z]{3,40}\b|\b[A-Z][a-z]{3,40}(?= [A-Z][a-z])"  # capitalised, and not just to start a sentence
+)
 _ORDINARY = r"[\d.:]{1,5}|127\.0\.0\.1|0\.0\.0\.0|[a-z]+-[a-z]+-\d|(?:\w+:)?//(?:localhost|127\.0\.0\.1)[\w:/]*"
 
 
 class Echoes:
-    """Collects what has been taken out, then takes it out of other text too."""
+    """Collects what has been taken out, then takes it out of other text too.
 
-    def __init__(self, gate: Gate) -> None:
+    It holds only digests, so what it knows can be kept for the session's next batch: `known` is an earlier `state`.
+    """
+
+    def __init__(self, gate: Gate, known: Sequence[Any] = ()) -> None:
         self._gate = gate
-        self._values: set[str] = set()
-        self._lengths: dict[str, set[int]] = defaultdict(set)  # by a value's first characters
+        self._salt, *entries = known or [os.urandom(8).hex()]
+        self._values: dict[str, tuple[int, int]] = {}
+        self._lengths: dict[int, set[int]] = defaultdict(set)  # by a few bits of a value's first characters
+        for entry in entries:
+            self._remember(*entry)
+
+    def state(self) -> list[Any]:
+        entries = [[digest, *place] for digest, place in self._values.items()]
+        return [self._salt, *entries[-_KEPT:]] if entries else []
+
+    def _remember(self, digest: str, bucket: int, length: int) -> None:
+        self._values[digest] = bucket, length
+        self._lengths[bucket].add(length)
+
+    def _digest(self, value: str) -> str:
+        return blake2b(f"{self._salt}{value.lower()}".encode(errors="replace"), digest_size=8).hexdigest()
 
     def add_findings(self, findings: Iterable[Finding]) -> None:
         for kind, _, value in findings:
@@ -52,15 +77,17 @@ class Echoes:
         return "".join(kept) + text[done:]
 
     def _end_of_value(self, text: str, start: int) -> int:
-        for length in sorted(self._lengths.get(text[start : start + _SHORTEST].lower(), ()), reverse=True):
+        for length in sorted(self._lengths.get(_bucket(text[start : start + _SHORTEST]), ()), reverse=True):
             end = start + length
-            if text[start:end].lower() in self._values and (length >= 8 or not text[end : end + 1].isalnum()):
+            if self._digest(text[start:end]) in self._values and (length >= 8 or not text[end : end + 1].isalnum()):
                 return end
         return 0
 
     def _add_private(self, content: str) -> None:
         self.add_findings(finding for finding in self._gate.find(content) if finding.kind != PRIVATE)
         self._add_unusual_words(content)
+        for name in re.findall(_NAME, content):
+            self._add(name)
         for line in content.split("\n"):
             for part in {line, *re.split(r"[.!?;] ", line)}:
                 self._add(part.strip(" \t.!?"))
@@ -72,5 +99,8 @@ class Echoes:
 
     def _add(self, value: str) -> None:
         if _SHORTEST <= len(value) <= _LONGEST and value not in REDACTED and re.search(r"\w", value):
-            self._values.add(value.lower())
-            self._lengths[value[:_SHORTEST].lower()].add(len(value))
+            self._remember(self._digest(value), _bucket(value[:_SHORTEST]), len(value))
+
+
+def _bucket(start: str) -> int:
+    return zlib.crc32(start.lower().encode(errors="replace")) & 0xFFFF

@@ -10,6 +10,7 @@ from dotmem.privacy.values import Span, holds, is_placeholder, is_public_id, is_
 
 _ARGUMENT = r"""(?:"(?P<double>[^"\n]{1,500}+)"|'(?P<single>[^'\n]{1,500}+)'|(?P<bare>[^\s"'`-][^\s"'`]*+))"""
 _SAME_COMMAND = r"\b(?:[^\n|;&]|(?<=\\)\n){0,300}?\s"
+_ALONE = r"(?<![\w/.+\\%#@$-])[A-Za-z0-9]{16,128}+(?![\w/+=(-]|\.\w)"  # no part of a path, an address or encoded data
 _BREAK = r"(?:\s|\\+[nrt]|[\"'`,+>#-](?!---))"  # between a key's lines, however they are quoted
 
 
@@ -106,6 +107,17 @@ _PHRASES: tuple[tuple[str, str, str, Callable[[str], bool]], ...] = (
         lambda value: _is_given(value) and not re.fullmatch(r"\d+:\d+", value),
     ),
     ("flag", "redis-cli", rf"\bredis-cli{_SAME_COMMAND}-a {_ARGUMENT}", _is_given),
+    ("flag", "sqlcmd bcp", rf"\b(?:sqlcmd|bcp){_SAME_COMMAND}-P ?{_ARGUMENT}", _is_given),
+    ("flag", "ldap", rf"\bldap[a-z]{{3,7}}{_SAME_COMMAND}-w ?{_ARGUMENT}", _is_given),
+    ("flag", "storepass keypass", rf"(?<!\S)-(?:src|dest)?(?:store|key)pass {_ARGUMENT}", _is_argument),
+    ("flag", "htpasswd", rf"\bhtpasswd -\w{{0,4}}b\w{{0,4}} \S{{1,200}}+ \S{{1,200}}+ {_ARGUMENT}", _is_given),
+    ("flag", "vault", rf"\bvault (?:login|operator unseal) {_ARGUMENT}", is_random),
+    (
+        "flag",
+        "secret",
+        rf"\bsecrets? (?:set|put|create){_SAME_COMMAND}(?:--body|-b|--value|--secret-string|<<<)[ =]{_ARGUMENT}",
+        _is_given,
+    ),
     ("flag", "pass:", r"""-pass(?:in|out)? ["']?pass:([^\s"']++)""", _is_given),
     (
         "flag",
@@ -128,6 +140,13 @@ _PHRASES: tuple[tuple[str, str, str, Callable[[str], bool]], ...] = (
         r"(?: (?:is|was|ist|to|as|remains)(?: now| still| set to)?:?|:))?"
         r""" (?:["'`“‘](?P<quoted>[^\s"'`”’]{1,200}+)["'`”’]"""
         r"""|(?P<bare>(?=[^\s"'`]{0,40}\d)\w[^\s"'`]*[^\s"'`.,;:)?]))""",
+        _is_no_word,
+    ),
+    (  # the folded text has "?" for every letter beyond ASCII
+        "password",
+        "contrase senha passe ??",
+        r"(?i)(?:contraseña|senha|mot de passe|пароль|密码|密碼|パスワード|비밀번호)"
+        r"(?: es| é| est|是|为|為|は|는)? ?[:：—-]? ?[\"'`“「]?([!#-&(-_a-~]{3,200}[A-Za-z0-9!])",
         _is_no_word,
     ),
     (  # words run together, as prose does not have them
@@ -167,3 +186,13 @@ def find(text: str, folded: str) -> Iterator[Span]:
             for match in re.finditer(pattern, text):
                 if is_secret(match[group := match.lastindex or 0]):
                     yield match.start(group), match.end(group), kind
+    for match in re.finditer(_ALONE, text):
+        if _is_generated(match[0]) and not re.search(r"[?&][\w-]+=$", text[max(match.start() - 40, 0) : match.start()]):
+            yield *match.span(), "random string"
+
+
+def _is_generated(word: str) -> bool:
+    """Hashes and UUIDs have one case. Names have words in them, so they switch between cases less often."""
+    mixed = all(re.search(kind, word) for kind in ("[0-9]", "[a-z]", "[A-Z]"))
+    runs = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|[0-9]+", word)
+    return mixed and len(word) < 2.7 * len(runs)

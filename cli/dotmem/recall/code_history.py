@@ -117,10 +117,8 @@ class CodeHistory:
         """Whether one of the files had the identifier when the note was written."""
         day_end = created.replace("T00:00:00", "T23:59:59")  # a note without a time is from some time that day
         limit = "-20" if day_end != created else "-1"
-        then = (
-            [commit]
-            if commit.isalnum()
-            else self.git("rev-list", limit, f"--before={day_end}", "HEAD", "--", *paths).split()
-        )
+        then = [commit]
+        if not commit.isalnum():
+            then = self.git("rev-list", limit, f"--before={day_end}", "HEAD", "--", *paths).split()
         held = any(has_word(self.git("show", f"{sha}:./{path}"), identifier) for sha in then for path in paths)
         return "yes" if held else ""

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 # Claude Code cuts at 10,000 UTF-16 units and Codex near 10,000 bytes. At four bytes a token this is under both.
 CLIENT_CAP = 2400
 _SHORTEST_LINE = 12  # tokens
+_SMALLEST_SHARE = 80
 
 
 class Section:
@@ -26,9 +27,8 @@ class Section:
 
     def describe(self, entry: Entry) -> str:
         if entry.type == "session":
-            when = present.age(entry.updated or entry.created) + (
-                f" on {one_line(entry.branch, 60)}" if entry.branch else ""
-            )
+            when = present.age(entry.updated or entry.created)
+            when += f" on {one_line(entry.branch, 60)}" if entry.branch else ""
             steps = [f"  next: {step}" for step in entry.gist] if self.detail else []
             return "\n".join([f"- {present.index_line(entry, dated=False)}, {when}", *steps])
         lasting = entry.pinned or entry.type == "lesson"
@@ -81,7 +81,7 @@ def start_context(
     sections = [Section("## Pinned notes and lessons", 0.4, lessons, detail=few)]
     if not lessons_only:
         branch = catalog.project.checkout().head()[0]
-        last = outline.sessions(1, branch) or outline.sessions(1)
+        last = outline.left_off(branch) or outline.left_off()
         for entry in last:
             entry.gist = outline.next_steps(entry)
         sections += [
@@ -101,7 +101,8 @@ def start_context(
     shown: set[str] = set()
     left = room
     for section in sections:
-        left -= section.fill(min(left, max(int(room * section.share), 80 * bool(section.share))), shown)
+        if section.share:
+            left -= section.fill(min(left, max(int(room * section.share), _SMALLEST_SHARE)), shown)
     for section in sections:
         left -= section.fill(left, shown)
     parts = ["\n".join([section.heading, *section.lines]) for section in sections if section.lines]

@@ -109,9 +109,9 @@ class Ingest:
             data = layout.read(self.store, path, MAX_BYTES + 1)
         except OSError as error:
             return replace(format.parse("", path), problem=f"line 1: {error.strerror}")
-        return (
-            None if data is None or layout.is_page(path, data) or not data.strip() else screened(self.gate, data, path)
-        )
+        if data is None or layout.is_page(path, data) or not data.strip():
+            return None
+        return screened(self.gate, data, path)
 
     def _dated(self, notes: Iterable[Note]) -> list[Note]:
         """A note without a date is as old as its first commit, to the day: the one answer that all clones share."""
@@ -176,9 +176,8 @@ class Ingest:
         if head and (head != unresolved["head"] or not missing.issubset(unresolved["ids"])):
             self._recover(missing)
         # History may lag behind the files, as in the middle of a pull, so what is not found is looked for again.
-        if (state := json.dumps({"ids": sorted(missing), "head": head}) if missing else "") != self.catalog.meta(
-            "unresolved"
-        ):
+        state = json.dumps({"ids": sorted(missing), "head": head}) if missing else ""
+        if state != self.catalog.meta("unresolved"):
             self.catalog.set_meta("unresolved", state)
 
     def _recover(self, missing: set[str]) -> None:

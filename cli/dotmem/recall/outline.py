@@ -53,6 +53,11 @@ class Outline:
             return self._select("n.type = 'session'", limit=limit)
         return self._select("n.type = 'session' AND n.branch = ?", branch, limit=limit)
 
+    def left_off(self, branch: str | None = None) -> list[Entry]:
+        """The last session that got something done or left steps to do. A passing question settles nothing."""
+        latest = self.sessions(10, branch)
+        return [entry for entry in latest if entry.gist or "## Completed" in self.catalog.body(entry)][:1] or latest[:1]
+
     def of_session(self, session: str) -> list[Entry]:
         return self._select("n.session = ? AND n.session != ''", session, limit=40)
 

@@ -44,7 +44,7 @@ def _dated(entry: Entry, up: str = "") -> str:
 
 
 def _lesson(entry: Entry, up: str = "") -> str:
-    return _line(entry, up, "Pinned: " * entry.pinned)
+    return _line(entry, up, "Pinned: " if entry.pinned else "")
 
 
 def _fitted(part: str, lines: Iterable[str]) -> str:
@@ -60,7 +60,7 @@ def _fitted(part: str, lines: Iterable[str]) -> str:
 
 
 def _left_off(outline: Outline) -> list[str]:
-    for entry in outline.sessions(1):
+    for entry in outline.left_off():
         when = (entry.updated or entry.created)[:10] + (f" on {_plain(entry.branch, 60)}" if entry.branch else "")
         return [
             _line(entry, label=f"{when}: "),
@@ -82,10 +82,12 @@ def _concepts(catalog: Catalog, existing: Collection[str]) -> tuple[dict[str, st
         if not (wanted or len(pages) < len(existing) + len(linked)):
             break
         name = slug(concept)
-        path = f"{TOPICS}/{name}{'-topic' * (name in _LISTS or bool(re.fullmatch(_DEVICE, name)))}.md"
+        reserved = name in _LISTS or re.fullmatch(_DEVICE, name)
+        path = f"{TOPICS}/{name}-topic.md" if reserved else f"{TOPICS}/{name}.md"
         if name and path not in pages and (wanted or path in existing):
             pages[path] = concept
-            linked += [path] * wanted
+            if wanted:
+                linked.append(path)
     return pages, linked
 
 
@@ -116,7 +118,5 @@ def render(catalog: Catalog, existing: Collection[str], hidden: tuple[str, ...] 
         "recent": map(_dated, outline.recent(_ROOM["recent"][0])),
         "topics": (link for link in links if not outline.is_pruned(link)),
     }
-    index = Template(folders.template(INDEX_PAGE)).substitute(
-        {name: _fitted(name, part) for name, part in parts.items()}
-    )
-    return {INDEX_PAGE: index, **pages}
+    fitted = {name: _fitted(name, part) for name, part in parts.items()}
+    return {INDEX_PAGE: Template(folders.template(INDEX_PAGE)).substitute(fitted), **pages}

@@ -41,7 +41,7 @@ def index_line(entry: Entry, *, dated: bool = True, width: int = 120) -> str:
     """`width` is in bytes, so that a line costs about as many tokens in any script."""
     title = one_line(entry.title, width)
     title = one_line(title, len(title.encode()[:width].decode(errors="ignore")))
-    head = " ".join(part for part in (entry.id, entry.created[:10] * dated, one_line(entry.type, 20)) if part)
+    head = " ".join(filter(None, (entry.id, entry.created[:10] if dated else "", one_line(entry.type, 20))))
     return f"{head}: {title} (~{entry.tokens} tok){''.join(f' [{mark}]' for mark in marks(entry))}"
 
 
@@ -54,7 +54,8 @@ def whole(entry: Entry, body: str) -> str:
         "branch": entry.branch,
         "commit": entry.commit[:10],
     }
-    facts = [entry.id, entry.type, entry.created[:10], *["pinned"] * entry.pinned, *["by a person"] * entry.by_person]
+    standing = [word for word, holds in (("pinned", entry.pinned), ("by a person", entry.by_person)) if holds]
+    facts = [entry.id, entry.type, entry.created[:10], *standing]
     head = [f"## {entry.title}", " · ".join(facts), *(f"[{mark}]" for mark in marks(entry))]
     return "\n".join([*head, *(f"{name}: {value}" for name, value in details.items() if value), "", body]).rstrip()
 

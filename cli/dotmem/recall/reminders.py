@@ -28,7 +28,7 @@ def at_prompt(catalog: Catalog, event: Event, told: Told) -> str:
     matches = sure_matches(folder, embeddings, event.text, lambda keys: documents(catalog, keys), MOST + 2)
     found = catalog.by_keys([match.key for match in matches])
     entries = [_current(catalog, found[match.key]) for match in matches if match.key in found]
-    notes = [entry for entry in entries if entry.type not in ("session", "summary")] or entries[:1]
+    notes = [entry for entry in entries if entry.type not in ("session", "summary")]
     return _remind(catalog, told, "These may bear on the request:", _from_elsewhere(notes, event, told))
 
 

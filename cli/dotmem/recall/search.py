@@ -8,6 +8,7 @@ from dotmem.notes import dates
 from dotmem.notes.note import TYPES
 from dotmem.recall.catalog import NEWEST, Catalog, Entry
 from dotmem.recall.memory import Memory
+from dotmem.recall.renames import with_former_names
 from dotmem.recall.staleness import mark_stale
 from dotmem.text import printable
 
@@ -83,7 +84,7 @@ def search(
     query, filters = printable(query[:100_000]), filters or Filters()
     if (word := _TYPE_WORD.match(query)) and not filters.types:  # as in `LESSON supabase`
         query, filters = query[word.end() :], replace(filters, types=((word[1] or word[2]).lower(),))
-    where, parameters = filters.sql()
+    where, parameters = replace(filters, files=with_former_names(memory.project, filters.paths())).sql()
     wanted = offset + limit
 
     def find(catalog: Catalog) -> list[Hit]:
@@ -91,10 +92,8 @@ def search(
         if query.strip():
             hits = _ranked(memory, query, allowed, wanted if order == "relevance" else max(wanted, 100))
         else:
-            condition, by = (
-                f"{where or 1} AND NOT (n.aged AND n.type = 'summary')",
-                _OLDEST if order == "oldest" else NEWEST,
-            )
+            condition = f"{where or 1} AND NOT (n.aged AND n.type = 'summary')"
+            by = _OLDEST if order == "oldest" else NEWEST
             hits = [Hit(entry) for entry in catalog.select(condition, *parameters, order=by, limit=2 * wanted)]
             mark_stale(memory.project, [hit.entry for hit in hits])
         if order != "relevance":

@@ -74,7 +74,7 @@ class Checker:
                 return reason
         current = []
         for path in paths:
-            if (now := self._follow(path)) == "":
+            if (now := self.follow(path)) == "":
                 return f"{path} is gone"
             current += [now] if now else []
         return self._lost_identifier(entry, current) if current and len(current) == len(paths) else ""
@@ -82,7 +82,7 @@ class Checker:
     def _exists(self, path: str) -> bool:
         return os.path.lexists(os.path.join(self.project.here, path))
 
-    def _follow(self, path: str) -> str | None:
+    def follow(self, path: str) -> str | None:
         """Where the file is now: empty if nowhere, None if there was no time to find out."""
         if self._exists(path):
             return path
@@ -123,10 +123,8 @@ class Checker:
             return
         try:
             folders.write_state(os.path.join(self.folder, self.head), self.answers)
-            kept = sorted(
-                (os.path.join(self.folder, name) for name in folders.list_dir(self.folder)), key=os.path.getmtime
-            )
-            for path in kept[:-_KEPT_HEADS]:
+            paths = [os.path.join(self.folder, name) for name in folders.list_dir(self.folder)]
+            for path in sorted(paths, key=os.path.getmtime)[:-_KEPT_HEADS]:
                 folders.remove(path)
         except OSError:  # only a cache
             return

@@ -38,6 +38,7 @@ def skeleton() -> dict[str, bytes]:
         "README.md": folders.template("store/README.md").encode(),
         ".gitattributes": folders.template("store/gitattributes").encode(),
         ".gitignore": folders.template("store/gitignore").encode(),
+        "lessons/.gitkeep": b"",  # so that there is a folder to drop a first lesson into
         ".npmignore": b"*\n",  # `npm pack` would publish the store in spite of the project's ignore files
     }
 

@@ -45,7 +45,7 @@ def log(git: Git, *options: str, paths: Sequence[str] = ()) -> list[Commit]:
 
 def removed_versions(git: Git, revision: str = "HEAD", folder: str = "") -> Iterator[tuple[str, bytes]]:
     """Each file that was removed, as it was then, newest first."""
-    commits = log(git, revision, "--diff-filter=D", paths=[folder] * bool(folder))
+    commits = log(git, revision, "--diff-filter=D", paths=[folder] if folder else [])
     deltas = [delta for commit in commits for delta in commit.deltas]
     for delta, data in zip(deltas, git.blobs([delta.old for delta in deltas]), strict=True):
         if data is not None:

@@ -38,6 +38,8 @@ def add(root: str) -> list[str]:
         newline = b"\r\n" if b"\r\n" in before else b"\n"
         file.parent.mkdir(exist_ok=True)
         with file.open("ab") as stream:
-            stream.write(newline * (before[-1:] not in (b"", b"\n")) + os.fsencode(rule) + newline)
+            if before and not before.endswith(b"\n"):
+                stream.write(newline)
+            stream.write(os.fsencode(rule) + newline)
         lines.append(f"Added {rule} to {file}")
     return lines

@@ -30,7 +30,7 @@ from dotmem.store.git import Delta, Git
 class Side:
     def __init__(self, git: Git, base: str, tip: str) -> None:
         self.changes = {delta.path: delta for delta in git.diff(base, tip)}
-        commits = history.log(git, tip, *[f"^{base}"] * bool(base))
+        commits = history.log(git, tip, f"^{base}") if base else history.log(git, tip)
         self.left_behind = {(delta.path, delta.old) for commit in commits for delta in commit.deltas if delta.old}
         ledger = self.changes.get(layout.FORGOTTEN, Delta("", "", "", ""))
         self.forgotten = layout.ledger_ids(git.blob(ledger.new)) - layout.ledger_ids(git.blob(ledger.old))

@@ -78,7 +78,7 @@ class Remote:
 
     def push(self, commit: str, branch: str, lease: str = "") -> None:
         """With a `lease`, replace the remote's history, provided that it is still at that commit."""
-        force = [f"--force-with-lease=refs/heads/{branch}:{lease}"] * bool(lease)
+        force = [f"--force-with-lease=refs/heads/{branch}:{lease}"] if lease else []
         self._talk("push", "--quiet", "--no-follow-tags", *force, "--", self.name, f"{commit}:refs/heads/{branch}")
 
     def track(self, branch: str) -> None:

@@ -92,7 +92,8 @@ def to_distill(catalog: Catalog, departed: Departures, cutoff: str) -> list[Grou
         originals = (entry for entry in found if entry and entry.aged and entry.type != "summary")
         group.notes = sorted(originals, key=lambda entry: (entry.created, entry.id))
         # With some originals missing, as in a shallow clone, the summary is all that is left of them.
-        whole += [group] * all(found)
+        if all(found):
+            whole.append(group)
     return whole
 
 

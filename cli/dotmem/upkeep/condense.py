@@ -41,12 +41,12 @@ def lasting(entries: Sequence[Entry], distilled: bool) -> list[Entry]:
 def _line(entries: list[Entry]) -> str:
     entry = entries[-1]
     detail = entry.gist[0] if entry.gist and entry.type in ("decision", "bugfix", "discovery") else ""
-    text = entry.title.rstrip(".") + (
-        f". {one_line(detail, 180)}" if detail and not detail.startswith("Asked: ") else ""
-    )
-    return (
-        f"{text}{f' ({len(entries)} times)' * (len(entries) > 1)} {' '.join(f'[{each.id}]' for each in entries[-3:])}"
-    )
+    text = entry.title.rstrip(".")
+    if detail and not detail.startswith("Asked: "):
+        text += f". {one_line(detail, 180)}"
+    if len(entries) > 1:
+        text += f" ({len(entries)} times)"
+    return " ".join([text, *(f"[{each.id}]" for each in entries[-3:])])
 
 
 def by_rules(entries: Sequence[Entry], distilled: bool) -> Sections:
@@ -59,9 +59,8 @@ def by_rules(entries: Sequence[Entry], distilled: bool) -> Sections:
     for heading in headings - {"Sessions"} or headings:  # a session's title only repeats what was asked
         groups = [group for (under, _), group in alike.items() if under == heading]
         groups.sort(key=lambda group: (-len(group), -len(str(group[-1].extra.get("attempts", ""))), -group[-1].tokens))
-        sections[heading] = [
-            _line(group) for group in sorted(groups[: _ROOM.get(heading)], key=lambda group: group[0].created)
-        ]
+        kept = sorted(groups[: _ROOM.get(heading)], key=lambda group: group[0].created)
+        sections[heading] = [_line(group) for group in kept]
     return sections
 
 

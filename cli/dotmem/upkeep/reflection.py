@@ -22,6 +22,8 @@ DIFF_CHARACTERS = 12_000  # over all the commits
 ATTEMPTS = 3
 _REPAIR = re.compile(r"(?i)\b(fix\w*|again|retry|try|attempt|really|actually|oops|revert\w*|workaround)\b")
 
+_RETRY = re.compile(r"(?i)\b(again|retry|try|attempt|really|actually)\b")
+
 
 class CodeCommit(NamedTuple):
     sha: str  # twelve digits, as notes cite it
@@ -32,11 +34,13 @@ class CodeCommit(NamedTuple):
 
 
 def read_commits(checkout: Checkout, gate: Gate, revisions: Sequence[str]) -> list[CodeCommit]:
-    """Newest first. A revision is a range or a single commit."""
+    """A revision is a range, which gives its newest commit first, or a single commit."""
     for revision in revisions:
         if revision.startswith("-") or not checkout.git("rev-parse", "--revs-only", revision, "--"):
             raise InputError(f"`{revision}` is not a commit or a range in this project. Try HEAD~3..HEAD.")
-    walk = [f"--max-count={MOST_COMMITS}"] if any(".." in revision for revision in revisions) else ["--no-walk"]
+    walk = (
+        [f"--max-count={MOST_COMMITS}"] if any(".." in revision for revision in revisions) else ["--no-walk=unsorted"]
+    )
     form = ("--format=%x00%H%x00%ct%x00%s%x00%b%x00", "--name-only", "--relative", "--no-merges")
     fields = checkout.git("log", *form, *walk, *revisions, "--").split("\0")[1:] if revisions else []
     commits = []
@@ -53,7 +57,7 @@ def by_rules(commits: list[CodeCommit], notes: list[Entry]) -> list[Lesson]:
 def _reverts(commits: list[CodeCommit]) -> Iterator[Lesson]:
     undone: set[str] = set()
     for commit in commits:
-        found = re.search(r"This reverts commit ([0-9a-f]{7,64})[^\n]*", commit.body)
+        found = re.search(r"This reverts commit ([0-9a-f]{7,64})(?:, reversing\s+changes made to)?.*", commit.body)
         undone.update([found[1][:12]] if found else [])
         if not found or commit.sha in undone or re.match(r'Revert "Revert|Reapply', commit.subject):
             continue
@@ -88,9 +92,7 @@ def _repeated_repairs(commits: list[CodeCommit]) -> Iterator[Lesson]:
         if repair and set(shared).intersection(commit.files) and run[0].time - commit.time < 86400:
             run.append(commit)
             continue
-        if len(run) >= ATTEMPTS and any(
-            re.search(r"(?i)again|retry|try|attempt|really|actually", each.subject) for each in run
-        ):
+        if len(run) >= ATTEMPTS and any(_RETRY.search(each.subject) for each in run):
             tried = "\n".join(f"- Not enough: {each.subject}" for each in reversed(run[1:6]))
             advice = f"- What held: {run[0].subject}\n{tried}\n\nReproduce the failure before committing a fix here."
             yield Lesson(f"{shared[0]} took several tries to fix", advice, [each.sha for each in run], shared[:3])
@@ -143,11 +145,7 @@ def by_model(
         Lesson(
             one_line(item.title, 160),
             clip(item.advice, 1500),
-            [
-                name
-                for name in real
-                if any(len(cited) >= min(7, len(name)) and name[: len(cited)] == cited[:12] for cited in item.evidence)
-            ],
+            [name for name in real if any(_names(cited, name) for cited in item.evidence)],
             [path for path in item.files if path in files],
             item.concepts[:4],
             item.repeats if item.repeats in [entry.id for entry in known] else "",
@@ -155,3 +153,8 @@ def by_model(
         for item in answer.lessons[:5]
     ]
     return [lesson for lesson in lessons if lesson.evidence and lesson.title]
+
+
+def _names(cited: str, name: str) -> bool:
+    """A model may cite a commit by a shorter or a longer hash than ours."""
+    return len(cited) >= min(7, len(name)) and name[: len(cited)] == cited[:12]

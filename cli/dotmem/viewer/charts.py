@@ -57,7 +57,8 @@ def stacked(data: Mapping[Period, Mapping[str, int]], series: Sequence[str], lim
         segments, y = [], 100.0
         for name, value in parts.items():
             y -= 100 * value / top
-            segments += [Segment(name, value, round(y, 2), round(100 * value / top, 2))] * bool(value)
+            if value:
+                segments.append(Segment(name, value, round(y, 2), round(100 * value / top, 2)))
         labelled = (len(data) - 1 - place) % -(-len(data) // _LABELS) == 0
         bars.append(Bar(period, 100 * place / len(data), segments, labelled))
         totals.update(parts)

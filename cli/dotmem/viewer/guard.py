@@ -24,7 +24,7 @@ class Guard:
     def __init__(self, app: ASGIApp, port: int, token: str) -> None:
         self.app = app
         self.token = token.encode()
-        self.hosts = [name + f":{port}" * (port != 80) for name in ("127.0.0.1", "localhost")]
+        self.hosts = [name if port == 80 else f"{name}:{port}" for name in ("127.0.0.1", "localhost")]
         self.headers = {
             "Content-Security-Policy": templating.policy(),
             "Cache-Control": "no-store",

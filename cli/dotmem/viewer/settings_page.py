@@ -51,7 +51,7 @@ def _fields(visit: Visit) -> dict[str, Field]:
         value, variable = getattr(current, name), f"DOTMEM_{name.upper()}"
         text = _spelled(name, value)
         shown = text if name in _NAMES else gate.redact(text)
-        fields[name] = Field(shown, explanation, isinstance(value, bool), variable * (variable in os.environ))
+        fields[name] = Field(shown, explanation, isinstance(value, bool), variable if variable in os.environ else "")
     return fields
 
 

@@ -18,17 +18,15 @@ from dotmem.workflows.writer import writing
 def age(memory: Memory, *, dry_run: bool = False) -> dict[str, list[Group]]:
     """The groups of each step. A dry run cannot foresee the distilling of summaries that it did not write."""
     settings, now = memory.settings, time.time()
-    cutoffs = [
-        dates.iso(max(0, now - days * DAY)) for days in (settings.summarize_after_days, settings.distill_after_days)
-    ]
+    summarize_before = dates.iso(max(0, now - settings.summarize_after_days * DAY))
+    distill_before = dates.iso(max(0, now - settings.distill_after_days * DAY))
+    steps = {"summarize": (aging.to_summarize, summarize_before), "distill": (aging.to_distill, distill_before)}
     done = {}
-    for action, plan, cutoff in zip(
-        ("summarize", "distill"), (aging.to_summarize, aging.to_distill), cutoffs, strict=True
-    ):
+    for action, (plan, cutoff) in steps.items():
         with writing(memory, index=False) as writer:
             groups = plan(writer.catalog, writer.departures(), cutoff)
         if groups and not dry_run:
-            groups = _commit(memory, action, groups, _condense(memory, groups, action == "distill", cutoffs[1]))
+            groups = _commit(memory, action, groups, _condense(memory, groups, action == "distill", distill_before))
         done[action] = groups
     return done
 
@@ -61,7 +59,7 @@ def _commit(memory: Memory, action: str, groups: list[Group], texts: list[Sectio
             change.put(note)
             change.files |= {entry.path: None for entry in group.leaving}
             ids = [entry.id for entry in group.leaving]
-            more = f" and {len(ids) - 8} more" * (len(ids) > 8)
+            more = f" and {len(ids) - 8} more" if len(ids) > 8 else ""
             change.lines.append(f"- {note.title} [{note.id}] replaces {', '.join(ids[:8])}{more}")
             done.append(group)
         if done:

@@ -47,16 +47,11 @@ class Eraser:
         note = format.read(data, path)
         if self.ids.intersection(note.sources):
             return summary.without(data, path, self.ids, every_mention=True)
-        if (
-            note.type != "session"
-            or note.by_person
-            or not (self.repeats(note.title) or self._lines(note.body) != note.body)
-        ):
+        title, body = "Session" if self.repeats(note.title) else note.title, self._lines(note.body)
+        if note.type != "session" or note.by_person or (title, body) == (note.title, note.body):
             return data
-        body = format.tidy_body(re.sub(r"(?m)^## .*\n*(?=^## |\Z)", "", self._lines(note.body)))
-        return format.render(
-            replace(note, title="Session" if self.repeats(note.title) else note.title, body=body).signed()
-        ).encode()
+        body = format.tidy_body(re.sub(r"(?m)^## .*\n*(?=^## |\Z)", "", body))  # headings left with nothing under them
+        return format.render(replace(note, title=title, body=body).signed()).encode()
 
     def clean_message(self, message: str) -> str:
         """A subject cites no id, but it is the title of a note that the body cites."""
@@ -79,20 +74,16 @@ def forgetting(writer: Writer, eraser: Eraser, *, purge: bool, by_person: bool =
     change.by_person = by_person
     entries = [entry for note_id in ids if (entry := catalog.get(note_id))]
     holders = [entry for note_id in ids for entry in catalog.tagged("source", note_id)]
-    accounts = (
-        catalog.select("n.type = 'session' AND NOT +n.aged")
-        if purge
-        else [
-            other
-            for entry in entries
-            if entry.type != "session"
-            for other in catalog.select("n.session = ? AND n.session != '' AND NOT +n.aged", entry.session)
-        ]
-    )
+    if purge:
+        accounts = catalog.select("n.type = 'session' AND NOT +n.aged")
+    else:
+        same = "n.session = ? AND n.session != '' AND NOT +n.aged"
+        sessions = {entry.session for entry in entries if entry.type != "session"}
+        accounts = [entry for session in sessions for entry in catalog.select(same, session)]
     for path in {entry.path for entry in (*holders, *accounts)} - writer.held.keys():
         if (data := layout.read(store, path)) and (cleaned := eraser.clean(path, data)) != data:
             change.files[path] = cleaned
     change.files |= {entry.path: None for entry in entries if not entry.aged}
-    for ledger in (layout.FORGOTTEN, layout.PURGED)[: 1 + purge]:
+    for ledger in (layout.FORGOTTEN, layout.PURGED) if purge else (layout.FORGOTTEN,):
         change.files[ledger] = layout.ledger_bytes(layout.read_ledger(store, ledger) | ids)
     return change

@@ -59,7 +59,7 @@ def describe(catalog: Catalog, states: dict[str, str]) -> Change:
         entry = next(iter(catalog.select("n.path = ? AND NOT n.aged", path.encode(errors="replace").decode())), None)
         name = "a note" if layout.is_note_path(path) else path
         lines.append(f"{verb} {entry.type}: {entry.title} [{entry.id}]" if entry else f"{verb} {name}")
-    subject = (
-        lines[0].rpartition(" [")[0] or lines[0] if len(lines) == 1 else f"Edit {count(len(states), 'file')} by hand"
-    )
+    subject = f"Edit {count(len(states), 'file')} by hand"
+    if len(lines) == 1:
+        subject = lines[0].rpartition(" [")[0] or lines[0]
     return Change("edit", subject, [f"- {line}" for line in lines], by_person=True)

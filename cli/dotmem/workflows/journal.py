@@ -6,6 +6,8 @@ from itertools import islice
 from typing import Any
 
 from dotmem.notes import dates
+from dotmem.notes.note import Note
+from dotmem.privacy.gate import Gate
 from dotmem.recall.ingest import screened
 from dotmem.recall.memory import Memory
 from dotmem.recall.search import Filters
@@ -14,6 +16,7 @@ from dotmem.store.git import Git
 from dotmem.store.secrets import gate_for
 
 _PAGE = 200  # commits read at a time
+_NOTES_SHOWN = 20  # of one commit
 
 
 def journal(memory: Memory, filters: Filters, limit: int) -> list[dict[str, Any]]:
@@ -24,31 +27,14 @@ def journal(memory: Memory, filters: Filters, limit: int) -> list[dict[str, Any]
 def _entries(memory: Memory, filters: Filters) -> Iterator[dict[str, Any]]:
     git, gate = Git.of(memory.project.store), gate_for(memory.project, memory.settings)
     since, until = filters.span()
-    types, files = {name.lower() for name in filters.types}, [f"/{path}/".lower() for path in filters.paths()]
     skipped = 0
     while commits := history.log(git, "HEAD", f"--skip={skipped}", f"--max-count={_PAGE}"):
         skipped += _PAGE
         for commit in commits:
             if not since <= (date := dates.parse(commit.date)) <= (until or date):
                 continue
-            deltas = [delta for delta in commit.deltas if layout.is_note_path(delta.path)]
-            contents = zip(deltas, git.blobs([delta.new or delta.old for delta in deltas]), strict=True)
-            notes = (
-                (delta, screened(gate, data, delta.path))
-                for delta, data in contents
-                if data and not layout.is_page(delta.path, data)
-            )
-            matching = (
-                {"id": note.id, "type": note.type, "title": note.title, "path": note.path}
-                | {"change": "removed" if not delta.new else "edited" if delta.old else "added"}
-                for delta, note in notes
-                if (not types or note.type.lower() in types)
-                and (
-                    not files
-                    or any(wanted in f"/{path}/".lower() for wanted in files for path in (*note.files, note.path))
-                )
-            )
-            if (shown := list(islice(matching, 20))) or not (types or files):
+            notes = list(islice(_notes(git, gate, commit, filters), _NOTES_SHOWN))
+            if notes or not (filters.types or filters.files):
                 trailers = dict(re.findall(r"(?m)^(Session|Code-Commit): (.*)$", commit.message.rpartition("\n\n")[2]))
                 yield {
                     "commit": commit.sha,
@@ -57,5 +43,21 @@ def _entries(memory: Memory, filters: Filters) -> Iterator[dict[str, Any]]:
                     "subject": gate.redact(commit.message.partition("\n")[0]),
                     "session": trailers.get("Session"),
                     "code_commit": trailers.get("Code-Commit"),
-                    "notes": shown,
+                    "notes": notes,
                 }
+
+
+def _notes(git: Git, gate: Gate, commit: history.Commit, filters: Filters) -> Iterator[dict[str, str]]:
+    deltas = [delta for delta in commit.deltas if layout.is_note_path(delta.path)]
+    for delta, data in zip(deltas, git.blobs([delta.new or delta.old for delta in deltas]), strict=True):
+        note = screened(gate, data, delta.path) if data and not layout.is_page(delta.path, data) else None
+        if note and _matches(note, filters):
+            change = "removed" if not delta.new else "edited" if delta.old else "added"
+            yield {"id": note.id, "type": note.type, "title": note.title, "path": note.path, "change": change}
+
+
+def _matches(note: Note, filters: Filters) -> bool:
+    if filters.types and note.type.lower() not in map(str.lower, filters.types):
+        return False
+    paths = [f"/{path}/".lower() for path in (*note.files, note.path)]
+    return not filters.files or any(f"/{wanted}/".lower() in path for wanted in filters.paths() for path in paths)

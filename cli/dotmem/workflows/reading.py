@@ -92,11 +92,8 @@ def as_of(memory: Memory, when: str) -> Iterator[Memory]:
         for delta, data in zip(deltas, git.blobs([delta.new for delta in deltas]), strict=True):
             if data and forgotten and delta.path.startswith("summaries/"):
                 data = summary.without(data, delta.path, forgotten, every_mention=True)
-            if (
-                data
-                and format.id_of(data, delta.path) not in forgotten
-                and layout.is_plain_path(then.store, delta.path)
-            ):
+            remembered = data and format.id_of(data, delta.path) not in forgotten
+            if remembered and layout.is_plain_path(then.store, delta.path):
                 write_file(then.store, delta.path, data)
         with Memory(then, memory.settings, revision=revision or "HEAD") as past:
             yield past

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from dotmem import folders
 from dotmem.errors import InputError
@@ -18,6 +18,7 @@ from dotmem.store.checkout import Checkout
 from dotmem.store.project import Project
 from dotmem.store.secrets import gate_for
 from dotmem.upkeep.lessons import Lesson, strengthened
+from dotmem.workflows.background import skipped_if_hopeless
 from dotmem.workflows.hook import wake_worker
 from dotmem.workflows.writer import Writer, writing
 
@@ -49,11 +50,19 @@ def on_queued(memory: Memory) -> int:
         asked.setdefault((item.get("folder", ""), item.get("agent", "")), {})[path] = item.get("commit", "")
     for (folder, agent), commits in asked.items():
         checkout = Checkout(folder if os.path.isdir(folder) else project.root)
-        real = [sha for sha in commits.values() if sha.isalnum() and checkout.git("cat-file", "-t", sha)]
-        written += len(reflect(memory, real, checkout=checkout, agent=agent, automatic=True)) if real else 0
+        real = _newest_first(checkout, commits.values())
+        with skipped_if_hopeless(project, "A commit could not be reflected on"):
+            written += len(reflect(memory, real, checkout=checkout, agent=agent, automatic=True)) if real else 0
         for path in commits:
             folders.remove(path)
     return written
+
+
+def _newest_first(checkout: Checkout, shas: Iterable[str]) -> list[str]:
+    """By descent, since commits made within one second have the same date. Those that do not exist are left out."""
+    real = tuple(sha for sha in shas if sha.isalnum() and checkout.git("cat-file", "-t", sha))
+    walked = checkout.git("rev-list", "--date-order", "--max-count=1000", *real, "--").split() if real else []
+    return [sha for sha in walked if sha.startswith(real)]
 
 
 def reflect(
@@ -82,11 +91,8 @@ def reflect(
     before = reflection.read_commits(checkout, gate, recent(shas[0])) if automatic and shas else commits
     wanted = {*shas, *(entry.id for entry in notes)}
     lessons = [lesson for lesson in reflection.by_rules(before, notes) if wanted.intersection(lesson.evidence)]
-    if (
-        (commits or notes)
-        and not (automatic and reflection.looks_routine(commits, notes))
-        and (model := models.choose(memory.settings, agent))
-    ):
+    worth_a_call = (commits or notes) and not (automatic and reflection.looks_routine(commits, notes))
+    if worth_a_call and (model := models.choose(memory.settings, agent)):
         subject = "\n".join([*(commit.subject for commit in commits), *(entry.title for entry in notes)])
         known = memory.read(lambda _: novelty.related(memory, subject, 8, ("lesson",)))
         try:
@@ -117,7 +123,7 @@ def _evidence_used(writer: Writer) -> list[set[str]]:
 
 
 def _commit(writer: Writer, lessons: list[Lesson], commit: str) -> list[Note]:
-    used, gate, catalog = _evidence_used(writer), writer.gate, writer.catalog
+    used, gate, catalog, author = _evidence_used(writer), writer.gate, writer.catalog, writer.repo.person[0]
     fresh: list[Lesson] = []
     for lesson in (lesson for lesson in lessons if not any(evidence.issuperset(lesson.evidence) for evidence in used)):
         if twin := next((other for other in fresh if novelty.same_claim(lesson.title, other.title)), None):
@@ -127,9 +133,7 @@ def _commit(writer: Writer, lessons: list[Lesson], commit: str) -> list[Note]:
     change, notes = Change("reflect", "", trailers={"Code-Commit": commit}), []
     for lesson in fresh:
         known = catalog.get(lesson.repeats) or novelty.already_known(writer.memory, lesson.title, "", ("lesson",))
-        note = (
-            strengthened(catalog, gate, known, lesson.evidence) if known else lesson.note(gate, writer.repo.person[0])
-        )
+        note = strengthened(catalog, gate, known, lesson.evidence) if known else lesson.note(gate, author)
         if note and note.id not in layout.read_ledger(writer.project.store, layout.FORGOTTEN):
             notes.append(note)
             change.put(note)

@@ -34,9 +34,8 @@ def regenerate(memory: Memory, repo: Repo, hidden: set[str], foreign: list[str])
                 write_file(store, path, data)
             paths.append(path)
     untouched = all(path in paths for path in found)
-    memory.catalog.set_meta(
-        "pages", page_stamps(store, sorted(fresh.keys() - {layout.INDEX_PAGE})) if untouched else ""
-    )
+    topics = sorted(fresh.keys() - {layout.INDEX_PAGE})
+    memory.catalog.set_meta("pages", page_stamps(store, topics) if untouched else "")
     return paths
 
 

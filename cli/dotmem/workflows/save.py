@@ -1,5 +1,6 @@
 """Saving a note that a person or the agent dictates."""
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -43,12 +44,8 @@ def save(memory: Memory, request: Request) -> tuple[Entry, bool]:
         note = _compose(writer, request)
         known = None
         if not (request.by_person or request.supersedes):
-            known = memory.read(
-                lambda _: novelty.already_known(
-                    memory, note.title, "" if note.type == "lesson" else note.body, (note.type,)
-                ),
-                quick=True,
-            )
+            detail = "" if note.type == "lesson" else note.body
+            known = memory.read(lambda _: novelty.already_known(memory, note.title, detail, (note.type,)), quick=True)
         if stored := strengthened(writer.catalog, writer.gate, known, note.evidence) if known else note:
             verb = "Strengthen " + stored.type if known else stored.type.capitalize()
             change = Change("save", f"{verb}: {stored.title}", by_person=request.by_person)
@@ -70,7 +67,9 @@ def _compose(writer: Writer, request: Request) -> Note:
         first = next(iter(prose.sentences(text)), text)
         title = one_line(first, 200).rstrip(".。")
         text = text.removeprefix(first).strip() if not title.endswith("…") else text
-    files = [project.relative(path) or path for path in request.files]
+    files = [
+        project.relative(os.path.abspath(path) if os.path.exists(path) else path) or path for path in request.files
+    ]
     files += [path for path in mentions.paths(f"{title}\n{text[:20_000]}")[:20] if read_source(project, path)]
     branch, commit = project.checkout().head()
     return compose(

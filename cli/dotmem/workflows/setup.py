@@ -16,7 +16,7 @@ from dotmem.store.git import Git
 from dotmem.store.project import STORE, Project
 from dotmem.workflows.reading import open_memory
 from dotmem.workflows.sync import sync
-from dotmem.workflows.writer import writing
+from dotmem.workflows.writer import Writer, writing
 
 
 def choose_root(cwd: str, *, here: bool = False) -> str:
@@ -28,11 +28,10 @@ def choose_root(cwd: str, *, here: bool = False) -> str:
     chain = projects.candidates(cwd)
     home = os.path.realpath(Path.home())
     top = chain[-1][0]
-    root = (
-        top
-        if not here and git_dirs(top) and top != home
-        else next(root for root, twin in reversed(chain) if twin == chain[0][1])
-    )
+    if not here and git_dirs(top) and top != home:
+        root = top
+    else:  # this folder, as the main checkout has it
+        root = next(root for root, twin in reversed(chain) if twin == chain[0][1])
     if root in (home, os.path.dirname(root)):
         raise InputError(f"{root} is not a project: its memory would take in every folder below it. Run this in one.")
     return root
@@ -56,21 +55,20 @@ def set_up_project(root: str, url: str = "") -> tuple[Project, list[str]]:
     with open_memory(project) as memory:
         if not locks.under_way(os.path.join(store, ".git")):
             with writing(memory, index=False, take_in=False) as writer:
-                absent = {
-                    path: data
-                    for path, data in create.skeleton().items()
-                    if not os.path.lexists(os.path.join(store, path))
-                }
-                if writer.git.blob(f"HEAD:{layout.FORMAT_FILE}") is None:
-                    writer.commit(Change("init", "Start this project's memory", files=dict(absent)))
-                elif ".npmignore" in absent:
-                    writer.commit(
-                        Change("init", "Keep memory out of npm packages", files={".npmignore": absent[".npmignore"]})
-                    )
+                _add_skeleton(writer)
                 writer.take_in()
         if url and not cloning:
             lines.append(f"Synced with {sync(memory, url).url}")
     return project, lines
+
+
+def _add_skeleton(writer: Writer) -> None:
+    store = Path(writer.project.store)
+    absent = {path: data for path, data in create.skeleton().items() if not os.path.lexists(store / path)}
+    if writer.git.blob(f"HEAD:{layout.FORMAT_FILE}") is None:
+        writer.commit(Change("init", "Start this project's memory", files=dict(absent)))
+    elif ".npmignore" in absent:
+        writer.commit(Change("init", "Keep memory out of npm packages", files={".npmignore": absent[".npmignore"]}))
 
 
 def _adopt(root: str, lines: list[str]) -> Project:

@@ -11,6 +11,7 @@ from dotmem.errors import DotmemError
 from dotmem.recall import catalog as catalogs
 from dotmem.recall.catalog import Catalog
 from dotmem.recall.context import start_context
+from dotmem.recall.guarded import may_have_moved
 from dotmem.recall.refresh import pages_touched, refresh
 from dotmem.recall.told import Told
 from dotmem.recall.witness import Witness
@@ -42,7 +43,9 @@ def start_session(project: Project, settings: Settings, event: Event, witness: W
         context, behind = _context(project, settings, event, witness, list)
     if subagent:
         return context, "", False
-    has_work = _close_open_turns(project) or behind or schedule.anything_due(project, settings)
+    has_work = (
+        _close_open_turns(project) or behind or may_have_moved(project) or schedule.anything_due(project, settings)
+    )
     return context, health.take_notice(project), has_work
 
 

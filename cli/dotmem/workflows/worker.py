@@ -3,18 +3,18 @@
 import os
 import shutil
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 
 from dotmem import folders
 from dotmem.capture.spool import Spool
 from dotmem.errors import BusyError, DotmemError
-from dotmem.recall import told
+from dotmem.recall import renames, told
 from dotmem.recall.engine import model
 from dotmem.recall.memory import Memory
-from dotmem.store import health, locks
+from dotmem.store import locks
 from dotmem.store.project import Project
 from dotmem.workflows import purge, reflect, schedule
+from dotmem.workflows.background import reported
 from dotmem.workflows.reading import open_memory
 from dotmem.workflows.write_up import drain
 from dotmem.workflows.writer import writing
@@ -32,7 +32,7 @@ def work(project: Project) -> None:
                 turn.enter_context(locks.held(project.data, "worker", PATIENCE))
         except BusyError:
             return
-        with _reported(project, "Notes were not written"), open_memory(project) as memory:
+        with reported(project, "Notes were not written"), open_memory(project) as memory:
             _catch_up(memory, everything=False)
             _upkeep(memory)
 
@@ -46,20 +46,13 @@ def flush(memory: Memory) -> int:
 def _catch_up(memory: Memory, *, everything: bool) -> int:
     with writing(memory):  # first of all finishes a batch that a crash cut short, which is still in the spool
         pass
-    with _reported(memory.project, "A purge was not finished"):
+    with reported(memory.project, "A purge was not finished"):
         purge.finish(memory)
     written = drain(memory, everything=everything)
-    with _reported(memory.project, "Reflection failed"):
+    with reported(memory.project, "Reflection failed"):
         written += reflect.on_queued(memory)
+    memory.read(renames.record, quick=True)
     return written
-
-
-@contextmanager
-def _reported(project: Project, doing: str) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        health.record(project, doing, error)
 
 
 def _upkeep(memory: Memory) -> None:
@@ -71,12 +64,12 @@ def _upkeep(memory: Memory) -> None:
         with suppress(DotmemError):  # `status` says why there is no model
             fetch_model(memory)
         if settings.auto_age and settings.observer != "off":
-            with _reported(project, "Aging failed"):
+            with reported(project, "Aging failed"):
                 age.age(memory)
-        with _reported(project, "Housekeeping failed"):
+        with reported(project, "Housekeeping failed"):
             _housekeeping(memory)
     if settings.auto_sync and sync.is_worthwhile(project, SYNC_EVERY):
-        with _reported(project, "Automatic sync failed"):
+        with reported(project, "Automatic sync failed"):
             sync.sync(memory, background=True)
 
 
@@ -102,12 +95,9 @@ def _housekeeping(memory: Memory) -> None:
         for path in (os.path.join(folder, name) for name in folders.list_dir(folder)):
             if os.path.getmtime(path) < now - _KEPT_DAYS * schedule.DAY:
                 folders.remove(path)
-    for path in (
-        os.path.join(project.cache, name)
-        for name in folders.list_dir(project.cache)
-        if name.startswith(("as-of-", "import-"))
-    ):
-        if os.path.getmtime(path) < now - schedule.DAY:
+    for name in folders.list_dir(project.cache):
+        path = os.path.join(project.cache, name)
+        if name.startswith(("as-of-", "import-")) and os.path.getmtime(path) < now - schedule.DAY:
             shutil.rmtree(path, ignore_errors=True)
     with writing(memory, index=False) as writer:
         writer.repo.pack()

@@ -6,7 +6,6 @@ import time
 from dotmem.capture import event as kinds
 from dotmem.capture import spool
 from dotmem.capture.spool import LONG_TURN, Spool
-from dotmem.errors import DotmemError
 from dotmem.notes.note import Note
 from dotmem.observe import shell, writeup
 from dotmem.observe.batch import Batch, WriteUp, assemble, carry_path
@@ -15,10 +14,12 @@ from dotmem.store import health
 from dotmem.store.change import Change
 from dotmem.store.secrets import gate_for
 from dotmem.workflows import reflect
+from dotmem.workflows.background import skipped_if_hopeless
 from dotmem.workflows.writer import writing
 
 MOST_EVENTS = 150  # in one batch
 ABANDONED = 3600  # seconds of silence after which a session counts as over
+_UNWRITTEN = "A batch could not be written up"
 
 
 def drain(memory: Memory, *, everything: bool = False) -> int:
@@ -44,22 +45,27 @@ def _next_batch(memory: Memory, session: str, waiting: list[str], everything: bo
     trivial = not batch or batch.is_trivial()
     if batch and trivial and not (closing or everything or len(waiting) >= LONG_TURN):
         return None
-    result = (
-        _observe(memory, batch, use_model=not trivial or (closing and not batch.is_small_talk())) if batch else None
-    )
-    carried = batch.carried(written=closing or not trivial or bool(result and result.account)) if batch else None
-    over = abandoned or spool.kind_of(paths[-1]) == kinds.END
-    done: dict[str, str | None] = {
-        carry_path(memory.project, session): None if over else carried,
-        **dict.fromkeys(paths),
-    }
+    result = None
+    if batch:
+        with skipped_if_hopeless(memory.project, _UNWRITTEN):
+            result = _observe(memory, batch, use_model=not trivial or (closing and not batch.is_small_talk()))
+    done: dict[str, str | None] = dict.fromkeys(paths)
+    if batch and (abandoned or spool.kind_of(paths[-1]) == kinds.END):
+        done[carry_path(memory.project, session)] = batch.carried_past_end()
+    elif batch:
+        written = closing or not trivial or bool(result and result.account)
+        done[carry_path(memory.project, session)] = batch.carried(written=written)
     with writing(memory) as writer:
-        notes = []
+        notes, revised = [], []
         if batch and result:
             author = writer.repo.person[0]
-            notes = memory.read(lambda _: writeup.to_notes(memory, writer.gate, batch, result, author), quick=True)
-            done |= _to_reflect_on(memory, batch)
-        change = commit_for(notes)
+            with skipped_if_hopeless(memory.project, _UNWRITTEN):
+                notes = memory.read(lambda _: writeup.to_notes(memory, writer.gate, batch, result, author), quick=True)
+                revised = writeup.now_committed(writer.catalog, writer.gate, batch)
+                done |= _to_reflect_on(memory, batch)
+        change = commit_for(notes or revised)
+        for note in revised:
+            change.put(note)
         change.afterwards = done
         writer.commit(change)
     return len(notes)
@@ -85,17 +91,11 @@ def _load(memory: Memory, session: str, paths: list[str]) -> Batch | None:
     return assemble(project, gate, usable, carried) if usable else None
 
 
-def _observe(memory: Memory, batch: Batch, *, use_model: bool) -> WriteUp | None:
+def _observe(memory: Memory, batch: Batch, *, use_model: bool) -> WriteUp:
     def report(error: Exception) -> None:
         health.record(memory.project, "The model did not write a batch, so rules did", error)
 
-    try:
-        return writeup.observe(memory, batch, use_model=use_model, on_failure=report)
-    except (DotmemError, OSError):  # these pass, and the batch waits for that
-        raise
-    except Exception as error:  # a bug would meet the same batch again for ever
-        health.record(memory.project, "A batch could not be written up", error)
-        return None
+    return writeup.observe(memory, batch, use_model=use_model, on_failure=report)
 
 
 def _to_reflect_on(memory: Memory, batch: Batch) -> dict[str, str | None]:

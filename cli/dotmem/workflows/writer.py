@@ -75,11 +75,10 @@ class Writer:
         self.journal.end()
 
     def _commit(self, change: Change, paths: list[str]) -> None:
-        foreign = (
-            [change.merging, *(f"^{head}" for head in [self.repo.head()] if head)]
-            if change.merging
-            else self._foreign()
-        )
+        if change.merging:
+            foreign = [change.merging, f"^{head}"] if (head := self.repo.head()) else [change.merging]
+        else:
+            foreign = self._foreign()
         paths = [*paths, *regenerate(self.memory, self.repo, self.hidden, foreign)]
         self._mark("head", self.repo.commit(change, paths))
 
@@ -94,10 +93,9 @@ class Writer:
         head, last = self.repo.head(), self._marked("head")
         if not head or head == last:
             return []
-        last = (last and self.git.resolve(last)) or self.git.text(
-            "log", "-1", "--format=%H", f"--grep=^{history.ACTION}: "
-        )
-        return [head, *[f"^{last}"] * bool(last)]
+        if not (last and self.git.resolve(last)):
+            last = self.git.text("log", "-1", "--format=%H", f"--grep=^{history.ACTION}: ")
+        return [head, f"^{last}"] if last else [head]
 
     def take_in(self) -> None:
         """Commit what people changed, as theirs, and catch up with what they did with plain git."""
@@ -132,9 +130,8 @@ class Writer:
 
     def tidy(self) -> None:
         catalog = self.memory.refresh(quick=True)
-        if catalog.column("SELECT 1 FROM tags WHERE kind = 'source' LIMIT 1") and (
-            files := tidy(catalog, self.departures())
-        ):
+        any_aged = catalog.column("SELECT 1 FROM tags WHERE kind = 'source' LIMIT 1")
+        if any_aged and (files := tidy(catalog, self.departures())):
             self.commit(Change("tidy", "Bring summaries in line with the notes", files=files))
 
     def update_mirror(self) -> None:

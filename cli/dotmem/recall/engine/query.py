@@ -64,6 +64,6 @@ def _phrase(text: str) -> Phrase:
     first, last = pieces[0], pieces[-1]
     rest = "".join(rf"[\W_]+{piece}" for piece in pieces[1:])
     # Only spaced scripts have edges to their words. A pattern that opens with plain letters is searched far faster.
-    start = rf"(?<![a-z0-9]{first})" * first.isascii()
-    end = r"(?![a-z0-9])" * last.isascii()
+    start = rf"(?<![a-z0-9]{first})" if first.isascii() else ""
+    end = r"(?![a-z0-9])" if last.isascii() else ""
     return Phrase(frozenset(terms(" ".join(pieces))), re.compile(first + start + rest + end))

@@ -22,8 +22,10 @@ TERM_LIMIT = 200
 POSTINGS_LIMIT = 8_000  # read for the rarest terms, whatever the size of the store
 CANDIDATES = 8
 
+# What prompts say whatever they are about. A small store would take these words for rare ones.
 CHATTER = """yes yeah yep no nope ok okay sure thanks thank please continue proceed go ahead keep going good great fine
-nice perfect cool looks sounds lgtm done now again let just try right hi hello sorry next"""
+nice perfect cool looks sounds lgtm done now again let just try right hi hello sorry next
+fix failing broken bug error test look check project code run make add"""
 
 
 def sure_matches(folder: StrPath, model: StrPath | None, prompt: str, fetch: Fetch, limit: int = 3) -> list[Match]:

@@ -14,9 +14,9 @@ from dotmem.agents.installer import Plan, is_registered
 from dotmem.agents.registration import OwnFile, Registration, Setting, is_our_hook, is_our_server
 from dotmem.capture.payload import table
 from dotmem.errors import InputError
-from dotmem.workflows import plugin_setup
 from dotmem.workflows.doctor.exam import Exam, Finding
 from dotmem.workflows.doctor.probe import Command, Probe
+from dotmem.workflows.plugin import environment
 
 _INSTALLATION = re.compile(r'= (\{\s*"python":.*?\n\})', re.DOTALL)  # as written into an agent's plugin file
 
@@ -65,7 +65,7 @@ def _registered(name: str, probe: Probe | None) -> Iterator[Finding]:
             advice = "" if repair else f"Run `dotmem uninstall --agent {name}`, then `dotmem init --agent {name}`."
             yield Finding("problem", f"{agent.TITLE}: {part} failed", failures, advice, repair)
         elif tried:
-            yield Finding("ok", f"{agent.TITLE}: {part} answered", advice=agent.ADVICE * (part == "the hooks"))
+            yield Finding("ok", f"{agent.TITLE}: {part} answered", advice=agent.ADVICE if part == "the hooks" else "")
     if not probe:
         yield Finding("skipped", f"{agent.TITLE}: running its commands waits for `git`")
 
@@ -126,21 +126,21 @@ def _add_file(wiring: Wiring, name: str, item: OwnFile) -> bool:
 
 def _has_plugin() -> bool:
     enabled = table(folders.read_state(claude_code.home() / "settings.json").get("enabledPlugins"))
-    return any(on and name.startswith("dotmem@") for name, on in enabled.items()) or plugin_setup.was_started()
+    return any(on and name.startswith("dotmem@") for name, on in enabled.items()) or environment.was_started()
 
 
 def _plugin(probe: Probe | None) -> Iterator[Finding]:
     """Its launcher would start a whole installation in the scratch folder, so what it launches is run instead."""
-    if not plugin_setup.is_ready():
-        if failure := plugin_setup.failure():
+    if not environment.is_ready():
+        if failure := environment.failure():
             yield Finding("problem", "the plugin: its set-up failed", [failure])
         else:
             yield Finding("warning", "the plugin: its set-up has not finished", advice="It runs when a session starts.")
         return
-    server = tuple(plugin_setup.installed_command("mcp"))
+    server = tuple(environment.installed_command("mcp"))
     hook = (server[0], "-E", "-P", "-m", "dotmem.hooks.entry", "claude-code")
     wiring = Wiring({hook}, list(folders.read_state(folders.shipped("hooks", "claude-code.json"))), {server})
     for part, _, failures in _trials("claude-code", wiring, probe):
-        advice = f"Delete {folders.data_dir()}/plugin, and the next session installs it again." * bool(failures)
+        advice = f"Delete {folders.data_dir()}/plugin, and the next session installs it again." if failures else ""
         summary = f"the plugin: {part} {'failed' if failures else 'answered'}"
         yield Finding("problem" if failures else "ok", summary, failures, advice)

@@ -99,7 +99,9 @@ def ignore_rules(exam: Exam) -> Iterator[Finding]:
         if npm:
             write_file(store, ".npmignore", b"".join(line + b"\n" for line in [*lines_for_npm, b"*"]))
 
-    if missing := missing + [f"{store}/.npmignore lacks *"] * npm:
+    if npm:
+        missing.append(f"{store}/.npmignore lacks *")
+    if missing:
         yield Finding("problem", "memory could be committed or published with the project", missing, repair=add)
     checkout = Checkout(root)
     if checkout.git("ls-files", "--", projects.STORE):
@@ -143,7 +145,7 @@ def remote(exam: Exam) -> Iterator[Finding]:
         yield Finding("problem", "cannot be reached without asking", [url, without_password(str(error))], advice)
         return
     unsent = int(git.text("rev-list", "--count", "HEAD", "--not", "--remotes"))
-    yield Finding("ok", "reachable" + f", with {count(unsent, 'commit')} to sync" * bool(unsent), [url])
+    yield Finding("ok", f"reachable, with {count(unsent, 'commit')} to sync" if unsent else "reachable", [url])
 
 
 def _batch_ssh(git: Git) -> dict[str, str]:

@@ -4,7 +4,8 @@ import os
 import sys
 
 from dotmem import folders, quickjson, settings
-from dotmem.workflows import hook, plugin_setup
+from dotmem.workflows import hook
+from dotmem.workflows.plugin import environment
 
 # The variable that moves each agent's folder, its default, and the file in it where `init` registers hooks.
 _HOOK_FILES = {
@@ -19,15 +20,15 @@ class Plugin(hook.Installation):
         self.complete = complete
 
     def command(self, *arguments: str) -> list[str]:
-        return plugin_setup.plugin_command("background", *arguments)
+        return environment.plugin_command("background", *arguments)
 
     def at_start(self, context: str) -> tuple[str, str]:
         program = folders.shipped("hooks", "bin", "dotmem")
         if context and self.agent == "codex":  # it has no way to add to its shell's PATH
             context += f"\nThe `dotmem` command is {program}"
-        notice, first_time = plugin_setup.failure(), not plugin_setup.was_started()
-        if not plugin_setup.is_current():
-            plugin_setup.start_build()
+        notice, first_time = environment.failure(), not environment.was_started()
+        if not environment.is_current():
+            environment.start_build()
         if not (self.complete or notice):
             notice = "setting up in the background. Work is recorded meanwhile; recall starts when it is done."
         if first_time:

@@ -4,15 +4,15 @@ import os
 import sys
 
 from dotmem.errors import DotmemError
-from dotmem.workflows import plugin_hook, plugin_setup
+from dotmem.workflows.plugin import environment, hook
 
 
 def main(job: str, arguments: list[str]) -> int:
     try:
         if job == "hook":
-            plugin_hook.main(complete=False)
+            hook.main(complete=False)
         elif job == "build":
-            plugin_setup.build()
+            environment.build()
         elif job == "mcp":
             return _serve()
         else:
@@ -24,21 +24,21 @@ def main(job: str, arguments: list[str]) -> int:
 
 
 def _command(arguments: list[str], *, asked: bool) -> int:
-    if not plugin_setup.is_current():
-        if asked and not plugin_setup.is_ready():
+    if not environment.is_current():
+        if asked and not environment.is_ready():
             print("dotmem: installing, which takes a minute or two, once…", file=sys.stderr, flush=True)
-        plugin_setup.wait_for_build(retry=asked)
-    return _become(plugin_setup.installed_command(*arguments))
+        environment.wait_for_build(retry=asked)
+    return _become(environment.installed_command(*arguments))
 
 
 def _serve() -> int:
-    from dotmem.workflows.plugin_mcp import StandIn, is_redundant
+    from dotmem.workflows.plugin.mcp import StandIn, is_redundant
 
     redundant = is_redundant()
-    if not redundant and plugin_setup.is_current():
-        return _become(plugin_setup.installed_command("mcp"))
-    if redundant and plugin_setup.is_ready():  # `init` may have registered this very environment
-        plugin_setup.start_build()
+    if not redundant and environment.is_current():
+        return _become(environment.installed_command("mcp"))
+    if redundant and environment.is_ready():  # `init` may have registered this very environment
+        environment.start_build()
     StandIn(waiting=not redundant).serve()
     return 0
 

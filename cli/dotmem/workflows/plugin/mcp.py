@@ -9,8 +9,8 @@ from typing import IO, Any
 
 from dotmem import __version__, folders
 from dotmem.errors import DotmemError
-from dotmem.workflows import plugin_setup
-from dotmem.workflows.plugin_hook import init_serves
+from dotmem.workflows.plugin import environment
+from dotmem.workflows.plugin.hook import init_serves
 
 
 def is_redundant() -> bool:
@@ -69,10 +69,10 @@ class StandIn:
 
     def _hand_over(self, initialized: bytes) -> None:
         try:
-            plugin_setup.wait_for_build(retry=False)
+            environment.wait_for_build(retry=False)
         except DotmemError:  # the next session's start says why
             return
-        server = subprocess.Popen(plugin_setup.installed_command("mcp"), stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        server = subprocess.Popen(environment.installed_command("mcp"), stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         assert server.stdin and server.stdout
         _write(server.stdin, self.greeting)
         server.stdout.readline()  # the client has had its answer

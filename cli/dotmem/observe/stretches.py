@@ -1,0 +1,76 @@
+"""A batch's events, divided into the pieces of work that each may become an observation."""
+
+from dataclasses import dataclass, field
+
+from dotmem.capture import event as kinds
+from dotmem.capture.event import Event
+from dotmem.observe import prose, shell
+from dotmem.observe.batch import Batch
+from dotmem.observe.fixes import Failure
+from dotmem.text import tokens
+
+
+@dataclass
+class Stretch:
+    """Work up to a commit or the end of a turn."""
+
+    request: str = ""
+    answer: str = ""
+    edits: list[Event] = field(default_factory=list)
+    fixes: list[Failure] = field(default_factory=list)
+    unfixed: bool = False  # what failed before its edits still fails after them
+    commit: shell.Commit | None = None
+    looks: int = 0
+    end: int = -1  # of the last event that gave it anything to tell
+
+    @property
+    def files(self) -> list[str]:
+        edited = (path for event in self.edits for path in event.paths)
+        return list(dict.fromkeys([*(path for fix in self.fixes for path in fix.files), *edited]))
+
+    def tells_of_work(self) -> bool:
+        return bool(self.commit or self.fixes or (self.edits and prose.statements(self.answer)))
+
+
+def divide(batch: Batch, runs: list[Failure]) -> list[Stretch]:
+    """Those with something to tell that is not yet written up."""
+    stretches = [Stretch()]
+    for at, event in enumerate(batch.events):
+        current = stretches[-1]
+        if event.kind == kinds.PROMPT:
+            # "yes" and "go on" carry on with the request before them
+            stretches.append(Stretch(event.text if tokens(event.text) > 3 or not current.request else current.request))
+        elif event.kind == kinds.ANSWER:
+            if len(stretches) > 1 and stretches[-2].commit and not stretches[-2].answer and not current.edits:
+                current = stretches[-2]  # the answer tells of the work just committed
+            current.answer, current.end = event.text, at
+            stretches.append(Stretch(current.request))
+        elif event.action == kinds.EDIT and event.paths and not event.failed:
+            current.edits.append(event)
+            current.end = at
+        elif event.kind == kinds.TOOL:
+            current.looks += 1
+            _note_runs(current, runs, at, is_new=at >= batch.start)
+            if commit := shell.commit(event):
+                _note_commit(stretches, commit, at)
+                stretches.append(Stretch(current.request))
+    return [stretch for stretch in stretches if stretch.end >= batch.start]
+
+
+def _note_runs(stretch: Stretch, runs: list[Failure], at: int, *, is_new: bool) -> None:
+    for run in (run for run in runs if run.files):
+        if run.passed_at == at:
+            stretch.fixes += [run] if is_new else []
+            stretch.end = at
+        elif run.at == at and not run.passed:
+            stretch.unfixed = True
+
+
+def _note_commit(stretches: list[Stretch], commit: shell.Commit, at: int) -> None:
+    """A commit in a turn of its own belongs to the edits before it, which may have their note already."""
+    owner = next((each for each in reversed(stretches) if each.edits or each.commit), None)
+    if not owner or owner.commit:
+        owner = stretches[-1]
+    if owner is stretches[-1] or not owner.tells_of_work():
+        owner.end = at
+    owner.commit = commit

@@ -1,0 +1,28 @@
+"""What becomes of a failure when nobody is there to see it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from dotmem.errors import DotmemError, InputError
+from dotmem.store import health
+from dotmem.store.project import Project
+
+
+@contextmanager
+def reported(project: Project, doing: str) -> Iterator[None]:
+    """Around one job, so that the next still runs."""
+    try:
+        yield
+    except Exception as error:
+        health.record(project, doing, error)
+
+
+@contextmanager
+def skipped_if_hopeless(project: Project, doing: str) -> Iterator[None]:
+    """Around one item of a queue. It waits for a full disk or a busy store, but would meet a bug again for ever."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, DotmemError | OSError) and not isinstance(error, InputError):
+            raise
+        health.record(project, doing, error)
