@@ -77,6 +77,20 @@ def canonical(name: str) -> str:
     raise InputError(f"There is no setting `{name}`. Did you mean `{get_close_matches(known, HELP, 1, 0)[0]}`?")
 
 
+def mistyped_variables() -> list[str]:
+    """A line for each `DOTMEM_*` variable that is nearly a setting. Others may be someone else's."""
+    names = [name.removeprefix("DOTMEM_").lower() for name in os.environ if name.startswith("DOTMEM_")]
+    if not (unknown := [name for name in names if name not in HELP]):
+        return []
+    from difflib import get_close_matches
+
+    return [
+        f"DOTMEM_{name.upper()} is no setting. Did you mean DOTMEM_{nearest.upper()}?"
+        for name in unknown
+        for nearest in get_close_matches(name, HELP, 1, 0.8)
+    ]
+
+
 def parse(name: str, given: object) -> Value:
     """A setting's value from TOML, the environment or the command line."""
     default, text = getattr(Settings, name), str(given).strip()

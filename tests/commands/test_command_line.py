@@ -129,3 +129,7 @@ def test_completion_works_in_bash(typed, offered):
     """
     path = os.pathsep.join([os.path.dirname(DOTMEM[0]), os.environ["PATH"]])
     assert run("bash", "-c", script, env={"PATH": path}).stdout.strip() == offered
+
+
+def test_a_mistyped_variable_is_named(shop):
+    assert "Did you mean DOTMEM_OBSERVER?" in shop.dotmem("status", env={"DOTMEM_OBSERVR": "off"}).stderr

@@ -1,56 +1,11 @@
-import time
-
 import pytest
 
 from dotmem.errors import RemoteError
-from dotmem.notes import dates
 from dotmem.workflows import curate, purge
 from dotmem.workflows.age import age
 from dotmem.workflows.sync import sync
+from support.sharing import NOTE, OLD, converge, do, edit
 from support.world import Shop, everything_under, run
-
-OLD = dates.iso(time.time() - 50 * 86400)
-NOTE = {
-    "id": "pool",
-    "type": "bugfix",
-    "title": "Pool connections leak marmots",
-    "body": "One\n\nTwo\n\nThe walrus holds the connection open",
-    "created": OLD,
-}
-
-
-def do(shop, operation, *arguments, **options):
-    with shop.memory() as memory:
-        return operation(memory, *arguments, **options)
-
-
-def converge(*clones):
-    for clone in (*clones, *clones):
-        do(clone, sync, confirm=lambda: True)
-    assert len({clone.store_git("rev-parse", "HEAD") for clone in clones}) == 1
-    assert not any(clone.store_git("status", "--porcelain") for clone in clones)
-    assert "<<<<<<<" not in clones[0].store_git("log", "-p")
-    assert all(clone.notes() == clones[0].notes() for clone in clones)
-    return {note["id"]: note for note in clones[0].notes()}
-
-
-def edit(shop, old, new):
-    [path] = shop.store.glob("observations/*/*-pool.md")
-    path.write_text(path.read_text().replace(old, new))
-    return path
-
-
-@pytest.fixture
-def remote(tmp_path):
-    run("git", "init", "-q", "--bare", tmp_path / "remote.git")
-    return tmp_path / "remote.git"
-
-
-@pytest.fixture
-def pair(shop, remote, tmp_path):
-    shop.add(NOTE, {"id": "other", "title": "Another note stays", "created": OLD})
-    shop.dotmem("sync", remote)
-    return shop, Shop(tmp_path / "laptop").init(remote)
 
 
 def test_both_add(pair):
@@ -139,7 +94,7 @@ def test_an_unreachable_or_refusing_remote_loses_nothing(pair, remote):
     assert "frozen for the release" in shop.dotmem("sync", code=6).stderr
     hook.unlink()
     remote.rename(away := remote.with_name("away"))
-    assert "safe here" in shop.dotmem("sync", code=6).stderr
+    assert "Nothing here was lost" in shop.dotmem("sync", code=6).stderr
     away.rename(remote)
     assert len(converge(*pair)) == 3
 

@@ -6,7 +6,14 @@ from dotmem.commands.output import say, say_json, type_piece
 
 @click.command("log")
 @filter_options
-@click.option("--limit", "-n", default=20, type=click.IntRange(1), metavar="N", help="At most this many commits (20).")
+@click.option(
+    "--limit",
+    "-n",
+    default=20,
+    type=click.IntRange(1, 10**9, clamp=True),
+    metavar="N",
+    help="At most this many commits (20).",
+)
 @json_option
 def command(types: tuple[str, ...], files: tuple[str, ...], since: str, until: str, limit: int, as_json: bool) -> None:
     """Show what was learned, commit by commit.

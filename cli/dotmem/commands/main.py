@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from dotmem import __version__
+from dotmem import __version__, settings
 from dotmem.errors import DotmemError
 from dotmem.text import printable
 
@@ -69,6 +69,8 @@ def cli(folder: str | None) -> None:
     """Persistent memory for coding agents, kept as markdown in git."""
     if folder:
         os.chdir(folder)
+    for line in settings.mistyped_variables():
+        click.echo(f"dotmem: {printable(line)}", err=True)
 
 
 def main() -> None:

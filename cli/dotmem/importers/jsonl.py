@@ -40,7 +40,8 @@ def _record(origin: str, row: dict[str, Any]) -> Record:
     except ValueError as error:
         raise InputError(f"{origin}: {error}") from None
     if not (title or body.strip()):
-        raise InputError(f"{origin} has neither `title` nor `body`; its keys are {one_line(', '.join(row), 80)}")
+        keys = one_line(", ".join(row), 80) or "none"
+        raise InputError(f"{origin} has neither `title` nor `body`; its keys are {keys}")
     return Record(origin, (note_id, title, created, one_line(body, len(body))), values)
 
 

@@ -109,7 +109,7 @@ class Ingest:
             data = layout.read(self.store, path, MAX_BYTES + 1)
         except OSError as error:
             return replace(format.parse("", path), problem=f"line 1: {error.strerror}")
-        if data is None or layout.is_page(path, data) or not data.strip():
+        if data is None or layout.is_page(path, data) or not data.strip() or self.gate.find(path):
             return None
         return screened(self.gate, data, path)
 

@@ -84,7 +84,7 @@ def _clone(git: Git, url: str) -> None:
     remote.set_url(url)
     branch, exists = remote.branch()
     if exists:
-        remote.check_is_memory(tip := remote.fetch(branch))
+        remote.check_is_memory(tip := remote.fetch(branch), branch)
         git.run("symbolic-ref", "HEAD", f"refs/heads/{branch}")
         git.run("update-ref", "HEAD", tip)
         Remote(git, branch).track(branch)

@@ -77,13 +77,19 @@ def departures(git: Git, cache: str) -> Departures:
         state, known = {}, ""
     result = Departures(set(state.get("aged", ())), set(state.get("removed", ())))
     if head != known:
-        gone = [
-            (commit.action in AGING, delta)
-            for commit in log(git, head, *([f"^{known}"] if known else []), "--diff-filter=D")
-            for delta in commit.deltas
-            if layout.is_note_path(delta.path)
-        ]
-        for (aged, delta), data in zip(gone, git.blobs([delta.old for _, delta in gone]), strict=True):
-            (result.aged if aged else result.removed).add(id_of(data or b"", delta.path))
+        span = [head, f"^{known}"] if known else [head]
+        for commit in [*log(git, *span, "--diff-filter=D"), *_reverted_additions(git, span)]:
+            notes = [delta for delta in commit.deltas if layout.is_note_path(delta.path)]
+            contents = git.blobs([delta.old or delta.new for delta in notes])
+            ids = (id_of(data or b"", delta.path) for delta, data in zip(notes, contents, strict=True))
+            (result.aged if commit.action in AGING else result.removed).update(ids)
         folders.write_state(path, {"head": head, "aged": list(result.aged), "removed": list(result.removed)})
     return result
+
+
+def _reverted_additions(git: Git, span: list[str]) -> list[Commit]:
+    """A revert cannot delete the file of a note that has aged since, but it means to."""
+    messages = git.text("log", "--format=%B", "--grep=^This reverts commit ", *span, "--")
+    shas = [sha for sha in re.findall(r"(?m)^This reverts commit ([0-9a-f]{40,64})", messages) if git.resolve(sha)]
+    commits = log(git, "--no-walk", "--diff-filter=A", *shas) if shas else []
+    return [commit for commit in commits if commit.action in ("import", "observe", "save")]

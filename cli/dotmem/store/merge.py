@@ -8,6 +8,7 @@
 | edited              | edited                    | both texts                                                      |
 | a summary grew      | grew too                  | both sides' lines and sources                                   |
 | edited              | moved                     | the edit, at the new name                                       |
+| moved               | moved elsewhere           | one note, at their name                                         |
 | edited              | aged or deleted           | the edit                                                        |
 | edited              | forgotten                 | gone                                                            |
 | lesson strengthened | deleted                   | gone: a person outranks the machine                             |
@@ -19,12 +20,14 @@ Each row also holds with the sides swapped.
 import os
 import tempfile
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from dotmem.notes import format, summary
-from dotmem.notes.note import Note
-from dotmem.store import history, layout
+from dotmem.notes.note import Note, derived_id
+from dotmem.store import history, layout, lineage
 from dotmem.store.git import Delta, Git
+from dotmem.store.lineage import Counterparts, Key
 
 
 class Side:
@@ -34,10 +37,25 @@ class Side:
         self.left_behind = {(delta.path, delta.old) for commit in commits for delta in commit.deltas if delta.old}
         ledger = self.changes.get(layout.FORGOTTEN, Delta("", "", "", ""))
         self.forgotten = layout.ledger_ids(git.blob(ledger.new)) - layout.ledger_ids(git.blob(ledger.old))
-        added = {delta.new: path for path, delta in self.changes.items() if not delta.old}
-        self.moved = {
-            path: added[delta.old] for path, delta in self.changes.items() if not delta.new and delta.old in added
-        }
+        self.added = {delta.new: path for path, delta in self.changes.items() if not delta.old}
+        edits = (commit for commit in commits if commit.action not in history.AGING)
+        self.deleted = {
+            delta.path for commit in edits for delta in commit.deltas if not delta.new
+        } & self.changes.keys()
+        self.git = git
+
+    @cached_property
+    def _arrivals(self) -> Counterparts:
+        return Counterparts.added(self.git, self.changes.values())
+
+    def moved(self, path: str) -> Key | None:
+        """Where a file that this side removed has gone."""
+        delta = self.changes[path]
+        if delta.new:
+            return None
+        if target := self.added.get(delta.old):
+            return target, delta.old
+        return next((self._arrivals.of(was) for _, was in lineage.read(self.git, [(path, delta.old)])), None)
 
     def has_outgrown(self, path: str, blob: str) -> bool:
         """Summaries are exempt: one that is dropped here takes its sources with it, so `tidy` decides."""
@@ -65,16 +83,36 @@ def merge(git: Git, ours: str, theirs: str) -> dict[str, bytes | None]:
             taken[path] = ""
     contents = git.blobs([blob for blob in taken.values() if blob])
     files = {path: next(contents) if blob else None for path, blob in taken.items()} | files
+    files |= _moved_twice(git, here, there)
     files |= _forgotten(git, here, there) | _forgotten(git, there, here)
     return {path: data for path, data in files.items() if not layout.is_page(path, data or b"")}
 
 
+def _moved_twice(git: Git, here: Side, there: Side) -> dict[str, bytes | None]:
+    files: dict[str, bytes | None] = {}
+    for path in here.deleted & there.deleted if here.added and there.added else ():
+        if (ours := here.moved(path)) and (theirs := there.moved(path)) and ours[0] != theirs[0]:
+            base, left, right = (git.blob(blob) or b"" for blob in (here.changes[path].old, ours[1], theirs[1]))
+            merged = {theirs[0]: right} if left == base else _both_texts(git, theirs[0], base, left, right)
+            files |= {ours[0]: None, **merged}
+    return files
+
+
 def _forgotten(git: Git, writer: Side, forgetter: Side) -> dict[str, None]:
-    """The files that one side wrote, of notes that the other side forgot meanwhile."""
-    ids = forgetter.forgotten - writer.forgotten
-    written = [delta for delta in writer.changes.values() if ids and delta.new and layout.is_note_path(delta.path)]
-    contents = zip(written, git.blobs([delta.new for delta in written]), strict=True)
-    return {delta.path: None for delta, data in contents if format.id_of(data or b"", delta.path) in ids}
+    """The files that one side wrote, of notes that the other side forgot meanwhile.
+
+    A new file is not such a note merely by its id: it may be a copy, or only have the same name.
+    """
+    if not (ids := forgetter.forgotten - writer.forgotten):
+        return {}
+    paths = [path for path in writer.added.values() if path.endswith(tuple(f"-{each}.md" for each in ids))]
+    removed = [
+        (path, delta.old) for path, delta in forgetter.changes.items() if not delta.new and path in writer.changes
+    ]
+    for (path, _), version in lineage.read(git, removed):
+        if ids.intersection((version.own_id, derived_id(path))):
+            paths.append(target[0] if (target := writer.moved(path)) else path)
+    return dict.fromkeys(paths)
 
 
 def _both_changed(git: Git, here: Side, there: Side, mine: Delta, new: Delta) -> dict[str, bytes | None]:
@@ -88,8 +126,10 @@ def _both_changed(git: Git, here: Side, there: Side, mine: Delta, new: Delta) ->
     if ours is not None and theirs is not None:
         return _both_texts(git, path, base, ours, theirs)
     edited, deleter = (theirs or b"", here) if ours is None else (ours, there)
-    if target := deleter.moved.get(path):
-        return {path: None, target: edited}
+    if target := deleter.moved(path):
+        if target[1] == mine.old:
+            return {path: None, target[0]: edited}
+        return {path: None} | _both_texts(git, target[0], base, git.blob(target[1]) or b"", edited)
     note = format.read(edited, path)
     outranked = note.type == "lesson" and not (note.by_person or note.pinned)
     return {path: None if outranked else edited}

@@ -2,8 +2,10 @@
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from dotmem.errors import InputError, RemoteError
+from dotmem.errors import DotmemError, InputError, RemoteError
 from dotmem.store import layout
 from dotmem.store.git import Git, GitError
 
@@ -41,13 +43,29 @@ class Remote:
     def set_url(self, url: str) -> None:
         self.git.run("remote", "set-url" if self.url() else "add", "--", self.name, checked_url(url))
 
+    @contextmanager
+    def trying(self, url: str) -> Iterator[None]:
+        """Set the URL, and take that back if it turns out to be of no use."""
+        before = self.url()
+        self.set_url(url)
+        try:
+            yield
+        except DotmemError:
+            if before:
+                self.git.run("remote", "set-url", "--", self.name, before)
+            else:
+                self.git.run("remote", "remove", self.name)
+            raise
+
     def _talk(self, *arguments: str) -> str:
         try:
             if self.background:
                 return self.git.run(*arguments, env=SILENT, seconds=_BACKGROUND_SECONDS).decode(errors="replace")
             return self.git.text(*arguments)
         except GitError as error:
-            raise RemoteError(f"{without_password(str(error))} Your notes are safe here; sync again later.") from None
+            raise RemoteError(
+                f"{without_password(str(error))} Nothing here was lost. Check the remote, and try again."
+            ) from None
 
     def branch(self) -> tuple[str, bool]:
         """The remote's branch for this memory, and whether it exists yet. Clones may differ in their default name."""
@@ -67,13 +85,13 @@ class Remote:
         )
         return self.git.resolve(self.tracking_ref(branch))
 
-    def check_is_memory(self, tip: str) -> None:
+    def check_is_memory(self, tip: str, branch: str) -> None:
         """The project's own URL is an easy slip, and would push notes into its code."""
         version = self.git.blob(f"{tip}:{layout.FORMAT_FILE}")
         layout.check_version((version or b"").decode(errors="replace"), "The remote")
         paths = [] if version else [delta.path for delta in self.git.diff("", tip)]
         if not all(path.startswith((".git", "LICEN", "README")) for path in paths):  # as a host makes a new repository
-            self.git.run("remote", "remove", self.name)
+            self.git.run("update-ref", "-d", self.tracking_ref(branch))
             raise InputError("That remote holds something other than a memory. Give memory a repository of its own.")
 
     def push(self, commit: str, branch: str, lease: str = "") -> None:

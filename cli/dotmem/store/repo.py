@@ -83,7 +83,12 @@ class Repo:
         if not os.path.isdir(mirror.git_dir):
             mirror.run("init", "--quiet", "--bare", "--template=", "--initial-branch=main")
         mirror.run("fetch", "--quiet", "--no-tags", "--update-shallow", "--", self.git.git_dir, "+HEAD:refs/heads/main")
-        shutil.copyfile(os.path.join(self.git.git_dir, "config"), os.path.join(mirror.git_dir, "store-config"))
+        self.mirror_settings()
+
+    def mirror_settings(self) -> None:
+        """So that a restored store still knows its remote."""
+        with open(os.path.join(self.git.git_dir, "config"), "rb") as file:
+            folders.write_atomic(os.path.join(self.project.mirror, "store-config"), file.read())
 
     def pack(self) -> None:
         """Plumbing never tidies up after itself, as `git commit` does."""

@@ -57,7 +57,7 @@ def by_rules(commits: list[CodeCommit], notes: list[Entry]) -> list[Lesson]:
 def _reverts(commits: list[CodeCommit]) -> Iterator[Lesson]:
     undone: set[str] = set()
     for commit in commits:
-        found = re.search(r"This reverts commit ([0-9a-f]{7,64})(?:, reversing\s+changes made to)?.*", commit.body)
+        found = re.search(r"This reverts commit ([0-9a-f]{7,64})(?:, reversing\s+changes)?.*", commit.body)
         undone.update([found[1][:12]] if found else [])
         if not found or commit.sha in undone or re.match(r'Revert "Revert|Reapply', commit.subject):
             continue

@@ -107,7 +107,9 @@ def forget(memory: Memory, name: str, *, by_person: bool = True) -> Entry:
             raise InputError(f"{entry.id} {why}. Only the user can forget it, with `dotmem forget {entry.id}`.")
         eraser = erase.Eraser({entry.id})
         eraser.learn_text(entry.title, writer.catalog.body(entry))
-        writer.commit(erase.forgetting(writer, eraser, purge=False, by_person=by_person))
+        change = erase.forgetting(writer, eraser, [entry], {entry.id})
+        change.by_person = by_person
+        writer.commit(change)
         return entry
 
 

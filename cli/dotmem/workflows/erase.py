@@ -1,10 +1,12 @@
 """Taking notes out of everything that repeats them: summaries, sessions' accounts, pages and commit messages."""
 
 import re
+from collections.abc import Collection, Iterator, Set
 from dataclasses import replace
 
 from dotmem.notes import format, summary
 from dotmem.notes.mentions import cited
+from dotmem.recall.catalog import Catalog, Entry
 from dotmem.store import layout
 from dotmem.store.change import Change
 from dotmem.workflows.writer import Writer
@@ -21,18 +23,22 @@ def _letters(text: str) -> str:
 class Eraser:
     def __init__(self, ids: set[str]) -> None:
         self.ids = ids
-        self.blobs: set[str] = set()  # every version of the notes' own files
         self.phrases: set[str] = set()
+        self.short_lines: set[str] = set()  # these count only where they are the whole line
 
     def learn_text(self, title: str, body: str) -> None:
         pieces = re.split(r"\n|(?<=[.!?。])\s", body)
         # These lines quote the session, which is not the note's to take with it.
         own = (piece for piece in pieces if not piece.startswith(("Asked: ", "- Committed as ", "## ")))
-        self.phrases |= {letters[:_COMPARED] for text in (title, *own) if len(letters := _letters(text)) >= _SHORTEST}
+        lines = set(filter(None, map(_letters, (title, *own))))
+        self.phrases |= {letters[:_COMPARED] for letters in lines if len(letters) >= _SHORTEST}
+        self.short_lines |= {letters for letters in lines if len(letters) < _SHORTEST}
 
     def repeats(self, line: str) -> bool:
         letters = _letters(line)
-        return bool(cited(line) & self.ids) or any(phrase in letters for phrase in self.phrases)
+        if cited(line) & self.ids or (letters in self.short_lines and not line.startswith("## ")):
+            return True
+        return any(phrase in letters for phrase in self.phrases)
 
     def _lines(self, text: str) -> str:
         return "".join(line for line in text.splitlines(keepends=True) if not self.repeats(line))
@@ -42,7 +48,8 @@ class Eraser:
         if layout.is_page(path, data):
             text = format.to_text(data)
             return data if (cleaned := self._lines(text)) == text else cleaned.encode()
-        if not path.startswith(("sessions/", "summaries/")) or not layout.is_note_path(path):
+        retells = path.startswith(("sessions/", "summaries/")) or re.search(rb"(?mi)^(sources:|type: *session)", data)
+        if not (retells and layout.is_note_path(path)):
             return data
         note = format.read(data, path)
         if self.ids.intersection(note.sources):
@@ -67,14 +74,27 @@ class Eraser:
         return f"{subject}\n{self._lines(rest)}"
 
 
-def forgetting(writer: Writer, eraser: Eraser, *, purge: bool, by_person: bool = True) -> Change:
-    """The change that takes the notes out of the work tree. Its message names them by id alone."""
-    store, catalog, ids = writer.project.store, writer.catalog, eraser.ids
-    change = Change("purge" if purge else "forget", f"{'Purge' if purge else 'Forget'} {', '.join(sorted(ids))}")
-    change.by_person = by_person
-    entries = [entry for note_id in ids if (entry := catalog.get(note_id))]
+def _copies(catalog: Catalog, ids: Collection[str]) -> Iterator[tuple[Entry, bool]]:
+    """The files that repeat one of these ids, and whether each still says just what its original does."""
+    for original in filter(None, map(catalog.get, ids)):
+        for copy in catalog.select("n.declared = ? AND n.key != ? AND NOT +n.aged", original.id, original.key):
+            yield copy, (copy.title, catalog.body(copy)) == (original.title, catalog.body(original))
+
+
+def changed_copies(catalog: Catalog, ids: Collection[str]) -> list[Entry]:
+    return [copy for copy, same in _copies(catalog, ids) if not same]
+
+
+def forgetting(
+    writer: Writer, eraser: Eraser, entries: list[Entry], ids: set[str], *, tombstones: Set[str] = frozenset()
+) -> Change:
+    """The change that takes the notes out of the work tree: a purge, if it has tombstones. It names only ids."""
+    store, catalog = writer.project.store, writer.catalog
+    action = "purge" if tombstones else "forget"
+    named = sorted(ids - layout.read_ledger(store, layout.PURGED) or ids)
+    change = Change(action, f"{action.capitalize()} {', '.join(named)}", by_person=True)
     holders = [entry for note_id in ids for entry in catalog.tagged("source", note_id)]
-    if purge:
+    if tombstones:
         accounts = catalog.select("n.type = 'session' AND NOT +n.aged")
     else:
         same = "n.session = ? AND n.session != '' AND NOT +n.aged"
@@ -83,7 +103,12 @@ def forgetting(writer: Writer, eraser: Eraser, *, purge: bool, by_person: bool =
     for path in {entry.path for entry in (*holders, *accounts)} - writer.held.keys():
         if (data := layout.read(store, path)) and (cleaned := eraser.clean(path, data)) != data:
             change.files[path] = cleaned
+    for copy, unchanged in _copies(catalog, ids):  # or it would inherit the id
+        if copy.path not in writer.held:
+            data = layout.read(store, copy.path) or b""
+            change.files[copy.path] = None if unchanged else format.set_field(data, "id", copy.id)
     change.files |= {entry.path: None for entry in entries if not entry.aged}
-    for ledger in (layout.FORGOTTEN, layout.PURGED) if purge else (layout.FORGOTTEN,):
-        change.files[ledger] = layout.ledger_bytes(layout.read_ledger(store, ledger) | ids)
+    for ledger, added in ((layout.FORGOTTEN, ids), (layout.PURGED, tombstones)):
+        if added:
+            change.files[ledger] = layout.ledger_bytes(layout.read_ledger(store, ledger) | added)
     return change

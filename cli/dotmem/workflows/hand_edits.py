@@ -1,14 +1,17 @@
 """Files that people changed in the store: which may be committed, and how the commit describes them."""
 
 import os
+from collections.abc import Iterable
 
 from dotmem import folders
 from dotmem.notes import format
 from dotmem.notes.note import MAX_BYTES
 from dotmem.privacy.gate import Gate
 from dotmem.recall.catalog import Catalog
-from dotmem.store import health, layout
+from dotmem.store import health, layout, lineage
 from dotmem.store.change import Change
+from dotmem.store.git import Git
+from dotmem.store.lineage import Counterparts, Version
 from dotmem.store.project import Project
 from dotmem.text import count, decode
 
@@ -31,11 +34,23 @@ def objection(store: str, path: str, gate: Gate, purged: set[str]) -> str:
         return str(error.strerror)
     if len(data) > limit:
         return f"it is longer than {limit:,} bytes"
-    if findings := gate.find(format.to_text(data) if len(data) <= MAX_BYTES else decode(data)) or gate.find(path):
+    if gate.find(path):
+        return "its name holds a secret. Rename it"
+    if path.encode(errors="ignore").decode() != path:
+        return "its name is not valid UTF-8. Rename it"
+    if findings := gate.find(format.to_text(data) if len(data) <= MAX_BYTES else decode(data)):
         return f"line {findings[0].line} holds a secret ({findings[0].kind}). Remove it, or `dotmem allow` the file"
-    if layout.is_note_path(path) and purged and format.id_of(data, path) in purged:
-        return "a note with its id was purged. Rename the file, or change its `id`"
+    if layout.is_note_path(path) and purged and Version(path, data).is_among(purged):
+        return "it was purged. If it is another note, rename the file and change its `id`"
     return ""
+
+
+def moved_into(git: Git, store: str, held: Iterable[str], states: dict[str, str]) -> set[str]:
+    """The old names of held files. Committing half of such a rename would delete the note on other machines."""
+    new = [path for path in held if states[path][0] in "?A"]
+    arrivals = Counterparts(((path, ""), Version(path, layout.read(store, path, MAX_BYTES) or b"")) for path in new)
+    gone = [(path, f"HEAD:{path}") for path, state in states.items() if new and "D" in state]
+    return {old.path for _, old in lineage.read(git, gone) if arrivals.of(old)}
 
 
 def held_back(project: Project) -> dict[str, str]:

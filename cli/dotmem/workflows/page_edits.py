@@ -76,9 +76,10 @@ def _passages(text: str, known: Container[str]) -> list[str]:
     return ["\n".join(lines) for lines in passages if lines]
 
 
-def pinned_note(passage: str, gate: Gate) -> Note:
+def pinned_note(passage: str, gate: Gate, after: str = "") -> Note:
     """The same file on every machine that sees the passage. Its words stay as typed, to be held back if secret."""
     first = re.sub(r"^\s*(#+|[-*+])\s+", "", gate.redact(passage).strip().partition("\n")[0])
-    note_id, title = derived_id("typed", passage), one_line(first, 240) or "Typed into MEMORY.md"
+    first = re.sub(r"\[(.+)\]\(\S+\.md\)(?: \[\S+\])?", r"\1", first[:1000])  # a generated line, reworded
+    note_id, title = derived_id("typed" + after, passage), one_line(first, 240) or "Typed into MEMORY.md"
     path = f"lessons/{'-'.join(filter(None, (slug(title), note_id)))}.md"
     return Note(id=note_id, type="lesson", title=title, pinned=True, body=passage, path=path)

@@ -6,13 +6,15 @@ crash, after a purge on another machine, or after a stale clone has pushed the t
 
 import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from dotmem import folders
 from dotmem.errors import BusyError
 from dotmem.notes import format
+from dotmem.notes.note import derived_id
 from dotmem.recall.memory import Memory
-from dotmem.store import history, layout, rewrite
+from dotmem.store import history, layout, lineage, rewrite
+from dotmem.store.lineage import Key, Version
 from dotmem.workflows import erase
 from dotmem.workflows.erase import Eraser
 from dotmem.workflows.writer import Writer, writing
@@ -27,7 +29,7 @@ def find_id(memory: Memory, name: str) -> str:
 
 def purge(memory: Memory, note_id: str) -> None:
     with writing(memory) as writer:
-        scrub(writer, {note_id})
+        scrub(writer, {note_id}, named=note_id)
 
 
 def _vetted_path(memory: Memory) -> str:
@@ -42,58 +44,65 @@ def finish(memory: Memory) -> None:
             scrub(writer, set())
 
 
-def scrub(writer: Writer, more: set[str]) -> None:
-    """Make every ref free of the purged notes, and of `more`."""
+def scrub(writer: Writer, more: set[str], named: str = "") -> None:
+    """Make every ref free of the purged notes, and of `more`. `named` is the id that a person gave on this machine."""
     git, store = writer.git, writer.project.store
     listed = layout.read_ledger(store, layout.PURGED)
     if not (ids := listed | more):
         return
     vetted = folders.read_state(_vetted_path(writer.memory))
-    clean = [sha for sha in vetted.get("commits", ()) if git.resolve(sha)] if ids == set(vetted.get("ids", ())) else []
-    eraser = _survey(writer, ids, clean)
-    if eraser.blobs and clean:
-        eraser = _survey(writer, ids, [])
-    if eraser.blobs and git.resolve("refs/stash"):
+    same_ids = not named and ids == set(vetted.get("ids", ()))
+    clean = [sha for sha in vetted.get("commits", ()) if git.resolve(sha)] if same_ids else []
+    versions = _survey(writer, ids, named, clean)
+    if versions and clean:
+        versions = _survey(writer, ids, named, [])
+    if versions and git.resolve("refs/stash"):
         raise BusyError("A purge would drop what is stashed in .memory. Run `git stash pop` there first.")
     under_way = os.path.join(writer.project.data, "purging")  # wakes the worker at the next start, after a crash
-    if eraser.blobs or ids != listed:
+    if versions or ids != listed:
         folders.write_atomic(under_way, "")
         folders.remove(_vetted_path(writer.memory))
-        writer.commit(erase.forgetting(writer, eraser, purge=True))
-    if eraser.blobs:
-        _rewrite(writer, eraser)
-    if eraser.blobs or not clean:
+        eraser = _commit_tombstones(writer, ids, named, versions)
+        if versions:
+            _rewrite(writer, eraser, versions.keys())
+    if versions or not clean:
         _drop_copies(writer)
     commits = git.text("for-each-ref", "--format=%(objectname)").split()
-    folders.write_state(_vetted_path(writer.memory), {"ids": sorted(ids), "commits": commits})
+    state = {"ids": sorted(layout.read_ledger(store, layout.PURGED)), "commits": commits}
+    folders.write_state(_vetted_path(writer.memory), state)
     folders.remove(under_way)
 
 
-def _survey(writer: Writer, ids: set[str], clean: list[str]) -> Eraser:
+def _survey(writer: Writer, ids: set[str], named: str, clean: list[str]) -> dict[Key, Version]:
     """Every version of the notes in the commits not known to be clean, under whatever name."""
-    git, eraser = writer.git, Eraser(ids)
-    log = history.log(git, "--all", "-m", *(f"^{sha}" for sha in clean))
-    versions = list(
-        {
-            (delta.path, delta.new)
-            for commit in log
-            for delta in commit.deltas
-            if delta.new and layout.is_note_path(delta.path)
-        }
-    )
-    for (path, blob), data in zip(versions, git.blobs([blob for _, blob in versions]), strict=True):
-        if data and not layout.is_page(path, data) and format.id_of(data, path) in ids:
-            eraser.blobs.add(blob)
-            note = format.read(data, path)
+    commits = history.log(writer.git, "--all", "-m", *(f"^{sha}" for sha in clean))
+    keys = list({(delta.path, delta.new) for commit in commits for delta in commit.deltas})
+    seeds = {
+        key: version
+        for key, version in lineage.read(writer.git, keys)
+        if version.is_among(ids) or derived_id(version.path) == named
+    }
+    return lineage.trace(writer.git, commits, seeds)
+
+
+def _commit_tombstones(writer: Writer, ids: set[str], named: str, versions: dict[Key, Version]) -> Eraser:
+    catalog, eraser = writer.catalog, Eraser(set(ids))
+    copies = {entry.path for entry in erase.changed_copies(catalog, ids)}
+    for version in versions.values():
+        anothers = version.own_id not in ids and catalog.get(version.own_id)  # as when a copy of it is purged
+        if version.path not in copies and not anothers:
+            note = format.read(version.data, version.path)
             eraser.learn_text(note.title, note.body)
-    # A note without an id of its own changes id when it is moved, so its earlier names are known only by content.
-    living = {delta.path for delta in git.diff("", "HEAD")}
-    former = {path for path, blob in versions if blob in eraser.blobs} - living
-    eraser.blobs |= {blob for path, blob in versions if path in former}
+            eraser.ids.add(note.id)
+    living = [delta.path for delta in writer.git.diff("", "HEAD") if (delta.path, delta.new) in versions]
+    entries = [entry for path in living if path not in copies for entry in catalog.select("n.path = ?", path)]
+    entries += [entry for each in ids if (entry := catalog.get(each)) and (entry.aged or each == named)]
+    stand_ins = {version.stand_in for version in versions.values() if named and version.own_id not in ids}
+    writer.commit(erase.forgetting(writer, eraser, entries, ids, tombstones=ids | stand_ins))
     return eraser
 
 
-def _rewrite(writer: Writer, eraser: Eraser) -> None:
+def _rewrite(writer: Writer, eraser: Eraser, doomed: Collection[Key]) -> None:
     git = writer.git
     # The last commit is clean already. Leaving its files alone means that only refs move, and not the work tree.
     current = {(delta.path, delta.new) for delta in git.diff("", "HEAD")}
@@ -101,10 +110,8 @@ def _rewrite(writer: Writer, eraser: Eraser) -> None:
     def clean_file(path: str, blob: str, read: Callable[[], bytes]) -> bytes | bool | None:
         if (path, blob) in current:
             return True
-        if blob in eraser.blobs:
+        if (path, blob) in doomed:
             return None
-        if not path.startswith((layout.INDEX_PAGE, f"{layout.TOPICS}/", "sessions/", "summaries/")):
-            return True
         data = read()
         return cleaned if (cleaned := eraser.clean(path, data)) != data else True
 

@@ -4,7 +4,10 @@ import os
 
 from dotmem import folders
 from dotmem.notes import format
+from dotmem.notes.note import Note
+from dotmem.privacy.gate import Gate
 from dotmem.recall import pages
+from dotmem.recall.catalog import Catalog
 from dotmem.recall.memory import Memory
 from dotmem.recall.refresh import page_stamps
 from dotmem.store import history, layout
@@ -73,6 +76,8 @@ def _keep_edits(memory: Memory, repo: Repo, edits: PageEdits, hidden: set[str]) 
     gate = gate_for(memory.project, memory.settings)
     for passage in edits.typed:
         note = pinned_note(passage, gate)
+        while passage not in edits.committed and _is_taken(memory.catalog, note, gate):
+            note = pinned_note(passage, gate, after=note.id)
         since_deleted = passage in edits.committed and note.id in history.departures(repo.git, memory.project.cache)
         if not since_deleted and not memory.catalog.get(note.id):
             write_file(store, note.path, format.render(note).encode())
@@ -84,3 +89,9 @@ def _keep_edits(memory: Memory, repo: Repo, edits: PageEdits, hidden: set[str]) 
         write_file(store, layout.UNLISTED, layout.ledger_bytes(unlisted | edits.pruned))
         paths.append(layout.UNLISTED)
     return paths
+
+
+def _is_taken(catalog: Catalog, note: Note, gate: Gate) -> bool:
+    """By what became of the same words when they were typed before: that note has been edited since."""
+    entry = catalog.get(note.id)
+    return entry is not None and catalog.body(entry).split() != gate.redact(note.body).split()

@@ -10,7 +10,7 @@ from dotmem.notes import dates, format
 from dotmem.privacy.gate import Gate
 from dotmem.recall.catalog import Entry
 from dotmem.recall.memory import Memory
-from dotmem.store import history, layout
+from dotmem.store import history, layout, lineage
 from dotmem.store.git import Delta, Git
 from dotmem.store.secrets import gate_for
 from dotmem.workflows.erase import Eraser
@@ -94,9 +94,8 @@ def _is_wholesale(commit: history.Commit) -> bool:
 
 def _moved_from(git: Git, commit: history.Commit, added: Delta) -> Delta | None:
     removals = history.log(git, f"{commit.sha}^!", "--diff-filter=D")
-    gone = [delta for found in removals for delta in found.deltas if layout.is_note_path(delta.path)]
-    note_id = format.id_of(git.blob(added.new) or b"", added.path) if gone else ""
-    for delta, data in zip(gone, git.blobs([delta.old for delta in gone]), strict=True):
-        if delta.old == added.new or format.id_of(data or b"", delta.path) == note_id:
-            return delta
+    gone = {delta.path: delta for found in removals for delta in found.deltas}
+    for _, version in lineage.read(git, [(added.path, added.new)] if gone else []):
+        if former := lineage.Counterparts.removed(git, gone.values()).of(version):
+            return gone[former[0]]
     return None

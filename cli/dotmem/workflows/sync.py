@@ -5,12 +5,13 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from dotmem.errors import BusyError, InputError, RemoteError
+from dotmem.notes import format
 from dotmem.recall.memory import Memory
 from dotmem.store import layout, locks
 from dotmem.store.change import Change
 from dotmem.store.merge import merge
 from dotmem.store.project import Project
-from dotmem.store.remote import Remote, without_password
+from dotmem.store.remote import Remote, checked_url, without_password
 from dotmem.store.repo import Repo
 from dotmem.workflows import purge, schedule
 from dotmem.workflows.writer import Writer, writing
@@ -43,8 +44,11 @@ def sync(memory: Memory, url: str = "", *, background: bool = False, confirm: Ca
     with locks.held(project.data, "sync", 600):
         with writing(memory, index=False):
             remote = remote_of(project, background=background)
-            if url:
-                remote.set_url(url)
+        if url and checked_url(url) != remote.url():
+            with remote.trying(url):
+                branch, exists = remote.branch()
+                if exists:
+                    remote.check_is_memory(remote.fetch(branch), branch)
         if not remote.url():
             raise InputError(
                 "This memory has no remote yet. Make an empty private repository and run `dotmem sync URL`."
@@ -60,7 +64,9 @@ def sync(memory: Memory, url: str = "", *, background: bool = False, confirm: Ca
                 received += _receive(writer, remote, branch, theirs)
                 head = writer.repo.head()
                 replacing = bool(theirs) and not writer.git.is_ancestor(theirs, head)
+                _check_for_secrets(writer, theirs)
             remote.track(branch)
+            Repo(project).mirror_settings()
             if replacing and not confirm():
                 raise RemoteError(
                     "The remote still holds a purged note, so nothing was sent. `dotmem sync --yes` rewrites it."
@@ -80,7 +86,7 @@ def _receive(writer: Writer, remote: Remote, branch: str, theirs: str) -> int:
     if not theirs:
         purge.scrub(writer, set())
         return 0
-    remote.check_is_memory(theirs)
+    remote.check_is_memory(theirs, branch)
     purge.scrub(writer, layout.ledger_ids(git.blob(f"{theirs}:{layout.PURGED}")))
     theirs = git.resolve(remote.tracking_ref(branch))  # scrubbed along with our own history
     if git.is_ancestor(theirs, head := writer.repo.head()):
@@ -93,6 +99,17 @@ def _receive(writer: Writer, remote: Remote, branch: str, theirs: str) -> int:
     writer.commit(Change("merge", "Merge notes from the remote", files=files, merging=theirs))
     writer.tidy()
     return len(files)
+
+
+def _check_for_secrets(writer: Writer, theirs: str) -> None:
+    """dotmem commits no secret, but plain git does."""
+    for entry in writer.memory.refresh(quick=True).select("n.problem != '' AND NOT +n.aged"):
+        ours, sent = (writer.git.blob(f"{tip}:{entry.path}" if tip else "") for tip in ("HEAD", theirs))
+        if ours and ours != sent and writer.gate.find(format.to_text(ours)):
+            raise InputError(
+                f"Nothing was sent: {entry.path} was committed with a secret. "
+                f"`dotmem forget {entry.id} --purge` erases it, and `dotmem allow {entry.id}` says that it is none."
+            )
 
 
 def _check_room(store: str, path: str, files: dict[str, bytes | None]) -> None:

@@ -126,7 +126,8 @@ class Writer:
             self.repo.unstage(staged)
         self.hidden = {path for path in self.held if states[path][0] in "?A" and path.isprintable()}
         hand_edits.report_held(self.project, self.held, self.gate)
-        return {path: state for path, state in states.items() if path not in self.held}
+        waiting = {*self.held, *hand_edits.moved_into(self.git, store, self.held, states)}
+        return {path: state for path, state in states.items() if path not in waiting}
 
     def tidy(self) -> None:
         catalog = self.memory.refresh(quick=True)

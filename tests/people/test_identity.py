@@ -1,0 +1,166 @@
+"""A note stays one note, and no other, through renames, copies and names that two machines both use."""
+
+import shutil
+
+import pytest
+
+from dotmem.errors import DotmemError
+from dotmem.workflows import curate, purge
+from dotmem.workflows.age import age
+from dotmem.workflows.sync import sync
+from dotmem.workflows.worker import flush
+from support.sharing import NOTE, OLD, converge, do, edit
+from support.world import everything_under, run
+
+TEXT = "The customer Zanzibar pays late every month\n"
+TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
+
+
+def drop(shop, name, text=TEXT):
+    path = shop.write(f".memory/lessons/{name}", text)
+    do(shop, flush)
+    return path
+
+
+def id_of(shop, word):
+    [note] = shop.json("search", word, "--type", "lesson")
+    return note["id"]
+
+
+def texts(notes):
+    return " ".join(note["title"] + note["body"] for note in notes.values())
+
+
+@pytest.mark.parametrize("remove", [purge.purge, curate.forget])
+@pytest.mark.parametrize("other_first", [False, True])
+def test_removing_a_note_spares_anothers_of_the_same_name(pair, remove, other_first):
+    one, other = pair
+    drop(one, "Untitled.md")
+    do(one, remove, id_of(one, "Zanzibar"))
+    drop(other, "Untitled.md", "Giraffes need tall doors\n")
+    notes = texts(converge(other, one) if other_first else converge(one, other))
+    assert "Giraffes" in notes and "Zanzibar" not in notes
+
+
+@pytest.mark.parametrize("remove", [purge.purge, curate.forget])
+@pytest.mark.parametrize("synced", [False, True])
+def test_removing_a_note_spares_one_that_began_as_its_copy(pair, remove, synced):
+    one, other = pair
+    original = edit(other, "", "").read_text()
+    drop(other, "copy.md", original.replace("marmots", "giraffes").replace("walrus", "heron"))
+    if synced:
+        converge(other, one)
+    do(one, remove, "pool")
+    notes = texts(converge(one, other))
+    assert "giraffes" in notes and "marmots" not in notes
+
+
+def test_an_unchanged_copy_goes_with_its_original(shop, home):
+    [note] = shop.add(NOTE)
+    shutil.copy(shop.store / note.path, shop.store / "lessons/copy.md")
+    do(shop, purge.purge, "pool")
+    assert "walrus" not in everything_under(shop.store, home)
+
+
+def test_a_purge_reaches_a_clone_that_renamed_the_note(pair, home):
+    one, other = pair
+    drop(one, "Untitled.md")
+    converge(one, other)
+    (other.store / "lessons/Untitled.md").rename(other.store / "lessons/customer.md")
+    do(other, flush)
+    do(one, purge.purge, id_of(one, "Zanzibar"))
+    converge(one, other)
+    assert "Zanzibar" not in everything_under(one.store, other.store, home)
+
+
+@pytest.mark.parametrize(("first", "name"), [(TEXT, "y.md"), (f"---\nid: myid\n---\n{TEXT}", "x.md")])
+def test_a_purge_reaches_what_the_note_was_before(shop, home, first, name):
+    drop(shop, "x.md", first).unlink()
+    drop(shop, name, TEXT + "And asks for a discount each time that we call\n")
+    do(shop, purge.purge, id_of(shop, "Zanzibar"))
+    assert "Zanzibar" not in everything_under(shop.store, home)
+
+
+def test_a_purge_reaches_a_short_line_that_was_committed_in_the_index(shop, home):
+    with (shop.store / "MEMORY.md").open("a") as page:
+        page.write("pin is Wombat77\n")
+    shop.store_git("commit", "-qam", "Add a note")
+    do(shop, purge.purge, id_of(shop, "Wombat77"))
+    assert "wombat77" not in everything_under(shop.store, home).lower()
+
+
+def test_a_purge_reaches_a_summary_that_was_moved(shop, home):
+    shop.add(NOTE, {"title": "Another", "created": OLD})
+    do(shop, age)
+    (shop.store / "summaries").rename(shop.store / "archive")
+    do(shop, purge.purge, "pool")
+    assert "marmots" not in everything_under(shop.store, home)
+
+
+def test_a_note_renamed_and_edited_here_and_edited_there_stays_one(pair):
+    one, other = pair
+    edit(one, "One", "Uno").rename(one.store / "lessons/renamed.md")
+    edit(other, "holds", "keeps")
+    notes = converge(one, other)
+    assert notes.keys() == {"pool", "other"}
+    note = notes["pool"]
+    assert "Uno" in note["body"] and "keeps" in note["body"] and (other.store / "lessons/renamed.md").exists()
+
+
+def test_a_note_renamed_twice_stays_one(pair):
+    for number, clone in enumerate(pair):
+        edit(clone, "", "").rename(clone.store / f"lessons/{number}.md")
+    assert converge(*pair).keys() == {"pool", "other"}
+
+
+def test_a_rename_that_is_held_for_a_secret_deletes_nothing_elsewhere(pair):
+    one, other = pair
+    edit(one, "Two", TOKEN).rename(one.store / "lessons/moved.md")
+    do(one, sync)
+    do(other, sync)
+    assert "pool" in [note["id"] for note in other.notes()]
+
+
+def test_words_typed_again_after_their_note_was_edited_are_kept(shop):
+    for _ in range(2):
+        with (shop.store / "MEMORY.md").open("a") as page:
+            page.write("Indent with spaces\n")
+        do(shop, flush)
+        [path] = [path for path in shop.store.glob("lessons/*.md") if "spaces" in path.read_text()]
+        path.write_text(path.read_text().replace("spaces", "tabs"))
+    assert len(shop.notes()) == 2
+
+
+def test_reverting_an_import_also_takes_what_has_aged(shop):
+    shop.add({**NOTE, "type": "decision"})
+    imported = shop.store_git("rev-parse", "HEAD")
+    do(shop, age)
+    shop.store_git("revert", "--no-edit", imported)
+    do(shop, flush)
+    assert shop.json("search", "marmots") == []
+
+
+def test_a_wrong_url_leaves_the_remote_as_it_was(pair, remote, tmp_path):
+    for url in (tmp_path / "typo.git", pair[1].root):
+        with pytest.raises(DotmemError):
+            do(pair[0], sync, str(url))
+    assert do(pair[0], sync).url == str(remote)
+
+
+def test_a_restored_store_knows_its_remote(shop, remote):
+    do(shop, sync, str(remote))
+    shutil.rmtree(shop.store)
+    assert do(shop.init(), sync).url == str(remote)
+
+
+def test_sync_does_not_send_a_secret_that_plain_git_committed(pair, remote):
+    edit(pair[0], "Two", TOKEN)
+    pair[0].store_git("commit", "-qam", "Edit")
+    assert "--purge" in pair[0].dotmem("sync", code=2).stderr
+    assert TOKEN not in run("git", "log", "-p", "--all", cwd=remote).stdout
+
+
+@pytest.mark.parametrize(("name", "cause"), [(f"{TOKEN}.md", "holds a secret"), ("caf\udce9.md", "not valid UTF-8")])
+def test_a_file_with_an_unusable_name_is_reported(shop, name, cause):
+    drop(shop, name)
+    assert cause in shop.dotmem("status").stdout and shop.json("search", "Zanzibar") == []

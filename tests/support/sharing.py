@@ -1,0 +1,36 @@
+"""What tests of several clones share."""
+
+import time
+
+from dotmem.notes import dates
+from dotmem.workflows.sync import sync
+
+OLD = dates.iso(time.time() - 50 * 86400)
+NOTE = {
+    "id": "pool",
+    "type": "bugfix",
+    "title": "Pool connections leak marmots",
+    "body": "One\n\nTwo\n\nThe walrus holds the connection open",
+    "created": OLD,
+}
+
+
+def do(shop, operation, *arguments, **options):
+    with shop.memory() as memory:
+        return operation(memory, *arguments, **options)
+
+
+def converge(*clones):
+    for clone in (*clones, *clones):
+        do(clone, sync, confirm=lambda: True)
+    assert len({clone.store_git("rev-parse", "HEAD") for clone in clones}) == 1
+    assert not any(clone.store_git("status", "--porcelain") for clone in clones)
+    assert "<<<<<<<" not in clones[0].store_git("log", "-p")
+    assert all(clone.notes() == clones[0].notes() for clone in clones)
+    return {note["id"]: note for note in clones[0].notes()}
+
+
+def edit(shop, old, new):
+    [path] = shop.store.glob("observations/*/*-pool.md")
+    path.write_text(path.read_text().replace(old, new))
+    return path
