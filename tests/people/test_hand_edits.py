@@ -1,3 +1,4 @@
+import shutil
 import sys
 
 import pytest
@@ -54,6 +55,7 @@ def test_symlinks_are_not_followed(shop, tmp_path):
     outside.mkdir()
     (outside / "diary.md").write_text("The marmot diary")
     (shop.store / "link.md").symlink_to(outside / "diary.md")
+    shutil.rmtree(shop.store / "lessons")
     (shop.store / "lessons").symlink_to(outside)
     assert titles(shop, "marmot") == []
     assert "symlink" in shop.dotmem("remember", "LESSON: x", code=1).stderr

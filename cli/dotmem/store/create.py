@@ -76,7 +76,9 @@ def create(store: str, url: str = "", mirror: str = "") -> None:
             git.run("read-tree", "HEAD")
         os.makedirs(store, exist_ok=True)
         os.rename(git.git_dir, os.path.join(store, ".git"))
-    Git.of(store).run("checkout-index", "--all", "--index", "--quiet", ok=(0, 1))
+    git = Git.of(store)
+    absent = git.run("ls-files", "--deleted", "-z")
+    git.run("checkout-index", "--index", "--quiet", "-z", "--stdin", stdin=absent, ok=(0, 1))
 
 
 def _clone(git: Git, url: str) -> None:

@@ -4,45 +4,50 @@ import contextlib
 import io
 import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from dotmem import folders
 from dotmem.store.git import Git, GitError
 
-CleanFile = Callable[[str, str, Callable[[], bytes]], bytes | bool | None]
+Replacements = Mapping[tuple[str, str], bytes | None]  # by path and blob id; None drops that version of the file
 
 
-def rewrite(git: Git, scratch: str, clean_file: CleanFile, clean_message: Callable[[str], str]) -> None:
-    """Move every ref to a cleaned history.
-
-    `clean_file(path, blob id, read)` returns True to keep that version of a file, None to drop it, or new content.
-    """
+def rewrite(git: Git, scratch: str, replacements: Replacements, clean_message: Callable[[str], str]) -> None:
+    """Move every ref to a cleaned history."""
     shutil.rmtree(scratch, ignore_errors=True)
     folders.private_dir(scratch)
     copy = Git(scratch)
     try:
         copy.run("init", "--quiet", "--bare", "--template=")
         copy.run("fetch", "--quiet", "--no-tags", "--", git.git_dir, "+refs/*:refs/*")
-        _filter(scratch, clean_file, clean_message)
+        _filter(scratch, replacements, clean_message)
         git.run("fetch", "--quiet", "--no-tags", "--update-head-ok", "--", scratch, "+refs/*:refs/*")
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 
 
-def _filter(git_dir: str, clean_file: CleanFile, clean_message: Callable[[str], str]) -> None:
+def _filter(git_dir: str, replacements: Replacements, clean_message: Callable[[str], str]) -> None:
     import git_filter_repo
 
-    decided: dict[tuple[bytes, bytes], Any] = {}
+    inserted: dict[tuple[str, str], Any] = {}
 
-    def on_file(name: bytes, mode: bytes, blob: bytes, files: Any) -> tuple[bytes | None, bytes | None, Any]:
-        if (name, blob) not in decided:
-            result = clean_file(os.fsdecode(name), blob.decode(), lambda: files.get_contents_by_identifier(blob))
-            decided[name, blob] = (
-                files.insert_file_with_contents(result) if isinstance(result, bytes) else result and blob
-            )
-        return (name, mode, decided[name, blob]) if decided[name, blob] else (name, None, blob)
+    # Not its `file_info_callback`, which needs git 2.36.
+    def on_commit(commit: Any, _metadata: object) -> None:
+        for change in commit.file_changes:
+            if (
+                change.type != b"M"
+                or (key := (os.fsdecode(change.filename), change.blob_id.decode())) not in replacements
+            ):
+                continue
+            if (data := replacements[key]) is None:
+                change.type = b"D"
+                continue
+            if key not in inserted:
+                inserted[key] = git_filter_repo.Blob(data)
+                rewriter.insert(inserted[key])
+            change.blob_id = inserted[key].id
 
     def on_message(message: bytes) -> bytes:
         return clean_message(message.decode(errors="surrogateescape")).encode(errors="surrogateescape")
@@ -56,11 +61,13 @@ def _filter(git_dir: str, clean_file: CleanFile, clean_message: Callable[[str], 
         "--prune-degenerate=never",
     ]
     before = dict(os.environ)
-    os.environ.update(GIT_DIR=git_dir, GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1")  # it takes no repository
+    # It takes no repository and no settings. HOME is for git before 2.32, which lacks GIT_CONFIG_GLOBAL.
+    os.environ.update(GIT_DIR=git_dir, GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1", HOME=git_dir)
     try:
         with contextlib.chdir(git_dir), contextlib.redirect_stdout(io.StringIO()):
             arguments = git_filter_repo.FilteringOptions.parse_args(options)
-            git_filter_repo.RepoFilter(arguments, file_info_callback=on_file, message_callback=on_message).run()
+            rewriter = git_filter_repo.RepoFilter(arguments, commit_callback=on_commit, message_callback=on_message)
+            rewriter.run()
     except SystemExit as error:
         raise GitError(f"git-filter-repo failed: {error}") from None
     finally:

@@ -21,10 +21,12 @@ MAX_ATTACHMENT = 10_000_000
 def objection(store: str, path: str, gate: Gate, purged: set[str]) -> str:
     """Why a changed file must stay out of history, if it must."""
     full = os.path.join(store, path)
-    if not os.path.lexists(full):
-        return ""
-    if not layout.is_plain_path(store, path) or not os.path.isfile(full):
+    if not layout.is_plain_path(store, path):
         return "symlinks are not followed"
+    if not os.path.lexists(full) or os.path.isdir(full):
+        return ""
+    if not os.path.isfile(full):
+        return "it is not a regular file"
     if gate.is_secret_file(path) and not layout.is_note_path(path):
         return "it is named like a credential file"
     limit = MAX_BYTES if layout.is_note_path(path) else MAX_ATTACHMENT

@@ -6,7 +6,7 @@ crash, after a purge on another machine, or after a stale clone has pushed the t
 
 import os
 import shutil
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
 from dotmem import folders
 from dotmem.errors import BusyError
@@ -106,16 +106,13 @@ def _rewrite(writer: Writer, eraser: Eraser, doomed: Collection[Key]) -> None:
     git = writer.git
     # The last commit is clean already. Leaving its files alone means that only refs move, and not the work tree.
     current = {(delta.path, delta.new) for delta in git.diff("", "HEAD")}
-
-    def clean_file(path: str, blob: str, read: Callable[[], bytes]) -> bytes | bool | None:
-        if (path, blob) in current:
-            return True
-        if (path, blob) in doomed:
-            return None
-        data = read()
-        return cleaned if (cleaned := eraser.clean(path, data)) != data else True
-
-    rewrite.rewrite(git, os.path.join(writer.project.data, "rewrite.git"), clean_file, eraser.clean_message)
+    written = {(delta.path, delta.new) for commit in history.log(git, "--all", "-m") for delta in commit.deltas}
+    replacements: dict[Key, bytes | None] = {key: None for key in doomed if key not in current}
+    others = [key for key in written - current if key[1] and key not in doomed]
+    for (path, blob), data in zip(others, git.blobs([blob for _, blob in others]), strict=True):
+        if data and (cleaned := eraser.clean(path, data)) != data:
+            replacements[path, blob] = cleaned
+    rewrite.rewrite(git, os.path.join(writer.project.data, "rewrite.git"), replacements, eraser.clean_message)
 
 
 def _drop_copies(writer: Writer) -> None:
