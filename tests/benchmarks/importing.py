@@ -6,14 +6,11 @@ Run with `python tests/benchmarks/importing.py [OBSERVATIONS] [EMBEDDING_MODEL]`
 import os
 import random
 import sys
-import tempfile
 import time
 from datetime import datetime, timedelta
-from pathlib import Path
 from pydoc_data.topics import topics
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
-
+from bench import scratch
 from support.claude_mem import ClaudeMem
 from support.world import Shop
 
@@ -60,11 +57,9 @@ def measure(folder, size):
 
 def main(size="7000", model="none"):
     print(f"{'observations':22}{'notes':>7}{'wall':>10}{'CPU':>10}")
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ |= {"DOTMEM_HOME": f"{scratch}/home", "DOTMEM_EMBEDDING_MODEL": model, "DOTMEM_OBSERVER": "rules"}
-        os.environ |= {f"GIT_{who}_{what}": "dev" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
+    with scratch(model if model == "none" else os.path.abspath(model)) as folder:
         for observations in (int(size) // 10, int(size)):
-            measure(Path(scratch, str(observations)), observations)
+            measure(folder / str(observations), observations)
 
 
 if __name__ == "__main__":

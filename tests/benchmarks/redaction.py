@@ -32,6 +32,10 @@ UNITS = [
     "AAAA\n" * 200 + "-----END\n",
     "cat .env;",
     "a:b-1-\n",
+    "aB1" * 43 + " ",
+    "sqlcmd ldapadd secret set ",
+    "密码",
+    "<private>a Bcde fG1hij</private> Bcde ",
 ]
 
 

@@ -3,17 +3,12 @@
 Run with `python tests/benchmarks/viewer.py`. Search is by keywords only.
 """
 
-import os
 import random
 import statistics
-import sys
-import tempfile
 import time
 from contextlib import ExitStack
-from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
-
+from bench import scratch
 from dotmem.notes import dates
 from dotmem.notes.note import OBSERVATION_TYPES
 from support.viewer import Viewer
@@ -59,12 +54,10 @@ def milliseconds(viewer, path):
 
 
 def main():
-    with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
-        Path(scratch, ".gitconfig").write_text("[user]\nname = Dev\nemail = dev@example.com\n")
-        os.environ.update(HOME=scratch, DOTMEM_HOME=scratch, DOTMEM_OBSERVER="rules", DOTMEM_EMBEDDING_MODEL="none")
+    with scratch() as folder, ExitStack() as stack:
         viewers = []
         for size in SIZES:
-            shop = Shop(Path(scratch, f"shop{size}")).init()
+            shop = Shop(folder / f"shop{size}").init()
             shop.add(*notes(size))
             viewers.append(Viewer(shop.root))
             stack.callback(viewers[-1].stop)

@@ -136,3 +136,14 @@ def test_a_model_supersedes_our_note_but_only_disputes_a_persons(shop, api):
     context = shop.dotmem("context").stdout
     assert ours.id not in context and f"[disputed by {new['id']}]" in context
     assert [entry["id"] for entry in shop.json("check")] == [theirs]
+
+
+@pytest.mark.parametrize(("name", "effort"), [("", "low"), ("claude-haiku-4-5", None)])
+def test_the_request_and_its_answer_follow_the_apis_contract(shop, api, monkeypatch, name, effort):
+    monkeypatch.setenv("DOTMEM_MODEL", name)
+    api.answer("", written(type="Bugfix"))
+    shop.session().fix_the_discount()
+    assert shop.notes("bugfix")[0]["title"] == "Discounts are percentages"
+    output = api.questions[0]["body"]["output_config"]
+    assert output.get("effort") == effort
+    assert "bugfix" in output["format"]["schema"]["$defs"]["Observation"]["properties"]["type"]["enum"]

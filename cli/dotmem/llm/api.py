@@ -7,7 +7,7 @@ from dotmem.llm.errors import ModelError
 from dotmem.settings import Settings
 
 if TYPE_CHECKING:
-    from anthropic.types import Message
+    from anthropic.types import Message, OutputConfigParam
 
 DEFAULT_MODEL = "claude-haiku-5-5"
 _TOKEN_COUNTS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
@@ -51,13 +51,19 @@ class Api:
         ) as client:
             if not (client.api_key or client.auth_token or client.credentials):
                 raise ModelError("there is no API key; set ANTHROPIC_API_KEY")
+            model = self._settings.model or DEFAULT_MODEL
+            output: OutputConfigParam = {
+                "format": {"type": "json_schema", "schema": anthropic.transform_schema(schema)}
+            }
+            if model == DEFAULT_MODEL:  # it thinks unasked, at the budget's expense; another model may refuse this key
+                output["effort"] = "low"
             # Not `messages.parse`: on a cut-off answer it raises before the stop reason and the usage can be read.
             return await client.messages.create(
-                model=self._settings.model or DEFAULT_MODEL,
+                model=model,
                 max_tokens=LONGEST_ANSWER,
                 system=system,
                 messages=[{"role": "user", "content": prompt}],
-                output_config={"format": {"type": "json_schema", "schema": anthropic.transform_schema(schema)}},
+                output_config=output,
             )
 
 

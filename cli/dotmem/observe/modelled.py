@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, BeforeValidator
 
 from dotmem import folders
 from dotmem.capture import event as kinds
@@ -20,10 +20,11 @@ from dotmem.text import clip, one_line
 
 EVENT_BYTES = 24_000  # for all of a batch's events, so that the default budget lasts a working day
 MOST_OBSERVATIONS = 8
+Kind = Literal["decision", "bugfix", "feature", "refactor", "discovery", "change"]
 
 
 class Observation(BaseModel):
-    type: Literal["decision", "bugfix", "feature", "refactor", "discovery", "change"]
+    type: Annotated[Kind, BeforeValidator(lambda given: str(given).lower())]  # the API does not promise an enum's case
     title: str
     facts: list[str]
     narrative: str
@@ -75,7 +76,8 @@ def _background(batch: Batch) -> list[Event]:
     earlier = batch.events[: batch.start]
     request = [event for event in earlier if event.kind == kinds.PROMPT][-1:]
     mid_turn = batch.new[0].kind != kinds.PROMPT
-    return [*request * mid_turn, *[failure.run for failure in failures(earlier) if not failure.passed][-2:]]
+    unresolved = [failure.run for failure in failures(earlier) if not failure.passed][-2:]
+    return [*request, *unresolved] if mid_turn else unresolved
 
 
 def _weight(event: Event) -> int:
@@ -90,10 +92,9 @@ def _shown(event: Event, scale: float) -> dict[str, Any]:
     label = {kinds.PROMPT: "user", kinds.ANSWER: "agent", kinds.REPORT: "subagent", kinds.ABORT: "interrupted"}
     if event.kind != kinds.TOOL:
         return {label[event.kind]: clip(event.text, room)}
-    values = {event.action: clip(event.text, room), "files": event.paths[:5], "output": clip(event.output, room)}
-    return {"tool": event.tool[:60], **{name: value for name, value in values.items() if value}} | (
-        {"failed": True} if event.failed else {}
-    )
+    text, output = clip(event.text, room), clip(event.output, room)
+    values = {event.action: text, "files": event.paths[:5], "output": output, "failed": event.failed}
+    return {"tool": event.tool[:60]} | {name: value for name, value in values.items() if value}
 
 
 def _fitted(events: list[Event]) -> list[dict[str, Any]]:
