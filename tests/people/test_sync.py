@@ -209,3 +209,13 @@ def test_text_that_a_stale_clone_pushes_back_is_purged_again(pair, remote):
         "marmots"
         not in everything_under(desk.store, laptop.store) + run("git", "log", "--all", "-p", cwd=remote).stdout
     )
+
+
+def test_a_merge_lists_the_decisions_that_the_other_side_wrote_and_aged(pair):
+    one, other = pair
+    one.add({"id": "late", "type": "decision", "title": "Herons get their own pond", "created": OLD})
+    do(one, age)
+    do(one, sync)
+    do(other, sync)
+    assert other.store_git("rev-parse", "HEAD") == one.store_git("rev-parse", "HEAD")
+    assert "Herons" in (other.store / "MEMORY.md").read_text()

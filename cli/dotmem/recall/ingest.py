@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -72,11 +72,11 @@ def _tags(note: Note, aged: bool) -> Iterator[tuple[str, str]]:
 class Ingest:
     """Runs inside the caller's transaction."""
 
-    def __init__(self, catalog: Catalog, revision: str) -> None:
+    def __init__(self, catalog: Catalog, tips: Sequence[str]) -> None:
         self.catalog = catalog
         self.db = catalog.db
         self.store = catalog.project.store
-        self.revision = revision
+        self.tips = tips
         self.git = Git.of(os.path.join(catalog.project.root, STORE))
         self.touched: set[str] = set()  # ids whose standing may have changed
 
@@ -118,7 +118,7 @@ class Ingest:
         found = list(notes)
         undated = {note.path for note in found if not note.created}
         try:
-            first = history.first_dates(self.git, undated, self.revision) if undated else {}
+            first = history.first_dates(self.git, undated, self.tips) if undated else {}
         except GitError:
             first = {}
         days = {path: dates.parse(first.get(path) or dates.iso())[:10] for path in undated}
@@ -172,7 +172,11 @@ class Ingest:
                 wanted = False
             if wanted:
                 missing.add(note_id)
-        head = self.git.resolve(self.revision) if missing and (thorough or len(missing) < HOOK_SHARE) else ""
+        head = (
+            " ".join(map(self.git.resolve, self.tips)).strip()
+            if missing and (thorough or len(missing) < HOOK_SHARE)
+            else ""
+        )
         if head and (head != unresolved["head"] or not missing.issubset(unresolved["ids"])):
             self._recover(missing)
         # History may lag behind the files, as in the middle of a pull, so what is not found is looked for again.
@@ -181,7 +185,7 @@ class Ingest:
             self.catalog.set_meta("unresolved", state)
 
     def _recover(self, missing: set[str]) -> None:
-        for path, data in history.removed_versions(self.git, self.revision):
+        for path, data in history.removed_versions(self.git, self.tips):
             if (note_id := format.id_of(data, path)) in missing:
                 missing.remove(note_id)
                 note = screened(self.gate, data, path)

@@ -32,7 +32,7 @@ class Memory:
     def __init__(self, project: Project, settings: Settings, *, watch: bool = False, revision: str = "HEAD") -> None:
         self.project = project
         self.settings = settings
-        self.revision = revision
+        self.tips: tuple[str, ...] = (revision,)
         self.progress: Progress | None = None
         self._watch = Watch(project.store) if watch else None
         self._catalog: Catalog | None = None
@@ -77,7 +77,7 @@ class Memory:
             self.release()
         if self._watch and self._watch.is_quiet() and self._catalog and not self._catalog.meta("unresolved"):
             return
-        refresh(self.catalog, quick=quick, revision=self.revision)
+        refresh(self.catalog, quick=quick, tips=self.tips)
         if self._watch and not quick:
             self._watch.cover(self.catalog.column("SELECT folder FROM folders"))
 

@@ -121,13 +121,13 @@ def refresh(
     *,
     most: int | None = None,
     quick: bool = False,
-    revision: str = "HEAD",
+    tips: tuple[str, ...] = ("HEAD",),
     asked: witness.Witness | None = None,
 ) -> bool:
     """Returns whether the catalog is now complete: not so if more than `most` files had changed.
 
     `quick` looks only in folders that gained or lost a name, which is enough after dotmem's own writes.
-    `asked` is a witness that was started earlier.
+    `tips` are the commits in whose history aged notes are. `asked` is a witness that was started earlier.
     """
     store = catalog.project.store
     layout.check_format(store)
@@ -152,7 +152,7 @@ def refresh(
             from dotmem.recall.ingest import Ingest
 
             stamps = {path: after[path] for path in changed if path not in postponed}
-            Ingest(catalog, revision).run(stamps, gone, ledgers != catalog.meta("ledgers"), thorough=not most)
+            Ingest(catalog, tips).run(stamps, gone, ledgers != catalog.meta("ledgers"), thorough=not most)
             catalog.set_meta("ledgers", ledgers)
         for folder in differing:
             catalog.set_meta("listing", os.urandom(8).hex())

@@ -13,6 +13,7 @@ _LOCAL = ("ext3", "ext4", "xfs", "btrfs", "zfs", "f2fs", "tmpfs", "overlay")
 
 
 def _is_local(store: str) -> bool:
+    assert sys.platform == "linux"
     device = os.stat(store).st_dev
     lines = [line.split() for line in Path("/proc/self/mountinfo").read_text(errors="replace").splitlines()]
     same = [words for words in lines if words[2] == f"{os.major(device)}:{os.minor(device)}"]

@@ -43,18 +43,18 @@ def log(git: Git, *options: str, paths: Sequence[str] = ()) -> list[Commit]:
     return commits
 
 
-def removed_versions(git: Git, revision: str = "HEAD", folder: str = "") -> Iterator[tuple[str, bytes]]:
+def removed_versions(git: Git, tips: Sequence[str] = ("HEAD",), folder: str = "") -> Iterator[tuple[str, bytes]]:
     """Each file that was removed, as it was then, newest first."""
-    commits = log(git, revision, "--diff-filter=D", paths=[folder] if folder else [])
+    commits = log(git, *tips, "--diff-filter=D", paths=[folder] if folder else [])
     deltas = [delta for commit in commits for delta in commit.deltas]
     for delta, data in zip(deltas, git.blobs([delta.old for delta in deltas]), strict=True):
         if data is not None:
             yield delta.path, data
 
 
-def first_dates(git: Git, paths: set[str], revision: str = "HEAD") -> dict[str, str]:
+def first_dates(git: Git, paths: set[str], tips: Sequence[str]) -> dict[str, str]:
     """When each path was first committed."""
-    commits = log(git, revision, "--diff-filter=A", paths=sorted(paths) if len(paths) < 100 else ())
+    commits = log(git, *tips, "--diff-filter=A", paths=sorted(paths) if len(paths) < 100 else ())
     return {delta.path: commit.date for commit in commits for delta in commit.deltas if delta.path in paths}
 
 

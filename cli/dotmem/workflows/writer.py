@@ -75,11 +75,15 @@ class Writer:
         self.journal.end()
 
     def _commit(self, change: Change, paths: list[str]) -> None:
+        foreign = self._foreign()
         if change.merging:
-            foreign = [change.merging, f"^{head}"] if (head := self.repo.head()) else [change.merging]
-        else:
-            foreign = self._foreign()
-        paths = [*paths, *regenerate(self.memory, self.repo, self.hidden, foreign)]
+            head = self.repo.head()
+            foreign = [change.merging, f"^{head}"] if head else [change.merging]
+            self.memory.tips = ("HEAD", change.merging) if head else (change.merging,)  # their aged notes are there
+        try:
+            paths = [*paths, *regenerate(self.memory, self.repo, self.hidden, foreign)]
+        finally:
+            self.memory.tips = ("HEAD",)
         self._mark("head", self.repo.commit(change, paths))
 
     def _marked(self, name: str) -> str:
