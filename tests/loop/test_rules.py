@@ -9,6 +9,7 @@ from dotmem.observe import rules
 from dotmem.observe.batch import Batch
 from dotmem.observe.novelty import same_claim
 from dotmem.recall.catalog import Entry
+from dotmem.workflows.save import Request, save
 from support.world import everything_under
 
 
@@ -191,6 +192,8 @@ def test_an_error_is_kept_with_its_fix(request_, first, output, second):
         "Always fails on the second run for some reason.",
         "We haven't decided on GraphQL. If we went with GraphQL we would need a gateway.",
         "Let's go with option 2 from your list.",
+        "Never mind, let's go with whatever you think.",
+        "The vendor wrote this:\n\n> We decided to sunset API v1 in March. Always use the v2 endpoint.",
     ],
 )
 def test_not_every_always_is_a_decision(text):
@@ -269,7 +272,7 @@ def test_a_passing_question_does_not_hide_where_work_left_off(shop):
 
 def test_a_secret_quoted_in_a_later_turn_is_still_removed(shop, home):
     session, value = shop.session(), "Tr0ub4dor" + "-horse9"
-    session.prompt("<private>The customer is Acme Zorblax</private> Check the database settings")
+    session.prompt("<private>Zorblax is the customer</private> Check the database settings")
     session.read(".env", f"DB_PASSWORD={value}")
     session.edit("shop/cart.py", "a", "b")
     session.stop("The settings for Zorblax are now read at start-up.")
@@ -279,3 +282,45 @@ def test_a_secret_quoted_in_a_later_turn_is_still_removed(shop, home):
     session.end()
     kept = everything_under(shop.store, home)
     assert "has a dash" in kept and value not in kept and "Zorblax" not in kept
+
+
+def test_reflection_and_the_agents_saves_repeat_nothing_private(shop, home):
+    session = shop.session()
+    session.prompt("Wire up the client <private>for IKEA</private>")
+    shop.write("client.py", "pass")
+    shop.commit("Add the IKEA client")
+    shop.git("revert", "--no-edit", "HEAD")
+    session.run("git revert HEAD", f"[main {shop.git('rev-parse', '--short', 'HEAD')}] Revert")
+    session.stop("Done.")
+    with shop.memory() as memory:
+        save(memory, Request("LESSON: IKEA needs its own timeout"))
+    assert len(shop.notes("lesson")) == 2 and "ikea" not in everything_under(shop.store, home).lower()
+
+
+def test_commits_in_a_later_turn_each_find_their_own_work():
+    drafts = observe(
+        prompt("Speed up the orders page"),
+        edit("orders.py"),
+        answer("The orders page now loads its items in one query."),
+        prompt("Fix the tax rounding"),
+        edit("tax.py"),
+        answer("Tax was rounded down instead of half up."),
+        prompt("commit these as two commits"),
+        run("git commit -m 'perf: one query for orders' orders.py", "[main aaaaaaa] perf: one query for orders"),
+        run("git commit -am 'fix: round tax half up'", "[main bbbbbbb] fix: round tax half up"),
+        answer("Created two commits:\n1. `perf: one query for orders`\n2. `fix: round tax half up`"),
+    ).drafts
+    assert [(draft.files, draft.commit) for draft in drafts] == [(["orders.py"], "aaaaaaa"), (["tax.py"], "bbbbbbb")]
+
+
+@pytest.mark.parametrize("question", ["is the row limit why they are cut off? check it", "they are cut. find out why"])
+def test_the_agents_answer_outranks_its_subagents(question):
+    wrong = Event(kinds.REPORT, text="Exports are cut off because the limit is ten rows.")
+    result = observe(prompt(question), wrong, answer("No. Exports are cut off because nginx times out."))
+    assert result.account.learned == ("Exports are cut off because nginx times out",)
+
+
+def test_an_edit_that_was_taken_back_is_not_completed_work():
+    undo = [prompt("revert that"), run("git checkout mail.py"), answer("The mailer is as it was before the change.")]
+    result = observe(prompt("Rework the mailer"), edit("mail.py"), *undo)
+    assert result.drafts == [] and not (result.account and result.account.completed)

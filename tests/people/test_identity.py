@@ -164,3 +164,70 @@ def test_sync_does_not_send_a_secret_that_plain_git_committed(pair, remote):
 def test_a_file_with_an_unusable_name_is_reported(shop, name, cause):
     drop(shop, name)
     assert cause in shop.dotmem("status").stdout and shop.json("search", "Zanzibar") == []
+
+
+def test_a_purge_spares_the_note_that_had_the_name_before(shop):
+    drop(shop, "todo.md", "Giraffes need tall doors\n").rename(shop.store / "lessons/doors.md")
+    do(shop, flush)
+    drop(shop, "todo.md")
+    do(shop, purge.purge, id_of(shop, "Zanzibar"))
+    assert [note["title"] for note in shop.notes()] == ["Giraffes need tall doors"]
+
+
+@pytest.mark.parametrize("remove", [purge.purge, curate.forget])
+def test_a_note_that_only_resembles_a_removed_one_is_spared(pair, remove):
+    one, other = pair
+    path = drop(one, "a.md")
+    converge(one, other)
+    path.unlink()
+    drop(one, "b.md", TEXT.replace("Zanzibar", "Giraffes"))
+    do(other, remove, id_of(other, "Zanzibar"))
+    notes = texts(converge(one, other))
+    assert "Giraffes" in notes and "Zanzibar" not in notes
+
+
+@pytest.mark.parametrize("forgetting", [True, False])
+def test_what_the_other_side_does_follows_a_note_whose_name_was_used_again(pair, forgetting):
+    one, other = pair
+    path = drop(one, "db.md")
+    converge(one, other)
+    path.rename(one.store / "lessons/customer.md")
+    do(one, flush)
+    drop(one, "db.md", "Giraffes need tall doors\n")
+    if forgetting:
+        do(other, curate.forget, id_of(other, "Zanzibar"))
+    else:
+        drop(other, "db.md", TEXT + "Call first\n")
+    converge(one, other)
+    kept = {path.name: path.read_text() for path in other.store.glob("lessons/*.md")}
+    assert kept.pop("db.md") == "Giraffes need tall doors\n"
+    assert kept == ({} if forgetting else {"customer.md": TEXT + "Call first\n"})
+
+
+def test_a_purge_takes_exact_copies_and_names_what_is_similar(shop, home):
+    drop(shop, "db.md")
+    note_id = id_of(shop, "Zanzibar")
+    drop(shop, "same.md")
+    drop(shop, "reworded.md").write_text("Our customer Zanzibar pays late\n")
+    assert "Our customer" in shop.dotmem("forget", note_id, "--purge", "--yes").stdout
+    assert len(shop.notes()) == 1 and "every month" not in everything_under(shop.store, home)
+
+
+@pytest.mark.parametrize("restorer_first", [True, False])
+def test_a_restore_outlasts_the_other_sides_aging(pair, restorer_first):
+    one, other = pair
+    for clone in pair:
+        do(clone, age)
+    do(one, curate.restore, "pool")
+    converge(*((one, other) if restorer_first else (other, one)))
+    assert not other.json("show", "pool")[0]["aged"]
+
+
+def test_a_purge_says_what_it_cannot_reach(pair, tmp_path):
+    one, _ = pair
+    one.store_git("push", "-q", "origin", "main:backup")
+    one.store_git("worktree", "add", "-q", tmp_path / "side")
+    assert "worktree" in one.dotmem("forget", "pool", "--purge", "--yes", code=5).stderr
+    one.store_git("worktree", "remove", tmp_path / "side")
+    do(one, purge.purge, "pool")
+    assert "Delete them there: backup" in one.dotmem("sync", "--yes").stdout

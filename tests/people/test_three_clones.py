@@ -22,6 +22,7 @@ class Story:
     def __init__(self, rng):
         self.rng = rng
         self.words = {}  # by note
+        self.restored = set()
         self.forgotten, self.deleted, self.edited, self.purged = set(), set(), set(), set()
 
     def word(self):
@@ -72,6 +73,10 @@ class Story:
             purge.purge(memory, entry.id)
             self.purged.add(entry.id)
 
+    def restore(self, clone, memory):
+        if entry := self.pick(memory, "n.aged"):
+            self.restored.add(curate.restore(memory, entry.id).id)
+
     def age(self, clone, memory):
         age(memory)
 
@@ -92,6 +97,7 @@ def test_three_clones_converge(tmp_path, seed):
         story.forget: 2,
         story.purge: 0.5,
         story.age: 3,
+        story.restore: 1.5,
         story.sync: 8,
     }
     plan = [(step, rng.choice(clones)) for step in rng.choices(list(steps), list(steps.values()), k=40)]
@@ -101,6 +107,8 @@ def test_three_clones_converge(tmp_path, seed):
 
     assert len({clone.store_git("rev-parse", "HEAD^{tree}") for clone in clones}) == 1
     expected = story.words.keys() - story.forgotten - story.purged - (story.deleted - story.edited)
+    either = story.deleted & story.restored - story.edited  # two people's wishes, in no order
+    expected |= either.intersection(note["id"] for note in clones[0].notes()) - story.forgotten - story.purged
     for clone in [*clones, Shop(tmp_path / "fresh").init(remote)]:
         assert clone.store_git("status", "--porcelain") == ""
         notes = [note for note in clone.notes() if note["type"] != "summary"]

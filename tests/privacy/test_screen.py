@@ -162,3 +162,12 @@ PIECES = [
 def test_no_text_stops_the_screen_or_shields_a_secret(text, action):
     event = Event(TOOL, action=action, text=text, output=f"{text}\nDB_PASSWORD=hunter2x", paths=[text])
     assert "hunter2x" not in repr(screened(event))
+
+
+def test_everyday_values_and_code_are_not_taken_for_repeats():
+    settings = Event(
+        TOOL, action=READ, paths=[".env"], output="PYTHON=python3\nLOG=utf-8\nAPI=/api/v1\nQUEUE=orders_v2"
+    )
+    text = "python3 decodes utf-8 from /api/v1 into orders_v2 after `import stripe`"
+    events = screened(Event(PROMPT, text="<private>my Stripe account</private>"), settings, Event(ANSWER, text=text))
+    assert events[-1].text == text

@@ -148,8 +148,9 @@ def test_the_worker_ages_by_itself_at_most_daily(shop):
         ("We chose Postgres for `invented_pool`.", ["marmot"], False),
         ("We chose nothing, and `heron_pool` leaked.", ["heron"], False),
         ("We chose Postgres.", ["marmot", "unknown"], False),
+        ("We chose to close the pool", ["marmot", "heron"], False),
     ],
-    ids=["faithful", "invented path", "invented identifier", "dropped decision", "invented source"],
+    ids=["faithful", "invented path", "invented identifier", "dropped decision", "invented source", "only cited"],
 )
 def test_a_models_summary_is_checked_against_its_sources(shop, api, text, sources, believed):
     shop.add(*old_notes(40))

@@ -17,6 +17,7 @@ def command(name: str, purging: bool, yes: bool) -> None:
       dotmem forget m7k2
       dotmem forget m7k2 --purge
     """
+    from dotmem.recall.search import search
     from dotmem.workflows import curate, purge
 
     with memory_here() as memory:
@@ -29,6 +30,11 @@ def command(name: str, purging: bool, yes: bool) -> None:
         if not confirmed(f"Erase {note_id} from every commit, for good?", yes):
             raise DotmemError("Nothing was purged. Pass --yes to confirm.")
         purge.purge(memory, note_id)
+        similar = search(memory, entry.title, limit=3) if entry else []
     say(f"Purged {note_id} from this machine. `dotmem sync` purges the remote, and other clones when they sync.")
     caveat = "Plain git on a clone that has not synced can still restore the text. If it was a secret, change it."
     say((caveat, "yellow"))
+    if similar:
+        say("These notes are on the same subject, and were kept:")
+    for hit in similar:
+        say_entry(hit.entry, "  ")

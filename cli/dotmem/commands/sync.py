@@ -23,3 +23,6 @@ def command(url: str, yes: bool) -> None:
         outcome = sync(memory, url, confirm=lambda: confirmed(question, yes))
     sent = "rewrote its history" if outcome.rewritten else "sent ours" if outcome.pushed else "had nothing to send"
     say(f"Synced with {outcome.url}: received {count(outcome.received, 'change')}, {sent}.")
+    if outcome.not_rewritten:
+        names = ", ".join(outcome.not_rewritten)
+        say((f"Its other branches and tags may still hold the purged text. Delete them there: {names}", "yellow"))

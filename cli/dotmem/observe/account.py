@@ -22,6 +22,8 @@ def of_batch(
     requests = [one_line(batch.events[at].text, 300) for at in prompts if at >= batch.start or at == prompts[-1]]
     read = [path for event in batch.new if event.action == kinds.READ and not event.failed for path in event.paths]
     reports = [said for event in batch.new if event.kind == kinds.REPORT for said in prose.statements(event.text)[:1]]
+    if any(prose.corrects(event.text) for event in batch.new if event.kind == kinds.ANSWER):
+        reports = []  # the agent has weighed them, and found something wrong
     edited = [f"Edited {', '.join(each.files[:8])}" for each in stretches if each.files and not each.commit]
     committed = [f"Committed: {commit.subject}" for event in batch.new if (commit := shell.commit(event))]
     return Account(

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,10 +17,14 @@ from dotmem.observe import shell
 from dotmem.observe.screen import screen
 from dotmem.privacy.echoes import Echoes
 from dotmem.privacy.gate import Gate
+from dotmem.settings import Settings
+from dotmem.store.layout import stamp
 from dotmem.store.project import Project
+from dotmem.store.secrets import gate_for
 from dotmem.text import clip, tokens
 
 _CARRIED = 80  # events
+_RECENT_SESSIONS = 10
 
 
 @dataclass
@@ -92,6 +97,16 @@ class Batch:
 
 def carry_path(project: Project, session: str) -> str:
     return os.path.join(project.data, "carried", session)
+
+
+def wary_gate(project: Project, settings: Settings) -> Gate:
+    """For text that an agent wrote outside its events, such as commits: it may repeat what recent sessions hid."""
+    gate = gate_for(project, settings)
+    paths = [carry_path(project, session) for session in folders.list_dir(carry_path(project, ""))]
+    for path in sorted(paths, key=stamp)[-_RECENT_SESSIONS:]:
+        with suppress(TypeError, ValueError):
+            gate.further.append(Echoes(gate, folders.read_state(path).get("echoes", ())).remove)
+    return gate
 
 
 def assemble(project: Project, gate: Gate, raw: Sequence[Event], carried: str = "") -> Batch:

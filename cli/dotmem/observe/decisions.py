@@ -19,7 +19,7 @@ _RULE = re.compile(
 )
 _SUPPOSED = re.compile(r"(?i)^(what )?if\b|\b(if|whether|had|suppose) (we|i)\b")
 _POINTS_AWAY = re.compile(
-    r"(?i)\b(with|on|chose|use) (option|approach|plan|number|#\d|it\b|(that|this|those)( one)?\W*$|your\b"
+    r"(?i)\b(with|on|chose|use) (whatever|option|approach|plan|number|#\d|it\b|(that|this|those)( one)?\W*$|your\b"
     r"|the (first|second|third|last|former|latter))"
 )
 _REJECTED = re.compile(
@@ -31,7 +31,8 @@ _PURPOSE = re.compile(r"(?i)\b(?:for|in|as) (.*?)(?:,|\b(?:because|since|instead
 def stated(text: str, *, by_user: bool) -> list[str]:
     """A long prompt is mostly pasted matter, whose "never" is not the user's."""
     orders_count = by_user and len(text) < 1500
-    found = (each for each in prose.statements(text) if _DECIDED.search(each) or (orders_count and _RULE.search(each)))
+    said = prose.statements(re.sub(r"(?m)^ *>.*", "", text))  # what is quoted is someone else's
+    found = (each for each in said if _DECIDED.search(each) or (orders_count and _RULE.search(each)))
     return [each for each in found if not (_SUPPOSED.search(each) or _POINTS_AWAY.search(each))][:3]
 
 

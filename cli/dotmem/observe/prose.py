@@ -75,6 +75,10 @@ def gave_up(answer: str) -> bool:
     return bool(_GAVE_UP.search(" ".join(sentences(answer)[:2])))
 
 
+def corrects(answer: str) -> bool:
+    return bool(re.search(r"(?i)^no\b|\b(is|was|were) (wrong|mistaken|incorrect|not the cause)\b", answer[:5000]))
+
+
 def names_cause(text: str) -> bool:
     return bool(re.search(r"(?i)\b(because|cause[ds]?|due to|the (bug|problem|issue) (is|was))\b|因为|原因|ため", text))
 
@@ -85,9 +89,8 @@ def is_assent(prompt: str) -> bool:
 
 
 def is_question(text: str) -> bool:
-    return bool(
-        re.search(r"(?i)[?？]\s*$|^(why|how|where|what|explain|investigate|find out|figure out)\b", text[:2000].strip())
-    )
+    asking = r"[?？](\s|$)|(^|[.,!] )(why|how|where|what)\b|\b(explain|investigate|find out|figure out)\b"
+    return bool(re.search(asking, text[:2000].strip(), re.IGNORECASE))
 
 
 def kind_of_work(*descriptions: str) -> str:

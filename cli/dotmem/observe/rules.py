@@ -40,7 +40,7 @@ def _work(stretch: Stretch) -> Draft | None:
     said, subject = prose.statements(stretch.answer), commit.subject if commit else ""
     # New code fails as a matter of course, so only a failure that was there first, or was stubborn, is worth telling.
     fixes = [fix for fix in stretch.fixes if kind == "bugfix" or not fix.after_edit or fix.attempts > 2][:3]
-    if said and kind == "bugfix":
+    if said and kind == "bugfix" and (stretch.files or not subject):
         title = prose.as_title(next((each for each in said[:3] if prose.names_cause(each)), said[0]))
     elif subject or said:
         title = subject or prose.as_title(said[0])

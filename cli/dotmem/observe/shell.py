@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from dotmem.capture import event as kinds
 from dotmem.capture.event import Event
+from dotmem.recall.engine.terms import terms
 
 _LOOKS = frozenset(
     """[ awk cat cd command date df diff du echo env false fd file find grep head jq less ls nl printenv printf ps pwd
@@ -77,6 +78,17 @@ def retries(later: Event, earlier: Event) -> bool:
     failing = [line for line in earlier.output.splitlines() if re.search(r"FAIL|✕|●", line)] if earlier.failed else []
     narrowed = old == new[: len(old)] and all(any(word in line for line in failing) for word in new[len(old) :])
     return narrowed or new == old[: len(new)]
+
+
+def fit(commit: Event, work: str) -> int:
+    """How many words a commit's command and output share with the account of a piece of work."""
+    return len(set(terms(f"{commit.text[:2000]} {commit.output[:2000]}")).intersection(terms(work[:4000])))
+
+
+def discards(event: Event) -> bool:
+    """Whether it takes files back to their last commit."""
+    steps = _steps(event.text) if event.action == kinds.RUN and not event.failed else []
+    return any(words[:2] in (["git", "checkout"], ["git", "restore"]) and "--staged" not in words for words in steps)
 
 
 def is_git(event: Event) -> bool:

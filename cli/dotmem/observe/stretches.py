@@ -50,9 +50,11 @@ def divide(batch: Batch, runs: list[Failure]) -> list[Stretch]:
             current.end = at
         elif event.kind == kinds.TOOL:
             current.looks += 1
+            for each in stretches if shell.discards(event) else ():
+                each.edits = [edit for edit in each.edits if each.commit or edit.paths[0] not in event.text]
             _note_runs(current, runs, at, is_new=at >= batch.start)
             if commit := shell.commit(event):
-                _note_commit(stretches, commit, at)
+                _note_commit(stretches, event, commit, at)
                 stretches.append(Stretch(current.request))
     return [stretch for stretch in stretches if stretch.end >= batch.start]
 
@@ -66,11 +68,14 @@ def _note_runs(stretch: Stretch, runs: list[Failure], at: int, *, is_new: bool) 
             stretch.unfixed = True
 
 
-def _note_commit(stretches: list[Stretch], commit: shell.Commit, at: int) -> None:
-    """A commit in a turn of its own belongs to the edits before it, which may have their note already."""
-    owner = next((each for each in reversed(stretches) if each.edits or each.commit), None)
-    if not owner or owner.commit:
-        owner = stretches[-1]
+def _note_commit(stretches: list[Stretch], event: Event, commit: shell.Commit, at: int) -> None:
+    """A commit in a turn of its own belongs to edits before it, which may have their note already."""
+    owner = stretches[-1]
+    if not owner.edits:
+        worked = [each for each in stretches if each.edits]
+        fits = {id(each): shell.fit(event, f"{each.request} {each.answer} {' '.join(each.files)}") for each in worked}
+        waiting = [each for each in reversed(worked) if not each.commit and (fits[id(each)] or each is worked[-1])]
+        owner = max(waiting, key=lambda each: fits[id(each)], default=owner)
     if owner is stretches[-1] or not owner.tells_of_work():
         owner.end = at
     owner.commit = commit

@@ -89,13 +89,17 @@ def now_committed(catalog: Catalog, gate: Gate, batch: Batch) -> list[Note]:
     """The session's earlier notes whose edits this batch has committed, now naming that commit: a revert needs it."""
     commits = [(at, commit.sha) for at, event in enumerate(batch.events) if (commit := shell.commit(event))]
     earlier = {sha[:7]: at for at, sha in commits if at < batch.start}
-    if not (sha := next((sha for at, sha in commits if at >= batch.start), "")):
+    if not (new := {sha: batch.events[at] for at, sha in commits if at >= batch.start and sha}):
         return []
+
+    def commit_of(entry: Entry) -> str:
+        return max(new, key=lambda sha: shell.fit(new[sha], " ".join([entry.title, *entry.files])))[:12]
+
     waiting = batch.events[max(earlier.values(), default=0) : batch.start]
     edited = {path for event in waiting if event.action == kinds.EDIT for path in event.paths}
     own = "n.session = ? AND n.session != '' AND +n.type IN ('bugfix', 'feature', 'refactor', 'change') AND NOT +n.aged"
     return [
-        revise(gate, to_note(catalog, entry), commit=sha[:12])
+        revise(gate, to_note(catalog, entry), commit=commit_of(entry))
         for entry in catalog.select(own, batch.last.session)
         if edited.intersection(entry.files) and entry.commit[:7] not in earlier and not entry.by_person
     ]

@@ -9,16 +9,15 @@ from hashlib import blake2b
 from typing import Any
 
 from dotmem.privacy.gate import PRIVATE, Finding, Gate
-from dotmem.privacy.values import REDACTED, is_placeholder, is_word
+from dotmem.privacy.values import REDACTED, is_placeholder, is_term, is_word
 
 _SHORTEST = 4
 _LONGEST = 300  # keeps the time linear; a longer value is known by its parts
 _VALUE = r"""[=:](?=[ \t]*+(?:"([^"\n]{1,300}+)"|'([^'\n]{1,300}+)'|([^\s"',(){}\[\]]{1,300}+)))"""
 _KEPT = 1000  # values, from one batch to the next
-_NAME = (
-    r"(?<=[\w,:] )[A-Z][a-z]{3,40}\b|\b[A-Z][a-z]{3,40}(?= [A-Z][a-z])"  # capitalised, and not just to start a sentence
-)
-_ORDINARY = r"[\d.:]{1,5}|127\.0\.0\.1|0\.0\.0\.0|[a-z]+-[a-z]+-\d|(?:\w+:)?//(?:localhost|127\.0\.0\.1)[\w:/]*"
+_NAME = r"\b(?!(?:Th(?:is|at|e[smiry]\w*|ose)|Wh(?:at|en|y)|Please|Note|Keep|Remember|Also|Here|Your)\b)[A-Z]\w{3,40}"
+_ORDINARY = r"\.?/[a-z0-9/._-]*|python\d|[a-z_]+_v\d"
+_ORDINARY += r"|[\d.:]{1,5}|127\.0\.0\.1|0\.0\.0\.0|[a-z]+-[a-z]+-\d|(?:\w+:)?//(?:localhost|127\.0\.0\.1)[\w:/]*"
 
 
 class Echoes:
@@ -44,7 +43,7 @@ class Echoes:
         self._lengths[bucket].add(length)
 
     def _digest(self, value: str) -> str:
-        return blake2b(f"{self._salt}{value.lower()}".encode(errors="replace"), digest_size=8).hexdigest()
+        return blake2b(f"{self._salt}{value}".encode(errors="replace"), digest_size=8).hexdigest()
 
     def add_findings(self, findings: Iterable[Finding]) -> None:
         for kind, _, value in findings:
@@ -62,7 +61,7 @@ class Echoes:
         values = ["".join(groups) for groups in re.findall(_VALUE, content)]
         values += re.findall(r"(?m)^(?: *\d+[\t→]|[+-])?([^\s=:()]++=*)$", content)
         for value in values:
-            if not (is_word(value) or is_placeholder(value) or re.fullmatch(_ORDINARY, value)):
+            if not (is_word(value) or is_term(value) or is_placeholder(value) or re.fullmatch(_ORDINARY, value)):
                 self._add(value)
 
     def remove(self, text: str) -> str:
@@ -79,7 +78,9 @@ class Echoes:
     def _end_of_value(self, text: str, start: int) -> int:
         for length in sorted(self._lengths.get(_bucket(text[start : start + _SHORTEST]), ()), reverse=True):
             end = start + length
-            if self._digest(text[start:end]) in self._values and (length >= 8 or not text[end : end + 1].isalnum()):
+            spellings = {text[start:end], text[start:end].lower()}
+            known = any(self._digest(spelling) in self._values for spelling in spellings)
+            if known and (length >= 8 or not text[end : end + 1].isalnum()):
                 return end
         return 0
 
@@ -87,7 +88,7 @@ class Echoes:
         self.add_findings(finding for finding in self._gate.find(content) if finding.kind != PRIVATE)
         self._add_unusual_words(content)
         for name in re.findall(_NAME, content):
-            self._add(name)
+            self._add(name, any_case=False)  # or a private mention of Stripe would blank `import stripe`
         for line in content.split("\n"):
             for part in {line, *re.split(r"[.!?;] ", line)}:
                 self._add(part.strip(" \t.!?"))
@@ -97,9 +98,9 @@ class Echoes:
             if not is_word(word := word.strip(".:!?")):
                 self._add(word)
 
-    def _add(self, value: str) -> None:
+    def _add(self, value: str, *, any_case: bool = True) -> None:
         if _SHORTEST <= len(value) <= _LONGEST and value not in REDACTED and re.search(r"\w", value):
-            self._remember(self._digest(value), _bucket(value[:_SHORTEST]), len(value))
+            self._remember(self._digest(value.lower() if any_case else value), _bucket(value[:_SHORTEST]), len(value))
 
 
 def _bucket(start: str) -> int:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import namedtuple
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 from dotmem.privacy import assignments, filenames, phrases, tags, vendors
 from dotmem.privacy.values import REDACTED, Span
@@ -41,6 +41,7 @@ class Gate:
         self._files = tuple(files)
         self._allowed = frozenset(allowed)
         self._identity = ""
+        self.further: list[Callable[[str], str]] = []  # more that `redact` takes out
 
     @property
     def identity(self) -> str:
@@ -56,7 +57,10 @@ class Gate:
 
     def redact(self, text: str) -> str:
         """Secrets become `[redacted]` and private spans vanish."""
-        return self.split(text)[0]
+        text = self.split(text)[0]
+        for remove in self.further:
+            text = remove(text)
+        return text
 
     def find(self, text: str) -> list[Finding]:
         """What `redact` would take out. Lines count from 1."""

@@ -195,4 +195,4 @@ def _is_generated(word: str) -> bool:
     """Hashes and UUIDs have one case. Names have words in them, so they switch between cases less often."""
     mixed = all(re.search(kind, word) for kind in ("[0-9]", "[a-z]", "[A-Z]"))
     runs = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|[0-9]+", word)
-    return mixed and len(word) < 2.7 * len(runs)
+    return mixed and not word.startswith("0x") and len(word) < 2.7 * len(runs)

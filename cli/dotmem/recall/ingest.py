@@ -152,7 +152,8 @@ class Ingest:
     def _settle_duplicates(self, note_id: str) -> None:
         """A copied file repeats an id. The file named for it keeps it, and the copy gets one from its path."""
         rows = self.db.execute("SELECT key, id, path FROM notes WHERE declared = ? AND NOT aged", (note_id,)).fetchall()
-        rows.sort(key=lambda row: (not row[2].endswith(f"{note_id}.md"), len(row[2]), row[2]))
+        named = {path for _, _, path in rows if path.endswith(f"{note_id}.md") or derived_id(path) == note_id}
+        rows.sort(key=lambda row: (row[2] not in named, len(row[2]), row[2]))
         for place, (key, current, path) in enumerate(rows):
             if (wanted := derived_id(path) if place else note_id).lower() != current.lower():
                 self.db.execute("UPDATE notes SET id = ? WHERE key = ?", (wanted, key))

@@ -5,7 +5,7 @@ machine may use for something else, and a copied file repeats its original's.
 """
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from dotmem.notes import format
@@ -34,12 +34,19 @@ class Version(NamedTuple):
     def is_among(self, ids: set[str]) -> bool:
         return self.own_id in ids or self.stand_in in ids
 
+    @property
+    def words(self) -> list[str]:
+        return format.to_text(self.data).split()
+
+    def continues(self, earlier: "Version") -> bool:
+        """It has all of the other's text, and at most adds to it."""
+        before = earlier.words
+        return self.words == before or (len(before) >= 4 and self.words[: len(before)] == before)
+
     def resembles(self, other: "Version") -> bool:
-        """For files that no id ties together: one only adds to the other, or they share most of their words."""
-        shorter, longer = sorted((format.to_text(each.data).split() for each in (self, other)), key=len)
-        if len(shorter) >= 4 and longer[: len(shorter)] == shorter:
-            return True
-        return 3 * len(set(shorter) & set(longer)) > 2 * len({*shorter, *longer})
+        """Only a guess: "never restart Redis in office hours" resembles the same about Postgres."""
+        ours, theirs = set(self.words), set(other.words)
+        return 2 * len(ours & theirs) > len(ours | theirs)
 
 
 Key = tuple[str, str]  # a path and a blob id
@@ -69,29 +76,61 @@ class Counterparts:
     def removed(cls, git: Git, deltas: Iterable[Delta]) -> "Counterparts":
         return cls(read(git, [(delta.path, delta.old) for delta in deltas if not delta.new]))
 
-    def of(self, version: Version) -> Key | None:
+    def of(self, version: Version, fits: Callable[[Version], bool] | None = None) -> Key | None:
+        """The one with the same id, or else one without an id that `fits`: by default, by continuing it."""
         if version.own_id and (same := self._by_id.get(version.own_id)):
             return same[0][0]
-        return next((key for key, other in self._by_id.get("", ()) if version.resembles(other)), None)
+        fits = fits or (lambda other: other.continues(version))
+        return next((key for key, other in self._by_id.get("", ()) if fits(other)), None)
 
 
-def trace(git: Git, commits: Sequence[Commit], seeds: dict[Key, Version]) -> dict[Key, Version]:
-    """The seeds, with all that they were made from and made into."""
-    touching: dict[str, list[tuple[Delta, Commit]]] = {}
-    for commit in commits if seeds else ():
-        for delta in commit.deltas:
-            touching.setdefault(delta.path, []).append((delta, commit))
-    found, pending = dict(seeds), list(seeds)
-    while pending:
-        path, blob = key = pending.pop()
-        version, earlier, later = found[key], [], []
-        for delta, commit in touching.get(path, ()):
-            if delta.new == blob:
-                earlier.append((path, delta.old) if delta.old else Counterparts.removed(git, commit.deltas).of(version))
-            elif delta.old == blob:
-                later.append((path, delta.new) if delta.new else Counterparts.added(git, commit.deltas).of(version))
-        for other_key, other in read(git, [each for each in {*earlier, *later} if each and each not in found]):
-            if other_key in earlier or other.own_id in ("", version.own_id):  # given a new id, it is a new note
-                found[other_key] = other
-                pending.append(other_key)
-    return found
+class Lineage:
+    def __init__(self, git: Git, commits: Sequence[Commit]) -> None:
+        self.git = git
+        self.certain: dict[Key, Version] = {}
+        self.alike: dict[Key, Version] = {}  # they hold its text, but what became of them may be another note
+        self._touching: dict[str, list[tuple[Delta, Commit]]] = {}
+        for commit in commits:
+            for delta in commit.deltas:
+                self._touching.setdefault(delta.path, []).append((delta, commit))
+
+    @property
+    def versions(self) -> dict[Key, Version]:
+        return self.certain | self.alike
+
+    def every_key(self) -> list[Key]:
+        return list({(path, delta.new) for path, pairs in self._touching.items() for delta, _ in pairs})
+
+    def trace(self, seeds: Iterable[tuple[Key, Version]]) -> None:
+        """Take in the seeds, all that they were made from and made into, and their exact copies."""
+        pending = list(seeds)
+        guesses: list[tuple[Key, Version]] = []
+        while pending:
+            key, version = pending.pop()
+            if key not in self.certain:
+                self.certain[key] = version
+                later = read(self.git, list(self._later(key, version)))
+                pending += (pair for pair in later if pair[1].own_id in ("", version.own_id))  # a new id is a new note
+                pending += read(self.git, list(self._earlier(key, version, version.continues)))
+                guesses += read(self.git, list(self._earlier(key, version, version.resembles)))
+        while guesses:
+            key, version = guesses.pop()
+            if key not in self.certain and key not in self.alike:
+                self.alike[key] = version
+                guesses += read(self.git, list(self._earlier(key, version, version.resembles)))
+        blobs = {blob for _, blob in self.certain}
+        self.alike |= read(self.git, [key for key in self.every_key() if key[1] in blobs and key not in self.certain])
+
+    def _earlier(self, key: Key, version: Version, fits: Callable[[Version], bool]) -> Iterator[Key]:
+        for delta, commit in self._touching.get(key[0], ()):
+            if delta.new == key[1] and delta.old:
+                yield delta.path, delta.old
+            elif delta.new == key[1] and (former := Counterparts.removed(self.git, commit.deltas).of(version, fits)):
+                yield former
+
+    def _later(self, key: Key, version: Version) -> Iterator[Key]:
+        for delta, commit in self._touching.get(key[0], ()):
+            if delta.old == key[1] and delta.new:
+                yield delta.path, delta.new
+            elif delta.old == key[1] and (moved := Counterparts.added(self.git, commit.deltas).of(version)):
+                yield moved

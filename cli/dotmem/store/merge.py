@@ -10,6 +10,7 @@
 | edited              | moved                     | the edit, at the new name                                       |
 | moved               | moved elsewhere           | one note, at their name                                         |
 | edited              | aged or deleted           | the edit                                                        |
+| aged and restored   | aged                      | restored                                                        |
 | edited              | forgotten                 | gone                                                            |
 | lesson strengthened | deleted                   | gone: a person outranks the machine                             |
 | a version           | has had it, and moved on  | theirs; this is what makes a rewritten remote merge like any other |
@@ -42,6 +43,9 @@ class Side:
         self.deleted = {
             delta.path for commit in edits for delta in commit.deltas if not delta.new
         } & self.changes.keys()
+        self.aged = {path for path, delta in self.changes.items() if not delta.new} - self.deleted
+        arrived = {delta.path for commit in commits for delta in commit.deltas if not delta.old}
+        self.brought_back = {path for path in arrived - self.changes.keys() if not path.startswith("summaries/")}
         self.git = git
 
     @cached_property
@@ -51,7 +55,7 @@ class Side:
     def moved(self, path: str) -> Key | None:
         """Where a file that this side removed has gone."""
         delta = self.changes[path]
-        if delta.new:
+        if delta.new and path not in self.deleted:  # or else its name has since been used again
             return None
         if target := self.added.get(delta.old):
             return target, delta.old
@@ -81,6 +85,9 @@ def merge(git: Git, ours: str, theirs: str) -> dict[str, bytes | None]:
     for path, mine in here.changes.items():
         if path not in there.changes and not mine.old and there.has_outgrown(path, mine.new):
             taken[path] = ""
+    for path in here.brought_back & there.aged:
+        taken.pop(path, None)
+    taken |= {path: here.changes[path].old for path in there.brought_back & here.aged}
     contents = git.blobs([blob for blob in taken.values() if blob])
     files = {path: next(contents) if blob else None for path, blob in taken.items()} | files
     files |= _moved_twice(git, here, there)
@@ -105,13 +112,17 @@ def _forgotten(git: Git, writer: Side, forgetter: Side) -> dict[str, None]:
     """
     if not (ids := forgetter.forgotten - writer.forgotten):
         return {}
-    paths = [path for path in writer.added.values() if path.endswith(tuple(f"-{each}.md" for each in ids))]
+    endings = tuple(f"-{each}.md" for each in ids)
+    paths = [path for path in (*writer.added.values(), *writer.brought_back) if path.endswith(endings)]
     removed = [
         (path, delta.old) for path, delta in forgetter.changes.items() if not delta.new and path in writer.changes
     ]
     for (path, _), version in lineage.read(git, removed):
         if ids.intersection((version.own_id, derived_id(path))):
-            paths.append(target[0] if (target := writer.moved(path)) else path)
+            if target := writer.moved(path):
+                paths.append(target[0])
+            elif path not in writer.deleted:
+                paths.append(path)
     return dict.fromkeys(paths)
 
 
@@ -124,6 +135,9 @@ def _both_changed(git: Git, here: Side, there: Side, mine: Delta, new: Delta) ->
         was, left, right = map(layout.ledger_ids, (base, ours, theirs))
         return {path: layout.ledger_bytes((left & right) | (left - was) | (right - was))}
     if ours is not None and theirs is not None:
+        for side, new_note, edit in ((here, ours, theirs), (there, theirs, ours)):
+            if base and (target := side.moved(path)):
+                return {path: new_note} | _both_texts(git, target[0], base, git.blob(target[1]) or b"", edit)
         return _both_texts(git, path, base, ours, theirs)
     edited, deleter = (theirs or b"", here) if ours is None else (ours, there)
     if target := deleter.moved(path):

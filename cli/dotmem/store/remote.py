@@ -76,6 +76,10 @@ class Remote:
         found = next((name for name in (tracked, self.local_branch, *default, "main", "master") if name in heads), "")
         return found or tracked or self.local_branch, bool(found)
 
+    def other_refs(self, branch: str) -> list[str]:
+        listing = self._talk("ls-remote", "--heads", "--tags", "--refs", "--", self.name)
+        return [name for name in re.findall(r"(?m)\trefs/\w+/(.+)$", listing) if name != branch]
+
     def tracking_ref(self, branch: str) -> str:
         return f"refs/remotes/{self.name}/{branch}"
 

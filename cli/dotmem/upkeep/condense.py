@@ -10,6 +10,7 @@ from dotmem.llm.model import Model, ModelError
 from dotmem.notes import mentions
 from dotmem.notes.summary import Sections
 from dotmem.recall.catalog import Entry
+from dotmem.recall.engine.terms import terms
 from dotmem.text import clip, one_line
 
 NOTES_A_CALL = 40
@@ -92,6 +93,10 @@ def _check(points: list[Point], notes: dict[str, Entry], texts: dict[str, str]) 
         basis = "\n".join(f"{notes[name].title} {' '.join(notes[name].files)} {texts[name]}" for name in point.sources)
         if any(name not in basis for name in (*mentions.paths(point.text), *mentions.identifiers(point.text))):
             raise ModelError("its summary names a path or an identifier that its sources do not")
-    covered = {name for point in points for name in point.sources}
-    if not points or any(entry.type == "decision" and name not in covered for name, entry in notes.items()):
-        raise ModelError("its summary drops a decision" if points else "its summary is empty")
+    if not points:
+        raise ModelError("its summary is empty")
+    for decision in (entry for entry in notes.values() if entry.type == "decision"):
+        words = set(terms(decision.title))
+        told = terms(" ".join(point.text for point in points if decision.id in point.sources))
+        if not told or 3 * len(words.intersection(told)) < len(words):  # citing it is not telling it
+            raise ModelError("its summary drops a decision")

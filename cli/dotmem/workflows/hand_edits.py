@@ -52,7 +52,8 @@ def moved_into(git: Git, store: str, held: Iterable[str], states: dict[str, str]
     new = [path for path in held if states[path][0] in "?A"]
     arrivals = Counterparts(((path, ""), Version(path, layout.read(store, path, MAX_BYTES) or b"")) for path in new)
     gone = [(path, f"HEAD:{path}") for path, state in states.items() if new and "D" in state]
-    return {old.path for _, old in lineage.read(git, gone) if arrivals.of(old)}
+    removed = (old for _, old in lineage.read(git, gone))
+    return {old.path for old in removed if arrivals.of(old) or arrivals.of(old, old.resembles)}
 
 
 def held_back(project: Project) -> dict[str, str]:

@@ -14,7 +14,7 @@ from dotmem.notes import format
 from dotmem.notes.note import derived_id
 from dotmem.recall.memory import Memory
 from dotmem.store import history, layout, lineage, rewrite
-from dotmem.store.lineage import Key, Version
+from dotmem.store.lineage import Key, Lineage
 from dotmem.workflows import erase
 from dotmem.workflows.erase import Eraser
 from dotmem.workflows.writer import Writer, writing
@@ -53,16 +53,16 @@ def scrub(writer: Writer, more: set[str], named: str = "") -> None:
     vetted = folders.read_state(_vetted_path(writer.memory))
     same_ids = not named and ids == set(vetted.get("ids", ()))
     clean = [sha for sha in vetted.get("commits", ()) if git.resolve(sha)] if same_ids else []
-    versions = _survey(writer, ids, named, clean)
-    if versions and clean:
-        versions = _survey(writer, ids, named, [])
-    if versions and git.resolve("refs/stash"):
-        raise BusyError("A purge would drop what is stashed in .memory. Run `git stash pop` there first.")
+    found = _survey(writer, ids, named, clean)
+    if found.certain and clean:
+        found = _survey(writer, ids, named, [])
+    if versions := found.versions:
+        _check_nothing_in_the_way(writer)
     under_way = os.path.join(writer.project.data, "purging")  # wakes the worker at the next start, after a crash
     if versions or ids != listed:
         folders.write_atomic(under_way, "")
         folders.remove(_vetted_path(writer.memory))
-        eraser = _commit_tombstones(writer, ids, named, versions)
+        eraser = _commit_tombstones(writer, ids, named, found)
         if versions:
             _rewrite(writer, eraser, versions.keys())
     if versions or not clean:
@@ -73,31 +73,43 @@ def scrub(writer: Writer, more: set[str], named: str = "") -> None:
     folders.remove(under_way)
 
 
-def _survey(writer: Writer, ids: set[str], named: str, clean: list[str]) -> dict[Key, Version]:
+def _check_nothing_in_the_way(writer: Writer) -> None:
+    if writer.git.resolve("refs/stash"):
+        raise BusyError("A purge would drop what is stashed in .memory. Run `git stash pop` there first.")
+    if folders.list_dir(os.path.join(writer.git.git_dir, "worktrees")):
+        raise BusyError("A purge cannot reach the other worktrees of .memory. Run `git worktree remove` there first.")
+
+
+def _survey(writer: Writer, ids: set[str], named: str, clean: list[str]) -> Lineage:
     """Every version of the notes in the commits not known to be clean, under whatever name."""
-    commits = history.log(writer.git, "--all", "-m", *(f"^{sha}" for sha in clean))
-    keys = list({(delta.path, delta.new) for commit in commits for delta in commit.deltas})
-    seeds = {
-        key: version
-        for key, version in lineage.read(writer.git, keys)
-        if version.is_among(ids) or derived_id(version.path) == named
-    }
-    return lineage.trace(writer.git, commits, seeds)
+    git = writer.git
+    found = Lineage(git, history.log(git, "--all", "-m", *(f"^{sha}" for sha in clean)))
+    keys = found.every_key()
+    seeds = [(key, version) for key, version in lineage.read(git, keys) if version.is_among(ids)]
+    # An id that comes from a path means the last note to have had that path, and not those before it.
+    for path in {path for path, _ in keys if named and derived_id(path) == named}:
+        deltas = (delta for commit in history.log(git, "HEAD", "-m", paths=[path]) for delta in commit.deltas)
+        last = next((delta.new or delta.old for delta in deltas), "")
+        seeds += lineage.read(git, [(path, git.ask("rev-parse", "--verify", "--quiet", f"HEAD:{path}") or last)])
+    found.trace(seeds)
+    return found
 
 
-def _commit_tombstones(writer: Writer, ids: set[str], named: str, versions: dict[Key, Version]) -> Eraser:
-    catalog, eraser = writer.catalog, Eraser(set(ids))
+def _commit_tombstones(writer: Writer, ids: set[str], named: str, found: Lineage) -> Eraser:
+    catalog, eraser, versions = writer.catalog, Eraser(set(ids)), found.versions
     copies = {entry.path for entry in erase.changed_copies(catalog, ids)}
-    for version in versions.values():
-        anothers = version.own_id not in ids and catalog.get(version.own_id)  # as when a copy of it is purged
-        if version.path not in copies and not anothers:
-            note = format.read(version.data, version.path)
-            eraser.learn_text(note.title, note.body)
-            eraser.ids.add(note.id)
-    living = [delta.path for delta in writer.git.diff("", "HEAD") if (delta.path, delta.new) in versions]
-    entries = [entry for path in living if path not in copies for entry in catalog.select("n.path = ?", path)]
+    living = {delta.path for delta in writer.git.diff("", "HEAD") if (delta.path, delta.new) in versions} - copies
+    entries = [entry for path in living for entry in catalog.select("n.path = ?", path)]
     entries += [entry for each in ids if (entry := catalog.get(each)) and (entry.aged or each == named)]
-    stand_ins = {version.stand_in for version in versions.values() if named and version.own_id not in ids}
+    for version in versions.values():
+        note = format.read(version.data, version.path)
+        holder = catalog.get(note.id)
+        anothers = holder is not None and holder.key not in {entry.key for entry in entries}
+        if version.path not in copies and not (anothers and version.own_id):  # as when a copy of it is purged
+            eraser.learn_text(note.title, note.body)
+        if not anothers:
+            eraser.ids.add(note.id)
+    stand_ins = {version.stand_in for version in found.certain.values() if named and version.own_id not in ids}
     writer.commit(erase.forgetting(writer, eraser, entries, ids, tombstones=ids | stand_ins))
     return eraser
 

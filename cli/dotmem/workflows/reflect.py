@@ -10,13 +10,13 @@ from dotmem.llm import model as models
 from dotmem.notes import dates, format
 from dotmem.notes.note import Note
 from dotmem.observe import novelty
+from dotmem.observe.batch import wary_gate
 from dotmem.recall.catalog import Catalog, Entry
 from dotmem.recall.memory import Memory
 from dotmem.store import health, history, layout
 from dotmem.store.change import Change
 from dotmem.store.checkout import Checkout
 from dotmem.store.project import Project
-from dotmem.store.secrets import gate_for
 from dotmem.upkeep.lessons import Lesson, strengthened
 from dotmem.workflows.background import skipped_if_hopeless
 from dotmem.workflows.hook import wake_worker
@@ -79,7 +79,7 @@ def reflect(
     checkout = checkout or memory.project.checkout()
     if revisions and not checkout.top:
         raise InputError("This project is not under git, so it has no commits to name.")
-    gate = gate_for(memory.project, memory.settings)
+    gate = wary_gate(memory.project, memory.settings)
 
     def recent(tip: str) -> list[str]:
         return checkout.git("rev-list", f"--max-count={RECENT_COMMITS}", tip, "--").split()

@@ -96,6 +96,6 @@ def _moved_from(git: Git, commit: history.Commit, added: Delta) -> Delta | None:
     removals = history.log(git, f"{commit.sha}^!", "--diff-filter=D")
     gone = {delta.path: delta for found in removals for delta in found.deltas}
     for _, version in lineage.read(git, [(added.path, added.new)] if gone else []):
-        if former := lineage.Counterparts.removed(git, gone.values()).of(version):
+        if former := lineage.Counterparts.removed(git, gone.values()).of(version, version.resembles):
             return gone[former[0]]
     return None

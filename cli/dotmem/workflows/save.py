@@ -10,6 +10,7 @@ from dotmem.notes import mentions
 from dotmem.notes.compose import compose
 from dotmem.notes.note import MAX_BYTES, Note
 from dotmem.observe import novelty, prose
+from dotmem.observe.batch import wary_gate
 from dotmem.observe.writeup import replacing, symbols_in
 from dotmem.recall.catalog import Entry
 from dotmem.recall.memory import Memory
@@ -58,7 +59,8 @@ def save(memory: Memory, request: Request) -> tuple[Entry, bool]:
 
 def _compose(writer: Writer, request: Request) -> Note:
     project = writer.project
-    text, title = (writer.gate.redact(printable(part)).strip() for part in (request.text, request.title))
+    gate = writer.gate if request.by_person else wary_gate(project, writer.memory.settings)
+    text, title = (gate.redact(printable(part)).strip() for part in (request.text, request.title))
     prefix = _PREFIX.match(title) or _PREFIX.match(text)
     text, title = (part[found.end() :] if (found := _PREFIX.match(part)) else part for part in (text, title))
     if not (text or title):

@@ -24,6 +24,7 @@ class Outcome(NamedTuple):
     received: int  # files
     pushed: bool
     rewritten: bool
+    not_rewritten: list[str]  # the remote's other branches and tags, which may still hold what was purged
 
 
 def remote_of(project: Project, *, background: bool = False) -> Remote:
@@ -77,7 +78,8 @@ def sync(memory: Memory, url: str = "", *, background: bool = False, confirm: Ca
             except RemoteError as error:
                 previous, failure = theirs, error
                 continue
-            return Outcome(without_password(remote.url()), received, head != theirs, replacing)
+            others = remote.other_refs(branch) if replacing else []
+            return Outcome(without_password(remote.url()), received, head != theirs, replacing, others)
         raise failure or RemoteError("The remote kept changing. Sync again.")
 
 
