@@ -202,11 +202,6 @@ def test_own_patterns_leave_the_marker_alone():
     assert Gate([r"ACME-\d+", "[a-z]{8}", "x*"]).redact("see ACME-12") == "see [redacted]"
 
 
-def test_identity_follows_the_rules():
-    gates = [Gate(), Gate(), Gate(["a"]), Gate(files=["a"]), Gate(allowed=["a"])]
-    assert len({gate.identity for gate in gates}) == 4
-
-
 @pytest.mark.parametrize(
     "path",
     [

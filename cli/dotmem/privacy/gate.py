@@ -40,20 +40,7 @@ class Gate:
         self._patterns = tuple(patterns)
         self._files = tuple(files)
         self._allowed = frozenset(allowed)
-        self._identity = ""
         self.further: list[Callable[[str], str]] = []  # more that `redact` takes out
-
-    @property
-    def identity(self) -> str:
-        """Changes whenever the gate might answer differently. The rules' source is part of it, so none is forgotten."""
-        if not self._identity:
-            parts = [repr((self._patterns, self._files, sorted(self._allowed)))]
-            folder = os.path.dirname(__file__)
-            for name in sorted(name for name in os.listdir(folder) if name.endswith(".py")):
-                with open(os.path.join(folder, name), encoding="utf-8") as source:
-                    parts.append(source.read())
-            self._identity = fingerprint("".join(parts))
-        return self._identity
 
     def redact(self, text: str) -> str:
         """Secrets become `[redacted]` and private spans vanish."""
