@@ -85,3 +85,14 @@ def test_a_reverted_commit_is_flagged_until_it_is_reapplied(shop):
     assert "was reverted" in reason
     shop.git("revert", "--no-edit", "HEAD")
     assert stale(shop) == []
+
+
+def test_a_rename_raises_no_flag_when_the_old_name_is_used_again(shop):
+    shop.dotmem("remember", "LESSON: Call `total` only once", "--file", "shop/cart.py")
+    shop.git("mv", "shop/cart.py", "shop/basket.py")
+    shop.commit("Rename")
+    shop.write("shop/cart.py", "other = 1\n")
+    shop.commit("Add another")
+    assert shop.json("check") == []
+    shop.write("shop/basket.py", "pass\n")
+    assert "total is no longer" in shop.dotmem("check").stdout

@@ -97,6 +97,9 @@ class Checker:
         for name in entry.symbols or entry.named:
             if any(has_word(self._source(path), name) for path in paths):
                 continue
+            moves = (self._ask("renamed", path) for path in paths)  # a new file may have taken the old name
+            if any(moved and has_word(self._source(moved), name) for moved in moves):
+                continue
             if entry.symbols or self._ask("once_held", name, entry.commit, entry.created, *entry.files[:20]):
                 return f"{name} is no longer in {', '.join(paths[:2])}"
         return ""
