@@ -113,7 +113,7 @@ class Catalog:
         self.path = os.path.join(folders.private_dir(self.folder) if create else self.folder, "catalog.db")
         if not create and not os.path.exists(self.path):
             raise OutdatedError
-        self.db = sqlite3.connect(self.path, patience, isolation_level=None, check_same_thread=False)
+        self.db = sqlite3.connect(self.path, timeout=patience, isolation_level=None, check_same_thread=False)
         try:
             self._check_version(create)
         except BaseException:
