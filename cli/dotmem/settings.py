@@ -113,6 +113,13 @@ def parse(name: str, given: object) -> Value:
     return text
 
 
+def spelled(value: Value) -> str:
+    """A value as a person would type it."""
+    if isinstance(value, tuple):
+        return ", ".join(value)
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
 def _parse_list(name: str, given: object) -> tuple[str, ...]:
     patterns = name == "secret_patterns"
     if not isinstance(given, list | tuple):

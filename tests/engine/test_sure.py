@@ -51,7 +51,7 @@ def test_imports_nothing_slow(hybrid):
 import sys
 from dotmem.recall.engine.document import Document
 from dotmem.recall.engine.sure import sure_matches
-assert sure_matches(sys.argv[1], None, "pool connections leak", lambda keys: [{hybrid.notes[1]!r}])
+assert sure_matches(sys.argv[1], "pool connections leak", lambda keys: [{hybrid.notes[1]!r}])
 print(*sys.modules)
 """
     modules = subprocess.check_output([sys.executable, "-c", script, hybrid.folder], text=True).split()

@@ -50,4 +50,4 @@ class Shelf:
         return [match.key for match in self.rank(query, **options)]
 
     def sure(self, prompt, **options):
-        return [match.key for match in sure_matches(self.folder, self.model, prompt, self.fetch, **options)]
+        return [match.key for match in sure_matches(self.folder, prompt, self.fetch, **options)]

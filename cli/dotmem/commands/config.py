@@ -8,12 +8,6 @@ from dotmem.commands.output import say, say_json
 from dotmem.store import project as projects
 
 
-def _spelled(value: object) -> str:
-    if isinstance(value, tuple):
-        return ", ".join(value)
-    return str(value).lower() if isinstance(value, bool) else str(value)
-
-
 @click.command("config")
 @click.argument(
     "words",
@@ -47,8 +41,8 @@ def command(words: tuple[str, ...], for_project: bool, unset: bool, as_json: boo
     if as_json:
         say_json(values)
     elif words:
-        say(*map(_spelled, values.values()))
+        say(*map(settings.spelled, values.values()))
     else:
         for name, value in values.items():
-            say((f"{name:22}", "bold"), f"{_spelled(value):10}  ", (settings.HELP[name], "dim"))
+            say((f"{name:22}", "bold"), f"{settings.spelled(value):10}  ", (settings.HELP[name], "dim"))
         say((f"\nKept in {settings.config_path()}. DOTMEM_<NAME> overrides one.", "dim"))

@@ -95,14 +95,18 @@ class Batch:
         return json.dumps({"echoes": self.echoes}) if self.echoes else None
 
 
+def carry_folder(project: Project) -> str:
+    return os.path.join(project.data, "carried")
+
+
 def carry_path(project: Project, session: str) -> str:
-    return os.path.join(project.data, "carried", session)
+    return os.path.join(carry_folder(project), session)
 
 
 def wary_gate(project: Project, settings: Settings) -> Gate:
     """For text that an agent wrote outside its events, such as commits: it may repeat what recent sessions hid."""
     gate = gate_for(project, settings)
-    paths = [carry_path(project, session) for session in folders.list_dir(carry_path(project, ""))]
+    paths = [carry_path(project, session) for session in folders.list_dir(carry_folder(project))]
     for path in sorted(paths, key=stamp)[-_RECENT_SESSIONS:]:
         with suppress(TypeError, ValueError):
             gate.further.append(Echoes(gate, folders.read_state(path).get("echoes", ())).remove)

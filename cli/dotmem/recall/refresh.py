@@ -154,8 +154,9 @@ def refresh(
             stamps = {path: after[path] for path in changed if path not in postponed}
             Ingest(catalog, tips).run(stamps, gone, ledgers != catalog.meta("ledgers"), thorough=not most)
             catalog.set_meta("ledgers", ledgers)
-        for folder in differing:
+        if differing:
             catalog.set_meta("listing", os.urandom(8).hex())
+        for folder in differing:
             catalog.db.execute("DELETE FROM folders WHERE folder = ?", (folder,))
             if folder in found:
                 files = {name: -1 if folder + name in postponed else at for name, at in _unpack(found[folder]).items()}

@@ -18,14 +18,10 @@ MOST = 3
 
 
 def at_prompt(catalog: Catalog, event: Event, told: Told) -> str:
-    from pathlib import Path
-
     from dotmem.recall.documents import documents
-    from dotmem.recall.engine import model
     from dotmem.recall.engine.sure import sure_matches
 
-    folder, embeddings = Path(catalog.engine_folder()), model.locate(catalog.settings.embedding_model)
-    matches = sure_matches(folder, embeddings, event.text, lambda keys: documents(catalog, keys), MOST + 2)
+    matches = sure_matches(catalog.engine_folder(), event.text, lambda keys: documents(catalog, keys), MOST + 2)
     found = catalog.by_keys([match.key for match in matches])
     entries = [_current(catalog, found[match.key]) for match in matches if match.key in found]
     notes = [entry for entry in entries if entry.type not in ("session", "summary")]

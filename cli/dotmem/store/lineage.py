@@ -40,8 +40,8 @@ class Version(NamedTuple):
 
     def continues(self, earlier: "Version") -> bool:
         """It has all of the other's text, and at most adds to it."""
-        before = earlier.words
-        return self.words == before or (len(before) >= 4 and self.words[: len(before)] == before)
+        before, now = earlier.words, self.words
+        return now == before or (len(before) >= 4 and now[: len(before)] == before)
 
     def resembles(self, other: "Version") -> bool:
         """Only a guess: "never restart Redis in office hours" resembles the same about Postgres."""

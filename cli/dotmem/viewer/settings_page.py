@@ -38,10 +38,10 @@ class Field(NamedTuple):
     variable: str  # the environment variable that overrides it, if that is set
 
 
-def _spelled(name: str, value: settings.Value) -> str:
-    if isinstance(value, tuple):
-        return count(len(value), "pattern") if value and name == "secret_patterns" else ", ".join(value)
-    return str(value).lower() if isinstance(value, bool) else without_password(str(value))
+def _shown(name: str, value: settings.Value) -> str:
+    if name == "secret_patterns" and isinstance(value, tuple) and value:
+        return count(len(value), "pattern")
+    return without_password(value) if isinstance(value, str) else settings.spelled(value)
 
 
 def _fields(visit: Visit) -> dict[str, Field]:
@@ -49,7 +49,7 @@ def _fields(visit: Visit) -> dict[str, Field]:
     gate = gate_for(visit.memory.project, current)
     for name, explanation in settings.HELP.items():
         value, variable = getattr(current, name), f"DOTMEM_{name.upper()}"
-        text = _spelled(name, value)
+        text = _shown(name, value)
         shown = text if name in _NAMES else gate.redact(text)
         fields[name] = Field(shown, explanation, isinstance(value, bool), variable if variable in os.environ else "")
     return fields

@@ -6,12 +6,12 @@ crash, after a purge on another machine, or after a stale clone has pushed the t
 
 import os
 import shutil
-from collections.abc import Collection
 
 from dotmem import folders
 from dotmem.errors import BusyError
 from dotmem.notes import format
 from dotmem.notes.note import derived_id
+from dotmem.observe.batch import carry_folder
 from dotmem.recall.memory import Memory
 from dotmem.store import history, layout, lineage, rewrite
 from dotmem.store.lineage import Key, Lineage
@@ -64,7 +64,7 @@ def scrub(writer: Writer, more: set[str], named: str = "") -> None:
         folders.remove(_vetted_path(writer.memory))
         eraser = _commit_tombstones(writer, ids, named, found)
         if versions:
-            _rewrite(writer, eraser, versions.keys())
+            _rewrite(writer, eraser, found)
     if versions or not clean:
         _drop_copies(writer)
     commits = git.text("for-each-ref", "--format=%(objectname)").split()
@@ -114,13 +114,12 @@ def _commit_tombstones(writer: Writer, ids: set[str], named: str, found: Lineage
     return eraser
 
 
-def _rewrite(writer: Writer, eraser: Eraser, doomed: Collection[Key]) -> None:
-    git = writer.git
+def _rewrite(writer: Writer, eraser: Eraser, found: Lineage) -> None:
+    git, doomed = writer.git, found.versions
     # The last commit is clean already. Leaving its files alone means that only refs move, and not the work tree.
     current = {(delta.path, delta.new) for delta in git.diff("", "HEAD")}
-    written = {(delta.path, delta.new) for commit in history.log(git, "--all", "-m") for delta in commit.deltas}
     replacements: dict[Key, bytes | None] = {key: None for key in doomed if key not in current}
-    others = [key for key in written - current if key[1] and key not in doomed]
+    others = [key for key in found.every_key() if key[1] and key not in current and key not in doomed]
     for (path, blob), data in zip(others, git.blobs([blob for _, blob in others]), strict=True):
         if data and (cleaned := eraser.clean(path, data)) != data:
             replacements[path, blob] = cleaned
@@ -132,6 +131,6 @@ def _drop_copies(writer: Writer) -> None:
     rewrite.drop_unreachable(writer.git)
     writer.repo.drop_mirror()
     writer.memory.release()
-    for folder in (project.cache, os.path.join(project.data, "carried"), os.path.join(project.data, "rewrite.git")):
+    for folder in (project.cache, carry_folder(project), os.path.join(project.data, "rewrite.git")):
         shutil.rmtree(folder, ignore_errors=True)
     writer.memory.refresh()

@@ -8,6 +8,7 @@ from contextlib import ExitStack, suppress
 from dotmem import folders
 from dotmem.capture.spool import Spool
 from dotmem.errors import BusyError, DotmemError
+from dotmem.observe.batch import carry_folder
 from dotmem.recall import renames, told
 from dotmem.recall.engine import model
 from dotmem.recall.memory import Memory
@@ -91,7 +92,7 @@ def fetch_model(memory: Memory, *, progress: bool = False) -> None:
 def _housekeeping(memory: Memory) -> None:
     project, now = memory.project, time.time()
     Spool(project.data).sweep(now - 3600)
-    for folder in (told.folder_of(project), os.path.join(project.data, "carried")):
+    for folder in (told.folder_of(project), carry_folder(project)):
         for path in (os.path.join(folder, name) for name in folders.list_dir(folder)):
             if os.path.getmtime(path) < now - _KEPT_DAYS * schedule.DAY:
                 folders.remove(path)

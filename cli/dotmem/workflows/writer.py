@@ -75,11 +75,12 @@ class Writer:
         self.journal.end()
 
     def _commit(self, change: Change, paths: list[str]) -> None:
-        foreign = self._foreign()
         if change.merging:
             head = self.repo.head()
             foreign = [change.merging, f"^{head}"] if head else [change.merging]
             self.memory.tips = ("HEAD", change.merging) if head else (change.merging,)  # their aged notes are there
+        else:
+            foreign = self._foreign()
         try:
             paths = [*paths, *regenerate(self.memory, self.repo, self.hidden, foreign)]
         finally:

@@ -28,8 +28,8 @@ nice perfect cool looks sounds lgtm done now again let just try right hi hello s
 fix failing broken bug error test look check project code run make add"""
 
 
-def sure_matches(folder: StrPath, model: StrPath | None, prompt: str, fetch: Fetch, limit: int = 3) -> list[Match]:
-    """Best first. The answer is the same with any `model`, and is empty without a usable index."""
+def sure_matches(folder: StrPath, prompt: str, fetch: Fetch, limit: int = 3) -> list[Match]:
+    """Best first. It is empty without a usable index."""
     chatter = set(terms(CHATTER))
     wanted = [term for term in dict.fromkeys(terms(shorten(prompt))) if term not in chatter][:TERM_LIMIT]
     if len(wanted) < 2:
