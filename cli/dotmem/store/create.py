@@ -10,6 +10,7 @@ from dotmem import folders
 from dotmem.errors import InputError
 from dotmem.store import layout
 from dotmem.store.git import OLDEST_GIT, Git, GitError
+from dotmem.store.mirror import Mirror
 from dotmem.store.remote import Remote
 
 # For the sake of people who use plain git in the store.
@@ -25,6 +26,9 @@ _LOCAL_SETTINGS = {
 }
 # These outrank a `.gitattributes` that came with a pull, which could otherwise name a filter program.
 _ATTRIBUTES = "* -text -filter -ident !eol !working-tree-encoding !diff\n"
+_LAYOUT = re.compile(
+    r"core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|worktree)|extensions\..+"
+)
 _HARMLESS = re.compile(
     r"core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode)"
     r"|extensions\.(objectformat|refstorage)|remote\..+\.(url|fetch)|branch\..+\.(remote|merge)|user\.(name|email)"
@@ -65,12 +69,12 @@ def create(store: str, url: str = "", mirror: str = "") -> None:
     """The repository is made beside the store and moved in whole. Files already there stay, as a person's edits."""
     with tempfile.TemporaryDirectory(prefix=".memory-", dir=os.path.dirname(store)) as scratch:
         git = Git.of(scratch)
-        git.run("init", "--quiet", "--template=", "--initial-branch=main", env={"GIT_DEFAULT_REF_FORMAT": "files"})
-        configure(git)
         if mirror:
-            git.run("fetch", "--quiet", "--update-head-ok", "--update-shallow", "--", mirror, "+main:main")
-            shutil.copyfile(os.path.join(mirror, "store-config"), os.path.join(git.git_dir, "config"))
-        elif url:
+            _restore(git, Mirror(mirror))
+        else:
+            git.init()
+        configure(git)
+        if url and not mirror:
             _clone(git, url)
         if git.resolve("HEAD"):
             git.run("read-tree", "HEAD")
@@ -79,6 +83,20 @@ def create(store: str, url: str = "", mirror: str = "") -> None:
     git = Git.of(store)
     absent = git.run("ls-files", "--deleted", "-z")
     git.run("checkout-index", "--index", "--quiet", "-z", "--stdin", stdin=absent, ok=(0, 1))
+
+
+def _restore(git: Git, mirror: Mirror) -> None:
+    git.init_like(mirror.git)
+    refspecs = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+    git.run("fetch", "--quiet", "--update-head-ok", "--update-shallow", "--", mirror.path, *refspecs)
+    git.run("symbolic-ref", "HEAD", mirror.branch())
+    if not os.path.exists(mirror.store_config):
+        return
+    # The rest describes the repository that is gone, such as the format of its refs.
+    for entry in git.text("config", "--file", mirror.store_config, "--list", "-z").split("\0"):
+        name, _, value = entry.partition("\n")
+        if name and not _LAYOUT.fullmatch(name) and name not in map(str.lower, _LOCAL_SETTINGS):
+            git.run("config", "--add", "--", name, value)
 
 
 def _clone(git: Git, url: str) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from dotmem import processes
+from dotmem import folders, processes
 from dotmem.errors import DotmemError
 
 OLDEST_GIT = (2, 30)
@@ -33,8 +33,38 @@ _SETTINGS = {
     "diff.renames": "false",
     "gc.autoDetach": "false",
     "maintenance.auto": "false",
+    "diff.orderFile": os.devnull,
     "protocol.ext.allow": "never",
+    "protocol.file.allow": "always",  # a store has no submodules, which are what that setting guards against
+    "submodule.recurse": "false",
+    "fetch.recurseSubmodules": "false",
+    "fetch.prune": "false",
+    "fetch.pruneTags": "false",
+    "fetch.writeCommitGraph": "false",
+    "push.recurseSubmodules": "no",
+    "core.longPaths": "true",
 }
+_WITHOUT_USER_SETTINGS = {
+    "GIT_CONFIG_GLOBAL": folders.shipped("templates", "git", "config"),
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_CONFIG_COUNT": "0",
+    "GIT_ALLOW_PROTOCOL": "file",
+    "GIT_DEFAULT_REF_FORMAT": "files",
+}
+
+
+def _environment(arguments: Sequence[str]) -> dict[str, str]:
+    """Return the variables for a git command.
+
+    The user's settings hold their name, logins and proxies, so `config` and the commands that talk to a remote get
+    them. All others run without, since any of hundreds of settings could change their output or stop them. A fetch
+    from an absolute path is one between our own repositories, because a remote is fetched by its name.
+    """
+    command = arguments[0]
+    from_remote = command == "fetch" and not any(os.path.isabs(word) for word in arguments)
+    if from_remote or command in ("config", "ls-remote", "push"):
+        return {"GIT_OPTIONAL_LOCKS": "0"}
+    return {"GIT_OPTIONAL_LOCKS": "0", **_WITHOUT_USER_SETTINGS}
 
 
 class GitError(DotmemError):
@@ -91,7 +121,7 @@ class Git:
                 [*command, "--literal-pathspecs", *arguments],
                 istream=subprocess.PIPE,
                 as_process=True,
-                env={"GIT_OPTIONAL_LOCKS": "0", **(env or {})},
+                env={**_environment(arguments), **(env or {})},
             )
         except git.GitCommandNotFound as error:
             raise GitError(f"git could not be started: {error.status}") from None
@@ -113,6 +143,23 @@ class Git:
     def ask(self, *arguments: str) -> str:
         """For questions that git answers with exit code 1 when the answer is "none"."""
         return os.fsdecode(self.run(*arguments, ok=(0, 1))).strip()
+
+    def init(self, object_format: str = "sha1") -> None:
+        """Make an empty repository, which is bare if there is no work tree. Every host accepts SHA-1."""
+        options = ["--quiet", "--template=", "--initial-branch=main", f"--object-format={object_format}"]
+        if not self.work_tree:
+            options.append("--bare")
+        self.run("init", *options)
+
+    def init_like(self, other: "Git") -> None:
+        """Make an empty repository that can exchange objects with `other`."""
+        self.init(other.object_format())
+
+    def object_format(self) -> str:
+        return self.text("rev-parse", "--show-object-format")
+
+    def is_shallow(self) -> bool:
+        return os.path.exists(os.path.join(self.git_dir, "shallow"))
 
     def resolve(self, revision: str) -> str:
         if not revision.isprintable():

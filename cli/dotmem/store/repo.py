@@ -6,10 +6,10 @@ import shutil
 from collections.abc import Sequence
 from functools import cached_property
 
-from dotmem import folders
 from dotmem.store import locks
 from dotmem.store.change import Change
-from dotmem.store.git import Git, GitError
+from dotmem.store.git import Git
+from dotmem.store.mirror import Mirror
 from dotmem.store.project import Project
 
 MACHINE = ("dotmem", "dotmem@localhost")
@@ -19,6 +19,7 @@ class Repo:
     def __init__(self, project: Project) -> None:
         self.project = project
         self.git = Git.of(project.store)
+        self.mirror = Mirror(project.mirror)
 
     @cached_property
     def person(self) -> tuple[str, str]:
@@ -33,7 +34,7 @@ class Repo:
         return self.git.resolve("HEAD")
 
     def branch(self) -> str:
-        return folders.read_line(os.path.join(self.git.git_dir, "HEAD")).removeprefix("ref: refs/heads/")
+        return self.git.ask("symbolic-ref", "--quiet", "HEAD").removeprefix("refs/heads/")
 
     def status(self) -> dict[str, str]:
         """Git's two-letter state for each path that differs from the last commit."""
@@ -69,32 +70,15 @@ class Repo:
     def has_committed(self, change: Change) -> bool:
         return bool(self.head() and self.git.text("log", "-200", "--format=%H", f"--grep=^Change: {change.token}$"))
 
-    def update_mirror(self) -> None:
-        """Keep a copy outside the project, where `git clean` cannot reach it."""
-        try:
-            self._push_mirror()
-        except GitError:  # only ever a copy, so a damaged one is made again, once the original is known to be whole
-            self.git.run("fsck", "--connectivity-only", "--no-dangling")
-            self.drop_mirror()
-            self._push_mirror()
-
-    def _push_mirror(self) -> None:
-        mirror = Git(self.project.mirror)
-        if not os.path.isdir(mirror.git_dir):
-            mirror.run("init", "--quiet", "--bare", "--template=", "--initial-branch=main")
-        mirror.run("fetch", "--quiet", "--no-tags", "--update-shallow", "--", self.git.git_dir, "+HEAD:refs/heads/main")
-        self.mirror_settings()
-
     def mirror_settings(self) -> None:
-        """So that a restored store still knows its remote."""
-        with open(os.path.join(self.git.git_dir, "config"), "rb") as file:
-            folders.write_atomic(os.path.join(self.project.mirror, "store-config"), file.read())
+        if self.mirror.exists():
+            self.mirror.save_settings(self.git)
 
     def pack(self) -> None:
         """Plumbing never tidies up after itself, as `git commit` does."""
         with locks.scratch_index(self.git.git_dir) as env:  # or a file that was only touched is read at every status
             self.git.run("update-index", "-q", "--refresh", env=env)
-        for git in (self.git, Git(self.project.mirror)):
+        for git in (self.git, self.mirror.git):
             if os.path.isdir(git.git_dir):
                 git.run("gc", "--auto", "--quiet")
 

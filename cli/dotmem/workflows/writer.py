@@ -141,6 +141,4 @@ class Writer:
             self.commit(Change("tidy", "Bring summaries in line with the notes", files=files))
 
     def update_mirror(self) -> None:
-        if (head := self.repo.head()) and (head != self._marked("mirrored") or not os.path.isdir(self.project.mirror)):
-            self.repo.update_mirror()
-            self._mark("mirrored", head)
+        self.repo.mirror.update(self.git)

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -114,20 +114,18 @@ def ignore_rules(exam: Exam) -> Iterator[Finding]:
 
 
 def mirror(exam: Exam) -> Iterator[Finding]:
-    repo, copy = exam.repo, Git(exam.project.mirror)
+    git, copy = exam.repo.git, exam.repo.mirror
 
-    def renew(*, afresh: bool) -> None:
+    def repair(action: Callable[[Git], object]) -> None:
         with locks.held(exam.project.data, "store", 10):
-            if afresh:
-                repo.drop_mirror()
-            repo.update_mirror()
+            action(git)
 
-    if not os.path.isdir(copy.git_dir):
-        yield Finding("warning", "missing", [copy.git_dir], repair=partial(renew, afresh=False))
-    elif damage := _damage(copy):
-        yield Finding("problem", "damaged", [damage], repair=partial(renew, afresh=True))
-    elif copy.resolve("main") != repo.head() and not exam.is_held("store"):
-        yield Finding("warning", "lacks the latest commits", repair=partial(renew, afresh=False))
+    if not copy.exists():
+        yield Finding("warning", "missing", [copy.path], repair=partial(repair, copy.update))
+    elif damage := _damage(copy.git):
+        yield Finding("problem", "damaged", [damage], repair=partial(repair, copy.rebuild))
+    elif not copy.is_current(git) and not exam.is_held("store"):
+        yield Finding("warning", "lacks the latest commits", repair=partial(repair, copy.update))
     else:
         yield Finding("ok", "up to date")
 
