@@ -32,6 +32,7 @@ class Settings:
     auto_reflect: bool = True
     auto_sync: bool = False
     auto_init: bool = False
+    mcp_projects: tuple[str, ...] = ()
     secret_patterns: tuple[str, ...] = ()
     secret_files: tuple[str, ...] = ()
 
@@ -43,7 +44,7 @@ class Settings:
 HELP = {
     "observer": "Who writes the notes: auto, claude, api, rules, or off to recall without capturing",
     "model": "The model that `claude` and `api` use; empty for a current Haiku",
-    "base_url": "Where `api` sends its requests; empty for Anthropic",
+    "base_url": "Where `api` sends its requests; empty for ANTHROPIC_BASE_URL, or else Anthropic",
     "claude_command": "The Claude Code program that `claude` runs",
     "model_timeout": "Seconds to wait for a model before `rules` writes the batch",
     "daily_tokens": "Model tokens a day over all projects; upkeep gets a quarter at most",
@@ -57,6 +58,7 @@ HELP = {
     "auto_reflect": "Look for lessons after the agent commits",
     "auto_sync": "Sync with the remote in the background",
     "auto_init": "Give every git project a memory on first use",
+    "mcp_projects": "The folders of other projects whose memory an agent may read over MCP",
     "secret_patterns": "More regular expressions whose matches are secrets",
     "secret_files": "More file name patterns whose contents are never kept",
 }
@@ -94,6 +96,8 @@ def mistyped_variables() -> list[str]:
 def parse(name: str, given: object) -> Value:
     """A setting's value from TOML, the environment or the command line."""
     default, text = getattr(Settings, name), str(given).strip()
+    if isinstance(given, list | tuple) and not isinstance(default, tuple):
+        raise InputError(f"`{name}` takes one value, not a list. Put quotes around a value that has spaces.")
     if isinstance(default, bool):
         if text.lower() not in _TRUTH:
             raise InputError(f"`{name}` must be true or false, not `{text}`.")
@@ -125,6 +129,9 @@ def _parse_list(name: str, given: object) -> tuple[str, ...]:
     if not isinstance(given, list | tuple):
         given = str(given).split("\n" if patterns else ",")  # a comma is part of a regular expression
     items = tuple(text for item in given if (text := str(item).strip()))
+    for item in items if name == "mcp_projects" else ():
+        if not os.path.isabs(os.path.expanduser(item)):  # it would mean another folder in each project
+            raise InputError(f"`{name}` holds `{item}`, which is not a full path. Begin it with / or ~.")
     for item in items if patterns else ():
         import re
 

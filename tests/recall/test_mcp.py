@@ -6,6 +6,7 @@ import anyio
 from mcp import Client, StdioServerParameters
 
 from dotmem.text import tokens
+from support.world import Shop
 
 
 def talk(folder, conversation):
@@ -79,7 +80,8 @@ def test_saving_and_forgetting(shop):
         assert "private" in await call("save_observation", error=True, text="<private>all of it")
         for protected in (persons, pinned.id):
             assert "Only the user" in await call("forget", error=True, id=protected)
-        await call("forget", id=lesson["id"], purge=True)
+        await call("forget", error=True, id=lesson["id"], purge=True)
+        await call("forget", id=lesson["id"])
         assert "nothing" in await call("search", query="finally block")
         assert "finally block" in shop.store_git("log", "-p")
 
@@ -93,3 +95,54 @@ def test_the_server_starts_without_a_store_and_finds_one_later(bare_shop):
         assert "marmot" in await call("search", query="marmot")
 
     talk(bare_shop.root, conversation)
+
+
+def neighbour(folder, title):
+    folder.parent.mkdir(exist_ok=True)
+    other = Shop(folder).init()
+    other.add({"id": "theirs", "title": title})
+    return other
+
+
+def test_another_project_is_read_only_if_the_user_allows_it(shop, home):
+    blog = neighbour(home / "blog", "The okapi plan")
+    twin = neighbour(home / "old/blog", "The okapi draft")
+
+    async def conversation(client, call):
+        refusal = await call("search", error=True, project="no-such-project")
+        assert "dotmem config mcp_projects" in refusal
+        for name in ("blog", str(blog.root), "~/blog", "shop/../blog", "\0"):
+            assert await call("search", error=True, query="okapi", project=name) == refusal
+        assert await call("timeline", error=True, anchor="theirs", project="blog") == refusal
+        assert await call("get_observations", error=True, ids=["theirs"], project="blog") == refusal
+        twin.dotmem("config", "mcp_projects", "~/blog", "--project")
+        assert await call("search", error=True, project="blog") == refusal
+
+        shop.dotmem("config", "mcp_projects", os.path.relpath(blog.root, shop.root), "--project")
+        assert "okapi plan" in await call("search", query="okapi", project="blog")
+        assert await call("search", error=True, project=str(twin.root)) == refusal
+
+        shop.dotmem("config", "mcp_projects", "--unset", "--project")
+        shop.dotmem("config", "mcp_projects", "~/blog", "~/old/blog")
+        assert str(twin.root) in await call("search", error=True, project="blog")
+        assert "okapi draft" in await call("search", query="okapi", project=str(twin.root))
+        twin.root.rename(home / "journal")
+        assert await call("search", error=True, project=str(home / "journal")) == refusal
+
+    talk(shop.root, conversation)
+
+
+def test_a_writing_tool_never_ignores_where_it_was_told_to_write(shop, home):
+    blog = neighbour(home / "blog", "The okapi plan")
+    shop.add({"id": "theirs", "title": "Ours, with the same id"})
+    shop.dotmem("config", "mcp_projects", "~/blog")
+
+    async def conversation(client, call):
+        for where in ({"project": "blog"}, {"project": "nowhere"}, {"cwd": str(blog.root)}):
+            await call("save_observation", error=True, text="Prices are cents", **where)
+            await call("forget", error=True, id="theirs", **where)
+        assert len(shop.notes()) == len(blog.notes()) == 1
+        assert "Saved" in await call("save_observation", text="Prices are cents", project="shop")
+        assert "Forgot" in await call("forget", id="theirs", project=str(shop.root))
+
+    talk(shop.root, conversation)

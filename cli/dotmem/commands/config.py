@@ -26,6 +26,7 @@ def command(words: tuple[str, ...], for_project: bool, unset: bool, as_json: boo
       dotmem config
       dotmem config observer rules --project
       dotmem config context_types lesson decision
+      dotmem config mcp_projects ../billing --project
     """
     from dotmem.workflows.configure import set_value
 

@@ -11,10 +11,9 @@ from pydantic import ValidationError
 
 from dotmem import __version__, folders
 from dotmem.errors import DotmemError, InputError
+from dotmem.mcp import access
 from dotmem.mcp.tools import TOOLS, schema
 from dotmem.store import health
-from dotmem.store import project as projects
-from dotmem.store.project import Project
 from dotmem.workflows.keeper import Keeper
 
 
@@ -23,24 +22,14 @@ class Session:
         self.cwd = cwd
         self.keeper = Keeper()
 
-    def _project(self, name: str) -> Project:
-        own = projects.find(self.cwd)
-        if not name or (own and name.partition("/")[0] in (own.name, os.path.basename(own.here))):
-            return own or projects.require(self.cwd)
-        named = [project for project in projects.all_projects() if name in (project.name, project.root)]
-        if len(named) != 1:
-            raise InputError(
-                f"{'More than one project' if named else 'No project'} has that name. Leave `project` out for this one."
-            )
-        return named[0]
-
     def call(self, name: str, arguments: dict[str, Any]) -> tuple[str, bool]:
         """The answer, and whether it is an error."""
         try:
             if name not in TOOLS:
                 raise InputError(f"There is no such tool. There are: {', '.join(TOOLS)}.")
             tool = TOOLS[name].model_validate({key: value for key, value in arguments.items() if value is not None})
-            with self.keeper.lend(self._project(getattr(tool, "project", ""))) as memory:
+            find = access.to_read if tool.reads_only else access.to_write
+            with self.keeper.lend(find(self.cwd, tool.project)) as memory:
                 return tool.run(memory, os.environ.get("CLAUDE_CODE_SESSION_ID", "")), False
         except ValidationError as error:
             return "; ".join(f"{'.'.join(map(str, item['loc']))}: {item['msg']}" for item in error.errors()), True

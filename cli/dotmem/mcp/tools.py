@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import BaseModel, BeforeValidator, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from dotmem.errors import NotFoundError
 from dotmem.recall import present
@@ -27,9 +27,17 @@ Depth = Annotated[int, Field(ge=0, le=50)]
 
 class Tool(BaseModel):
     reads_only: ClassVar[bool] = True
+    project: str = ""
 
     def run(self, memory: Memory, session: str) -> str:
         raise NotImplementedError
+
+
+class WritingTool(Tool):
+    """Refuses an argument that it does not know, since that may have been meant to change where it writes."""
+
+    model_config = ConfigDict(extra="forbid")
+    reads_only = False
 
 
 class Search(Tool):
@@ -47,7 +55,7 @@ class Search(Tool):
     session: str = ""
     branch: str = ""
     orderBy: Literal["relevance", "date_desc", "date_asc"] = "relevance"
-    project: str = Field("", description="Another project's folder name")
+    project: str = Field("", description="Another project's folder, if the user allows it")
 
     def run(self, memory: Memory, session: str) -> str:
         kinds = {"sessions": "session", "prompts": "session", "observations": ""}
@@ -76,7 +84,6 @@ class Timeline(Tool):
     query: Text = ""
     depth_before: Depth = 3
     depth_after: Depth = 3
-    project: str = ""
 
     def run(self, memory: Memory, session: str) -> str:
         names = [*_words(self.anchor), *self.ids]
@@ -89,7 +96,6 @@ class GetObservations(Tool):
     """Step 3. Read whole notes. Ask for all the ids in one call."""
 
     ids: Words
-    project: str = ""
 
     def run(self, memory: Memory, session: str) -> str:
         texts, missing = [], []
@@ -105,10 +111,9 @@ class GetObservations(Tool):
         return present.framed_code("\n\n".join([*texts, *missing]))
 
 
-class SaveObservation(Tool):
+class SaveObservation(WritingTool):
     """Save something that later sessions should know. Begin the text with LESSON: for a lesson."""
 
-    reads_only = False
     text: str
     title: str = ""
     type: str = ""
@@ -120,16 +125,15 @@ class SaveObservation(Tool):
     def run(self, memory: Memory, session: str) -> str:
         from dotmem.workflows.save import Request, save
 
-        entry, new = save(memory, Request(**self.model_dump(), session=session))
+        entry, new = save(memory, Request(**self.model_dump(exclude={"project"}), session=session))
         said = f"Saved as {entry.id} ({entry.type})." if new else f"Memory already holds this, as {entry.id}."
         disputed = f" {', '.join(entry.disputes)} is a person's, so it is flagged and not superseded. Tell the user."
         return said + disputed if entry.disputes else said
 
 
-class Forget(Tool):
+class Forget(WritingTool):
     """Take a wrong note out of recall. It stays in git history. Refuses a pinned note or a person's."""
 
-    reads_only = False
     id: Text
 
     def run(self, memory: Memory, session: str) -> str:
@@ -154,6 +158,9 @@ def schema(tool: type[Tool]) -> dict[str, Any]:
     properties = {
         name: {key: value for key, value in spec.items() if key in kept} for name, spec in full["properties"].items()
     }
+    project = properties.pop("project")
+    if tool.reads_only:  # a writing tool accepts only this project, so it does not offer the choice
+        properties["project"] = project
     for name in {"type", "obs_type", "concept", "file"}.intersection(properties):
         properties[name].pop("items", None)  # claude-mem's users send these as comma lists
         properties[name]["type"] = "string"

@@ -7,6 +7,7 @@ import tomlkit
 
 from dotmem import folders, settings
 from dotmem.errors import InputError
+from dotmem.store import project as projects
 from dotmem.store.project import Project
 
 
@@ -28,9 +29,29 @@ def set_value(name: str, given: object | None, project: Project | None = None) -
         if given is None or key != name:
             del table[key]
     if given is not None:
+        if name == "mcp_projects":
+            given = _project_roots(given)
         value = settings.parse(name, given)
         if name == "embedding_model" and os.path.isdir(str(value)):  # hooks run in other folders
             value = os.path.abspath(str(value))
         table[name] = list(value) if isinstance(value, tuple) else value
     folders.private_dir(path.parent)
     folders.write_atomic(path.resolve(), tomlkit.dumps(document))
+
+
+def _project_roots(given: object) -> list[str]:
+    """The full path of the project in each folder. Several folders are a list, or one text with commas."""
+    if isinstance(given, list | tuple):
+        names = [str(name) for name in given]
+    elif os.path.isdir(os.path.expanduser(str(given))):
+        names = [str(given)]
+    else:
+        names = [name.strip() for name in str(given).split(",")]
+    roots = []
+    for name in filter(None, names):
+        folder = os.path.expanduser(name)
+        project = projects.find(folder) if os.path.isdir(folder) else None
+        if not project:
+            raise InputError(f"`{name}` is not the folder of a project that has memory turned on.")
+        roots.append(project.root)
+    return list(dict.fromkeys(roots))
