@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 
 from dotmem.llm import budget
 from dotmem.llm.claude import read_result
-from dotmem.llm.model import BudgetError, ModelError, choose, describe
+from dotmem.llm.model import BudgetError, ModelError, Origin, choose, describe
 from dotmem.settings import Settings
 from support.clients import claude_env, client
 from support.mock_model import MockModel, fail, hang, say, stop, user_text
@@ -43,22 +43,6 @@ def claude(model, monkeypatch):
 @pytest.fixture(params=["api", pytest.param("claude", marks=pytest.mark.client)])
 def either(request):
     return request.getfixturevalue(request.param)
-
-
-def log_in(home):
-    login = {
-        "accessToken": "dummy-login",
-        "refreshToken": "x",
-        "expiresAt": 4102444800000,
-        "scopes": ["user:inference"],
-    }
-    (home / ".claude").mkdir()
-    (home / ".claude/.credentials.json").write_text(json.dumps({"claudeAiOauth": login}))
-
-
-def credentials(model):
-    (question,) = model.questions
-    return [value for name, value in question["headers"].items() if name.lower() in ("x-api-key", "authorization")]
 
 
 def test_an_answer_is_validated_and_charged(either, model):
@@ -136,17 +120,6 @@ def test_api_outage(api):
 
 
 @pytest.mark.client
-@pytest.mark.parametrize(("logged_in", "credential"), [(True, "Bearer dummy-login"), (False, "dummy")])
-def test_a_key_is_billed_only_without_a_login(claude, model, home, logged_in, credential):
-    if logged_in:
-        log_in(home)
-    model.answer("", {"title": "x"})
-    claude.observer = "auto"
-    ask(claude)
-    assert credentials(model) == [credential]
-
-
-@pytest.mark.client
 def test_a_prompt_stays_text_and_nothing_of_the_user_runs(claude, model, home, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "diary.txt").write_text("UNSENT")
@@ -165,10 +138,10 @@ def test_a_prompt_stays_text_and_nothing_of_the_user_runs(claude, model, home, t
 
 
 @pytest.mark.client
-def test_auto_needs_a_login_and_claude_codes_own_events(claude, monkeypatch):
+def test_auto_needs_a_login_and_claude_codes_own_events(claude, model, shop, monkeypatch):
     claude.observer = "auto"
-    assert describe(claude) == "claude (auto)"
-    assert choose(claude, "codex") is None
+    assert describe(claude) == f"claude (auto), with ANTHROPIC_API_KEY at 127.0.0.1:{model.server_port}"
+    assert choose(claude, Origin(shop.project, "codex")) is None
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     assert describe(claude) == "rules (auto: claude is not logged in)"
 

@@ -8,6 +8,12 @@ from dotmem.commands.import_ import say_sources
 from dotmem.commands.output import progress, say, say_changes
 from dotmem.errors import DotmemError
 
+_AUTO = (
+    "Claude writes the notes of Claude Code sessions (`observer` is `auto`). That draws on your Claude plan, or on the "
+    "API key or gateway that the session uses, for up to {tokens:,} tokens a day. To turn that off, run "
+    "`dotmem config observer rules`: notes are then written on this machine, with no model."
+)
+
 
 @click.command("init")
 @click.option(
@@ -51,6 +57,8 @@ def command(agents: tuple[str, ...], url: str, here: bool, git_hook: bool) -> No
         say(("Search runs on keywords: ", "yellow"), detail)
     for advice in filter(None, (AGENTS[plan.agent].ADVICE for plan in plans)):
         say((advice, "yellow"))
+    if memory.settings.observer == "auto":
+        say(_AUTO.format(tokens=memory.settings.daily_tokens))
     say_sources(project)
     titles = ", ".join(AGENTS[plan.agent].TITLE for plan in plans)
     next_step = f" Start a new session of {titles} and work as usual." if plans else ""

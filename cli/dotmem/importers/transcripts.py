@@ -110,7 +110,8 @@ def _finished(events: list[Event]) -> list[Event]:
 
 
 def _approved(memory: Memory, job: Job, waiting: list[Batch]) -> models.Model | None:
-    if not (model := models.choose(memory.settings)):
-        raise InputError(f"--model needs a model, and the observer is {models.describe(memory.settings)}")
+    origin = models.Origin(memory.project)
+    if not (model := models.choose(memory.settings, origin)):
+        raise InputError(f"--model needs a model, and the observer is {models.describe(memory.settings, origin)}")
     asked = [batch for batch in waiting if not batch.is_small_talk()]
     return model if asked and job.approve and job.approve(estimate(asked, memory.settings)) else None

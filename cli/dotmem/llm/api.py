@@ -1,9 +1,11 @@
 """Anthropic's API, or a service that speaks it, with structured output."""
 
+import os
 from typing import TYPE_CHECKING, Any
 
 from dotmem.llm.backend import LONGEST_ANSWER, STOP_CAUSES, Reply, status_error, timeout_error
 from dotmem.llm.errors import ModelError
+from dotmem.llm.route import BASE_URL, KEY, TOKEN
 from dotmem.settings import Settings
 
 if TYPE_CHECKING:
@@ -11,6 +13,27 @@ if TYPE_CHECKING:
 
 DEFAULT_MODEL = "claude-haiku-5-5"
 _TOKEN_COUNTS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+
+
+def address(settings: Settings) -> str:
+    """The base URL, or nothing for Anthropic's own."""
+    return settings.base_url or os.environ.get(BASE_URL, "")
+
+
+def connection(settings: Settings) -> dict[str, Any]:
+    """The SDK client's arguments. The key is named, or the SDK would look for a stored login and send that."""
+    if key := os.environ.get(KEY):
+        credential = {"api_key": key}
+    elif token := os.environ.get(TOKEN):
+        credential = {"auth_token": token}
+    else:
+        raise ModelError(f"there is no API key; set {KEY}")
+    return {
+        **credential,
+        "base_url": address(settings) or "https://api.anthropic.com",
+        "max_retries": 0,  # a retry waits as long as the server asks, and rules can write the batch now
+        "open_telemetry": False,
+    }
 
 
 class Api:
@@ -43,14 +66,8 @@ class Api:
     async def _request(self, system: str, prompt: str, schema: dict[str, Any]) -> "Message":
         import anthropic
 
-        async with anthropic.AsyncAnthropic(
-            base_url=self._settings.base_url or None,
-            timeout=self._settings.model_timeout,
-            max_retries=0,  # a retry waits as long as the server asks, and rules can write the batch now
-            open_telemetry=False,
-        ) as client:
-            if not (client.api_key or client.auth_token or client.credentials):
-                raise ModelError("there is no API key; set ANTHROPIC_API_KEY")
+        options = connection(self._settings)
+        async with anthropic.AsyncAnthropic(**options, timeout=self._settings.model_timeout) as client:
             model = self._settings.model or DEFAULT_MODEL
             output: OutputConfigParam = {
                 "format": {"type": "json_schema", "schema": anthropic.transform_schema(schema)}

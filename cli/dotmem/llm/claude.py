@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 from functools import cached_property
@@ -11,6 +12,7 @@ from typing import Any
 from dotmem.llm import process
 from dotmem.llm.backend import INVALID, LONGEST_ANSWER, STOP_CAUSES, TOO_LONG, Reply, status_error, timeout_error
 from dotmem.llm.errors import ModelError
+from dotmem.llm.route import HELPER, KEY, Route, variables_of
 from dotmem.settings import Settings
 
 # No hooks, MCP, CLAUDE.md, tools or transcript. `--bare` would do as much, but it ignores the login.
@@ -26,15 +28,15 @@ _OF_PARENT_SESSION = (
     r"CLAUDECODE|CLAUDE_(?:PROJECT_DIR|PID|ENV_FILE|PLUGIN_\w+|CODE_(?:SESSION_ID|ENTRYPOINT|SSE_PORT))"
     r"|GIT_(?:DIR|WORK_TREE|INDEX_FILE)|OLDPWD"
 )
-_KEY = "ANTHROPIC_API_KEY"
 _NO_LOGIN = "claude is not logged in"
 _STATUS_SECONDS = 20
 _TOKEN_COUNTS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 
 
 class Claude:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, route: Route) -> None:
         self._settings = settings
+        self._route = route
 
     def obstacle(self) -> str:
         """Why it cannot be used, or nothing."""
@@ -46,7 +48,7 @@ class Claude:
 
     def send(self, system: str, prompt: str, schema: dict[str, Any]) -> Reply:
         arguments = [*_FLAGS, "--model", self._settings.model or "haiku", "--output-format", "json"]
-        arguments += ["--system-prompt", system, "--json-schema", json.dumps(schema)]
+        arguments += ["--system-prompt", system, "--json-schema", json.dumps(schema), *self._route_arguments()]
         environment, seconds = self._environment, self._settings.model_timeout
         try:
             # A prompt that starts with a slash would run as a command.
@@ -56,21 +58,39 @@ class Claude:
 
     @cached_property
     def _environment(self) -> dict[str, str]:
-        """A key in the environment wins over a login and is billed, so only someone with no login keeps it."""
-        kept = {name: value for name, value in os.environ.items() if not re.fullmatch(_OF_PARENT_SESSION, name)}
-        key = kept.pop(_KEY, "")
-        environment = kept | _VARIABLES
+        """The route's variables, whole: without its key, a gateway's URL would be sent the stored login."""
+        inherited = self._route.environment
+        environment = {name: value for name, value in inherited.items() if not re.fullmatch(_OF_PARENT_SESSION, name)}
+        environment |= _VARIABLES
+        self._program()
+        for name, value in variables_of(self._route.state).items():
+            overridden = name in self._route.from_project or (name == KEY and self._route.declined_key)
+            if overridden and environment.get(name) != value:
+                raise ModelError(f"the {name} in .claude.json would replace the session's")
+        if self._route.commands.get(HELPER):
+            return environment
         try:
             logged_in = self._run(["auth", "status"], environment, _STATUS_SECONDS).get("loggedIn")
         except subprocess.TimeoutExpired:
             logged_in = None
         if logged_in is None:
             raise ModelError("claude did not say whether it is logged in")
-        if logged_in:
-            return environment
-        if key:
-            return environment | {_KEY: key}
-        raise ModelError(_NO_LOGIN)
+        if not logged_in:
+            raise ModelError(_NO_LOGIN)
+        return environment
+
+    def _route_arguments(self) -> list[str]:
+        """What keeps `claude` on the route, although it runs in an empty folder and not in the project."""
+        route, arguments = self._route, []
+        if route.from_project or route.declined_key:
+            arguments += ["--setting-sources", ""]  # or the user's settings would override the environment
+        commands = dict(route.commands)
+        for name, command in commands.items():
+            if command and route.folder and os.name != "nt":  # it may name a script by a relative path
+                commands[name] = f"cd {shlex.quote(route.folder)} || exit\n{command}"
+        if commands:
+            arguments += ["--settings", json.dumps(commands)]
+        return arguments
 
     def _run(self, arguments: list[str], environment: dict[str, str], seconds: int, given: str = "") -> dict[str, Any]:
         try:

@@ -1,26 +1,23 @@
 """Chooses a back end, and asks it for validated data within the budget."""
 
 import json
-from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
 from dotmem import text
-from dotmem.llm import budget
-from dotmem.llm.api import Api
+from dotmem.llm import accounts, budget
+from dotmem.llm.accounts import Origin
+from dotmem.llm.api import Api, address
 from dotmem.llm.backend import INVALID, Backend
 from dotmem.llm.claude import Claude
 from dotmem.llm.errors import BudgetError, ModelError, RateLimitError
+from dotmem.llm.route import host
 from dotmem.settings import Settings
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
-__all__ = ["BudgetError", "Model", "ModelError", "choose", "describe"]
+__all__ = ["BudgetError", "Model", "ModelError", "Origin", "choose", "describe"]
 
-BACKENDS: dict[str, Callable[[Settings], Backend]] = {
-    "claude": Claude,
-    "api": Api,
-}
 _USUAL_ANSWER = 2000  # tokens, held back until the real number is known
 T = TypeVar("T", bound="BaseModel")
 
@@ -53,26 +50,45 @@ class Model:
             raise ModelError(INVALID, reply.tokens) from None  # pydantic's message quotes the answer
 
 
-def choose(settings: Settings, agent: str = "claude-code") -> Model | None:
-    """The model for `agent`'s events, or None for rules. With `auto` this starts a process: ask only when needed."""
-    return _choose(settings, agent)[0]
+def choose(settings: Settings, origin: Origin | None = None) -> Model | None:
+    """The model for text from `origin`, or None for rules. With `auto` this starts a process: ask only when needed."""
+    return _choose(settings, origin)[0]
 
 
-def describe(settings: Settings) -> str:
+def describe(settings: Settings, origin: Origin | None = None) -> str:
     """The observer in use and why, for `status`."""
-    return _choose(settings, "claude-code")[1]
+    return _choose(settings, origin)[1]
 
 
-def _choose(settings: Settings, agent: str) -> tuple[Model | None, str]:
-    name = settings.observer
-    if name in BACKENDS:
-        model = Model(name, BACKENDS[name](settings), settings.daily_tokens)
-        return model, f"{name} ({settings.model})" if settings.model else name
-    if name != "auto":
+def _choose(settings: Settings, origin: Origin | None) -> tuple[Model | None, str]:
+    observer = settings.observer
+    name = "claude" if observer == "auto" else observer
+    if name not in BACKENDS:
         return None, name
-    if agent != "claude-code":
-        return None, "rules (auto: one vendor's events are not sent to another)"
-    claude = Claude(settings)
-    if obstacle := claude.obstacle():
-        return None, f"rules (auto: {obstacle})"
-    return Model("claude", claude, settings.daily_tokens), "claude (auto)"
+    try:
+        backend, account = BACKENDS[name](settings, origin)
+    except ModelError as error:
+        return None, f"rules ({observer}: {error})"
+    detail = "auto" if observer == "auto" else settings.model
+    label = f"{name} ({detail})" if detail else name
+    return Model(name, backend, settings.daily_tokens), f"{label}, with {account}"
+
+
+def _claude(settings: Settings, origin: Origin | None) -> tuple[Backend, str]:
+    chosen = settings.observer == "claude"
+    if origin and origin.agent != accounts.CLAUDE_CODE and not chosen:
+        raise ModelError("one vendor's events are not sent to another")
+    route = accounts.claude_route(origin, chosen=chosen)
+    claude = Claude(settings, route)
+    if not chosen and (obstacle := claude.obstacle()):
+        raise ModelError(obstacle)
+    return claude, route.describe()
+
+
+def _api(settings: Settings, origin: Origin | None) -> tuple[Backend, str]:
+    accounts.check_api(origin, settings.base_url)
+    return Api(settings), f"the environment's key at {host(address(settings))}"
+
+
+# Each gives a back end and its account in words, or raises a ModelError that says why the text may not go there.
+BACKENDS = {"claude": _claude, "api": _api}

@@ -38,7 +38,8 @@ def observe(memory: Memory, batch: Batch, *, use_model: bool, on_failure: Callab
         return session.parse(note.body if note else ""), list(nearest.values())[-8:]
 
     so_far, known = memory.read(background, quick=True)
-    if use_model and (model := models.choose(memory.settings, batch.last.agent)):
+    origin = models.Origin(memory.project, batch.last.agent, batch.last.session)
+    if use_model and (model := models.choose(memory.settings, origin)):
         from dotmem.observe import modelled
 
         try:

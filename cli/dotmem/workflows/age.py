@@ -15,25 +15,29 @@ from dotmem.workflows.schedule import DAY
 from dotmem.workflows.writer import writing
 
 
-def age(memory: Memory, *, dry_run: bool = False) -> dict[str, list[Group]]:
+def age(memory: Memory, *, dry_run: bool = False, automatic: bool = False) -> dict[str, list[Group]]:
     """The groups of each step. A dry run cannot foresee the distilling of summaries that it did not write."""
     settings, now = memory.settings, time.time()
     summarize_before = dates.iso(max(0, now - settings.summarize_after_days * DAY))
     distill_before = dates.iso(max(0, now - settings.distill_after_days * DAY))
     steps = {"summarize": (aging.to_summarize, summarize_before), "distill": (aging.to_distill, distill_before)}
+    origin = models.Origin(memory.project, automatic=automatic)
     done = {}
     for action, (plan, cutoff) in steps.items():
         with writing(memory, index=False) as writer:
             groups = plan(writer.catalog, writer.departures(), cutoff)
         if groups and not dry_run:
-            groups = _commit(memory, action, groups, _condense(memory, groups, action == "distill", distill_before))
+            texts = _condense(memory, origin, groups, action == "distill", distill_before)
+            groups = _commit(memory, action, groups, texts)
         done[action] = groups
     return done
 
 
-def _condense(memory: Memory, groups: list[Group], distilled: bool, distill_cutoff: str) -> list[Sections]:
+def _condense(
+    memory: Memory, origin: models.Origin, groups: list[Group], distilled: bool, distill_cutoff: str
+) -> list[Sections]:
     """Outside the lock, since a model is slow. After its first failure, rules write the rest."""
-    model, written = models.choose(memory.settings), []
+    model, written = models.choose(memory.settings, origin), []
     for group in reversed(groups):  # the budget goes to the newest
         sections = condense.by_rules(group.notes, distilled)
         short_lived = not distilled and group.notes[-1].created < distill_cutoff

@@ -109,6 +109,10 @@ def wake_worker(project: Project, installation: Installation = PACKAGE) -> None:
 
 def handle(project: Project, event: Event, installation: Installation = PACKAGE) -> tuple[str, str]:
     """Returns text for the model, and a line for the user."""
+    if event.kind in (kinds.START, kinds.PROMPT, kinds.ANSWER):
+        from dotmem.llm import accounts
+
+        accounts.record(project, event)
     try:
         config = settings.load(project.key)
     except DotmemError:  # the worker will wait for valid settings; the event must not be lost meanwhile

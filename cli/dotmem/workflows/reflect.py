@@ -29,14 +29,16 @@ def _queue(project: Project) -> str:
     return os.path.join(project.data, "to-reflect")
 
 
-def queued(project: Project, sha: str, folder: str, agent: str) -> tuple[str, str]:
+def queued(project: Project, sha: str, folder: str, agent: str, session: str | None = None) -> tuple[str, str]:
     """The path and content of the file that asks the worker to reflect on a commit."""
-    return os.path.join(_queue(project), sha[:7]), json.dumps({"commit": sha, "folder": folder, "agent": agent})
+    request = {"commit": sha, "folder": folder, "agent": agent, "session": session}
+    return os.path.join(_queue(project), sha[:7]), json.dumps(request)
 
 
 def after_commit(memory: Memory, sha: str) -> None:
     """For git's post-commit hook. The worker does the reflecting, so a rebase of many commits starts only one."""
-    path, content = queued(memory.project, sha, memory.project.here, "claude-code")
+    session = os.environ.get("CLAUDE_CODE_SESSION_ID")  # set when it is the agent that commits
+    path, content = queued(memory.project, sha, memory.project.here, "claude-code", session)
     folders.private_dir(os.path.dirname(path))
     folders.write_atomic(path, content)
     wake_worker(memory.project)
@@ -44,15 +46,17 @@ def after_commit(memory: Memory, sha: str) -> None:
 
 def on_queued(memory: Memory) -> int:
     project, written = memory.project, 0
-    asked: dict[tuple[str, str], dict[str, str]] = {}
+    asked: dict[tuple[str, str, str | None], dict[str, str]] = {}
     for path in (os.path.join(_queue(project), name) for name in folders.list_dir(_queue(project))):
         item = folders.read_state(path)
-        asked.setdefault((item.get("folder", ""), item.get("agent", "")), {})[path] = item.get("commit", "")
-    for (folder, agent), commits in asked.items():
+        source = (item.get("folder", ""), item.get("agent", ""), item.get("session", ""))
+        asked.setdefault(source, {})[path] = item.get("commit", "")
+    for (folder, agent, session), commits in asked.items():
         checkout = Checkout(folder if os.path.isdir(folder) else project.root)
         real = _newest_first(checkout, commits.values())
         with skipped_if_hopeless(project, "A commit could not be reflected on"):
-            written += len(reflect(memory, real, checkout=checkout, agent=agent, automatic=True)) if real else 0
+            if real:
+                written += len(reflect(memory, real, checkout=checkout, agent=agent, session=session, automatic=True))
         for path in commits:
             folders.remove(path)
     return written
@@ -71,6 +75,7 @@ def reflect(
     *,
     checkout: Checkout | None = None,
     agent: str = "claude-code",
+    session: str | None = None,
     automatic: bool = False,
 ) -> list[Note]:
     """The lessons written or strengthened."""
@@ -92,7 +97,8 @@ def reflect(
     wanted = {*shas, *(entry.id for entry in notes)}
     lessons = [lesson for lesson in reflection.by_rules(before, notes) if wanted.intersection(lesson.evidence)]
     worth_a_call = (commits or notes) and not (automatic and reflection.looks_routine(commits, notes))
-    if worth_a_call and (model := models.choose(memory.settings, agent)):
+    origin = models.Origin(memory.project, agent, session, automatic=automatic)
+    if worth_a_call and (model := models.choose(memory.settings, origin)):
         subject = "\n".join([*(commit.subject for commit in commits), *(entry.title for entry in notes)])
         known = memory.read(lambda _: novelty.related(memory, subject, 8, ("lesson",)))
         try:

@@ -9,7 +9,7 @@ from dotmem.agents.installer import is_registered
 from dotmem.capture.spool import Spool
 from dotmem.errors import DotmemError
 from dotmem.llm import budget
-from dotmem.llm.model import describe
+from dotmem.llm.model import Origin, describe
 from dotmem.notes import dates
 from dotmem.recall.catalog import Catalog
 from dotmem.recall.engine import model
@@ -58,7 +58,7 @@ def status(memory: Memory) -> dict[str, Any]:
         "notes": counts.get(0, 0),
         "aged_notes": counts.get(1, 0),
         "pending_events": Spool(project.data).count(),
-        "observer": describe(settings),
+        "observer": describe(settings, Origin(project)),
         "tokens_today": sum(spent.values()),
         "upkeep_tokens_today": spent.get("upkeep", 0),
         "daily_tokens": settings.daily_tokens,

@@ -8,6 +8,7 @@ from contextlib import ExitStack, suppress
 from dotmem import folders
 from dotmem.capture.spool import Spool
 from dotmem.errors import BusyError, DotmemError
+from dotmem.llm import accounts
 from dotmem.observe.batch import carry_folder
 from dotmem.recall import renames, told
 from dotmem.recall.engine import model
@@ -66,7 +67,7 @@ def _upkeep(memory: Memory) -> None:
             fetch_model(memory)
         if settings.auto_age and settings.observer != "off":
             with reported(project, "Aging failed"):
-                age.age(memory)
+                age.age(memory, automatic=True)
         with reported(project, "Housekeeping failed"):
             _housekeeping(memory)
     if settings.auto_sync and sync.is_worthwhile(project, SYNC_EVERY):
@@ -92,7 +93,7 @@ def fetch_model(memory: Memory, *, progress: bool = False) -> None:
 def _housekeeping(memory: Memory) -> None:
     project, now = memory.project, time.time()
     Spool(project.data).sweep(now - 3600)
-    for folder in (told.folder_of(project), carry_folder(project)):
+    for folder in (told.folder_of(project), carry_folder(project), accounts.folder_of(project)):
         for path in (os.path.join(folder, name) for name in folders.list_dir(folder)):
             if os.path.getmtime(path) < now - _KEPT_DAYS * schedule.DAY:
                 folders.remove(path)

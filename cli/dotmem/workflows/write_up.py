@@ -101,7 +101,7 @@ def _observe(memory: Memory, batch: Batch, *, use_model: bool) -> WriteUp:
 def _to_reflect_on(memory: Memory, batch: Batch) -> dict[str, str | None]:
     commits = [(commit.sha, event) for event in batch.new if (commit := shell.commit(event)) and commit.sha]
     wanted = commits if memory.settings.auto_reflect else []
-    return dict(reflect.queued(memory.project, sha, event.folder, event.agent) for sha, event in wanted)
+    return dict(reflect.queued(memory.project, sha, event.folder, event.agent, event.session) for sha, event in wanted)
 
 
 def commit_for(notes: list[Note]) -> Change:

@@ -6,15 +6,20 @@ from functools import partial
 from pathlib import Path
 
 from dotmem.errors import DotmemError
-from dotmem.llm import budget
-from dotmem.llm.api import DEFAULT_MODEL
+from dotmem.llm import accounts, budget
+from dotmem.llm.accounts import Origin
+from dotmem.llm.api import DEFAULT_MODEL, address, connection
 from dotmem.llm.backend import status_error
 from dotmem.llm.claude import Claude
+from dotmem.llm.errors import ModelError
+from dotmem.llm.route import host
 from dotmem.recall.engine import model
 from dotmem.settings import Settings
+from dotmem.store import project as projects
 from dotmem.workflows.doctor.exam import Exam, Finding
 
 API_SECONDS = 15
+_SAME_ACCOUNT = "A model is asked only with the account and endpoint that the session uses, so that nothing leaks."
 
 
 def observer(exam: Exam) -> Iterator[Finding]:
@@ -24,33 +29,41 @@ def observer(exam: Exam) -> Iterator[Finding]:
             "ok", "rules, which needs no login" if settings.observer == "rules" else "off: nothing is captured"
         )
         return
-    yield _api(settings) if settings.observer == "api" else _claude(settings)
+    project = projects.find(exam.cwd)
+    origin = Origin(project) if project else None
+    yield _api(settings, origin) if settings.observer == "api" else _claude(settings, origin)
     if budget.paused_until():
         yield Finding("warning", "paused for up to an hour by a rate limit, so rules write the notes")
     elif sum(budget.spent_today().values()) >= settings.daily_tokens * 0.95:
         yield Finding("warning", "today's tokens are spent, so rules write the notes", advice="Raise `daily_tokens`.")
 
 
-def _claude(settings: Settings) -> Finding:
-    if not (obstacle := Claude(settings).obstacle()):
-        return Finding("ok", "claude is logged in")
+def _claude(settings: Settings, origin: Origin | None) -> Finding:
+    try:
+        route = accounts.claude_route(origin, chosen=settings.observer == "claude")
+    except ModelError as error:
+        return Finding("warning", "rules write the notes from here", [str(error)], _SAME_ACCOUNT)
+    if not (obstacle := Claude(settings, route).obstacle()):
+        return Finding("ok", "claude is logged in", [f"It uses {route.describe()}."])
     summary = "claude cannot be used, so rules write the notes"
     advice = "Log in with `claude auth login`, or choose another with `dotmem config observer rules`."
     return Finding("warning" if settings.observer == "auto" else "problem", summary, [obstacle], advice)
 
 
-def _api(settings: Settings) -> Finding:
+def _api(settings: Settings, origin: Origin | None) -> Finding:
     """Counting tokens is free, and takes the same key and model as a real call."""
     import anthropic
 
     try:
-        with anthropic.Anthropic(
-            base_url=settings.base_url or None, timeout=API_SECONDS, max_retries=0, open_telemetry=False
-        ) as client:
-            if not (client.api_key or client.auth_token or client.credentials):
-                return Finding(
-                    "problem", "there is no API key", advice="Set ANTHROPIC_API_KEY where your agent starts."
-                )
+        options = connection(settings)
+    except ModelError:
+        return Finding("problem", "there is no API key", advice="Set ANTHROPIC_API_KEY where your agent starts.")
+    try:
+        accounts.check_api(origin, settings.base_url)
+    except ModelError as error:
+        return Finding("warning", "rules write the notes from here", [str(error)], _SAME_ACCOUNT)
+    try:
+        with anthropic.Anthropic(**options, timeout=API_SECONDS) as client:
             client.messages.count_tokens(
                 model=settings.model or DEFAULT_MODEL, messages=[{"role": "user", "content": "Hello"}]
             )
@@ -59,7 +72,7 @@ def _api(settings: Settings) -> Finding:
         return Finding("problem" if rejected else "warning", str(status_error(error.status_code)))
     except anthropic.APIConnectionError:
         return Finding("problem", "the API could not be reached", advice="Check the network and `base_url`.")
-    return Finding("ok", "the API accepts the key")
+    return Finding("ok", "the API accepts the key", [f"It is at {host(address(settings))}."])
 
 
 def embedding(exam: Exam) -> Iterator[Finding]:

@@ -1,0 +1,134 @@
+"""Keeps each session's text with the account that the session itself uses.
+
+The process that writes notes may have been started by another session, by git or from a terminal. So hooks record a
+digest of each session's route, and a model is asked only by a process that arrives at the same digest.
+"""
+
+import os
+
+from dotmem import folders
+from dotmem.capture import event as kinds
+from dotmem.capture.event import Event
+from dotmem.capture.spool import safe_name
+from dotmem.llm import route as routes
+from dotmem.llm import session_route
+from dotmem.llm.errors import ModelError
+from dotmem.llm.route import BASE_URL, KEY, TOKEN, Route
+from dotmem.store.project import Project
+
+CLAUDE_CODE = "claude-code"
+# No session's file has a dot in its name.
+_LATEST = "latest.any"
+_LATEST_OF_CLAUDE = "latest.claude-code"
+_DIFFERS = "the session's account or endpoint is not the one in this environment"
+
+
+class Origin:
+    """Where the text for a model comes from.
+
+    Text of no one session, such as old notes or a person's commit, goes by the project's latest session. `automatic`
+    says that no person asked for the call.
+    """
+
+    def __init__(
+        self, project: Project, agent: str = CLAUDE_CODE, session: str | None = None, *, automatic: bool = False
+    ) -> None:
+        self.project = project
+        self.agent = agent
+        self.session = session
+        self.automatic = automatic
+
+
+def folder_of(project: Project) -> str:
+    return os.path.join(project.data, "routes")
+
+
+def record(project: Project, event: Event) -> None:
+    """Notes the route of the session whose hook is running.
+
+    A later record replaces an earlier one, since each prompt sends the whole conversation by the new route. Merely
+    resuming a session sends nothing, and so changes nothing.
+    """
+    if event.kind == kinds.START and event.text in ("resume", "fork", "compact"):
+        return
+    names = [safe_name(event.session), _LATEST]
+    if event.agent == CLAUDE_CODE:
+        route, doubt = session_route.find(os.environ.get("CLAUDE_PROJECT_DIR") or event.cwd, project.root)
+        names.append(_LATEST_OF_CLAUDE)
+    else:
+        route, doubt = _route_outside_a_session(), ""
+    state = {
+        "claude": route.digest(project.key),
+        "folder": route.folder,
+        "declined_key": route.declined_key,
+        "doubt": doubt,
+        "api_url": _digest_of(project, BASE_URL),
+        "api_key": _digest_of(project, KEY, TOKEN),
+    }
+    for name in names:
+        path = os.path.join(folder_of(project), name)
+        try:
+            folders.write_state(path, state)
+        except OSError:  # the hook has more to do, and an earlier record must not stand in for this one
+            if os.access(folder_of(project), os.W_OK):
+                folders.remove(path)
+
+
+def claude_route(origin: Origin | None, *, chosen: bool) -> Route:
+    """The route on which `claude` may be sent `origin`'s text, or a ModelError that says why there is none.
+
+    `chosen` says that the user set `observer` to `claude`, and did not leave it at `auto`.
+    """
+    if origin is None:
+        return _route_outside_a_session()
+    recorded = _recorded(origin, _LATEST_OF_CLAUDE)
+    if not recorded:
+        if origin.session is not None or (origin.automatic and not chosen):
+            raise ModelError("no session has recorded which account it uses")
+        # A project's settings can name any server or command, so they count only once a session has used them.
+        if Route(origin.project.here).needs_project:
+            raise ModelError("the project's Claude Code settings choose an account, and no session has used it yet")
+        return _route_outside_a_session()
+    if recorded.get("doubt"):
+        raise ModelError(str(recorded["doubt"]))
+    route = Route(str(recorded.get("folder", "")))
+    if recorded.get("declined_key"):
+        route.decline_key()
+    if route.digest(origin.project.key) != recorded.get("claude"):
+        raise ModelError(_DIFFERS)
+    return route
+
+
+def check_api(origin: Origin | None, base_url: str) -> None:
+    """Raises a ModelError if `api` would part the key from its URL, or take `origin`'s text to another account."""
+    inherited = os.environ.get(BASE_URL, "")
+    if base_url and inherited and base_url.rstrip("/") != inherited.rstrip("/"):
+        raise ModelError(f"the key belongs to {BASE_URL}, and `base_url` names another address")
+    if origin is None:
+        return
+    recorded = _recorded(origin, _LATEST)
+    if not recorded and origin.session is None:
+        return
+    if not base_url and recorded.get("api_url", "") != _digest_of(origin.project, BASE_URL):
+        raise ModelError(_DIFFERS)
+    if recorded.get("api_key") and recorded["api_key"] != _digest_of(origin.project, KEY, TOKEN):
+        raise ModelError(_DIFFERS)
+
+
+def _route_outside_a_session() -> Route:
+    """What `claude` would use if the user started it now, outside any project."""
+    route = Route()
+    if KEY in route.variables() and route.answer_on_key() == "rejected":
+        route.decline_key()
+    return route
+
+
+def _recorded(origin: Origin, latest: str) -> dict[str, object]:
+    name = latest if origin.session is None else safe_name(origin.session)
+    return folders.read_state(os.path.join(folder_of(origin.project), name))
+
+
+def _digest_of(project: Project, *names: str) -> str:
+    """A digest of these variables' values, or nothing if none is set."""
+    values = [os.environ.get(name, "") for name in names]
+    return routes.digest(project.key, values) if any(values) else ""
