@@ -5,8 +5,10 @@ import shutil
 import pytest
 
 from dotmem.errors import DotmemError
-from dotmem.workflows import curate, purge
+from dotmem.workflows import purge
 from dotmem.workflows.age import age
+from dotmem.workflows.forget import forget
+from dotmem.workflows.restore import restore
 from dotmem.workflows.sync import sync
 from dotmem.workflows.worker import flush
 from support.sharing import NOTE, OLD, converge, do, edit
@@ -31,7 +33,7 @@ def texts(notes):
     return " ".join(note["title"] + note["body"] for note in notes.values())
 
 
-@pytest.mark.parametrize("remove", [purge.purge, curate.forget])
+@pytest.mark.parametrize("remove", [purge.purge, forget])
 @pytest.mark.parametrize("other_first", [False, True])
 def test_removing_a_note_spares_anothers_of_the_same_name(pair, remove, other_first):
     one, other = pair
@@ -42,7 +44,7 @@ def test_removing_a_note_spares_anothers_of_the_same_name(pair, remove, other_fi
     assert "Giraffes" in notes and "Zanzibar" not in notes
 
 
-@pytest.mark.parametrize("remove", [purge.purge, curate.forget])
+@pytest.mark.parametrize("remove", [purge.purge, forget])
 @pytest.mark.parametrize("synced", [False, True])
 def test_removing_a_note_spares_one_that_began_as_its_copy(pair, remove, synced):
     one, other = pair
@@ -174,7 +176,7 @@ def test_a_purge_spares_the_note_that_had_the_name_before(shop):
     assert [note["title"] for note in shop.notes()] == ["Giraffes need tall doors"]
 
 
-@pytest.mark.parametrize("remove", [purge.purge, curate.forget])
+@pytest.mark.parametrize("remove", [purge.purge, forget])
 def test_a_note_that_only_resembles_a_removed_one_is_spared(pair, remove):
     one, other = pair
     path = drop(one, "a.md")
@@ -195,7 +197,7 @@ def test_what_the_other_side_does_follows_a_note_whose_name_was_used_again(pair,
     do(one, flush)
     drop(one, "db.md", "Giraffes need tall doors\n")
     if forgetting:
-        do(other, curate.forget, id_of(other, "Zanzibar"))
+        do(other, forget, id_of(other, "Zanzibar"))
     else:
         drop(other, "db.md", TEXT + "Call first\n")
     converge(one, other)
@@ -218,7 +220,7 @@ def test_a_restore_outlasts_the_other_sides_aging(pair, restorer_first):
     one, other = pair
     for clone in pair:
         do(clone, age)
-    do(one, curate.restore, "pool")
+    do(one, restore, "pool")
     converge(*((one, other) if restorer_first else (other, one)))
     assert not other.json("show", "pool")[0]["aged"]
 

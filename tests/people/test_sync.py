@@ -1,8 +1,9 @@
 import pytest
 
 from dotmem.errors import RemoteError
-from dotmem.workflows import curate, purge
+from dotmem.workflows import purge
 from dotmem.workflows.age import age
+from dotmem.workflows.forget import forget
 from dotmem.workflows.sync import sync
 from support.sharing import NOTE, OLD, converge, do, edit
 from support.world import Shop, everything_under, run
@@ -60,7 +61,7 @@ def test_an_edit_wins(pair, other, editor_first):
 
 @pytest.mark.parametrize("removal", ["deleted", "forgotten"])
 def test_a_removed_note_does_not_come_back_through_the_others_aging(pair, removal):
-    edit(pair[0], "", "").unlink() if removal == "deleted" else do(pair[0], curate.forget, "pool")
+    edit(pair[0], "", "").unlink() if removal == "deleted" else do(pair[0], forget, "pool")
     do(pair[1], age)
     assert "marmots" not in str(converge(*pair))
 
@@ -102,7 +103,7 @@ def test_an_unreachable_or_refusing_remote_loses_nothing(pair, remote):
 def test_a_rewritten_remote_loses_no_note_and_revives_none(pair):
     desk, laptop = pair
     desk.dotmem("remember", "Only on the desk")
-    do(desk, curate.forget, "other")
+    do(desk, forget, "other")
     do(desk, sync)
     laptop.store_git("checkout", "-q", "--orphan", "squashed")
     laptop.store_git("commit", "-qm", "Squash")
@@ -160,7 +161,7 @@ def test_purge_leaves_only_a_tombstone(shop, home, state):
     if state == "edited and moved":
         edit(shop, "leak marmots", "leak herons badly").rename(shop.store / "herons.md")
     elif state != "live":
-        do(shop, age) if state == "aged" else do(shop, curate.forget, "pool")
+        do(shop, age) if state == "aged" else do(shop, forget, "pool")
     assert "Nothing was purged" in shop.dotmem("forget", "pool", "--purge", stdin="n\n", code=1).stderr
     assert "can still restore" in shop.dotmem("forget", "pool", "--purge", stdin="y\n").stdout
     kept = everything_under(shop.store, home).lower()
@@ -195,7 +196,8 @@ def test_sync_honours_tombstones_on_both_sides(pair, remote, home):
         "Not yet sent",
     ]
     kept = everything_under(desk.store, laptop.store, home) + run("git", "log", "--all", "-p", cwd=remote).stdout
-    assert "marmots" not in kept and "heron" not in kept
+    assert "marmots" not in kept and "heron" not in everything_under(desk.store, laptop.store)
+    assert {file.read_text() for file in home.rglob("set-aside/pool/*")} == {"The heron was seen there as well\n"}
 
 
 def test_text_that_a_stale_clone_pushes_back_is_purged_again(pair, remote):

@@ -7,8 +7,10 @@ import time
 import pytest
 
 from dotmem.notes import dates
-from dotmem.workflows import curate, purge
+from dotmem.workflows import purge
 from dotmem.workflows.age import age
+from dotmem.workflows.forget import forget
+from dotmem.workflows.restore import restore
 from dotmem.workflows.save import Request, save
 from dotmem.workflows.sync import sync
 from support.world import Shop, run
@@ -66,7 +68,7 @@ class Story:
 
     def forget(self, clone, memory):
         if entry := self.pick(memory):
-            self.forgotten.add(curate.forget(memory, entry.id).id)
+            self.forgotten.add(forget(memory, entry.id).entry.id)
 
     def purge(self, clone, memory):
         if entry := self.pick(memory):
@@ -75,7 +77,7 @@ class Story:
 
     def restore(self, clone, memory):
         if entry := self.pick(memory, "n.aged"):
-            self.restored.add(curate.restore(memory, entry.id).id)
+            self.restored.add(restore(memory, entry.id).id)
 
     def age(self, clone, memory):
         age(memory)

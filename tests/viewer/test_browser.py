@@ -93,7 +93,7 @@ def test_finding_and_curating_by_keyboard(shop, viewer, page):
     page.get_by_role("button", name="Forget", exact=True).click()
     page.get_by_role("button", name="Forget it").click()
     expect(page.locator("#toast")).to_contain_text("Forgotten")
-    assert shop.commits()[:3] == ["Forget tax1", "Edit: Round tax once", "Pin: Round tax once"]
+    assert shop.commits()[:3] == ["Forget tax1: Round tax once", "Edit: Round tax once", "Pin: Round tax once"]
     page.keyboard.type("gs")
     expect(page.locator("h1")).to_have_text("Sessions")
     page.go_back()

@@ -107,7 +107,7 @@ def test_pin_restore_and_forget_are_commits(shop, viewer):
         assert shop.commits()[0] == f"{action.title()}: Chose redis for the queue"
     assert viewer.get("notes/kafka/forget").status == 404
     assert viewer.post("notes/kafka/forget").status == 303
-    assert shop.commits()[0] == "Forget kafka" and viewer.get("notes/kafka").status == 404
+    assert shop.commits()[0].startswith("Forget kafka: ") and viewer.get("notes/kafka").status == 404
     history = viewer.get(f"notes/{summary}/history").main
     assert "since been forgotten" in history and "Chose kafka" not in history
 

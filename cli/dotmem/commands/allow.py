@@ -6,11 +6,12 @@ from dotmem.text import count
 
 
 @click.command("allow")
-@click.argument("name", metavar="ID|PATH")
+@click.argument("name", metavar="ID|PATH|COMMIT")
 def command(name: str) -> None:
-    """Say that what looks like a secret in a note is none.
+    """Say that what looks like a secret in a note or a commit is none.
 
-    Only those values are allowed, only in this project and on this machine. The note is then committed.
+    Only those values are allowed, only in this project and on this machine.
+    A note that was held back is then committed.
 
     \b
     Example:

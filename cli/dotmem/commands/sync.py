@@ -7,8 +7,9 @@ from dotmem.text import count
 
 @click.command("sync")
 @click.argument("url", default="")
+@click.option("--redact", is_flag=True, help="First take secrets out of the commits that have not been sent.")
 @yes_option
-def command(url: str, yes: bool) -> None:
+def command(url: str, redact: bool, yes: bool) -> None:
     """Commit, pull, merge and push. A URL sets the remote.
 
     \b
@@ -20,7 +21,13 @@ def command(url: str, yes: bool) -> None:
 
     question = "The remote holds a purged note. Rewrite its history without it?"
     with memory_here() as memory:
-        outcome = sync(memory, url, confirm=lambda: confirmed(question, yes))
+        outcome = sync(memory, url, redact=redact, confirm=lambda: confirmed(question, yes))
+    if outcome.redacted:
+        say(f"Took secrets out of {count(outcome.redacted, 'place')} in history. Your files are as they were.")
+    for file in outcome.set_aside:
+        say((f"A note that you had added to was purged on another machine. Your text is in {file}", "yellow"))
+    for place in outcome.leftovers:
+        say((f"The text of a purged note is still in {place}", "yellow"))
     sent = "rewrote its history" if outcome.rewritten else "sent ours" if outcome.pushed else "had nothing to send"
     say(f"Synced with {outcome.url}: received {count(outcome.received, 'change')}, {sent}.")
     if outcome.not_rewritten:

@@ -137,9 +137,9 @@ class Forget(WritingTool):
     id: Text
 
     def run(self, memory: Memory, session: str) -> str:
-        from dotmem.workflows.curate import forget
+        from dotmem.workflows.forget import forget
 
-        return f"Forgot {forget(memory, self.id, by_person=False).id}."
+        return f"Forgot {forget(memory, self.id, by_person=False).entry.id}."
 
 
 TOOLS: dict[str, type[Tool]] = {

@@ -19,7 +19,12 @@ _CODE_LIKE = re.compile(
 
 def cited(text: str) -> set[str]:
     """Pages, summaries and commit messages end each line about a note with its `[id]`, so the line can be found."""
-    return set(re.findall(rf"(?<!\S)\[({ID})\](?!\S)", text))
+    return set(re.findall(rf"(?<!\S)\\?\[({ID})\\?\](?!\S)", text))
+
+
+def without_citations(text: str) -> str:
+    """Drop ids and the links to notes' files, which look like generated secrets."""
+    return re.sub(rf"(?<!\S)\[{ID}\](?!\S)|(?<=\])\(\S+\.md\)", "", text)
 
 
 def paths(text: str) -> list[str]:

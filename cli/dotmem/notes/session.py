@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from dotmem.notes import markdown
 from dotmem.text import one_line
 
 MAX_ITEMS = 12
@@ -33,9 +34,9 @@ class Account(NamedTuple):
 def parse(body: str) -> Account:
     parts: dict[str, list[str]] = {heading.lower(): [] for heading in _HEADINGS}
     current: list[str] = []
-    for line in body.splitlines():
-        if heading := re.fullmatch(r"#+ +(.*)", line):
+    for line in markdown.logical_lines(body):
+        if heading := re.match(r"#+ +(.*)", line):
             current = parts.get(heading[1].strip(" :").lower(), [])
-        elif item := re.sub(r"^\s*[-*]\s+", "", line).strip():
+        elif item := markdown.item_text(line):
             current.append(item)
     return Account(*map(tuple, parts.values()))

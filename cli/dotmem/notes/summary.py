@@ -1,14 +1,15 @@
 """A summary's body: headed lists whose lines cite the notes that they came from."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
 
-from dotmem.notes import format
+from dotmem.notes import format, markdown
 from dotmem.notes.mentions import cited
 from dotmem.notes.note import Note
 from dotmem.text import decode
 
 Sections = dict[str, list[str]]
+Retell = Callable[[str], str]  # from a note's id to a line about it, or nothing
 HEADINGS = ("Decisions", "Lessons", "Fixes", "Findings", "Changes", "Sessions")
 NOTHING_LASTING = "Routine work. Search still finds each of the notes in `sources`."
 
@@ -16,11 +17,11 @@ NOTHING_LASTING = "Routine work. Search still finds each of the notes in `source
 def parse(body: str) -> Sections:
     sections: Sections = {}
     lines: list[str] = []
-    for line in body.splitlines():
+    for line in markdown.logical_lines(body):
         if line.startswith("## "):
-            lines = sections.setdefault(line[3:], [])
-        elif line.startswith("- "):
-            lines.append(line[2:])
+            lines = sections.setdefault(line[3:].strip(), [])
+        elif line.startswith(("- ", "* ", "+ ")):
+            lines.append(markdown.item_text(line))
     return sections
 
 
@@ -49,20 +50,39 @@ def combined(first: Note, second: Note) -> Note:
     ).signed()
 
 
-def without(data: bytes, path: str, ids: Collection[str], *, every_mention: bool) -> bytes | None:
-    """A summary's file with some notes taken out, or None if nothing is left of it.
+def without_restored(data: bytes, path: str, ids: Collection[str]) -> bytes | None:
+    """Return a summary's file without notes that are kept elsewhere now, or None if it has no source left.
 
-    A line that also rests on other notes stays, unless `every_mention` is to go.
+    A line that also rests on other notes stays, and so does everything in a summary that a person has edited.
     """
-
-    def keeps(line: str) -> bool:
-        named = cited(line)
-        return not (named.intersection(ids) if every_mention else named and named.issubset(ids))
-
     note = format.read(data, path)
-    sources = tuple(source for source in note.sources if source not in ids)
     if note.by_person:
-        text = "".join(filter(keeps, decode(data).splitlines(keepends=True))) if every_mention else decode(data)
+        return _with_text(note, ids, decode(data))
+    lines = [line for line in markdown.logical_lines(note.body) if not cited(line) or cited(line).difference(ids)]
+    return _with_text(note, ids, "".join(lines))
+
+
+def without_erased(data: bytes, path: str, ids: Collection[str], retell: Retell | None = None) -> bytes | None:
+    """Return a summary's file with no mention of some notes, or None if it has no source left.
+
+    A line may rest on several notes. It goes, and `retell` gives each of the others a line of its own.
+    """
+    note = format.read(data, path)
+    lines = []
+    for line in markdown.logical_lines(decode(data) if note.by_person else note.body):
+        if not cited(line).intersection(ids):
+            lines.append(line)
+        elif retell:
+            retold = (retell(other) for other in sorted(cited(line).difference(ids)))
+            lines += [f"- {text}\n" for text in retold if text]
+    return _with_text(note, ids, "".join(lines))
+
+
+def _with_text(note: Note, removed: Collection[str], text: str) -> bytes | None:
+    """`text` is the whole file for a person's summary, and the body for one of dotmem's."""
+    sources = tuple(source for source in note.sources if source not in removed)
+    if note.by_person:
         return format.set_field(text.encode(), "sources", sources)
-    body = render(parse("\n".join(filter(keeps, note.body.splitlines()))))
-    return format.render(replace(note, sources=sources, body=body).signed()).encode() if sources else None
+    if not sources:
+        return None
+    return format.render(replace(note, sources=sources, body=render(parse(text))).signed()).encode()

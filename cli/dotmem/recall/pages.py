@@ -20,6 +20,7 @@ _ROOM = {
     "recent": (30, 5500),
     "topics": (33, 2200),
 }
+NOTHING_YET = "_Nothing yet._"
 TOPIC_NOTES = 3  # a concept gets a page once this many notes have it
 TOPIC_PAGES = 30
 TOPIC_LINES = 100
@@ -56,7 +57,7 @@ def _fitted(part: str, lines: Iterable[str]) -> str:
             room -= size
         elif part != "topics":
             break
-    return "\n".join(kept) or "_Nothing yet._"
+    return "\n".join(kept) or NOTHING_YET
 
 
 def _left_off(outline: Outline) -> list[str]:
@@ -92,7 +93,7 @@ def _concepts(catalog: Catalog, existing: Collection[str]) -> tuple[dict[str, st
 
 
 def _page(title: str, lines: list[str]) -> str:
-    return Template(folders.template("topic.md")).substitute(title=title, notes="\n".join(lines) or "_Nothing yet._")
+    return Template(folders.template("topic.md")).substitute(title=title, notes="\n".join(lines) or NOTHING_YET)
 
 
 def render(catalog: Catalog, existing: Collection[str], hidden: tuple[str, ...] = ()) -> dict[str, str]:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from dotmem.notes import format
-from dotmem.notes.note import derived_id
+from dotmem.notes.note import Note, derived_id
 from dotmem.store import layout
 from dotmem.store.git import Delta, Git
 from dotmem.store.history import Commit
@@ -25,6 +25,10 @@ class Version(NamedTuple):
         if (found := format.id_of(self.data, self.path)) != derived_id(self.path):
             return found
         return found if format.id_of(self.data, "") == found else ""
+
+    @property
+    def note(self) -> Note:
+        return format.read(self.data, self.path)
 
     @property
     def stand_in(self) -> str:
@@ -87,6 +91,7 @@ class Counterparts:
 class Lineage:
     def __init__(self, git: Git, commits: Sequence[Commit]) -> None:
         self.git = git
+        self.commits = commits
         self.certain: dict[Key, Version] = {}
         self.alike: dict[Key, Version] = {}  # they hold its text, but what became of them may be another note
         self._touching: dict[str, list[tuple[Delta, Commit]]] = {}

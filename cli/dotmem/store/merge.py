@@ -156,16 +156,16 @@ def _both_texts(git: Git, path: str, base: bytes | None, ours: bytes, theirs: by
         if b"\0" in ours + theirs:
             stem, suffix = os.path.splitext(path)
             return {f"{stem}-{git.text('hash-object', '--stdin', stdin=theirs)[:7]}{suffix}": theirs}
-        return {path: _merge_lines(git, "--union", base or b"", ours, theirs)}
+        return {path: merge_lines(git, "--union", base or b"", ours, theirs)}
     texts = [format.to_text(data or b"") for data in (base, ours, theirs)]
     was, left, right = (format.parse(text, path) for text in texts)
     if left.sources and not (left.by_person or right.by_person):
         return {path: format.render(summary.combined(left, right)).encode()}
     encoded = [text.encode() for text in texts]
     if left.problem or right.problem or not (texts[1].startswith("---") or texts[2].startswith("---")):
-        return {path: _merge_lines(git, "--union", *encoded)}
-    clean = _merge_lines(git, "--ours", *encoded)
-    if clean == _merge_lines(git, "--theirs", *encoded):
+        return {path: merge_lines(git, "--union", *encoded)}
+    clean = merge_lines(git, "--ours", *encoded)
+    if clean == merge_lines(git, "--theirs", *encoded):
         return {path: clean}
     return {path: format.render(_both_notes(git, was, left, right)).encode()}
 
@@ -173,7 +173,7 @@ def _both_texts(git: Git, path: str, base: bytes | None, ours: bytes, theirs: by
 def _both_notes(git: Git, was: Note, left: Note, right: Note) -> Note:
     """Lists are joined. Where one value is all that fits, the other is kept at the end of the body."""
     bodies = (f"{note.body}\n".encode() for note in (was, left, right))
-    body = _merge_lines(git, "--union", *bodies).decode()
+    body = merge_lines(git, "--union", *bodies).decode()
     old, values, displaced = was.frontmatter(), left.frontmatter(), []
     for name, theirs in right.frontmatter().items():
         ours = values.get(name)
@@ -188,7 +188,7 @@ def _both_notes(git: Git, was: Note, left: Note, right: Note) -> Note:
     return note if left.by_person or right.by_person else note.signed()
 
 
-def _merge_lines(git: Git, favour: str, base: bytes, ours: bytes, theirs: bytes) -> bytes:
+def merge_lines(git: Git, favour: str, base: bytes, ours: bytes, theirs: bytes) -> bytes:
     with tempfile.TemporaryDirectory(prefix="dotmem-merge-", dir=git.git_dir) as folder:
         paths = [Path(folder, name) for name in ("ours", "base", "theirs")]
         for path, data in zip(paths, (ours, base, theirs), strict=True):

@@ -83,10 +83,11 @@ class Remote:
     def tracking_ref(self, branch: str) -> str:
         return f"refs/remotes/{self.name}/{branch}"
 
-    def fetch(self, branch: str) -> str:
-        self._talk(
-            "fetch", "--quiet", "--no-tags", "--", self.name, f"+refs/heads/{branch}:{self.tracking_ref(branch)}"
-        )
+    def fetch(self, branch: str, *, whole: bool = False) -> str:
+        """Return the branch's last commit. `whole` also deepens a shallow clone, as merging and purging need."""
+        options = ["--unshallow"] if whole and self.git.is_shallow() else []
+        refspec = f"+refs/heads/{branch}:{self.tracking_ref(branch)}"
+        self._talk("fetch", "--quiet", "--no-tags", *options, "--", self.name, refspec)
         return self.git.resolve(self.tracking_ref(branch))
 
     def check_is_memory(self, tip: str, branch: str) -> None:

@@ -2,7 +2,6 @@
 
 import getpass
 import os
-import shutil
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -81,9 +80,6 @@ class Repo:
         for git in (self.git, self.mirror.git):
             if os.path.isdir(git.git_dir):
                 git.run("gc", "--auto", "--quiet")
-
-    def drop_mirror(self) -> None:
-        shutil.rmtree(self.project.mirror, ignore_errors=True)
 
 
 def _login() -> str:

@@ -1,85 +1,115 @@
-"""Rewriting history with git-filter-repo. It works on a scratch copy, so that a crash leaves the store as it was."""
+"""Rewriting history through `git fast-import`.
 
-import contextlib
-import io
+Only commits that change, and those after them, get new ids. The refs move in one transaction at the end, so a crash
+leaves the repository as it was. git-filter-repo does not suit this: it cannot read a SHA-256 repository, and it gives
+every signed commit a new id, which would make any rewrite a forced push.
+"""
+
 import os
+import re
 import shutil
-from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from dotmem import folders
-from dotmem.store.git import Git, GitError
+from dotmem.errors import BusyError
+from dotmem.store.git import Delta, Git, parse_deltas
 
-Replacements = Mapping[tuple[str, str], bytes | None]  # by path and blob id; None drops that version of the file
-
-
-def rewrite(git: Git, scratch: str, replacements: Replacements, clean_message: Callable[[str], str]) -> None:
-    """Move every ref to a cleaned history."""
-    shutil.rmtree(scratch, ignore_errors=True)
-    folders.private_dir(scratch)
-    copy = Git(scratch)
-    try:
-        copy.run("init", "--quiet", "--bare", "--template=")
-        copy.run("fetch", "--quiet", "--no-tags", "--", git.git_dir, "+refs/*:refs/*")
-        _filter(scratch, replacements, clean_message)
-        git.run("fetch", "--quiet", "--no-tags", "--update-head-ok", "--", scratch, "+refs/*:refs/*")
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+_BRANCH = b"refs/dotmem/rewriting"  # fast-import needs a name to build on. It is never written.
 
 
-def _filter(git_dir: str, replacements: Replacements, clean_message: Callable[[str], str]) -> None:
-    import git_filter_repo
+@dataclass
+class Replacements:
+    files: dict[tuple[str, str], bytes | None] = field(default_factory=dict)  # by path and blob id; None drops it
+    messages: dict[str, str] = field(default_factory=dict)  # by commit id
 
-    inserted: dict[tuple[str, str], Any] = {}
 
-    # Not its `file_info_callback`, which needs git 2.36.
-    def on_commit(commit: Any, _metadata: object) -> None:
-        for change in commit.file_changes:
-            if (
-                change.type != b"M"
-                or (key := (os.fsdecode(change.filename), change.blob_id.decode())) not in replacements
-            ):
-                continue
-            if (data := replacements[key]) is None:
-                change.type = b"D"
-                continue
-            if key not in inserted:
-                inserted[key] = git_filter_repo.Blob(data)
-                rewriter.insert(inserted[key])
-            change.blob_id = inserted[key].id
+def check_rewritable(git: Git) -> None:
+    if git.resolve("refs/stash"):
+        raise BusyError("Rewriting history would drop what is stashed in .memory. Run `git stash pop` there first.")
+    if folders.list_dir(os.path.join(git.git_dir, "worktrees")):
+        raise BusyError("Rewriting history cannot reach other worktrees of .memory. Run `git worktree remove` first.")
 
-    def on_message(message: bytes) -> bytes:
-        return clean_message(message.decode(errors="surrogateescape")).encode(errors="surrogateescape")
 
-    options = [
-        "--force",
-        "--partial",
-        "--quiet",
-        "--preserve-commit-hashes",
-        "--prune-empty=never",
-        "--prune-degenerate=never",
-    ]
-    before = dict(os.environ)
-    # It takes no repository and no settings. HOME is for git before 2.32, which lacks GIT_CONFIG_GLOBAL.
-    os.environ.update(GIT_DIR=git_dir, GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1", HOME=git_dir)
-    try:
-        with contextlib.chdir(git_dir), contextlib.redirect_stdout(io.StringIO()):
-            arguments = git_filter_repo.FilteringOptions.parse_args(options)
-            rewriter = git_filter_repo.RepoFilter(arguments, commit_callback=on_commit, message_callback=on_message)
-            rewriter.run()
-    except SystemExit as error:
-        raise GitError(f"git-filter-repo failed: {error}") from None
-    finally:
-        os.environ.clear()
-        os.environ.update(before)
+def filter_history(git: Git, replacements: Replacements, *, keep: str = "") -> None:
+    """Move every ref to a history with the replacements made. The commit `keep` and its ancestors are left alone."""
+    excluded = [f"^{keep}"] if keep and git.resolve(keep) else []
+    listing = git.text("rev-list", "--all", *excluded, "--topo-order", "--reverse", "--parents")
+    parents = {line.split()[0]: line.split()[1:] for line in listing.splitlines()}
+    changes = _changes(git, parents)
+    marks: dict[str, str] = {}  # fast-import's name for each commit that is written anew
+    stream = []
+    for sha, raw in zip(parents, git.blobs(list(parents)), strict=True):
+        deltas = changes.get(sha, [])
+        edited = sha in replacements.messages or any((each.path, each.new) in replacements.files for each in deltas)
+        if edited or any(parent in marks for parent in parents[sha]):
+            marks[sha] = f":{len(marks) + 1}"
+            new_parents = [marks.get(parent, parent) for parent in parents[sha]]
+            stream.append(_commit_command(raw or b"", marks[sha], new_parents, replacements.messages.get(sha)))
+            stream += [_file_command(delta, replacements) for delta in sorted(deltas, key=lambda each: bool(each.new))]
+    stream.append(b"reset %s\n\n" % _BRANCH)
+    stream += [f"get-mark {mark}\n".encode() for mark in marks.values()]
+    new_ids = git.text("fast-import", "--quiet", "--date-format=raw-permissive", stdin=b"".join(stream)).split()
+    _move_refs(git, dict(zip(marks, new_ids, strict=True)))
+
+
+def _changes(git: Git, parents: dict[str, list[str]]) -> dict[str, list[Delta]]:
+    """Return how each commit differs from its first parent."""
+    pairs = "".join(" ".join([sha, *earlier[:1]]) + "\n" for sha, earlier in parents.items())
+    output = git.text("diff-tree", "--stdin", "--root", "-r", "--raw", "-z", "--no-abbrev", stdin=pairs.encode())
+    fields = iter(output.split("\0"))
+    changes: dict[str, list[Delta]] = {}
+    deltas: list[Delta] = []
+    for each in fields:
+        if each.startswith(":"):
+            deltas += parse_deltas([each, next(fields)])
+        else:
+            deltas = changes.setdefault(each, [])
+    return changes
+
+
+def _commit_command(raw: bytes, mark: str, parents: list[str], new_message: str | None) -> bytes:
+    header, _, message = raw.partition(b"\n\n")
+    if new_message is not None:
+        message = os.fsencode(new_message + "\n")
+    people = [line for line in header.split(b"\n") if line.startswith((b"author ", b"committer "))]
+    lines = [b"reset " + _BRANCH, b"commit " + _BRANCH, f"mark {mark}".encode(), *people, _data(message)]
+    lines += [f"from {parent}".encode() for parent in parents[:1]]
+    lines += [f"merge {parent}".encode() for parent in parents[1:]]
+    return b"\n".join(lines) + b"\n"
+
+
+def _file_command(delta: Delta, replacements: Replacements) -> bytes:
+    path = b'"%s"' % re.sub(rb'["\\\n]', lambda char: b"\\%03o" % char[0][0], os.fsencode(delta.path))
+    key = (delta.path, delta.new)
+    if delta.new and key not in replacements.files:
+        return b"M %s %s %s\n" % (delta.mode.encode(), delta.new.encode(), path)
+    if (data := replacements.files.get(key)) is None:
+        return b"D %s\n" % path
+    return b"M %s inline %s\n%s\n" % (delta.mode.encode(), path, _data(data))
+
+
+def _data(content: bytes) -> bytes:
+    return b"data %d\n%s" % (len(content), content)
+
+
+def _move_refs(git: Git, new_ids: dict[str, str]) -> None:
+    updates = []
+    for line in git.text("for-each-ref", "--format=%(refname):%(objectname):%(*objectname):%(symref)").splitlines():
+        ref, target, tagged, symbolic = line.split(":")
+        if tagged in new_ids:
+            tag = (git.blob(target) or b"").replace(tagged.encode(), new_ids[tagged].encode(), 1)
+            new_ids[target] = git.text("hash-object", "-t", "tag", "-w", "--stdin", stdin=tag)
+        if target in new_ids and not symbolic:
+            updates.append(f"update {ref} {new_ids[target]} {target}\n")
+    git.run("update-ref", "--stdin", stdin=os.fsencode("".join(updates)))
 
 
 def drop_unreachable(git: Git) -> None:
-    """Also the files in which git keeps old hashes and messages."""
+    """Delete the objects that no ref leads to, and the files in which git keeps old commit ids and messages."""
     for name in ("ORIG_HEAD", "FETCH_HEAD", "AUTO_MERGE", "COMMIT_EDITMSG", "MERGE_MSG", "SQUASH_MSG", "gc.log"):
         Path(git.git_dir, name).unlink(missing_ok=True)
-    for name in ("logs", "rr-cache", "lost-found"):
+    for name in ("logs", "rr-cache", "lost-found", "objects/info/commit-graphs"):
         shutil.rmtree(Path(git.git_dir, name), ignore_errors=True)
     git.run("repack", "-a", "-d", "-q")
     git.run("prune", "--expire=now")

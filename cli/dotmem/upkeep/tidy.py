@@ -19,9 +19,10 @@ def tidy(catalog: Catalog, departed: Departures) -> dict[str, bytes | None]:
     first_of: dict[tuple[str, str], Entry] = {}
     for entry in summaries:
         data = original = layout.read(store, entry.path)
-        for ids, every_mention in ((erased, True), (taken, False)):
-            if data and (surplus := ids.intersection(entry.sources)):
-                data = summary.without(data, entry.path, surplus, every_mention=every_mention)
+        if data and erased.intersection(entry.sources):
+            data = summary.without_erased(data, entry.path, erased, reteller(catalog))
+        if data and taken.intersection(entry.sources):
+            data = summary.without_restored(data, entry.path, taken.intersection(entry.sources))
         if data != original and data and _is_ours(entry) and earlier.issuperset(format.read(data, entry.path).sources):
             data = None  # it has no note left to tell of
         taken.update(entry.sources)
@@ -33,6 +34,16 @@ def tidy(catalog: Catalog, departed: Departures) -> dict[str, bytes | None]:
         if data != original:
             files[entry.path] = data
     return files
+
+
+def reteller(catalog: Catalog) -> summary.Retell:
+    """Return a function that writes a summary's line for one note, by its title."""
+
+    def retell(note_id: str) -> str:
+        entry = catalog.get(note_id)
+        return f"{entry.title.rstrip('.')} [{entry.id}]" if entry else ""
+
+    return retell
 
 
 def _is_ours(entry: Entry) -> bool:

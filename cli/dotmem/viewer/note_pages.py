@@ -11,6 +11,8 @@ from dotmem.store.secrets import gate_for
 from dotmem.viewer import markup
 from dotmem.viewer.visit import PAGE, Visit
 from dotmem.workflows import curate
+from dotmem.workflows.forget import forget as forget_note
+from dotmem.workflows.restore import restore as restore_note
 from dotmem.workflows.revisions import difference, revisions
 
 REVISIONS = 10  # on a page
@@ -106,9 +108,9 @@ def unpin(visit: Visit) -> Response:
 
 
 def restore(visit: Visit) -> Response:
-    return visit.finished("restore", f"/notes/{curate.restore(visit.memory, visit.note_name).id}")
+    return visit.finished("restore", f"/notes/{restore_note(visit.memory, visit.note_name).id}")
 
 
 def forget(visit: Visit) -> Response:
-    curate.forget(visit.memory, visit.note_name)
+    forget_note(visit.memory, visit.note_name)
     return visit.finished("forget", "")

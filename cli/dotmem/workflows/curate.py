@@ -1,18 +1,21 @@
-"""Changing one note by its id: edit, pin, restore, forget, and allowing a false match for a secret."""
+"""Changing one note by its id: edit, pin, and allowing a false match for a secret."""
 
 import hashlib
 import os
+import re
 
-from dotmem.errors import BusyError, InputError, NotFoundError
-from dotmem.notes import format, summary
+from dotmem.errors import BusyError, InputError
+from dotmem.notes import format
 from dotmem.notes.note import MAX_BYTES
 from dotmem.privacy.gate import fingerprint
 from dotmem.recall.catalog import Entry
 from dotmem.recall.memory import Memory
-from dotmem.store import history, layout, secrets
+from dotmem.store import layout, secrets
 from dotmem.store.change import Change
+from dotmem.store.git import Git
 from dotmem.text import decode
-from dotmem.workflows import erase
+from dotmem.workflows import outgoing
+from dotmem.workflows.restore import restore_aged
 from dotmem.workflows.writer import Writer, writing
 
 
@@ -63,7 +66,7 @@ def rewrite(memory: Memory, name: str, text: str, version: str) -> Entry:
 def pin(memory: Memory, name: str, pinned: bool = True) -> Entry:
     with writing(memory) as writer:
         if (entry := _committable(writer, name)).aged:
-            entry = _restore(writer, entry)
+            entry = restore_aged(writer, entry)
         if entry.problem:
             raise InputError(f"{entry.path} is left untouched until it can be understood: {entry.problem}.")
         if entry.pinned != pinned:
@@ -75,53 +78,21 @@ def pin(memory: Memory, name: str, pinned: bool = True) -> Entry:
         return writer.catalog.resolve(entry.id)
 
 
-def restore(memory: Memory, name: str) -> Entry:
-    """Bring an aged note back as a file, for good."""
-    with writing(memory) as writer:
-        if not (entry := writer.catalog.resolve(name)).aged:
-            raise InputError(f"{entry.id} has not been aged. It is at {entry.path}.")
-        return _restore(writer, entry)
-
-
-def _restore(writer: Writer, entry: Entry) -> Entry:
-    versions = history.removed_versions(writer.git)
-    original = next((data for path, data in versions if format.id_of(data, path) == entry.id), None)
-    if original is None:
-        raise NotFoundError(f"{entry.id} is not in this clone's history. Fetch all of it with `git fetch --unshallow`.")
-    change = _change("restore", entry)
-    moving = {entry.id, *entry.sources}  # a summary takes its own sources back with it
-    holder = layout.read(writer.project.store, entry.summary_path) or b""
-    change.files[entry.summary_path] = summary.without(holder, entry.summary_path, moving, every_mention=False)
-    change.files[entry.path] = original
-    writer.commit(change)
-    writer.tidy()
-    return writer.catalog.resolve(entry.id)
-
-
-def forget(memory: Memory, name: str, *, by_person: bool = True) -> Entry:
-    """Take a note out of all recall. It stays in git history."""
-    with writing(memory) as writer:
-        entry = writer.catalog.resolve(name)
-        if not by_person and (entry.by_person or entry.pinned or entry.sources):
-            why = "is pinned" if entry.pinned else "stands for other notes" if entry.sources else "is a person's note"
-            raise InputError(f"{entry.id} {why}. Only the user can forget it, with `dotmem forget {entry.id}`.")
-        eraser = erase.Eraser({entry.id})
-        eraser.learn_text(entry.title, writer.catalog.body(entry))
-        change = erase.forgetting(writer, eraser, [entry], {entry.id})
-        change.by_person = by_person
-        writer.commit(change)
-        return entry
-
-
 def allow(memory: Memory, name: str) -> int:
-    """Declare that what the gate finds in a note is no secret. Returns how many matches that was."""
+    """Declare that what looks like a secret in a note, a file or a commit is none. Return how many values that was."""
     project = memory.project
-    path = name.replace(os.sep, "/").rpartition(".memory/")[2]
-    data = layout.read(project.store, path) or layout.read(project.store, memory.read(lambda c: c.resolve(name)).path)
-    findings = secrets.gate_for(project, memory.settings).find(format.to_text(data or b""))
-    if not findings:
+    gate = secrets.gate_for(project, memory.settings)
+    git = Git.of(project.store)
+    data = layout.read(project.store, name.replace(os.sep, "/").rpartition(".memory/")[2])
+    if data is None and re.fullmatch("[0-9a-f]{7,64}", name) and git.resolve(name):
+        leaks = outgoing.find_leaks(git, gate, secrets.allowed(project), [f"{git.resolve(name)}^!"])
+        values = {value for leak in leaks for value in leak.values}
+    else:
+        data = data or layout.read(project.store, memory.read(lambda catalog: catalog.resolve(name)).path)
+        values = {finding.value for finding in gate.find(format.to_text(data or b""))}
+    if not values:
         raise InputError(f"Nothing in {name} looks like a secret.")
-    secrets.allow(project, [fingerprint(finding.value) for finding in findings])
+    secrets.allow(project, [fingerprint(value) for value in values])
     memory.rebuild()
-    with writing(memory):
-        return len(findings)
+    with writing(memory):  # commits the file that was held back
+        return len(values)

@@ -4,12 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
+from urllib.parse import unquote
 
-from dotmem.notes import format
+from dotmem.notes import format, markdown
 from dotmem.notes.mentions import cited
 from dotmem.notes.note import Note, derived_id, slug
 from dotmem.privacy.gate import Gate
 from dotmem.recall.outline import line_key
+from dotmem.recall.pages import NOTHING_YET
 from dotmem.store import history, layout
 from dotmem.store.git import Git
 from dotmem.text import one_line
@@ -18,8 +20,8 @@ _LISTING = re.compile(r"- .*\]\(\S+\.md\)( \(disputed\))?( \[\S+\])?|  - Next: .
 
 
 def _key(line: str) -> str:
-    """Blind to what a markdown formatter changes."""
-    return re.sub(r"^[-*+](?=\s)|[\s\\*_]", "", line.strip())
+    """Reduce a line to what no markdown formatter changes: not its bullet, spacing, escapes or link's spelling."""
+    return re.sub(r"^[-*+](?=\s)|[\s\\*_]", "", unquote(line.strip()))
 
 
 def _keys(*texts: str) -> Counter[str]:
@@ -34,7 +36,9 @@ class PageEdits:
 
     def compare(self, edited: str, versions: list[str], generated: Iterable[str]) -> list[str]:
         """`versions` are those that the person may have started from, newest first. Returns the typed passages."""
-        known, present = _keys(*versions, *generated), _keys(edited)
+        known = _keys(*versions, *generated, NOTHING_YET)
+        edited = _unwrapped(edited, known)
+        present = _keys(edited)
         listed = [line for line in edited.splitlines() if _LISTING.fullmatch(line)]
         # People do not type the lines of new notes. A page that has some was generated elsewhere, as before a squash.
         if regenerated := bool(cited("\n".join(listed)) - cited("\n".join(versions))):
@@ -57,6 +61,16 @@ class PageEdits:
                 old, new = git.blob(delta.old) or b"", git.blob(delta.new) or b""
                 if layout.is_page(delta.path, new):
                     self.committed.update(self.compare(format.to_text(new), [format.to_text(old)], generated))
+
+
+def _unwrapped(text: str, known: Container[str]) -> str:
+    """Put each generated line that a formatter has wrapped back on one line."""
+    lines = markdown.logical_lines(text)
+    return "".join(f"- {markdown.item_text(line)}\n" if _is_wrapped(line, known) else line for line in lines)
+
+
+def _is_wrapped(line: str, known: Container[str]) -> bool:
+    return "\n" in line.strip() and _key(line) in known
 
 
 def _passages(text: str, known: Container[str]) -> list[str]:

@@ -91,7 +91,7 @@ def as_of(memory: Memory, when: str) -> Iterator[Memory]:
         deltas = [delta for delta in (git.diff("", revision) if revision else ()) if layout.is_note_path(delta.path)]
         for delta, data in zip(deltas, git.blobs([delta.new for delta in deltas]), strict=True):
             if data and forgotten and delta.path.startswith("summaries/"):
-                data = summary.without(data, delta.path, forgotten, every_mention=True)
+                data = summary.without_erased(data, delta.path, forgotten)
             remembered = data and format.id_of(data, delta.path) not in forgotten
             if remembered and layout.is_plain_path(then.store, delta.path):
                 write_file(then.store, delta.path, data)

@@ -11,9 +11,9 @@ from dotmem.privacy.gate import Gate
 from dotmem.recall.catalog import Entry
 from dotmem.recall.memory import Memory
 from dotmem.store import history, layout, lineage
+from dotmem.store.eraser import Eraser
 from dotmem.store.git import Delta, Git
 from dotmem.store.secrets import gate_for
-from dotmem.workflows.erase import Eraser
 
 MOST_LINES = 2000  # of each version; comparing them is quadratic at worst
 _ERASING = ("forget", "purge")

@@ -2,10 +2,9 @@
 
 import os
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 from dotmem.errors import BusyError, InputError, RemoteError
-from dotmem.notes import format
 from dotmem.recall.memory import Memory
 from dotmem.store import layout, locks
 from dotmem.store.change import Change
@@ -13,18 +12,22 @@ from dotmem.store.merge import merge
 from dotmem.store.project import Project
 from dotmem.store.remote import Remote, checked_url, without_password
 from dotmem.store.repo import Repo
-from dotmem.workflows import purge, schedule
+from dotmem.workflows import outgoing, purge, schedule
 from dotmem.workflows.writer import Writer, writing
 
 _TRIES = 4  # another machine may push between our fetch and our push
 
 
-class Outcome(NamedTuple):
+@dataclass
+class Outcome:
     url: str
-    received: int  # files
-    pushed: bool
-    rewritten: bool
-    not_rewritten: list[str]  # the remote's other branches and tags, which may still hold what was purged
+    received: int = 0  # files
+    pushed: bool = False
+    rewritten: bool = False
+    redacted: int = 0  # places that held a secret
+    not_rewritten: list[str] = field(default_factory=list)  # the remote's other branches and tags, after a purge
+    set_aside: list[str] = field(default_factory=list)  # files with the user's additions to notes that others purged
+    leftovers: list[str] = field(default_factory=list)  # places here that still hold the text of those notes
 
 
 def remote_of(project: Project, *, background: bool = False) -> Remote:
@@ -39,79 +42,96 @@ def is_worthwhile(project: Project, seconds: float) -> bool:
     return bool(remote.url()) and (bool(unsent) or schedule.is_due(project, "sync", seconds))
 
 
-def sync(memory: Memory, url: str = "", *, background: bool = False, confirm: Callable[[], bool] = bool) -> Outcome:
-    """`confirm` is asked before the remote's history is replaced, which only a purge calls for."""
+def sync(
+    memory: Memory,
+    url: str = "",
+    *,
+    background: bool = False,
+    redact: bool = False,
+    confirm: Callable[[], bool] | None = None,
+) -> Outcome:
+    """Exchange commits with the remote. `url` sets another remote first.
+
+    `redact` takes secrets out of the commits to send, where otherwise they stop the sync. `confirm` is asked before
+    the remote's history is replaced, which only a purge calls for.
+    """
     project = memory.project
     with locks.held(project.data, "sync", 600):
         with writing(memory, index=False):
             remote = remote_of(project, background=background)
-        if url and checked_url(url) != remote.url():
-            with remote.trying(url):
-                branch, exists = remote.branch()
-                if exists:
-                    remote.check_is_memory(remote.fetch(branch), branch)
-        if not remote.url():
-            raise InputError(
-                "This memory has no remote yet. Make an empty private repository and run `dotmem sync URL`."
-            )
+        _choose_remote(remote, url)
         schedule.mark_done(project, "sync")
-        received, previous, failure = 0, None, None
+        outcome = Outcome(without_password(remote.url()))
+        previous, failure = None, None
         for _ in range(_TRIES):
             branch, exists = remote.branch()
-            theirs = remote.fetch(branch) if exists else ""
+            theirs = remote.fetch(branch, whole=True) if exists else ""
             if failure and theirs == previous:  # it was a refusal, not a race
                 break
             with writing(memory) as writer:
-                received += _receive(writer, remote, branch, theirs)
+                scrubbed_tip = _receive(writer, remote, branch, theirs, outcome)
+                if redact:
+                    outcome.redacted += outgoing.redact(writer, scrubbed_tip)
+                outgoing.check(writer, scrubbed_tip)
                 head = writer.repo.head()
-                replacing = bool(theirs) and not writer.git.is_ancestor(theirs, head)
-                _check_for_secrets(writer, theirs)
+                outcome.rewritten = bool(theirs) and not writer.git.is_ancestor(theirs, head)
             remote.track(branch)
             Repo(project).mirror_settings()
-            if replacing and not confirm():
+            if outcome.rewritten and not (confirm and confirm()):
                 raise RemoteError(
                     "The remote still holds a purged note, so nothing was sent. `dotmem sync --yes` rewrites it."
                 )
+            outcome.pushed = head != theirs
             try:
-                if head != theirs:
-                    remote.push(head, branch, lease=theirs if replacing else "")
+                if outcome.pushed:
+                    remote.push(head, branch, lease=theirs if outcome.rewritten else "")
             except RemoteError as error:
                 previous, failure = theirs, error
                 continue
-            others = remote.other_refs(branch) if replacing else []
-            return Outcome(without_password(remote.url()), received, head != theirs, replacing, others)
+            if outcome.rewritten:
+                outcome.not_rewritten = remote.other_refs(branch)
+            return outcome
         raise failure or RemoteError("The remote kept changing. Sync again.")
 
 
-def _receive(writer: Writer, remote: Remote, branch: str, theirs: str) -> int:
-    git, store = writer.git, writer.project.store
+def _choose_remote(remote: Remote, url: str) -> None:
+    if url and checked_url(url) != remote.url():
+        with remote.trying(url):
+            branch, exists = remote.branch()
+            if exists:
+                remote.check_is_memory(remote.fetch(branch), branch)
+    if not remote.url():
+        raise InputError("This memory has no remote yet. Make an empty private repository and run `dotmem sync URL`.")
+
+
+def _receive(writer: Writer, remote: Remote, branch: str, theirs: str, outcome: Outcome) -> str:
+    """Act on both sides' tombstones, and merge. Return the remote's last commit, as it is with those notes purged."""
     if not theirs:
         purge.scrub(writer, set())
-        return 0
+        return ""
     remote.check_is_memory(theirs, branch)
-    purge.scrub(writer, layout.ledger_ids(git.blob(f"{theirs}:{layout.PURGED}")))
-    theirs = git.resolve(remote.tracking_ref(branch))  # scrubbed along with our own history
-    if git.is_ancestor(theirs, head := writer.repo.head()):
-        return 0
+    tombstones = layout.ledger_ids(writer.git.blob(f"{theirs}:{layout.PURGED}"))
+    scrubbed = purge.scrub(writer, tombstones)
+    outcome.set_aside += scrubbed.set_aside
+    outcome.leftovers += scrubbed.leftovers
+    theirs = writer.git.resolve(remote.tracking_ref(branch))
+    if not writer.git.is_ancestor(theirs, writer.repo.head()):
+        outcome.received += _merge(writer, theirs)
+    return theirs
+
+
+def _merge(writer: Writer, theirs: str) -> int:
+    """Return how many files changed."""
+    git, store, head = writer.git, writer.project.store, writer.repo.head()
     files = {path: data for path, data in merge(git, head, theirs).items() if layout.is_plain_path(store, path)}
     if blocked := sorted(files.keys() & writer.held.keys()):
         raise BusyError(f"The remote has changed {blocked[0]}, which is not committed here: {writer.held[blocked[0]]}.")
     for path in files:
         _check_room(store, path, files)
     writer.commit(Change("merge", "Merge notes from the remote", files=files, merging=theirs))
+    writer.sign_reformatted([theirs, f"^{head}"] if head else [theirs])
     writer.tidy()
     return len(files)
-
-
-def _check_for_secrets(writer: Writer, theirs: str) -> None:
-    """dotmem commits no secret, but plain git does."""
-    for entry in writer.memory.refresh(quick=True).select("n.problem != '' AND NOT +n.aged"):
-        ours, sent = (writer.git.blob(f"{tip}:{entry.path}" if tip else "") for tip in ("HEAD", theirs))
-        if ours and ours != sent and writer.gate.find(format.to_text(ours)):
-            raise InputError(
-                f"Nothing was sent: {entry.path} was committed with a secret. "
-                f"`dotmem forget {entry.id} --purge` erases it, and `dotmem allow {entry.id}` says that it is none."
-            )
 
 
 def _check_room(store: str, path: str, files: dict[str, bytes | None]) -> None:

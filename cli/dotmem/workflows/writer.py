@@ -15,8 +15,9 @@ from dotmem.store.change import Change, Journal
 from dotmem.store.project import LOST
 from dotmem.store.repo import Repo
 from dotmem.store.secrets import gate_for
+from dotmem.text import count
 from dotmem.upkeep.tidy import tidy
-from dotmem.workflows import hand_edits
+from dotmem.workflows import hand_edits, reformatted
 from dotmem.workflows.regenerate import regenerate
 
 
@@ -107,6 +108,7 @@ class Writer:
         states = self._changed_files()
         catalog = self.memory.refresh()
         moved = self.repo.head() != self._marked("head")
+        foreign = self._foreign()
         if states:
             self._commit(hand_edits.describe(catalog, states), list(states))
         elif moved:
@@ -116,7 +118,15 @@ class Writer:
         if self.hidden - self.held.keys():  # a secret was typed into a page
             self._changed_files()
         if states or moved:
+            self.sign_reformatted(["HEAD", *foreign[1:]] if foreign else ["HEAD^!"])
             self.tidy()
+
+    def sign_reformatted(self, revisions: list[str]) -> None:
+        """Keep dotmem's notes its own where the commits in `revisions` only ran a formatter over them."""
+        files = reformatted.signed_again(self.git, self.project.store, revisions) if self.repo.head() else {}
+        files = {path: data for path, data in files.items() if path not in self.held}
+        if files:
+            self.commit(Change("sign", f"Sign {count(len(files), 'note')} again after formatting", files=files))
 
     def _changed_files(self) -> dict[str, str]:
         store = self.project.store
