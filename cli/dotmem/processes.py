@@ -15,6 +15,8 @@ GIT_REPOSITORY_VARIABLES = (
     *("GIT_GRAFT_FILE", "GIT_CONFIG", "GIT_CONFIG_PARAMETERS", "GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"),
 )
 
+_deadline = float("inf")  # see `limit_time`
+
 
 def environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in GIT_REPOSITORY_VARIABLES}
@@ -51,11 +53,24 @@ def detach(argv: list[str]) -> None:
         os._exit(0)
 
 
-def start(argv: list[str], seconds: float) -> "Callable[[], bytes | None]":
-    """Start a program. The returned function waits for its output: None if it failed or ran out of time."""
+def limit_time(seconds: float) -> None:
+    """Give all the programs that this process will start `seconds` from now between them. Hooks call it."""
+    global _deadline
+    _deadline = time.monotonic() + seconds
+
+
+def start(argv: list[str], seconds: float, env: dict[str, str] | None = None) -> "Callable[[], bytes | None]":
+    """Start a program, and return a function that waits for its output, which is None if it exits with an error.
+
+    That function raises OSError if the program gave no answer: it could not be started, was killed, or ran out of
+    time. In the last case it is killed, with every process that it started.
+    """
+    deadline = min(time.monotonic() + seconds, _deadline)
+    variables = environment() | (env or {})
+    if deadline <= time.monotonic():
+        return _failing(TimeoutError(f"no time was left for {argv[0]}"))
     if sys.platform == "win32":
-        return lambda: _run(argv, seconds)
-    deadline = time.monotonic() + seconds
+        return lambda: _run_on_windows(argv, variables, min(seconds, _deadline - time.monotonic()))
     source, sink = os.pipe()
     streams = [
         (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
@@ -63,16 +78,31 @@ def start(argv: list[str], seconds: float) -> "Callable[[], bytes | None]":
         (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0),
     ]
     try:
-        child = os.posix_spawnp(argv[0], argv, environment(), file_actions=streams)
-    except OSError:
+        child = os.posix_spawnp(argv[0], argv, variables, file_actions=streams, setpgroup=0)
+    except OSError as error:
         os.close(source)
-        return lambda: None
+        return _failing(error)
     finally:
         os.close(sink)
-    return lambda: _collect(child, source, deadline)
+    return lambda: _collect(argv[0], child, source, deadline)
 
 
-def _collect(child: int, source: int, deadline: float) -> bytes | None:
+def output_or_none(finish: "Callable[[], bytes | None]") -> bytes | None:
+    """Wait for a program from `start`, for a caller to whom no answer and a failure are the same."""
+    try:
+        return finish()
+    except OSError:
+        return None
+
+
+def _failing(error: OSError) -> "Callable[[], bytes | None]":
+    def finish() -> None:
+        raise error
+
+    return finish
+
+
+def _collect(name: str, child: int, source: int, deadline: float) -> bytes | None:
     import select
 
     chunks = []
@@ -81,17 +111,37 @@ def _collect(child: int, source: int, deadline: float) -> bytes | None:
             chunks.append(pipe.read(1 << 16))
             if not chunks[-1]:
                 break
-        else:
-            os.kill(child, 9)
-    return b"".join(chunks) if os.waitpid(child, 0)[1] == 0 else None
+    exited, status = os.waitpid(child, os.WNOHANG)
+    while not exited and time.monotonic() < deadline:  # its output ends a moment before it does
+        time.sleep(0.0002)
+        exited, status = os.waitpid(child, os.WNOHANG)
+    output_ended = chunks[-1:] == [b""]
+    if not (exited and output_ended):
+        _kill_group(child)
+        if not exited:
+            os.waitpid(child, 0)
+        raise TimeoutError(f"{name} ran out of time")
+    if os.WIFSIGNALED(status):
+        raise ChildProcessError(f"{name} was killed")
+    return b"".join(chunks) if status == 0 else None
 
 
-def _run(argv: list[str], seconds: float) -> bytes | None:
+def _kill_group(leader: int) -> None:
+    try:
+        os.killpg(leader, 9)
+    except (ProcessLookupError, PermissionError):  # all have exited; macOS reports that as the second
+        return
+
+
+def _run_on_windows(argv: list[str], variables: dict[str, str], seconds: float) -> bytes | None:
     import subprocess
 
+    null = subprocess.DEVNULL
+    process = subprocess.Popen(argv, stdin=null, stdout=subprocess.PIPE, stderr=null, env=variables)
     try:
-        return subprocess.run(
-            argv, input=b"", capture_output=True, timeout=seconds, env=environment(), check=True
-        ).stdout
-    except (OSError, subprocess.SubprocessError):
-        return None
+        output, _ = process.communicate(timeout=max(seconds, 0))
+    except subprocess.TimeoutExpired:
+        # Git for Windows is a launcher, so killing only the child would leave the real git running.
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], stdout=null, stderr=null)
+        raise TimeoutError(f"{argv[0]} ran out of time") from None
+    return output if process.returncode == 0 else None

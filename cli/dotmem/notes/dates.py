@@ -20,18 +20,22 @@ def epoch(stamp: str) -> float:
     return datetime.fromisoformat(stamp).timestamp()
 
 
-def parse(text: str) -> str:
-    """Any usual spelling of a date, UTC unless it says otherwise. Raises ValueError with the cause."""
+def parse(text: str, *, end: bool = False) -> str:
+    """Any usual spelling of a date, UTC unless it says otherwise. Raises ValueError with the cause.
+
+    A month or a year stands for its first day, or with `end` for its last.
+    """
     text = text.strip()
     if re.fullmatch(r"\d{9,10}(\.\d+)?|\d{13}", text):
         return iso(float(text) / (1000 if text.isdigit() and len(text) == 13 else 1))
     try:
         return _spell(datetime.fromisoformat(text))
     except (ValueError, OverflowError):
-        return _parse_loosely(text)
+        return _parse_loosely(text, datetime(1, 12, 31) if end else datetime(1, 1, 1))
 
 
-def _parse_loosely(text: str) -> str:
+def _parse_loosely(text: str, default: datetime) -> str:
+    """`default` gives the parts that the text lacks. dateutil lowers its day to the last one that the month has."""
     from dateutil import parser
 
     if parts := re.match(r"(\d{1,2})([/-])(\d{1,2})\2\d{2,4}\b", text):
@@ -42,9 +46,7 @@ def _parse_loosely(text: str) -> str:
     try:
         if len(text) > 80 or (text.isdigit() and len(text) != 4):
             raise ValueError
-        moment = parser.parse(
-            re.sub("[年月]", "-", text).replace("日", " "), default=datetime(1, 1, 1), dayfirst=dotted
-        )
+        moment = parser.parse(re.sub("[年月]", "-", text).replace("日", " "), default=default, dayfirst=dotted)
         if moment.year == 1:
             raise ValueError
         return _spell(moment)
@@ -59,7 +61,5 @@ def bound(text: str, *, end: bool = False) -> str:
         return _spell(datetime.now(UTC) - timedelta(days=int(age[1]) * _UNITS[age[2][0]]))
     if text.lower() in ("today", "yesterday"):
         text = iso(time.time() - (86400 if text.lower() == "yesterday" else 0))[:10]
-    stamp = parse(text)
-    if end and re.fullmatch(r"\d{4}(-\d\d)?", text):
-        return f"{text[:4]}-{text[5:] or 12}-31T23:59:59Z"
+    stamp = parse(text, end=end)
     return f"{stamp[:10]}T23:59:59Z" if end and ":" not in text and stamp.endswith("T00:00:00Z") else stamp

@@ -7,7 +7,7 @@ import os
 import sqlite3
 
 from dotmem import __version__, folders, quickjson
-from dotmem.errors import NotFoundError
+from dotmem.errors import BusyError, DotmemError, NotFoundError
 from dotmem.settings import Settings
 from dotmem.store import secrets
 from dotmem.store.project import Project
@@ -95,13 +95,32 @@ def discard(project: Project) -> None:
             shutil.rmtree(os.path.join(project.cache, name), ignore_errors=True)
 
 
-def is_damage(error: sqlite3.Error) -> bool:
-    passing = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_FULL, sqlite3.SQLITE_READONLY)
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF not in passing
+class DamagedError(sqlite3.DatabaseError):
+    """The catalog holds something that dotmem did not write."""
 
 
-class OutdatedError(sqlite3.DatabaseError):
+class OutdatedError(DamagedError):
     """The catalog was built by another version, or under other privacy settings."""
+
+
+def is_damage(error: sqlite3.Error) -> bool:
+    """Return True if the file itself is at fault. Only then is a rebuild, which can take minutes, of any use."""
+    if isinstance(error, DamagedError):
+        return True
+    code = getattr(error, "sqlite_errorcode", None)
+    if code is None:  # raised by Python's module, as for stored text that is not UTF-8
+        return isinstance(error, sqlite3.OperationalError)
+    return code & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or code == sqlite3.SQLITE_IOERR_SHORT_READ
+
+
+def explain(project: Project, error: sqlite3.Error) -> Exception:
+    """Return the exception to raise for an error that is not damage. One with no outside cause is a bug."""
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL):
+        return BusyError(f"Another process is writing to the cache in {project.cache}. Try again in a moment.")
+    if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN):
+        return DotmemError(f"The cache in {project.cache} cannot be used: {error}. Is the disk full or read-only?")
+    return error
 
 
 class Catalog:
@@ -113,6 +132,8 @@ class Catalog:
         self.path = os.path.join(folders.private_dir(self.folder) if create else self.folder, "catalog.db")
         if not create and not os.path.exists(self.path):
             raise OutdatedError
+        if os.path.lexists(self.path) and not (os.path.isfile(self.path) and os.access(self.path, os.R_OK)):
+            raise DamagedError("the catalog is not a readable file")
         self.db = sqlite3.connect(self.path, timeout=patience, isolation_level=None, check_same_thread=False)
         try:
             self._check_version(create)
@@ -121,14 +142,26 @@ class Catalog:
             raise
 
     def _check_version(self, create: bool) -> None:
-        version = quickjson.dumps([__version__, _SCHEMA, self.settings.secret_patterns, secrets.allowed(self.project)])
         self.db.execute("PRAGMA synchronous = OFF")
-        if create and not self.column("PRAGMA user_version")[0]:
-            self._create(version)
-        if self.meta("version") != version:
+        try:
+            if create and not self.column("PRAGMA user_version")[0]:
+                self._create()
+            current = self.meta("version") == self._version()
+        except sqlite3.OperationalError as error:
+            # These statements never vary, so SQLite rejects them only if the file has other tables than ours.
+            if getattr(error, "sqlite_errorcode", None) != sqlite3.SQLITE_ERROR:
+                raise
+            current = False
+        if not current:
             raise OutdatedError
 
-    def _create(self, version: str) -> None:
+    def _version(self) -> str:
+        """Describe all that the contents depend on. With the file's own schema in it, a lost table is noticed here."""
+        tables = self.column("SELECT sql FROM sqlite_master")
+        privacy = [self.settings.secret_patterns, secrets.allowed(self.project)]
+        return quickjson.dumps([__version__, _SCHEMA, tables, privacy])
+
+    def _create(self) -> None:
         from dotmem.store import locks
 
         with locks.held(self.project.cache, "catalog", 60), self.db:
@@ -137,7 +170,7 @@ class Catalog:
             if not self.column("PRAGMA user_version")[0]:
                 for statement in (*_SCHEMA.split(";"), "PRAGMA user_version = 1"):
                     self.db.execute(statement)
-                self.set_meta("version", version)
+                self.set_meta("version", self._version())
                 self.set_meta("epoch", os.urandom(4).hex())
 
     def close(self) -> None:
@@ -201,4 +234,4 @@ def _record(text: str) -> "dict[str, Any]":
     try:
         return dict(quickjson.loads(text))
     except (ValueError, TypeError, AttributeError):
-        raise sqlite3.DatabaseError("damaged record") from None
+        raise DamagedError("damaged record") from None

@@ -1,6 +1,7 @@
 """What the project's git history says about a note's commit and files. Each answer is text, and empty for "no"."""
 
 import os
+import time
 from functools import cached_property
 
 from dotmem.recall.staleness import has_word, read_source
@@ -8,14 +9,19 @@ from dotmem.store.checkout import Checkout
 from dotmem.store.project import Project
 
 DEPTH = "--max-count=5000"  # commits searched
-_PLAIN_DIFF = ("--no-ext-diff", "--no-textconv", "--relative")
 _WORK = ("bugfix", "feature", "refactor", "change")
 
 
 class CodeHistory:
-    def __init__(self, project: Project, checkout: Checkout) -> None:
+    """Every question raises OSError if git has not answered by `deadline`, a time of `time.monotonic`."""
+
+    def __init__(self, project: Project, checkout: Checkout, deadline: float) -> None:
         self.project = project
-        self.git = checkout.git
+        self.checkout = checkout
+        self.deadline = deadline
+
+    def git(self, *arguments: str) -> str:
+        return self.checkout.ask(*arguments, seconds=self.deadline - time.monotonic())
 
     @cached_property
     def _subjects(self) -> dict[str, str]:
@@ -67,7 +73,7 @@ class CodeHistory:
     def _landed(self, commit: str, paths: tuple[str, ...]) -> bool:
         """Whether a branch's lines are here under other commits, as after a squash merge."""
         span = f"HEAD...{commit}"
-        patch = self.git("diff", *_PLAIN_DIFF, "--no-prefix", "-U0", span, "--", *paths)
+        patch = self.git("diff", "--relative", "--no-prefix", "-U0", span, "--", *paths)
         added: list[tuple[str, str]] = []
         path = ""
         for line in patch.split("\n")[:5000]:

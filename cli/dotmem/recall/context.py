@@ -60,6 +60,12 @@ def _on_files(outline: Outline, paths: "Sequence[str]") -> list[Entry]:
     return sorted(entries, key=lambda entry: entry.created, reverse=True)[:12]
 
 
+def check_ahead(catalog: Catalog) -> None:
+    """Fill the staleness cache for the notes that hooks show most, since a hook cannot wait for a slow git."""
+    outline = Outline(catalog)
+    mark_stale(catalog.project, [*outline.lessons(100), *outline.decisions(25), *outline.recent(50)], seconds=10)
+
+
 def start_context(
     catalog: Catalog,
     *,
@@ -80,7 +86,7 @@ def start_context(
     few = len(lessons) * 150 < room  # then each has room for more than its title
     sections = [Section("## Pinned notes and lessons", 0.4, lessons, detail=few)]
     if not lessons_only:
-        branch = catalog.project.checkout().head()[0]
+        branch = catalog.project.checkout().head(seconds=0.5)[0]
         last = outline.left_off(branch) or outline.left_off()
         for entry in last:
             entry.gist = outline.next_steps(entry)

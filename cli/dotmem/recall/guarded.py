@@ -24,7 +24,7 @@ def _read(path: str) -> str:
 
 def may_have_moved(project: Project) -> bool:
     checked_at = _read(renamed_list(project)).partition("\n")[0]
-    return checked_at != project.checkout().head()[1] and bool(_read(guarded_list(project)).strip())
+    return checked_at != project.checkout().head(seconds=0.5)[1] and bool(_read(guarded_list(project)).strip())
 
 
 def guarded_names(project: Project, paths: list[str]) -> list[str]:

@@ -15,6 +15,7 @@ from dotmem.privacy.gate import Gate
 from dotmem.recall.catalog import Catalog, Entry
 from dotmem.recall.guarded import guarded_list
 from dotmem.store import history, layout, secrets
+from dotmem.store.checkout import Checkout
 from dotmem.store.git import Git, GitError
 from dotmem.store.project import STORE
 from dotmem.text import one_line, tokens
@@ -70,9 +71,16 @@ def _tags(note: Note, aged: bool) -> Iterator[tuple[str, str]]:
 
 
 class Ingest:
-    """Runs inside the caller's transaction."""
+    """Runs inside the caller's transaction.
 
-    def __init__(self, catalog: Catalog, tips: Sequence[str]) -> None:
+    A hook passes `use_git=False`. What only history can tell is then left open, and `needs_history` is set in the
+    catalog if that is little enough for a hook to wait for.
+    """
+
+    def __init__(self, catalog: Catalog, tips: Sequence[str], *, use_git: bool) -> None:
+        self.use_git = use_git
+        self.provisional: set[str] = set()  # paths whose date is a guess, and which must be read again
+        self.needs_history = False
         self.catalog = catalog
         self.db = catalog.db
         self.store = catalog.project.store
@@ -84,7 +92,7 @@ class Ingest:
     def gate(self) -> Gate:
         return secrets.gate_for(self.catalog.project, self.catalog.settings)
 
-    def run(self, changed: dict[str, int], gone: list[str], ledgers_changed: bool, *, thorough: bool) -> None:
+    def run(self, changed: dict[str, int], gone: list[str], ledgers_changed: bool) -> None:
         before = self.db.total_changes
         notes = self._dated(note for path in changed if (note := self._read(path)))
         for path in (*gone, *changed):
@@ -98,11 +106,12 @@ class Ingest:
             unlisted = layout.read_ledger(self.store, layout.UNLISTED)
             self.db.executemany("INSERT INTO unlisted VALUES (?)", [(note_id,) for note_id in unlisted])
             self.touched.update(self.catalog.column("SELECT value FROM tags WHERE kind = 'source'"))
-        self._reconcile_aged(thorough)
+        self._reconcile_aged()
         if self.db.total_changes != before:
             self.catalog.set_meta("generation", os.urandom(8).hex())
             guarded = self.catalog.column("SELECT DISTINCT value FROM tags WHERE kind = 'guards'")
             folders.write_atomic(guarded_list(self.catalog.project), "\n".join(["", *guarded, ""]))
+        self.catalog.set_meta("needs_history", "yes" if self.needs_history else "")
 
     def _read(self, path: str) -> Note | None:
         try:
@@ -117,10 +126,15 @@ class Ingest:
         """A note without a date is as old as its first commit, to the day: the one answer that all clones share."""
         found = list(notes)
         undated = {note.path for note in found if not note.created}
-        try:
-            first = history.first_dates(self.git, undated, self.tips) if undated else {}
-        except GitError:
-            first = {}
+        first: dict[str, str] = {}
+        if undated and self.use_git:
+            try:
+                first = history.first_dates(self.git, undated, self.tips)
+            except GitError:
+                self.provisional = undated
+        elif undated:
+            self.provisional = undated
+            self.needs_history = True
         days = {path: dates.parse(first.get(path) or dates.iso())[:10] for path in undated}
         return [note if note.created else replace(note, created=f"{days[note.path]}T00:00:00Z") for note in found]
 
@@ -158,7 +172,7 @@ class Ingest:
             if (wanted := derived_id(path) if place else note_id).lower() != current.lower():
                 self.db.execute("UPDATE notes SET id = ? WHERE key = ?", (wanted, key))
 
-    def _reconcile_aged(self, thorough: bool) -> None:
+    def _reconcile_aged(self) -> None:
         """An aged note is in memory exactly while a summary lists it, it has no file, and it is not forgotten."""
         forgotten = layout.read_ledger(self.store, layout.FORGOTTEN)
         unresolved = json.loads(self.catalog.meta("unresolved") or '{"ids": [], "head": ""}')
@@ -173,17 +187,22 @@ class Ingest:
                 wanted = False
             if wanted:
                 missing.add(note_id)
-        head = (
-            " ".join(map(self.git.resolve, self.tips)).strip()
-            if missing and (thorough or len(missing) < HOOK_SHARE)
-            else ""
-        )
-        if head and (head != unresolved["head"] or not missing.issubset(unresolved["ids"])):
-            self._recover(missing)
+        head = self._history_tip() if missing else ""
+        if missing and (head != unresolved["head"] or not missing.issubset(unresolved["ids"])):
+            if not self.use_git:
+                self.needs_history |= len(missing) < HOOK_SHARE
+                head = ""
+            elif head:
+                self._recover(missing)
         # History may lag behind the files, as in the middle of a pull, so what is not found is looked for again.
         state = json.dumps({"ids": sorted(missing), "head": head}) if missing else ""
         if state != self.catalog.meta("unresolved"):
             self.catalog.set_meta("unresolved", state)
+
+    def _history_tip(self) -> str:
+        if self.use_git:
+            return " ".join(map(self.git.resolve, self.tips)).strip()
+        return Checkout(self.store).head(seconds=0.5)[1]
 
     def _recover(self, missing: set[str]) -> None:
         for path, data in history.removed_versions(self.git, self.tips):

@@ -50,19 +50,22 @@ class Memory:
 
     def read(self, reader: Callable[[Catalog], T], *, quick: bool = False) -> T:
         """Run `reader` on a catalog that reflects the files as they are now."""
-        for _ in range(2):
+        for last_try in (False, True):
             try:
                 self._refresh(quick)
                 return reader(self.catalog)
             except (sqlite3.Error, IndexDamagedError) as error:
                 cause = error
+                replaced = self._was_replaced()  # then the fault was in what another process has already discarded
                 if isinstance(error, sqlite3.Error) and not catalogs.is_damage(error):
-                    break
-                replaced = self._was_replaced()  # then the damage was in what another process has already discarded
-                self.release()
-                if not replaced:
+                    vanished = replaced or not self._catalog  # it may have been discarded while it was being opened
+                    if last_try or not vanished:
+                        raise catalogs.explain(self.project, error) from None
+                elif not replaced:
+                    self.release()
                     catalogs.discard(self.project)
-        raise DotmemError(f"The cache in {self.project.cache} cannot be used: {cause}. Is the disk full or read-only?")
+                self.release()
+        raise DotmemError(f"The cache in {self.project.cache} is damaged again after a rebuild: {cause}.")
 
     def refresh(self, *, quick: bool = False) -> Catalog:
         return self.read(lambda catalog: catalog, quick=quick)

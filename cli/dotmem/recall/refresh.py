@@ -2,11 +2,10 @@
 
 import marshal
 import os
-import sqlite3
 import stat
 
 from dotmem.recall import witness
-from dotmem.recall.catalog import Catalog
+from dotmem.recall.catalog import Catalog, DamagedError
 from dotmem.store import layout
 from dotmem.store.layout import stamp
 
@@ -23,7 +22,7 @@ def _unpack(listing: Listing) -> dict[str, int]:
     try:
         return dict(marshal.loads(listing[2]))
     except (EOFError, ValueError, TypeError):
-        raise sqlite3.DatabaseError("damaged listing") from None
+        raise DamagedError("damaged listing") from None
 
 
 def _stamps(folder: str, names: list[str]) -> list[int]:
@@ -64,7 +63,7 @@ def _known(catalog: Catalog) -> dict[str, Listing]:
     try:
         return {folder: marshal.loads(listing) for folder, listing in catalog.db.execute("SELECT * FROM folders")}
     except (EOFError, ValueError, TypeError):
-        raise sqlite3.DatabaseError("damaged listing") from None
+        raise DamagedError("damaged listing") from None
 
 
 def _survey(store: str, known: dict[str, Listing], quick: bool) -> dict[str, Listing]:
@@ -126,6 +125,7 @@ def refresh(
 ) -> bool:
     """Returns whether the catalog is now complete: not so if more than `most` files had changed.
 
+    `most` is for hooks, and also keeps git's history out of it: see `Ingest`.
     `quick` looks only in folders that gained or lost a name, which is enough after dotmem's own writes.
     `tips` are the commits in whose history aged notes are. `asked` is a witness that was started earlier.
     """
@@ -147,19 +147,22 @@ def refresh(
         changed = [path for path in after if after[path] != before.get(path) and layout.is_note_path(path)]
         changed.sort(key=lambda path: (not path.startswith(("observations/", "sessions/")), path.split("/")[1:]))
         postponed = set(changed[:-most] if most else ())
+        read_again = set(postponed)
         gone = [path for path in before if path not in after]
         if changed or gone or ledgers != catalog.meta("ledgers") or catalog.meta("unresolved"):
             from dotmem.recall.ingest import Ingest
 
             stamps = {path: after[path] for path in changed if path not in postponed}
-            Ingest(catalog, tips).run(stamps, gone, ledgers != catalog.meta("ledgers"), thorough=not most)
+            ingest = Ingest(catalog, tips, use_git=not most)
+            ingest.run(stamps, gone, ledgers != catalog.meta("ledgers"))
+            read_again |= ingest.provisional
             catalog.set_meta("ledgers", ledgers)
         if differing:
             catalog.set_meta("listing", os.urandom(8).hex())
         for folder in differing:
             catalog.db.execute("DELETE FROM folders WHERE folder = ?", (folder,))
             if folder in found:
-                files = {name: -1 if folder + name in postponed else at for name, at in _unpack(found[folder]).items()}
+                files = {name: -1 if folder + name in read_again else at for name, at in _unpack(found[folder]).items()}
                 listing = marshal.dumps((*found[folder][:2], _pack(files)))
                 catalog.db.execute("INSERT INTO folders VALUES (?, ?)", (folder, listing))
     return not postponed

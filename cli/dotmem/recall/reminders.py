@@ -40,10 +40,11 @@ def at_failure(catalog: Catalog, event: Event, told: Told) -> str:
 
 
 def at_files(catalog: Catalog, event: Event, told: Told, names: list[str]) -> str:
-    told.add("touched", dict.fromkeys(names, 0))
     entries = [entry for name in names for entry in catalog.tagged("guards", name, CURRENT, limit=20)]
     entries.sort(key=lambda entry: (not entry.pinned, entry.type != "lesson"))
-    return _remind(catalog, told, f"About {one_line(names[0], 120)}:", _from_elsewhere(entries, event, told))
+    text = _remind(catalog, told, f"About {one_line(names[0], 120)}:", _from_elsewhere(entries, event, told))
+    told.add("touched", dict.fromkeys(names, 0))  # last, so that a hook that fails leaves the file for the next
+    return text
 
 
 def _current(catalog: Catalog, entry: Entry) -> Entry:

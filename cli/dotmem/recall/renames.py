@@ -22,4 +22,5 @@ def record(catalog: Catalog) -> None:
     names = catalog.column("SELECT DISTINCT value FROM tags WHERE kind = 'guards'")
     moves = [f"{now}\t{name}" for name in names if (now := checker.follow(name)) and now != name]
     checker.save()
-    folders.write_atomic(renamed_list(catalog.project), "\n".join([checker.head, *moves]))
+    checked_at = checker.head if checker.complete else "incomplete"  # then the next start has it done again
+    folders.write_atomic(renamed_list(catalog.project), "\n".join([checked_at, *moves]))

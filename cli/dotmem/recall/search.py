@@ -15,6 +15,7 @@ from dotmem.text import printable
 ORDERS = ("relevance", "newest", "oldest")
 STALE = 0.6  # what is left of the score of a note that the code no longer bears out
 SESSION = 0.8  # a session's note retells its observations, which should come first
+MAX_VALUES = 5000  # of one filter; SQLite takes 32,766 parameters in a statement
 _OLDEST = "n.created, n.id"
 _TYPE_WORD = re.compile(rf"\s*(?:({'|'.join(TYPES).upper()})S?\b:?|(?i:({'|'.join(TYPES)})s?):)(?:\s+|$)")
 
@@ -43,21 +44,30 @@ class Filters:
 
     def sql(self) -> tuple[str, list[str]]:
         tag = "n.key IN (SELECT key FROM tags WHERE kind = '{}' AND {})"
-        within = "instr('/' || lower(value) || '/', '/' || lower(?) || '/')"  # a file, a folder, or a path's end
+        # A path matches a file, a folder, or a path's end.
+        within = (
+            "EXISTS (SELECT 1 FROM (VALUES {}) WHERE instr('/' || lower(value) || '/', '/' || lower(column1) || '/'))"
+        )
         since, until = self.span()
         conditions = {
-            "n.type = ?": self.types,
-            tag.format("concept", "value = ?"): [concept.lower() for concept in self.concepts],
+            "n.type IN ({})": self.types,
+            tag.format("concept", "value IN ({})"): [concept.lower() for concept in self.concepts],
             tag.format("file", within): self.paths(),
-            "n.created >= ?": [since],
-            "n.created <= ?": [until],
-            "instr(n.session, ?) = 1": [self.session],
-            "n.type != ?": [self.other_than],
-            "n.branch = ?": [self.branch],
+            "n.created >= {}": [since],
+            "n.created <= {}": [until],
+            "instr(n.session, {}) = 1": [self.session],
+            "n.type != {}": [self.other_than],
+            "n.branch = {}": [self.branch],
         }
-        used = {text: [printable(value).strip() for value in values if value] for text, values in conditions.items()}
-        where = " AND ".join(f"({' OR '.join([text] * len(values))})" for text, values in used.items() if values)
-        return where, [value for values in used.values() for value in values]
+        clauses, parameters = [], []
+        for condition, given in conditions.items():
+            values = [printable(value).strip() for value in given if value]
+            if len(values) > MAX_VALUES:
+                raise InputError(f"A filter may have {MAX_VALUES:,} values, and one has {len(values):,}.")
+            if values:
+                clauses.append(condition.format(", ".join(["(?)"] * len(values))))
+                parameters += values
+        return " AND ".join(clauses), parameters
 
 
 @dataclass
@@ -82,10 +92,33 @@ def search(
     order: str = "relevance",
 ) -> list[Hit]:
     query, filters = printable(query[:100_000]), filters or Filters()
-    if (word := _TYPE_WORD.match(query)) and not filters.types:  # as in `LESSON supabase`
-        query, filters = query[word.end() :], replace(filters, types=((word[1] or word[2]).lower(),))
-    where, parameters = replace(filters, files=with_former_names(memory.project, filters.paths())).sql()
     wanted = offset + limit
+    word = _TYPE_WORD.match(query)
+    if not word or filters.types:
+        return _search(memory, query, filters, wanted, order)[offset:]
+    # The first word may name a type, as in `LESSON supabase`, or be part of the text, as in `SESSION cookie`.
+    rest = query[word.end() :]
+    of_type = _search(memory, rest, replace(filters, types=((word[1] or word[2]).lower(),)), wanted, order)
+    if of_type and not rest.strip():
+        return of_type[offset:]
+    as_text = _search(memory, query, filters, wanted, order)
+    if not of_type:
+        return as_text[offset:]
+    quoting = memory.read(lambda catalog: [hit for hit in as_text if _quotes(catalog, hit.entry, query)], quick=True)
+    hits = list({hit.entry.id: hit for hit in [*quoting, *of_type]}.values())
+    if order != "relevance":
+        hits.sort(key=lambda hit: (hit.entry.created, hit.entry.id), reverse=order == "newest")
+    return hits[offset:wanted]
+
+
+def _quotes(catalog: Catalog, entry: Entry, query: str) -> bool:
+    """Return True if the note has the query's first two words side by side."""
+    opening = " ".join(query.lower().split()[:2])
+    return opening in " ".join(f"{entry.title} {catalog.body(entry)}".lower().split())
+
+
+def _search(memory: Memory, query: str, filters: Filters, wanted: int, order: str) -> list[Hit]:
+    where, parameters = replace(filters, files=with_former_names(memory.project, filters.paths())).sql()
 
     def find(catalog: Catalog) -> list[Hit]:
         allowed = set(catalog.column(f"SELECT key FROM notes n WHERE {where}", *parameters)) if where else None
@@ -98,7 +131,7 @@ def search(
             mark_stale(memory.project, [hit.entry for hit in hits])
         if order != "relevance":
             hits.sort(key=lambda hit: (hit.entry.created, hit.entry.id), reverse=order == "newest")
-        return _replacements_first(catalog, _uncrowded(hits), allowed)[offset:wanted]
+        return _replacements_first(catalog, _uncrowded(hits), allowed)[:wanted]
 
     return memory.read(find)
 

@@ -21,7 +21,7 @@ _KEPT_HEADS = 16
 
 
 def mark_stale(project: Project, entries: list[Entry], seconds: float = 3.0) -> list[Entry]:
-    """Set each entry's `stale` to the reason, if there is one. Past `seconds`, git is asked nothing more."""
+    """Set each entry's `stale` to the reason, if there is one. What git cannot tell in `seconds` is no reason."""
     suspects = [entry for entry in entries if (entry.files or entry.commit) and entry.type not in _RECORDS]
     if suspects:
         checker = Checker(project, seconds)
@@ -57,8 +57,9 @@ class Checker:
     def __init__(self, project: Project, seconds: float) -> None:
         self.project = project
         self.checkout = project.checkout()
-        self.branch, self.head = self.checkout.head()
         self.deadline = time.monotonic() + seconds
+        self.branch, self.head = self.checkout.head(seconds)
+        self.complete = True  # whether git has answered every question
         self.folder = os.path.join(project.cache, "checks")
         self.answers = folders.read_state(os.path.join(self.folder, self.head)) if self.head else {}
         self.known = len(self.answers)
@@ -86,19 +87,20 @@ class Checker:
         """Where the file is now: empty if nowhere, None if there was no time to find out."""
         if self._exists(path):
             return path
-        moved = self._ask("renamed", path) if self.head else ""
+        moved = self._ask("renamed", path)
         if moved is None or (moved and self._exists(moved)):
             return moved
-        if not self.head or not (moved or self._ask("is_tracked", path)):
-            return ""
-        return self._history().moved_in_work_tree(moved or path) if time.monotonic() < self.deadline else None
+        tracked = moved or self._ask("is_tracked", path)
+        if not tracked:
+            return tracked
+        return self._ask_now("moved_in_work_tree", moved or path)
 
     def _lost_identifier(self, entry: Entry, paths: list[str]) -> str:
         for name in entry.symbols or entry.named:
             if any(has_word(self._source(path), name) for path in paths):
                 continue
             moves = (self._ask("renamed", path) for path in paths)  # a new file may have taken the old name
-            if any(moved and has_word(self._source(moved), name) for moved in moves):
+            if any(moved is None or (moved and has_word(self._source(moved), name)) for moved in moves):
                 continue
             if entry.symbols or self._ask("once_held", name, entry.commit, entry.created, *entry.files[:20]):
                 return f"{name} is no longer in {', '.join(paths[:2])}"
@@ -109,17 +111,30 @@ class Checker:
             self.sources[path] = read_source(self.project, path)
         return self.sources[path]
 
-    def _history(self) -> "CodeHistory":
-        from dotmem.recall.code_history import CodeHistory
-
-        self.history = self.history or CodeHistory(self.project, self.checkout)
-        return self.history
-
     def _ask(self, question: str, *arguments: str) -> str | None:
+        """Return the cached answer, or else git's. None means that git gave none, which is never cached."""
         key = "\n".join((question, *arguments))
-        if key not in self.answers and self.head and time.monotonic() < self.deadline:
-            self.answers[key] = getattr(self._history(), question)(*arguments)
-        return self.answers.get(key)
+        if key not in self.answers:
+            answer = self._ask_now(question, *arguments)
+            if answer is None or not self.head:
+                return answer
+            self.answers[key] = answer
+        return str(self.answers[key])
+
+    def _ask_now(self, question: str, *arguments: str) -> str | None:
+        in_time = time.monotonic() < self.deadline
+        if not self.checkout.top or (in_time and not self.head):  # there is no history to ask
+            return ""
+        if in_time:
+            from dotmem.recall.code_history import CodeHistory
+
+            self.history = self.history or CodeHistory(self.project, self.checkout, self.deadline)
+            try:
+                return str(getattr(self.history, question)(*arguments))
+            except OSError:
+                pass
+        self.complete = False
+        return None
 
     def save(self) -> None:
         if len(self.answers) == self.known:

@@ -36,6 +36,7 @@ class Told:
         for kind, name, cost, writer in (line for line in lines if len(line) == 4 and line[2].isdecimal()):
             if kind == "compacted":
                 self.listed, self.spent, self.compacted = set(), 0, True
+                self.touched = set()  # with a new budget, a file's notes that did not fit get another chance
             elif kind == "listed":
                 self.listed.add(name)
             elif kind == "touched":

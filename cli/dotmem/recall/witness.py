@@ -40,8 +40,8 @@ def seal(project: Project, index: str, listing: str) -> None:
 def watched_files(project: Project) -> set[str]:
     """The files that git looks at, if all are as its index has them. Not those marked as assumed unchanged."""
     listed = processes.start(_git(project.store, "ls-files", "-v", "-z"), 10)
-    unchanged = processes.start(_git(project.store, "diff-files", "--quiet"), 10)() is not None
-    lines = os.fsdecode(listed() or b"").split("\0")
+    unchanged = processes.output_or_none(processes.start(_git(project.store, "diff-files", "--quiet"), 10)) is not None
+    lines = os.fsdecode(processes.output_or_none(listed) or b"").split("\0")
     return {line[2:] for line in lines if line.startswith("H ")} if unchanged else set()
 
 
@@ -57,5 +57,5 @@ class Witness:
     def vouches_for(self, listing: str) -> bool:
         """Whether every file in that listing of the catalog's is unchanged. New files are not its business."""
         answer, self.answer = self.answer, None
-        unchanged = answer is not None and answer() is not None
+        unchanged = answer is not None and processes.output_or_none(answer) is not None
         return unchanged and self.sealed == f"{index_state(self.project)} {listing}"

@@ -1,6 +1,7 @@
 """The project's own git checkout, which dotmem only reads. Hooks ask it often, so the basics come from its files."""
 
 import os
+import time
 
 from dotmem import processes
 from dotmem.folders import read_line
@@ -8,6 +9,10 @@ from dotmem.folders import read_line
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+
+_SETTINGS = ("core.fsmonitor=false", "core.quotePath=false", "color.ui=never", "log.showSignature=false")
+_DIFFING = ("diff", "diff-files", "diff-index", "diff-tree", "log", "show")
+_PROGRAMS = r"^(filter\..*\.(clean|smudge|process|required)|merge\..*\.driver|gpg\.(.*\.)?program)$"
 
 
 def git_dirs(folder: str) -> tuple[str, str] | None:
@@ -33,18 +38,21 @@ class Checkout:
     def __init__(self, folder: str) -> None:
         self.folder = folder
         self.top = self.git_dir = self.common_dir = ""
+        self._cancelled: list[str] | None = None
         for candidate in ancestors(folder):
             if dirs := git_dirs(candidate):
                 self.top, (self.git_dir, self.common_dir) = candidate, dirs
                 break
 
-    def head(self) -> tuple[str, str]:
+    def head(self, seconds: float = 10) -> tuple[str, str]:
         """The branch and the commit. Either may be empty."""
         head = read_line(os.path.join(self.git_dir, "HEAD")) if self.top else ""
         if not head.startswith("ref: "):
             return "", head
         if head.endswith("/.invalid"):  # refs are in a reftable, which only git can read
-            return self.git("branch", "--show-current").strip(), self.git("rev-parse", "HEAD").strip()
+            branch = self.start_git("branch", "--show-current", seconds=seconds)
+            commit = self.start_git("rev-parse", "HEAD", seconds=seconds)
+            return branch().strip(), commit().strip()
         return head.removeprefix("ref: refs/heads/"), self.resolve(head.removeprefix("ref: "))
 
     def resolve(self, ref: str) -> str:
@@ -58,23 +66,55 @@ class Checkout:
         return before.rpartition(b"\n")[2].decode() if found else ""
 
     def start_git(self, *arguments: str, seconds: float = 10) -> "Callable[[], str]":
-        """Start git in the project. The returned function waits for its output, which is empty if it failed."""
-        if not self.top:
+        """Start git in the project. The returned function waits for its output, which is empty if there was none."""
+        try:
+            finish = self._start(arguments, seconds)
+        except OSError:
             return lambda: ""
-        safe = [
-            "--no-optional-locks",
-            "--literal-pathspecs",
-            "-c",
-            "core.fsmonitor=false",
-            "-c",
-            "core.quotePath=false",
-        ]
-        plain = ["-c", "color.ui=never", "-c", "log.showSignature=false"]
-        finish = processes.start(["git", "-C", self.folder, *safe, *plain, *arguments], seconds)
-        return lambda: (finish() or b"").decode(errors="replace")
+        return lambda: (processes.output_or_none(finish) or b"").decode(errors="replace")
 
     def git(self, *arguments: str, seconds: float = 10) -> str:
         return self.start_git(*arguments, seconds=seconds)()
+
+    def ask(self, *arguments: str, seconds: float = 10) -> str:
+        """Like `git`, but raise OSError if git gives no answer in time. Use it for answers that will be kept."""
+        return (self._start(arguments, seconds)() or b"").decode(errors="replace")
+
+    def _start(self, arguments: tuple[str, ...], seconds: float) -> "Callable[[], bytes | None]":
+        if not self.top:
+            return lambda: None
+        deadline = time.monotonic() + seconds
+        # Git applies `safe.directory` only to a repository that it has to search for.
+        git = ["git", "-C", self.folder, f"--git-dir={os.path.abspath(self.git_dir)}"]
+        git += [f"--work-tree={os.path.abspath(self.top)}", "--no-optional-locks", "--literal-pathspecs"]
+        settings = list(_SETTINGS)
+        command, *options = arguments
+        if command in _DIFFING:
+            options = ["--no-ext-diff", "--no-textconv", *options]
+        env = {}
+        if not self._is_users_own():
+            settings += self._without_programs(git, seconds)
+            env["GIT_ALLOW_PROTOCOL"] = "none"  # a partial clone would fetch, with the program that its config names
+            if command in _DIFFING:
+                options.insert(0, "--ignore-submodules")  # each has a config of its own
+        git += [word for setting in settings for word in ("-c", setting)]
+        return processes.start([*git, command, *options], deadline - time.monotonic(), env)
+
+    def _is_users_own(self) -> bool:
+        if not hasattr(os, "geteuid"):
+            return False
+        paths = (self.top, os.path.join(self.top, ".git"), self.git_dir, self.common_dir)
+        return all(os.stat(path).st_uid == os.geteuid() for path in paths)
+
+    def _without_programs(self, git: list[str], seconds: float) -> list[str]:
+        """Return settings that cancel each program in the config, which is what `safe.directory` guards against."""
+        if self._cancelled is None:
+            listing = processes.start([*git, "config", "--name-only", "-z", "--get-regexp", _PROGRAMS], seconds)()
+            names = os.fsdecode(listing or b"").split("\0")[:-1]
+            if any("=" in name for name in names):  # `-c` cannot spell such a name
+                raise PermissionError(f"the git config of {self.top} names a program that cannot be turned off")
+            self._cancelled = [f"{name}=" for name in names]
+        return self._cancelled
 
     def start_changed_files(self) -> "Callable[[], list[str]]":
         """What differs from where this branch left the main one, committed or not."""

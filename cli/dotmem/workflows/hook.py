@@ -21,6 +21,9 @@ from dotmem.store.project import Project
 from dotmem.workflows import auto_init
 
 MAX_PAYLOAD = 32_000_000
+# Seconds that all of a hook's git calls may take together. Agents allow 30 at a start, and as little as 1.5 at the end.
+GIT_TIME_AT_START = 10.0
+GIT_TIME = 1.0
 
 
 class Installation:
@@ -52,6 +55,7 @@ def main(arguments: list[str], installation: Installation = PACKAGE) -> None:
         if not (event := module.read(payload)):
             return
         event = event.replace(agent=agent, cwd=event.cwd or os.getcwd(), time=time.time())
+        processes.limit_time(GIT_TIME_AT_START if event.kind in (kinds.START, kinds.SUBAGENT_START) else GIT_TIME)
         if project := projects.find(event.cwd) or (projects.find(started_in) if started_in else None):
             context, notice = handle(project, event, installation)
         elif event.kind == kinds.START and projects.lost(event.cwd):
@@ -157,6 +161,7 @@ def _remind(project: Project, config: Settings, event: Event) -> str:
         return ""
     import sqlite3
 
+    from dotmem.recall import catalog as catalogs
     from dotmem.recall import reminders
     from dotmem.recall.catalog import Catalog
 
@@ -166,7 +171,10 @@ def _remind(project: Project, config: Settings, event: Event) -> str:
             return reminders.at_prompt(catalog, event, told)
         familiar = reminders.at_failure(catalog, event, told) if failed else ""
         return familiar or (reminders.at_files(catalog, event, told, names) if names else "")
-    except sqlite3.Error:  # the next search or session start rebuilds it
+    except sqlite3.Error as error:
+        if not catalogs.is_damage(error) and catalogs.explain(project, error) is error:
+            raise
+        # The next search or session start rebuilds a damaged catalog, or says why it cannot be used.
         return ""
 
 

@@ -2,12 +2,13 @@
 
 import os
 import sqlite3
+import sys
 import time
 
+from dotmem import processes
 from dotmem.capture import event as kinds
 from dotmem.capture.event import Event
 from dotmem.capture.spool import MAX_EVENTS, Spool, kind_of
-from dotmem.errors import DotmemError
 from dotmem.recall import catalog as catalogs
 from dotmem.recall.catalog import Catalog
 from dotmem.recall.context import start_context
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
 MOST_FILES = 1500  # read while the agent waits, lessons and the newest first; the worker reads the rest
+CATCH_UP = 5.0  # seconds to wait for what needs the store's git; the worker finishes the rest
 HANDOVER = 2.0  # seconds to wait for the write-up of a session that has only just ended
 
 
@@ -38,7 +40,7 @@ def start_session(project: Project, settings: Settings, event: Event, witness: W
         context, behind = _context(project, settings, event, witness, changed_files)
     except sqlite3.Error as error:
         if not catalogs.is_damage(error):
-            raise DotmemError(f"the cache cannot be used: {error}") from None
+            raise catalogs.explain(project, error) from None
         catalogs.discard(project)
         context, behind = _context(project, settings, event, witness, list)
     if subagent:
@@ -53,12 +55,15 @@ def _context(
     project: Project, settings: Settings, event: Event, witness: Witness, changed_files: "Callable[[], list[str]]"
 ) -> tuple[str, bool]:
     catalog = Catalog(project, settings, patience=1)
+    caught_up = True
     try:
-        if refresh(catalog, most=MOST_FILES, asked=witness) and pages_touched(catalog):
-            _take_in_pages(project, settings)
-    except sqlite3.OperationalError as error:  # a writer is at work, and what it last finished will do
-        if catalogs.is_damage(error):
+        complete = refresh(catalog, most=MOST_FILES, asked=witness)
+        if complete and (catalog.meta("needs_history") or pages_touched(catalog)):
+            caught_up = _catch_up(project)
+    except sqlite3.OperationalError as error:
+        if catalogs.is_damage(error) or catalogs.explain(project, error) is error:
             raise
+        # Otherwise a writer is at work or the disk is full, and what was last finished will do.
     told = Told(project, event)
     if event.text == "compact":
         told.add("compacted", {"": 0})
@@ -70,7 +75,7 @@ def _context(
         lessons_only=event.kind == kinds.SUBAGENT_START,
     )
     told.add("listed", dict.fromkeys(considered, 0))
-    return context, catalog.meta("generation") != catalog.meta("settled")
+    return context, not caught_up or catalog.meta("generation") != catalog.meta("settled")
 
 
 def _known(catalog: Catalog, event: Event, told: Told) -> set[str]:
@@ -82,16 +87,13 @@ def _known(catalog: Catalog, event: Event, told: Told) -> set[str]:
     }
 
 
-def _take_in_pages(project: Project, settings: Settings) -> None:
-    """Text typed into MEMORY.md must be a note before the agent can be told of it."""
-    try:
-        from dotmem.recall.memory import Memory
-        from dotmem.workflows.reading import take_in_pages
+def _catch_up(project: Project) -> bool:
+    """Do the part of a start that needs the store's git, and return whether it was finished in time.
 
-        with Memory(project, settings) as memory:
-            take_in_pages(memory)
-    except ImportError:  # the plugin is still installing what this needs
-        return
+    It runs in a process of its own, so that one limit covers every git call. The journal makes killing it safe.
+    """
+    command = [sys.executable, "-E", "-P", "-m", "dotmem.workflows.catch_up", project.root]
+    return processes.output_or_none(processes.start(command, CATCH_UP)) is not None
 
 
 def _close_open_turns(project: Project) -> bool:

@@ -11,6 +11,7 @@ from dotmem.errors import BusyError, DotmemError
 from dotmem.llm import accounts
 from dotmem.observe.batch import carry_folder
 from dotmem.recall import renames, told
+from dotmem.recall.context import check_ahead
 from dotmem.recall.engine import model
 from dotmem.recall.memory import Memory
 from dotmem.store import locks
@@ -36,6 +37,7 @@ def work(project: Project) -> None:
             return
         with reported(project, "Notes were not written"), open_memory(project) as memory:
             _catch_up(memory, everything=False)
+            memory.read(check_ahead, quick=True)
             _upkeep(memory)
 
 
