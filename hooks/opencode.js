@@ -2,7 +2,7 @@
 import { spawn } from "node:child_process"
 import { existsSync } from "node:fs"
 
-const { python, entry, mcp, readingTools } = __INSTALLATION__
+const { python, entry, mcp, readingTools, gone } = __INSTALLATION__
 
 // Never rejects: an error thrown in a plugin would fail the user's prompt or the agent's tool call.
 const runHook = (payload) =>
@@ -19,7 +19,17 @@ const runHook = (payload) =>
     .catch(() => ({}))
 
 export const Dotmem = async ({ directory, client }) => {
-  if (!existsSync(python) || !existsSync(entry)) return {}
+  const warn = (message) => client.tui.showToast({ body: { message, variant: "warning" } }).catch(() => {})
+
+  if (!existsSync(python) || !existsSync(entry)) {
+    const warned = new Set()
+    return {
+      "chat.message": async ({ sessionID }) => {
+        if (!warned.has(sessionID)) warn(gone)
+        warned.add(sessionID)
+      },
+    }
+  }
 
   const parents = new Map() // a subagent is a session of its own
   const briefings = new Map() // what each session is told with every request
@@ -32,7 +42,7 @@ export const Dotmem = async ({ directory, client }) => {
     const payload = { session: rootOf(id), subagent: parents.has(id) ? id : "", cwd: directory, ...fields }
     queue = queue.then(async () => {
       const { context = "", notice } = await runHook(payload)
-      if (notice) client.tui.showToast({ body: { message: notice, variant: "warning" } }).catch(() => {})
+      if (notice) warn(notice)
       return context
     })
     return queue

@@ -117,7 +117,7 @@ def test_a_batch_that_meets_a_bug_holds_up_no_later_one(shop, monkeypatch, step)
         flush(memory)
     assert "ZeroDivisionError" in health.last_failure(shop.project)["message"]
     shop.session("s2").fix_the_discount()
-    assert [note["session"] for note in shop.notes("bugfix")] == ["s2"]
+    assert "s2" in [note["session"] for note in shop.notes("bugfix")]
 
 
 def test_damaged_state_files_stop_nothing(shop):

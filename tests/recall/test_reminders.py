@@ -75,6 +75,7 @@ def test_the_budget_holds_across_parallel_hooks_and_compaction_renews_it(shop):
     assert session.read(files[20]) == ""
     session.start("compact")
     assert files[21] in session.read(files[21])
+    assert files[20] in session.read(files[20])  # it did not fit before
 
 
 @pytest.mark.parametrize("setting", ["false", "true"])

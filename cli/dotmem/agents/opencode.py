@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from dotmem import folders
-from dotmem.agents.registration import READING_TOOLS, OwnFile, Registration, mcp_command
+from dotmem.agents.registration import GONE, READING_TOOLS, OwnFile, Registration, mcp_command
 
 TITLE = "OpenCode"
 ADVICE = ""
@@ -27,6 +27,7 @@ def registrations() -> list[Registration]:
         "entry": folders.shipped("hooks", "entry.py"),
         "mcp": mcp_command(),
         "readingTools": READING_TOOLS,
+        "gone": GONE,
     }
     source = Path(folders.shipped("hooks", "opencode.js")).read_text(encoding="utf-8")
     text = source.replace("__INSTALLATION__", json.dumps(installation, indent=2))

@@ -1,5 +1,6 @@
 """What dotmem adds to an agent's set-up, as data: so that one installer can add it, and take exactly that back."""
 
+import json
 import shlex
 import sys
 from pathlib import Path
@@ -8,6 +9,10 @@ from typing import Any, NamedTuple
 from dotmem import folders, processes
 
 READING_TOOLS = ("search", "timeline", "get_observations")
+GONE = (
+    "dotmem: its hooks cannot run, so nothing is recorded or recalled. Its Python may have been moved or deleted."
+    " Run dotmem doctor --fix, after installing dotmem again if need be."
+)
 
 
 class Setting(NamedTuple):
@@ -29,10 +34,14 @@ class OwnFile(NamedTuple):
 Registration = Setting | OwnFile
 
 
-def hook_command(agent: str) -> str:
-    """Exits 0 even when dotmem or its Python is gone: a missing script exits 2, and that blocks every prompt."""
+def hook_command(agent: str, *, at_start: bool = False) -> str:
+    """Exits 0 even when dotmem or its Python is gone: a missing script exits 2, and that blocks every prompt.
+
+    At a session's start the shell then tells the user, since nothing of dotmem's is left that could.
+    """
     words = (Path(sys.executable).as_posix(), "-E", "-S", Path(folders.shipped("hooks", "entry.py")).as_posix(), agent)
-    return f"{shlex.join(words)} || exit 0"
+    fallback = shlex.join(["echo", json.dumps({"systemMessage": GONE})]) if at_start else "exit 0"
+    return f"{shlex.join(words)} || {fallback}"
 
 
 def is_our_hook(value: object) -> bool:
@@ -48,11 +57,11 @@ def is_our_server(value: object) -> bool:
 def hook_settings(file: Path, agent: str) -> list[Registration]:
     """From the agent's manifest in `hooks`, which gives each event's options."""
     manifest = folders.read_state(folders.shipped("hooks", f"{agent}.json"))
-    hook = {"type": "command", "command": hook_command(agent)}
-    return [
-        Setting(file, ("hooks", event), {"hooks": [hook | options]}, "hooks", True)
-        for event, options in manifest.items()
-    ]
+    settings: list[Registration] = []
+    for event, options in manifest.items():
+        hook = {"type": "command", "command": hook_command(agent, at_start=event == "SessionStart")}
+        settings.append(Setting(file, ("hooks", event), {"hooks": [hook | options]}, "hooks", True))
+    return settings
 
 
 def mcp_command() -> list[str]:

@@ -13,11 +13,19 @@ def command() -> None:
     Example:
       dotmem flush && git -C .memory log -1
     """
+    from dotmem.workflows import failed
     from dotmem.workflows.status import problems
     from dotmem.workflows.worker import flush
 
     with memory_here() as memory:
         written = flush(memory)
-        say(f"Wrote {count(written, 'note')}." if written else "Memory is up to date.")
+        kept = failed.kept(memory.project)
+        if written or kept:
+            say(f"Wrote {count(written, 'note')}.")
+        else:
+            say("Memory is up to date.")
+        if kept:
+            turns = count(len(kept), "turn")
+            say((f"Kept {turns} that could not be written up. `dotmem doctor` says more.", "yellow"), err=True)
         for path, problem in memory.read(problems, quick=True).items():
             say((f"{path}: {problem}", "yellow"), err=True)

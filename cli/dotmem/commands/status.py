@@ -35,6 +35,11 @@ def command(as_json: bool) -> None:
     }
     for name, value in rows.items():
         say((f"{name:14}", "dim"), value)
+    if state["failed_batches"]:
+        turns = count(state["failed_batches"], "turn")
+        say((f"Kept: {turns} could not be written up. `dotmem flush` tries again.", "yellow"))
+    for agent, path in state["broken_hooks"].items():
+        say((f"Broken: the hooks of {agent} run {path}, which is gone. Run `dotmem doctor --fix`.", "yellow"))
     if state["waiting_for"]:
         say((f"Waiting: .memory has {state['waiting_for']} under way. Finish or abort it with git.", "yellow"))
     for path, problem in state["problems"].items():

@@ -39,13 +39,13 @@ def observe(memory: Memory, batch: Batch, *, use_model: bool, on_failure: Callab
 
     so_far, known = memory.read(background, quick=True)
     origin = models.Origin(memory.project, batch.last.agent, batch.last.session)
-    if use_model and (model := models.choose(memory.settings, origin)):
-        from dotmem.observe import modelled
+    try:
+        if use_model and (model := models.choose(memory.settings, origin)):
+            from dotmem.observe import modelled
 
-        try:
             return modelled.observe(model, batch, so_far, known)
-        except models.ModelError as error:
-            on_failure(error)
+    except Exception as error:  # a bug in an observer must not cost the turn
+        on_failure(error)
     return rules.observe(batch, so_far, known)
 
 
@@ -80,6 +80,9 @@ def to_notes(memory: Memory, gate: Gate, batch: Batch, result: WriteUp, author: 
         title = one_line([*account.request, *account.completed, *account.learned, "Session"][0], 100)
         values = {**origin, "title": title, "body": account.render(), "concepts": list(dict.fromkeys(concepts))[:5]}
         if current:
+            previous = current.updated or current.created
+            if now < previous <= dates.iso():  # a batch that is tried again is older than the turns since
+                now = previous
             notes.append(revise(gate, current, updated=now, **values))
         else:
             notes.append(compose(gate, type="session", created=now, **values))

@@ -24,7 +24,7 @@ CREATE TABLE unlisted (id TEXT PRIMARY KEY);
 CREATE TABLE notes (
     key INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT COLLATE NOCASE, declared TEXT COLLATE NOCASE, path TEXT,
     aged INTEGER, stamp INTEGER, type TEXT COLLATE NOCASE, created TEXT, updated TEXT, session TEXT, branch TEXT,
-    pinned INTEGER, problem TEXT, record TEXT
+    pinned INTEGER, problem TEXT, record TEXT, created_order TEXT, updated_order TEXT
 );
 CREATE TABLE bodies (key INTEGER PRIMARY KEY, body TEXT);
 CREATE TABLE tags (
@@ -35,10 +35,11 @@ CREATE INDEX notes_by_id ON notes (id);
 CREATE INDEX notes_by_declared ON notes (declared);
 CREATE INDEX notes_by_path ON notes (path);
 CREATE INDEX notes_by_created ON notes (created, id);
-CREATE INDEX notes_by_type ON notes (type, updated, id);
+CREATE INDEX notes_by_type ON notes (type, updated_order, id);
 CREATE INDEX notes_by_session ON notes (session) WHERE session != '';
 CREATE INDEX notes_live ON notes (aged, created, id, type);
-CREATE INDEX notes_pinned ON notes (updated, id) WHERE pinned;
+CREATE INDEX notes_recent ON notes (aged, created_order, id, type);
+CREATE INDEX notes_pinned ON notes (updated_order, id) WHERE pinned;
 CREATE INDEX notes_with_problems ON notes (path) WHERE problem != ''
 """
 _LINKED = """(SELECT {column} FROM tags t JOIN notes other ON other.key = t.key

@@ -21,6 +21,7 @@ from dotmem.store.project import STORE
 from dotmem.text import one_line, tokens
 
 HOOK_SHARE = 500  # aged notes that a hook will wait for
+MISDATED = "misdated"  # a frontmatter key; each item is "DATE after DATE"
 
 
 def screened(gate: Gate, data: bytes, path: str) -> Note:
@@ -54,6 +55,16 @@ def _gist(note: Note) -> list[str]:
     pieces = re.split(r"\n\s*\n|\n(?=\s*[-*] )", re.sub(r"(?m)^#+ .*$", "", note.body[:3000]))
     lines = (one_line(piece.strip().removeprefix("- "), 240) for piece in pieces)
     return [line for line in lines if line.rstrip(".") and line.rstrip(".") not in note.title][:3]
+
+
+def _order(note: Note, stamp: str) -> str:
+    """Return the text by which one of a note's dates sorts. A date marked as wrong goes just after a sound one."""
+    marks = note.extra.get(MISDATED)
+    for mark in marks if isinstance(marks, list) else ():
+        wrong, _, sound = str(mark).partition(" after ")
+        if wrong == stamp and sound:
+            return f"{sound} {stamp}"
+    return stamp
 
 
 def _tags(note: Note, aged: bool) -> Iterator[tuple[str, str]]:
@@ -141,9 +152,10 @@ class Ingest:
     def _insert(self, note: Note, stamp: int, *, aged: bool) -> None:
         row = (note.id, note.id, note.path, aged, stamp, note.type, note.created, note.updated or note.created)
         rest = (note.session, note.branch, note.pinned, note.problem, json.dumps(record(note)))
-        key = self.db.execute(f"INSERT INTO notes VALUES (NULL{', ?' * 13})", row + rest).lastrowid
+        order = (_order(note, note.created), _order(note, note.updated or note.created))
+        key = self.db.execute(f"INSERT INTO notes VALUES (NULL{', ?' * 15})", row + rest + order).lastrowid
         self.db.execute("INSERT INTO bodies VALUES (?, ?)", (key, note.body))
-        tags = [(kind, value, note.created, key) for kind, value in _tags(note, aged)]
+        tags = [(kind, value, order[0], key) for kind, value in _tags(note, aged)]
         self.db.executemany("INSERT OR IGNORE INTO tags VALUES (?, ?, ?, ?)", tags)
         if not aged:
             self.touched.update((note.id, *note.sources))

@@ -6,7 +6,7 @@ from dotmem.recall.catalog import SUPERSEDED_BY, Catalog, Entry
 
 CURRENT = f"{SUPERSEDED_BY} IS NULL"
 LISTED = f"{CURRENT} AND (n.pinned OR n.id NOT IN (SELECT id FROM unlisted))"
-_LATEST = "n.updated DESC, n.id DESC"
+_LATEST = "n.updated_order DESC, n.id DESC"
 
 
 def line_key(line: str) -> str:
@@ -46,7 +46,7 @@ class Outline:
 
     def recent(self, limit: int) -> list[Entry]:
         others = "+n.type NOT IN ('lesson', 'decision', 'summary', 'session') AND n.aged = 0 AND NOT n.pinned"
-        return self._select(others, order="n.created DESC, n.id DESC", limit=limit)
+        return self._select(others, order="n.created_order DESC, n.id DESC", limit=limit)
 
     def sessions(self, limit: int, branch: str | None = None) -> list[Entry]:
         if branch is None:

@@ -8,6 +8,11 @@ from dotmem.store import health
 from dotmem.store.project import Project
 
 
+def is_temporary(error: Exception) -> bool:
+    """Return True for a fault of the machine, such as a full disk or a busy store, and False for a bug or bad input."""
+    return isinstance(error, DotmemError | OSError) and not isinstance(error, InputError)
+
+
 @contextmanager
 def reported(project: Project, doing: str) -> Iterator[None]:
     """Around one job, so that the next still runs."""
@@ -23,6 +28,6 @@ def skipped_if_hopeless(project: Project, doing: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        if isinstance(error, DotmemError | OSError) and not isinstance(error, InputError):
+        if is_temporary(error):
             raise
         health.record(project, doing, error)

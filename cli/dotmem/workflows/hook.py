@@ -142,7 +142,37 @@ def handle(project: Project, event: Event, installation: Installation = PACKAGE)
 def _capture(project: Project, event: Event, installation: Installation) -> None:
     if event.kind in (kinds.START, kinds.SUBAGENT_START) or is_own(event):
         return
-    branch, commit = project.checkout().head()
+    if _stays_in(project, event):
+        _spool(project, event, installation)
+        return
+    from dotmem.workflows import siblings
+
+    for owner, share in siblings.route(project, event):
+        if owner.key == project.key or _records(owner):
+            _spool(owner, share, installation)
+        elif share.action == kinds.EDIT:  # the path alone, by which the answer about it is left out too
+            _spool(project, share.replace(text="", output=""), installation)
+
+
+def _stays_in(project: Project, event: Event) -> bool:
+    """Return True if the event cannot concern another project, which spares most tool hooks an import."""
+    if event.action == kinds.EDIT:
+        paths = [os.path.join(event.cwd, os.path.expanduser(path)) for path in event.paths if "\0" not in path]
+        return all((projects.find(path) or project).key == project.key for path in paths)
+    if event.action == kinds.RUN:
+        return not event.text.startswith(("cd ", "git -C "))
+    return event.kind not in kinds.BOUNDARIES
+
+
+def _records(project: Project) -> bool:
+    try:
+        return settings.load(project.key).observer != "off"
+    except DotmemError:  # its worker will wait for valid settings
+        return True
+
+
+def _spool(project: Project, event: Event, installation: Installation) -> None:
+    branch, commit = project.checkout().head(seconds=0.5)
     waiting = Spool(project.data).append(event.replace(folder=project.here, branch=branch, commit=commit))
     if event.kind in kinds.BOUNDARIES or waiting % LONG_TURN == 0:
         wake_worker(project, installation)

@@ -5,7 +5,7 @@ import sqlite3
 import sys
 import time
 
-from dotmem import processes
+from dotmem import folders, processes
 from dotmem.capture import event as kinds
 from dotmem.capture.event import Event
 from dotmem.capture.spool import MAX_EVENTS, Spool, kind_of
@@ -45,9 +45,8 @@ def start_session(project: Project, settings: Settings, event: Event, witness: W
         context, behind = _context(project, settings, event, witness, list)
     if subagent:
         return context, "", False
-    has_work = (
-        _close_open_turns(project) or behind or may_have_moved(project) or schedule.anything_due(project, settings)
-    )
+    unwritten = _close_open_turns(project) or bool(folders.list_dir(os.path.join(project.data, "failed")))
+    has_work = unwritten or behind or may_have_moved(project) or schedule.anything_due(project, settings)
     return context, health.take_notice(project), has_work
 
 

@@ -17,7 +17,8 @@ from dotmem.recall.memory import Memory
 from dotmem.store import health, locks
 from dotmem.store.git import GitError
 from dotmem.store.remote import without_password
-from dotmem.workflows import hand_edits
+from dotmem.workflows import failed, hand_edits
+from dotmem.workflows.doctor.agents import missing_programs
 from dotmem.workflows.sync import remote_of
 from dotmem.workflows.worker import model_problem_path
 
@@ -58,6 +59,7 @@ def status(memory: Memory) -> dict[str, Any]:
         "notes": counts.get(0, 0),
         "aged_notes": counts.get(1, 0),
         "pending_events": Spool(project.data).count(),
+        "failed_batches": len(failed.kept(project)),
         "observer": describe(settings, Origin(project)),
         "tokens_today": sum(spent.values()),
         "upkeep_tokens_today": spent.get("upkeep", 0),
@@ -66,6 +68,7 @@ def status(memory: Memory) -> dict[str, Any]:
         "search": mode,
         "search_detail": detail,
         "agents": [name for name in known.AGENTS if is_registered(name)],
+        "broken_hooks": missing_programs(),
         "remote": remote or None,
         "waiting_for": locks.under_way(os.path.join(project.store, ".git")) or None,
         "last_failure": health.last_failure(project),

@@ -16,10 +16,10 @@ from dotmem.recall.engine import model
 from dotmem.recall.memory import Memory
 from dotmem.store import locks
 from dotmem.store.project import Project
-from dotmem.workflows import purge, reflect, schedule
+from dotmem.workflows import misdated, purge, reflect, schedule
 from dotmem.workflows.background import reported
 from dotmem.workflows.reading import open_memory
-from dotmem.workflows.write_up import drain
+from dotmem.workflows.write_up import drain, retry_failed
 from dotmem.workflows.writer import writing
 
 PATIENCE = 1800  # seconds to wait for the worker before
@@ -52,6 +52,8 @@ def _catch_up(memory: Memory, *, everything: bool) -> int:
         pass
     with reported(memory.project, "A purge was not finished"):
         purge.finish(memory)
+    with reported(memory.project, "Notes with future dates were not put in order"):
+        misdated.mark(memory)
     written = drain(memory, everything=everything)
     with reported(memory.project, "Reflection failed"):
         written += reflect.on_queued(memory)
@@ -67,6 +69,8 @@ def _upkeep(memory: Memory) -> None:
         schedule.mark_done(project, "upkeep")
         with suppress(DotmemError):  # `status` says why there is no model
             fetch_model(memory)
+        with reported(project, "Notes were not written"):
+            retry_failed(memory)
         if settings.auto_age and settings.observer != "off":
             with reported(project, "Aging failed"):
                 age.age(memory, automatic=True)

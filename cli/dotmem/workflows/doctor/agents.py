@@ -1,9 +1,13 @@
 """Each agent's hooks and MCP server: the commands that its settings files hold now, and whether they work."""
 
 import json
+import os
 import re
+import shlex
+import shutil
 import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +15,7 @@ from dotmem import folders
 from dotmem.agents import claude_code, known
 from dotmem.agents.document import Document, read
 from dotmem.agents.installer import Plan, is_registered
-from dotmem.agents.registration import OwnFile, Registration, Setting, is_our_hook, is_our_server
+from dotmem.agents.registration import GONE, OwnFile, Registration, Setting, is_our_hook, is_our_server
 from dotmem.capture.payload import table
 from dotmem.errors import InputError
 from dotmem.workflows.doctor.exam import Exam, Finding
@@ -28,6 +32,7 @@ class Wiring:
     servers: set[tuple[str, ...]] = field(default_factory=set)
     missing: list[str] = field(default_factory=list)
     disabled: list[str] = field(default_factory=list)
+    warns: bool = False  # whether a session's start tells the user if the hooks cannot run
 
 
 def check(exam: Exam) -> Iterator[Finding]:
@@ -47,6 +52,29 @@ def check(exam: Exam) -> Iterator[Finding]:
             yield Finding("skipped", f"{known.AGENTS[name].TITLE} is installed, but not set up", advice=advice)
 
 
+def missing_programs() -> dict[str, str]:
+    """Return, for each agent whose hooks cannot start, the Python or script that is gone. Nothing is run."""
+    missing = {}
+    for name in filter(is_registered, known.AGENTS):
+        with suppress(InputError):  # `doctor` reports settings that cannot be read
+            for command in _wiring(name, known.AGENTS[name].registrations()).hooks:
+                if path := _missing_program(command):
+                    missing[name] = path
+    return missing
+
+
+def _missing_program(command: Command) -> str:
+    try:
+        words = shlex.split(command) if isinstance(command, str) else list(command)
+        flags = words.index("-S") - 1
+        python, script = (os.path.expandvars(os.path.expanduser(words[at])) for at in (flags - 1, flags + 2))
+    except (ValueError, IndexError):  # it is the plugin's, or the user has rewritten it
+        return ""
+    if not shutil.which(python):
+        return python
+    return "" if os.path.exists(script) else script
+
+
 def _registered(name: str, probe: Probe | None) -> Iterator[Finding]:
     agent = known.AGENTS[name]
     try:
@@ -60,6 +88,9 @@ def _registered(name: str, probe: Probe | None) -> Iterator[Finding]:
         yield Finding("problem", summary, wiring.disabled, "Remove that setting.")
     if wiring.missing:
         yield Finding("problem", f"{agent.TITLE}: part of the set-up is gone", wiring.missing, repair=repair)
+    if repair and wiring.hooks and not wiring.warns:
+        summary = f"{agent.TITLE}: its hooks are an earlier version's, which would not say if their Python were gone"
+        yield Finding("warning", summary, repair=repair)
     for part, tried, failures in _trials(name, wiring, probe):
         if failures:
             advice = "" if repair else f"Run `dotmem uninstall --agent {name}`, then `dotmem init --agent {name}`."
@@ -72,7 +103,10 @@ def _registered(name: str, probe: Probe | None) -> Iterator[Finding]:
 
 def _trials(name: str, wiring: Wiring, probe: Probe | None) -> Iterator[tuple[str, bool, list[str]]]:
     if probe:
-        hooks = {command: probe.hook(name, command, wiring.events) for command in wiring.hooks}
+        hooks = {}
+        for command in wiring.hooks:
+            gone = _missing_program(command)
+            hooks[command] = f"{gone} is gone" if gone else probe.hook(name, command, wiring.events)
         servers: dict[Command, str] = {command: probe.server(command) for command in wiring.servers}
         for part, causes in (("the hooks", hooks), ("the MCP server", servers)):
             spelled = {key if isinstance(key, str) else " ".join(key): cause for key, cause in causes.items() if cause}
@@ -103,6 +137,7 @@ def _add_setting(wiring: Wiring, setting: Setting, present: Any) -> bool:
     if _our_hooks([setting.value]):
         wiring.events.append(setting.keys[-1])
         wiring.hooks |= _our_hooks(present)
+        wiring.warns |= any(GONE in command for command in _our_hooks(present))
         return bool(_our_hooks(present))
     if is_our_server(setting.value):
         if command := table(present).get("command"):
@@ -119,6 +154,7 @@ def _add_file(wiring: Wiring, name: str, item: OwnFile) -> bool:
         found = json.loads(_INSTALLATION.findall(read(item.file) or "")[0])
         wiring.hooks.add((found["python"], "-E", "-S", found["entry"], name))
         wiring.servers.add(tuple(found["mcp"]))
+        wiring.warns = "gone" in found
     except (LookupError, ValueError):
         return False
     return True

@@ -16,7 +16,7 @@ from dotmem.store import health, layout
 from dotmem.store.change import Journal
 from dotmem.store.secrets import gate_for
 from dotmem.text import count
-from dotmem.workflows import hand_edits, worker
+from dotmem.workflows import failed, hand_edits, worker
 from dotmem.workflows.doctor.exam import Exam, Finding
 from dotmem.workflows.schedule import DAY
 from dotmem.workflows.write_up import ABANDONED
@@ -63,6 +63,10 @@ def spool(exam: Exam) -> Iterator[Finding]:
         yield Finding("ok", f"a worker is writing up {waiting}")
         return
     flush = None if exam.failed & {"git", "settings", "history", "locks"} else partial(_flush, exam)
+    if kept := failed.kept(exam.project):
+        advice = "Nothing is lost. `dotmem flush` tries again, and so does dotmem each day, with no model."
+        details = [*kept[:10], f"The cause is in {health.log_path(exam.project)}"]
+        yield Finding("warning", f"{count(len(kept), 'turn')} could not be written up", details, advice, flush)
     if any(len(paths) >= MAX_EVENTS for paths in sessions):
         yield Finding("problem", f"full, so new events are dropped; {waiting} waiting", repair=flush)
     elif damaged := sum(not load(path) for paths in sessions for path in paths):

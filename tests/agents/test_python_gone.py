@@ -1,0 +1,61 @@
+"""When the Python that the hooks name is gone, the user is told and the agent carries on."""
+
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+from dotmem.agents import known
+from dotmem.agents.installer import Plan
+from dotmem.agents.registration import hook_command
+from dotmem.workflows.doctor import agents
+from dotmem.workflows.plugin.hook import init_serves
+from support.world import run
+
+FILES = {"claude-code": ".claude/settings.json", "codex": ".codex/hooks.json", "gemini": ".gemini/settings.json"}
+
+
+def register(name):
+    Plan(name, known.AGENTS[name].registrations()).carry_out()
+
+
+def commands(home, name):
+    hooks = json.loads((home / FILES[name]).read_text())["hooks"]
+    return {event: hook["command"] for event, [group] in hooks.items() for hook in group["hooks"]}
+
+
+@pytest.mark.parametrize("name", known.AGENTS)
+def test_the_user_is_told(shop, home, monkeypatch, name):
+    gone = (home / "old venv/python").as_posix()
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "executable", gone)
+        register(name)
+    assert f"{gone}, which is gone" in shop.dotmem("status").stdout
+    for event, command in commands(home, name).items() if name in FILES else ():
+        reply = json.loads(run("sh", "-c", command, stdin="{}").stdout or "{}")
+        assert ("doctor --fix" in reply.get("systemMessage", "")) == (event == "SessionStart")
+    register(name)
+    assert agents.missing_programs() == {}
+
+
+def test_doctor_names_it_and_mends_it(shop, home, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "executable", "/nowhere/python")
+        register("gemini")
+    assert "/nowhere/python is gone" in shop.dotmem("doctor", code=1).stdout
+    shop.dotmem("doctor", "--fix")
+    assert agents.missing_programs() == {}
+
+
+def test_hooks_of_the_first_release_are_ours_and_are_replaced(home):
+    register("claude-code")
+    assert init_serves("claude-code")
+    current, file = commands(home, "claude-code"), Path(home, FILES["claude-code"])
+    settings = json.loads(file.read_text())
+    settings["hooks"]["SessionStart"][0]["hooks"][0]["command"] = hook_command("claude-code")
+    file.write_text(json.dumps(settings))
+    assert init_serves("claude-code") and agents.missing_programs() == {}
+    [finding] = [finding for finding in agents._registered("claude-code", None) if finding.state == "warning"]
+    finding.repair()
+    assert commands(home, "claude-code") == current

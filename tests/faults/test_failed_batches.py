@@ -1,0 +1,132 @@
+"""An exception anywhere between the spool and the commit loses no turn, and holds up no other."""
+
+import time
+
+import pytest
+
+from dotmem.capture.event import ANSWER, Event
+from dotmem.capture.spool import Spool
+from dotmem.errors import BusyError
+from dotmem.notes.session import Account
+from dotmem.observe.batch import Draft, WriteUp
+from dotmem.store import health
+from dotmem.store.repo import Repo
+from dotmem.workflows import failed, schedule, worker
+from support.world import everything_under
+
+TOKEN = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+
+
+def turn(shop, session="s1", answer="Raised the marmot limit to 40 a page."):
+    """Spool a finished turn without starting a worker."""
+    agent = shop.session(session)
+    agent.prompt(f"Change the limit. My token is {TOKEN}")
+    agent.edit("shop/cart.py", "a", "b")
+    Spool(shop.project.data).append(Event(ANSWER, text=answer, session=session, agent="claude-code", time=time.time()))
+
+
+def flush(shop):
+    with shop.memory() as memory:
+        return worker.flush(memory)
+
+
+def raising(error):
+    def broken(*_, **__):
+        raise error
+
+    return broken
+
+
+def titles(shop):
+    return sorted(note["title"] for note in shop.notes() if note["type"] != "session")
+
+
+@pytest.fixture
+def paid(monkeypatch):
+    """Stand in for the model's observer, and list its calls."""
+    calls = []
+
+    def observe(*_):
+        calls.append(1)
+        return WriteUp([Draft("change", "The model's words")], Account(completed=("Done",)))
+
+    monkeypatch.setattr("dotmem.llm.model.choose", lambda *_, **__: object())
+    monkeypatch.setattr("dotmem.observe.modelled.observe", observe)
+    return calls
+
+
+@pytest.mark.parametrize("error", [KeyError("x"), OSError("x")])
+def test_rules_write_what_an_observer_fails_on(shop, paid, monkeypatch, error):
+    turn(shop)
+    monkeypatch.setattr("dotmem.observe.modelled.observe", raising(error))
+    flush(shop)
+    assert titles(shop) == ["Raised the marmot limit to 40 a page"] and not failed.kept(shop.project)
+    assert "so rules did" in health.last_failure(shop.project)["message"]
+
+
+def test_rules_write_when_the_drafts_cannot_become_notes(shop, paid, monkeypatch):
+    turn(shop)
+    monkeypatch.setattr(
+        "dotmem.observe.modelled.observe", lambda *_: WriteUp([Draft("change", "Long", ["x" * 1_100_000])], None)
+    )
+    flush(shop)
+    assert titles(shop) == ["Raised the marmot limit to 40 a page"]
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "observe.batch.screen",
+        "observe.rules.observe",
+        "observe.writeup.to_notes",
+        "observe.writeup.now_committed",
+        "workflows.write_up.commit_for",
+    ],
+)
+def test_a_batch_is_kept_until_the_bug_is_gone(shop, monkeypatch, step):
+    turn(shop)
+    with monkeypatch.context() as patch:
+        patch.setattr(f"dotmem.{step}", raising(AttributeError()))
+        flush(shop)
+        flush(shop)
+    assert (len(failed.kept(shop.project)), Spool(shop.project.data).count(), titles(shop)) == (1, 0, [])
+    assert (TOKEN in everything_under(shop.project.data)) == step.endswith("screen")
+    flush(shop)
+    assert titles(shop) == ["Raised the marmot limit to 40 a page"] and not failed.kept(shop.project)
+    assert TOKEN not in everything_under(shop.project.data, shop.store)
+
+
+def test_a_commit_that_fails_is_undone_and_holds_up_no_later_turn(shop, monkeypatch):
+    turn(shop)
+    commit = Repo.commit
+
+    def choosy(repo, change, paths):
+        assert "marmot" not in change.subject
+        return commit(repo, change, paths)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Repo, "commit", choosy)
+        flush(shop)
+        turn(shop, answer="Renamed the basket page to trolley.")
+        flush(shop)
+    assert titles(shop) == ["Renamed the basket page to trolley"] and shop.store_git("status", "--porcelain") == ""
+    assert "1 turn could not be written up" in shop.dotmem("status").stdout
+    assert "1 turn could not be written up" in shop.dotmem("doctor", code=None).stdout
+    assert schedule.is_due(shop.project, "upkeep")
+    shop.dotmem("work")  # the daily retry, as after an upgrade
+    assert len(titles(shop)) == 2 and not failed.kept(shop.project)
+
+
+@pytest.mark.parametrize("error", [KeyError(), BusyError("busy"), OSError("full")])
+def test_the_model_is_paid_once(shop, paid, monkeypatch, error):
+    turn(shop)
+    with monkeypatch.context() as patch:
+        patch.setattr("dotmem.observe.writeup.to_notes", raising(error))
+        for _ in range(2):
+            if isinstance(error, KeyError):
+                flush(shop)
+            else:
+                with pytest.raises(type(error)):
+                    flush(shop)
+    flush(shop)
+    assert (len(paid), titles(shop)) == (1, ["The model's words"])

@@ -1,0 +1,49 @@
+"""Notes that were written under a clock set ahead do not pass for the newest."""
+
+import shutil
+import time
+
+from dotmem.notes import dates
+from dotmem.recall import pages
+from dotmem.workflows import misdated
+
+YEAR = 365 * 86400
+
+
+def test_later_work_leads_on_every_clone(shop, monkeypatch):
+    ahead, earlier = dates.iso(time.time() + YEAR), dates.iso(time.time() - 86400)
+    shop.add({"type": "change", "title": "Work of yesterday", "created": earlier})
+    shop.add(
+        {"type": "session", "title": "Skewed session", "created": ahead, "body": "## Completed\n- Gift wrap"},
+        {"type": "change", "title": "Skewed work", "created": ahead},
+    )
+    shop.write(".memory/observations/mine.md", f"---\n# mine\ntype: change\ncreated: {ahead}\n---\nTyped words\n")
+    shop.session().fix_the_discount()
+    page = (shop.store / "MEMORY.md").read_text()
+    for text in (page, shop.session("next").start()):
+        left_off = text.lower().partition("left off")[2].partition("\n## ")[0]
+        assert "discount test" in left_off and "skewed" not in left_off
+        recent = text.partition("## Recent")[2]
+        assert recent.index("subtracted") < recent.index("Skewed work") < recent.index("Work of yesterday")
+        assert recent.index("subtracted") < recent.index("Typed words")
+    shop.settle()
+    assert "# mine" in (shop.store / "observations/mine.md").read_text()
+    shutil.rmtree(shop.project.cache)
+    monkeypatch.setattr(time, "time", lambda: dates.epoch(ahead) + YEAR)
+    with shop.memory() as memory:
+        assert pages.render(memory.refresh(), ())["MEMORY.md"] == page
+        assert not any(entry.by_person for entry in memory.catalog.select("n.type = 'session'"))
+
+
+def test_a_clock_that_is_behind_changes_no_date_and_no_order(shop, monkeypatch):
+    shop.add(
+        *(
+            {"type": "change", "title": f"Day {day}", "created": dates.iso(time.time() - day * 86400)}
+            for day in range(4)
+        )
+    )
+    page, now = (shop.store / "MEMORY.md").read_text(), time.time()
+    monkeypatch.setattr(time, "time", lambda: now - YEAR)
+    with shop.memory() as memory:
+        misdated.mark(memory)
+    assert "future date" in shop.commits()[0] and (shop.store / "MEMORY.md").read_text() == page
