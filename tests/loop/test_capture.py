@@ -9,6 +9,7 @@ from dotmem import quickjson
 from dotmem.capture import spool
 from dotmem.capture.event import Event
 from dotmem.capture.own import is_own
+from dotmem.capture.payload import flatten
 from dotmem.capture.readers import READERS, reader
 from dotmem.capture.spool import Spool
 from support.world import HOOK, RECORDINGS, everything_under, run, worker_processes
@@ -189,3 +190,21 @@ def test_a_reader_survives_any_value_in_any_field(agent, data):
         assert {name: type(value) for name, value in vars(event).items()} == {
             name: type(value) for name, value in vars(Event("")).items()
         }
+
+
+def test_an_argument_named_data_is_text_unless_it_is_encoded():
+    assert flatten({"data": "Refunds take 3 days", "text": "Policy"}) == "data: Refunds take 3 days\ntext: Policy"
+    assert flatten({"data": {"status": "paid"}}) == "data: status: paid"
+    assert flatten({"type": "image", "data": "iVBORw0K"}) == "type: image"
+    assert flatten({"name": "a.zip", "data": "UEsDBBQA" * 20}) == "name: a.zip"
+    assert flatten({"blob": "data:image/png;base64,iVBORw0K"}) == ""
+
+
+def test_source_code_that_was_read_is_not_spooled_but_its_secrets_are_learned(shop, api):
+    session = shop.session()
+    session.prompt("Why does the nightly job fail?")
+    session.read("shop/job.py", 'def marmot():\n    connect(password="hunter2xyz")\n')
+    assert "marmot" not in everything_under(Path(shop.project.data, "spool"))
+    session.edit("shop/cart.py", "a", "b")
+    session.stop("The job fails because it still sends hunter2xyz.")
+    assert "still sends [redacted]" in json.dumps(api.requests)

@@ -80,10 +80,16 @@ def test_a_command_cannot_show_a_secret_file(project, command):
         "jq .data.key out.json",
         "ssh -i ~/.ssh/id_rsa host uptime",
         "python -m venv env",
+        "pytest -k password tests/test_token.py",
+        "npm run test:auth",
+        "go test ./auth -run TestLogin",
+        "git checkout -b fix-login",
+        "curl http://localhost:3000/auth/login",
+        "NODE_ENV=test API_KEY=$API_KEY npm test",
     ],
 )
 def test_an_innocent_command_is_kept_whole(project, command):
-    event = Event(TOOL, action=RUN, text=command, output="ok\nA=b", cwd=str(project))
+    event = Event(TOOL, action=RUN, text=f"{command}\nmake", output="error: no cart", failed=True, cwd=str(project))
     assert repr(screened(event)) == repr([event])
 
 
@@ -126,7 +132,7 @@ def test_echoes_of_secrets_and_private_spans():
 
 
 def test_colour_codes_do_not_hide_a_secret():
-    assert screened(Event(TOOL, output="\x1b[31mpass\x1b[mword=hunter2x"))[0].output == "password=[redacted]"
+    assert screened(Event(PROMPT, text="\x1b[31mpass\x1b[mword=hunter2x"))[0].text == "password=[redacted]"
 
 
 @pytest.mark.parametrize(

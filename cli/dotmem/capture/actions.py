@@ -17,11 +17,11 @@ _PATCHED_FILE = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "**
 def command(tool: str, text: str, output: str, exit_code: int | None) -> Event:
     """The output decides if there is no exit code, or if a pipe hides it, as in `pytest | tail`."""
     hidden = exit_code is None or (exit_code == 0 and "|" in text)
-    failed = _reports_failure(output) if hidden else exit_code != 0
+    failed = reports_failure(output) if hidden else exit_code != 0
     return Event(kinds.TOOL, tool=tool, action=kinds.RUN, text=text, output=output, failed=failed)
 
 
-def _reports_failure(output: str) -> bool:
+def reports_failure(output: str) -> bool:
     """By the last lines, where tools sum up. A test run that passed may well have logged errors on its way."""
     lines = [line.strip("= \t") for line in output[-6000:].splitlines() if line.strip()][-40:]
     lines = [line for line in lines if not _is_commit(line)]

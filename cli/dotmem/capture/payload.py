@@ -6,7 +6,9 @@ if TYPE_CHECKING:
 
     Payload = dict[str, Any]
 
-_BINARY = ("base64", "data", "blob")
+_BINARY_FIELDS = ("base64", "data", "blob")
+_BINARY_TYPES = ("image", "audio", "base64")
+_BASE64 = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/=-_\r\n"
 
 
 def table(value: object) -> "Payload":
@@ -27,10 +29,21 @@ def flatten(value: object, depth: int = 0) -> str:
         return "\n".join(text for item in value if (text := flatten(item, depth + 1)))
     if not isinstance(value, dict):
         return str(value)
-    if isinstance(value.get("text"), str):
+    if isinstance(value.get("text"), str) and value.keys().isdisjoint(_BINARY_FIELDS):
         return string(value["text"])
-    texts = ((name, flatten(item, depth + 1)) for name, item in value.items() if name not in _BINARY)
+    texts = ((name, flatten(item, depth + 1)) for name, item in value.items() if not _is_binary(value, name))
     return "\n".join(f"{name}: {text}" for name, text in texts if text)
+
+
+def _is_binary(fields: "Payload", name: str) -> bool:
+    """Whether a field holds an image or other encoded bytes. Tools also call their ordinary arguments `data`."""
+    value = fields[name]
+    if name not in _BINARY_FIELDS or not isinstance(value, str):
+        return False
+    if name == "base64" or fields.get("type") in _BINARY_TYPES or ";base64," in value[:100]:
+        return True
+    has_media_type = "mimeType" in fields or "media_type" in fields
+    return (has_media_type or len(value) >= 64) and not value[:1000].strip(_BASE64)
 
 
 def change(old: object, new: object) -> str:

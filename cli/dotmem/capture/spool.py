@@ -3,12 +3,19 @@
 import os
 
 from dotmem import folders, quickjson
-from dotmem.capture.event import Event
+from dotmem.capture.event import EDIT, READ, Event
 from dotmem.errors import DotmemError
 
 MAX_TEXT = 200_000  # characters kept of any one text
 LONG_TURN = 60  # events; a turn is written up each time that it gains this many
 MAX_EVENTS = 10_000  # waiting in one session
+
+_SOURCE_FILES = (
+    *(".py", ".js", ".jsx", ".ts", ".tsx", ".go", ".rs", ".java", ".kt", ".swift", ".c", ".h", ".cc", ".cpp", ".cs"),
+    *(".rb", ".php", ".vue", ".svelte", ".html", ".css", ".md", ".rst"),
+)
+_PUBLIC_TOOLS = ("WebFetch", "WebSearch", "Glob", "web_fetch", "google_web_search", "webfetch", "websearch", "glob")
+_SECRET_HINTS = ("pass", "pwd", "secret", "token", "key", "auth", "cred", "://")
 
 
 def safe_name(session: str) -> str:
@@ -28,6 +35,34 @@ def cut(text: str) -> str:
     return "".join(whole) + "\n[cut]"
 
 
+def _needed_output(event: Event) -> str:
+    """Return as much of a tool's output as the worker has a use for.
+
+    What was read is never written up. The worker only searches it for secrets, to know them when the agent repeats
+    them. In source code and on the web, those are on lines that name one. Any line of another file may be a secret.
+    """
+    output = cut(event.output)
+    if event.failed:
+        return output
+    if event.action == EDIT:
+        return ""
+    reads_source = event.action == READ and bool(event.paths) and event.paths[0].endswith(_SOURCE_FILES)
+    if not (reads_source or event.tool in _PUBLIC_TOOLS):
+        return output
+    # Unlike `lower` alone, this keeps every character in its place.
+    folded = output.encode("ascii", "replace").lower().decode()
+    if "<private" in folded:
+        return output
+    lines = {}
+    for hint in _SECRET_HINTS:
+        end = 0
+        while (found := folded.find(hint, end)) >= 0:
+            start = folded.rfind("\n", 0, found) + 1
+            end = folded.find("\n", found) + 1 or len(folded)
+            lines[start] = output[start:end]
+    return "".join(lines[start] for start in sorted(lines))
+
+
 class Spool:
     def __init__(self, data_dir: str) -> None:
         self.folder = os.path.join(data_dir, "spool")
@@ -41,7 +76,7 @@ class Spool:
         # Counted, not timed: the order holds when the clock jumps.
         number = next((int(name[:9]) + 1 for name in reversed(waiting) if name[:9].isdecimal()), 0)
         path = os.path.join(folder, f"{number:09}-{os.urandom(4).hex()}.{event.kind}")
-        data = quickjson.dumps(vars(event.replace(text=cut(event.text), output=cut(event.output))))
+        data = quickjson.dumps(vars(event.replace(text=cut(event.text), output=_needed_output(event))))
         try:
             folders.write_atomic(path, data)
         except FileNotFoundError:

@@ -3,7 +3,7 @@ import sys
 import click
 
 from dotmem.commands.common import json_option, list_option, memory_here
-from dotmem.commands.output import say_entry, say_json
+from dotmem.commands.output import say, say_entry, say_json
 from dotmem.text import decode
 
 
@@ -40,8 +40,9 @@ def command(
     from dotmem.workflows.save import Request, save
 
     words = decode(sys.stdin.buffer.read(4 * MAX_BYTES + 4)) if text == ("-",) else " ".join(text)
+    request = Request(words, title, kind, concepts, files, supersedes, pinned=pinned, by_person=True)
     with memory_here() as memory:
-        entry, _ = save(memory, Request(words, title, kind, concepts, files, supersedes, pinned=pinned, by_person=True))
+        entry, _ = save(memory, request, warn=lambda warning: say(warning, err=True))
     if as_json:
         say_json(described(entry))
     else:

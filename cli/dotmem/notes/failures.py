@@ -9,6 +9,24 @@ _SPECIFIC = re.compile(
     r"|npm (?:ERR!|error) (?!code|errno|path|A complete)|\bE[A-Z]{4,12}: "
 )
 _VAGUE = re.compile(r"(?i)\b(?:errors?|fail(?:ed|ure|s)?|cannot|could not|unable|denied|invalid|missing|not found)\b")
+# A diagnostic that has no word for an error in it, such as `cart.go:3:2: undefined: total`.
+_DIAGNOSTIC = re.compile(
+    r"^\S+\.\w+:\d+:\d+:? \S|^\w+_test\.go:\d+: \S|^(?:ERROR|FATAL|[✗✘×]) "
+    r"|(?i:\b(?:timed out|unknown (?:command|option|flag)|unrecognized|unexpected|unauthorized|forbidden|refused"
+    r"|rejected|no such|does not exist|already exists|not (?:a|allowed|permitted|supported)|segmentation fault"
+    r"|can't|couldn't|nothing to commit|no tests ran|no rule to make)\b)"
+)
+_FAILED_TEST = re.compile(r"(?:FAIL(?:ED)?|--- FAIL:|\(fail\)|✕|●)\s")
+# A line of totals has a count in it, and no words but those that test runners and linters sum up with.
+_COUNT = re.compile(r"(?i)\d (?:pass|fail|test|example|error|problem|run|spec)|(?:run|passed|pass|fail):? +\d|^ok$")
+_TOTALS = re.compile(
+    r"(?i)(?:\b(?:x?pass(?:ed|ing)?|x?fail(?:ed|ing|ures?)?|(?:test|suite|example|error|warning|problem|run|spec|file"
+    r"|assertion|skip|second)s?|skipped|ignored|pending|todo|deselected|measured|filtered|out|total|result|ok|ran"
+    r"|found|checked|source|finished|duration|across|in|of)\b|\d{1,6}+(?:m?s)?(?!\d)|[ \t=.,:;|()\[\]!#✖-])++"
+)
+_GO_TOTAL = re.compile(r"ok\s+[\w./-]+\s+(?:[\d.]+s|\(cached\))")
+_TRACEBACK = "Traceback (most recent call last)"
+_MAX_LINES = 20
 _SAYS_NOTHING = re.compile(
     r"(?i)^(?:error: )?(?:command failed|process completed|could not compile|aborting due|test failed|exit code)"
 )
@@ -24,18 +42,46 @@ def error_lines(output: str) -> list[str]:
     return list(dict.fromkeys(found))
 
 
+def _likely_error_lines(output: str) -> list[str]:
+    """The lines that read like an error, for output in which none has a known form."""
+    lines = [line for line in _lines(output) if not (_SAYS_NOTHING.match(line) or _is_total(line))]
+    worded = [line for line in lines if _VAGUE.search(line)]
+    return worded or [line for line in lines if _DIAGNOSTIC.search(line)]
+
+
+def _is_total(line: str) -> bool:
+    return bool(_GO_TOTAL.fullmatch(line) or (_COUNT.search(line) and _TOTALS.fullmatch(line)))
+
+
+def totals(output: str) -> list[str]:
+    """The lines in which a test run sums up, such as `1 failed, 12 passed in 0.3s`."""
+    return [line for line in _lines(output) if _is_total(line)][-_MAX_LINES:]
+
+
+def excerpt(output: str) -> list[str]:
+    """The error lines that are worth keeping of a failure. They have the same headline as the whole output."""
+    lines = error_lines(output)
+    if len(lines) > _MAX_LINES:
+        lines = [*lines[: _MAX_LINES - 1], lines[-1]]
+    if lines and _TRACEBACK in output:
+        lines.insert(0, _TRACEBACK)
+    lines = lines or _likely_error_lines(output)[:3]
+    failed_tests = [line for line in _lines(output) if _FAILED_TEST.match(line)]
+    return list(dict.fromkeys([*lines, *failed_tests[:_MAX_LINES]]))
+
+
 def headline(output: str) -> str:
-    """The one line to remember a failure by."""
-    lines = [line for line in _lines(output) if line and not _SAYS_NOTHING.match(line)]
+    """The one line to remember a failure by. It is empty if no line tells of an error, since any other may be data."""
     if specific := error_lines(output):
-        return specific[-1] if "Traceback (most recent call last)" in output else specific[0]
-    return next((line for line in lines if _VAGUE.search(line)), lines[-1] if lines else "")
+        return specific[-1] if _TRACEBACK in output else specific[0]
+    failing_totals = [line for line in totals(output) if _VAGUE.search(line)]
+    return next(iter(_likely_error_lines(output) or failing_totals), "")
 
 
 def signature(line: str) -> str:
     """Without what differs from run to run: folders, addresses and numbers. Error codes such as TS2345 stay."""
     line = re.sub(r"(?<![\w.@-])(?:[A-Za-z]:)?[/\\](?:[\w.@-]+[/\\])+", "", line.replace("`", ""))
-    line = re.sub(r"\b0x[0-9a-fA-F]+\b|\b[0-9a-f]{7,64}\b|\b\d+", "0", line)
+    line = re.sub(r"\[redacted\]|\b0x[0-9a-fA-F]+\b|\b[0-9a-f]{7,64}\b|\b\d+", "0", line)
     return " ".join(line.lower().split())
 
 

@@ -13,7 +13,7 @@ from dotmem import folders
 from dotmem.capture import event as kinds
 from dotmem.capture.event import Event
 from dotmem.notes.session import Account
-from dotmem.observe import shell
+from dotmem.observe import output, shell
 from dotmem.observe.screen import screen
 from dotmem.privacy.echoes import Echoes
 from dotmem.privacy.gate import Gate
@@ -121,6 +121,8 @@ def assemble(project: Project, gate: Gate, raw: Sequence[Event], carried: str = 
         echoes = Echoes(gate, state.get("echoes", ()))
     except (TypeError, ValueError):
         earlier, start, echoes = [], 0, Echoes(gate)
+    # Earlier versions carried whole output.
+    earlier = [event.replace(output=output.essentials(event)) for event in earlier]
     screened = [_localized(project, event) for event in screen(raw, gate, echoes)]
     return Batch([*earlier, *screened], start, echoes.state())
 

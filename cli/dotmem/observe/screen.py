@@ -1,13 +1,14 @@
-"""The privacy gate, applied to a batch of raw events."""
+"""Makes a batch of raw events fit to be shown to a model or written into a note."""
 
 import os
 import re
 from collections.abc import Callable, Sequence
 
-from dotmem.capture.event import EDIT, OTHER, RUN, TOOL, Event
-from dotmem.privacy import shell, tags
+from dotmem.capture.event import EDIT, OTHER, PROMPT, TOOL, Event
+from dotmem.observe import output
+from dotmem.privacy import passwords, shell, tags
 from dotmem.privacy.echoes import Echoes
-from dotmem.privacy.gate import Gate
+from dotmem.privacy.gate import PRIVATE, Finding, Gate
 from dotmem.privacy.output import DROPPED, split_secret_files
 from dotmem.privacy.values import REDACTED
 from dotmem.text import printable
@@ -16,15 +17,15 @@ _INJECTED = ("hook_context", "system-reminder", "dotmem-memory")
 
 
 def screen(events: Sequence[Event], gate: Gate, echoes: Echoes | None = None) -> list[Event]:
-    """The same events, fit to be shown to a model or written into a note.
+    """Return the same events without their secrets, and with only the essentials of their output.
 
-    Two passes, because an agent repeats what it has seen: a value is known for a secret in one place, and taken out
-    of every other.
+    It takes two passes, because an agent repeats what it has seen: a value is known for a secret in one place, and
+    taken out of every other. That is why output is searched for secrets before it is thrown away.
     """
     echoes = echoes or Echoes(gate)
-    copies: set[str] = set()
-    redacted = [_redact(_drop_files(_clean(event), gate, echoes, copies), gate, echoes) for event in events]
-    return [_map_texts(event, echoes.remove) for event in redacted]
+    first_pass = _FirstPass(gate, echoes)
+    screened = [first_pass.screen(event) for event in events]
+    return [_map_texts(event, echoes.remove) for event in screened]
 
 
 def _map_texts(event: Event, change: Callable[[str], str]) -> Event:
@@ -49,60 +50,98 @@ def _strip_injected(text: str) -> str:
     return text
 
 
-def _redact(event: Event, gate: Gate, echoes: Echoes) -> Event:
-    def redact(text: str) -> str:
-        text, findings = gate.split(text)
-        echoes.add_findings(findings)
+class _FirstPass:
+    """Takes out what each event shows to be secret, and tells `echoes` of it."""
+
+    def __init__(self, gate: Gate, echoes: Echoes) -> None:
+        self._gate = gate
+        self._echoes = echoes
+        self._copies: set[str] = set()  # The paths that this batch's commands have copied secret files to.
+        self._cwd = ""
+
+    def screen(self, event: Event) -> Event:
+        self._cwd = event.cwd
+        event = _clean(event)
+        if event.kind == PROMPT:
+            event = event.replace(text=self._without_private_spans(event.text))
+        elif output.is_command(event):
+            event = self._screen_command(event)
+        elif event.kind == TOOL:
+            event = self._screen_tool(event)
+        event = event.replace(text=self._without_files(event.text), output=self._without_files(event.output))
+        event = _map_texts(event, self._redact)
+        if event.kind != TOOL:
+            return event
+        event = event.replace(output=output.essentials(event))
+        return event.replace(text=passwords.remove_unlabelled(event.text))
+
+    def _redact(self, text: str) -> str:
+        text, findings = self._gate.redact_and_report(text)
+        self._echoes.add_findings(findings)
         return text
 
-    return _map_texts(event, redact)
+    def _without_private_spans(self, text: str) -> str:
+        """In a prompt every tag counts, even one that reads like a mention: nobody is there to be told otherwise."""
+        for start, end in tags.spans(text, "private"):
+            if tags.is_mention(text, start, end):
+                self._echoes.add_findings([Finding(PRIVATE, 1, text[start:end])])
+                return text[:start]
+        return text
 
-
-def _drop_files(event: Event, gate: Gate, echoes: Echoes, copies: set[str]) -> Event:
-    """`copies` holds the paths that this batch's commands have copied secret files to."""
-
-    def locate(path: str) -> str:
-        return os.path.normpath(os.path.join(event.cwd, os.path.expanduser(path)))
-
-    def is_secret(path: str) -> bool:
-        if gate.is_secret_file(path) or (full := locate(path)) in copies:
-            return True
-        # In `~/.docker`, the name `config.json` is enough.
-        return os.path.isfile(full) and gate.is_secret_file(os.path.realpath(full))
-
-    def drop(text: str) -> str:
-        echoes.add_file(text)
-        return DROPPED if text else ""
-
-    def drop_parts(text: str) -> str:
-        kept, dropped = split_secret_files(is_secret, text)
-        echoes.add_file(dropped)
+    def _without_files(self, text: str) -> str:
+        kept, dropped = split_secret_files(self._is_secret_file, text)
+        if dropped:
+            self._echoes.add_file(dropped)
         return kept
 
-    text, output = event.text, event.output
-    if event.kind != TOOL:
-        return event.replace(text=drop_parts(text))
-    named = any(map(is_secret, event.paths))
-    if event.action == RUN:
-        use = shell.examine(text, event.cwd, is_secret)
-        if use.copy:
-            copies.add(locate(use.copy))
-        if use.writes:
-            echoes.add_file(text.replace(use.writes, ""))
-            text = f"{use.writes}: {DROPPED}"
-        if use.prints_environment:
-            echoes.add_findings(gate.find(output))
-            output = shell.redact_environment(output)
-        if use.prints_secret and output:
-            echoes.add_file(output)
-            output = REDACTED
-        named = named or use.prints_file
-    elif event.action == OTHER and (path := next(filter(is_secret, _input_values(text)), "")):
-        echoes.add_file(text.replace(path, "").replace("\\n", "\n"))
-        text, named = f"{path}: {DROPPED}", True
-    elif named and event.action in (EDIT, OTHER):
-        text = drop(text)
-    return event.replace(text=drop_parts(text), output=drop(output) if named else drop_parts(output))
+    def _locate(self, path: str) -> str:
+        if "\0" in path:
+            return ""
+        return os.path.normpath(os.path.join(self._cwd, os.path.expanduser(path)))
+
+    def _is_secret_file(self, path: str) -> bool:
+        full = self._locate(path)
+        if self._gate.is_secret_file(path) or full in self._copies:
+            return True
+        # In `~/.docker`, the name `config.json` is enough.
+        return os.path.isfile(full) and self._gate.is_secret_file(os.path.realpath(full))
+
+    def _screen_command(self, event: Event) -> Event:
+        # Private spans go first, as the parser would take their tags for redirections.
+        script = event.text
+        findings = self._gate.find(script)
+        self._echoes.add_findings(findings)
+        if any(finding.kind == PRIVATE for finding in findings):
+            script = self._redact(script)
+        verdict = shell.examine(script, event.cwd, self._is_secret_file)
+        self._copies.update(map(self._locate, verdict.copies))
+        self._echoes.add_passwords("\n".join(verdict.removed))
+        if verdict.touches_file:
+            self._echoes.add_file("\n".join([event.output, *(text for text in verdict.removed if "=" in text)]))
+        elif verdict.hides_output and len(event.output.split()) == 1:
+            self._echoes.add_file(event.output.strip("\"' \n"))
+        if not verdict.hides_output:
+            return event.replace(text=verdict.text)
+        self._echoes.add_passwords(event.output)
+        return event.replace(text=verdict.text, output="\n".join(output.commit_lines(event)))
+
+    def _screen_tool(self, event: Event) -> Event:
+        text = event.text
+        named = next(filter(self._is_secret_file, _input_values(text)), "") if event.action == OTHER else ""
+        if named:
+            self._echoes.add_file(text.replace(named, "").replace("\\n", "\n"))
+            text = f"{named}: {DROPPED}"
+        elif any(map(self._is_secret_file, event.paths)):
+            if text and event.action in (EDIT, OTHER):
+                self._echoes.add_file(text)
+                text = DROPPED
+        elif event.action == OTHER and shell.names_credential(event.tool):  # such as mcp__vault__write_secret
+            self._echoes.add_passwords(f"{text}\n{event.output}")
+            return event.replace(text=REDACTED, output="")
+        else:
+            return event
+        self._echoes.add_file(event.output)
+        return event.replace(text=text, output="")
 
 
 def _input_values(text: str) -> list[str]:

@@ -1,23 +1,27 @@
 """What a shell command was: a mere look, a commit, or another try at one that failed."""
 
 import re
-import shlex
+from itertools import pairwise
 from typing import NamedTuple
 
+from dotmem import shell_syntax
 from dotmem.capture import event as kinds
 from dotmem.capture.event import Event
 from dotmem.recall.engine.terms import terms
+from dotmem.shell_syntax import Command
 
 _LOOKS = frozenset(
-    """[ awk cat cd command date df diff du echo env false fd file find grep head jq less ls nl printenv printf ps pwd
-    rg sed seq sleep sort stat tail test tree true type uniq wc which whoami exit""".split()  # noqa: SIM905
+    """[ [[ awk base64 basename bat cat cd column command cut date df diff dirname du echo egrep env exit export false
+    fd file find grep head hexdump jq less ls more nl od printenv printf ps pwd read realpath rg sed seq set sleep sort
+    stat strings tac tail tee test tr tree true type uniq wc which whoami xxd yq zcat
+    Get-ChildItem Get-Content Select-Object Select-String""".split()  # noqa: SIM905
 )
 _GIT_LOOKS = frozenset(("blame", "branch", "diff", "grep", "log", "ls-files", "remote", "rev-parse", "show", "status"))
 _STASH_LOOKS = (["list"], ["show"])
 _SUITE = r"(npm|pnpm|yarn|bun|make|just) (run )?test"
 _RUNNERS = frozenset(("test", "jest", "vitest", "mocha", "pytest", "rspec"))
-_COMMITTED = re.compile(r"^\[(?:[^\]\n]{1,200} )([0-9a-f]{7,64})\] (.+)$", re.MULTILINE)
-_COMMITS = re.compile(r"\bgit\b(?: -\S+(?: [^-\s]\S*)?){0,4} (?:commit|revert|cherry-pick)\b")
+_GIT_OPTIONS_WITH_VALUE = ("-C", "-c", "--git-dir", "--work-tree")
+COMMITTED = re.compile(r"^\[(?:[^\]\n]{1,200} )([0-9a-f]{7,64})\] (.+)$", re.MULTILINE)  # [main 422c0e6] Fix it
 
 
 class Commit(NamedTuple):
@@ -26,28 +30,40 @@ class Commit(NamedTuple):
     body: str
 
 
-def _steps(command: str) -> list[list[str]]:
-    """The words of each program run, less variables, redirections and what only trims its output."""
-    steps = []
-    for part in re.split(r"&&|\|\||;|\n", command[:2000].partition("<<")[0]):
-        words = re.sub(r"\d?>>?&?\s*\S+", "", part.partition("|")[0]).split()
-        while words and (re.match(r"\w+=", words[0]) or words[0] in ("sudo", "time", "timeout") or words[0].isdigit()):
-            del words[0]
-        if words:
-            steps.append(words)
-    return steps
+def _commands(script: str) -> list[Command]:
+    return [command for command in shell_syntax.parse(script).commands if command.words]
 
 
-def _only_looks(words: list[str]) -> bool:
-    if words[0] == "git":
-        return next((word for word in words[1:] if not word.startswith("-")), "status") in _GIT_LOOKS
-    return words[0] in _LOOKS and not (words[0] == "sed" and any(word.startswith("-i") for word in words))
+def _git_arguments(command: Command) -> list[str]:
+    """Return git's subcommand and what follows it, or nothing for another program."""
+    words = [command.program, *command.arguments]
+    if "git" not in words[:2] or command.program in _LOOKS:  # A proxy may come first, as in `hub git status`.
+        return []
+    arguments = words[words.index("git") + 1 :]
+    while arguments and arguments[0].startswith("-"):
+        del arguments[: 2 if arguments[0] in _GIT_OPTIONS_WITH_VALUE else 1]
+    return arguments or ["status"]
+
+
+def _only_looks(command: Command) -> bool:
+    if git := _git_arguments(command):
+        return git[0] in _GIT_LOOKS
+    if command.program == "sed":
+        return not any(word.startswith(("-i", "--in-place")) for word in command.arguments)
+    return command.program in _LOOKS
+
+
+def only_reads(script: str) -> bool:
+    """Whether all that the script prints comes from files, folders or git's history."""
+    return all(map(_only_looks, _commands(script)))
 
 
 def acts(event: Event) -> bool:
     """Whether it is a command that builds, tests or changes something."""
-    writes = re.search(r"(?<![\d&<>])>>?\s*(?!/dev/|&)[\w./]", event.text[:300].partition("\n")[0])
-    return event.action == kinds.RUN and (bool(writes) or not all(map(_only_looks, _steps(event.text))))
+    if event.action != kinds.RUN:
+        return False
+    writes = any(command.writes or command.program == "tee" for command in _commands(event.text))
+    return writes or not only_reads(event.text)
 
 
 def failed(event: Event) -> bool:
@@ -59,10 +75,13 @@ def untrimmed(command: str) -> str:
     return re.sub(r"\s*(2>&1\s*)?(\|\s*(tail|head|grep|tee)\b.*)?$", "", command[:500].strip(), count=1)
 
 
-def _target(command: str) -> list[str]:
+def _target(script: str) -> list[str]:
     """What is run, whatever the options."""
-    words = next((step for step in reversed(_steps(command)) if not _only_looks(step)), [])
-    words = [word for word in words if not word.startswith("-")]
+    acting = [command for command in _commands(script) if not (command.is_nested or _only_looks(command))]
+    if not acting:
+        return []
+    last = next(command for command in acting if command.pipeline == acting[-1].pipeline)
+    words = [word.text for word in last.words if not word.text.startswith("-")]
     while len(words) > 1 and re.fullmatch(r"(.*/)?(python[\d.]*|uv|poetry|npx|bundle|exec|run)", words[0]):
         del words[0]
     return [words[0].rpartition("/")[2], *words[1:]] if words else []
@@ -85,39 +104,57 @@ def fit(commit: Event, work: str) -> int:
     return len(set(terms(f"{commit.text[:2000]} {commit.output[:2000]}")).intersection(terms(work[:4000])))
 
 
+def _git_runs(event: Event) -> list[list[str]]:
+    """Return the arguments of each run of git in the event."""
+    if event.action != kinds.RUN:
+        return []
+    return list(filter(None, map(_git_arguments, _commands(event.text))))
+
+
 def discards(event: Event) -> bool:
     """Whether it takes files back to their last commit."""
-    steps = _steps(event.text) if event.action == kinds.RUN and not event.failed else []
-    return any(words[:2] in (["git", "checkout"], ["git", "restore"]) and "--staged" not in words for words in steps)
+    if event.failed:
+        return False
+    return any(git[0] in ("checkout", "restore") and "--staged" not in git for git in _git_runs(event))
 
 
 def is_git(event: Event) -> bool:
-    return all(words[0] in ("git", "gh") or _only_looks(words) for words in _steps(event.text))
+    return all(command.program in ("git", "gh") or _only_looks(command) for command in _commands(event.text))
 
 
 def stashes(event: Event) -> bool | None:
     """Whether the command leaves the work stashed, or None if it does nothing with the stash."""
-    steps = _steps(event.text) if event.action == kinds.RUN else []
-    verbs = [set(words[2:3]) for words in steps if words[:2] == ["git", "stash"] and words[2:3] not in _STASH_LOOKS]
-    return not verbs[-1] & {"pop", "apply", "drop"} if verbs else None
+    verbs = [git[1:2] for git in _git_runs(event) if git[0] == "stash" and git[1:2] not in _STASH_LOOKS]
+    if not verbs:
+        return None
+    return verbs[-1] not in (["pop"], ["apply"], ["drop"])
+
+
+def makes_commit(script: str) -> bool:
+    return _committing(script) is not None
+
+
+def _committing(script: str) -> Command | None:
+    for command in _commands(script):
+        if _git_arguments(command)[:1] in (["commit"], ["revert"], ["cherry-pick"]):
+            return command
+    return None
 
 
 def commit(event: Event) -> Commit | None:
-    if event.action != kinds.RUN or not _COMMITS.search(event.text[:5000]):
+    if event.action != kinds.RUN or not (command := _committing(event.text)):
         return None
-    subject, _, rest = _message(event.text).partition("\n")
+    subject, _, rest = _message(event.text, command).partition("\n")
     body = "\n".join(line for line in rest.splitlines() if not re.match(r"[\w-]+-[Bb]y: |.{0,3}Generated with", line))
-    if done := _COMMITTED.search(event.output):
+    if done := COMMITTED.search(event.output):
         return Commit(done[1], done[2].strip(), body.strip())
     return Commit(event.commit, subject, body.strip()) if subject and not event.failed else None  # `git commit -q`
 
 
-def _message(command: str) -> str:
-    command = command[:10_000]
-    if heredoc := re.search(r"commit[^\n]*<<-?\s*['\"]?(\w+)['\"]?\n(.*?)\n\s*\1\b", command, re.DOTALL):
-        return heredoc[2].strip()
-    try:
-        words = shlex.split(command)
-    except ValueError:
-        return ""
-    return "\n".join(words[at + 1] for at, word in enumerate(words[:-1]) if re.fullmatch(r"-\w*m|--message", word))
+def _message(script: str, committing: Command) -> str:
+    """Return the message of a here-document, as in `-m "$(cat <<EOF …)"`, or else that of the `-m` options."""
+    for command in _commands(script):
+        if command.pipeline == committing.pipeline and command.inputs:
+            return command.inputs[0].text.strip()
+    pairs = pairwise(committing.arguments)
+    return "\n".join(value for option, value in pairs if re.fullmatch(r"-\w*m|--message", option))

@@ -9,28 +9,39 @@ _ASSIGNMENT = r"""(?x)
     (?:pass(?:wor[dt]|wd|phrase|code)?|pwd?|secret|token|key|auth(?:orization)?|credentials?|salt|_pat)
     (?:[_-]?(?:\d{1,2}|base|value|data|b64|prod|dev|test|live|old|new))?
     (?P<sign>
-        ["']?\s{1,40}+value:[ ]                            # a name and a value on two lines, as in Kubernetes
-      | ["'],?\s{1,40}+"?value"?[:=][ ]?
-      | (?::[ ]?[\w.&\[\]| ]{1,30}?|[ ]string)[ ]=[ ](?=["'`])   # a declaration with a type
-      | (?:\\?["']\]?|\*\*|`)?[ \t]{0,40}+(?::=|:-|=>|\?=|={2,3}(?=[ ]?["'])|=(?!=)|:(?!:)(?:\*\*)?)
+        ["']?\s{1,40}+value:[ ]                                  # name: PASSWORD, and on the next line value: VALUE
+      | ["'],?\s{1,40}+"?value"?[:=][ ]?                         # key="password" value="VALUE"
+      | (?::[ ]?[\w.&\[\]| ]{1,30}?|[ ]string)[ ]=[ ](?=["'`])   # password: str = "VALUE"
+      | (?:\\?["']\]?|\*\*|`)?[ \t]{0,40}+                       # password=VALUE, "password": "VALUE"
+        (?::=|:-|=>|\?=|={2,3}(?=[ ]?["'])|=(?!=)|:(?!:)(?:\*\*)?)
         [ \t]{0,40}+(?:[|>][-+]?\r?\n[ \t]{1,40}+)?
-      | ["']?\]?\)?[ ](?:\|\||\?\?|or)[ ](?=["'`])          # a fallback: env.NAME || "value"
-      | >(?=[^<\n]{1,200}</)                               # XML
-      | (?:["'],[ ]?|\()(?=["'][^"'\n]{1,200}["']\))       # getenv("NAME", "value"), setPassword("value")
+      | ["']?\]?\)?[ ](?:\|\||\?\?|or)[ ](?=["'`])               # env.PASSWORD || "VALUE"
+      | >(?=[^<\n]{1,200}</)                                     # <password>VALUE</password>
+      | (?:["'],[ ]?|\()(?=["'][^"'\n]{1,200}["']\s?\))          # getenv("PASSWORD", "VALUE"), setPassword("VALUE")
     )"""
+# A string in any of the usual quotes, escaped ones too.
 _QUOTED = r"""(?x) [bru]?(?:
     "{3}\s*+([^"]++) | \\"((?:[^"\\\n]|\\[^"\n])*+) | "((?:[^"\\\n]|\\.)*+) | '((?:[^'\\\n]|\\.)*+) | `([^`\n]*+) )"""
+# Names, in snake case, of what a person chooses: db_password, client_secret.
 _PASSWORD = r"(?:pass(?:wor[dt]|wd|phrase|code)|(?:^|_)(?:pass|pwd?)|secret)(?:_?[a-z0-9]{1,5})?$"
+# Names of what a service issues: api_key, refresh_token.
 _CREDENTIAL = (
     r"(?:api|access|secret|private|auth|signing|encryption|master|license|account|app|client|service|subscription)_?key"
     r"|(?:api|access|auth|refresh|bearer|bot|session|private|security)_?token"
 )
+# Names that often hold something else, so that the value must look generated: token, salt.
 _OTHER = r"token|(?:^|_)(?:auth|authorization|credentials?|salt|pat)$"
+# Names that only sound secret: PWD, public_key, next_token, has_password.
 _NOT_SECRET = (
     r"^(?:old_?)?pwd$|(?:^|_)(?:public|pub|publishable|page|next|continuation"
     r"|has|is|use|show|ask|need|no|first|second)_"
 )
-_PROSE = r"(?i)pass|secret|token|key|cred|\b(?:the|an?|to|for|of|is|if|in|or|and|not|be|with|from|use[ds]?|must|see)\b"
+# Words that show a value to be a description, as in `password: the one from the vault`.
+_PROSE = (
+    r"(?i)pass|secret|token|key|cred|\b(?:the|an?|to|for|of|is|if|in|or|and|not|be|with|from|use[ds]?|must|see)\b"
+    r"|\b(?:min(?:imum)?|max(?:imum)?|least|char(?:acter)?s?|digits?|letters?|length|required|optional|only|hashed"
+    r"|stored|expires?|rotated?|never|always|should|every|days?|bytes?|bits?)\b"
+)
 _ENOUGH = 200  # characters to judge a value by, so that turning many down takes linear time
 
 

@@ -8,16 +8,17 @@ from collections.abc import Iterable, Sequence
 from hashlib import blake2b
 from typing import Any
 
+from dotmem.privacy import passwords
 from dotmem.privacy.gate import PRIVATE, Finding, Gate
-from dotmem.privacy.values import REDACTED, is_placeholder, is_term, is_word
+from dotmem.privacy.values import REDACTED, is_placeholder, is_setting, is_word
 
 _SHORTEST = 4
 _LONGEST = 300  # keeps the time linear; a longer value is known by its parts
+# What follows `=` or `:`, quoted or bare.
 _VALUE = r"""[=:](?=[ \t]*+(?:"([^"\n]{1,300}+)"|'([^'\n]{1,300}+)'|([^\s"',(){}\[\]]{1,300}+)))"""
 _KEPT = 1000  # values, from one batch to the next
+# A capitalised word, such as `Bluebird`, but for those that often start a sentence.
 _NAME = r"\b(?!(?:Th(?:is|at|e[smiry]\w*|ose)|Wh(?:at|en|y)|Please|Note|Keep|Remember|Also|Here|Your)\b)[A-Z]\w{3,40}"
-_ORDINARY = r"\.?/[a-z0-9/._-]*|python\d|[a-z_]+_v\d"
-_ORDINARY += r"|[\d.:]{1,5}|127\.0\.0\.1|0\.0\.0\.0|[a-z]+-[a-z]+-\d|(?:\w+:)?//(?:localhost|127\.0\.0\.1)[\w:/]*"
 
 
 class Echoes:
@@ -61,8 +62,14 @@ class Echoes:
         values = ["".join(groups) for groups in re.findall(_VALUE, content)]
         values += re.findall(r"(?m)^(?: *\d+[\t→]|[+-])?([^\s=:()]++=*)$", content)
         for value in values:
-            if not (is_word(value) or is_term(value) or is_placeholder(value) or re.fullmatch(_ORDINARY, value)):
+            if not (is_word(value) or is_placeholder(value) or is_setting(value)):
                 self._add(value)
+
+    def add_passwords(self, text: str) -> None:
+        """Learn from what a command that handles secrets was given or printed, where a secret needs no label."""
+        self.add_findings(self._gate.find(text))
+        for start, end in passwords.unlabelled(text):
+            self._add(text[start:end])
 
     def remove(self, text: str) -> str:
         if not self._values:
@@ -99,6 +106,8 @@ class Echoes:
                 self._add(word)
 
     def _add(self, value: str, *, any_case: bool = True) -> None:
+        if self._gate.env.is_in(value):  # A digest lets a weak password be guessed, and these need none.
+            return
         if _SHORTEST <= len(value) <= _LONGEST and value not in REDACTED and re.search(r"\w", value):
             self._remember(self._digest(value.lower() if any_case else value), _bucket(value[:_SHORTEST]), len(value))
 

@@ -5,6 +5,20 @@ from collections.abc import Iterator
 
 # As typed, as HTML escapes them, and as JSON does.
 _OPEN, _CLOSE = r"(?:<|&lt;|\\u003c)", r"(?:>|&gt;|\\u003e)"
+# As in "the log prints <private> in its place" and "use the `<private>` tag".
+_BEFORE_MENTION = r"(?i)\b(?:(?:print|show|display|log|output|say|write)(?:s|ed)?|as|the|an?|unclosed) [`'\"]?$"
+_AFTER_MENTION = (
+    r"[`'\"]? (?:tags?|markers?|spans?|elements?|placeholders?|in place|instead|unless|for (?:all|every))\b"
+)
+
+
+def is_mention(text: str, start: int, end: int) -> bool:
+    """Whether a span is only a sentence about the tag: one opening tag, which the words on both sides use as a noun."""
+    tags = list(re.finditer(rf"(?i){_OPEN}[\s\\/]{{0,9}}private[^<>&]{{0,300}}{_CLOSE}", text[start:end]))
+    if len(tags) != 1 or end < len(text):
+        return False
+    before, after = text[max(start - 20, 0) : start], text[start + tags[0].end() :]
+    return bool(re.search(_BEFORE_MENTION, before) and re.match(_AFTER_MENTION, after))
 
 
 def spans(text: str, name: str) -> Iterator[tuple[int, int]]:

@@ -14,6 +14,30 @@ _PLACEHOLDER = r"""(?x)
        | (?:none|null|nil|true|false|yes|no|on|off|undefined|empty|required|optional|redacted|hidden|todo|n/a)$
        | (?:str|string|bytes|int|bool|boolean|any|text|value|number|object|unknown)\??$ )
 """
+_TERM = r"""(?x:
+    (?i: (?:argon|pbkdf|oauth|auth|sha|md|aes|rsa?|[hep]s|ed|base|utf|u?int|float|ipv|tls|tlsv|http|python|[iuxvs]|ec
+           |pkcs|fido|rfc|iso|ntlmv|blake|chacha|poly|secp|curve|cve|es|win|sqlite|boto|psycopg|route|port)
+         \d{1,5} (?:id|url|[a-z]\d?)? | 1password | [23]fa | k[38]s | e2e | i18n | a11y | u2f | log4j | neo4j )
+  | \d{1,6} (?i:m?s|[mhdkx]|min|[kmg]i?b|bits?|bytes?|px|st|nd|rd|th|xx)                 # 30min
+  | [A-Za-z]+(?:64|128|256|384|512|509|25519|V\d)(?:[A-Z][A-Za-z]+)?                      # HmacSHA256
+  | [a-z]+[02](?:[A-Z][a-z]+)+ | [A-Z][A-Za-z]*\d(?:[A-Z][a-z]{2,})+                      # oauth2Client
+  | [a-z]+(?:[A-Z][a-z]+)+(?:16|32)                                                       # readString16
+)"""
+_MEASURE = (
+    r"(?i:\d{1,4}(?:-\d{1,4})?(?:-[a-z]+)+|(?:sha|aes|rsa|utf|p|x|iso|rfc|cve|pkcs)[-.]\d+(?:-\w{1,6})*)"  # SHA-256
+)
+_STANDARD = (
+    r"(?i:(?:utf|u?int|float|base|crc)(?:8|16|32|64)|(?:sha|aes)(?:1|128|256|384|512)|md5|ipv[46]|oauth2|x509|ed25519|ed448)"
+    r"(?:[LB]E)?|[RHE]S(?:256|384|512)"
+)
+_SETTING = r"""(?x)
+    [\d.:]{1,5} | \d{1,3}\.\d{1,3}\.\d{1,3} | 127\.0\.0\.1(?::\d+)? | 0\.0\.0\.0(?::\d+)? | localhost(?::\d+)?
+  | [.~]{0,2}/[a-z0-9/._-]*                                                         # /api/v1
+  | [a-z]{2}-[a-z]+-\d | [a-z]{2}[_-][A-Z]{2}(?:\.[\w-]+)?                           # us-east-1, en_US.UTF-8
+  | (?:[\w+]+:)?//(?:localhost|127\.0\.0\.1|[a-z]+)(?::\d+)?(?:/[\w./-]{0,30})?     # redis://cache:6379/0
+  | [a-z_]+(?:/[a-z_.-]+)+                                                          # config/app.yml
+  | sqlite:[\w:./-]+
+"""
 
 
 def holds(folded: str, needles: str) -> bool:
@@ -32,9 +56,24 @@ def is_word(value: str) -> bool:
 
 
 def is_term(value: str) -> bool:
-    """A name that has digits in it, such as `argon2id`, `OAuth2-based`, `v2.1` or `API_KEY_V2`."""
-    stems = r"argon|pbkdf|oauth|sha|md|aes|rsa?|[he]s|ed|base|utf|u?int|[iu]|float|x|v"
-    return re.fullmatch(rf"(?i:(?:{stems})-?[\d.]{{1,5}}(?:id|[_-][a-z]+)?)|[A-Z]+(?:_[A-Z]+\d?)+", value) is not None
+    """A name that has digits in it, such as `argon2id`, `RS256-signed`, `32-byte`, `v2.1` or `API_KEY_V2`."""
+    if re.fullmatch(r"[A-Z]+(?:_[A-Z]+\d?)+", value) or is_identifier(value):
+        return True
+    parts = re.split(r"[-_./+]", value[:200])
+    if not any(re.fullmatch(_TERM, part) for part in parts) and not re.fullmatch(_MEASURE, value[:200]):
+        return False
+    return all(part.isalpha() or re.fullmatch(rf"{_TERM}|\d{{1,4}}", part) for part in parts)
+
+
+def is_identifier(value: str) -> bool:
+    """A name in code that has the name of a standard in it, such as `convertUTF8ToUTF16LE`."""
+    rest = re.sub(_STANDARD, "", value[:200])
+    return rest != value[:200] and re.fullmatch(r"[a-z]*(?:[A-Z][a-z]+)*", rest) is not None
+
+
+def is_setting(value: str) -> bool:
+    """An everyday value in a configuration file, such as `3000`, `./data` or `http://localhost:8080`."""
+    return is_term(value) or re.fullmatch(_SETTING, value[:200]) is not None
 
 
 def is_random(value: str) -> bool:

@@ -24,6 +24,21 @@ def allow(project: Project, fingerprints: list[str]) -> None:
 
 
 def gate_for(project: Project, settings: Settings) -> "Gate":
+    from dotmem.privacy.env_files import EnvValues
     from dotmem.privacy.gate import Gate
 
-    return Gate(settings.secret_patterns, settings.secret_files, allowed(project))
+    env = EnvValues(lambda: _working_folders(project))
+    return Gate(settings.secret_patterns, settings.secret_files, allowed(project), env)
+
+
+def _working_folders(project: Project) -> list[str]:
+    """Return the folders that may hold the project's `.env` files: its own, and the top of every worktree."""
+    found = [project.here, project.root]
+    checkout = project.checkout()
+    if checkout.top:
+        found.append(checkout.top)
+        worktrees = os.path.join(checkout.common_dir, "worktrees")
+        for name in folders.list_dir(worktrees):
+            if pointer := folders.read_line(os.path.join(worktrees, name, "gitdir")):
+                found.append(os.path.dirname(os.path.normpath(os.path.join(worktrees, name, pointer))))
+    return list(dict.fromkeys(found))

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from dotmem import folders
 from dotmem.errors import InputError
 from dotmem.llm.model import Model
+from dotmem.privacy import passwords
 from dotmem.privacy.gate import Gate
 from dotmem.privacy.output import drop_secret_files
 from dotmem.recall.catalog import Entry
@@ -122,9 +123,12 @@ def by_model(
     model: Model, checkout: Checkout, gate: Gate, commits: list[CodeCommit], notes: list[Entry], known: list[Entry]
 ) -> list[Lesson]:
     def diff(commit: CodeCommit) -> str:
+        """Return only the lines that the commit changed, without secret files or anything like a password."""
         plain = ("--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/", "--relative", "--format=")
-        patch = printable(checkout.git("show", *plain, commit.sha, "--")[:1_000_000].rpartition("\n")[0])
-        return clip(gate.redact(drop_secret_files(gate, patch)), DIFF_CHARACTERS // len(commits))
+        patch = checkout.git("show", *plain, "--unified=0", commit.sha, "--")
+        patch = drop_secret_files(gate, printable(patch[:1_000_000].rpartition("\n")[0]))
+        patch = re.sub(r"(?m)^(@@ [-+\d, ]+ @@).*", r"\1", patch)  # Git quotes an unchanged line there.
+        return clip(passwords.remove_unlabelled(gate.redact(patch)), DIFF_CHARACTERS // len(commits))
 
     question = {
         "commits": [

@@ -2,16 +2,18 @@
 
 import os
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 from dotmem.errors import InputError
 from dotmem.notes import mentions
 from dotmem.notes.compose import compose
+from dotmem.notes.format import MAX_TITLE
 from dotmem.notes.note import MAX_BYTES, Note
 from dotmem.observe import novelty, prose
 from dotmem.observe.batch import wary_gate
 from dotmem.observe.writeup import replacing, symbols_in
+from dotmem.privacy.values import REDACTED
 from dotmem.recall.catalog import Entry
 from dotmem.recall.memory import Memory
 from dotmem.recall.staleness import read_source
@@ -37,12 +39,20 @@ class Request:
     session: str = ""
 
 
-def save(memory: Memory, request: Request) -> tuple[Entry, bool]:
-    """The note, and whether it is new. What the agent saves a second time strengthens the first."""
+def save(memory: Memory, request: Request, warn: Callable[[str], object] | None = None) -> tuple[Entry, bool]:
+    """Return the note, and whether it is new. What the agent saves a second time strengthens the first.
+
+    If anything was removed from the text, `warn` is given a sentence that says what kind of thing it was.
+    """
     if len(request.text) > MAX_BYTES:
         raise InputError(f"A note may take {MAX_BYTES:,} bytes, and this one is longer. Split it.")
     with writing(memory) as writer:
+        request, removed = _redacted(writer, request)
         note = _compose(writer, request)
+        if not removed and f"{note.title} {note.body}".count(REDACTED) > f"{request.title} {request.text}".count(
+            REDACTED
+        ):
+            removed = ["secret"]  # It showed only once the note was put together.
         known = None
         if not (request.by_person or request.supersedes):
             detail = "" if note.type == "lesson" else note.body
@@ -54,17 +64,40 @@ def save(memory: Memory, request: Request) -> tuple[Entry, bool]:
             change.put(stored)
             change.list_notes([stored])
             writer.commit(change)
+        if removed and warn:
+            warn(f"Removed before saving: {', '.join(removed)}.")
         return writer.catalog.resolve((known or note).id), not known
+
+
+def _redacted(writer: Writer, request: Request) -> tuple[Request, list[str]]:
+    """Return the request without its secrets, and their kinds."""
+    gate = writer.gate if request.by_person else wary_gate(writer.project, writer.memory.settings)
+    kinds: list[str] = []
+
+    def redact(text: str) -> str:
+        text, findings = gate.redact_and_report(printable(text))
+        kinds.extend(finding.kind for finding in findings)
+        return text.strip()
+
+    request = replace(
+        request,
+        text=redact(request.text),
+        title=redact(request.title),
+        concepts=[redact(concept) for concept in request.concepts],
+        files=[redact(path) for path in request.files],
+    )
+    return request, list(dict.fromkeys(kinds))
 
 
 def _compose(writer: Writer, request: Request) -> Note:
     project = writer.project
-    gate = writer.gate if request.by_person else wary_gate(project, writer.memory.settings)
-    text, title = (gate.redact(printable(part)).strip() for part in (request.text, request.title))
+    text, title = request.text, request.title
     prefix = _PREFIX.match(title) or _PREFIX.match(text)
     text, title = (part[found.end() :] if (found := _PREFIX.match(part)) else part for part in (text, title))
     if not (text or title):
         raise InputError("There is nothing to save: the text is empty, or all of it is private.")
+    if len(title) > MAX_TITLE:  # It will be shortened, so the body keeps all of it.
+        text = f"{title}\n\n{text}".strip()
     if not title:
         first = next(iter(prose.sentences(text)), text)
         title = one_line(first, 200).rstrip(".。")

@@ -1,0 +1,40 @@
+"""Decides what is kept of a tool's output. Patterns cannot find every secret in it, so nearly all of it goes."""
+
+from dotmem.capture.actions import reports_failure
+from dotmem.capture.event import OTHER, RUN, Event
+from dotmem.notes import failures
+from dotmem.observe import shell
+from dotmem.privacy import passwords
+
+_SHELL_TOOLS = ("Bash", "PowerShell", "bash", "run_shell_command")
+# The output of these tools is what the user answered.
+_QUESTION_TOOLS = ("AskUserQuestion", "ask_user", "question", "request_user_input")
+
+
+def is_command(event: Event) -> bool:
+    """Whether the event's text is a shell script. One that runs in the background has neither passed nor failed."""
+    return event.action == RUN or (event.action == OTHER and event.tool in _SHELL_TOOLS)
+
+
+def essentials(event: Event) -> str:
+    """Return the error lines and test totals of the event's output, and git's line for a new commit."""
+    if not event.output or event.tool in _QUESTION_TOOLS:
+        return event.output
+    if not is_command(event):
+        lines = failures.error_lines(event.output)[:3] if event.failed else []
+    elif shell.only_reads(event.text):
+        lines = []
+    else:
+        # A pipe hides the exit code, as in `pytest | tail`.
+        has_errors = event.failed or ("|" in event.text and reports_failure(event.output))
+        lines = failures.excerpt(event.output) if has_errors else []
+        lines += failures.totals(event.output)
+    lines = [passwords.remove_unlabelled(line) for line in lines]
+    return "\n".join(dict.fromkeys([*lines, *commit_lines(event)]))
+
+
+def commit_lines(event: Event) -> list[str]:
+    """Return git's `[branch sha] subject` lines, by which a note is tied to its commit."""
+    if not is_command(event) or not shell.makes_commit(event.text):
+        return []
+    return [match[0] for match in shell.COMMITTED.finditer(event.output)]
