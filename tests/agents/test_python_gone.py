@@ -11,6 +11,8 @@ from dotmem.agents.installer import Plan
 from dotmem.agents.registration import hook_command
 from dotmem.workflows.doctor import agents
 from dotmem.workflows.plugin.hook import init_serves
+from support.clients import claude_env, client
+from support.mock_model import say
 from support.world import run
 
 FILES = {"claude-code": ".claude/settings.json", "codex": ".codex/hooks.json", "gemini": ".gemini/settings.json"}
@@ -59,3 +61,15 @@ def test_hooks_of_the_first_release_are_ours_and_are_replaced(home):
     [finding] = [finding for finding in agents._registered("claude-code", None) if finding.state == "warning"]
     finding.repair()
     assert commands(home, "claude-code") == current
+
+
+@pytest.mark.client
+def test_claude_code_passes_the_warning_on_and_answers(shop, model, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "executable", "/nowhere/python")
+        register("claude-code")
+    model.script("Say hello", say("Hello, marmot."))
+    options = ("--output-format", "stream-json", "--verbose")
+    output = run(client("claude"), "-p", "Say hello", *options, cwd=shop.root, env=claude_env(model)).stdout
+    assert "its hooks cannot run" in output and "Hello, marmot." in output
+    assert "its hooks cannot run" not in json.dumps([request["body"] for request in model.requests])

@@ -83,6 +83,17 @@ def test_a_start_leaves_dates_and_typed_text_to_the_worker(shop, tmp_path, monke
     assert dates["Keep prices in cents"] == "2020-05-06" and "Never deploy on Fridays" in dates
 
 
+def test_aged_notes_are_read_from_history_once_git_answers(shop, tmp_path, monkeypatch):
+    shop.add(*({"type": "change", "title": f"Marmot step {day}", "created": f"2020-01-0{day}"} for day in range(1, 6)))
+    shop.dotmem("age")
+    shop.dotmem("remember", "LESSON: keep prices in cents")
+    shutil.rmtree(shop.project.cache)
+    with stuck_git(tmp_path, monkeypatch):
+        assert "cents" in shop.session().start()
+        shop.settle()
+    assert len(shop.json("search", "marmot", "--type", "change")) == 5
+
+
 def test_an_event_is_captured_when_only_git_can_read_the_head(shop, tmp_path, monkeypatch):
     shop.write(".git/HEAD", "ref: refs/heads/.invalid\n")  # as with a reftable
     with stuck_git(tmp_path, monkeypatch):
