@@ -35,6 +35,10 @@ UNITS = [
     "aB1" * 43 + " ",
     "sqlcmd ldapadd secret set ",
     "密码",
+    "key token pass ",
+    "a|",
+    "1 passed ",
+    "$(",
     "<private>a Bcde fG1hij</private> Bcde ",
 ]
 
@@ -49,7 +53,7 @@ def main():
     gate = Gate()
 
     def screen_command(text):
-        screen([Event(TOOL, action=RUN, text=text, output=text)], gate)
+        screen([Event(TOOL, action=RUN, text=f"make {text}", output=text, failed=True)], gate)
 
     print(f"{'input':26}{'redact 1 MB':>12}{'ratio':>7}{'screen 2 MB':>14}{'ratio':>7}")
     for unit in UNITS:

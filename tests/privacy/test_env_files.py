@@ -75,3 +75,16 @@ def test_values_of_every_worktree_reach_neither_model_nor_disk(shop, home, api, 
     kept = everything_under(shop.store, shop.project.data, shop.project.cache) + json.dumps(api.requests)
     assert "test_relay" in kept and "The relay is [redacted]" in kept
     assert "lantern-moss" not in kept
+
+
+def test_reflection_sends_only_changed_lines_and_no_value(shop, api):
+    shop.write("client.py", "def connect():\n    marmot = 1\n    retries = 1\n")
+    shop.commit("Add the client")
+    shop.write("client.py", "def connect():\n    marmot = 1\n    retry('lantern-moss', 'Heron2211-Oak')\n")
+    shop.commit("Retry with lantern-moss")
+    shop.write(".env", "RELAY=lantern-moss\n")
+    api.answer("", {"lessons": []})
+    shop.dotmem("reflect", "HEAD")
+    sent = json.dumps(api.requests)
+    assert "retry('[redacted]', '[redacted]')" in sent
+    assert not any(text in sent for text in ("lantern-moss", "marmot", "def connect"))

@@ -81,7 +81,8 @@ def _target(script: str) -> list[str]:
     if not acting:
         return []
     last = next(command for command in acting if command.pipeline == acting[-1].pipeline)
-    words = [word.text for word in last.words if not word.text.startswith("-")]
+    # An inline script is known by its first line, since a retry rewrites the rest.
+    words = [word.text.partition("\n")[0] for word in last.words if not word.text.startswith("-")]
     while len(words) > 1 and re.fullmatch(r"(.*/)?(python[\d.]*|uv|poetry|npx|bundle|exec|run)", words[0]):
         del words[0]
     return [words[0].rpartition("/")[2], *words[1:]] if words else []

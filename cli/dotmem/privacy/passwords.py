@@ -7,13 +7,14 @@ The more a token looks like a password, the further from the word it may stand. 
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from dotmem.privacy.values import REDACTED, Span, is_placeholder, is_public_id, is_random, is_term
 
 # Words for what a person chooses. These are stems, which may be inflected or be part of a compound.
 _PASSWORD_STEMS = """
     password passwd passphrase passcode passwort passwört kennwort zugangsdaten wachtwoord lösenord losenord passord
-    adgangskode kodeord salasana contraseña contrasena contrasenya palavra-passe senha hasło haslo hasła heslo jelszó
+    adgangskode kodeord salasana contraseña contrasena contrasenya palavra_passe senha hasło haslo hasła heslo jelszó
     jelszav parola parolă şifre sifre lozinka geslo slaptažod parool nenosiri mot_de_passe mots_de_passe kata_sandi
     kata_laluan mật_khẩu mat_khau парол лозинк κωδικ συνθηματικ סיסמ كلمة_المرور كلمة_السر كلمة_مرور رمز_عبور گذرواژه
     پاس_ورڈ पासवर्ड পাসওয়ার্ড கடவுச்சொல் รหัสผ่าน 密码 密碼 口令 パスワード パスフレーズ 暗証番号 비밀번호 비번 암호 패스워드
@@ -71,31 +72,34 @@ _PIN = (
 )
 
 
-def _any_of(words: list[str]) -> str:
-    return "|".join(word.replace("_", "[ _-]") for word in sorted(words, key=len, reverse=True))
-
-
-def _ending(length: int) -> str:
-    """Return a pattern for an inflection of up to `length` letters. In other scripts, a value may follow at once."""
-    return rf"(?:(?<!{_LETTER})|{_LETTER}{{0,{length}}}+(?![a-z]))"
+@cache
+def _vocabulary(ascii_only: bool) -> list[tuple[str, str, str]]:
+    """Return each word for a credential, with its kind and the pattern that finds it."""
+    groups = (  # The kind, the words, what may precede one, and how many letters may inflect it.
+        ("password", _PASSWORD_STEMS, "", 5),
+        ("password", _PASSWORD_WORDS, _WORD_START, 0),
+        ("token", _TOKEN_STEMS, "", 2),
+        ("key", _KEY_WORDS, _WORD_START, 0),
+        ("weak", _WEAK_WORDS, _WORD_START, 0),
+    )
+    vocabulary = []
+    for kind, words, start, letters in groups:
+        # After a word in a script without spaces, the value may follow at once.
+        ending = rf"(?:(?<!{_LETTER})|{_LETTER}{{0,{letters}}}+(?![a-z]))"
+        for word in words.split():
+            spaced = word.replace("_", " ")
+            if word.isascii() or not ascii_only:
+                vocabulary.append((spaced, kind, start + spaced + ending))
+    return vocabulary
 
 
 def _credential_words(text: str) -> Iterator[tuple[int, int, str]]:
     """Yield where each word for a credential starts and ends, and its kind: "password", "token", "key" or "weak"."""
-    folded = text.replace("İ", "I").lower()  # No other letter changes its length in lower case.
-    spaced = folded.replace("_", " ").replace("-", " ")
-    groups = (
-        ("password", _PASSWORD_STEMS, "", _ending(5)),
-        ("password", _PASSWORD_WORDS, _WORD_START, _ending(0)),
-        ("token", _TOKEN_STEMS, "", _ending(2)),
-        ("key", _KEY_WORDS, _WORD_START, _ending(0)),
-        ("weak", _WEAK_WORDS, _WORD_START, _ending(0)),
-    )
-    for kind, words, start, ending in groups:
-        # Looking for each word costs far less than compiling a pattern of them all.
-        present = [word for word in words.split() if word.replace("_", " ").replace("-", " ") in spaced]
-        if present:
-            for match in re.finditer(f"{start}(?:{_any_of(present)}){ending}", folded):
+    # No letter but İ changes its length in lower case.
+    folded = text.replace("İ", "I").lower().replace("_", " ").replace("-", " ")
+    for word, kind, pattern in _vocabulary(text.isascii()):
+        if word in folded:  # This costs far less than compiling the pattern.
+            for match in re.finditer(pattern, folded):
                 yield match.start(), match.end(), kind
 
 
