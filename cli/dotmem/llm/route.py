@@ -4,6 +4,7 @@ Hooks import this module, so it keeps to the standard library's quickest parts.
 """
 
 import os
+from _blake2 import blake2b  # hashlib would load OpenSSL at every prompt
 
 from dotmem import quickjson
 
@@ -89,9 +90,7 @@ class Route:
 
 
 def digest(salt: str, *parts: object) -> str:
-    from hashlib import sha256
-
-    return sha256(quickjson.dumps([salt, *parts]).encode(errors="replace")).hexdigest()
+    return blake2b(quickjson.dumps([salt, *parts]).encode(), digest_size=32).hexdigest()
 
 
 def host(url: str) -> str:
