@@ -220,7 +220,7 @@ def test_upkeep_goes_by_the_latest_session(shop, calls, command, terminal):
 
 def test_before_any_session_only_a_person_can_ask(shop, calls):
     settings = Settings(claude_command=os.environ["DOTMEM_CLAUDE_COMMAND"])
-    assert describe(settings, Origin(shop.project)) == "claude (auto), with your Claude login at Anthropic"
+    assert "your Claude login at Anthropic" in shop.dotmem("status").stdout
     assert choose(settings, Origin(shop.project, automatic=True)) is None
     write(shop.root / ".claude/settings.json", {"env": {URL: GATEWAY[URL]}})
     assert "no session has used it" in describe(settings, Origin(shop.project))

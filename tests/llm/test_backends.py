@@ -138,9 +138,9 @@ def test_a_prompt_stays_text_and_nothing_of_the_user_runs(claude, model, home, t
 
 
 @pytest.mark.client
-def test_auto_needs_a_login_and_claude_codes_own_events(claude, model, shop, monkeypatch):
+def test_auto_needs_a_login_and_claude_codes_own_events(claude, shop, monkeypatch):
     claude.observer = "auto"
-    assert describe(claude) == f"claude (auto), with ANTHROPIC_API_KEY at 127.0.0.1:{model.server_port}"
+    assert describe(claude) == "claude (auto)"
     assert choose(claude, Origin(shop.project, "codex")) is None
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     assert describe(claude) == "rules (auto: claude is not logged in)"

@@ -22,11 +22,14 @@ def command(as_json: bool) -> None:
         say_json(state)
         return
     failure, paused = state["last_failure"], state["paused_until"]
+    observer = state["observer"]
+    if state["observer_account"]:
+        observer += f", with {state['observer_account']}"
     rows = {
         "Store": state["store"],
         "Notes": f"{state['notes']:,}" + (f", and {state['aged_notes']:,} aged" if state["aged_notes"] else ""),
         "Pending": count(state["pending_events"], "event"),
-        "Observer": state["observer"] + (f", paused by a rate limit until {paused}" if paused else ""),
+        "Observer": observer + (f", paused by a rate limit until {paused}" if paused else ""),
         "Tokens today": f"{state['tokens_today']:,} of {state['daily_tokens']:,}, over all projects",
         "Search": f"{state['search']} ({state['search_detail']})",
         "Agents": ", ".join(state["agents"]) or "none registered by `dotmem init`",

@@ -16,7 +16,7 @@ from dotmem.settings import Settings
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
-__all__ = ["BudgetError", "Model", "ModelError", "Origin", "choose", "describe"]
+__all__ = ["BudgetError", "Model", "ModelError", "Origin", "choose", "describe", "describe_with_account"]
 
 _USUAL_ANSWER = 2000  # tokens, held back until the real number is known
 T = TypeVar("T", bound="BaseModel")
@@ -56,22 +56,28 @@ def choose(settings: Settings, origin: Origin | None = None) -> Model | None:
 
 
 def describe(settings: Settings, origin: Origin | None = None) -> str:
-    """The observer in use and why, for `status`."""
+    """The observer in use and why."""
     return _choose(settings, origin)[1]
 
 
-def _choose(settings: Settings, origin: Origin | None) -> tuple[Model | None, str]:
+def describe_with_account(settings: Settings, origin: Origin) -> tuple[str, str]:
+    """As `describe`, and the account that the model would be asked with, if there is a model."""
+    _, label, account = _choose(settings, origin)
+    return label, account
+
+
+def _choose(settings: Settings, origin: Origin | None) -> tuple[Model | None, str, str]:
     observer = settings.observer
     name = "claude" if observer == "auto" else observer
     if name not in BACKENDS:
-        return None, name
+        return None, name, ""
     try:
         backend, account = BACKENDS[name](settings, origin)
     except ModelError as error:
-        return None, f"rules ({observer}: {error})"
+        return None, f"rules ({observer}: {error})", ""
     detail = "auto" if observer == "auto" else settings.model
     label = f"{name} ({detail})" if detail else name
-    return Model(name, backend, settings.daily_tokens), f"{label}, with {account}"
+    return Model(name, backend, settings.daily_tokens), label, account
 
 
 def _claude(settings: Settings, origin: Origin | None) -> tuple[Backend, str]:

@@ -9,7 +9,7 @@ from dotmem.agents.installer import is_registered
 from dotmem.capture.spool import Spool
 from dotmem.errors import DotmemError
 from dotmem.llm import budget
-from dotmem.llm.model import Origin, describe
+from dotmem.llm.model import Origin, describe_with_account
 from dotmem.notes import dates
 from dotmem.recall.catalog import Catalog
 from dotmem.recall.engine import model
@@ -49,6 +49,7 @@ def status(memory: Memory) -> dict[str, Any]:
         lambda catalog: dict(catalog.db.execute("SELECT aged, count(*) FROM notes GROUP BY aged").fetchall())
     )
     mode, detail = search_mode(settings.embedding_model)
+    observer, account = describe_with_account(settings, Origin(project))
     spent, paused = budget.spent_today(), budget.paused_until()
     try:
         remote = without_password(remote_of(project).url())
@@ -60,7 +61,8 @@ def status(memory: Memory) -> dict[str, Any]:
         "aged_notes": counts.get(1, 0),
         "pending_events": Spool(project.data).count(),
         "failed_batches": len(failed.kept(project)),
-        "observer": describe(settings, Origin(project)),
+        "observer": observer,
+        "observer_account": account or None,
         "tokens_today": sum(spent.values()),
         "upkeep_tokens_today": spent.get("upkeep", 0),
         "daily_tokens": settings.daily_tokens,
