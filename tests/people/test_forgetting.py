@@ -1,6 +1,7 @@
 """Forgetting takes one note and no other, can be undone, and a purge leaves nothing or says what it left."""
 
 import json
+import time
 
 import pytest
 
@@ -55,6 +56,21 @@ def test_a_forgotten_decision_leaves_the_prompt_that_also_asked_for_other_work(s
     assert session["title"] == "The discount test is failing, please fix it." and "subtracted" in session["body"]
     do(shop, restore, decision)
     assert shop.notes() == before
+
+
+def test_a_forgotten_decision_leaves_the_aged_notes_that_quote_it(shop):
+    decision = decide_while_fixing(shop)
+    time.sleep(1)  # dates are in whole seconds
+    shop.dotmem("age", env={"DOTMEM_SUMMARIZE_AFTER_DAYS": "0"})
+    before = [note for note in shop.notes() if note["type"] != "summary"]
+    assert not list(shop.store.glob("sessions/*/*"))
+    do(shop, forget, decision)
+    remaining = shop.notes()
+    assert "okapi" not in str(remaining) and len(remaining) == 3
+    shop.dotmem("reindex")
+    assert shop.notes() == remaining
+    do(shop, restore, decision)
+    assert [note for note in shop.notes() if note["type"] != "summary"] == before
 
 
 def test_a_purged_decision_leaves_every_version_of_that_prompt(shop, home):

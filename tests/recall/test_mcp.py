@@ -78,6 +78,7 @@ def test_saving_and_forgetting(shop):
         assert lesson["seen"] == 2
         assert "flagged" in await call("save_observation", text="Queues live in Postgres", supersedes=[persons])
         assert "private" in await call("save_observation", error=True, text="<private>all of it")
+        assert "Removed" in await call("save_observation", text="Log in as admin <private>with the okapi</private>")
         for protected in (persons, pinned.id):
             assert "Only the user" in await call("forget", error=True, id=protected)
         await call("forget", error=True, id=lesson["id"], purge=True)

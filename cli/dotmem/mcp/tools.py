@@ -125,10 +125,13 @@ class SaveObservation(WritingTool):
     def run(self, memory: Memory, session: str) -> str:
         from dotmem.workflows.save import Request, save
 
-        entry, new = save(memory, Request(**self.model_dump(exclude={"project"}), session=session))
+        warnings: list[str] = []
+        request = Request(**self.model_dump(exclude={"project"}), session=session)
+        entry, new = save(memory, request, warn=warnings.append)
+        if entry.disputes:
+            warnings.append(f"{', '.join(entry.disputes)} is a person's, so it is only flagged. Tell the user.")
         said = f"Saved as {entry.id} ({entry.type})." if new else f"Memory already holds this, as {entry.id}."
-        disputed = f" {', '.join(entry.disputes)} is a person's, so it is flagged and not superseded. Tell the user."
-        return said + disputed if entry.disputes else said
+        return " ".join([said, *warnings])
 
 
 class Forget(WritingTool):

@@ -16,6 +16,7 @@ from dotmem.recall.catalog import Catalog, Entry
 from dotmem.recall.guarded import guarded_list
 from dotmem.store import history, layout, secrets
 from dotmem.store.checkout import Checkout
+from dotmem.store.eraser import Eraser
 from dotmem.store.git import Git, GitError
 from dotmem.store.project import STORE
 from dotmem.text import one_line, tokens
@@ -105,11 +106,14 @@ class Ingest:
 
     def run(self, changed: dict[str, int], gone: list[str], ledgers_changed: bool) -> None:
         before = self.db.total_changes
+        forgotten_since = self._forgotten_since() if ledgers_changed else set()
+        self._unload_aged_beside(forgotten_since)
         notes = self._dated(note for path in changed if (note := self._read(path)))
         for path in (*gone, *changed):
             self._retire(path, may_be_aged=path not in changed)
         for note in notes:
             self._insert(note, changed[note.path], aged=False)
+        self._unload_aged_beside(forgotten_since.intersection(note.id for note in notes))
         for note_id in list(self.touched):
             self._settle_duplicates(note_id)
         if ledgers_changed:
@@ -123,6 +127,21 @@ class Ingest:
             guarded = self.catalog.column("SELECT DISTINCT value FROM tags WHERE kind = 'guards'")
             folders.write_atomic(guarded_list(self.catalog.project), "\n".join(["", *guarded, ""]))
         self.catalog.set_meta("needs_history", "yes" if self.needs_history else "")
+
+    def _forgotten_since(self) -> set[str]:
+        """Return the ids that have joined or left the ledger of forgotten notes since it was last read."""
+        forgotten = layout.read_ledger(self.store, layout.FORGOTTEN)
+        known = set(self.catalog.meta("forgotten").split())
+        self.catalog.set_meta("forgotten", " ".join(forgotten))
+        return forgotten ^ known
+
+    def _unload_aged_beside(self, ids: set[str]) -> None:
+        """Drop the aged notes of these notes' sessions, which may quote them, so that they are read again."""
+        sessions = {entry.session for entry in map(self.catalog.get, ids) if entry and entry.session}
+        query = "SELECT key FROM notes WHERE session = ? AND session != '' AND aged"
+        for session_id in sessions:
+            for key in self.catalog.column(query, session_id):
+                self._delete(key)
 
     def _read(self, path: str) -> Note | None:
         try:
@@ -217,10 +236,25 @@ class Ingest:
         return Checkout(self.store).head(seconds=0.5)[1]
 
     def _recover(self, missing: set[str]) -> None:
+        """Read aged notes from history, without what they say of notes that have been forgotten since."""
+        forgotten = layout.read_ledger(self.store, layout.FORGOTTEN) - layout.read_ledger(self.store, layout.PURGED)
+        wanted = missing | forgotten
+        found: dict[str, Note] = {}
         for path, data in history.removed_versions(self.git, self.tips):
-            if (note_id := format.id_of(data, path)) in missing:
-                missing.remove(note_id)
-                note = screened(self.gate, data, path)
-                self._insert(replace(note, created=note.created or dates.iso(0)), 0, aged=True)
-            if not missing:
-                return
+            note_id = format.id_of(data, path)
+            if note_id in wanted and note_id not in found:
+                found[note_id] = screened(self.gate, data, path)
+            if len(found) == len(wanted):
+                break
+        erasers: dict[str, Eraser] = {}
+        for note in (found[note_id] for note_id in forgotten & found.keys()):
+            if note.session and note.type != "session":
+                erasers.setdefault(note.session, Eraser(forgotten)).add(note)
+        for note in found.values():
+            if note.id in missing and note.session in erasers and note.type != "session":
+                erasers[note.session].spare([note.title])
+        for note in found.values():
+            if note.id in missing:
+                missing.remove(note.id)
+                told = erasers[note.session].clean_note(note) if note.session in erasers else note
+                self._insert(replace(told, created=note.created or dates.iso(0)), 0, aged=True)

@@ -15,14 +15,15 @@ from dotmem.store.eraser import Eraser, is_distinctive, letters, quotes, sentenc
 from dotmem.store.git import Git
 from dotmem.store.project import Project
 from dotmem.text import decode
+from dotmem.workflows import failed
 
 MIN_SHARED = 30  # letters. Two notes that share a shorter sentence may only come from one template.
 
 
 def clean_private_files(project: Project, eraser: Eraser) -> None:
     """Take the purged sentences out of waiting events and the log, and keep the rest of them."""
-    for name in folders.list_dir(carry_folder(project)):
-        path = os.path.join(carry_folder(project), name)
+    carried = [os.path.join(carry_folder(project), name) for name in folders.list_dir(carry_folder(project))]
+    for path in (*carried, *failed.kept(project)):
         state = folders.read_state(path)
         if state.get("start"):  # these events are what the notes were made from
             folders.write_state(path, {**state, "events": state["events"][state["start"] :], "start": 0})

@@ -166,15 +166,13 @@ def _commit_tombstones(writer: Writer, ids: set[str], named: str, surveys: list[
     catalog, store = writer.catalog, writer.project.store
     changed_copies = {copy.path for copy, unchanged in forget.copies(catalog, ids) if not unchanged}
     entries = _living(writer, ids, named, surveys[0], changed_copies)
-    eraser = Eraser(ids)
+    # A file without an id goes by its path, so another note may have one of these ids by now.
+    leaving = {entry.key for entry in entries}
+    known_as = {format.id_of(version.data, version.path) for found in surveys for version in found.versions.values()}
+    holders = {note_id: catalog.get(note_id) for note_id in ids | known_as}
+    eraser = Eraser(note_id for note_id, holder in holders.items() if holder is None or holder.key in leaving)
     for note in _texts(writer, named, entries, surveys, changed_copies):
         eraser.add(note, purging=True)
-    leaving = {entry.key for entry in entries}
-    for found in surveys:
-        for version in found.versions.values():
-            holder = catalog.get(note_id := format.id_of(version.data, version.path))
-            if holder is None or holder.key in leaving:
-                eraser.ids.add(note_id)
     new_ids = sorted(ids - layout.read_ledger(store, layout.PURGED) or ids)
     change = Change("purge", f"Purge {', '.join(new_ids)}", by_person=True)
     change.files = forget.removal(writer, eraser, entries, catalog.select("1"))
