@@ -15,7 +15,7 @@ from dotmem.capture import spool
 from dotmem.capture.event import PROMPT, Event
 from dotmem.capture.spool import Spool
 from dotmem.errors import DotmemError
-from dotmem.store import health, locks
+from dotmem.store import health
 from dotmem.workflows.worker import flush
 from support.world import DOTMEM, HOOK, run, worker_processes
 
@@ -150,7 +150,7 @@ def test_a_clock_that_jumps(shop, jump):
 
 def test_our_stale_index_lock_is_cleared_and_a_persons_is_not(shop):
     lock = shop.store / ".git/index.lock"
-    lock.write_bytes(locks.OURS)
+    lock.write_bytes(b"dotmem\n")
     shop.dotmem("remember", "First")
     shop.write(".memory/README.md", "Edited")
     editing = subprocess.Popen(

@@ -26,9 +26,6 @@ _LOCAL_SETTINGS = {
 }
 # These outrank a `.gitattributes` that came with a pull, which could otherwise name a filter program.
 _ATTRIBUTES = "* -text -filter -ident !eol !working-tree-encoding !diff\n"
-_LAYOUT = re.compile(
-    r"core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|worktree)|extensions\..+"
-)
 _HARMLESS = re.compile(
     r"core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode)"
     r"|extensions\.(objectformat|refstorage)|remote\..+\.(url|fetch)|branch\..+\.(remote|merge)|user\.(name|email)"
@@ -58,7 +55,7 @@ def configure(git: Git) -> None:
     present = git.text("config", "--local", "--list").lower().splitlines()
     for name, value in _LOCAL_SETTINGS.items():
         if f"{name}={value}".lower() not in present:
-            git.run("config", name, value)
+            git.run("config", "--replace-all", name, value)
     info = folders.private_dir(os.path.join(git.git_dir, "info"))
     folders.write_atomic(os.path.join(info, "attributes"), _ATTRIBUTES, 0o666)
     if not os.path.exists(exclude := os.path.join(info, "exclude")):
@@ -90,13 +87,15 @@ def _restore(git: Git, mirror: Mirror) -> None:
     refspecs = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
     git.run("fetch", "--quiet", "--update-head-ok", "--update-shallow", "--", mirror.path, *refspecs)
     git.run("symbolic-ref", "HEAD", mirror.branch())
-    if not os.path.exists(mirror.store_config):
-        return
-    # The rest describes the repository that is gone, such as the format of its refs.
-    for entry in git.text("config", "--file", mirror.store_config, "--list", "-z").split("\0"):
-        name, _, value = entry.partition("\n")
-        if name and not _LAYOUT.fullmatch(name) and name not in map(str.lower, _LOCAL_SETTINGS):
-            git.run("config", "--add", "--", name, value)
+    git.copy_settings(mirror.store_config)
+
+
+def leave_mirror(git: Git, mirror: Mirror) -> None:
+    """Give a store that was cloned from the mirror by hand its real remote back."""
+    origin = Remote(git, "main")
+    if os.path.realpath(origin.url()) == os.path.realpath(mirror.path):
+        git.run("remote", "remove", origin.name)
+        git.copy_settings(mirror.store_config)
 
 
 def _clone(git: Git, url: str) -> None:
@@ -110,14 +109,18 @@ def _clone(git: Git, url: str) -> None:
         Remote(git, branch).track(branch)
 
 
-def disarm(store: str) -> list[str]:
-    """A `.git` that came in an archive can name programs to run. Set those aside, and return their names."""
+def disarm(store: str, known_settings: str = "") -> list[str]:
+    """A `.git` that came in an archive can name programs to run. Set those aside, and return their names.
+
+    `known_settings` is a file of settings that the user had in the original, and which a copy therefore keeps.
+    """
     git_dir = Path(store, ".git")
     redirected = any((git_dir / name).exists() for name in ("commondir", "objects/info/alternates"))
     if redirected or not git_dir.is_dir() or any(path.is_symlink() for path in (git_dir, *git_dir.rglob("*"))):
         raise InputError(f"{git_dir} points somewhere else. Delete it, and `dotmem init` will keep the notes.")
     git, config = Git(str(git_dir / "none")), str(git_dir / "config")
-    names = set(git.text("config", "--file", config, "--no-includes", "--name-only", "--list").splitlines())
+    known = git.read_settings(known_settings)
+    names = {name for name, value in git.read_settings(config) if (name, value) not in known}
     unknown = sorted(name for name in names - set(map(str.lower, _LOCAL_SETTINGS)) if not _HARMLESS.fullmatch(name))
     if unknown:
         shutil.copyfile(config, f"{config}.before-dotmem")

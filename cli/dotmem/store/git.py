@@ -1,6 +1,7 @@
 """The one module that runs git on a store."""
 
 import os
+import re
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
@@ -42,6 +43,8 @@ _SETTINGS = {
     "fetch.pruneTags": "false",
     "fetch.writeCommitGraph": "false",
     "push.recurseSubmodules": "no",
+    "push.negotiate": "false",
+    "push.pushOption": "",  # meant for the code's host, and refused by a server that takes none
     "core.longPaths": "true",
 }
 _WITHOUT_USER_SETTINGS = {
@@ -51,6 +54,13 @@ _WITHOUT_USER_SETTINGS = {
     "GIT_ALLOW_PROTOCOL": "file",
     "GIT_DEFAULT_REF_FORMAT": "files",
 }
+
+
+# These describe one repository, such as the format of its refs, and do not pass to another.
+_LAYOUT = re.compile(
+    r"core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|worktree)"
+    r"|extensions\..+"
+)
 
 
 def _environment(arguments: Sequence[str]) -> dict[str, str]:
@@ -154,6 +164,23 @@ class Git:
     def init_like(self, other: "Git") -> None:
         """Make an empty repository that can exchange objects with `other`."""
         self.init(other.object_format())
+
+    def read_settings(self, file: str) -> list[tuple[str, str]]:
+        """Return the names and values in a file of git settings, if there is one."""
+        if not os.path.exists(file):
+            return []
+        entries = []
+        for entry in self.text("config", "--file", file, "--no-includes", "--list", "-z").split("\0")[:-1]:
+            name, has_value, value = entry.partition("\n")
+            entries.append((name, value if has_value else "true"))
+        return entries
+
+    def copy_settings(self, file: str) -> None:
+        """Take over another repository's settings, such as its remote."""
+        present = self.read_settings(os.path.join(self.git_dir, "config"))
+        for name, value in self.read_settings(file):
+            if not _LAYOUT.fullmatch(name) and (name, value) not in present:
+                self.run("config", "--add", "--", name, value)
 
     def object_format(self) -> str:
         return self.text("rev-parse", "--show-object-format")

@@ -58,6 +58,12 @@ def last_failure(project: Project) -> dict[str, str] | None:
     return {"time": state["time"], "message": state["message"]} if "message" in state else None
 
 
+def withdraw(project: Project, doing: str) -> None:
+    """Drop the last failure if it is this one, once it has been mended."""
+    if folders.read_state(_state_path(project)).get("message", "").startswith(doing):
+        folders.remove(_state_path(project))
+
+
 def take_notice(project: Project) -> str:
     """The last failure, the first time that it is asked for."""
     state = folders.read_state(_state_path(project))

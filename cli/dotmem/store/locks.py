@@ -2,15 +2,20 @@
 
 import os
 import shutil
+import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
+from typing import Literal
 
 from dotmem import folders
 from dotmem.errors import BusyError
 
-OURS = b"dotmem\n"
+_MARK = "dotmem"
+_HEARTBEAT = 5  # seconds between the signs of life that a writer gives
+_SILENCE = 60  # seconds without one, after which a writer on another machine counts as dead
+_BUSY = "Another dotmem process is writing to this memory. Try again in a moment."
 _UNDER_WAY = {
     "MERGE_HEAD": "a merge",
     "rebase-merge": "a rebase",
@@ -21,20 +26,29 @@ _UNDER_WAY = {
 }
 
 
-@contextmanager
-def held(folder: str, name: str, seconds: float) -> Iterator[None]:
+def held(folder: str, name: str, seconds: float) -> AbstractContextManager[None]:
     """A lock that the system releases when its holder dies, so it is never stale."""
+    return _system_lock(os.path.join(folders.private_dir(folder), f"{name}.lock"), seconds, 0o644)
+
+
+@contextmanager
+def _system_lock(path: str, timeout: float, mode: int) -> Iterator[None]:
     from filelock import FileLock, Timeout
 
-    lock = FileLock(os.path.join(folders.private_dir(folder), f"{name}.lock"))
+    lock = FileLock(path, mode=mode)
     try:
-        lock.acquire(seconds)
+        lock.acquire(timeout)
     except Timeout:
-        raise BusyError("Another dotmem process is writing to this memory. Try again in a moment.") from None
+        raise BusyError(_BUSY) from None
     try:
         yield
     finally:
         lock.release()
+
+
+def among_writers(git_dir: str, timeout: float) -> AbstractContextManager[None]:
+    """The lock that all writers of a store share, whichever user and data folder they have."""
+    return _system_lock(os.path.join(git_dir, "dotmem-writer"), timeout, 0o666)
 
 
 def under_way(git_dir: str) -> str:
@@ -51,44 +65,92 @@ def check_idle(git_dir: str) -> None:
 
 
 def _clear_after_crash(git_dir: Path) -> None:
-    """The caller holds the store's lock, so an index lock with our mark in it belongs to a dead process."""
     for path in (*git_dir.glob("dotmem-index*"), git_dir / "HEAD.lock", *git_dir.glob("refs/**/*.lock")):
         path.unlink(missing_ok=True)
     (git_dir / "packed-refs.lock").unlink(missing_ok=True)
     (git_dir / "index.lock").unlink()
 
 
+def _machine() -> str:
+    """Name the running kernel, which is as far as a system lock is sure to reach. A container shares its host's."""
+    import platform
+
+    return folders.read_line("/proc/sys/kernel/random/boot_id") or platform.node()
+
+
+def holder(git_dir: str) -> Literal["git", "dotmem", "a dead dotmem", ""]:
+    """Say who has `index.lock`. The caller holds `among_writers`, so no other dotmem on this machine is writing.
+
+    A system lock may not reach a virtual machine that shares the folder, so a writer there is judged by its heartbeat.
+    """
+    lock = Path(git_dir, "index.lock")
+    try:
+        with lock.open("rb") as file:
+            mark, _, machine = file.read(200).decode(errors="replace").partition("\n")
+        age = abs(time.time() - lock.stat().st_mtime)
+    except FileNotFoundError:
+        return ""
+    except PermissionError:
+        return "git"
+    if mark != _MARK:
+        return "git"
+    if machine and machine != _machine() and age < _SILENCE:
+        return "dotmem"
+    return "a dead dotmem"
+
+
 @contextmanager
-def git_lock(git_dir: str, seconds: float) -> Iterator[None]:
-    """Hold git's `index.lock` ourselves, with a mark in it, so that ours can be told from a person's."""
-    lock, mark = Path(git_dir, "index.lock"), Path(git_dir, "dotmem-lock")
-    deadline = time.monotonic() + seconds
-    folders.write_atomic(mark, OURS)
-    while True:
-        try:
-            _create(lock, mark)
-            break
-        except FileExistsError:
-            if folders.read_line(lock).encode(errors="replace") + b"\n" == OURS:
+def git_lock(git_dir: str, seconds: float, git_seconds: float = 5) -> Iterator[None]:
+    """Hold git's `index.lock` ourselves, with a mark in it, so that ours can be told from a person's.
+
+    Another dotmem is waited for up to `seconds`, and a person's git up to `git_seconds` of those.
+    """
+    lock = Path(git_dir, "index.lock")
+    with among_writers(git_dir, seconds):
+        start = time.monotonic()
+        while not _create(lock):
+            owner, waited = holder(git_dir), time.monotonic() - start
+            if owner == "a dead dotmem":
                 _clear_after_crash(Path(git_dir))
-            elif time.monotonic() > deadline:
-                raise BusyError(f"git is at work in .memory. If it is not, delete {lock}.") from None
+            elif owner == "dotmem" and waited > seconds:
+                raise BusyError(_BUSY)
+            elif owner == "git" and waited > min(seconds, git_seconds):
+                raise BusyError(f"git is at work in .memory. If it is not, delete {lock}.")
             else:
                 time.sleep(0.05)
-    try:
-        yield
-    finally:
-        lock.unlink(missing_ok=True)
+        done = threading.Event()
+        heart = threading.Thread(target=_beat, args=(lock, done), daemon=True)
+        heart.start()
+        try:
+            yield
+        finally:
+            done.set()
+            heart.join()
+            lock.unlink(missing_ok=True)
 
 
-def _create(lock: Path, mark: Path) -> None:
+def _beat(lock: Path, done: threading.Event) -> None:
+    while not done.wait(_HEARTBEAT):
+        with suppress(OSError):
+            os.utime(lock)
+
+
+def _create(lock: Path) -> bool:
+    """Return whether the lock was free."""
+    content = f"{_MARK}\n{_machine()}".encode()
+    mark = lock.with_name(f"dotmem-index-mark-{os.urandom(4).hex()}")
     try:
-        os.link(mark, lock)  # appears with its content, or not at all
+        mark.write_bytes(content)
+        try:
+            os.link(mark, lock)  # appears with its content, or not at all
+        except OSError:  # a file system without hard links, or the lock is taken, which this finds too
+            with lock.open("xb") as file:
+                file.write(content)
     except FileExistsError:
-        raise
-    except OSError:  # a file system without hard links
-        with lock.open("xb") as file:
-            file.write(OURS)
+        return False
+    finally:
+        mark.unlink(missing_ok=True)
+    return True
 
 
 @contextmanager

@@ -13,11 +13,12 @@ purge can rewrite them like any others:
 import os
 import shutil
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from dotmem import folders
 from dotmem.store import refs
+from dotmem.store.convert import copy_history
 from dotmem.store.git import Git, GitError
 
 LOST = "refs/lost/"
@@ -47,6 +48,14 @@ class Mirror:
 
     def is_current(self, store: Git) -> bool:
         return self.tips(*_CURRENT) == _current_refs(store)[0]
+
+    def shares_history(self, store: Git) -> bool:
+        ours = self.git.run("rev-list", "--all", ok=(0, 128)).split()
+        return not set(ours).isdisjoint(store.run("rev-list", "--all", ok=(0, 128)).split())
+
+    def remote_urls(self) -> list[str]:
+        settings = self.git.read_settings(self.store_config)
+        return [value for name, value in settings if name.startswith("remote.") and name.endswith(".url")]
 
     def update(self, store: Git) -> bool:
         """Copy the store's branches, tags and settings. Return whether the store has left any commit behind."""
@@ -99,6 +108,11 @@ class Mirror:
     def _change_refs(self, commands: Iterable[str]) -> None:
         self.git.run("update-ref", "--stdin", stdin=os.fsencode("".join(f"{command}\n" for command in commands)))
 
+    def mark_lost(self, commits: Sequence[str]) -> None:
+        """Have these commits looked through for missing notes."""
+        if commits:
+            self._change_refs(f"create {_new_name(LOST)} {commit}" for commit in commits)
+
     def settle(self) -> None:
         """Record that the lost tips hold nothing more to bring back. Their commits stay."""
         lost = self.tips(LOST)
@@ -118,12 +132,23 @@ class Mirror:
         fresh = Mirror(f"{self.path}.new")
         shutil.rmtree(fresh.path, ignore_errors=True)
         fresh._update(store)
-        for name, tip in self.tips("refs/").items():
-            fresh._salvage(self, name, tip)
+        source = self
+        if {len(tip) for tip in self.tips("refs/").values()} - {len(store.text("hash-object", "--stdin"))}:
+            source = self._converted(store, os.path.join(fresh.path, "converted.git"))
+        for name, tip in source.tips("refs/").items():
+            fresh._salvage(source, name, tip)
+        shutil.rmtree(os.path.join(fresh.path, "converted.git"), ignore_errors=True)
         if self.exists():
             os.rename(self.path, f"{self.path}.old")
         os.rename(fresh.path, self.path)
         shutil.rmtree(f"{self.path}.old", ignore_errors=True)
+
+    def _converted(self, store: Git, path: str) -> "Mirror":
+        """Return a copy of the mirror in the object format that the store has changed to."""
+        copy = Mirror(path)
+        copy.git.init_like(store)
+        copy_history(self.git, copy.git)
+        return copy
 
     def _salvage(self, damaged: "Mirror", name: str, tip: str) -> None:
         """Copy a tip from the damaged mirror, or else its newest ancestor that is whole.

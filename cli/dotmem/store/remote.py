@@ -2,11 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 
 from dotmem.errors import DotmemError, InputError, RemoteError
 from dotmem.store import layout
+from dotmem.store.convert import convert
 from dotmem.store.git import Git, GitError
 
 NAME = "origin"
@@ -34,11 +37,11 @@ class Remote:
     @property
     def name(self) -> str:
         remotes = self.git.text("remote").split()
-        upstream = self.git.ask("config", f"branch.{self.local_branch}.remote")
+        upstream = self.git.ask("config", "--local", f"branch.{self.local_branch}.remote")
         return next((name for name in (upstream, NAME, *remotes) if name in remotes), NAME)
 
     def url(self) -> str:
-        return self.git.ask("config", f"remote.{self.name}.url")
+        return self.git.ask("config", "--local", f"remote.{self.name}.url")
 
     def set_url(self, url: str) -> None:
         self.git.run("remote", "set-url" if self.url() else "add", "--", self.name, checked_url(url))
@@ -57,22 +60,39 @@ class Remote:
                 self.git.run("remote", "remove", self.name)
             raise
 
-    def _talk(self, *arguments: str) -> str:
+    def _talk(self, *arguments: str, env: Mapping[str, str] | None = None) -> str:
         try:
             if self.background:
-                return self.git.run(*arguments, env=SILENT, seconds=_BACKGROUND_SECONDS).decode(errors="replace")
-            return self.git.text(*arguments)
+                silent = {**SILENT, **(env or {})}
+                return self.git.run(*arguments, env=silent, seconds=_BACKGROUND_SECONDS).decode(errors="replace")
+            return self.git.text(*arguments, env=env)
         except GitError as error:
             raise RemoteError(
                 f"{without_password(str(error))} Nothing here was lost. Check the remote, and try again."
             ) from None
 
+    def _greet(self) -> str:
+        """List the remote's branches, and take on its object format. Call this outside the write lock.
+
+        An empty remote has no commit id to tell its format by. It names it only in the protocol, which git can trace.
+        """
+        with tempfile.TemporaryDirectory(prefix="dotmem-") as folder:
+            trace = Path(folder, "trace")
+            trace.touch()
+            arguments = ("ls-remote", "--symref", "--", self.name, "HEAD", "refs/heads/*")
+            listing = self._talk(*arguments, env={"GIT_TRACE_PACKET": str(trace)})
+            uses_sha256 = re.search(rb"(?:git|ls-remote)< .*object-format=sha256", trace.read_bytes())
+        object_format = "sha256" if uses_sha256 or re.search(r"(?m)^[0-9a-f]{64}\t", listing) else "sha1"
+        if object_format != self.git.object_format():
+            convert(self.git, object_format)
+        return listing
+
     def branch(self) -> tuple[str, bool]:
         """The remote's branch for this memory, and whether it exists yet. Clones may differ in their default name."""
-        listing = self._talk("ls-remote", "--symref", "--", self.name, "HEAD", "refs/heads/*")
+        listing = self._greet()
         heads = re.findall(r"^\w+\trefs/heads/(.+)$", listing, re.MULTILINE)
         default = re.findall(r"^ref: refs/heads/(.+)\tHEAD$", listing, re.MULTILINE)
-        tracked = self.git.ask("config", f"branch.{self.local_branch}.merge").removeprefix("refs/heads/")
+        tracked = self.git.ask("config", "--local", f"branch.{self.local_branch}.merge").removeprefix("refs/heads/")
         found = next((name for name in (tracked, self.local_branch, *default, "main", "master") if name in heads), "")
         return found or tracked or self.local_branch, bool(found)
 

@@ -8,12 +8,14 @@ from pathlib import Path
 from dotmem.agents import git_hook, known
 from dotmem.agents.installer import Plan, is_registered
 from dotmem.errors import InputError
-from dotmem.store import create, ignore, layout, locks
+from dotmem.store import copies, create, identity, ignore, layout, locks
 from dotmem.store import project as projects
 from dotmem.store.change import Change
 from dotmem.store.checkout import git_dirs
 from dotmem.store.git import Git
+from dotmem.store.mirror import Mirror
 from dotmem.store.project import STORE, Project
+from dotmem.store.remote import checked_url
 from dotmem.workflows.reading import open_memory
 from dotmem.workflows.sync import sync
 from dotmem.workflows.writer import Writer, writing
@@ -45,11 +47,12 @@ def set_up_project(root: str, url: str = "") -> tuple[Project, list[str]]:
     create.check_git(root)
     layout.check_format(store)
     has_repository = os.path.lexists(os.path.join(store, ".git"))
-    cloning = not has_repository and not projects.lost(root)
+    former = None if has_repository else _to_restore(root, url)
+    cloning = not has_repository and not former
     project = projects.find(root) if has_repository else None
     lines: list[str] = []
     if not project or project.root != root:
-        project = _adopt(root, lines) if has_repository else _create(root, url, lines)
+        project = _adopt(root, lines) if has_repository else _create(root, url, former, lines)
     create.configure(Git.of(store))
     lines += ignore.add(root)
     with open_memory(project) as memory:
@@ -62,6 +65,16 @@ def set_up_project(root: str, url: str = "") -> tuple[Project, list[str]]:
     return project, lines
 
 
+def _to_restore(root: str, url: str) -> Project | None:
+    """Return the deleted store that belongs in `root`. It goes to a new remote only if there is no doubt."""
+    former = projects.former(root)
+    if not former or former.root != root:
+        return None
+    if not url or checked_url(url) in Mirror(former.mirror).remote_urls():
+        return former
+    return former if identity.Folder(root).is_beyond_doubt(identity.read(former.data)) else None
+
+
 def _add_skeleton(writer: Writer) -> None:
     store = Path(writer.project.store)
     absent = {path: data for path, data in create.skeleton().items() if not os.path.lexists(store / path)}
@@ -72,22 +85,39 @@ def _add_skeleton(writer: Writer) -> None:
 
 
 def _adopt(root: str, lines: list[str]) -> Project:
-    store = os.path.join(root, STORE)
-    ours = (key := projects.stored_key(root)) and os.path.isdir(Project(root, key).data)
-    if not ours and (removed := create.disarm(store)):
+    """Turn on a store that is already there. Of its git settings, only those that the user had before are trusted."""
+    store, key = os.path.join(root, STORE), projects.known_key(root)
+    known_settings = Mirror(Project(root, key).mirror).store_config if key else ""
+    if removed := create.disarm(store, known_settings):
         lines.append(f"Moved {', '.join(removed)} from {store}/.git/config to config.before-dotmem")
     lines.append(f"Adopted {store}")
-    return projects.adopt(root)
+    if key:
+        return projects.adopt(root)
+    git = Git.of(store)
+    for orphan in projects.orphans():
+        mirror = Mirror(orphan.mirror)
+        if orphan.root == root and mirror.shares_history(git):  # the same memory, cloned again
+            create.leave_mirror(git, mirror)
+            return projects.adopt(root, orphan.key)
+    former = projects.former(root)
+    project = projects.adopt(root)
+    if former:  # another memory for the same project
+        copies.inherit_settings([former.key], project.key, project.name)
+    return project
 
 
-def _create(root: str, url: str, lines: list[str]) -> Project:
-    store, lost = os.path.join(root, STORE), projects.lost(root)
-    if lost and lost.root == root:  # also with a URL: notes that were never synced are only in the mirror
-        create.create(store, mirror=lost.mirror)
+def _create(root: str, url: str, former: Project | None, lines: list[str]) -> Project:
+    store = os.path.join(root, STORE)
+    if former:  # also with a URL: notes that were never synced are only in the mirror
+        create.create(store, mirror=former.mirror)
         lines.append(f"Restored {store} from the local mirror")
-        return projects.adopt(root, lost.key)
+        projects.restore_keys(former)
+        return projects.adopt(root, former.key)
     create.create(store, url)
     lines.append(f"{'Cloned' if url else 'Created'} {store}")
+    for orphan in projects.orphans():
+        if orphan.root == root:
+            lines.append(f"Left alone the memory of an earlier project at this path, in {orphan.mirror}")
     return projects.adopt(root)
 
 

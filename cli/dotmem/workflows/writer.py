@@ -10,14 +10,14 @@ from dotmem.recall.catalog import Catalog
 from dotmem.recall.memory import Memory
 from dotmem.recall.refresh import pages_touched, seal
 from dotmem.store import change as changes
-from dotmem.store import history, layout, locks
+from dotmem.store import conflicts, history, layout, locks
 from dotmem.store.change import Change, Journal
 from dotmem.store.project import LOST
 from dotmem.store.repo import Repo
 from dotmem.store.secrets import gate_for
 from dotmem.text import count
 from dotmem.upkeep.tidy import tidy
-from dotmem.workflows import hand_edits, reformatted
+from dotmem.workflows import backup, hand_edits, reformatted
 from dotmem.workflows.regenerate import regenerate
 
 
@@ -30,7 +30,8 @@ def writing(memory: Memory, *, patience: float = 120, index: bool = True, take_i
     with locks.held(project.data, "store", patience):
         layout.check_format(project.store)
         locks.check_idle(writer.git.git_dir)
-        with locks.git_lock(writer.git.git_dir, min(patience, 5)):
+        with locks.git_lock(writer.git.git_dir, patience):
+            writer.rescued = conflicts.clear(writer.git)
             writer.recover()
             if take_in:
                 writer.take_in()
@@ -53,6 +54,7 @@ class Writer:
         self.journal = Journal(self.project.data)
         self.held: dict[str, str] = {}  # changed files that must stay out of history, with the reason
         self.hidden: set[str] = set()  # notes that are in no commit, and so on no page
+        self.rescued: list[str] = []  # commits that only a conflicted copy of the branch named
 
     @property
     def catalog(self) -> Catalog:
@@ -151,4 +153,5 @@ class Writer:
             self.commit(Change("tidy", "Bring summaries in line with the notes", files=files))
 
     def update_mirror(self) -> None:
-        self.repo.mirror.update(self.git)
+        backup.update(self.memory, self.rescued)
+        self.rescued = []

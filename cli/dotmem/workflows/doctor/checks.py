@@ -33,6 +33,7 @@ CHECKS = (
     Check("notes", contents.notes, (*_TO_WRITE, "cache")),
     Check("ignore rules", repository.ignore_rules, ("store",)),
     Check("mirror", repository.mirror, ("store", "git", "history")),
+    Check("lost notes", repository.lost_notes, (*_TO_WRITE, "locks", "cache", "mirror")),
     Check("remote", repository.remote, ("store", "git", "history")),
     Check("observer", models.observer, ("settings",)),
     Check("agents", agents.check),

@@ -6,18 +6,19 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from dotmem import folders
 from dotmem.errors import FormatError, NoStoreError
-from dotmem.store import ignore, layout, locks
+from dotmem.store import conflicts, ignore, layout, locks
 from dotmem.store import project as projects
 from dotmem.store.change import write_file
 from dotmem.store.checkout import Checkout
 from dotmem.store.git import Git, GitError
 from dotmem.store.remote import SILENT, without_password
 from dotmem.text import count
+from dotmem.workflows import backup, recover
 from dotmem.workflows.doctor.exam import Exam, Finding
 from dotmem.workflows.setup import set_up_project
 from dotmem.workflows.sync import remote_of
+from dotmem.workflows.writer import writing
 
 FRESH_LOCK = 120  # seconds
 REMOTE_SECONDS = 20
@@ -45,9 +46,17 @@ def _damage(git: Git) -> str:
     return ""
 
 
+def _write(exam: Exam) -> None:
+    with writing(exam.memory, patience=10):
+        pass
+
+
 def history(exam: Exam) -> Iterator[Finding]:
     git = exam.repo.git
-    if damage := _damage(git):
+    damage = _damage(git)
+    if damage and conflicts.are_present(git.git_dir):
+        yield Finding("problem", "a folder-sync tool left conflicted copies in .git", repair=partial(_write, exam))
+    elif damage:
         advice = (
             "Move .memory/.git away and run `dotmem init`. It restores history from the mirror, and keeps the files."
         )
@@ -64,9 +73,9 @@ def stale_locks(exam: Exam) -> Iterator[Finding]:
     elif exam.is_held("store"):
         yield Finding("ok", "a dotmem process is writing")
     else:
-        with locks.held(exam.project.data, "store", 10):
+        with locks.held(exam.project.data, "store", 10), locks.among_writers(str(git_dir), 10):
             found = {lock: lock.stat().st_mtime for lock in (*git_dir.glob("*.lock"), *git_dir.glob("refs/**/*.lock"))}
-            crashed = folders.read_line(git_dir / "index.lock") == locks.OURS.decode().strip()
+            crashed = locks.holder(str(git_dir)) == "a dead dotmem"
         yield _judge_locks(exam, found, crashed)
 
 
@@ -128,6 +137,17 @@ def mirror(exam: Exam) -> Iterator[Finding]:
         yield Finding("warning", "lacks the latest commits", repair=partial(repair, copy.update))
     else:
         yield Finding("ok", "up to date")
+
+
+def lost_notes(exam: Exam) -> Iterator[Finding]:
+    if exam.is_held("store"):
+        yield Finding("skipped", "a dotmem process is writing")
+    elif missing := recover.missing_notes(exam.memory):
+        summary = f"history was squashed, rewound or replaced, and {backup.describe(missing)}"
+        paths = [f".memory/{path}" for path in (*missing.files, *missing.aged)]
+        yield Finding("problem", summary, paths[:10], repair=partial(recover.recover, exam.memory))
+    else:
+        yield Finding("ok", "none")
 
 
 def remote(exam: Exam) -> Iterator[Finding]:
