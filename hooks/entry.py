@@ -29,12 +29,12 @@ try:
     sys.path.append(source if os.path.isdir(source) else os.path.dirname(above))
     sys.meta_path.append(SiteOnDemand())  # type: ignore[arg-type]
     if sys.argv[1] == "plugin":
-        from dotmem.workflows.plugin import hook as plugin_hook
+        from dotmem.hook.plugin import hook as plugin_hook
 
         plugin_hook.main(complete=True)
     else:
-        from dotmem.workflows import hook
+        from dotmem.hook import main
 
-        hook.main(sys.argv[1:])
+        main.main(sys.argv[1:])
 finally:
     os._exit(0)  # also skips the interpreter's clean-up

@@ -10,6 +10,6 @@ if sys.version_info < (3, 11):  # noqa: UP036
 
 sys.path.append(os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "cli"))
 
-from dotmem.workflows.plugin.jobs import main  # noqa: E402
+from dotmem.hook.plugin.jobs import main  # noqa: E402
 
 sys.exit(main(sys.argv[1], sys.argv[2:]))

@@ -35,7 +35,7 @@ def cache_dir() -> str:
     return _folder("cache", "XDG_CACHE_HOME", "~/.cache")
 
 
-def shipped(folder: str, *parts: str) -> str:
+def resource_path(folder: str, *parts: str) -> str:
     """A file of `hooks` or `templates`, which lie inside the installed package and beside `cli` in a checkout."""
     package = os.path.dirname(os.path.abspath(__file__))
     root = os.path.dirname(os.path.dirname(package)) if os.path.basename(os.path.dirname(package)) == "cli" else package
@@ -43,7 +43,7 @@ def shipped(folder: str, *parts: str) -> str:
 
 
 def template(name: str) -> str:
-    with open(shipped("templates", name), encoding="utf-8") as file:
+    with open(resource_path("templates", name), encoding="utf-8") as file:
         return file.read()
 
 

@@ -117,7 +117,7 @@ def parse(name: str, given: object) -> Value:
     return text
 
 
-def spelled(value: Value) -> str:
+def to_text(value: Value) -> str:
     """A value as a person would type it."""
     if isinstance(value, tuple):
         return ", ".join(value)

@@ -2,9 +2,9 @@ import shutil
 
 import pytest
 
-from dotmem.capture.spool import Spool
-from dotmem.store import project as projects
-from dotmem.workflows import auto_init
+from dotmem.events.spool import Spool
+from dotmem.project import auto_init
+from dotmem.project import registry as projects
 from support.agents import eventually
 from support.world import Shop
 

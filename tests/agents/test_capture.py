@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dotmem.capture import actions, codex, gemini, opencode
-from dotmem.capture import event as kinds
-from dotmem.capture.own import is_own
-from dotmem.observe.screen import screen
-from dotmem.privacy.gate import Gate
+from dotmem.events import actions, codex, gemini, opencode
+from dotmem.events import event as kinds
+from dotmem.events.own import is_own
+from dotmem.observe.redaction import screen
+from dotmem.privacy.redactor import Redactor
 from support.agents import AGENTS, write
 from support.world import HOOK, RECORDINGS, run
 
@@ -46,7 +46,7 @@ def test_the_hook_after_a_tool_call_imports_nothing_slow(shop, name):
     python, *rest = HOOK
     imports = run(python, "-X", "importtime", *rest, name, stdin=json.dumps({**call, "cwd": str(shop.root)})).stderr
     modules = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
-    assert "dotmem.capture.actions" in modules
+    assert "dotmem.events.actions" in modules
     assert not modules & {"re", "json", "typing", "pathlib", "subprocess", "site"}
 
 
@@ -119,7 +119,7 @@ def test_secret_files_are_recognised_in_each_agents_tools(tmp_path, tool, given,
         call = {"tool": tool, "args": given, "result": {"output": output, "metadata": {"exit": 0}}}
         event = opencode.read({"kind": "tool", "cwd": str(tmp_path), **call})
     assert "plum-orchard" in repr(event)
-    assert "plum-orchard" not in repr(screen([event], Gate()))
+    assert "plum-orchard" not in repr(screen([event], Redactor()))
 
 
 def test_gemini_prompts_lose_the_context_that_was_injected():

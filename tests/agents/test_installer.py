@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dotmem.agents import jsonc, known
+from dotmem.agents import jsonc, registry
 from dotmem.agents.installer import Plan, is_registered
 from dotmem.errors import InputError
 from support.agents import write
@@ -16,7 +16,7 @@ MINE = '{"hooks": [{"type": "command", "command": "notify-send done"}]}'
 
 
 def install(name):
-    return Plan(name, known.AGENTS[name].registrations()).carry_out()
+    return Plan(name, registry.AGENTS[name].registrations()).carry_out()
 
 
 def uninstall(name):
@@ -28,7 +28,7 @@ def snapshot(home):
     return {path: path.is_file() and path.read_bytes() for path in paths}
 
 
-@pytest.mark.parametrize("name", known.AGENTS)
+@pytest.mark.parametrize("name", registry.AGENTS)
 def test_install_is_repeatable_and_uninstall_leaves_nothing(home, name):
     before = snapshot(home)
     assert install(name)
@@ -97,13 +97,13 @@ def test_what_the_user_adds_afterwards_stays(home):
 
 
 def test_a_moved_installation_keeps_the_users_tuning_and_adds_nothing_twice(home, monkeypatch):
-    for name in known.AGENTS:
+    for name in registry.AGENTS:
         install(name)
     write(home / CODEX_HOOKS, (home / CODEX_HOOKS).read_text().replace('"timeout": 30', '"timeout": 99'))
     write(home / CODEX, (home / CODEX).read_text().replace("env_vars", "tool_timeout_sec = 5\nenv_vars"))
     old = sys.executable
     monkeypatch.setattr(sys, "executable", "/opt/new place/python")
-    for name in known.AGENTS:
+    for name in registry.AGENTS:
         install(name)
     assert not any(content and old.encode() in content for content in snapshot(home).values())
     [group] = json.loads((home / CODEX_HOOKS).read_text())["hooks"]["SessionStart"]
@@ -161,7 +161,7 @@ def test_a_link_into_a_dotfiles_repository_stays_a_link(home):
 
 
 def test_a_change_made_while_init_runs_is_kept(home):
-    plan = Plan("gemini", known.AGENTS["gemini"].registrations())
+    plan = Plan("gemini", registry.AGENTS["gemini"].registrations())
     write(home / GEMINI, {"theme": "dark"})
     plan.carry_out()
     assert json.loads((home / GEMINI).read_text()).keys() == {"theme", "hooks", "mcpServers"}

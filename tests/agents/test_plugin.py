@@ -14,10 +14,10 @@ import pytest
 from filelock import FileLock
 
 from dotmem import __version__, folders, settings
-from dotmem.capture import spool
-from dotmem.store import project as projects
-from dotmem.workflows.plugin.environment import SOURCES
-from dotmem.workflows.setup import plan_agents
+from dotmem.events import spool
+from dotmem.hook.plugin.environment import SOURCES
+from dotmem.operations.setup import plan_agents
+from dotmem.project import registry as projects
 from support.agents import Codex, eventually, write
 from support.clients import claude_env, client
 from support.mock_model import say, tool

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from dotmem.agents import known
+from dotmem.agents import registry
 from dotmem.agents.installer import Plan
 from dotmem.agents.registration import hook_command
-from dotmem.workflows.doctor import agents
-from dotmem.workflows.plugin.hook import init_serves
+from dotmem.doctor import agents
+from dotmem.hook.plugin.hook import init_serves
 from support.clients import claude_env, client
 from support.mock_model import say
 from support.world import run
@@ -19,7 +19,7 @@ FILES = {"claude-code": ".claude/settings.json", "codex": ".codex/hooks.json", "
 
 
 def register(name):
-    Plan(name, known.AGENTS[name].registrations()).carry_out()
+    Plan(name, registry.AGENTS[name].registrations()).carry_out()
 
 
 def commands(home, name):
@@ -27,7 +27,7 @@ def commands(home, name):
     return {event: hook["command"] for event, [group] in hooks.items() for hook in group["hooks"]}
 
 
-@pytest.mark.parametrize("name", known.AGENTS)
+@pytest.mark.parametrize("name", registry.AGENTS)
 def test_the_user_is_told(shop, home, monkeypatch, name):
     gone = (home / "old venv/python").as_posix()
     with monkeypatch.context() as patch:

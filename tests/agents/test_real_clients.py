@@ -93,7 +93,7 @@ def test_it_still_works_when_the_package_is_gone(agent, bare_shop, home):
     shop.dotmem("init", "--agent", agent.name)
     naming = [file for file in home.rglob("*.*") if file.is_file() and sys.executable.encode() in file.read_bytes()]
     for file in naming:
-        file.write_text(file.read_text().replace(str(Path(folders.shipped("hooks")).parent), str(home / "gone")))
+        file.write_text(file.read_text().replace(str(Path(folders.resource_path("hooks")).parent), str(home / "gone")))
         file.write_text(file.read_text().replace('"dotmem", "mcp"', '"gone", "mcp"'))
     shutil.rmtree(shop.project.cache, ignore_errors=True)
 

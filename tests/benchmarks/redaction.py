@@ -5,9 +5,9 @@ Run with `python tests/benchmarks/redaction.py`.
 
 import time
 
-from dotmem.capture.event import RUN, TOOL, Event
-from dotmem.observe.screen import screen
-from dotmem.privacy.gate import Gate
+from dotmem.events.event import RUN, TOOL, Event
+from dotmem.observe.redaction import screen
+from dotmem.privacy.redactor import Redactor
 
 SMALL, LARGE = 100_000, 1_000_000
 # Each is repeated to fill the input, and starts a match that never ends well.
@@ -50,15 +50,15 @@ def seconds(work, text):
 
 
 def main():
-    gate = Gate()
+    redactor = Redactor()
 
     def screen_command(text):
-        screen([Event(TOOL, action=RUN, text=f"make {text}", output=text, failed=True)], gate)
+        screen([Event(TOOL, action=RUN, text=f"make {text}", output=text, failed=True)], redactor)
 
     print(f"{'input':26}{'redact 1 MB':>12}{'ratio':>7}{'screen 2 MB':>14}{'ratio':>7}")
     for unit in UNITS:
         row = f"{unit[:20]!r:26}"
-        for work in (gate.redact, screen_command):
+        for work in (redactor.redact, screen_command):
             work(unit * 3)  # compiles the patterns
             small, large = (seconds(work, unit * (size // len(unit))) for size in (SMALL, LARGE))
             row += f"{large:10.2f} s{large / max(small, 1e-6):7.1f}  "

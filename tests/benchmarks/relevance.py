@@ -13,11 +13,11 @@ import statistics
 from pathlib import Path
 
 from bench import read_rows, scratch, table, timed
-from dotmem.capture.event import PROMPT, Event
-from dotmem.recall.reminders import at_prompt
+from dotmem.events.event import PROMPT, Event
+from dotmem.hook.reminders import at_prompt
+from dotmem.hook.shown_log import ShownLog
+from dotmem.operations.reading import open_workspace
 from dotmem.recall.search import search
-from dotmem.recall.told import Told
-from dotmem.workflows.reading import open_memory
 from support.world import Shop
 
 SETS = ("locomo", "git-fixes", "bug-dups")
@@ -37,9 +37,9 @@ def names(entry):
 
 def scores(shop, queries):
     """Recall@5 and reciprocal rank for each query."""
-    with open_memory(shop.project, watch=True) as memory:
+    with open_workspace(shop.project, watch=True) as workspace:
         for query in queries:
-            hits = search(memory, query["query"], limit=100)
+            hits = search(workspace, query["query"], limit=100)
             ranks = [rank for rank, hit in enumerate(hits, 1) if names(hit.entry).intersection(query["relevant"])]
             yield sum(rank <= 5 for rank in ranks) / len(set(query["relevant"])), 1 / ranks[0] if ranks else 0
 
@@ -60,11 +60,11 @@ def recall(sets, **_):
 
 def reminded(shop, prompts):
     """For each prompt, in a session of its own: the names of the notes that the hook would show."""
-    with open_memory(shop.project) as memory:
-        catalog = memory.refresh()
+    with open_workspace(shop.project) as workspace:
+        catalog = workspace.refresh()
         for prompt in prompts:
             event = Event(PROMPT, text=prompt, session=os.urandom(8).hex())
-            ids = re.findall(r"(?m)^- (\S+) ", at_prompt(catalog, event, Told(shop.project, event)))
+            ids = re.findall(r"(?m)^- (\S+) ", at_prompt(catalog, event, ShownLog(shop.project, event)))
             yield {name for note_id in ids for name in names(catalog.get(note_id))}
 
 
@@ -119,13 +119,13 @@ def speed(data, folder, **_):
         for note in notes:
             writer.add_document(id=note["id"], title=note["title"], body=note["body"])
     parser = qparser.MultifieldParser(["title", "body"], stock.schema, group=qparser.OrGroup)
-    with stock.searcher() as searcher, open_memory(shop.project, watch=True) as memory:
-        search(memory, "warm up")
+    with stock.searcher() as searcher, open_workspace(shop.project, watch=True) as workspace:
+        search(workspace, "warm up")
 
         def ask_stock(query):
             return [hit["id"] for hit in searcher.search(parser.parse(re.sub(r"\W", " ", query.lower())), limit=10)]
 
-        pairs = [(timed(ask_stock, query), timed(search, memory, query)) for query in queries]
+        pairs = [(timed(ask_stock, query), timed(search, workspace, query)) for query in queries]
     theirs, ours = (statistics.median(column) for column in zip(*pairs, strict=True))
     table(
         ["10,000 notes, p50", "Stock Whoosh", "dotmem", "Faster by"],

@@ -16,12 +16,12 @@ from pathlib import Path
 
 from bench import Author, against_bare, process, scratch, table, timed
 from dotmem.agents.registration import hook_command
-from dotmem.capture import event as kinds
-from dotmem.capture.event import Event
-from dotmem.capture.spool import Spool
+from dotmem.events import event as kinds
+from dotmem.events.event import Event
+from dotmem.events.spool import Spool
+from dotmem.operations.reading import open_workspace
+from dotmem.project import schedule
 from dotmem.recall.search import search
-from dotmem.workflows import schedule
-from dotmem.workflows.reading import open_memory
 from support.world import DOTMEM, Shop, run
 
 ERROR = "psycopg.OperationalError: connection refused on the test database port"
@@ -134,10 +134,10 @@ def measure_all(folder, size, rounds):
 
     yield from hooks(shop, rounds)
     yield "A turn's write-up", write_up(shop, author)
-    with open_memory(shop.project, watch=True) as memory:
+    with open_workspace(shop.project, watch=True) as workspace:
         yield (
             "Warm search",
-            against_bare(lambda _: statistics.median(timed(search, memory, text) for text in queries), 1),
+            against_bare(lambda _: statistics.median(timed(search, workspace, text) for text in queries), 1),
         )
     yield "Cold search", against_bare(lambda at: process([*DOTMEM, "search", queries[at]], cwd=shop.root)[0], 5)
     yield "MCP server, peak memory", peak_megabytes([*DOTMEM, "mcp"], shop.root, mcp_conversation(queries))

@@ -9,12 +9,12 @@ import time
 from unittest.mock import patch
 
 from bench import scratch, table
-from dotmem.capture import event as kinds
-from dotmem.capture.event import Event
-from dotmem.capture.spool import Spool
-from dotmem.workflows.age import age
-from dotmem.workflows.save import Request, save
-from dotmem.workflows.write_up import drain
+from dotmem.events import event as kinds
+from dotmem.events.event import Event
+from dotmem.events.spool import Spool
+from dotmem.operations.age import age
+from dotmem.operations.save import Request, save
+from dotmem.worker.drain import drain
 from support.world import Shop
 
 AREAS = ["cart", "orders", "billing", "search", "shipping", "accounts"]
@@ -59,18 +59,18 @@ def main():
     rng, today = random.Random(0), time.time()
     with scratch() as folder:
         shop = Shop(folder / "shop").init()
-        with shop.memory() as memory:
+        with shop.workspace() as workspace:
             for day in range(365):
                 now = today - (364 - day) * 86400
                 for event in [*turn(rng), *turn(rng), Event(kinds.END)]:
                     origin = {"session": f"day{day}", "agent": "claude-code", "branch": "main", "time": now}
-                    Spool(memory.project.data).append(event.replace(cwd=str(shop.root), **origin))
-                drain(memory)
+                    Spool(workspace.project.data).append(event.replace(cwd=str(shop.root), **origin))
+                drain(workspace)
                 with patch("time.time", return_value=now):
                     if day % 4 == 0:
                         thing, area, (cause, _) = map(rng.choice, (THINGS, AREAS, CAUSES))
-                        save(memory, Request(f"LESSON: Check whether {thing} in {area} {cause}"))
-                    age(memory)
+                        save(workspace, Request(f"LESSON: Check whether {thing} in {area} {cause}"))
+                    age(workspace)
                 page = (shop.store / "MEMORY.md").read_text()
                 assert len(page.encode()) <= 25_000 and page.count("\n") <= 200
         linked = set(re.findall(r"\]\((topics/\S+)\)", page))

@@ -3,7 +3,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from dotmem.workflows.doctor.checks import CHECKS, diagnose
+from dotmem.doctor.checks import CHECKS, diagnose
 
 
 @pytest.fixture

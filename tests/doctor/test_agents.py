@@ -6,14 +6,14 @@ from pathlib import Path
 import pytest
 
 from dotmem import folders
-from dotmem.agents.known import AGENTS
-from dotmem.workflows import setup
-from dotmem.workflows.doctor import probe
+from dotmem.agents.registry import AGENTS
+from dotmem.doctor import probe
+from dotmem.operations import setup
 
 
 @pytest.fixture(autouse=True)
 def no_agent_installed(monkeypatch):
-    monkeypatch.setattr("dotmem.agents.known.installed", list)
+    monkeypatch.setattr("dotmem.agents.registry.installed", list)
 
 
 def register(*names):

@@ -1,8 +1,8 @@
 from pathlib import Path
 
 from dotmem import settings
-from dotmem.store import health
-from dotmem.workflows.doctor.checks import CHECKS, Check, diagnose
+from dotmem.doctor.checks import CHECKS, Check, diagnose
+from dotmem.project import health
 
 
 def states(shop, *options, **more):

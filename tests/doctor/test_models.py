@@ -1,7 +1,7 @@
 import pytest
 
+from dotmem.cache.index import model as embedding
 from dotmem.llm import budget
-from dotmem.recall.engine import model as embedding
 from support.clients import claude_env, client
 from support.embedding import build_model
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from dotmem.capture.spool import Spool
+from dotmem.events.spool import Spool
 from dotmem.store import locks
 from dotmem.store.change import Change, Journal
 from support.world import run
@@ -67,7 +67,7 @@ def test_the_lock_of_a_dead_dotmem_is_cleared(shop, repairs):
 
 def test_no_other_lock_is_ever_cleared(shop, says):
     lock = shop.store / ".git/index.lock"
-    with locks.held(shop.project.data, "store", 1), locks.git_lock(str(lock.parent), 1):
+    with locks.acquire(shop.project.data, "store", 1), locks.git_lock(str(lock.parent), 1):
         assert "ok: a dotmem process is writing" in says("locks", fix=True)
         assert lock.exists()
     lock.write_bytes(b"DIRC")

@@ -4,14 +4,15 @@ import time
 
 import pytest
 
-from dotmem.capture.event import ANSWER, Event
-from dotmem.capture.spool import Spool
 from dotmem.errors import BusyError
-from dotmem.notes.session import Account
+from dotmem.events.event import ANSWER, Event
+from dotmem.events.spool import Spool
+from dotmem.notes.session import SessionSummary
+from dotmem.observe import kept_batches
 from dotmem.observe.batch import Draft, WriteUp
-from dotmem.store import health
+from dotmem.project import health, schedule
 from dotmem.store.repo import Repo
-from dotmem.workflows import failed, schedule, worker
+from dotmem.worker import main
 from support.world import everything_under
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
@@ -26,8 +27,8 @@ def turn(shop, session="s1", answer="Raised the marmot limit to 40 a page."):
 
 
 def flush(shop):
-    with shop.memory() as memory:
-        return worker.flush(memory)
+    with shop.workspace() as workspace:
+        return main.flush(workspace)
 
 
 def raising(error):
@@ -48,26 +49,26 @@ def paid(monkeypatch):
 
     def observe(*_):
         calls.append(1)
-        return WriteUp([Draft("change", "The model's words")], Account(completed=("Done",)))
+        return WriteUp([Draft("change", "The model's words")], SessionSummary(completed=("Done",)))
 
-    monkeypatch.setattr("dotmem.llm.model.choose", lambda *_, **__: object())
-    monkeypatch.setattr("dotmem.observe.modelled.observe", observe)
+    monkeypatch.setattr("dotmem.llm.client.choose", lambda *_, **__: object())
+    monkeypatch.setattr("dotmem.observe.llm_observer.observe", observe)
     return calls
 
 
 @pytest.mark.parametrize("error", [KeyError("x"), OSError("x")])
 def test_rules_write_what_an_observer_fails_on(shop, paid, monkeypatch, error):
     turn(shop)
-    monkeypatch.setattr("dotmem.observe.modelled.observe", raising(error))
+    monkeypatch.setattr("dotmem.observe.llm_observer.observe", raising(error))
     flush(shop)
-    assert titles(shop) == ["Raised the marmot limit to 40 a page"] and not failed.kept(shop.project)
+    assert titles(shop) == ["Raised the marmot limit to 40 a page"] and not kept_batches.kept(shop.project)
     assert "so rules did" in health.last_failure(shop.project)["message"]
 
 
 def test_rules_write_when_the_drafts_cannot_become_notes(shop, paid, monkeypatch):
     turn(shop)
     monkeypatch.setattr(
-        "dotmem.observe.modelled.observe", lambda *_: WriteUp([Draft("change", "Long", ["x" * 1_100_000])], None)
+        "dotmem.observe.llm_observer.observe", lambda *_: WriteUp([Draft("change", "Long", ["x" * 1_100_000])], None)
     )
     flush(shop)
     assert titles(shop) == ["Raised the marmot limit to 40 a page"]
@@ -89,10 +90,10 @@ def test_a_batch_is_kept_until_the_bug_is_gone(shop, monkeypatch, step):
         patch.setattr(f"dotmem.{step}", raising(AttributeError()))
         flush(shop)
         flush(shop)
-    assert (len(failed.kept(shop.project)), Spool(shop.project.data).count(), titles(shop)) == (1, 0, [])
+    assert (len(kept_batches.kept(shop.project)), Spool(shop.project.data).count(), titles(shop)) == (1, 0, [])
     assert (TOKEN in everything_under(shop.project.data)) == step.endswith("screen")
     flush(shop)
-    assert titles(shop) == ["Raised the marmot limit to 40 a page"] and not failed.kept(shop.project)
+    assert titles(shop) == ["Raised the marmot limit to 40 a page"] and not kept_batches.kept(shop.project)
     assert TOKEN not in everything_under(shop.project.data, shop.store)
 
 
@@ -114,14 +115,14 @@ def test_a_commit_that_fails_is_undone_and_holds_up_no_later_turn(shop, monkeypa
     assert "1 turn could not be written up" in shop.dotmem("doctor", code=None).stdout
     assert schedule.is_due(shop.project, "upkeep")
     shop.dotmem("work")  # the daily retry, as after an upgrade
-    assert len(titles(shop)) == 2 and not failed.kept(shop.project)
+    assert len(titles(shop)) == 2 and not kept_batches.kept(shop.project)
 
 
 @pytest.mark.parametrize("error", [KeyError(), BusyError("busy"), OSError("full")])
 def test_the_model_is_paid_once(shop, paid, monkeypatch, error):
     turn(shop)
     with monkeypatch.context() as patch:
-        patch.setattr("dotmem.observe.writeup.to_notes", raising(error))
+        patch.setattr("dotmem.observe.to_notes.to_notes", raising(error))
         for _ in range(2):
             if isinstance(error, KeyError):
                 flush(shop)

@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from dotmem.capture import event as kinds
-from dotmem.capture.event import Event
-from dotmem.capture.spool import Spool
+from dotmem.events import event as kinds
+from dotmem.events.event import Event
+from dotmem.events.spool import Spool
 from dotmem.notes import dates
 from support.world import DOTMEM, HOOK, Shop, everything_under, run
 

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from dotmem import processes
+from dotmem.hook.reminder_files import may_have_moved
+from dotmem.project.checkout import Checkout
 from dotmem.recall import renames
-from dotmem.recall.guarded import may_have_moved
-from dotmem.store.checkout import Checkout
 from support.agents import eventually
 from support.world import run
 
@@ -60,9 +60,9 @@ def test_a_renamed_file_is_not_called_gone(shop, tmp_path, monkeypatch):
     shop.add({"type": "lesson", "title": "Totals are pure", "files": ["shop/cart.py"]})
     shop.git("mv", "shop/cart.py", "shop/basket.py")
     shop.commit("Rename")
-    with shop.memory() as memory, monkeypatch.context() as patch:
+    with shop.workspace() as workspace, monkeypatch.context() as patch:
         patch.setattr(processes, "_deadline", 0)
-        memory.read(renames.record)
+        workspace.read(renames.record)
     assert may_have_moved(shop.project)
     with stuck_git(tmp_path, monkeypatch):
         context = shop.session().start()

@@ -11,12 +11,12 @@ from pathlib import Path
 
 import pytest
 
-from dotmem.capture import spool
-from dotmem.capture.event import PROMPT, Event
-from dotmem.capture.spool import Spool
 from dotmem.errors import DotmemError
-from dotmem.store import health
-from dotmem.workflows.worker import flush
+from dotmem.events import spool
+from dotmem.events.event import PROMPT, Event
+from dotmem.events.spool import Spool
+from dotmem.project import health
+from dotmem.worker.main import flush
 from support.world import DOTMEM, HOOK, run, worker_processes
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's resource limits")
@@ -112,9 +112,9 @@ def test_one_bad_event_holds_up_no_other(shop, content):
 @pytest.mark.parametrize("step", ["observe", "to_notes"])
 def test_a_batch_that_meets_a_bug_holds_up_no_later_one(shop, monkeypatch, step):
     wait_in_spool(shop)
-    with monkeypatch.context() as broken, shop.memory() as memory:
-        broken.setattr(f"dotmem.observe.writeup.{step}", lambda *_, **__: 1 / 0)
-        flush(memory)
+    with monkeypatch.context() as broken, shop.workspace() as workspace:
+        broken.setattr(f"dotmem.observe.to_notes.{step}", lambda *_, **__: 1 / 0)
+        flush(workspace)
     assert "ZeroDivisionError" in health.last_failure(shop.project)["message"]
     shop.session("s2").fix_the_discount()
     assert "s2" in [note["session"] for note in shop.notes("bugfix")]

@@ -2,15 +2,15 @@ import pytest
 
 from dotmem.errors import InputError
 from dotmem.importers.source import Job
-from dotmem.privacy.gate import Gate
-from dotmem.workflows.import_notes import import_notes
+from dotmem.operations.import_notes import import_notes
+from dotmem.privacy.redactor import Redactor
 
 
 @pytest.fixture
 def bring(shop):
     def bring(path, dry_run=False, **options):
-        with shop.memory() as memory:
-            return import_notes(memory, path, Job(shop.project, Gate(), **options), dry_run=dry_run)
+        with shop.workspace() as workspace:
+            return import_notes(workspace, path, Job(shop.project, Redactor(), **options), dry_run=dry_run)
 
     return bring
 

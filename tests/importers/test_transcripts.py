@@ -162,9 +162,9 @@ def test_rules_write_what_the_budget_does_not_cover(shop, api, bring, refusal, m
 
 def test_init_names_each_source_with_a_command_that_works(shop, home):
     assert "Found" not in shop.dotmem("init", "--agent", "none").stdout
-    memory = Past(shop.root).work().path.parent / "memory"
-    memory.mkdir()
-    (memory / "MEMORY.md").write_text("Use pnpm here\n")
+    workspace = Past(shop.root).work().path.parent / "memory"
+    workspace.mkdir()
+    (workspace / "MEMORY.md").write_text("Use pnpm here\n")
     shop.write(".memsearch/memory/2025-03-04.md", "### 09:30\n- Chose Postgres\n")
     ClaudeMem(home / ".claude-mem/claude-mem.db").observe("Totals are cents")
     lines = shop.dotmem("init", "--agent", "none").stdout.splitlines()

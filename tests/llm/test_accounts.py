@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from dotmem.llm import accounts
-from dotmem.llm.model import Origin, choose, describe
+from dotmem.llm.client import Origin, choose, describe
 from dotmem.settings import Settings
 from support.clients import claude_env, client
 from support.mock_model import MockModel, say, tool

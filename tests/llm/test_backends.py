@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 
 from dotmem.llm import budget
 from dotmem.llm.claude import read_result
-from dotmem.llm.model import BudgetError, ModelError, Origin, choose, describe
+from dotmem.llm.client import BudgetError, ModelError, Origin, choose, describe
 from dotmem.settings import Settings
 from support.clients import claude_env, client
 from support.mock_model import MockModel, fail, hang, say, stop, user_text

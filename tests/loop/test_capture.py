@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dotmem import quickjson
-from dotmem.capture import spool
-from dotmem.capture.event import Event
-from dotmem.capture.own import is_own
-from dotmem.capture.payload import flatten
-from dotmem.capture.readers import READERS, reader
-from dotmem.capture.spool import Spool
+from dotmem.events import spool
+from dotmem.events.event import Event
+from dotmem.events.own import is_own
+from dotmem.events.payload import flatten
+from dotmem.events.readers import READERS, reader
+from dotmem.events.spool import Spool
 from support.world import HOOK, RECORDINGS, everything_under, run, worker_processes
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"

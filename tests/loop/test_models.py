@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from dotmem.capture import event as kinds
-from dotmem.capture.event import Event
-from dotmem.capture.spool import Spool
+from dotmem.events import event as kinds
+from dotmem.events.event import Event
+from dotmem.events.spool import Spool
 from support.mock_model import fail, hang, say, stop
 
 ACCOUNT = {

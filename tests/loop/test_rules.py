@@ -2,14 +2,14 @@ import time
 
 import pytest
 
-from dotmem.capture import event as kinds
-from dotmem.capture.event import Event
-from dotmem.notes.session import Account
+from dotmem.cache.catalog import Entry
+from dotmem.events import event as kinds
+from dotmem.events.event import Event
+from dotmem.notes.session import SessionSummary
 from dotmem.observe import rules
 from dotmem.observe.batch import Batch
 from dotmem.observe.novelty import same_claim
-from dotmem.recall.catalog import Entry
-from dotmem.workflows.save import Request, save
+from dotmem.operations.save import Request, save
 from support.world import everything_under
 
 
@@ -34,7 +34,7 @@ def read(path):
 
 
 def observe(*events):
-    return rules.observe(Batch(list(events), 0), Account())
+    return rules.observe(Batch(list(events), 0), SessionSummary())
 
 
 @pytest.mark.parametrize(
@@ -214,7 +214,7 @@ def test_two_decisions_in_one_prompt_are_two_notes():
 def test_a_decision_reverses_only_one_for_the_same_purpose(purpose, reverses):
     known = [Entry({"id": "old", "type": "decision", "title": "Use Redis for the session cache because it is fast"})]
     batch = Batch([prompt(f"Let's use Memcached instead of Redis{purpose}."), answer("OK.")], 0)
-    assert rules.observe(batch, Account(), known).drafts[0].supersedes == reverses
+    assert rules.observe(batch, SessionSummary(), known).drafts[0].supersedes == reverses
 
 
 @pytest.mark.parametrize(
@@ -228,7 +228,7 @@ def test_a_decision_reverses_only_one_for_the_same_purpose(purpose, reverses):
 )
 def test_next_steps_stay_until_they_are_taken_up(turn, still_open):
     steps = ("Run the 0042 migration in production",)
-    account = rules.observe(Batch([*turn, answer("Done.")], 0), Account(next_steps=steps)).account
+    account = rules.observe(Batch([*turn, answer("Done.")], 0), SessionSummary(next_steps=steps)).account
     assert account.next_steps == (steps if still_open else ())
 
 
@@ -292,8 +292,8 @@ def test_reflection_and_the_agents_saves_repeat_nothing_private(shop, home):
     shop.git("revert", "--no-edit", "HEAD")
     session.run("git revert HEAD", f"[main {shop.git('rev-parse', '--short', 'HEAD')}] Revert")
     session.stop("Done.")
-    with shop.memory() as memory:
-        save(memory, Request("LESSON: IKEA needs its own timeout"))
+    with shop.workspace() as workspace:
+        save(workspace, Request("LESSON: IKEA needs its own timeout"))
     assert len(shop.notes("lesson")) == 2 and "ikea" not in everything_under(shop.store, home).lower()
 
 

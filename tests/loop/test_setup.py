@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from dotmem import folders
-from dotmem.store import project as projects
+from dotmem.project import registry as projects
 from support.world import DOTMEM, Shop, run
 
 OWN_SETTINGS = {

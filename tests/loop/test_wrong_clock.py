@@ -4,8 +4,8 @@ import shutil
 import time
 
 from dotmem.notes import dates
-from dotmem.recall import pages
-from dotmem.workflows import misdated
+from dotmem.operations import misdated
+from dotmem.writing import pages
 
 YEAR = 365 * 86400
 
@@ -30,9 +30,9 @@ def test_later_work_leads_on_every_clone(shop, monkeypatch):
     assert "# mine" in (shop.store / "observations/mine.md").read_text()
     shutil.rmtree(shop.project.cache)
     monkeypatch.setattr(time, "time", lambda: dates.epoch(ahead) + YEAR)
-    with shop.memory() as memory:
-        assert pages.render(memory.refresh(), ())["MEMORY.md"] == page
-        assert not any(entry.by_person for entry in memory.catalog.select("n.type = 'session'"))
+    with shop.workspace() as workspace:
+        assert pages.render(workspace.refresh(), ())["MEMORY.md"] == page
+        assert not any(entry.by_person for entry in workspace.catalog.select("n.type = 'session'"))
 
 
 def test_a_clock_that_is_behind_changes_no_date_and_no_order(shop, monkeypatch):
@@ -44,6 +44,6 @@ def test_a_clock_that_is_behind_changes_no_date_and_no_order(shop, monkeypatch):
     )
     page, now = (shop.store / "MEMORY.md").read_text(), time.time()
     monkeypatch.setattr(time, "time", lambda: now - YEAR)
-    with shop.memory() as memory:
-        misdated.mark(memory)
+    with shop.workspace() as workspace:
+        misdated.mark(workspace)
     assert "future date" in shop.commits()[0] and (shop.store / "MEMORY.md").read_text() == page

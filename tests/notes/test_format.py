@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from dotmem.errors import InputError
 from dotmem.notes import dates, format
 from dotmem.notes.compose import compose
-from dotmem.privacy.gate import Gate
+from dotmem.privacy.redactor import Redactor
 
 CLEAN = """---
 id: m7k2qx9fa
@@ -115,7 +115,7 @@ def test_conflict_markers_never_reach_a_note():
 
 
 def test_only_a_change_of_content_makes_a_note_a_persons():
-    text = format.render(compose(Gate(), type="bugfix", title="Café: 1", body="- One\n\nTwo", concepts=["a"]))
+    text = format.render(compose(Redactor(), type="bugfix", title="Café: 1", body="- One\n\nTwo", concepts=["a"]))
     for harmless in (
         text.replace("\n", "\r\n").encode("utf-16"),
         format.set_field(text.encode(), "pinned", True),
@@ -144,7 +144,7 @@ words = st.text(st.characters() | st.sampled_from(list("-:#[]{},\"'`\\\n *&!|>%@
 )
 def test_any_note_reads_back_as_itself_here_and_in_strict_yaml(title, body, concepts, files, other):
     note = compose(
-        Gate(), type="lesson", title=title, body=body, concepts=concepts, files=files, extra={"content": other}
+        Redactor(), type="lesson", title=title, body=body, concepts=concepts, files=files, extra={"content": other}
     )
     text = format.render(note)
     assert read(text, note.path) == note and not note.problem and not note.by_person
@@ -160,7 +160,7 @@ def test_any_bytes_read_as_a_note(data):
 
 def test_a_note_past_the_limit_is_refused():
     with pytest.raises(InputError, match="1,000,000 bytes"):
-        compose(Gate(), type="lesson", title="x", body="é" * 600_000)
+        compose(Redactor(), type="lesson", title="x", body="é" * 600_000)
 
 
 def test_the_end_of_a_range_includes_its_whole_day():

@@ -5,13 +5,13 @@ import time
 
 import pytest
 
-from dotmem.workflows import purge
-from dotmem.workflows.age import age
-from dotmem.workflows.forget import forget
-from dotmem.workflows.reflect import reflect
-from dotmem.workflows.restore import restore
-from dotmem.workflows.sync import sync
-from dotmem.workflows.worker import flush
+from dotmem.operations import purge
+from dotmem.operations.age import age
+from dotmem.operations.forget import forget
+from dotmem.operations.reflect import reflect
+from dotmem.operations.restore import restore
+from dotmem.operations.sync import sync
+from dotmem.worker.main import flush
 from support.sharing import NOTE, OLD, converge, do, edit
 from support.world import Shop, everything_under, run
 

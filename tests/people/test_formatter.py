@@ -3,9 +3,9 @@
 import pytest
 
 from dotmem.notes.markdown import means_the_same
-from dotmem.workflows.age import age
-from dotmem.workflows.forget import forget
-from dotmem.workflows.worker import flush
+from dotmem.operations.age import age
+from dotmem.operations.forget import forget
+from dotmem.worker.main import flush
 from support.clients import client
 from support.sharing import OLD, converge, do
 from support.world import run

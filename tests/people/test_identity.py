@@ -5,12 +5,12 @@ import shutil
 import pytest
 
 from dotmem.errors import DotmemError
-from dotmem.workflows import purge
-from dotmem.workflows.age import age
-from dotmem.workflows.forget import forget
-from dotmem.workflows.restore import restore
-from dotmem.workflows.sync import sync
-from dotmem.workflows.worker import flush
+from dotmem.operations import purge
+from dotmem.operations.age import age
+from dotmem.operations.forget import forget
+from dotmem.operations.restore import restore
+from dotmem.operations.sync import sync
+from dotmem.worker.main import flush
 from support.sharing import NOTE, OLD, converge, do, edit
 from support.world import everything_under, run
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from dotmem.workflows.sync import sync
+from dotmem.operations.sync import sync
 from support.sharing import converge, do, edit
 from support.world import everything_under
 

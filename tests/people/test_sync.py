@@ -1,10 +1,10 @@
 import pytest
 
 from dotmem.errors import RemoteError
-from dotmem.workflows import purge
-from dotmem.workflows.age import age
-from dotmem.workflows.forget import forget
-from dotmem.workflows.sync import sync
+from dotmem.operations import purge
+from dotmem.operations.age import age
+from dotmem.operations.forget import forget
+from dotmem.operations.sync import sync
 from support.sharing import NOTE, OLD, converge, do, edit
 from support.world import Shop, everything_under, run
 

@@ -7,12 +7,12 @@ import time
 import pytest
 
 from dotmem.notes import dates
-from dotmem.workflows import purge
-from dotmem.workflows.age import age
-from dotmem.workflows.forget import forget
-from dotmem.workflows.restore import restore
-from dotmem.workflows.save import Request, save
-from dotmem.workflows.sync import sync
+from dotmem.operations import purge
+from dotmem.operations.age import age
+from dotmem.operations.forget import forget
+from dotmem.operations.restore import restore
+from dotmem.operations.save import Request, save
+from dotmem.operations.sync import sync
 from support.world import Shop, run
 
 SEEDS = range(40 if os.environ.get("DOTMEM_TEST_LONG") else 3)
@@ -30,16 +30,16 @@ class Story:
     def word(self):
         return f"w{self.rng.getrandbits(64):016x}x"
 
-    def pick(self, memory, where="1"):
-        entries = memory.refresh().select(f"n.type != 'summary' AND {where}")
+    def pick(self, workspace, where="1"):
+        entries = workspace.refresh().select(f"n.type != 'summary' AND {where}")
         entries.sort(key=lambda entry: self.words[entry.id][0])
         return self.rng.choice(entries) if entries else None
 
-    def save(self, clone, memory):
+    def save(self, clone, workspace):
         word = self.word()
-        self.words[save(memory, Request(f"LESSON: mind {word}", by_person=self.rng.random() < 0.5))[0].id] = [word]
+        self.words[save(workspace, Request(f"LESSON: mind {word}", by_person=self.rng.random() < 0.5))[0].id] = [word]
 
-    def observe(self, clone, memory):
+    def observe(self, clone, workspace):
         created = dates.iso(time.time() - self.rng.choice([1, 45, 46, 250]) * 86400)
         words = [self.word() for _ in range(self.rng.randint(1, 6))]
         notes = [
@@ -54,36 +54,36 @@ class Story:
         ]
         self.words |= {note.id: [note.id] for note in clone.add(*notes)}
 
-    def edit(self, clone, memory):
-        if entry := self.pick(memory, "NOT n.aged"):
+    def edit(self, clone, workspace):
+        if entry := self.pick(workspace, "NOT n.aged"):
             self.words[entry.id].append(word := self.word())
             self.edited.add(entry.id)
             with (clone.store / entry.path).open("a") as file:
                 file.write(f"Also {word}\n")
 
-    def delete(self, clone, memory):
-        if (entry := self.pick(memory, "NOT n.aged")) and entry.id not in self.edited:
+    def delete(self, clone, workspace):
+        if (entry := self.pick(workspace, "NOT n.aged")) and entry.id not in self.edited:
             self.deleted.add(entry.id)
             (clone.store / entry.path).unlink()
 
-    def forget(self, clone, memory):
-        if entry := self.pick(memory):
-            self.forgotten.add(forget(memory, entry.id).entry.id)
+    def forget(self, clone, workspace):
+        if entry := self.pick(workspace):
+            self.forgotten.add(forget(workspace, entry.id).entry.id)
 
-    def purge(self, clone, memory):
-        if entry := self.pick(memory):
-            purge.purge(memory, entry.id)
+    def purge(self, clone, workspace):
+        if entry := self.pick(workspace):
+            purge.purge(workspace, entry.id)
             self.purged.add(entry.id)
 
-    def restore(self, clone, memory):
-        if entry := self.pick(memory, "n.aged"):
-            self.restored.add(restore(memory, entry.id).id)
+    def restore(self, clone, workspace):
+        if entry := self.pick(workspace, "n.aged"):
+            self.restored.add(restore(workspace, entry.id).id)
 
-    def age(self, clone, memory):
-        age(memory)
+    def age(self, clone, workspace):
+        age(workspace)
 
-    def sync(self, clone, memory):
-        sync(memory, confirm=lambda: True)
+    def sync(self, clone, workspace):
+        sync(workspace, confirm=lambda: True)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -104,8 +104,8 @@ def test_three_clones_converge(tmp_path, seed):
     }
     plan = [(step, rng.choice(clones)) for step in rng.choices(list(steps), list(steps.values()), k=40)]
     for step, clone in [*plan, *((story.sync, clone) for clone in clones * 2)]:
-        with clone.memory() as memory:
-            step(clone, memory)
+        with clone.workspace() as workspace:
+            step(clone, workspace)
 
     assert len({clone.store_git("rev-parse", "HEAD^{tree}") for clone in clones}) == 1
     expected = story.words.keys() - story.forgotten - story.purged - (story.deleted - story.edited)

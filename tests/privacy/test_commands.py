@@ -4,20 +4,20 @@ import json
 
 import pytest
 
-from dotmem.capture.event import ANSWER, OTHER, PROMPT, READ, RUN, SEARCH, TOOL, Event
+from dotmem.events.event import ANSWER, OTHER, PROMPT, READ, RUN, SEARCH, TOOL, Event
 from dotmem.notes.failures import headline
 from dotmem.observe import shell
 from dotmem.observe.batch import assemble
-from dotmem.observe.screen import screen
-from dotmem.privacy.gate import Gate
+from dotmem.observe.redaction import screen
+from dotmem.privacy.redactor import Redactor
 
 
 def run(command, output="", failed=False):
     return Event(TOOL, action=RUN, text=command, output=output, failed=failed)
 
 
-def screened(event):
-    return screen([event], Gate())[0]
+def parse_redacted(event):
+    return screen([event], Redactor())[0]
 
 
 @pytest.mark.parametrize(
@@ -41,12 +41,12 @@ def screened(event):
     ],
 )
 def test_only_error_lines_and_totals_are_kept(event, kept):
-    assert screened(event).output == kept
+    assert parse_redacted(event).output == kept
 
 
 def test_a_traceback_keeps_its_headline():
     output = "Traceback (most recent call last):\n  x = 1\nKeyError: 'a'\n\nDuring handling\nValueError: no cart"
-    assert headline(screened(run("python a.py", output, failed=True)).output) == "ValueError: no cart"
+    assert headline(parse_redacted(run("python a.py", output, failed=True)).output) == "ValueError: no cart"
 
 
 @pytest.mark.parametrize(
@@ -66,27 +66,29 @@ def test_a_traceback_keeps_its_headline():
     ],
 )
 def test_a_command_that_handles_a_secret_loses_its_arguments(command, kept):
-    assert screened(run(command)).text == kept
-    assert screened(Event(TOOL, action=OTHER, tool="Bash", text=command)).text == kept
+    assert parse_redacted(run(command)).text == kept
+    assert parse_redacted(Event(TOOL, action=OTHER, tool="Bash", text=command)).text == kept
 
 
 def test_what_such_a_command_printed_is_not_repeated():
     events = [run("op read op://db/admin", "Heron2211-Oak"), Event(ANSWER, text="I got Heron2211-Oak back.")]
-    assert screen(events, Gate())[1].text == "I got [redacted] back."
+    assert screen(events, Redactor())[1].text == "I got [redacted] back."
 
 
 def test_a_tool_that_is_named_for_secrets_keeps_no_input():
-    assert screened(Event(TOOL, action=OTHER, tool="mcp__ops__put_secret", text="value: fish")).text == "[redacted]"
+    assert (
+        parse_redacted(Event(TOOL, action=OTHER, tool="mcp__ops__put_secret", text="value: fish")).text == "[redacted]"
+    )
 
 
 def test_an_unclosed_tag_in_a_prompt_always_protects():
-    assert screened(Event(PROMPT, text="It shows <private> instead of Bluebird")).text == "It shows "
+    assert parse_redacted(Event(PROMPT, text="It shows <private> instead of Bluebird")).text == "It shows "
 
 
 def test_output_that_an_earlier_version_carried_is_cut_down(shop, tmp_path):
     old = run("pytest", "Jane Roe\nFAILED a.py::b", failed=True)
     (tmp_path / "carried").write_text(json.dumps({"events": [vars(old)], "start": 1}))
-    batch = assemble(shop.project, Gate(), [Event(PROMPT, text="Go on")], str(tmp_path / "carried"))
+    batch = assemble(shop.project, Redactor(), [Event(PROMPT, text="Go on")], str(tmp_path / "carried"))
     assert batch.events[0].output == "FAILED a.py::b"
 
 

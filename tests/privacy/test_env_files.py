@@ -3,11 +3,11 @@ import os
 
 import pytest
 
-from dotmem.capture.event import READ, TOOL, Event
-from dotmem.observe.screen import screen
-from dotmem.privacy.echoes import Echoes
+from dotmem.events.event import READ, TOOL, Event
+from dotmem.observe.redaction import screen
 from dotmem.privacy.env_files import EnvValues
-from dotmem.privacy.gate import Gate
+from dotmem.privacy.redactor import Redactor
+from dotmem.privacy.seen_secrets import SeenSecrets
 from support.agents import write
 from support.world import everything_under
 
@@ -15,7 +15,7 @@ from support.world import everything_under
 def gate_with(folder, files):
     for name, content in files.items():
         write(folder / name, content)
-    return Gate(env=EnvValues(lambda: [str(folder)]))
+    return Redactor(env=EnvValues(lambda: [str(folder)]))
 
 
 @pytest.mark.parametrize(
@@ -38,21 +38,23 @@ def test_a_value_goes_wherever_it_turns_up(tmp_path, name, content, shown):
 def test_settings_and_placeholders_stay(tmp_path):
     settings = "A=true\nB=3000\nC=development\nD=localhost\nE=http://localhost:3000/api\nF=us-east-1\nAPP_NAME=my-shop"
     stand_ins = "DB_PASSWORD=postgres\nSESSION_SECRET=session\nAPI_KEY=fill-me-in\nDB_USER=shopper\nDB_PASS=shopper"
-    gate = gate_with(tmp_path, {".env": f"{settings}\n{stand_ins}", ".env.example": "API_KEY=fill-me-in\nB=only-here"})
+    redactor = gate_with(
+        tmp_path, {".env": f"{settings}\n{stand_ins}", ".env.example": "API_KEY=fill-me-in\nB=only-here"}
+    )
     text = " ".join(line.partition("=")[2] for line in f"{settings}\n{stand_ins}\nB=only-here".splitlines())
-    assert gate.redact(text) == text
+    assert redactor.redact(text) == text
 
 
 def test_only_a_sure_secret_holds_an_existing_note_back(tmp_path):
-    gate = gate_with(tmp_path, {".env": "BUCKET=shop-uploads\nHOOK=Heron2211-Oak"})
-    assert [finding.value for finding in gate.find("shop-uploads has Heron2211-Oak")] == ["Heron2211-Oak"]
+    redactor = gate_with(tmp_path, {".env": "BUCKET=shop-uploads\nHOOK=Heron2211-Oak"})
+    assert [finding.value for finding in redactor.find("shop-uploads has Heron2211-Oak")] == ["Heron2211-Oak"]
 
 
 def test_no_digest_of_a_value_is_kept(tmp_path):
     content = "DB_PASSWORD=Heron2211-Oak"
-    gate = gate_with(tmp_path, {".env": content})
-    echoes = Echoes(gate)
-    screen([Event(TOOL, action=READ, paths=[".env"], output=content)], gate, echoes)
+    redactor = gate_with(tmp_path, {".env": content})
+    echoes = SeenSecrets(redactor)
+    screen([Event(TOOL, action=READ, paths=[".env"], output=content)], redactor, echoes)
     assert echoes.state() == []
 
 

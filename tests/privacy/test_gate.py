@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dotmem.privacy.gate import Finding, Gate, fingerprint
+from dotmem.privacy.redactor import Finding, Redactor, fingerprint
 
-GATE = Gate()
+GATE = Redactor()
 BODY = "q7Zk2Lm9" + "Xw4Rt8Vb1Nc6" + "Hy3Jd5Fg0Ps2Ae7U"
 HEX = "9f8e7d6c" + "5b4a39281706f5e4" + "d3c2b1a0"
 BEGIN, END = (f"-----{word} RSA PRIVATE" + " KEY-----" for word in ("BEGIN", "END"))
@@ -195,11 +195,11 @@ def test_private_spans(text, kept):
 def test_a_false_match_can_be_allowed():
     text = "Title\n\nDB_PASS=hunter2x\nsecret: hunter3x"
     assert GATE.find(text)[0] == Finding("assignment", 3, "hunter2x")
-    assert Gate(allowed=[fingerprint("hunter2x")]).redact(text) == text.replace("hunter3x", "[redacted]")
+    assert Redactor(allowed=[fingerprint("hunter2x")]).redact(text) == text.replace("hunter3x", "[redacted]")
 
 
 def test_own_patterns_leave_the_marker_alone():
-    assert Gate([r"ACME-\d+", "[a-z]{8}", "x*"]).redact("see ACME-12") == "see [redacted]"
+    assert Redactor([r"ACME-\d+", "[a-z]{8}", "x*"]).redact("see ACME-12") == "see [redacted]"
 
 
 @pytest.mark.parametrize(
@@ -221,7 +221,7 @@ def test_own_patterns_leave_the_marker_alone():
     ],
 )
 def test_secret_files(path):
-    assert Gate(files=["vault/", "*.license"]).is_secret_file(path)
+    assert Redactor(files=["vault/", "*.license"]).is_secret_file(path)
 
 
 @pytest.mark.parametrize(
@@ -252,7 +252,7 @@ def test_redaction_is_idempotent_and_agrees_with_find(pieces):
 
 
 def test_the_gate_loads_no_slow_module():
-    script = "import sys; old = set(sys.modules); import dotmem.privacy.gate; print(*set(sys.modules) - old)"
+    script = "import sys; old = set(sys.modules); import dotmem.privacy.redactor; print(*set(sys.modules) - old)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not {"dataclasses", "typing", "hashlib", "pathlib"} & set(loaded)
 

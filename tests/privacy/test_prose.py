@@ -1,8 +1,8 @@
 import pytest
 
-from dotmem.privacy.gate import Gate
+from dotmem.privacy.redactor import Redactor
 
-GATE = Gate()
+GATE = Redactor()
 
 
 @pytest.mark.parametrize(

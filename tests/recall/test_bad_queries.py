@@ -10,8 +10,8 @@ from dotmem.notes import dates
 from dotmem.recall.search import Filters, search
 
 
-def ids(memory, query="", **filters):
-    return [hit.entry.id for hit in search(memory, query, Filters(**filters))]
+def ids(workspace, query="", **filters):
+    return [hit.entry.id for hit in search(workspace, query, Filters(**filters))]
 
 
 def test_a_first_word_is_a_type_or_text(shop):
@@ -20,10 +20,10 @@ def test_a_first_word_is_a_type_or_text(shop):
         {"id": "late", "type": "bugfix", "title": "Login fails", "body": "It logs `session: token expired`."},
         {"id": "work", "type": "session", "title": "Looked into an expired token"},
     )
-    with shop.memory() as memory:
-        assert ids(memory, "SESSION cookie")[0] == "lost"
-        assert ids(memory, "session: token expired") == ["late", "work"]
-        assert ids(memory, "SESSION expired") == ["work"]
+    with shop.workspace() as workspace:
+        assert ids(workspace, "SESSION cookie")[0] == "lost"
+        assert ids(workspace, "session: token expired") == ["late", "work"]
+        assert ids(workspace, "SESSION expired") == ["work"]
 
 
 @pytest.mark.parametrize(
@@ -43,18 +43,18 @@ def test_a_range_ends_on_the_last_day_named(text, last):
 def test_a_filter_takes_thousands_of_values_and_refuses_more(shop):
     shop.add({"id": "one", "type": "bugfix", "title": "Cents", "concepts": ["money"], "files": ["shop/cart.py"]})
     many = tuple(f"v{number}" for number in range(4999))
-    with shop.memory() as memory:
-        assert ids(memory, types=(*many, "BUGFIX"), concepts=(*many, "money"), files=(*many, "cart.py")) == ["one"]
+    with shop.workspace() as workspace:
+        assert ids(workspace, types=(*many, "BUGFIX"), concepts=(*many, "money"), files=(*many, "cart.py")) == ["one"]
         with pytest.raises(InputError, match="5,000 values"):
-            ids(memory, types=many * 2)
+            ids(workspace, types=many * 2)
 
 
 def test_a_faulty_query_is_a_bug_and_keeps_the_cache(shop):
-    with shop.memory() as memory:
-        epoch = memory.refresh().meta("epoch")
+    with shop.workspace() as workspace:
+        epoch = workspace.refresh().meta("epoch")
         with pytest.raises(sqlite3.OperationalError, match="no such column"):
-            memory.read(lambda catalog: catalog.select("n.typo"))
-        assert memory.refresh().meta("epoch") == epoch
+            workspace.read(lambda catalog: catalog.select("n.typo"))
+        assert workspace.refresh().meta("epoch") == epoch
 
 
 @pytest.mark.parametrize(
@@ -70,5 +70,5 @@ def test_damage_still_repairs_itself(shop, statement):
         database = sqlite3.connect(path, isolation_level=None)
         database.execute(statement)
         database.close()
-    with shop.memory() as memory:
-        assert ids(memory, "cents") == ["one"]
+    with shop.workspace() as workspace:
+        assert ids(workspace, "cents") == ["one"]

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from dotmem.operations.reading import open_workspace
 from dotmem.recall.search import Filters, search, timeline
-from dotmem.workflows.reading import open_memory
 from support.embedding import build_model
 from support.world import Shop
 
@@ -48,17 +48,17 @@ NOTES = [
 
 
 @pytest.fixture
-def memory(shop):
+def workspace(shop):
     shop.add(*NOTES)
-    with open_memory(shop.project, watch=True) as memory:
-        yield memory
+    with open_workspace(shop.project, watch=True) as workspace:
+        yield workspace
 
 
-def found(memory, query="", **filters):
-    return [hit.entry.id for hit in search(memory, query, Filters(**filters))]
+def found(workspace, query="", **filters):
+    return [hit.entry.id for hit in search(workspace, query, Filters(**filters))]
 
 
-def test_queries_of_every_kind(memory):
+def test_queries_of_every_kind(workspace):
     for query in (
         "did we already fix the leaking connections?",
         "get_conn",
@@ -66,15 +66,15 @@ def test_queries_of_every_kind(memory):
         'File "shop/db.py", line 3, in get_conn\nTimeoutError',
         "pool",
     ):
-        assert found(memory, query)[0] == "pool"
-    assert found(memory, "连接池") == found(memory, "cafe ferme") == ["cjk"]
-    assert found(memory, "LESSON supabase") == found(memory, "lessons: supabase") == ["rls"]
-    assert found(memory, "how do I bake sourdough bread") == []
+        assert found(workspace, query)[0] == "pool"
+    assert found(workspace, "连接池") == found(workspace, "cafe ferme") == ["cjk"]
+    assert found(workspace, "LESSON supabase") == found(workspace, "lessons: supabase") == ["rls"]
+    assert found(workspace, "how do I bake sourdough bread") == []
 
 
-def test_filters_alone_list_notes_and_apply_before_the_limit(memory):
-    assert found(memory) == ["cjk", "auth", "rls", "pool"]
-    assert found(memory, since="2026-04-01", until="1 May 2026") == ["auth", "rls"]
+def test_filters_alone_list_notes_and_apply_before_the_limit(workspace):
+    assert found(workspace) == ["cjk", "auth", "rls", "pool"]
+    assert found(workspace, since="2026-04-01", until="1 May 2026") == ["auth", "rls"]
     for filters in (
         {"types": ("BugFix",)},
         {"concepts": ("Database",)},
@@ -83,21 +83,21 @@ def test_filters_alone_list_notes_and_apply_before_the_limit(memory):
         {"session": "one"},
         {"branch": "main"},
     ):
-        assert found(memory, **filters) == ["pool"]
+        assert found(workspace, **filters) == ["pool"]
     for kind, wanted in (("lesson", "rls"), ("decision", "auth")):
-        assert [hit.entry.id for hit in search(memory, "supabase", Filters(types=(kind,)), limit=1)] == [wanted]
+        assert [hit.entry.id for hit in search(workspace, "supabase", Filters(types=(kind,)), limit=1)] == [wanted]
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.text(st.characters() | st.sampled_from(list("\"'*()%_:; "))))
-def test_no_text_raises_or_acts_as_syntax(memory, text):
-    assert "pool" in found(memory, f"{text.replace(chr(34), '')[:3]} pool connections leak")
-    assert set(found(memory, text, files=(text,), branch=text, concepts=(text,))) <= {note["id"] for note in NOTES}
+def test_no_text_raises_or_acts_as_syntax(workspace, text):
+    assert "pool" in found(workspace, f"{text.replace(chr(34), '')[:3]} pool connections leak")
+    assert set(found(workspace, text, files=(text,), branch=text, concepts=(text,))) <= {note["id"] for note in NOTES}
 
 
-def test_search_reflects_the_files_as_they_are_now(shop, memory):
+def test_search_reflects_the_files_as_they_are_now(shop, workspace):
     def settled(query):
-        first, *later = (found(memory, query) for _ in range(3))
+        first, *later = (found(workspace, query) for _ in range(3))
         assert later == [first, first]  # these are answered without a look at the files
         return first
 
@@ -108,7 +108,7 @@ def test_search_reflects_the_files_as_they_are_now(shop, memory):
     assert settled("marmot") == ["pool"]
     (shop.store / "new/deeper").mkdir(parents=True)
     path = path.rename(shop.store / "new/deeper/moved.md")
-    assert settled("marmot") == ["pool"] and search(memory, "marmot")[0].entry.path == "new/deeper/moved.md"
+    assert settled("marmot") == ["pool"] and search(workspace, "marmot")[0].entry.path == "new/deeper/moved.md"
     path.write_text(path.read_text().replace("marmot", "walrus"))
     assert settled("walrus") == ["pool"]
     path.unlink()
@@ -127,16 +127,16 @@ def test_a_damaged_cache_changes_no_answer(shop, damage):
             place % 3 - 1 if place >= len(names) else place - len(names)
         ]
         path.unlink() if damage is None else path.write_bytes(damage)
-        with shop.memory() as memory:
-            assert found(memory, "supabase") == [hit["id"] for hit in before[0]], path
+        with shop.workspace() as workspace:
+            assert found(workspace, "supabase") == [hit["id"] for hit in before[0]], path
     Path(shop.project.cache, "index/catalog.db").write_bytes(damage or b"x")
     assert shop.session().start() == before[1]
 
 
-def test_an_open_memory_survives_the_cache_being_deleted(shop, memory):
-    assert found(memory, "leak") == ["pool"]
+def test_an_open_memory_survives_the_cache_being_deleted(shop, workspace):
+    assert found(workspace, "leak") == ["pool"]
     shutil.rmtree(shop.project.cache)
-    assert found(memory, "leak") == ["pool"]
+    assert found(workspace, "leak") == ["pool"]
 
 
 def test_a_model_adds_meaning_and_status_says_when_there_is_none(shop, tmp_path):
@@ -152,23 +152,23 @@ def test_a_model_adds_meaning_and_status_says_when_there_is_none(shop, tmp_path)
     assert "score" in shop.dotmem("search", "leak", "--explain").stdout
 
 
-def test_a_superseded_note_shows_only_below_its_replacement(shop, memory):
+def test_a_superseded_note_shows_only_below_its_replacement(shop, workspace):
     new = shop.json("remember", "DECISION: Clerk does it now", "--supersedes", "auth")["id"]
-    assert found(memory, "sign-in") == [new, "auth"]
+    assert found(workspace, "sign-in") == [new, "auth"]
     assert f"[superseded by {new}]" in shop.dotmem("search", "sign-in").stdout
     assert "Supabase handles" not in shop.dotmem("context").stdout + (shop.store / "MEMORY.md").read_text()
 
 
-def test_timeline_around_an_id_several_a_date_or_a_query(memory):
+def test_timeline_around_an_id_several_a_date_or_a_query(workspace):
     def around(*anchors, query=""):
-        return [entry.id for entry in timeline(memory, list(anchors), query, 1, 1)[0]]
+        return [entry.id for entry in timeline(workspace, list(anchors), query, 1, 1)[0]]
 
     assert around("rls") == around(query="row security") == ["pool", "rls", "auth"]
     assert around("po", "cjk") == ["pool", "rls", "auth", "cjk"]
     assert around("2026-04-15") == ["rls", "auth"]
 
 
-def test_all_projects(shop, memory, tmp_path):
+def test_all_projects(shop, workspace, tmp_path):
     other = Shop(tmp_path / "elsewhere/shop").init()
     assert other.json("search", "leak") == []
     assert [(hit["id"], hit["project"]) for hit in other.json("search", "leak", "--all-projects")] == [
@@ -176,7 +176,7 @@ def test_all_projects(shop, memory, tmp_path):
     ]
 
 
-def test_as_of_answers_from_memory_as_it_was(shop, memory):
+def test_as_of_answers_from_memory_as_it_was(shop, workspace):
     then = shop.store_git("rev-parse", "HEAD")
     path = next(shop.store.glob("observations/*/*-pool.md"))
     path.write_text(path.read_text().replace("closed", "pinged"))

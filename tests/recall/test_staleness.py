@@ -1,13 +1,13 @@
 import pytest
 
-from dotmem.workflows.reading import doubtful
+from dotmem.operations.reading import stale_or_disputed
 
 CART = "def total(prices):\n    return sum(prices)\n\n\ndef apply_coupon(code):\n    return lookup(code) or 0\n"
 
 
 def stale(shop):
-    with shop.memory() as memory:
-        return [entry.stale for entry in doubtful(memory)]
+    with shop.workspace() as workspace:
+        return [entry.stale for entry in stale_or_disputed(workspace)]
 
 
 @pytest.fixture(params=["saved", "typed"])

@@ -4,20 +4,20 @@ import os
 
 import pytest
 
-from dotmem.recall import refresh
-from dotmem.recall.witness import Witness
+from dotmem.cache import scan
+from dotmem.cache.witness import Witness
 
 
 @pytest.fixture
 def note(shop, monkeypatch):
-    monkeypatch.setattr(refresh, "WORTH_SEALING", 0)
+    monkeypatch.setattr(scan, "WORTH_SEALING", 0)
     [added] = shop.add({"type": "lesson", "title": "Feed the marmot"})
     return shop.store / added.path
 
 
 def vouched(shop):
-    with shop.memory() as memory:
-        return Witness(shop.project).vouches_for(memory.catalog.meta("listing"))
+    with shop.workspace() as workspace:
+        return Witness(shop.project).vouches_for(workspace.catalog.meta("listing"))
 
 
 def rewrite_in_place(path):
@@ -30,18 +30,18 @@ def rewrite_in_place(path):
 
 def test_git_vouches_after_a_commit_and_no_file_is_then_looked_at(shop, note, monkeypatch):
     assert vouched(shop)
-    monkeypatch.delattr(refresh, "_stamps")
-    with shop.memory() as memory:
-        assert memory.refresh().select("n.type = 'lesson'")
+    monkeypatch.delattr(scan, "_stamps")
+    with shop.workspace() as workspace:
+        assert workspace.refresh().select("n.type = 'lesson'")
 
 
 @pytest.mark.parametrize(
     "afterwards", [[], ["add", "-A"], ["commit", "-qam", "Edit"], ["update-index", "--assume-unchanged"]]
 )
-def test_an_edit_in_place_is_seen(shop, note, afterwards):
+def test_an_edit_in_place_is_seen(shop, note, state_writes):
     rewrite_in_place(note)
-    if afterwards:
-        shop.store_git(*afterwards, *[note] * ("--assume-unchanged" in afterwards))
+    if state_writes:
+        shop.store_git(*state_writes, *[note] * ("--assume-unchanged" in state_writes))
     assert "Feed the walrus" in shop.session().start()
 
 

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from dotmem.workflows import sync
+from dotmem.operations import sync
 from support.world import Shop, run
 
 AWKWARD = """
@@ -47,8 +47,8 @@ abbrev = 4
 
 
 def share(shop, url=""):
-    with shop.memory() as memory:
-        sync.sync(memory, str(url), confirm=lambda: True)
+    with shop.workspace() as workspace:
+        sync.sync(workspace, str(url), confirm=lambda: True)
 
 
 def bare(path, object_format):

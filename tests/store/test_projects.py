@@ -9,9 +9,9 @@ import pytest
 
 from dotmem import settings
 from dotmem.errors import BusyError
+from dotmem.operations import configure, setup
+from dotmem.project import registry as projects
 from dotmem.store import locks
-from dotmem.store import project as projects
-from dotmem.workflows import configure, setup
 from support.world import Shop, everything_under, run
 
 NOTE = {"title": "The client is being acquired"}

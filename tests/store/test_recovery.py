@@ -4,20 +4,21 @@ import shutil
 
 import pytest
 
-from dotmem.store import health
-from dotmem.workflows import age, forget, recover, sync, worker
+from dotmem.operations import age, forget, recover, sync
+from dotmem.project import health
+from dotmem.worker import main as worker
 from support.world import Shop, everything_under, run
 
 
 def do(shop, action, *arguments):
-    with shop.memory() as memory:
-        return action(memory, *arguments)
+    with shop.workspace() as workspace:
+        return action(workspace, *arguments)
 
 
 def titles(shop):
-    with shop.memory() as memory:
-        memory.rebuild()
-        return sorted(entry.title for entry in memory.catalog.select("n.type != 'summary'"))
+    with shop.workspace() as workspace:
+        workspace.rebuild()
+        return sorted(entry.title for entry in workspace.catalog.select("n.type != 'summary'"))
 
 
 def add_aged(shop):

@@ -3,7 +3,7 @@
 import time
 
 from dotmem.notes import dates
-from dotmem.workflows.sync import sync
+from dotmem.operations.sync import sync
 
 OLD = dates.iso(time.time() - 50 * 86400)
 NOTE = {
@@ -16,8 +16,8 @@ NOTE = {
 
 
 def do(shop, operation, *arguments, **options):
-    with shop.memory() as memory:
-        return operation(memory, *arguments, **options)
+    with shop.workspace() as workspace:
+        return operation(workspace, *arguments, **options)
 
 
 def converge(*clones):

@@ -2,9 +2,9 @@
 
 from itertools import count
 
-from dotmem.recall.engine.document import Document
-from dotmem.recall.engine.index import Engine
-from dotmem.recall.engine.sure import sure_matches
+from dotmem.cache.index.document import Document
+from dotmem.cache.index.index import Engine
+from dotmem.cache.index.sure import sure_matches
 
 DAY = 86_400
 SHOP = {

@@ -8,13 +8,13 @@ import time
 from pathlib import Path
 
 from dotmem import folders
+from dotmem.operations import setup
+from dotmem.operations.reading import open_workspace
+from dotmem.project import registry as projects
 from dotmem.store import locks
-from dotmem.store import project as projects
-from dotmem.workflows import setup
-from dotmem.workflows.reading import open_memory
 
 RECORDINGS = Path(__file__).parent.parent / "recordings"
-HOOK = [sys.executable, "-E", "-S", folders.shipped("hooks", "entry.py")]
+HOOK = [sys.executable, "-E", "-S", folders.resource_path("hooks", "entry.py")]
 DOTMEM = [sys.executable, "-m", "dotmem"]
 CODE = {
     "shop/__init__.py": "",
@@ -73,8 +73,8 @@ class Shop:
     def project(self):
         return projects.require(str(self.root))
 
-    def memory(self):
-        return open_memory(self.project)
+    def workspace(self):
+        return open_workspace(self.project)
 
     def write(self, name, content):
         path = self.root / name
@@ -107,20 +107,20 @@ class Shop:
         """Every note, oldest first, as `export` gives them."""
         from dotmem.importers.jsonl import export
 
-        with self.memory() as memory:
-            rows = [json.loads(line) for line in export(memory.refresh())]
+        with self.workspace() as workspace:
+            rows = [json.loads(line) for line in export(workspace.refresh())]
         return [row for row in rows if kind in (None, row["type"])]
 
     def add(self, *notes):
         """Import notes given as dicts, so that they are dotmem's own and may be of any age."""
         from dotmem.importers.source import Job
-        from dotmem.privacy.gate import Gate
-        from dotmem.workflows.import_notes import import_notes
+        from dotmem.operations.import_notes import import_notes
+        from dotmem.privacy.redactor import Redactor
 
         file = self.root.parent / f"{self.root.name}-notes.jsonl"
         file.write_text("".join(json.dumps(note) + "\n" for note in notes))
-        with self.memory() as memory:
-            return import_notes(memory, file, Job(self.project, Gate())).notes
+        with self.workspace() as workspace:
+            return import_notes(workspace, file, Job(self.project, Redactor())).notes
 
     def hook(self, payload, agent="claude-code", **options):
         """Run the real hook. Returns its JSON reply."""
@@ -144,7 +144,7 @@ class Shop:
             assert time.monotonic() < deadline, "a worker is still running"
             time.sleep(0.03)
         if project := projects.find(str(self.root)):
-            with locks.held(project.data, "next-worker", 120), locks.held(project.data, "worker", 120):
+            with locks.acquire(project.data, "next-worker", 120), locks.acquire(project.data, "worker", 120):
                 pass
 
 

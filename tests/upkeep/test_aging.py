@@ -5,8 +5,8 @@ import time
 import pytest
 
 from dotmem.notes import dates
+from dotmem.operations.age import age
 from dotmem.recall.search import search
-from dotmem.workflows.age import age
 from support.world import Shop
 
 ANIMALS = ["marmot", "walrus", "heron", "otter", "badger", "lemur", "bison", "gecko"]
@@ -32,8 +32,8 @@ def old_notes(days):
 
 
 def run_aging(shop):
-    with shop.memory() as memory:
-        age(memory)
+    with shop.workspace() as workspace:
+        age(workspace)
 
 
 def files(shop, folder):
@@ -41,8 +41,8 @@ def files(shop, folder):
 
 
 def found(shop, query):
-    with shop.memory() as memory:
-        return [(hit.entry.id, bool(hit.entry.aged)) for hit in search(memory, query)]
+    with shop.workspace() as workspace:
+        return [(hit.entry.id, bool(hit.entry.aged)) for hit in search(workspace, query)]
 
 
 def test_old_notes_become_a_summary_in_one_commit_and_a_second_run_changes_nothing(shop):

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from dotmem import folders
-from dotmem.workflows.reflect import queued
+from dotmem.operations.reflect import queued
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 

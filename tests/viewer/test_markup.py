@@ -5,7 +5,7 @@ from bs4 import BeautifulSoup
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dotmem.recall.highlight import Highlighter
+from dotmem.viewer.highlight import Highlighter
 from dotmem.viewer.markup import MAX_FORMATTED, inline, markdown
 
 

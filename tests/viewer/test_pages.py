@@ -6,7 +6,7 @@ import time
 
 from dotmem.llm import budget
 from dotmem.notes import dates
-from dotmem.viewer.visit import PAGE
+from dotmem.viewer.request import PAGE
 
 
 def note(note_id, days_ago, title="", **fields):

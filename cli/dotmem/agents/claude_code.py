@@ -24,11 +24,11 @@ def registrations() -> list[Registration]:
     settings = home() / "settings.json"
     servers = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json")
     command, *arguments = mcp_command()
-    shipped = Path(folders.shipped("templates"))
+    resource_path = Path(folders.resource_path("templates"))
     texts = [
-        file.relative_to(shipped)
+        file.relative_to(resource_path)
         for pattern in ("skills/*/SKILL.md", "commands/*.md")
-        for file in sorted(shipped.glob(pattern))
+        for file in sorted(resource_path.glob(pattern))
     ]
     return [
         *hook_settings(settings, "claude-code"),

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from dotmem import folders, processes
 from dotmem.errors import InputError
-from dotmem.store.checkout import Checkout
+from dotmem.project.checkout import Checkout
 
 _SETTING = "dotmem.postCommit"
 _SHELL = re.compile(rb"#!.*\b(ba|z|da|k)?sh\b.*\n|(?!#!|.*\0)", re.MULTILINE)
@@ -18,7 +18,7 @@ _CHAIN = b'exec "$0.before-dotmem" "$@"\n'
 
 
 def _block() -> bytes:
-    return Path(folders.shipped("hooks", "post-commit")).read_text().encode()
+    return Path(folders.resource_path("hooks", "post-commit")).read_text().encode()
 
 
 def _hook(checkout: Checkout) -> Path:

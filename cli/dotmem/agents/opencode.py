@@ -24,11 +24,11 @@ def is_installed() -> bool:
 def registrations() -> list[Registration]:
     installation = {
         "python": sys.executable,
-        "entry": folders.shipped("hooks", "entry.py"),
+        "entry": folders.resource_path("hooks", "entry.py"),
         "mcp": mcp_command(),
         "readingTools": READING_TOOLS,
         "gone": GONE,
     }
-    source = Path(folders.shipped("hooks", "opencode.js")).read_text(encoding="utf-8")
+    source = Path(folders.resource_path("hooks", "opencode.js")).read_text(encoding="utf-8")
     text = source.replace("__INSTALLATION__", json.dumps(installation, indent=2))
     return [OwnFile(home() / "plugins" / "dotmem.js", text, "hooks and the MCP server")]

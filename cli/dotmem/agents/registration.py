@@ -39,7 +39,13 @@ def hook_command(agent: str, *, at_start: bool = False) -> str:
 
     At a session's start the shell then tells the user, since nothing of dotmem's is left that could.
     """
-    words = (Path(sys.executable).as_posix(), "-E", "-S", Path(folders.shipped("hooks", "entry.py")).as_posix(), agent)
+    words = (
+        Path(sys.executable).as_posix(),
+        "-E",
+        "-S",
+        Path(folders.resource_path("hooks", "entry.py")).as_posix(),
+        agent,
+    )
     fallback = shlex.join(["echo", json.dumps({"systemMessage": GONE})]) if at_start else "exit 0"
     return f"{shlex.join(words)} || {fallback}"
 
@@ -56,7 +62,7 @@ def is_our_server(value: object) -> bool:
 
 def hook_settings(file: Path, agent: str) -> list[Registration]:
     """From the agent's manifest in `hooks`, which gives each event's options."""
-    manifest = folders.read_state(folders.shipped("hooks", f"{agent}.json"))
+    manifest = folders.read_state(folders.resource_path("hooks", f"{agent}.json"))
     settings: list[Registration] = []
     for event, options in manifest.items():
         hook = {"type": "command", "command": hook_command(agent, at_start=event == "SessionStart")}

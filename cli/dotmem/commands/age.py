@@ -1,6 +1,6 @@
 import click
 
-from dotmem.commands.common import json_option, memory_here
+from dotmem.commands.common import json_option, workspace_here
 from dotmem.commands.output import say, say_json
 from dotmem.text import count
 
@@ -15,10 +15,10 @@ def command(dry_run: bool, as_json: bool) -> None:
     Example:
       dotmem age --dry-run
     """
-    from dotmem.workflows.age import age
+    from dotmem.operations.age import age
 
-    with memory_here() as memory:
-        steps = age(memory, dry_run=dry_run)
+    with workspace_here() as workspace:
+        steps = age(workspace, dry_run=dry_run)
     rows = [(step, group) for step, groups in steps.items() for group in groups]
     if as_json:
         say_json(

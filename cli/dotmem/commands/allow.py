@@ -1,6 +1,6 @@
 import click
 
-from dotmem.commands.common import memory_here
+from dotmem.commands.common import workspace_here
 from dotmem.commands.output import say
 from dotmem.text import count
 
@@ -17,7 +17,7 @@ def command(name: str) -> None:
     Example:
       dotmem allow lessons/test-accounts.md
     """
-    from dotmem.workflows.curate import allow
+    from dotmem.operations.curate import allow
 
-    with memory_here() as memory:
-        say(f"Allowed {count(allow(memory, name), 'value')}.")
+    with workspace_here() as workspace:
+        say(f"Allowed {count(allow(workspace, name), 'value')}.")

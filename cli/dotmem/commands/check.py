@@ -1,6 +1,6 @@
 import click
 
-from dotmem.commands.common import json_option, memory_here
+from dotmem.commands.common import json_option, workspace_here
 from dotmem.commands.output import say_entries
 
 
@@ -15,8 +15,8 @@ def command(as_json: bool) -> None:
     Example:
       dotmem check
     """
-    from dotmem.workflows.reading import doubtful
+    from dotmem.operations.reading import stale_or_disputed
 
-    with memory_here() as memory:
-        entries = doubtful(memory)
+    with workspace_here() as workspace:
+        entries = stale_or_disputed(workspace)
     say_entries(entries, "The code bears out every note.", as_json=as_json)

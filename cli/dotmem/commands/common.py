@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from dotmem.commands.output import progress
-from dotmem.store import project as projects
+from dotmem.project import registry as projects
 
 if TYPE_CHECKING:
-    from dotmem.recall.memory import Memory
+    from dotmem.recall.workspace import Workspace
 
 F = TypeVar("F", bound=Callable[..., Any])
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -39,12 +39,12 @@ def filter_options(function: F) -> F:
 
 
 @contextmanager
-def memory_here() -> Iterator["Memory"]:
-    from dotmem.workflows.reading import open_memory, take_in_pages
+def workspace_here() -> Iterator["Workspace"]:
+    from dotmem.operations.reading import open_workspace, take_in_pages
 
-    with open_memory(projects.require(os.getcwd())) as memory, progress() as memory.progress:
-        take_in_pages(memory)
-        yield memory
+    with open_workspace(projects.require(os.getcwd())) as workspace, progress() as workspace.progress:
+        take_in_pages(workspace)
+        yield workspace
 
 
 def confirmed(question: str, yes: bool) -> bool:

@@ -5,7 +5,7 @@ import click
 from dotmem import settings
 from dotmem.commands.common import json_option
 from dotmem.commands.output import say, say_json
-from dotmem.store import project as projects
+from dotmem.project import registry as projects
 
 
 @click.command("config")
@@ -28,7 +28,7 @@ def command(words: tuple[str, ...], for_project: bool, unset: bool, as_json: boo
       dotmem config context_types lesson decision
       dotmem config mcp_projects ../billing --project
     """
-    from dotmem.workflows.configure import set_value
+    from dotmem.operations.configure import set_value
 
     project = projects.require(os.getcwd()) if for_project else projects.find(os.getcwd())
     if words[:1] in (("set",), ("get",), ("unset",), ("list",)):  # as other tools have it
@@ -42,8 +42,8 @@ def command(words: tuple[str, ...], for_project: bool, unset: bool, as_json: boo
     if as_json:
         say_json(values)
     elif words:
-        say(*map(settings.spelled, values.values()))
+        say(*map(settings.to_text, values.values()))
     else:
         for name, value in values.items():
-            say((f"{name:22}", "bold"), f"{settings.spelled(value):10}  ", (settings.HELP[name], "dim"))
+            say((f"{name:22}", "bold"), f"{settings.to_text(value):10}  ", (settings.HELP[name], "dim"))
         say((f"\nKept in {settings.config_path()}. DOTMEM_<NAME> overrides one.", "dim"))

@@ -13,7 +13,7 @@ def command() -> None:
     Example:
       dotmem demo
     """
-    from dotmem.workflows.demo import run
+    from dotmem.operations.demo import run
 
     for heading, text in run():
         say((f"\n── {heading}", "bold"))

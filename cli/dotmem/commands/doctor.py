@@ -10,7 +10,7 @@ from dotmem.commands.output import say, say_json
 from dotmem.text import count, one_line
 
 if TYPE_CHECKING:
-    from dotmem.workflows.doctor.exam import Finding
+    from dotmem.doctor.context import Finding
 
 _COLOURS = {"ok": "green", "fixed": "green", "skipped": "dim", "warning": "yellow", "problem": "red"}
 _MOST_DETAILS = 10
@@ -31,8 +31,8 @@ def command(fix: bool, report: bool, as_json: bool) -> None:
       dotmem doctor --fix
       dotmem doctor --report > report.md
     """
-    from dotmem.workflows.doctor import report as reports
-    from dotmem.workflows.doctor.checks import diagnose
+    from dotmem.doctor import report as reports
+    from dotmem.doctor.checks import diagnose
 
     logging.disable()  # the MCP client logs a traceback for each odd line that a broken server prints
     findings = []

@@ -2,7 +2,7 @@ import os
 
 import click
 
-from dotmem.commands.common import memory_here
+from dotmem.commands.common import workspace_here
 from dotmem.commands.output import say, say_entry
 
 
@@ -15,14 +15,14 @@ def command(name: str) -> None:
     Example:
       EDITOR="code --wait" dotmem edit m7k2
     """
-    from dotmem.workflows import curate
-    from dotmem.workflows.status import problems
-    from dotmem.workflows.writer import writing
+    from dotmem.operations import curate
+    from dotmem.operations.status import problems
+    from dotmem.writing.transaction import writing
 
-    with memory_here() as memory:
-        entry, _, _ = curate.source(memory, name)
-        click.edit(filename=os.path.join(memory.project.store, entry.path))
-        with writing(memory) as writer:
+    with workspace_here() as workspace:
+        entry, _, _ = curate.source(workspace, name)
+        click.edit(filename=os.path.join(workspace.project.store, entry.path))
+        with writing(workspace) as writer:
             for edited in writer.catalog.select("n.path = ? AND NOT n.aged", entry.path):
                 say_entry(edited)
             if problem := problems(writer.catalog).get(entry.path):

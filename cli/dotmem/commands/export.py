@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from dotmem import folders
-from dotmem.commands.common import memory_here
+from dotmem.commands.common import workspace_here
 from dotmem.errors import InputError
 
 
@@ -18,8 +18,8 @@ def command(file: Path) -> None:
     """
     from dotmem.importers.jsonl import export
 
-    with memory_here() as memory:
-        data = memory.read(lambda catalog: "".join(f"{line}\n" for line in export(catalog))).encode(errors="replace")
+    with workspace_here() as workspace:
+        data = workspace.read(lambda catalog: "".join(f"{line}\n" for line in export(catalog))).encode(errors="replace")
     if str(file) == "-":
         click.echo(data, nl=False)
     elif not file.parent.is_dir():

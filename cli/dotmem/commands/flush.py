@@ -1,6 +1,6 @@
 import click
 
-from dotmem.commands.common import memory_here
+from dotmem.commands.common import workspace_here
 from dotmem.commands.output import say
 from dotmem.text import count
 
@@ -13,13 +13,13 @@ def command() -> None:
     Example:
       dotmem flush && git -C .memory log -1
     """
-    from dotmem.workflows import failed
-    from dotmem.workflows.status import problems
-    from dotmem.workflows.worker import flush
+    from dotmem.observe import kept_batches
+    from dotmem.operations.status import problems
+    from dotmem.worker.main import flush
 
-    with memory_here() as memory:
-        written = flush(memory)
-        kept = failed.kept(memory.project)
+    with workspace_here() as workspace:
+        written = flush(workspace)
+        kept = kept_batches.kept(workspace.project)
         if written or kept:
             say(f"Wrote {count(written, 'note')}.")
         else:
@@ -27,5 +27,5 @@ def command() -> None:
         if kept:
             turns = count(len(kept), "turn")
             say((f"Kept {turns} that could not be written up. `dotmem doctor` says more.", "yellow"), err=True)
-        for path, problem in memory.read(problems, quick=True).items():
+        for path, problem in workspace.read(problems, quick=True).items():
             say((f"{path}: {problem}", "yellow"), err=True)

@@ -2,13 +2,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from dotmem.commands.common import confirmed, memory_here, yes_option
+from dotmem.commands.common import confirmed, workspace_here, yes_option
 from dotmem.commands.output import say, say_entry
 from dotmem.errors import DotmemError
 from dotmem.text import count
 
 if TYPE_CHECKING:
-    from dotmem.recall.memory import Memory
+    from dotmem.recall.workspace import Workspace
 
 
 @click.command("forget")
@@ -23,17 +23,17 @@ def command(name: str, purging: bool, yes: bool) -> None:
       dotmem forget m7k2
       dotmem forget m7k2 --purge
     """
-    with memory_here() as memory:
+    with workspace_here() as workspace:
         if purging:
-            _purge(memory, name, yes)
+            _purge(workspace, name, yes)
         else:
-            _forget(memory, name)
+            _forget(workspace, name)
 
 
-def _forget(memory: "Memory", name: str) -> None:
-    from dotmem.workflows.forget import forget
+def _forget(workspace: "Workspace", name: str) -> None:
+    from dotmem.operations.forget import forget
 
-    forgotten = forget(memory, name)
+    forgotten = forget(workspace, name)
     entry = forgotten.entry
     say(f"Forgot {entry.id}: {entry.title}")
     if entry.sources:
@@ -45,22 +45,22 @@ def _forget(memory: "Memory", name: str) -> None:
     say(f"`dotmem restore {entry.id}` brings it back. It stays in git history; --purge erases it there too.")
 
 
-def _purge(memory: "Memory", name: str, yes: bool) -> None:
+def _purge(workspace: "Workspace", name: str, yes: bool) -> None:
+    from dotmem.operations import purge
     from dotmem.recall.search import search
-    from dotmem.workflows import purge
 
-    note_id = purge.find_id(memory, name)
-    if entry := memory.catalog.get(note_id):
+    note_id = purge.find_id(workspace, name)
+    if entry := workspace.catalog.get(note_id):
         say_entry(entry)
     if not confirmed(f"Erase {note_id} from every commit, for good?", yes):
         raise DotmemError("Nothing was purged. Pass --yes to confirm.")
-    lessons = purge.purge(memory, note_id).lessons
+    lessons = purge.purge(workspace, note_id).lessons
     say(f"Purged {note_id} from this machine. `dotmem sync` purges the remote, and other clones when they sync.")
     if lessons:
         say(f"The lessons made from it went too: {', '.join(sorted(lessons))}")
     caveat = "Plain git on a clone that has not synced can still restore the text. If it was a secret, change it."
     say((caveat, "yellow"))
-    similar = search(memory, entry.title, limit=3) if entry else []
+    similar = search(workspace, entry.title, limit=3) if entry else []
     if similar:
         say("These notes are on the same subject, and were kept:")
     for hit in similar:

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
-from dotmem.commands.common import confirmed, json_option, memory_here, yes_option
+from dotmem.commands.common import confirmed, json_option, workspace_here, yes_option
 from dotmem.commands.output import say, say_json, type_piece
 from dotmem.errors import DotmemError
-from dotmem.store import project as projects
-from dotmem.store.project import Project
+from dotmem.project import registry as projects
+from dotmem.project.registry import Project
 from dotmem.text import count, one_line
 
 _PREVIEWED = 10
@@ -38,8 +38,8 @@ def command(
       dotmem import notes.jsonl
     """
     from dotmem.importers.source import Job
-    from dotmem.store.secrets import gate_for
-    from dotmem.workflows.import_notes import import_notes
+    from dotmem.operations.import_notes import import_notes
+    from dotmem.project.secrets import redactor_for
 
     if path is None:
         _list_sources(projects.require(os.getcwd()), as_json)
@@ -51,10 +51,10 @@ def command(
             raise DotmemError("Nothing was imported. --yes accepts the cost, and without --model there is none.")
         return not dry_run
 
-    with memory_here() as memory:
-        job = Job(memory.project, gate_for(memory.project, memory.settings), names, sensitive)
+    with workspace_here() as workspace:
+        job = Job(workspace.project, redactor_for(workspace.project, workspace.settings), names, sensitive)
         job.approve, job.tell = approve if model else None, lambda line: say(line, err=True)
-        report = import_notes(memory, path.expanduser(), job, dry_run=dry_run)
+        report = import_notes(workspace, path.expanduser(), job, dry_run=dry_run)
     if as_json:
         numbers = {"imported": len(report.notes), "updated": len(report.updated), "left_out": report.left_out}
         say_json({"source": report.source, **numbers, "dry_run": dry_run})
@@ -69,7 +69,7 @@ def command(
 
 
 def _list_sources(project: Project, as_json: bool) -> None:
-    from dotmem.importers.known import sources
+    from dotmem.importers.registry import sources
 
     if as_json:
         say_json([{"source": name, "path": str(path)} for name, path in sources(project)])
@@ -79,7 +79,7 @@ def _list_sources(project: Project, as_json: bool) -> None:
 
 def say_sources(project: Project) -> bool:
     """Each source on this machine, with the command that imports it. Returns whether there was one."""
-    from dotmem.importers.known import sources
+    from dotmem.importers.registry import sources
 
     quoted = subprocess.list2cmdline if os.name == "nt" else shlex.join
     found = list(sources(project))

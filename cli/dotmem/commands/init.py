@@ -3,7 +3,7 @@ from contextlib import suppress
 
 import click
 
-from dotmem.agents.known import AGENTS
+from dotmem.agents.registry import AGENTS
 from dotmem.commands.import_ import say_sources
 from dotmem.commands.output import progress, say, say_changes
 from dotmem.errors import DotmemError
@@ -37,10 +37,10 @@ def command(agents: tuple[str, ...], url: str, here: bool, git_hook: bool) -> No
       dotmem init --from git@example.com:team/shop-memory.git
     """
     from dotmem.agents import git_hook as post_commit
-    from dotmem.workflows import setup
-    from dotmem.workflows.reading import open_memory
-    from dotmem.workflows.status import search_mode
-    from dotmem.workflows.worker import fetch_model
+    from dotmem.operations import setup
+    from dotmem.operations.reading import open_workspace
+    from dotmem.operations.status import search_mode
+    from dotmem.worker.main import fetch_model
 
     names = list(dict.fromkeys("claude-code" if name == "claude" else name for name in agents if name != "none"))
     plans = setup.plan_agents(names) if names or not agents else []
@@ -48,17 +48,17 @@ def command(agents: tuple[str, ...], url: str, here: bool, git_hook: bool) -> No
     changes += [line for plan in plans for line in plan.carry_out()]
     changes += post_commit.install(project.checkout()) if git_hook else []
     say_changes(changes or ["Nothing to change"])
-    with open_memory(project) as memory, progress() as memory.progress:
+    with open_workspace(project) as workspace, progress() as workspace.progress:
         with suppress(DotmemError):
-            fetch_model(memory, progress=True)
-        memory.index()
-        mode, detail = search_mode(memory.settings.embedding_model)
+            fetch_model(workspace, progress=True)
+        workspace.index()
+        mode, detail = search_mode(workspace.settings.embedding_model)
     if mode != "hybrid":
         say(("Search runs on keywords: ", "yellow"), detail)
     for advice in filter(None, (AGENTS[plan.agent].ADVICE for plan in plans)):
         say((advice, "yellow"))
-    if memory.settings.observer == "auto":
-        say(_AUTO.format(tokens=memory.settings.daily_tokens))
+    if workspace.settings.observer == "auto":
+        say(_AUTO.format(tokens=workspace.settings.daily_tokens))
     say_sources(project)
     titles = ", ".join(AGENTS[plan.agent].TITLE for plan in plans)
     next_step = f" Start a new session of {titles} and work as usual." if plans else ""

@@ -1,6 +1,6 @@
 import click
 
-from dotmem.commands.common import filter_options, json_option, memory_here
+from dotmem.commands.common import filter_options, json_option, workspace_here
 from dotmem.commands.output import say, say_json, type_piece
 
 
@@ -23,11 +23,11 @@ def command(types: tuple[str, ...], files: tuple[str, ...], since: str, until: s
       dotmem log --since 7d
       dotmem log --type decision --file shop/db.py
     """
+    from dotmem.operations.log import journal
     from dotmem.recall.search import Filters
-    from dotmem.workflows.journal import journal
 
-    with memory_here() as memory:
-        commits = journal(memory, Filters(types=types, files=files, since=since, until=until), limit)
+    with workspace_here() as workspace:
+        commits = journal(workspace, Filters(types=types, files=files, since=since, until=until), limit)
     if as_json:
         say_json(commits)
         return

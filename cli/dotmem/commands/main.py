@@ -82,7 +82,7 @@ def main() -> None:
     except Exception as error:
         if os.environ.get("DOTMEM_DEBUG"):
             raise
-        from dotmem.store.health import describe
+        from dotmem.project.health import describe
 
         click.echo(f"dotmem: {printable(describe(error))}", err=True)
         sys.exit(error.exit_code if isinstance(error, DotmemError) else 1 if isinstance(error, OSError) else BUG)

@@ -13,7 +13,7 @@ import click
 from dotmem.text import one_line, printable
 
 if TYPE_CHECKING:
-    from dotmem.recall.catalog import Entry
+    from dotmem.cache.catalog import Entry
 
 Piece = str | tuple[str, str]  # text, or text and its style
 _TYPE_COLOURS = {"lesson": "magenta", "decision": "blue", "bugfix": "red", "feature": "green", "discovery": "cyan"}

@@ -1,6 +1,6 @@
 import click
 
-from dotmem.commands.common import memory_here
+from dotmem.commands.common import workspace_here
 from dotmem.commands.output import say_entry
 
 
@@ -14,7 +14,7 @@ def command(name: str, off: bool) -> None:
     Example:
       dotmem pin m7k2
     """
-    from dotmem.workflows.curate import pin
+    from dotmem.operations.curate import pin
 
-    with memory_here() as memory:
-        say_entry(pin(memory, name, not off), "Unpinned " if off else "Pinned ")
+    with workspace_here() as workspace:
+        say_entry(pin(workspace, name, not off), "Unpinned " if off else "Pinned ")

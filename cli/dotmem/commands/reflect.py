@@ -1,6 +1,6 @@
 import click
 
-from dotmem.commands.common import json_option, memory_here
+from dotmem.commands.common import json_option, workspace_here
 from dotmem.commands.output import say_entries
 
 
@@ -16,11 +16,11 @@ def command(revisions: tuple[str, ...], after_commit: bool, as_json: bool) -> No
       dotmem reflect
       dotmem reflect main..HEAD
     """
-    from dotmem.workflows import reflect
+    from dotmem.operations import reflect
 
-    with memory_here() as memory:
+    with workspace_here() as workspace:
         if after_commit:
-            reflect.after_commit(memory, revisions[0])
+            reflect.after_commit(workspace, revisions[0])
             return
-        entries = [memory.catalog.resolve(note.id) for note in reflect.reflect(memory, revisions)]
+        entries = [workspace.catalog.resolve(note.id) for note in reflect.reflect(workspace, revisions)]
     say_entries(entries, "No new lessons in that work.", as_json=as_json)

@@ -1,6 +1,6 @@
 import click
 
-from dotmem.commands.common import memory_here
+from dotmem.commands.common import workspace_here
 from dotmem.commands.output import say
 from dotmem.text import count
 
@@ -13,6 +13,6 @@ def command() -> None:
     Example:
       dotmem reindex
     """
-    with memory_here() as memory:
-        memory.rebuild()
-        say(f"Indexed {count(memory.catalog.column('SELECT count(*) FROM notes')[0], 'note')}.")
+    with workspace_here() as workspace:
+        workspace.rebuild()
+        say(f"Indexed {count(workspace.catalog.column('SELECT count(*) FROM notes')[0], 'note')}.")

@@ -1,6 +1,6 @@
 import click
 
-from dotmem.commands.common import memory_here
+from dotmem.commands.common import workspace_here
 from dotmem.commands.output import say_entry
 
 
@@ -13,7 +13,7 @@ def command(name: str) -> None:
     Example:
       dotmem restore m7k2
     """
-    from dotmem.workflows.restore import restore
+    from dotmem.operations.restore import restore
 
-    with memory_here() as memory:
-        say_entry(restore(memory, name), "Restored ")
+    with workspace_here() as workspace:
+        say_entry(restore(workspace, name), "Restored ")

@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from dotmem.commands.common import filter_options, json_option, list_option, memory_here
+from dotmem.commands.common import filter_options, json_option, list_option, workspace_here
 from dotmem.commands.output import say, say_entry, say_json
 
 if TYPE_CHECKING:
@@ -43,8 +43,8 @@ def command(
       dotmem search LESSON supabase
       dotmem search --type decision --since 30d
     """
+    from dotmem.operations import reading
     from dotmem.recall.search import Filters, search
-    from dotmem.workflows import reading
 
     text, filters = " ".join(query), Filters(**narrowing)  # type: ignore[arg-type]
     if all_projects and as_of:
@@ -52,8 +52,8 @@ def command(
     if all_projects:
         hits = reading.search_everywhere(text, filters, limit, offset, order)
     else:
-        with memory_here() as now, reading.as_of(now, as_of) as memory:
-            hits = search(memory, text, filters, limit=limit, offset=offset, order=order)
+        with workspace_here() as now, reading.as_of(now, as_of) as workspace:
+            hits = search(workspace, text, filters, limit=limit, offset=offset, order=order)
     if as_json:
         say_json([_as_json(hit, explain) for hit in hits])
         return

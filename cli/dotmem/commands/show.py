@@ -1,6 +1,6 @@
 import click
 
-from dotmem.commands.common import json_option, memory_here
+from dotmem.commands.common import json_option, workspace_here
 from dotmem.commands.output import say, say_json
 
 
@@ -17,8 +17,8 @@ def command(ids: tuple[str, ...], as_json: bool) -> None:
     from dotmem.recall import present
     from dotmem.recall.search import fetch
 
-    with memory_here() as memory:
-        notes = fetch(memory, list(ids))
+    with workspace_here() as workspace:
+        notes = fetch(workspace, list(ids))
     if as_json:
         say_json([entry.extra | present.as_json(entry) | {"body": body} for entry, body in notes])
         return

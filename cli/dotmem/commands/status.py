@@ -1,6 +1,6 @@
 import click
 
-from dotmem.commands.common import json_option, memory_here
+from dotmem.commands.common import json_option, workspace_here
 from dotmem.commands.output import say, say_json
 from dotmem.text import count
 
@@ -14,10 +14,10 @@ def command(as_json: bool) -> None:
     Example:
       dotmem status --json
     """
-    from dotmem.workflows.status import status
+    from dotmem.operations.status import status
 
-    with memory_here() as memory:
-        state = status(memory)
+    with workspace_here() as workspace:
+        state = status(workspace)
     if as_json:
         say_json(state)
         return

@@ -1,6 +1,6 @@
 import click
 
-from dotmem.commands.common import confirmed, memory_here, yes_option
+from dotmem.commands.common import confirmed, workspace_here, yes_option
 from dotmem.commands.output import say
 from dotmem.text import count
 
@@ -17,11 +17,11 @@ def command(url: str, redact: bool, yes: bool) -> None:
       dotmem sync git@example.com:team/shop-memory.git
       dotmem sync
     """
-    from dotmem.workflows.sync import sync
+    from dotmem.operations.sync import sync
 
     question = "The remote holds a purged note. Rewrite its history without it?"
-    with memory_here() as memory:
-        outcome = sync(memory, url, redact=redact, confirm=lambda: confirmed(question, yes))
+    with workspace_here() as workspace:
+        outcome = sync(workspace, url, redact=redact, confirm=lambda: confirmed(question, yes))
     if outcome.redacted:
         say(f"Took secrets out of {count(outcome.redacted, 'place')} in history. Your files are as they were.")
     for file in outcome.set_aside:

@@ -2,7 +2,7 @@ import os
 
 import click
 
-from dotmem.agents.known import AGENTS
+from dotmem.agents.registry import AGENTS
 from dotmem.commands.common import confirmed, yes_option
 from dotmem.commands.output import say, say_changes
 
@@ -19,8 +19,8 @@ def command(agents: tuple[str, ...], one_project: bool, yes: bool) -> None:
       dotmem uninstall
       dotmem uninstall --project
     """
-    from dotmem.store import project as projects
-    from dotmem.workflows import setup
+    from dotmem.operations import setup
+    from dotmem.project import registry as projects
 
     if not one_project:
         say_changes(setup.unregister(agents) or ["Nothing was registered"])

@@ -2,9 +2,9 @@ import os
 
 import click
 
-from dotmem.commands.common import memory_here
+from dotmem.commands.common import workspace_here
 from dotmem.commands.output import say
-from dotmem.store import project as projects
+from dotmem.project import registry as projects
 
 
 @click.command("view")
@@ -29,6 +29,6 @@ def command(no_browser: bool, port: int | None) -> None:
     with listen(port) as listener:
         home = None
         if projects.nearest_store(os.getcwd()) or projects.lost(os.getcwd()):
-            with memory_here() as memory:  # a first reading is long, and here it has a progress bar
-                home = memory.project
+            with workspace_here() as workspace:  # a first reading is long, and here it has a progress bar
+                home = workspace.project
         serve(home, listener, announce, browser=not no_browser)

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from dotmem import folders
 from dotmem.agents import claude_code
-from dotmem.capture.payload import string, table
+from dotmem.events.payload import string, table
 from dotmem.importers import markdown, transcript_files
 from dotmem.importers.source import Job, Record
+from dotmem.project.registry import Project
 from dotmem.store import layout
-from dotmem.store.project import Project
 
 NAME = "Claude Code's auto memory"
 _POINTER = re.compile(r"^\s*[-*] +\[[^\]\n]*\]\(([^)\n]+\.md)\).*\n?", re.MULTILINE)

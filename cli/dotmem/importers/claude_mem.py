@@ -8,15 +8,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from dotmem.capture.payload import table
 from dotmem.errors import InputError
+from dotmem.events.payload import table
 from dotmem.importers import claude_mem_tables, files
 from dotmem.importers.claude_mem_tables import SQLITE, Row, Tables
 from dotmem.importers.places import Roots
 from dotmem.importers.source import Job, Record
 from dotmem.notes import dates
 from dotmem.notes.note import MAX_BYTES, Note
-from dotmem.store.project import Project
+from dotmem.project.registry import Project
 
 NAME = "claude-mem"
 _PARTS = ("request", "investigated", "learned", "completed", "next_steps", "notes")

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from dotmem.cache.catalog import Catalog
+from dotmem.cache.ingest import to_note
 from dotmem.errors import InputError
 from dotmem.importers import files
 from dotmem.importers.source import Job, Record
 from dotmem.notes.format import field_name, normalize
-from dotmem.recall.catalog import Catalog
-from dotmem.recall.ingest import to_note
 from dotmem.text import one_line
 
 NAME = "JSON Lines"

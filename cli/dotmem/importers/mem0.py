@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from dotmem.capture.payload import table
 from dotmem.errors import InputError
+from dotmem.events.payload import table
 from dotmem.importers import files
 from dotmem.importers.source import Job, Record
 from dotmem.notes.note import Note

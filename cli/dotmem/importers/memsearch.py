@@ -9,7 +9,7 @@ from dotmem.errors import InputError
 from dotmem.importers import files, markdown
 from dotmem.importers.source import Job, Record
 from dotmem.notes import dates
-from dotmem.store.project import Project
+from dotmem.project.registry import Project
 
 NAME = "memsearch's daily logs"
 _DAY = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9].[mM][dD]"

@@ -5,8 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from dotmem.store import project as projects
-from dotmem.store.project import Project
+from dotmem.project import registry as projects
+from dotmem.project.registry import Project
 
 
 def slashed(path: str) -> str:

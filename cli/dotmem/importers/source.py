@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from dotmem.notes.note import Note
-from dotmem.privacy.gate import Gate
-from dotmem.store.project import Project
+from dotmem.privacy.redactor import Redactor
+from dotmem.project.registry import Project
 
 ALREADY_THERE = "already in memory"
 
@@ -31,7 +31,7 @@ def reworded(new: Note, held: Note) -> bool:
 @dataclass
 class Job:
     project: Project
-    gate: Gate
+    redactor: Redactor
     names: tuple[str, ...] = ()  # the projects to take from a source that holds several; empty for this one
     sensitive: bool = False
     # Given only if the user asks for a model. It is told the estimated cost, and says whether to spend it.

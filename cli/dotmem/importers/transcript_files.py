@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from dotmem.agents import claude_code
-from dotmem.capture import claude_code as hooks
-from dotmem.capture import event as kinds
-from dotmem.capture.event import Event
-from dotmem.capture.own import is_own
-from dotmem.capture.payload import flatten, string, table
-from dotmem.capture.spool import cut
+from dotmem.events import claude_code as hooks
+from dotmem.events import event as kinds
+from dotmem.events.event import Event
+from dotmem.events.own import is_own
+from dotmem.events.payload import flatten, string, table
+from dotmem.events.spool import cut
 from dotmem.importers import files
 
 Row = dict[str, Any]

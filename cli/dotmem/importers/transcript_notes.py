@@ -4,18 +4,18 @@ from collections.abc import Iterator
 from typing import Any
 
 from dotmem import folders
-from dotmem.capture import event as kinds
-from dotmem.capture.event import Event
+from dotmem.cache.catalog import Entry
+from dotmem.events import event as kinds
+from dotmem.events.event import Event
 from dotmem.importers.source import ALREADY_THERE, Job, Record, reworded
 from dotmem.llm import budget
-from dotmem.llm import model as models
+from dotmem.llm import client as models
 from dotmem.notes import dates, session
 from dotmem.notes.note import derived_id
-from dotmem.notes.session import Account
-from dotmem.observe import novelty, rules, writeup
+from dotmem.notes.session import SessionSummary
+from dotmem.observe import novelty, rules, to_notes
 from dotmem.observe.batch import Batch, Draft, WriteUp
-from dotmem.recall.catalog import Entry
-from dotmem.recall.memory import Memory
+from dotmem.recall.workspace import Workspace
 from dotmem.settings import Settings
 from dotmem.text import count, one_line, tokens
 
@@ -38,7 +38,7 @@ def batches(events: list[Event], start: int) -> Iterator[Batch]:
 
 
 def estimate(asked: list[Batch], settings: Settings) -> str:
-    from dotmem.observe.modelled import EVENT_BYTES
+    from dotmem.observe.llm_observer import EVENT_BYTES
 
     fixed = tokens(folders.template("prompts/observe.md")) + _AROUND_EVENTS
     sizes = (sum(tokens(event.text[:6000] + event.output[:2400]) + 20 for event in batch.new) for batch in asked)
@@ -49,11 +49,11 @@ def estimate(asked: list[Batch], settings: Settings) -> str:
     return f"{cost} {shortfall}" if total > left else cost
 
 
-class Scribe:
+class TranscriptObserver:
     """Is given sessions oldest first."""
 
-    def __init__(self, memory: Memory, job: Job, model: models.Model | None) -> None:
-        self.memory = memory
+    def __init__(self, workspace: Workspace, job: Job, model: models.Model | None) -> None:
+        self.workspace = workspace
         self.job = job
         self.model = model
         self.failures = 0
@@ -62,7 +62,7 @@ class Scribe:
 
     def write_up(self, waiting: list[Batch]) -> Iterator[Record]:
         first = waiting[0].new[0]
-        held = self.memory.read(lambda catalog: writeup.session_note(catalog, first.session), quick=True)
+        held = self.workspace.read(lambda catalog: to_notes.session_note(catalog, first.session), quick=True)
         account = before = session.parse(held.body if held else "")
         for batch in waiting:
             result = self._observe(batch, account)
@@ -76,12 +76,12 @@ class Scribe:
             values |= {"created": dates.iso(first.time), "updated": values["created"]}
             yield Record(first.session, ("transcript session", first.session), values, reworded)
 
-    def _observe(self, batch: Batch, so_far: Account) -> WriteUp:
+    def _observe(self, batch: Batch, so_far: SessionSummary) -> WriteUp:
         if self.model and self.failures < _MOST_FAILURES and not batch.is_small_talk():
-            from dotmem.observe import modelled
+            from dotmem.observe import llm_observer
 
             try:
-                result, self.failures = modelled.observe(self.model, batch, so_far, self.decisions[-8:]), 0
+                result, self.failures = llm_observer.observe(self.model, batch, so_far, self.decisions[-8:]), 0
                 return result
             except models.ModelError as error:
                 self.failures += 1
@@ -91,8 +91,8 @@ class Scribe:
     def _is_new(self, draft: Draft) -> bool:
         repeated = (draft.title, draft.body) in self.written
         self.written.add((draft.title, draft.body))
-        if repeated or self.memory.read(
-            lambda _: novelty.already_known(self.memory, draft.title, draft.body), quick=True
+        if repeated or self.workspace.read(
+            lambda _: novelty.already_known(self.workspace, draft.title, draft.body), quick=True
         ):
             self.job.left_out[ALREADY_THERE] += 1
             return False
@@ -105,7 +105,7 @@ class Scribe:
             self.decisions.append(Entry({"id": derived_id(*identity), "type": draft.type, "title": draft.title}))
         names = ("type", "title", "body", "concepts", "files", "supersedes", "commit")
         values = _origin(batch) | {name: getattr(draft, name) for name in names}
-        values["symbols"] = writeup.symbols_in(self.job.project, draft.files, f"{draft.title}\n{draft.body}")
+        values["symbols"] = to_notes.symbols_in(self.job.project, draft.files, f"{draft.title}\n{draft.body}")
         values["extra"] |= {"attempts": draft.attempts} if draft.attempts > 1 else {}
         return Record(opening.session, identity, values)
 

@@ -7,19 +7,19 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from dotmem import settings
-from dotmem.capture import event as kinds
-from dotmem.capture.event import Event
-from dotmem.capture.spool import Spool, safe_name
 from dotmem.errors import InputError
+from dotmem.events import event as kinds
+from dotmem.events.event import Event
+from dotmem.events.spool import Spool, safe_name
 from dotmem.importers import places, transcript_files
 from dotmem.importers.source import Job, Record
 from dotmem.importers.transcript_files import Transcript
-from dotmem.importers.transcript_notes import MARK, Scribe, batches, estimate
-from dotmem.llm import model as models
+from dotmem.importers.transcript_notes import MARK, TranscriptObserver, batches, estimate
+from dotmem.llm import client as models
 from dotmem.observe.batch import Batch, assemble
-from dotmem.recall.memory import Memory
+from dotmem.project.registry import Project
+from dotmem.recall.workspace import Workspace
 from dotmem.store.git import Git
-from dotmem.store.project import Project
 
 NAME = "Claude Code's transcripts"
 STILL_RUNNING = 3600  # seconds since a transcript's last event within which its open turn may yet finish
@@ -42,13 +42,13 @@ def recognises(path: Path) -> bool:
 
 
 def read(path: Path, job: Job) -> Iterator[Record]:
-    with Memory(job.project, settings.load(job.project.key)) as memory:
-        sessions = _unwritten(_of_project(path, job), memory, job)
+    with Workspace(job.project, settings.load(job.project.key)) as workspace:
+        sessions = _unwritten(_of_project(path, job), workspace, job)
         model = None
         if job.approve:
             waiting = list(sessions)
-            sessions, model = iter(waiting), _approved(memory, job, [batch for each in waiting for batch in each])
-        scribe = Scribe(memory, job, model)
+            sessions, model = iter(waiting), _approved(workspace, job, [batch for each in waiting for batch in each])
+        scribe = TranscriptObserver(workspace, job, model)
         for session in sessions:
             yield from scribe.write_up(session)
 
@@ -74,12 +74,12 @@ def _of_project(path: Path, job: Job) -> list[tuple[Transcript, str]]:
     return chosen
 
 
-def _unwritten(chosen: list[tuple[Transcript, str]], memory: Memory, job: Job) -> Iterator[list[Batch]]:
+def _unwritten(chosen: list[tuple[Transcript, str]], workspace: Workspace, job: Job) -> Iterator[list[Batch]]:
     captured, seen = _captured(job.project), set[tuple[float, str]]()
     for number, (transcript, folder) in enumerate(chosen, 1):
         if number % 10 == 0:
             job.tell(f"{number:,} of {len(chosen):,} sessions")
-        held = memory.refresh(quick=True).select("n.session = ? AND n.session != ''", transcript.session)
+        held = workspace.refresh(quick=True).select("n.session = ? AND n.session != ''", transcript.session)
         marks = [entry.extra.get(MARK) for entry in held]
         if safe_name(transcript.session) in captured or not all(isinstance(mark, int) for mark in marks):
             job.left_out["sessions that memory has already"] += 1
@@ -92,7 +92,7 @@ def _unwritten(chosen: list[tuple[Transcript, str]], memory: Memory, job: Job) -
         old = [round(event.time * 1000) <= done or (event.time, event.text[:200]) in seen for event in events]
         seen.update((event.time, event.text[:200]) for event in events)
         if not all(old):
-            yield list(batches(assemble(job.project, job.gate, events).events, old.index(False)))
+            yield list(batches(assemble(job.project, job.redactor, events).events, old.index(False)))
         elif events:
             job.left_out["sessions that memory has already"] += 1
 
@@ -109,9 +109,9 @@ def _finished(events: list[Event]) -> list[Event]:
     return events
 
 
-def _approved(memory: Memory, job: Job, waiting: list[Batch]) -> models.Model | None:
-    origin = models.Origin(memory.project)
-    if not (model := models.choose(memory.settings, origin)):
-        raise InputError(f"--model needs a model, and the observer is {models.describe(memory.settings, origin)}")
+def _approved(workspace: Workspace, job: Job, waiting: list[Batch]) -> models.Model | None:
+    origin = models.Origin(workspace.project)
+    if not (model := models.choose(workspace.settings, origin)):
+        raise InputError(f"--model needs a model, and the observer is {models.describe(workspace.settings, origin)}")
     asked = [batch for batch in waiting if not batch.is_small_talk()]
-    return model if asked and job.approve and job.approve(estimate(asked, memory.settings)) else None
+    return model if asked and job.approve and job.approve(estimate(asked, workspace.settings)) else None

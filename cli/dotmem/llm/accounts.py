@@ -7,14 +7,14 @@ digest of each session's route, and a model is asked only by a process that arri
 import os
 
 from dotmem import folders
-from dotmem.capture import event as kinds
-from dotmem.capture.event import Event
-from dotmem.capture.spool import safe_name
+from dotmem.events import event as kinds
+from dotmem.events.event import Event
+from dotmem.events.spool import safe_name
 from dotmem.llm import route as routes
 from dotmem.llm import session_route
 from dotmem.llm.errors import ModelError
 from dotmem.llm.route import BASE_URL, KEY, TOKEN, Route
-from dotmem.store.project import Project
+from dotmem.project.registry import Project
 
 CLAUDE_CODE = "claude-code"
 # No session's file has a dot in its name.

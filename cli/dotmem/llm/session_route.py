@@ -6,7 +6,7 @@ import sys
 from dotmem import quickjson
 from dotmem.llm import route as routes
 from dotmem.llm.route import HELPER, KEY, TOKEN, Route
-from dotmem.store.checkout import ancestors
+from dotmem.project.checkout import ancestors
 
 
 def find(folder: str, project_root: str) -> tuple[Route, str]:

@@ -4,8 +4,8 @@ import os
 
 from dotmem import settings
 from dotmem.errors import InputError
-from dotmem.store import project as projects
-from dotmem.store.project import Project
+from dotmem.project import registry as projects
+from dotmem.project.registry import Project
 
 # The same words whether or not such a project exists, so that a refusal reveals nothing.
 _NOT_ALLOWED = (

@@ -13,8 +13,8 @@ from dotmem import __version__, folders
 from dotmem.errors import DotmemError, InputError
 from dotmem.mcp import access
 from dotmem.mcp.tools import TOOLS, schema
-from dotmem.store import health
-from dotmem.workflows.keeper import Keeper
+from dotmem.operations.keeper import Keeper
+from dotmem.project import health
 
 
 class Session:
@@ -29,8 +29,8 @@ class Session:
                 raise InputError(f"There is no such tool. There are: {', '.join(TOOLS)}.")
             tool = TOOLS[name].model_validate({key: value for key, value in arguments.items() if value is not None})
             find = access.to_read if tool.reads_only else access.to_write
-            with self.keeper.lend(find(self.cwd, tool.project)) as memory:
-                return tool.run(memory, os.environ.get("CLAUDE_CODE_SESSION_ID", "")), False
+            with self.keeper.lend(find(self.cwd, tool.project)) as workspace:
+                return tool.run(workspace, os.environ.get("CLAUDE_CODE_SESSION_ID", "")), False
         except ValidationError as error:
             return "; ".join(f"{'.'.join(map(str, item['loc']))}: {item['msg']}" for item in error.errors()), True
         except (DotmemError, OSError) as error:

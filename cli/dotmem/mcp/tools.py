@@ -6,8 +6,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from dotmem.errors import NotFoundError
 from dotmem.recall import present
-from dotmem.recall.memory import Memory
 from dotmem.recall.search import Filters, fetch, search, timeline
+from dotmem.recall.workspace import Workspace
 from dotmem.text import clip
 
 MOST_CHARACTERS = 60_000  # in one answer; clients refuse much more
@@ -29,7 +29,7 @@ class Tool(BaseModel):
     reads_only: ClassVar[bool] = True
     project: str = ""
 
-    def run(self, memory: Memory, session: str) -> str:
+    def run(self, workspace: Workspace, session: str) -> str:
         raise NotImplementedError
 
 
@@ -57,7 +57,7 @@ class Search(Tool):
     orderBy: Literal["relevance", "date_desc", "date_asc"] = "relevance"
     project: str = Field("", description="Another project's folder, if the user allows it")
 
-    def run(self, memory: Memory, session: str) -> str:
+    def run(self, workspace: Workspace, session: str) -> str:
         kinds = {"sessions": "session", "prompts": "session", "observations": ""}
         types = tuple(filter(None, (kinds.get(name, name) for name in (*self.type, *self.obs_type))))
         other_than = "session" if self.type == ["observations"] else ""
@@ -72,7 +72,7 @@ class Search(Tool):
             other_than,
         )
         order = {"date_desc": "newest", "date_asc": "oldest"}.get(self.orderBy, "relevance")
-        hits = search(memory, self.query, filters, limit=self.limit, offset=self.offset, order=order)
+        hits = search(workspace, self.query, filters, limit=self.limit, offset=self.offset, order=order)
         return present.framed("\n".join(present.index_line(hit.entry) for hit in hits)) if hits else _NOTHING
 
 
@@ -85,9 +85,9 @@ class Timeline(Tool):
     depth_before: Depth = 3
     depth_after: Depth = 3
 
-    def run(self, memory: Memory, session: str) -> str:
+    def run(self, workspace: Workspace, session: str) -> str:
         names = [*_words(self.anchor), *self.ids]
-        entries, anchors = timeline(memory, names, self.query, self.depth_before, self.depth_after)
+        entries, anchors = timeline(workspace, names, self.query, self.depth_before, self.depth_after)
         lines = (("* " if entry.id in anchors else "") + present.index_line(entry) for entry in entries[:400])
         return present.framed("\n".join(lines)) if entries else _NOTHING
 
@@ -97,12 +97,12 @@ class GetObservations(Tool):
 
     ids: Words
 
-    def run(self, memory: Memory, session: str) -> str:
+    def run(self, workspace: Workspace, session: str) -> str:
         texts, missing = [], []
         for name in self.ids:
             try:
                 texts += [
-                    clip(present.whole(*note), MOST_CHARACTERS // len(self.ids)) for note in fetch(memory, [name])
+                    clip(present.whole(*note), MOST_CHARACTERS // len(self.ids)) for note in fetch(workspace, [name])
                 ]
             except NotFoundError as error:
                 missing.append(str(error))
@@ -122,12 +122,12 @@ class SaveObservation(WritingTool):
     supersedes: Words = Field([], description="Ids of notes that this one reverses")
     evidence: Words = Field([], description="Commit hashes or note ids")
 
-    def run(self, memory: Memory, session: str) -> str:
-        from dotmem.workflows.save import Request, save
+    def run(self, workspace: Workspace, session: str) -> str:
+        from dotmem.operations.save import Request, save
 
         warnings: list[str] = []
         request = Request(**self.model_dump(exclude={"project"}), session=session)
-        entry, new = save(memory, request, warn=warnings.append)
+        entry, new = save(workspace, request, warn=warnings.append)
         if entry.disputes:
             warnings.append(f"{', '.join(entry.disputes)} is a person's, so it is only flagged. Tell the user.")
         said = f"Saved as {entry.id} ({entry.type})." if new else f"Memory already holds this, as {entry.id}."
@@ -139,10 +139,10 @@ class Forget(WritingTool):
 
     id: Text
 
-    def run(self, memory: Memory, session: str) -> str:
-        from dotmem.workflows.forget import forget
+    def run(self, workspace: Workspace, session: str) -> str:
+        from dotmem.operations.forget import forget
 
-        return f"Forgot {forget(memory, self.id, by_person=False).entry.id}."
+        return f"Forgot {forget(workspace, self.id, by_person=False).entry.id}."
 
 
 TOOLS: dict[str, type[Tool]] = {

@@ -8,14 +8,19 @@ from dotmem.errors import InputError
 from dotmem.notes import dates, format
 from dotmem.notes.header import MAX_DEPTH
 from dotmem.notes.note import FIELDS, MAX_BYTES, Note, new_id
-from dotmem.privacy.gate import Gate
+from dotmem.privacy.redactor import Redactor
 from dotmem.text import one_line, printable
 
 _IDS = ("id", "sources", "supersedes", "disputes")
 
 
 def compose(
-    gate: Gate, *, body: str = "", extra: Mapping[str, Any] | None = None, by_person: bool = False, **values: Any
+    redactor: Redactor,
+    *,
+    body: str = "",
+    extra: Mapping[str, Any] | None = None,
+    by_person: bool = False,
+    **values: Any,
 ) -> Note:
     """`values` are fields of Note. The result reads back from its file as itself, so its digest holds."""
     if len(body) > MAX_BYTES:
@@ -23,38 +28,40 @@ def compose(
     try:
         given = {"id": new_id(), "created": dates.iso(), **values}
         fields = {
-            name: format.normalize(name, value if name in _IDS else _redact(gate, value))
+            name: format.normalize(name, value if name in _IDS else _redact(redactor, value))
             for name, value in given.items()
         }
-        others = {_key(key): value for key, value in _redact(gate, dict(extra or {})).items()}
+        others = {_key(key): value for key, value in _redact(redactor, dict(extra or {})).items()}
     except ValueError as error:
         raise InputError(str(error)) from None
     fields["title"] = one_line(fields["title"], format.MAX_TITLE) or "Untitled"
-    note = Note(**fields, body=_redact(gate, body), extra=others).placed()
+    note = Note(**fields, body=_redact(redactor, body), extra=others).placed()
     data = format.render(note).encode()
     if len(data) > MAX_BYTES - 100:
         raise InputError(f"A note may take {MAX_BYTES:,} bytes, and this one takes {len(data):,}. Split it.")
-    note = format.parse(gate.redact(format.to_text(data)), note.path)  # a key and its value can make a secret together
+    note = format.parse(
+        redactor.redact(format.to_text(data)), note.path
+    )  # a key and its value can make a secret together
     return note if by_person else note.signed()
 
 
-def revise(gate: Gate, note: Note, **changes: Any) -> Note:
+def revise(redactor: Redactor, note: Note, **changes: Any) -> Note:
     """One of dotmem's own notes with some fields changed, in the same file."""
     values = {name: getattr(note, name) for name in (*FIELDS, "body", "extra") if name != "digest"}
-    return replace(compose(gate, **{**values, **changes}), path=note.path)
+    return replace(compose(redactor, **{**values, **changes}), path=note.path)
 
 
 def _key(key: str) -> str:
     return one_line(key, 100).replace('"', "'") or "unnamed"
 
 
-def _redact(gate: Gate, value: Any, depth: int = 0) -> Any:
+def _redact(redactor: Redactor, value: Any, depth: int = 0) -> Any:
     if depth > MAX_DEPTH:
         raise ValueError(f"A value is nested more than {MAX_DEPTH} deep.")
     if isinstance(value, str):
-        return gate.redact(printable(value))
+        return redactor.redact(printable(value))
     if isinstance(value, list | tuple):
-        return [_redact(gate, item, depth + 1) for item in value]
+        return [_redact(redactor, item, depth + 1) for item in value]
     if isinstance(value, dict):
-        return {_redact(gate, str(key)): _redact(gate, item, depth + 1) for key, item in value.items()}
+        return {_redact(redactor, str(key)): _redact(redactor, item, depth + 1) for key, item in value.items()}
     return value

@@ -10,7 +10,7 @@ MAX_ITEMS = 12
 _HEADINGS = ("Request", "Investigated", "Learned", "Completed", "Next steps")
 
 
-class Account(NamedTuple):
+class SessionSummary(NamedTuple):
     request: tuple[str, ...] = ()
     investigated: tuple[str, ...] = ()
     learned: tuple[str, ...] = ()
@@ -24,14 +24,14 @@ class Account(NamedTuple):
             if part
         )
 
-    def continued(self, later: "Account") -> "Account":
+    def continued(self, later: "SessionSummary") -> "SessionSummary":
         """With later work added. The first request stays however long it gets, and next steps are only the latest."""
         joined = [tuple(dict.fromkeys(old + new)) for old, new in zip(self, later, strict=True)]
         request, investigated, learned, completed, _ = (part[:1] + part[1:][1 - MAX_ITEMS :] for part in joined)
-        return Account(request, investigated, learned, completed, later.next_steps)
+        return SessionSummary(request, investigated, learned, completed, later.next_steps)
 
 
-def parse(body: str) -> Account:
+def parse(body: str) -> SessionSummary:
     parts: dict[str, list[str]] = {heading.lower(): [] for heading in _HEADINGS}
     current: list[str] = []
     for line in markdown.logical_lines(body):
@@ -39,4 +39,4 @@ def parse(body: str) -> Account:
             current = parts.get(heading[1].strip(" :").lower(), [])
         elif item := markdown.item_text(line):
             current.append(item)
-    return Account(*map(tuple, parts.values()))
+    return SessionSummary(*map(tuple, parts.values()))

@@ -10,17 +10,17 @@ from pathlib import Path
 from typing import Any
 
 from dotmem import folders
-from dotmem.capture import event as kinds
-from dotmem.capture.event import Event
-from dotmem.notes.session import Account
+from dotmem.events import event as kinds
+from dotmem.events.event import Event
+from dotmem.notes.session import SessionSummary
 from dotmem.observe import output, shell
-from dotmem.observe.screen import screen
-from dotmem.privacy.echoes import Echoes
-from dotmem.privacy.gate import Gate
+from dotmem.observe.redaction import screen
+from dotmem.privacy.redactor import Redactor
+from dotmem.privacy.seen_secrets import SeenSecrets
+from dotmem.project.registry import Project
+from dotmem.project.secrets import redactor_for
 from dotmem.settings import Settings
 from dotmem.store.layout import stamp
-from dotmem.store.project import Project
-from dotmem.store.secrets import gate_for
 from dotmem.text import clip, tokens
 
 _CARRIED = 80  # events
@@ -49,7 +49,7 @@ class Draft:
 @dataclass
 class WriteUp:
     drafts: list[Draft]
-    account: Account | None  # of the whole session; None if there is nothing to add to it
+    account: SessionSummary | None  # of the whole session; None if there is nothing to add to it
 
 
 @dataclass
@@ -103,28 +103,28 @@ def carry_path(project: Project, session: str) -> str:
     return os.path.join(carry_folder(project), session)
 
 
-def wary_gate(project: Project, settings: Settings) -> Gate:
+def redactor_with_seen_secrets(project: Project, settings: Settings) -> Redactor:
     """For text that an agent wrote outside its events, such as commits: it may repeat what recent sessions hid."""
-    gate = gate_for(project, settings)
+    redactor = redactor_for(project, settings)
     paths = [carry_path(project, session) for session in folders.list_dir(carry_folder(project))]
     for path in sorted(paths, key=stamp)[-_RECENT_SESSIONS:]:
         with suppress(TypeError, ValueError):
-            gate.further.append(Echoes(gate, folders.read_state(path).get("echoes", ())).remove)
-    return gate
+            redactor.further.append(SeenSecrets(redactor, folders.read_state(path).get("echoes", ())).remove)
+    return redactor
 
 
-def assemble(project: Project, gate: Gate, raw: Sequence[Event], carried: str = "") -> Batch:
+def assemble(project: Project, redactor: Redactor, raw: Sequence[Event], carried: str = "") -> Batch:
     """`carried` is the path of what an earlier batch left."""
     state = folders.read_state(carried) if carried else {}
     try:
         earlier, start = [Event(**fields) for fields in state.get("events", ())], int(state.get("start", 0))
-        echoes = Echoes(gate, state.get("echoes", ()))
+        echoes = SeenSecrets(redactor, state.get("echoes", ()))
     except (TypeError, ValueError):
-        earlier, start, echoes = [], 0, Echoes(gate)
+        earlier, start, echoes = [], 0, SeenSecrets(redactor)
     # Earlier versions carried whole output.
     earlier = [event.replace(output=output.essentials(event)) for event in earlier]
-    screened = [_localized(project, event) for event in screen(raw, gate, echoes)]
-    return Batch([*earlier, *screened], start, echoes.state())
+    parse_redacted = [_localized(project, event) for event in screen(raw, redactor, echoes)]
+    return Batch([*earlier, *parse_redacted], start, echoes.state())
 
 
 def _localized(project: Project, event: Event) -> Event:

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from dotmem.cache.catalog import Entry
+from dotmem.cache.index.terms import terms
 from dotmem.observe import prose
-from dotmem.recall.catalog import Entry
-from dotmem.recall.engine.terms import terms
 
 _DECIDED = re.compile(
     r"(?i)\b((we|i)('ve| have)? (decided|chose|settled on|agreed|went with)|(let's|we'll|we're) (go|going|stick) with"

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass, field
 
-from dotmem.capture import event as kinds
-from dotmem.capture.event import Event
+from dotmem.events import event as kinds
+from dotmem.events.event import Event
 from dotmem.notes.failures import headline, signature
 from dotmem.observe import shell
 from dotmem.text import one_line

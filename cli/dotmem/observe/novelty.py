@@ -3,18 +3,18 @@
 import re
 from difflib import SequenceMatcher
 
-from dotmem.recall.catalog import Entry
-from dotmem.recall.engine.terms import terms
-from dotmem.recall.memory import Memory
+from dotmem.cache.catalog import Entry
+from dotmem.cache.index.terms import terms
+from dotmem.recall.workspace import Workspace
 
 # Small words that turn a claim around. Search ignores several of them.
 _DECISIVE = re.compile(r"(?i)\b(?:no|not|never|without|avoid|before|after|until|unless|only)\b|n['’]t\b|\d+|[不没]")
 
 
-def related(memory: Memory, text: str, limit: int = 6, types: tuple[str, ...] = ()) -> list[Entry]:
+def related(workspace: Workspace, text: str, limit: int = 6, types: tuple[str, ...] = ()) -> list[Entry]:
     """The current notes nearest to a text. Call it from inside `memory.read`."""
-    matches = memory.rank(text, limit=5 * limit)
-    found = memory.catalog.by_keys([match.key for match in matches])
+    matches = workspace.rank(text, limit=5 * limit)
+    found = workspace.catalog.by_keys([match.key for match in matches])
     entries = (found[match.key] for match in matches if match.key in found)
     wanted = (
         entry for entry in entries if (entry.type in types if types else entry.type not in ("session", "summary"))
@@ -39,13 +39,13 @@ def same_claim(title: str, other: str) -> bool:
     return not reordered and all(edit[0] != "replace" for edit in edits) and len(differing) <= len(ours) // 4
 
 
-def already_known(memory: Memory, title: str, body: str, types: tuple[str, ...] = ()) -> Entry | None:
+def already_known(workspace: Workspace, title: str, body: str, types: tuple[str, ...] = ()) -> Entry | None:
     """A note that makes the same claim and has nearly all of the same detail."""
     detail = set(
         terms("\n".join(line for line in body.splitlines() if not line.startswith(("Asked: ", "- Committed as "))))
     )
-    for entry in related(memory, title, 10, types):
-        missing = detail - set(terms(f"{entry.title}\n{memory.catalog.body(entry)}"))
+    for entry in related(workspace, title, 10, types):
+        missing = detail - set(terms(f"{entry.title}\n{workspace.catalog.body(entry)}"))
         if same_claim(title, entry.title) and len(missing) <= len(detail) // 4:
             return entry
     return None

@@ -1,7 +1,7 @@
 """Decides what is kept of a tool's output. Patterns cannot find every secret in it, so nearly all of it goes."""
 
-from dotmem.capture.actions import reports_failure
-from dotmem.capture.event import OTHER, RUN, Event
+from dotmem.events.actions import reports_failure
+from dotmem.events.event import OTHER, RUN, Event
 from dotmem.notes import failures
 from dotmem.observe import shell
 from dotmem.privacy import passwords

@@ -5,15 +5,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
-from dotmem.capture import event as kinds
-from dotmem.capture.event import Event
+from dotmem.cache.catalog import Entry
+from dotmem.events import event as kinds
+from dotmem.events.event import Event
 from dotmem.notes import mentions
-from dotmem.notes.session import Account
-from dotmem.observe import account, decisions, prose, shell
+from dotmem.notes.session import SessionSummary
+from dotmem.observe import decisions, prose, session_summary, shell
 from dotmem.observe.batch import Batch, Draft, WriteUp
 from dotmem.observe.fixes import Failure, code, failures
-from dotmem.observe.stretches import Stretch, divide
-from dotmem.recall.catalog import Entry
+from dotmem.observe.work_units import WorkUnit, divide
 from dotmem.text import one_line, tokens
 
 _GENERIC = frozenset(
@@ -21,18 +21,18 @@ _GENERIC = frozenset(
 )
 
 
-def observe(batch: Batch, so_far: Account, known: Sequence[Entry] = ()) -> WriteUp:
+def observe(batch: Batch, so_far: SessionSummary, known: Sequence[Entry] = ()) -> WriteUp:
     runs = failures(batch.events)
     stretches = divide(batch, runs)
     drafts = [draft for stretch in stretches if (draft := _work(stretch) or _finding(stretch))]
     drafts += [_setup_fix(run) for run in runs if run.passed_at >= batch.start and run.remedy() and not run.files]
     drafts = [*drafts, *_decisions(batch, known, drafts)]
-    latest = account.of_batch(batch, stretches, drafts, runs, so_far.next_steps)
+    latest = session_summary.of_batch(batch, stretches, drafts, runs, so_far.next_steps)
     changed = drafts or latest.completed or latest.learned or latest.next_steps != so_far.next_steps
     return WriteUp(drafts, so_far.continued(latest) if changed or len(latest.investigated) > 3 else None)
 
 
-def _work(stretch: Stretch) -> Draft | None:
+def _work(stretch: WorkUnit) -> Draft | None:
     commit, kind = stretch.commit, _kind(stretch)
     in_vain = prose.gave_up(stretch.answer) or (kind == "bugfix" and stretch.unfixed)
     if not stretch.tells_of_work() or (in_vain and not commit and not stretch.fixes):
@@ -66,12 +66,12 @@ def _work(stretch: Stretch) -> Draft | None:
     )
 
 
-def _kind(stretch: Stretch) -> str:
+def _kind(stretch: WorkUnit) -> str:
     named = prose.kind_of_work(stretch.commit.subject if stretch.commit else "", stretch.request, stretch.answer)
     return named or ("bugfix" if stretch.fixes else "change")
 
 
-def _asked(stretch: Stretch) -> str:
+def _asked(stretch: WorkUnit) -> str:
     return f"Asked: {one_line(stretch.request, 240)}" if stretch.request else ""
 
 
@@ -86,7 +86,7 @@ def _small_changes(edits: list[Event]) -> list[str]:
     return list(changes.values())[:2]
 
 
-def _finding(stretch: Stretch) -> Draft | None:
+def _finding(stretch: WorkUnit) -> Draft | None:
     """An answer is worth keeping when it explains something, and not when it only reports the state of things."""
     said = prose.statements(stretch.answer)
     text = " ".join(said)

@@ -5,9 +5,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from dotmem import shell_syntax
-from dotmem.capture import event as kinds
-from dotmem.capture.event import Event
-from dotmem.recall.engine.terms import terms
+from dotmem.cache.index.terms import terms
+from dotmem.events import event as kinds
+from dotmem.events.event import Event
 from dotmem.shell_syntax import Command
 
 _LOOKS = frozenset(

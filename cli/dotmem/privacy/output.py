@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from functools import cache
 
-from dotmem.privacy.gate import Gate
+from dotmem.privacy.redactor import Redactor
 
 DROPPED = "[contents of a secret file left out]"
 
@@ -17,9 +17,9 @@ _PREFIX_END = r":|-\d+-|-(?=\w+ ?=)"
 _NUMBERED = r"\d+[:-]|\s*Line \d+: |L\d+: "  # under a path on a line of its own
 
 
-def drop_secret_files(gate: Gate, text: str) -> str:
+def drop_secret_files(redactor: Redactor, text: str) -> str:
     """For the output of `grep -r`, `rg`, `diff`, `git diff`, `git show`, `head` and their like."""
-    return split_secret_files(gate.is_secret_file, text)[0]
+    return split_secret_files(redactor.is_secret_file, text)[0]
 
 
 def split_secret_files(is_secret_file: Callable[[str], bool], text: str) -> tuple[str, str]:

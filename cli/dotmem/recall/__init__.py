@@ -1,1 +1,1 @@
-"""Finding notes and presenting them: the catalog, search, staleness, injected context and MEMORY.md."""
+"""Finding notes and presenting them: search, staleness and the context for a new session."""

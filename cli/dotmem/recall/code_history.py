@@ -4,9 +4,9 @@ import os
 import time
 from functools import cached_property
 
+from dotmem.project.checkout import Checkout
+from dotmem.project.registry import Project
 from dotmem.recall.staleness import has_word, read_source
-from dotmem.store.checkout import Checkout
-from dotmem.store.project import Project
 
 DEPTH = "--max-count=5000"  # commits searched
 _WORK = ("bugfix", "feature", "refactor", "change")

@@ -1,9 +1,9 @@
 """What a session is told at its start: a compact index of memory, within a budget."""
 
 from dotmem import folders
+from dotmem.cache.catalog import Catalog, Entry
+from dotmem.cache.outline import Outline
 from dotmem.recall import present
-from dotmem.recall.catalog import Catalog, Entry
-from dotmem.recall.outline import Outline
 from dotmem.recall.staleness import mark_stale
 from dotmem.text import one_line, tokens
 

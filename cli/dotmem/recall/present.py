@@ -2,7 +2,7 @@
 
 import time
 
-from dotmem.recall.catalog import Entry
+from dotmem.cache.catalog import Entry
 from dotmem.text import one_line
 
 TYPE_CHECKING = False

@@ -3,10 +3,10 @@
 import os
 
 from dotmem import folders
-from dotmem.recall.catalog import Catalog
-from dotmem.recall.guarded import renamed_list
+from dotmem.cache.catalog import Catalog
+from dotmem.hook.reminder_files import renamed_list
+from dotmem.project.registry import Project
 from dotmem.recall.staleness import Checker
-from dotmem.store.project import Project
 
 
 def with_former_names(project: Project, paths: list[str]) -> tuple[str, ...]:

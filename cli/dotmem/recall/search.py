@@ -3,13 +3,13 @@
 import re
 from dataclasses import dataclass, field, replace
 
+from dotmem.cache.catalog import NEWEST, Catalog, Entry
 from dotmem.errors import InputError
 from dotmem.notes import dates
 from dotmem.notes.note import TYPES
-from dotmem.recall.catalog import NEWEST, Catalog, Entry
-from dotmem.recall.memory import Memory
 from dotmem.recall.renames import with_former_names
 from dotmem.recall.staleness import mark_stale
+from dotmem.recall.workspace import Workspace
 from dotmem.text import printable
 
 ORDERS = ("relevance", "newest", "oldest")
@@ -83,7 +83,7 @@ class Hit:
 
 
 def search(
-    memory: Memory,
+    workspace: Workspace,
     query: str,
     filters: Filters | None = None,
     *,
@@ -95,16 +95,16 @@ def search(
     wanted = offset + limit
     word = _TYPE_WORD.match(query)
     if not word or filters.types:
-        return _search(memory, query, filters, wanted, order)[offset:]
+        return _search(workspace, query, filters, wanted, order)[offset:]
     # The first word may name a type, as in `LESSON supabase`, or be part of the text, as in `SESSION cookie`.
     rest = query[word.end() :]
-    of_type = _search(memory, rest, replace(filters, types=((word[1] or word[2]).lower(),)), wanted, order)
+    of_type = _search(workspace, rest, replace(filters, types=((word[1] or word[2]).lower(),)), wanted, order)
     if of_type and not rest.strip():
         return of_type[offset:]
-    as_text = _search(memory, query, filters, wanted, order)
+    as_text = _search(workspace, query, filters, wanted, order)
     if not of_type:
         return as_text[offset:]
-    quoting = memory.read(lambda catalog: [hit for hit in as_text if _quotes(catalog, hit.entry, query)], quick=True)
+    quoting = workspace.read(lambda catalog: [hit for hit in as_text if _quotes(catalog, hit.entry, query)], quick=True)
     hits = list({hit.entry.id: hit for hit in [*quoting, *of_type]}.values())
     if order != "relevance":
         hits.sort(key=lambda hit: (hit.entry.created, hit.entry.id), reverse=order == "newest")
@@ -117,32 +117,32 @@ def _quotes(catalog: Catalog, entry: Entry, query: str) -> bool:
     return opening in " ".join(f"{entry.title} {catalog.body(entry)}".lower().split())
 
 
-def _search(memory: Memory, query: str, filters: Filters, wanted: int, order: str) -> list[Hit]:
-    where, parameters = replace(filters, files=with_former_names(memory.project, filters.paths())).sql()
+def _search(workspace: Workspace, query: str, filters: Filters, wanted: int, order: str) -> list[Hit]:
+    where, parameters = replace(filters, files=with_former_names(workspace.project, filters.paths())).sql()
 
     def find(catalog: Catalog) -> list[Hit]:
         allowed = set(catalog.column(f"SELECT key FROM notes n WHERE {where}", *parameters)) if where else None
         if query.strip():
-            hits = _ranked(memory, query, allowed, wanted if order == "relevance" else max(wanted, 100))
+            hits = _ranked(workspace, query, allowed, wanted if order == "relevance" else max(wanted, 100))
         else:
             condition = f"{where or 1} AND NOT (n.aged AND n.type = 'summary')"
             by = _OLDEST if order == "oldest" else NEWEST
             hits = [Hit(entry) for entry in catalog.select(condition, *parameters, order=by, limit=2 * wanted)]
-            mark_stale(memory.project, [hit.entry for hit in hits])
+            mark_stale(workspace.project, [hit.entry for hit in hits])
         if order != "relevance":
             hits.sort(key=lambda hit: (hit.entry.created, hit.entry.id), reverse=order == "newest")
         return _replacements_first(catalog, _uncrowded(hits), allowed)[:wanted]
 
-    return memory.read(find)
+    return workspace.read(find)
 
 
-def _ranked(memory: Memory, query: str, allowed: set[int] | None, wanted: int) -> list[Hit]:
-    matches = memory.rank(query, allowed, limit=wanted + max(10, wanted // 2))
-    entries = memory.catalog.by_keys([match.key for match in matches])
+def _ranked(workspace: Workspace, query: str, allowed: set[int] | None, wanted: int) -> list[Hit]:
+    matches = workspace.rank(query, allowed, limit=wanted + max(10, wanted // 2))
+    entries = workspace.catalog.by_keys([match.key for match in matches])
     hits = [Hit(entries[match.key], match.score, dict(match.signals)) for match in matches if match.key in entries]
-    if (named := memory.catalog.get(query.strip())) and (allowed is None or named.key in allowed):
+    if (named := workspace.catalog.get(query.strip())) and (allowed is None or named.key in allowed):
         hits = [Hit(named, 10.0, {"id": 1.0}), *(hit for hit in hits if hit.entry.key != named.key)]
-    mark_stale(memory.project, [hit.entry for hit in hits])
+    mark_stale(workspace.project, [hit.entry for hit in hits])
     for hit in hits:
         if hit.entry.stale:
             hit.weigh("stale", STALE)
@@ -171,14 +171,14 @@ def _replacements_first(catalog: Catalog, hits: list[Hit], allowed: set[int] | N
 
 
 def timeline(
-    memory: Memory, anchors: list[str], query: str = "", before: int = 3, after: int = 3
+    workspace: Workspace, anchors: list[str], query: str = "", before: int = 3, after: int = 3
 ) -> tuple[list[Entry], set[str]]:
     """The notes around each anchor, oldest first, and the anchors' ids.
 
     An anchor is an id or a date. With none, it is the query's best hit, or the newest note.
     """
     if not anchors:
-        anchors = [hit.entry.id for hit in search(memory, query, limit=1)]
+        anchors = [hit.entry.id for hit in search(workspace, query, limit=1)]
 
     def around(catalog: Catalog) -> tuple[list[Entry], set[str]]:
         entries: list[Entry] = []
@@ -194,16 +194,16 @@ def timeline(
             entries += catalog.select(nearby.format("<"), *place, limit=before)
             entries += catalog.select(nearby.format(">"), *place, order=_OLDEST, limit=after)
         ordered = sorted({entry.id: entry for entry in entries}.values(), key=lambda entry: (entry.created, entry.id))
-        return mark_stale(memory.project, ordered), marked
+        return mark_stale(workspace.project, ordered), marked
 
-    return memory.read(around)
+    return workspace.read(around)
 
 
-def fetch(memory: Memory, names: list[str]) -> list[tuple[Entry, str]]:
+def fetch(workspace: Workspace, names: list[str]) -> list[tuple[Entry, str]]:
     """Whole notes, each with its body."""
 
     def read(catalog: Catalog) -> list[tuple[Entry, str]]:
-        entries = mark_stale(memory.project, [catalog.resolve(name) for name in names])
+        entries = mark_stale(workspace.project, [catalog.resolve(name) for name in names])
         return [(entry, catalog.body(entry)) for entry in entries]
 
-    return memory.read(read)
+    return workspace.read(read)

@@ -8,8 +8,8 @@ import os
 import time
 
 from dotmem import folders
-from dotmem.recall.catalog import Entry
-from dotmem.store.project import Project
+from dotmem.cache.catalog import Entry
+from dotmem.project.registry import Project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

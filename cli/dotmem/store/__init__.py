@@ -1,1 +1,1 @@
-"""The .memory repository: where it is, git, locks, history and merging."""
+"""A store as a git repository: its layout, locks, history, mirror and remote."""

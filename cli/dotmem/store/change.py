@@ -31,7 +31,7 @@ class Change:
     files: dict[str, bytes | None] = field(default_factory=dict)  # None deletes
     by_person: bool = False
     merging: str = ""  # a second parent
-    afterwards: dict[str, str | None] = field(default_factory=dict)  # private files, changed once it is committed
+    state_writes: dict[str, str | None] = field(default_factory=dict)  # private files, changed once it is committed
     found: dict[str, str] = field(default_factory=dict)  # digests of the files that it expects to replace
     token: str = field(default_factory=new_id)
 
@@ -82,8 +82,8 @@ def apply(change: Change, store: str) -> list[str]:
     return written
 
 
-def settle(change: Change) -> None:
-    for path, text in change.afterwards.items():
+def apply_state_writes(change: Change) -> None:
+    for path, text in change.state_writes.items():
         if text is None:
             folders.remove(path)
         else:

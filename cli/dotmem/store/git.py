@@ -48,7 +48,7 @@ _SETTINGS = {
     "core.longPaths": "true",
 }
 _WITHOUT_USER_SETTINGS = {
-    "GIT_CONFIG_GLOBAL": folders.shipped("templates", "git", "config"),
+    "GIT_CONFIG_GLOBAL": folders.resource_path("templates", "git", "config"),
     "GIT_CONFIG_NOSYSTEM": "1",
     "GIT_CONFIG_COUNT": "0",
     "GIT_ALLOW_PROTOCOL": "file",

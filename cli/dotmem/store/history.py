@@ -59,7 +59,7 @@ def first_dates(git: Git, paths: set[str], tips: Sequence[str]) -> dict[str, str
 
 
 @dataclass
-class Departures:
+class RemovedNotes:
     """The ids of notes whose file has ever left the store. Some have since come back, or only moved."""
 
     aged: set[str]
@@ -69,13 +69,13 @@ class Departures:
         return note_id in self.aged or note_id in self.removed
 
 
-def departures(git: Git, cache: str) -> Departures:
+def removed_notes(git: Git, cache: str) -> RemovedNotes:
     """Read from history, so that a plain `git rm` or `git revert` counts. Only new commits are read each time."""
     state = folders.read_state(path := os.path.join(cache, "departures.json"))
     head, known = git.resolve("HEAD"), state.get("head", "")
     if not (known and git.is_ancestor(known, head)):
         state, known = {}, ""
-    result = Departures(set(state.get("aged", ())), set(state.get("removed", ())))
+    result = RemovedNotes(set(state.get("aged", ())), set(state.get("removed", ())))
     if head != known:
         span = [head, f"^{known}"] if known else [head]
         for commit in [*log(git, *span, "--diff-filter=D"), *_reverted_additions(git, span)]:

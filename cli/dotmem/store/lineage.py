@@ -31,12 +31,12 @@ class Version(NamedTuple):
         return format.read(self.data, self.path)
 
     @property
-    def stand_in(self) -> str:
+    def version_id(self) -> str:
         """An id for a tombstone where the note's own would be ambiguous. It fits this path and content alone."""
         return derived_id("version", self.path, hashlib.sha256(self.data).hexdigest())
 
     def is_among(self, ids: set[str]) -> bool:
-        return self.own_id in ids or self.stand_in in ids
+        return self.own_id in ids or self.version_id in ids
 
     @property
     def words(self) -> list[str]:

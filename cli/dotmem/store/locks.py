@@ -26,7 +26,7 @@ _UNDER_WAY = {
 }
 
 
-def held(folder: str, name: str, seconds: float) -> AbstractContextManager[None]:
+def acquire(folder: str, name: str, seconds: float) -> AbstractContextManager[None]:
     """A lock that the system releases when its holder dies, so it is never stale."""
     return _system_lock(os.path.join(folders.private_dir(folder), f"{name}.lock"), seconds, 0o644)
 

@@ -35,7 +35,7 @@ class Present:
 
     ids: set[str]  # of the notes that have a file, or that a summary lists
     unresolved: set[str]  # listed by a summary, but not in the history
-    departed: history.Departures
+    departed: history.RemovedNotes
     is_safe: Callable[[bytes], bool]  # a history may have been rewritten to get rid of a secret
 
 

@@ -5,11 +5,11 @@ import os
 from collections.abc import Sequence
 from functools import cached_property
 
+from dotmem.project.registry import Project
 from dotmem.store import locks
 from dotmem.store.change import Change
 from dotmem.store.git import Git
 from dotmem.store.mirror import Mirror
-from dotmem.store.project import Project
 
 MACHINE = ("dotmem", "dotmem@localhost")
 

@@ -8,7 +8,7 @@ import shutil
 from pathlib import Path
 
 from dotmem import folders
-from dotmem.store.project import Project
+from dotmem.project.registry import Project
 
 
 def folder(project: Project, note_id: str = "") -> Path:

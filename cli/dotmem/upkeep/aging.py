@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
+from dotmem.cache.catalog import Catalog, Entry
 from dotmem.notes import summary
 from dotmem.notes.compose import compose
 from dotmem.notes.note import Note, derived_id
-from dotmem.privacy.gate import Gate
-from dotmem.recall.catalog import Catalog, Entry
-from dotmem.store.history import Departures
+from dotmem.privacy.redactor import Redactor
+from dotmem.store.history import RemovedNotes
 
 OTHER = "other work"
 SUBJECT_NOTES = 5  # a subject with fewer in a period goes under OTHER
@@ -37,12 +37,12 @@ class Group:
         return f"{self.subject[:1].upper()}{self.subject[1:]}, {when} {year}"
 
 
-def _may_age(entry: Entry, departed: Departures) -> bool:
+def _may_age(entry: Entry, departed: RemovedNotes) -> bool:
     """A note that has left once and is here again was restored, reverted or moved by a person."""
     return not (entry.by_person or entry.pinned or entry.problem or entry.id in departed)
 
 
-def to_summarize(catalog: Catalog, departed: Departures, cutoff: str) -> list[Group]:
+def to_summarize(catalog: Catalog, departed: RemovedNotes, cutoff: str) -> list[Group]:
     due = catalog.select("n.aged = 0 AND n.type NOT IN ('lesson', 'summary') AND n.updated < ?", cutoff)
     months: dict[str, list[Entry]] = {}
     for entry in reversed(due):
@@ -75,7 +75,7 @@ def _subjects_of_month(catalog: Catalog, month: str, existing: Collection[str]) 
     return {*existing, *(name for name in choices if sizes[name] >= SUBJECT_NOTES)}
 
 
-def to_distill(catalog: Catalog, departed: Departures, cutoff: str) -> list[Group]:
+def to_distill(catalog: Catalog, departed: RemovedNotes, cutoff: str) -> list[Group]:
     quarters: dict[str, dict[str, list[Entry]]] = {}
     for entry in reversed(catalog.select("n.type = 'summary' AND NOT +n.aged AND n.created < ?", cutoff)):
         if _may_age(entry, departed) and entry.period[5:].isdigit():
@@ -109,7 +109,7 @@ def _first_subject(entry: Entry, choices: Collection[str]) -> str:
     return next((name for name in _subjects(entry) if name in choices), OTHER)
 
 
-def _open_summaries(catalog: Catalog, departed: Departures, period: str) -> dict[str, Entry]:
+def _open_summaries(catalog: Catalog, departed: RemovedNotes, period: str) -> dict[str, Entry]:
     entries = catalog.select("n.type = 'summary' AND NOT +n.aged AND json_extract(n.record, '$.period') = ?", period)
     return {
         entry.subject: entry for entry in entries if _may_age(entry, departed) and len(entry.sources) < MOST_SOURCES
@@ -127,12 +127,12 @@ def _grouped(period: str, by_subject: dict[str, list[Entry]], existing: dict[str
     return [group for parts in groups.values() for group in parts]
 
 
-def summary_note(catalog: Catalog, gate: Gate, group: Group, sections: summary.Sections) -> Note:
+def summary_note(catalog: Catalog, redactor: Redactor, group: Group, sections: summary.Sections) -> Note:
     """Always a new file, named for its content: what only adds and deletes, git can always merge and revert."""
     sources = list(dict.fromkeys(name for entry in group.leaving for name in (*entry.sources, entry.id)))
     body = summary.render(summary.parse(catalog.body(group.existing) if group.existing else ""), sections)
     return compose(
-        gate,
+        redactor,
         id=derived_id("summary", group.period, body, *sorted(sources)),
         type="summary",
         title=group.title,

@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from pydantic import BaseModel
 
 from dotmem import folders
-from dotmem.llm.model import Model, ModelError
+from dotmem.cache.catalog import Entry
+from dotmem.cache.index.terms import terms
+from dotmem.llm.client import Model, ModelError
 from dotmem.notes import mentions
 from dotmem.notes.summary import Sections
-from dotmem.recall.catalog import Entry
-from dotmem.recall.engine.terms import terms
 from dotmem.text import clip, one_line
 
 NOTES_A_CALL = 40

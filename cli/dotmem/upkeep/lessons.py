@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from dotmem.cache.catalog import Catalog, Entry
+from dotmem.cache.ingest import to_note
 from dotmem.notes import dates
 from dotmem.notes.compose import compose, revise
 from dotmem.notes.note import Note, derived_id
-from dotmem.privacy.gate import Gate
-from dotmem.recall.catalog import Catalog, Entry
-from dotmem.recall.ingest import to_note
+from dotmem.privacy.redactor import Redactor
 
 
 @dataclass
@@ -20,9 +20,9 @@ class Lesson:
     concepts: list[str] = field(default_factory=list)
     repeats: str = ""  # the id of a lesson that says the same
 
-    def note(self, gate: Gate, author: str) -> Note:
+    def note(self, redactor: Redactor, author: str) -> Note:
         return compose(
-            gate,
+            redactor,
             id=derived_id("lesson", self.title, *self.evidence),  # so that a purged lesson is not learned again
             type="lesson",
             title=self.title,
@@ -34,11 +34,11 @@ class Lesson:
         )
 
 
-def strengthened(catalog: Catalog, gate: Gate, entry: Entry, evidence: Sequence[str]) -> Note | None:
+def strengthened(catalog: Catalog, redactor: Redactor, entry: Entry, evidence: Sequence[str]) -> Note | None:
     """None if there is nothing to change: the evidence is old, or the words are a person's."""
     if entry.type != "lesson" or entry.by_person or (evidence and set(evidence) <= set(entry.evidence)):
         return None
     note = to_note(catalog, entry)
     seen = note.extra.get("seen", 1)
     extra = {**note.extra, "seen": seen + 1 if isinstance(seen, int) else 2}
-    return revise(gate, note, updated=dates.iso(), evidence=[*note.evidence, *evidence], extra=extra)
+    return revise(redactor, note, updated=dates.iso(), evidence=[*note.evidence, *evidence], extra=extra)

@@ -8,13 +8,13 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from dotmem import folders
+from dotmem.cache.catalog import Entry
 from dotmem.errors import InputError
-from dotmem.llm.model import Model
+from dotmem.llm.client import Model
 from dotmem.privacy import passwords
-from dotmem.privacy.gate import Gate
 from dotmem.privacy.output import drop_secret_files
-from dotmem.recall.catalog import Entry
-from dotmem.store.checkout import Checkout
+from dotmem.privacy.redactor import Redactor
+from dotmem.project.checkout import Checkout
 from dotmem.text import clip, one_line, printable
 from dotmem.upkeep.lessons import Lesson
 
@@ -34,7 +34,7 @@ class CodeCommit(NamedTuple):
     files: list[str]
 
 
-def read_commits(checkout: Checkout, gate: Gate, revisions: Sequence[str]) -> list[CodeCommit]:
+def read_commits(checkout: Checkout, redactor: Redactor, revisions: Sequence[str]) -> list[CodeCommit]:
     """A revision is a range, which gives its newest commit first, or a single commit."""
     for revision in revisions:
         if revision.startswith("-") or not checkout.git("rev-parse", "--revs-only", revision, "--"):
@@ -46,7 +46,7 @@ def read_commits(checkout: Checkout, gate: Gate, revisions: Sequence[str]) -> li
     fields = checkout.git("log", *form, *walk, *revisions, "--").split("\0")[1:] if revisions else []
     commits = []
     for sha, time, subject, body, names in zip(*[iter(fields)] * 5, strict=False):
-        subject, body = (gate.redact(printable(text)).strip() for text in (subject, body))
+        subject, body = (redactor.redact(printable(text)).strip() for text in (subject, body))
         commits.append(CodeCommit(sha[:12], int(time), subject, body, list(filter(None, names.splitlines()))))
     return commits
 
@@ -120,15 +120,20 @@ class Answer(BaseModel):
 
 
 def by_model(
-    model: Model, checkout: Checkout, gate: Gate, commits: list[CodeCommit], notes: list[Entry], known: list[Entry]
+    model: Model,
+    checkout: Checkout,
+    redactor: Redactor,
+    commits: list[CodeCommit],
+    notes: list[Entry],
+    known: list[Entry],
 ) -> list[Lesson]:
     def diff(commit: CodeCommit) -> str:
         """Return only the lines that the commit changed, without secret files or anything like a password."""
         plain = ("--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/", "--relative", "--format=")
         patch = checkout.git("show", *plain, "--unified=0", commit.sha, "--")
-        patch = drop_secret_files(gate, printable(patch[:1_000_000].rpartition("\n")[0]))
+        patch = drop_secret_files(redactor, printable(patch[:1_000_000].rpartition("\n")[0]))
         patch = re.sub(r"(?m)^(@@ [-+\d, ]+ @@).*", r"\1", patch)  # Git quotes an unchanged line there.
-        return clip(passwords.remove_unlabelled(gate.redact(patch)), DIFF_CHARACTERS // len(commits))
+        return clip(passwords.remove_unlabelled(redactor.redact(patch)), DIFF_CHARACTERS // len(commits))
 
     question = {
         "commits": [

@@ -11,14 +11,14 @@ from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.routing import Route
 
 from dotmem.errors import BusyError, InputError, NoStoreError, NotFoundError
-from dotmem.store import health
-from dotmem.store.project import Project, all_projects
+from dotmem.operations.keeper import Keeper
+from dotmem.project import health
+from dotmem.project.registry import Project, all_projects
 from dotmem.viewer import note_pages, pages, settings_page
 from dotmem.viewer.guard import HEALTH
-from dotmem.viewer.visit import Frame, Visit, head_of, tag_of
-from dotmem.workflows.keeper import Keeper
+from dotmem.viewer.request import Layout, PageRequest, head_of, tag_of
 
-Page = Callable[[Visit], Response]
+Page = Callable[[PageRequest], Response]
 POLL_SECONDS = 0.25
 PAGES: dict[tuple[str, str], Page] = {
     ("GET", ""): pages.notes,
@@ -65,13 +65,13 @@ class Viewer:
         for keeper in list(self.keepers.values()):
             keeper.close()
 
-    def _frame(self, request: Request) -> Frame:
+    def _frame(self, request: Request) -> Layout:
         """The home project keeps the worktree that it was opened from."""
         projects = sorted(all_projects(), key=lambda project: (project.name.lower(), project.root))
         if home := self.home:
             projects = [home if (found.key, found.root) == (home.key, home.root) else found for found in projects]
         tag = request.path_params.get("project", tag_of(home) if home else "").rpartition("-")[2]
-        return Frame(request, projects, next((project for project in projects if tag_of(project) == tag), None))
+        return Layout(request, projects, next((project for project in projects if tag_of(project) == tag), None))
 
     def _endpoint(self, page: Page) -> Callable[[Request], Awaitable[Response]]:
         async def endpoint(request: Request) -> Response:
@@ -85,8 +85,8 @@ class Viewer:
         try:
             if not frame.project:
                 raise NoStoreError("None of your projects has this address. `dotmem init` in a project turns it on.")
-            with self.keepers[frame.project.key].lend(frame.project) as memory:
-                return page(Visit(frame, memory, form))
+            with self.keepers[frame.project.key].lend(frame.project) as workspace:
+                return page(PageRequest(frame, workspace, form))
         except Exception as error:
             status = _STATUSES.get(type(error), 500)
             return frame.show("error", status, code=status, message=health.describe(error))

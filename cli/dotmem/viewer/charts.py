@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import NamedTuple
 
-from dotmem.recall.growth import Period
+from dotmem.viewer.activity_stats import Period
 
 OTHER = "other"
 _GRID_LINES = 4

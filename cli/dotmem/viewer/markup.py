@@ -10,7 +10,7 @@ from markdown_it.token import Token
 from markupsafe import Markup, escape
 
 from dotmem.notes.note import ID
-from dotmem.recall.highlight import Highlighter
+from dotmem.viewer.highlight import Highlighter
 
 MAX_FORMATTED = 100_000  # characters; a longer note is shown as it was typed
 _SCHEMES = {"http", "https", "mailto"}

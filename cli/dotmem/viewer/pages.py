@@ -5,53 +5,54 @@ from datetime import UTC, date, datetime, timedelta
 
 from starlette.responses import Response
 
+from dotmem.cache.catalog import Entry
+from dotmem.cache.outline import Outline
 from dotmem.errors import InputError
 from dotmem.llm import budget
 from dotmem.notes.note import TYPES
-from dotmem.recall import browse, growth
-from dotmem.recall.catalog import Entry
+from dotmem.operations.reading import next_context
+from dotmem.operations.status import problems
 from dotmem.recall.context import CLIENT_CAP
-from dotmem.recall.highlight import Highlighter
-from dotmem.recall.outline import Outline
 from dotmem.recall.search import ORDERS, Filters, search
 from dotmem.text import tokens
-from dotmem.viewer import charts
-from dotmem.viewer.visit import PAGE, Visit
-from dotmem.workflows.reading import next_context
-from dotmem.workflows.status import problems
+from dotmem.viewer import activity_stats, browse, charts
+from dotmem.viewer.highlight import Highlighter
+from dotmem.viewer.request import PAGE, PageRequest
 
 SESSIONS = 12  # on a page
 BUDGET_DAYS = 30
 
 
-def _filters(visit: Visit) -> Filters:
+def _filters(request: PageRequest) -> Filters:
     def given(name: str) -> tuple[str, ...]:
-        return (value,) if (value := visit.query.get(name, "").strip()) else ()
+        return (value,) if (value := request.query.get(name, "").strip()) else ()
 
-    single = {name: visit.query.get(name, "").strip() for name in ("since", "until", "session", "branch")}
+    single = {name: request.query.get(name, "").strip() for name in ("since", "until", "session", "branch")}
     return Filters(given("type"), given("concept"), given("file"), **single)
 
 
-def _found(visit: Visit, query: str, filters: Filters, offset: int) -> list[Entry]:
+def _found(request: PageRequest, query: str, filters: Filters, offset: int) -> list[Entry]:
     """One more than a page holds, if there is a next page."""
-    if (order := visit.query.get("order") or "relevance") not in ORDERS:
+    if (order := request.query.get("order") or "relevance") not in ORDERS:
         raise InputError(f"`order` must be one of {', '.join(ORDERS)}.")
     if query:
-        return [hit.entry for hit in search(visit.memory, query, filters, limit=PAGE + 1, offset=offset, order=order)]
-    return visit.memory.read(
+        return [
+            hit.entry for hit in search(request.workspace, query, filters, limit=PAGE + 1, offset=offset, order=order)
+        ]
+    return request.workspace.read(
         lambda catalog: browse.listing(catalog, filters, PAGE + 1, offset, oldest=order == "oldest")
     )
 
 
-def notes(visit: Visit) -> Response:
+def notes(request: PageRequest) -> Response:
     """The stream of notes, which a query or a filter turns into search results."""
-    query, filters, page = visit.query.get("q", "").strip(), _filters(visit), visit.page()
+    query, filters, page = request.query.get("q", "").strip(), _filters(request), request.page()
     try:
-        entries, error = _found(visit, query, filters, (page - 1) * PAGE), ""
+        entries, error = _found(request, query, filters, (page - 1) * PAGE), ""
     except InputError as refusal:  # shown beside the form, so that it can be corrected
         entries, error = [], str(refusal)
-    catalog, highlighter = visit.memory.catalog, Highlighter(query)
-    return visit.show(
+    catalog, highlighter = request.workspace.catalog, Highlighter(query)
+    return request.show(
         "notes",
         400 if error else 200,
         query=query,
@@ -70,40 +71,40 @@ def notes(visit: Visit) -> Response:
     )
 
 
-def sessions(visit: Visit) -> Response:
-    page = visit.page()
-    found = visit.memory.read(lambda catalog: browse.sittings(catalog, SESSIONS + 1, (page - 1) * SESSIONS))
-    return visit.show("sessions", sittings=found[:SESSIONS], page=page, more=len(found) > SESSIONS)
+def sessions(request: PageRequest) -> Response:
+    page = request.page()
+    found = request.workspace.read(lambda catalog: browse.sittings(catalog, SESSIONS + 1, (page - 1) * SESSIONS))
+    return request.show("sessions", sittings=found[:SESSIONS], page=page, more=len(found) > SESSIONS)
 
 
-def context(visit: Visit) -> Response:
-    text = next_context(visit.memory)
+def context(request: PageRequest) -> Response:
+    text = next_context(request.workspace)
     blocks = re.split(r"(?m)^(?=## )", text)
-    return visit.show(
+    return request.show(
         "context",
         lines=[re.match(r"(?:(- )(\S+))?(.*)", line) for line in text.splitlines()],
         text=text,
         tokens=tokens(text),
-        allowed=min(visit.memory.settings.context_tokens, CLIENT_CAP),
+        allowed=min(request.workspace.settings.context_tokens, CLIENT_CAP),
         sections={block[3:].partition("\n")[0]: tokens(block.partition("\n\n")[0]) for block in blocks[1:]},
-        has_notes=bool(browse.types(visit.memory.catalog)),
+        has_notes=bool(browse.types(request.workspace.catalog)),
     )
 
 
-def activity(visit: Visit) -> Response:
-    days, daily = visit.number("days", 0, 3650, least=0), visit.memory.settings.daily_tokens
-    grown = visit.memory.read(lambda catalog: growth.growth(catalog, datetime.now(UTC).date(), days))
+def activity(request: PageRequest) -> Response:
+    days, daily = request.number("days", 0, 3650, least=0), request.workspace.settings.daily_tokens
+    grown = request.workspace.read(lambda catalog: activity_stats.growth(catalog, datetime.now(UTC).date(), days))
     today, ledger = date.today(), budget.history()
-    recent = growth.periods(today - timedelta(BUDGET_DAYS - 1), today, "day")
+    recent = activity_stats.periods(today - timedelta(BUDGET_DAYS - 1), today, "day")
     spent = {period: ledger.get(period.first.isoformat(), {}) for period in recent}
-    return visit.show(
+    return request.show(
         "activity",
         days=days,
         unit=grown.unit,
         by_type=charts.stacked(grown.by_type, TYPES),
-        by_layer=charts.stacked(grown.by_layer, growth.LAYERS[::-1]),
+        by_layer=charts.stacked(grown.by_layer, activity_stats.LAYERS[::-1]),
         spending=charts.stacked(spent, ("observe", "upkeep"), daily),
         spent_today=sum(spent[recent[-1]].values()),
-        types=browse.types(visit.memory.catalog),
-        settings=visit.memory.settings,
+        types=browse.types(request.workspace.catalog),
+        settings=request.workspace.settings,
     )

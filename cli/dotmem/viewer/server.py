@@ -14,7 +14,7 @@ import uvicorn
 
 from dotmem import folders
 from dotmem.errors import InputError
-from dotmem.store.project import Project
+from dotmem.project.registry import Project
 from dotmem.viewer import templating
 from dotmem.viewer.app import Viewer
 from dotmem.viewer.guard import Guard

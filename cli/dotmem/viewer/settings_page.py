@@ -7,13 +7,13 @@ from starlette.responses import Response
 
 from dotmem import settings
 from dotmem.errors import InputError
-from dotmem.store import health
+from dotmem.operations.configure import set_value
+from dotmem.operations.status import problems
+from dotmem.project import health
+from dotmem.project.secrets import redactor_for
 from dotmem.store.remote import without_password
-from dotmem.store.secrets import gate_for
 from dotmem.text import count
-from dotmem.viewer.visit import Visit
-from dotmem.workflows.configure import set_value
-from dotmem.workflows.status import problems
+from dotmem.viewer.request import PageRequest
 
 # None of these names a command, a URL or a model, or bears on what is captured, what is secret or who is sent it.
 CHANGEABLE = {
@@ -41,44 +41,44 @@ class Field(NamedTuple):
 def _shown(name: str, value: settings.Value) -> str:
     if name == "secret_patterns" and isinstance(value, tuple) and value:
         return count(len(value), "pattern")
-    return without_password(value) if isinstance(value, str) else settings.spelled(value)
+    return without_password(value) if isinstance(value, str) else settings.to_text(value)
 
 
-def _fields(visit: Visit) -> dict[str, Field]:
-    current, fields = visit.memory.settings, {}
-    gate = gate_for(visit.memory.project, current)
+def _fields(request: PageRequest) -> dict[str, Field]:
+    current, fields = request.workspace.settings, {}
+    redactor = redactor_for(request.workspace.project, current)
     for name, explanation in settings.HELP.items():
         value, variable = getattr(current, name), f"DOTMEM_{name.upper()}"
         text = _shown(name, value)
-        shown = text if name in _NAMES else gate.redact(text)
+        shown = text if name in _NAMES else redactor.redact(text)
         fields[name] = Field(shown, explanation, isinstance(value, bool), variable if variable in os.environ else "")
     return fields
 
 
-def show(visit: Visit, error: str = "", status: int = 200) -> Response:
-    fields = _fields(visit)
-    return visit.show(
+def show(request: PageRequest, error: str = "", status: int = 200) -> Response:
+    fields = _fields(request)
+    return request.show(
         "settings",
         status,
         groups=CHANGEABLE,
         fields=fields,
         fixed=[name for name in fields if name not in _NAMES],
-        typed=visit.form,
+        typed=request.form,
         error=error,
-        problems=visit.memory.read(problems),
-        failure=health.last_failure(visit.memory.project),
+        problems=request.workspace.read(problems),
+        failure=health.last_failure(request.workspace.project),
     )
 
 
-def save(visit: Visit) -> Response:
+def save(request: PageRequest) -> Response:
     """All or none. Only what differs is written, so that the rest goes on following the user's own settings."""
-    if refused := [name for name in visit.form if name not in _NAMES]:
-        return show(visit, f"`{refused[0][:80]}` cannot be changed from this page. Use `dotmem config`.", 403)
+    if refused := [name for name in request.form if name not in _NAMES]:
+        return show(request, f"`{refused[0][:80]}` cannot be changed from this page. Use `dotmem config`.", 403)
     try:
-        values = {name: settings.parse(name, given) for name, given in visit.form.items()}
+        values = {name: settings.parse(name, given) for name, given in request.form.items()}
     except InputError as error:
-        return show(visit, str(error), 400)
+        return show(request, str(error), 400)
     for name, value in values.items():
-        if value != getattr(visit.memory.settings, name):
-            set_value(name, value, visit.memory.project)
-    return visit.finished("settings", "/settings")
+        if value != getattr(request.workspace.settings, name):
+            set_value(name, value, request.workspace.project)
+    return request.finished("settings", "/settings")

@@ -63,7 +63,7 @@ def _clock(stamp: str) -> str:
 @cache
 def _environment() -> Environment:
     environment = Environment(
-        loader=FileSystemLoader(folders.shipped("templates", "viewer")),
+        loader=FileSystemLoader(folders.resource_path("templates", "viewer")),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

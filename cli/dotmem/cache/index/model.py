@@ -1,0 +1,95 @@
+"""Finding and preparing the embedding model. Only `prepare` with `download` ever touches the network."""
+
+import os
+import zlib
+from pathlib import Path
+
+from dotmem import folders
+from dotmem.errors import DotmemError
+from dotmem.text import one_line
+
+FORMAT = 3  # raise it with any change to what `convert` writes
+SIZES = "sizes.json"  # written last, so it vouches for the other files
+HUB_TIMEOUT = 5
+HUB_FILES = ["*.json", "*.safetensors"]
+
+
+def locate(name: str) -> Path | None:
+    """The prepared form of the model that the `embedding_model` setting names, if it is there and whole."""
+    if _is_off(name):
+        return None
+    home = _home(name)
+    sizes = folders.read_state(home / SIZES)
+    try:
+        return home if sizes and all(os.path.getsize(home / file) == size for file, size in sizes.items()) else None
+    except OSError:
+        return None
+
+
+def prepare(name: str, *, download: bool, progress: bool = False) -> Path | None:
+    """Make the model ready for `locate`, which is quick if it already is. None means that no model is wanted."""
+    if _is_off(name):
+        return None
+    if ready := locate(name):
+        return ready
+    source = _folder(name) or _from_hub(name, download, progress)
+    if not source.is_dir():
+        raise DotmemError(f"The embedding model's folder {source} does not exist. Check the embedding_model setting.")
+
+    from dotmem.cache.index.embedding import convert
+
+    home = _home(name)
+    try:
+        files = convert(source)
+    except Exception as error:  # tokenizers and safetensors raise plain Exception
+        raise DotmemError(f"{name} is not a usable model2vec model: {one_line(str(error), 200)}") from error
+    try:
+        folders.private_dir(home)
+        for file, content in files.items():
+            folders.write_atomic(home / file, content)
+        folders.write_state(home / SIZES, {file: len(content) for file, content in files.items()})
+    except OSError as error:
+        raise DotmemError(f"Could not save the embedding model in {home}: {error.strerror}") from error
+    return home
+
+
+def _is_off(name: str) -> bool:
+    return name.strip().lower() in ("", "none")
+
+
+def _folder(name: str) -> Path | None:
+    path = os.path.expanduser(name)
+    return Path(os.path.realpath(path)) if os.path.isabs(path) or path.startswith(".") or os.path.isdir(path) else None
+
+
+def _home(name: str) -> Path:
+    """Named for the state of the model's files, so that a changed model is another model."""
+    identity = f"{FORMAT} {name}"
+    if source := _folder(name):
+        files = [*source.glob("*.json"), *source.glob("*.safetensors"), *source.glob("0_StaticEmbedding/*")]
+        states = sorted((file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.is_file())
+        name, identity = source.name, f"{FORMAT} {source} {states}"
+    label = "".join(letter if letter.isalnum() else "-" for letter in name[-60:])
+    return Path(folders.cache_dir(), "models", f"{label}-{zlib.crc32(os.fsencode(identity)):08x}")
+
+
+def _from_hub(name: str, download: bool, progress: bool) -> Path:
+    if not download:
+        raise DotmemError(f"The embedding model {name} has not been downloaded yet. `dotmem init` downloads it.")
+
+    import huggingface_hub
+    from huggingface_hub.utils.tqdm import disable_progress_bars
+
+    if not progress:
+        disable_progress_bars()
+    try:
+        try:
+            huggingface_hub.model_info(name, timeout=HUB_TIMEOUT)  # a download would retry for minutes when offline
+        except Exception as unreachable:
+            try:
+                return Path(huggingface_hub.snapshot_download(name, allow_patterns=HUB_FILES, local_files_only=True))
+            except OSError:
+                raise unreachable from None
+        return Path(huggingface_hub.snapshot_download(name, allow_patterns=HUB_FILES))
+    except Exception as error:  # the hub's errors and those of its HTTP client share no base
+        raise DotmemError(f"Could not download the embedding model {name}: {one_line(str(error), 200)}") from error

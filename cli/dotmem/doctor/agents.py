@@ -1,0 +1,182 @@
+"""Each agent's hooks and MCP server: the commands that its settings files hold now, and whether they work."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from dotmem import folders
+from dotmem.agents import claude_code, registry
+from dotmem.agents.document import Document, read
+from dotmem.agents.installer import Plan, is_registered
+from dotmem.agents.registration import GONE, OwnFile, Registration, Setting, is_our_hook, is_our_server
+from dotmem.doctor.context import CheckContext, Finding
+from dotmem.doctor.probe import Command, Probe
+from dotmem.errors import InputError
+from dotmem.events.payload import table
+from dotmem.hook.plugin import environment
+
+_INSTALLATION = re.compile(r'= (\{\s*"python":.*?\n\})', re.DOTALL)  # as written into an agent's plugin file
+
+
+@dataclass
+class Wiring:
+    hooks: set[Command] = field(default_factory=set)
+    events: list[str] = field(default_factory=list)
+    servers: set[tuple[str, ...]] = field(default_factory=set)
+    missing: list[str] = field(default_factory=list)
+    disabled: list[str] = field(default_factory=list)
+    warns: bool = False  # whether a session's start tells the user if the hooks cannot run
+
+
+def check(context: CheckContext) -> Iterator[Finding]:
+    with tempfile.TemporaryDirectory(prefix="dotmem-doctor-", ignore_cleanup_errors=True) as folder:
+        probe = None if "git" in context.failed else Probe(folder)
+        plugin, registered = _has_plugin(), [name for name in registry.AGENTS if is_registered(name)]
+        for name in registered:
+            yield from _registered(name, probe)
+        if plugin:
+            yield from _plugin(probe)
+    if not (registered or plugin):
+        yield Finding("problem", "no agent is set up", advice="Run `dotmem init`.")
+        return
+    for name in registry.installed():
+        if name not in registered and not (plugin and name == "claude-code"):
+            advice = f"`dotmem init --agent {name}` does that."
+            yield Finding("skipped", f"{registry.AGENTS[name].TITLE} is installed, but not set up", advice=advice)
+
+
+def missing_programs() -> dict[str, str]:
+    """Return, for each agent whose hooks cannot start, the Python or script that is gone. Nothing is run."""
+    missing = {}
+    for name in filter(is_registered, registry.AGENTS):
+        with suppress(InputError):  # `doctor` reports settings that cannot be read
+            for command in _wiring(name, registry.AGENTS[name].registrations()).hooks:
+                if path := _missing_program(command):
+                    missing[name] = path
+    return missing
+
+
+def _missing_program(command: Command) -> str:
+    try:
+        words = shlex.split(command) if isinstance(command, str) else list(command)
+        flags = words.index("-S") - 1
+        python, script = (os.path.expandvars(os.path.expanduser(words[at])) for at in (flags - 1, flags + 2))
+    except (ValueError, IndexError):  # it is the plugin's, or the user has rewritten it
+        return ""
+    if not shutil.which(python):
+        return python
+    return "" if os.path.exists(script) else script
+
+
+def _registered(name: str, probe: Probe | None) -> Iterator[Finding]:
+    agent = registry.AGENTS[name]
+    try:
+        plan, wiring = Plan(name, agent.registrations()), _wiring(name, agent.registrations())
+    except InputError as error:
+        yield Finding("problem", f"{agent.TITLE}: its settings cannot be read", [str(error)])
+        return
+    repair = plan.carry_out if plan.texts else None
+    if wiring.disabled:
+        summary = f"{agent.TITLE}: `disableAllHooks` turns its hooks off"
+        yield Finding("problem", summary, wiring.disabled, "Remove that setting.")
+    if wiring.missing:
+        yield Finding("problem", f"{agent.TITLE}: part of the set-up is gone", wiring.missing, repair=repair)
+    if repair and wiring.hooks and not wiring.warns:
+        summary = f"{agent.TITLE}: its hooks are an earlier version's, which would not say if their Python were gone"
+        yield Finding("warning", summary, repair=repair)
+    for part, tried, failures in _trials(name, wiring, probe):
+        if failures:
+            advice = "" if repair else f"Run `dotmem uninstall --agent {name}`, then `dotmem init --agent {name}`."
+            yield Finding("problem", f"{agent.TITLE}: {part} failed", failures, advice, repair)
+        elif tried:
+            yield Finding("ok", f"{agent.TITLE}: {part} answered", advice=agent.ADVICE if part == "the hooks" else "")
+    if not probe:
+        yield Finding("skipped", f"{agent.TITLE}: running its commands waits for `git`")
+
+
+def _trials(name: str, wiring: Wiring, probe: Probe | None) -> Iterator[tuple[str, bool, list[str]]]:
+    if probe:
+        hooks = {}
+        for command in wiring.hooks:
+            gone = _missing_program(command)
+            hooks[command] = f"{gone} is gone" if gone else probe.hook(name, command, wiring.events)
+        servers: dict[Command, str] = {command: probe.server(command) for command in wiring.servers}
+        for part, causes in (("the hooks", hooks), ("the MCP server", servers)):
+            to_text = {key if isinstance(key, str) else " ".join(key): cause for key, cause in causes.items() if cause}
+            yield part, bool(causes), [line for command, cause in to_text.items() for line in (command, cause)]
+
+
+def _wiring(name: str, registrations: list[Registration]) -> Wiring:
+    wiring = Wiring()
+    parsed = {file: Document(file) for file in {item.file for item in registrations if isinstance(item, Setting)}}
+    wiring.disabled = [str(file) for file, document in parsed.items() if document.get(("disableAllHooks",)) is True]
+    for item in registrations:
+        if isinstance(item, OwnFile):
+            present = _add_file(wiring, name, item)
+        else:
+            present = _add_setting(wiring, item, parsed[item.file].get(item.keys))
+        if not present and (line := f"{item.file} lacks {item.what}") not in wiring.missing:
+            wiring.missing.append(line)
+    return wiring
+
+
+def _our_hooks(groups: Any) -> set[str]:
+    listed = [table(group).get("hooks") for group in groups] if isinstance(groups, list) else []
+    return {hook["command"] for hooks in listed if isinstance(hooks, list) for hook in hooks if is_our_hook(hook)}
+
+
+def _add_setting(wiring: Wiring, setting: Setting, present: Any) -> bool:
+    """Returns whether it is there. A permission that the user has withdrawn is no fault."""
+    if _our_hooks([setting.value]):
+        wiring.events.append(setting.keys[-1])
+        wiring.hooks |= _our_hooks(present)
+        wiring.warns |= any(GONE in command for command in _our_hooks(present))
+        return bool(_our_hooks(present))
+    if is_our_server(setting.value):
+        if command := table(present).get("command"):
+            wiring.servers.add((str(command), *map(str, present.get("args") or ())))
+        return bool(command)
+    return True
+
+
+def _add_file(wiring: Wiring, name: str, item: OwnFile) -> bool:
+    """Of dotmem's own files, only one that stands in for hooks is needed. A user may well delete a skill."""
+    if not _INSTALLATION.search(item.text):
+        return True
+    try:
+        found = json.loads(_INSTALLATION.findall(read(item.file) or "")[0])
+        wiring.hooks.add((found["python"], "-E", "-S", found["entry"], name))
+        wiring.servers.add(tuple(found["mcp"]))
+        wiring.warns = "gone" in found
+    except (LookupError, ValueError):
+        return False
+    return True
+
+
+def _has_plugin() -> bool:
+    enabled = table(folders.read_state(claude_code.home() / "settings.json").get("enabledPlugins"))
+    return any(on and name.startswith("dotmem@") for name, on in enabled.items()) or environment.was_started()
+
+
+def _plugin(probe: Probe | None) -> Iterator[Finding]:
+    """Its launcher would start a whole installation in the scratch folder, so what it launches is run instead."""
+    if not environment.is_ready():
+        if failure := environment.failure():
+            yield Finding("problem", "the plugin: its set-up failed", [failure])
+        else:
+            yield Finding("warning", "the plugin: its set-up has not finished", advice="It runs when a session starts.")
+        return
+    server = tuple(environment.installed_command("mcp"))
+    hook = (server[0], "-E", "-P", "-m", "dotmem.hooks.entry", "claude-code")
+    wiring = Wiring({hook}, list(folders.read_state(folders.resource_path("hooks", "claude-code.json"))), {server})
+    for part, _, failures in _trials("claude-code", wiring, probe):
+        advice = f"Delete {folders.data_dir()}/plugin, and the next session installs it again." if failures else ""
+        summary = f"the plugin: {part} {'failed' if failures else 'answered'}"
+        yield Finding("problem" if failures else "ok", summary, failures, advice)

@@ -1,0 +1,63 @@
+"""Tool calls that look alike in several agents: a shell command, and a patch."""
+
+from dotmem.events import event as kinds
+from dotmem.events.event import Event
+
+_FAILURE_STARTS = (
+    *("FAILED ", "FAIL ", "FAIL\t", "--- FAIL", "not ok ", "ERROR ", "ERROR:", "BUILD FAILED"),
+    *("error:", "error[", "Error:", "fatal:", "panic:", "npm ERR!", "npm error", "test result: FAILED"),
+    "Traceback (most recent call last)",
+)
+_FAILURE_PARTS = (": command not found", ": error: ", " error TS", ": *** ", ": No module named ", "BUILD FAILURE")
+_FAILURE_ENDS = (": No such file or directory", ": Permission denied", ": not found")
+_COUNTED = ("failed", "failing", "failure", "failures", "error", "errors")
+_PATCHED_FILE = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
+
+
+def command(tool: str, text: str, output: str, exit_code: int | None) -> Event:
+    """The output decides if there is no exit code, or if a pipe hides it, as in `pytest | tail`."""
+    hidden = exit_code is None or (exit_code == 0 and "|" in text)
+    failed = reports_failure(output) if hidden else exit_code != 0
+    return Event(kinds.TOOL, tool=tool, action=kinds.RUN, text=text, output=output, failed=failed)
+
+
+def reports_failure(output: str) -> bool:
+    """By the last lines, where tools sum up. A test run that passed may well have logged errors on its way."""
+    lines = [line.strip("= \t") for line in output[-6000:].splitlines() if line.strip()][-40:]
+    lines = [line for line in lines if not _is_commit(line)]
+    for line in reversed(lines[-6:]):
+        if any(_counts(line, word) for word in _COUNTED):
+            return True
+        if line == "OK" or _counts(line, "passed"):
+            return any(_counts(other, "failed") for other in lines[-6:])
+    return any(map(_is_error, lines))
+
+
+def _is_commit(line: str) -> bool:
+    """As in `[main 422c0e6] Fix 3 failing tests`."""
+    sha = line.partition("] ")[0].rpartition(" ")[2]
+    return line.startswith("[") and len(sha) >= 7 and not sha.strip("0123456789abcdef")
+
+
+def _counts(line: str, word: str) -> bool:
+    """As in `3 failed`, but not `0 failed`."""
+    words = [item.strip(",;.()") for item in line.split()]
+    return any(item == word and words[at].isdecimal() and words[at].strip("0") for at, item in enumerate(words[1:]))
+
+
+def _is_error(line: str) -> bool:
+    exception = line.partition(": ")[0]
+    return (
+        line.startswith(_FAILURE_STARTS)
+        or line.endswith(_FAILURE_ENDS)
+        or any(part in line for part in _FAILURE_PARTS)
+        or (exception != line and " " not in exception and exception.endswith(("Error", "Exception")))
+    )
+
+
+def patch(tool: str, text: str) -> Event:
+    """In the format of OpenAI's `apply_patch`."""
+    lines = text.splitlines()
+    paths = [line.partition(": ")[2].strip() for line in lines if line.startswith(_PATCHED_FILE)]
+    changed = "\n".join(line for line in lines if line.startswith(("-", "+")))
+    return Event(kinds.TOOL, tool=tool, action=kinds.EDIT, paths=paths, text=changed)

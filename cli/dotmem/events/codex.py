@@ -1,0 +1,62 @@
+"""Codex's hook payloads. They have Claude Code's fields, but other tools."""
+
+import os
+
+from dotmem.events import actions
+from dotmem.events import event as kinds
+from dotmem.events.claude_code import EVENTS
+from dotmem.events.event import Event
+from dotmem.events.payload import context_reply, flatten, string, table
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from dotmem.events.payload import Payload
+
+PROJECT_VARIABLE = ""
+reply = context_reply
+
+_TRANSCRIPT_TAIL = 1 << 20  # bytes
+
+
+def read(payload: "Payload") -> Event | None:
+    name = string(payload.get("hook_event_name"))
+    if name == "PostToolUse":
+        event = _tool_event(payload)
+    elif name in EVENTS:
+        kind, field = EVENTS[name]
+        event = Event(kind, text=string(payload.get(field)))
+    else:
+        return None
+    session, subagent, cwd = (string(payload.get(field)) for field in ("session_id", "agent_id", "cwd"))
+    if subagent and event.kind == kinds.PROMPT:  # the agent's words to its subagent, not the user's
+        return None
+    return event.replace(session=session, subagent=subagent, cwd=cwd)
+
+
+def _tool_event(payload: "Payload") -> Event:
+    tool, given = string(payload.get("tool_name")), table(payload.get("tool_input"))
+    response = payload.get("tool_response")
+    output = flatten(table(response).get("content") or response)
+    if tool == "Bash":
+        exit_code = _exit_code(string(payload.get("transcript_path")), string(payload.get("tool_use_id")))
+        return actions.command(tool, string(given.get("command")), output, exit_code)
+    if tool == "apply_patch":
+        failed = output.startswith("Exit code: ") and not output.startswith("Exit code: 0")
+        return actions.patch(tool, string(given.get("command"))).replace(failed=failed)
+    failed = bool(table(response).get("isError"))
+    return Event(kinds.TOOL, tool=tool, action=kinds.OTHER, text=flatten(given), output=output, failed=failed)
+
+
+def _exit_code(transcript: str, call: str) -> int | None:
+    """The payload leaves it out, but Codex has just written it to the session's transcript, if it keeps one."""
+    if not (call and os.path.isfile(transcript)):
+        return None
+    try:
+        with open(transcript, "rb") as file:
+            file.seek(max(0, os.path.getsize(transcript) - _TRANSCRIPT_TAIL))
+            _, found, rest = file.read().rpartition(b'"id":"%s"' % call.encode())
+        # Quotes are escaped inside JSON strings, so a command's output cannot pass for this key.
+        code = rest.partition(b"\n")[0].partition(b'"exit_code":')[2]
+        return int(code.replace(b"}", b",").partition(b",")[0]) if found else None
+    except (OSError, ValueError):
+        return None

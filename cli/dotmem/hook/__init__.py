@@ -1,0 +1,1 @@
+"""All that runs inside an agent's hook, and the plugin's way of installing itself."""

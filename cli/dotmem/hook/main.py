@@ -1,0 +1,219 @@
+"""One run of a hook: write the event down, wake the worker if a batch is ready, and say what memory has to say.
+
+After a tool call this usually ends within a few milliseconds, so each branch imports only what it needs.
+"""
+
+import os
+import sys
+import time
+
+from dotmem import processes, quickjson, settings
+from dotmem.errors import DotmemError
+from dotmem.events import event as kinds
+from dotmem.events.event import Event
+from dotmem.events.own import is_own
+from dotmem.events.readers import reader, sender
+from dotmem.events.spool import LONG_TURN, Spool
+from dotmem.hook.reminder_files import reminder_names
+from dotmem.project import auto_init
+from dotmem.project import registry as projects
+from dotmem.project.registry import Project
+from dotmem.settings import Settings
+
+MAX_PAYLOAD = 32_000_000
+# Seconds that all of a hook's git calls may take together. Agents allow 30 at a start, and as little as 1.5 at the end.
+GIT_TIME_AT_START = 10.0
+GIT_TIME = 1.0
+
+
+class Installation:
+    """How this copy of dotmem was installed: as a package, unless the plugin says otherwise."""
+
+    complete = True  # whether more than the standard library can be imported
+
+    def command(self, *arguments: str) -> list[str]:
+        return processes.dotmem_command(*arguments)
+
+    def at_start(self, context: str) -> tuple[str, str]:
+        """The text for the model, and a line for the user."""
+        return context, ""
+
+
+PACKAGE = Installation()
+
+
+def main(arguments: list[str], installation: Installation = PACKAGE) -> None:
+    agent, data = arguments[0], sys.stdin.buffer.read(MAX_PAYLOAD + 1)
+    if os.environ.get("DOTMEM_INTERNAL"):  # dotmem's own model call
+        return
+    project = payload = event = None
+    context = notice = ""
+    try:
+        payload = _parse(data)
+        module = reader(agent := sender(agent, payload))
+        started_in = os.environ.get(module.PROJECT_VARIABLE, "")
+        if not (event := module.read(payload)):
+            return
+        event = event.replace(agent=agent, cwd=event.cwd or os.getcwd(), time=time.time())
+        processes.limit_time(GIT_TIME_AT_START if event.kind in (kinds.START, kinds.SUBAGENT_START) else GIT_TIME)
+        if project := projects.find(event.cwd) or (projects.find(started_in) if started_in else None):
+            context, notice = handle(project, event, installation)
+        elif event.kind == kinds.START and projects.lost(event.cwd):
+            notice = projects.LOST
+        else:
+            notice = _first_use(started_in or event.cwd, event, installation)
+    except Exception as error:
+        from dotmem.project import health
+
+        expected = isinstance(error, ImportError) and not installation.complete  # recall waits for it; capture is done
+        if not expected and (project := project or projects.find(os.getcwd())):
+            message = health.record(project, "A hook failed", error)
+            # A failure that could not even be written down, as on a full disk, is told at once.
+            if event and (event.kind == kinds.START or (event.kind == kinds.PROMPT and isinstance(error, OSError))):
+                notice = message
+    if event and event.kind == kinds.START:
+        context, news = installation.at_start(context)
+        notice = f"{notice} {news}".strip()
+    if context or notice:
+        sys.stdout.write(quickjson.dumps(module.reply(payload, context, notice and f"dotmem: {notice}")))
+        sys.stdout.flush()
+
+
+def _parse(data: bytes) -> dict[str, object]:
+    if len(data) > MAX_PAYLOAD:
+        while sys.stdin.buffer.read(1 << 20):  # the agent would fail on a closed pipe
+            pass
+        raise DotmemError(f"an event of more than {MAX_PAYLOAD:,} bytes was skipped")
+    try:
+        return dict(quickjson.loads(data.decode(errors="replace").removeprefix("\ufeff")).items())
+    except (ValueError, AttributeError):
+        raise DotmemError("its input was not a JSON object") from None
+
+
+def _first_use(folder: str, event: Event, installation: Installation) -> str:
+    """In a project with no store. Returns a line for the user."""
+    config = settings.load()
+    if not config.auto_init or not (project := auto_init.claim(folder)):
+        return ""
+    if config.observer != "off":
+        _capture(project, event, installation)
+    if event.kind != kinds.START:
+        return ""
+    from dotmem.project import health
+
+    notice = health.take_notice(project) or f"auto_init is on, so this project gets a memory in {project.store}."
+    wake_worker(project, installation)
+    return notice
+
+
+def wake_worker(project: Project, installation: Installation = PACKAGE) -> None:
+    job = "autoinit" if auto_init.is_pending(project) else "work"
+    processes.detach(installation.command("-C", project.root, job))
+
+
+def handle(project: Project, event: Event, installation: Installation = PACKAGE) -> tuple[str, str]:
+    """Returns text for the model, and a line for the user."""
+    if event.kind in (kinds.START, kinds.PROMPT, kinds.ANSWER):
+        from dotmem.llm import accounts
+
+        accounts.record(project, event)
+    try:
+        config = settings.load(project.key)
+    except DotmemError:  # the worker will wait for valid settings; the event must not be lost meanwhile
+        _capture(project, event, installation)
+        raise
+    if event.kind in (kinds.START, kinds.SUBAGENT_START):
+        from dotmem.cache.witness import Witness
+
+        witness = Witness(project)  # at work during the next import, which takes about as long
+        from dotmem.hook.start import start_session
+
+        context, notice, has_work = start_session(project, config, event, witness)
+        if has_work:
+            wake_worker(project, installation)
+        return context, notice
+    if is_own(event):
+        return "", ""
+    if config.observer != "off":
+        _capture(project, event, installation)
+    return _remind(project, config, event) if config.just_in_time else "", ""
+
+
+def _capture(project: Project, event: Event, installation: Installation) -> None:
+    if event.kind in (kinds.START, kinds.SUBAGENT_START) or is_own(event):
+        return
+    if _stays_in(project, event):
+        _spool(project, event, installation)
+        return
+    from dotmem.hook import siblings
+
+    for owner, share in siblings.route(project, event):
+        if owner.key == project.key or _records(owner):
+            _spool(owner, share, installation)
+        elif share.action == kinds.EDIT:  # the path alone, by which the answer about it is left out too
+            _spool(project, share.replace(text="", output=""), installation)
+
+
+def _stays_in(project: Project, event: Event) -> bool:
+    """Return True if the event cannot concern another project, which spares most tool hooks an import."""
+    if event.action == kinds.EDIT:
+        paths = [os.path.join(event.cwd, os.path.expanduser(path)) for path in event.paths if "\0" not in path]
+        return all((projects.find(path) or project).key == project.key for path in paths)
+    if event.action == kinds.RUN:
+        return not event.text.startswith(("cd ", "git -C "))
+    return event.kind not in kinds.BOUNDARIES
+
+
+def _records(project: Project) -> bool:
+    try:
+        return settings.load(project.key).observer != "off"
+    except DotmemError:  # its worker will wait for valid settings
+        return True
+
+
+def _spool(project: Project, event: Event, installation: Installation) -> None:
+    branch, commit = project.checkout().head(seconds=0.5)
+    waiting = Spool(project.data).append(event.replace(folder=project.here, branch=branch, commit=commit))
+    if event.kind in kinds.BOUNDARIES or waiting % LONG_TURN == 0:
+        wake_worker(project, installation)
+
+
+def _remind(project: Project, config: Settings, event: Event) -> str:
+    failed = event.action == kinds.RUN and event.failed
+    names = reminder_names(project, _touched(project, event)) if event.kind == kinds.TOOL else []
+    if not (names or failed or event.kind == kinds.PROMPT):
+        return ""
+    from dotmem.hook.shown_log import ShownLog
+
+    told = ShownLog(project, event)
+    names = [name for name in names if name not in told.touched]
+    if not (names or failed or event.kind == kinds.PROMPT):
+        return ""
+    import sqlite3
+
+    from dotmem.cache import catalog as catalogs
+    from dotmem.cache.catalog import Catalog
+    from dotmem.hook import reminders
+
+    try:
+        catalog = Catalog(project, config, create=False, timeout=0.5)
+        if event.kind == kinds.PROMPT:
+            return reminders.at_prompt(catalog, event, told)
+        familiar = reminders.at_failure(catalog, event, told) if failed else ""
+        return familiar or (reminders.at_files(catalog, event, told, names) if names else "")
+    except sqlite3.Error as error:
+        if not catalogs.is_damage(error) and catalogs.explain(project, error) is error:
+            raise
+        # The next search or session start rebuilds a damaged catalog, or says why it cannot be used.
+        return ""
+
+
+def _touched(project: Project, event: Event) -> list[str]:
+    """Agents also read and edit files through the shell."""
+    words = [word.strip("\"';") for word in event.text[:500].split()] if event.action == kinds.RUN else []
+    files = [
+        word
+        for word in words[1:12]
+        if "." in word and "\0" not in word and os.path.isfile(os.path.join(event.cwd, word))
+    ]
+    return [path for given in (*event.paths, *files) if (path := project.relative(given, event.cwd))]

@@ -1,0 +1,51 @@
+"""The jobs that `hooks/bin/dotmem` and the plugin's hooks start, with or without the private environment."""
+
+import os
+import sys
+
+from dotmem.errors import DotmemError
+from dotmem.hook.plugin import environment, hook
+
+
+def main(job: str, arguments: list[str]) -> int:
+    try:
+        if job == "hook":
+            hook.main(complete=False)
+        elif job == "build":
+            environment.build()
+        elif job == "mcp":
+            return _serve()
+        else:
+            return _command(arguments, asked=job == "command")
+    except DotmemError as error:
+        print(f"dotmem: {error}", file=sys.stderr)
+        return error.exit_code
+    return 0
+
+
+def _command(arguments: list[str], *, asked: bool) -> int:
+    if not environment.is_current():
+        if asked and not environment.is_ready():
+            print("dotmem: installing, which takes a minute or two, once…", file=sys.stderr, flush=True)
+        environment.wait_for_build(retry=asked)
+    return _become(environment.installed_command(*arguments))
+
+
+def _serve() -> int:
+    from dotmem.hook.plugin.mcp import StandIn, is_redundant
+
+    redundant = is_redundant()
+    if not redundant and environment.is_current():
+        return _become(environment.installed_command("mcp"))
+    if redundant and environment.is_ready():  # `init` may have registered this very environment
+        environment.start_build()
+    StandIn(waiting=not redundant).serve()
+    return 0
+
+
+def _become(argv: list[str]) -> int:
+    if sys.platform != "win32":
+        os.execv(argv[0], argv)
+    import subprocess
+
+    return subprocess.run(argv).returncode

@@ -1,0 +1,85 @@
+"""The plugin's MCP server until the real one is installed: it has no tools, and then hands the client over."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+from typing import IO, Any
+
+from dotmem import __version__, folders
+from dotmem.errors import DotmemError
+from dotmem.hook.plugin import environment
+from dotmem.hook.plugin.hook import init_serves
+
+
+def is_redundant() -> bool:
+    """Whether `init` has given Claude Code the same tools. In Codex, a server of the same name replaces ours."""
+    if "CLAUDE_PLUGIN_ROOT" not in os.environ or not init_serves("claude-code"):
+        return False
+    file = os.path.join(os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~"), ".claude.json")
+    return "dotmem" in folders.read_state(file).get("mcpServers", {})
+
+
+def _write(stream: IO[bytes], line: bytes) -> None:
+    stream.write(line)
+    stream.flush()
+
+
+def _line(**message: object) -> bytes:
+    return json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n"
+
+
+class StandIn:
+    def __init__(self, *, waiting: bool) -> None:
+        self.waiting = waiting
+        self.server: IO[bytes] | None = None  # the real one's input
+        self.turn = threading.Lock()
+        self.greeting = b""
+
+    def serve(self) -> None:
+        for line in sys.stdin.buffer:
+            with self.turn:
+                if self.server:
+                    _write(self.server, line)
+                elif line.strip():
+                    self._answer(line)
+
+    def _answer(self, line: bytes) -> None:
+        request = json.loads(line)
+        method = request.get("method")
+        results: dict[str, Any] = {"tools/list": {"tools": []}, "ping": {}}
+        if method == "initialize":
+            self.greeting, results[method] = line, self._introduction(request["params"]["protocolVersion"])
+        if method == "notifications/initialized" and self.waiting:
+            threading.Thread(target=self._hand_over, args=(line,), daemon=True).start()
+        elif "id" in request and method in results:
+            _write(sys.stdout.buffer, _line(id=request["id"], result=results[method]))
+        elif "id" in request and method:
+            _write(sys.stdout.buffer, _line(id=request["id"], error={"code": -32601, "message": "Method not found"}))
+
+    def _introduction(self, protocol: str) -> dict[str, Any]:
+        texts = ("mcp-instructions.md", "plugin/mcp-waiting.md") if self.waiting else ()
+        return {
+            "protocolVersion": protocol,
+            "capabilities": {"tools": {"listChanged": True}},
+            "serverInfo": {"name": "dotmem", "version": __version__},
+            "instructions": "\n".join(map(folders.template, texts)),
+        }
+
+    def _hand_over(self, initialized: bytes) -> None:
+        try:
+            environment.wait_for_build(retry=False)
+        except DotmemError:  # the next session's start says why
+            return
+        server = subprocess.Popen(environment.installed_command("mcp"), stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        assert server.stdin and server.stdout
+        _write(server.stdin, self.greeting)
+        server.stdout.readline()  # the client has had its answer
+        _write(server.stdin, initialized)
+        with self.turn:
+            self.server = server.stdin
+        _write(sys.stdout.buffer, _line(method="notifications/tools/list_changed"))
+        for line in server.stdout:
+            _write(sys.stdout.buffer, line)
+        os._exit(server.wait())

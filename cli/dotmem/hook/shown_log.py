@@ -1,0 +1,58 @@
+"""What a session has been told, so that nothing is repeated and the budget holds. Appended to by parallel hooks."""
+
+import os
+
+from dotmem import folders
+from dotmem.events.event import Event
+from dotmem.events.spool import safe_name
+from dotmem.project.registry import Project
+
+BUDGET = 1500  # tokens of reminders between compactions
+
+
+def folder_of(project: Project) -> str:
+    return os.path.join(project.data, "told")
+
+
+class ShownLog:
+    """A subagent has a context of its own, and so a record of its own. A line is: kind, name, tokens, writer."""
+
+    def __init__(self, project: Project, event: Event) -> None:
+        self.path = os.path.join(folder_of(project), safe_name(f"{event.session}-{event.subagent}"))
+        self.me = os.urandom(4).hex()
+        self._load()
+
+    def _load(self) -> None:
+        self.listed: set[str] = set()  # ids in the start-of-session index
+        self.touched: set[str] = set()
+        self.reminded: dict[str, str] = {}  # id to the writer who got it in
+        self.spent = 0
+        self.compacted = False
+        try:
+            with open(self.path, "rb") as file:
+                lines = [line.split("\t") for line in file.read().decode(errors="replace").split("\n")]
+        except FileNotFoundError:
+            return
+        for kind, name, cost, writer in (line for line in lines if len(line) == 4 and line[2].isdecimal()):
+            if kind == "compacted":
+                self.listed, self.spent, self.compacted = set(), 0, True
+                self.touched = set()  # with a new budget, a file's notes that did not fit get another chance
+            elif kind == "listed":
+                self.listed.add(name)
+            elif kind == "touched":
+                self.touched.add(name)
+            elif name not in self.reminded and self.spent + int(cost) <= BUDGET:
+                self.reminded[name] = writer
+                self.spent += int(cost)
+
+    def add(self, kind: str, costs: dict[str, int]) -> None:
+        if costs:
+            folders.private_dir(os.path.dirname(self.path))
+            with open(self.path, "ab", buffering=0) as file:
+                file.write("".join(f"{kind}\t{name}\t{cost}\t{self.me}\n" for name, cost in costs.items()).encode())
+
+    def claim(self, costs: dict[str, int]) -> list[str]:
+        """The ids that this hook may show. The file's order settles a race, the same way for every reader."""
+        self.add("reminded", costs)
+        self._load()
+        return [note_id for note_id in costs if self.reminded.get(note_id) == self.me]

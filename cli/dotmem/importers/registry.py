@@ -1,0 +1,41 @@
+"""The formats that `import` reads, the more particular ones first.
+
+Each is a module with `NAME`, `recognises(path)` and `read(path, job)`, which yields Records. Both may raise InputError.
+One whose files have a usual place also has `found(project)`.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from types import ModuleType
+
+from dotmem.errors import InputError
+from dotmem.importers import auto_memory, claude_mem, jsonl, markdown, mem0, memsearch, transcripts
+from dotmem.project.registry import Project
+
+IMPORTERS: list[ModuleType] = [
+    auto_memory,
+    memsearch,
+    transcripts,
+    claude_mem,
+    mem0,
+    markdown,
+    jsonl,
+]
+
+
+def importer_for(path: Path) -> ModuleType:
+    if not (path.is_file() or path.is_dir()):
+        raise InputError("it is neither a file nor a folder" if path.exists() else "it does not exist")
+    for importer in IMPORTERS:
+        if importer.recognises(path):
+            return importer
+    raise InputError(f"it is none of what dotmem imports: {'; '.join(each.NAME for each in IMPORTERS)}")
+
+
+def sources(project: Project) -> Iterator[tuple[str, Path]]:
+    """What there is to import on this machine. Transcripts are last, as they skip the sessions that others bring."""
+    for importer in sorted(IMPORTERS, key=lambda importer: importer is transcripts):
+        with suppress(OSError):
+            if hasattr(importer, "found") and (path := importer.found(project)):
+                yield importer.NAME, path

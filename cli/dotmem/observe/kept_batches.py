@@ -1,0 +1,51 @@
+"""Batches that could not be written up, kept in the project's data folder until a retry succeeds.
+
+Each is one JSON file, `failed/SESSION/NAME`. It has the keys of a session's carried state, so `assemble` reads it
+in the same way. Its `events` and `drafts` come from redacted text. Its `raw` events are there only if redaction failed.
+"""
+
+import os
+from dataclasses import asdict
+from typing import Any
+
+from dotmem import folders
+from dotmem.events.event import Event
+from dotmem.observe.batch import Batch, WriteUp
+from dotmem.project.registry import Project
+
+
+def folder_of(project: Project) -> str:
+    return os.path.join(project.data, "failed")
+
+
+def path_for(project: Project, session: str, first_event: str) -> str:
+    """Name a batch for its first spool file, so that one met again after a crash is not kept twice."""
+    return os.path.join(folder_of(project), session, os.path.basename(first_event) + ".json")
+
+
+def kept(project: Project) -> list[str]:
+    """Return the path of every kept batch, each session's in the order in which they were kept."""
+    paths = []
+    for session in folders.list_dir(folder_of(project)):
+        folder = os.path.join(folder_of(project), session)
+        paths += [os.path.join(folder, name) for name in folders.list_dir(folder)]
+    return sorted(paths, key=lambda path: folders.read_state(path).get("number", 0))
+
+
+def keep_redacted(project: Project, path: str, batch: Batch, result: WriteUp | None, *, temporary: bool) -> None:
+    """Keep the observer's drafts too, so that no model is paid for them again."""
+    state: dict[str, Any] = {"events": [vars(event) for event in batch.events], "start": batch.start}
+    state |= {"echoes": batch.echoes, "temporary": temporary}
+    if result:
+        state["drafts"] = [asdict(draft) for draft in result.drafts]
+    _keep(project, path, state)
+
+
+def keep_raw(project: Project, path: str, events: list[Event], carried: str, *, temporary: bool) -> None:
+    raw = [vars(event) for event in events]
+    _keep(project, path, folders.read_state(carried) | {"raw": raw, "temporary": temporary})
+
+
+def _keep(project: Project, path: str, state: dict[str, Any]) -> None:
+    last = max((folders.read_state(other).get("number", 0) for other in kept(project)[-1:]), default=0)
+    folders.write_state(path, state | {"number": last + 1})

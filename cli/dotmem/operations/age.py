@@ -1,0 +1,75 @@
+"""Aging: two steps, each of them one commit."""
+
+import time
+
+from dotmem.llm import client as models
+from dotmem.notes import dates
+from dotmem.notes.summary import Sections
+from dotmem.project import health
+from dotmem.project.schedule import DAY
+from dotmem.recall.workspace import Workspace
+from dotmem.store.change import Change
+from dotmem.text import count
+from dotmem.upkeep import aging, condense
+from dotmem.upkeep.aging import Group
+from dotmem.writing.transaction import writing
+
+
+def age(workspace: Workspace, *, dry_run: bool = False, automatic: bool = False) -> dict[str, list[Group]]:
+    """The groups of each step. A dry run cannot foresee the distilling of summaries that it did not write."""
+    settings, now = workspace.settings, time.time()
+    summarize_before = dates.iso(max(0, now - settings.summarize_after_days * DAY))
+    distill_before = dates.iso(max(0, now - settings.distill_after_days * DAY))
+    steps = {"summarize": (aging.to_summarize, summarize_before), "distill": (aging.to_distill, distill_before)}
+    origin = models.Origin(workspace.project, automatic=automatic)
+    done = {}
+    for action, (plan, cutoff) in steps.items():
+        with writing(workspace, index=False) as writer:
+            groups = plan(writer.catalog, writer.removed_notes(), cutoff)
+        if groups and not dry_run:
+            texts = _condense(workspace, origin, groups, action == "distill", distill_before)
+            groups = _commit(workspace, action, groups, texts)
+        done[action] = groups
+    return done
+
+
+def _condense(
+    workspace: Workspace, origin: models.Origin, groups: list[Group], distilled: bool, distill_cutoff: str
+) -> list[Sections]:
+    """Outside the lock, since a model is slow. After its first failure, rules write the rest."""
+    model, written = models.choose(workspace.settings, origin), []
+    for group in reversed(groups):  # the budget goes to the newest
+        sections = condense.by_rules(group.notes, distilled)
+        short_lived = not distilled and group.notes[-1].created < distill_cutoff
+        if model and sections and not short_lived:
+            try:
+                sections = condense.by_model(model, group.notes, distilled, workspace.catalog.body)
+            except models.ModelError as error:
+                if not isinstance(error, models.BudgetError):
+                    health.record(workspace.project, "The model did not write a summary, so rules did", error)
+                model = None
+        written.append(sections)
+    return written[::-1]
+
+
+def _commit(workspace: Workspace, action: str, groups: list[Group], texts: list[Sections]) -> list[Group]:
+    with writing(workspace) as writer:
+        catalog, change, done = writer.catalog, Change(action, ""), []
+        for group, sections in zip(groups, texts, strict=True):
+            current = catalog.by_keys([entry.key for entry in group.leaving])
+            if not all(entry.key in current and not current[entry.key].aged for entry in group.leaving):
+                continue  # edited or aged meanwhile
+            note = aging.summary_note(catalog, writer.redactor, group, sections)
+            change.put(note)
+            change.files |= {entry.path: None for entry in group.leaving}
+            ids = [entry.id for entry in group.leaving]
+            more = f" and {len(ids) - 8} more" if len(ids) > 8 else ""
+            change.lines.append(f"- {note.title} [{note.id}] replaces {', '.join(ids[:8])}{more}")
+            done.append(group)
+        if done:
+            replaced = count(sum(len(group.replaced) for group in done), "note" if action == "summarize" else "summary")
+            periods = sorted({group.period for group in done})
+            span = periods[0] if len(periods) == 1 else f"{periods[0]} to {periods[-1]}"
+            change.subject = f"{action.capitalize()} {replaced} from {span} into {count(len(done), 'summary')}"
+            writer.commit(change)
+        return done

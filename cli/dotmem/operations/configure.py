@@ -1,0 +1,57 @@
+"""Changing the settings file, keeping its comments and layout."""
+
+import os
+from pathlib import Path
+
+import tomlkit
+
+from dotmem import folders, settings
+from dotmem.errors import InputError
+from dotmem.project import registry as projects
+from dotmem.project.registry import Project
+
+
+def set_value(name: str, given: object | None, project: Project | None = None) -> None:
+    """For the user, or for one project. None removes the setting, also a mistyped one."""
+    path = Path(settings.config_path())
+    try:
+        document = tomlkit.parse(settings.read_config_text() if path.exists() else "")
+    except ValueError as error:
+        raise InputError(f"{path} is not valid TOML: {error}. Correct that line.") from None
+    table = document
+    if project:
+        sections = document.setdefault("projects", tomlkit.table(is_super_table=True))
+        table = sections.setdefault(project.key, tomlkit.table().comment(ascii(project.name)))
+    spellings = [key for key in table if key.lower().replace("-", "_") == name.lower().replace("-", "_")]
+    if given is not None or not spellings:
+        name = settings.canonical(name)
+    for key in spellings:
+        if given is None or key != name:
+            del table[key]
+    if given is not None:
+        if name == "mcp_projects":
+            given = _project_roots(given)
+        value = settings.parse(name, given)
+        if name == "embedding_model" and os.path.isdir(str(value)):  # hooks run in other folders
+            value = os.path.abspath(str(value))
+        table[name] = list(value) if isinstance(value, tuple) else value
+    folders.private_dir(path.parent)
+    folders.write_atomic(path.resolve(), tomlkit.dumps(document))
+
+
+def _project_roots(given: object) -> list[str]:
+    """The full path of the project in each folder. Several folders are a list, or one text with commas."""
+    if isinstance(given, list | tuple):
+        names = [str(name) for name in given]
+    elif os.path.isdir(os.path.expanduser(str(given))):
+        names = [str(given)]
+    else:
+        names = [name.strip() for name in str(given).split(",")]
+    roots = []
+    for name in filter(None, names):
+        folder = os.path.expanduser(name)
+        project = projects.find(folder) if os.path.isdir(folder) else None
+        if not project:
+            raise InputError(f"`{name}` is not the folder of a project that has memory turned on.")
+        roots.append(project.root)
+    return list(dict.fromkeys(roots))

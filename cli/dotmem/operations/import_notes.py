@@ -1,0 +1,146 @@
+"""Importing: read and check everything first, then make one commit of what is new."""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from dotmem.cache.catalog import Entry
+from dotmem.cache.ingest import to_note
+from dotmem.errors import InputError
+from dotmem.importers.registry import importer_for
+from dotmem.importers.source import ALREADY_THERE, Job, Record
+from dotmem.notes.compose import compose
+from dotmem.notes.format import normalize
+from dotmem.notes.note import Note, derived_id, is_id
+from dotmem.recall.workspace import Workspace
+from dotmem.store import history, layout, locks
+from dotmem.store.change import Change
+from dotmem.store.git import Git
+from dotmem.text import count, one_line, printable
+from dotmem.writing.transaction import writing
+
+
+@dataclass
+class Report:
+    source: str
+    notes: list[Note] = field(default_factory=list)
+    updated: list[Note] = field(default_factory=list)  # imported before, and since changed at the source
+    left_out: Counter[str] = field(default_factory=Counter)
+
+
+def import_notes(workspace: Workspace, path: Path, job: Job, *, dry_run: bool = False) -> Report:
+    if not dry_run:  # found out now, and not after a model has been paid
+        locks.check_idle(Git.of(workspace.project.store).git_dir)
+    try:
+        importer = importer_for(path)
+        if path.is_dir() and path.resolve().is_relative_to(workspace.project.store):
+            raise InputError("that is this project's own memory")
+        candidates = _composed(workspace, list(importer.read(path, job)), job)
+    except (InputError, PermissionError) as error:
+        cause = job.redactor.redact(str(error)).rstrip(".")
+        raise InputError(f"{path}: {cause}. Nothing was imported.") from None
+    if dry_run:
+        return _Sorter(workspace, job, importer.NAME).sort(candidates)
+    with writing(workspace) as writer:
+        report = _Sorter(workspace, job, importer.NAME).sort(candidates)
+        if notes := [*report.notes, *report.updated]:
+            change = Change("import", f"Import {count(len(notes), 'note')} from {importer.NAME}")
+            for note in notes:
+                change.put(note)
+            change.list_notes(notes)
+            writer.commit(change)
+    return report
+
+
+def _composed(workspace: Workspace, records: list[Record], job: Job) -> list[tuple[Note, Record]]:
+    composed, held = [], set(workspace.read(lambda catalog: catalog.column("SELECT id FROM notes")))
+    for done, record in enumerate(records, 1):
+        try:
+            if not record.supplants and derived_id(*record.identity) in held:  # spares a repeat most of its time
+                job.left_out[ALREADY_THERE] += 1
+            elif note := _note(record, job):
+                composed.append((note, record))
+            else:
+                job.left_out["empty, or nothing but private text"] += 1
+        except (InputError, ValueError) as error:
+            raise InputError(f"{record.origin}: {error}") from None
+        if workspace.progress:
+            workspace.progress(done, len(records))
+    return composed
+
+
+def _note(record: Record, job: Job) -> Note | None:
+    values = {"type": "discovery", **record.values}
+    if not job.redactor.redact(normalize("title", values.get("title", ""))).strip():
+        opening = job.redactor.redact(printable(values.get("body", ""))).strip().partition("\n")[0]
+        if not opening:
+            return None
+        values["title"] = one_line(opening.lstrip("#-* "), 120)
+    given = normalize("id", values.get("id", ""))
+    if not is_id(given) or job.redactor.find(given):
+        values |= {
+            "id": derived_id(*record.identity),
+            "aliases": [*normalize("aliases", values.get("aliases", ())), given],
+        }
+    return compose(job.redactor, **values)
+
+
+class _Sorter:
+    """Tells what is new. What was imported before and has since been edited, aged or deleted stays as it is."""
+
+    def __init__(self, workspace: Workspace, job: Job, source: str) -> None:
+        project = workspace.project
+        self.catalog = workspace.refresh()
+        self.report = Report(source, left_out=job.left_out)
+        self.new: dict[str, Note] = {}
+        departed = history.removed_notes(Git.of(project.store), project.cache)
+        ledgers = (layout.read_ledger(project.store, ledger) for ledger in (layout.FORGOTTEN, layout.PURGED))
+        self.gone = {note_id.lower() for note_id in departed.aged.union(departed.removed, *ledgers)}
+
+    def sort(self, candidates: list[tuple[Note, Record]]) -> Report:
+        incoming = {note.id for note, _ in candidates}
+        for note, record in candidates:
+            if note.type == "summary" and incoming.intersection(note.sources) and not note.by_person:
+                self.report.left_out["summaries of notes that came whole"] += 1
+            elif reason := self._place(self._with_free_id(note, record), record):
+                self.report.left_out[reason] += 1
+        return replace(self.report, notes=list(self.new.values()), left_out=+self.report.left_out)
+
+    def _with_free_id(self, note: Note, record: Record) -> Note:
+        """Two sources may well use one id, such as `n1`, for different notes."""
+        holder, twin, derived = self.catalog.get(note.id), self.new.get(note.id.lower()), derived_id(*record.identity)
+        taken = (holder and not self._is_same(holder, note)) or (twin and _content(twin) != _content(note))
+        if note.id == derived or not taken:
+            return note
+        renamed = replace(note, id=derived, aliases=(*note.aliases, note.id), path="").placed()
+        return renamed if note.by_person else renamed.signed()
+
+    def _is_same(self, holder: Entry, note: Note) -> bool:
+        if holder.by_person or (holder.type == "session" and note.session and holder.session == note.session):
+            return True  # its text has moved on since
+        return holder.title == note.title and (holder.created == note.created or _content(note) in self._contents)
+
+    def _place(self, note: Note, record: Record) -> str:
+        """Returns why the note is left out, if it is."""
+        if holder := self.catalog.get(note.id):
+            held = to_note(self.catalog, holder)
+            if holder.by_person or holder.aged or not (record.supplants and record.supplants(note, held)):
+                return ALREADY_THERE
+            created = min(held.created, note.created)
+            self.report.updated.append(replace(note, path=held.path, created=created, pinned=held.pinned).signed())
+        elif note.id.lower() in self.gone:
+            return "deleted from memory before"
+        elif note.id.lower() in self.new or (record.known_by_text and _content(note) in self._contents):
+            return ALREADY_THERE
+        else:
+            self.new[note.id.lower()] = note
+        return ""
+
+    @cached_property
+    def _contents(self) -> set[tuple[str, str]]:
+        return {(entry.title, self.catalog.body(entry)) for entry in self.catalog.select("1")}
+
+
+def _content(note: Note) -> tuple[str, str]:
+    return note.title, note.body

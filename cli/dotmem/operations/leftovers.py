@@ -1,0 +1,147 @@
+"""What a purge might leave behind: dotmem's private files are cleaned of it, and then everything is searched."""
+
+import json
+import os
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from dotmem import folders
+from dotmem.notes import format
+from dotmem.notes.mentions import cited
+from dotmem.observe import kept_batches
+from dotmem.observe.batch import carry_folder
+from dotmem.project.registry import Project
+from dotmem.store import history, layout, set_aside
+from dotmem.store.eraser import Eraser, is_distinctive, letters, quotes, sentences
+from dotmem.store.git import Git
+from dotmem.text import decode
+
+MIN_SHARED = 30  # letters. Two notes that share a shorter sentence may only come from one template.
+
+
+def clean_private_files(project: Project, eraser: Eraser) -> None:
+    """Take the purged sentences out of waiting events and the log, and keep the rest of them."""
+    carried = [os.path.join(carry_folder(project), name) for name in folders.list_dir(carry_folder(project))]
+    for path in (*carried, *kept_batches.kept(project)):
+        state = folders.read_state(path)
+        if state.get("start"):  # these events are what the notes were made from
+            folders.write_state(path, {**state, "events": state["events"][state["start"] :], "start": 0})
+    for file in _private_files(project):
+        text = _read(file)
+        if file.is_relative_to(set_aside.folder(project)) or not eraser.may_mention(_unescaped(text)):
+            continue
+        try:
+            cleaned = json.dumps(_cleaned(json.loads(text), eraser))
+        except ValueError:
+            cleaned = _cleaned(text, eraser)
+        if _unescaped(cleaned) != _unescaped(text) and file.exists():
+            folders.write_atomic(file, cleaned)
+
+
+def _private_files(project: Project) -> Iterator[Path]:
+    """Not the mirror, whose objects are read through git, nor the journal, which is binary and about to go."""
+    for file in Path(project.data).rglob("*"):
+        if file.is_file() and not file.is_relative_to(project.mirror) and file.name != "journal":
+            yield file
+
+
+def _read(file: Path) -> str:
+    try:
+        return decode(file.read_bytes())
+    except FileNotFoundError:  # a hook or the worker has just finished with it
+        return ""
+
+
+def _unescaped(text: str) -> str:
+    """JSON spells other scripts, and line ends, as escapes."""
+    try:
+        return json.dumps(json.loads(text), ensure_ascii=False).replace("\\n", "\n")
+    except ValueError:
+        return text
+
+
+def _cleaned(value: Any, eraser: Eraser) -> Any:
+    if isinstance(value, dict):
+        return {key: _cleaned(item, eraser) for key, item in value.items() if _cleaned(key, eraser) == key}
+    if isinstance(value, list):
+        return [_cleaned(item, eraser) for item in value]
+    if not isinstance(value, str):
+        return value
+    phrases = list(filter(is_distinctive, eraser.phrases))
+    lines = []
+    for line in value.split("\n"):
+        kept = [sentence for sentence in sentences(line) if not quotes(sentence, phrases)]
+        lines.append(" ".join(kept) if quotes(line, phrases) else line)
+    return "\n".join(lines)
+
+
+def find(project: Project, repositories: Sequence[Git], eraser: Eraser) -> list[str]:
+    """Return the places on this machine that still hold the text of the notes that `eraser` knows."""
+    places = []
+    reported: set[str] = set()  # notes that hold the text, and so explain the lines about them elsewhere
+    for file in _store_files(project):
+        path = file.relative_to(project.store).as_posix()
+        data = file.read_bytes()
+        if not layout.is_page(path, data) and _holds_text(path, data, eraser, reported):
+            places.append(_describe(path, data, reported) or os.fspath(file))
+    for git in repositories:
+        places += _in_history(git, eraser, reported)
+    own_additions = {set_aside.folder(project, note_id) for note_id in eraser.ids}
+    for file in _private_files(project):
+        if file.parent not in own_additions and _holds_text(
+            "", _unescaped(_read(file)).encode(errors="replace"), eraser, reported
+        ):
+            places.append(os.fspath(file))
+    return list(dict.fromkeys(places))
+
+
+def _store_files(project: Project) -> Iterator[Path]:
+    """Ignored files too, such as an editor's backups."""
+    for folder, subfolders, names in os.walk(project.store):
+        subfolders[:] = [name for name in subfolders if name != ".git"]
+        files = (Path(folder, name) for name in names)
+        yield from (file for file in files if file.is_file() and not file.is_symlink())
+
+
+def _in_history(git: Git, eraser: Eraser, reported: set[str]) -> Iterator[str]:
+    commits = history.log(git, "--all", "-m")
+    introduced = {(delta.path, delta.new): commit.sha for commit in commits for delta in commit.deltas if delta.new}
+    keys = sorted(introduced, key=lambda key: not key[0].startswith(("observations/", "lessons/")))
+    for (path, blob), data in zip(keys, git.blobs([blob for _, blob in keys]), strict=True):
+        if data and _holds_text(path, data, eraser, reported):
+            yield _describe(path, data, reported) or f"{path} in commit {introduced[path, blob][:10]}"
+    for commit in commits:
+        if not cited(commit.message) & reported and _holds_text("", os.fsencode(commit.message), eraser, reported):
+            yield f"the message of commit {commit.sha[:10]}"
+    # What no ref leads to was pruned, unless a `.keep` file or an alternate holds on to it.
+    reachable = {line.partition(" ")[0] for line in git.text("rev-list", "--objects", "--all").split("\n")}
+    stored = git.text("cat-file", "--batch-all-objects", "--batch-check=%(objectname)").split()
+    unreachable = [name for name in stored if name not in reachable]
+    for name, data in zip(unreachable, git.blobs(unreachable), strict=True):
+        if data and _holds_text("", data, eraser, reported):
+            yield f"object {name[:10]} of {git.git_dir}, which git would not prune"
+
+
+def _describe(path: str, data: bytes, reported: set[str]) -> str:
+    """Name a note by the id that purges it. Return nothing for any other file."""
+    if not layout.is_note_path(path) or layout.is_page(path, data):
+        return ""
+    note_id = format.id_of(data, path)
+    reported.add(note_id)
+    return f"note {note_id}, at {path}"
+
+
+def _holds_text(path: str, data: bytes, eraser: Eraser, reported: Collection[str]) -> bool:
+    """Notes that dotmem wrote share facts and stock phrases by themselves, so in those only a title counts."""
+    text = decode(data)
+    if not eraser.may_mention(text):
+        return False
+    titles = list(filter(is_distinctive, eraser.titles))
+    phrases = [*titles, *(phrase for phrase in eraser.phrases if len(phrase) >= MIN_SHARED)]
+    if layout.is_note_path(path) and not format.read(data, path).by_person:
+        phrases = titles
+    about_notes = [line for line in text.split("\n") if cited(line) and not cited(line).intersection(reported)]
+    rest = letters("".join(line for line in text.split("\n") if not cited(line)))
+    in_listing = any(title in letters(line) for line in about_notes for title in titles)
+    return in_listing or any(phrase in rest for phrase in phrases)

@@ -1,0 +1,63 @@
+"""The store's history as a journal of what was learned."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from dotmem.cache.ingest import parse_redacted
+from dotmem.notes import dates
+from dotmem.notes.note import Note
+from dotmem.privacy.redactor import Redactor
+from dotmem.project.secrets import redactor_for
+from dotmem.recall.search import Filters
+from dotmem.recall.workspace import Workspace
+from dotmem.store import history, layout
+from dotmem.store.git import Git
+
+_PAGE = 200  # commits read at a time
+_NOTES_SHOWN = 20  # of one commit
+
+
+def journal(workspace: Workspace, filters: Filters, limit: int) -> list[dict[str, Any]]:
+    """Newest first: the commits in the filters' dates that touched a note of their types and files."""
+    return list(islice(_entries(workspace, filters), limit))
+
+
+def _entries(workspace: Workspace, filters: Filters) -> Iterator[dict[str, Any]]:
+    git, redactor = Git.of(workspace.project.store), redactor_for(workspace.project, workspace.settings)
+    since, until = filters.span()
+    skipped = 0
+    while commits := history.log(git, "HEAD", f"--skip={skipped}", f"--max-count={_PAGE}"):
+        skipped += _PAGE
+        for commit in commits:
+            if not since <= (date := dates.parse(commit.date)) <= (until or date):
+                continue
+            notes = list(islice(_notes(git, redactor, commit, filters), _NOTES_SHOWN))
+            if notes or not (filters.types or filters.files):
+                trailers = dict(re.findall(r"(?m)^(Session|Code-Commit): (.*)$", commit.message.rpartition("\n\n")[2]))
+                yield {
+                    "commit": commit.sha,
+                    "date": date,
+                    "author": commit.author,
+                    "subject": redactor.redact(commit.message.partition("\n")[0]),
+                    "session": trailers.get("Session"),
+                    "code_commit": trailers.get("Code-Commit"),
+                    "notes": notes,
+                }
+
+
+def _notes(git: Git, redactor: Redactor, commit: history.Commit, filters: Filters) -> Iterator[dict[str, str]]:
+    deltas = [delta for delta in commit.deltas if layout.is_note_path(delta.path)]
+    for delta, data in zip(deltas, git.blobs([delta.new or delta.old for delta in deltas]), strict=True):
+        note = parse_redacted(redactor, data, delta.path) if data and not layout.is_page(delta.path, data) else None
+        if note and _matches(note, filters):
+            change = "removed" if not delta.new else "edited" if delta.old else "added"
+            yield {"id": note.id, "type": note.type, "title": note.title, "path": note.path, "change": change}
+
+
+def _matches(note: Note, filters: Filters) -> bool:
+    if filters.types and note.type.lower() not in map(str.lower, filters.types):
+        return False
+    paths = [f"/{path}/".lower() for path in (*note.files, note.path)]
+    return not filters.files or any(f"/{wanted}/".lower() in path for wanted in filters.paths() for path in paths)

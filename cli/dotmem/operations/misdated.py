@@ -1,0 +1,63 @@
+"""Notes that were written under a clock set ahead, and would pass for the newest until their date came.
+
+Generated pages use no clock, so the correction has to be in the store. Each such note gains a `misdated` field that
+says where in time it belongs, and the catalog sorts by that. Its dates stay, since the wrong clock may be this one.
+"""
+
+import time
+
+from dotmem.cache.catalog import Catalog, Entry
+from dotmem.cache.ingest import MISDATED, to_note
+from dotmem.notes import dates, format
+from dotmem.notes.compose import revise
+from dotmem.recall.workspace import Workspace
+from dotmem.store import layout
+from dotmem.store.change import Change
+from dotmem.store.git import Git
+from dotmem.text import count
+from dotmem.writing.transaction import Writer, writing
+
+TOLERANCE = 3600  # seconds by which machines' clocks may differ
+LIMIT = 200  # with more notes than this in the future, it is this machine's clock that is behind
+
+
+def mark(workspace: Workspace) -> None:
+    """Commit a `misdated` field for each note that is dated in the future and has none for that date."""
+    if not workspace.read(_unmarked, quick=True):
+        return
+    with writing(workspace) as writer:
+        entries = [entry for entry in _unmarked(writer.catalog) if entry.path not in writer.blocked]
+        change = Change("tidy", f"Put {count(len(entries), 'note')} with a future date in order")
+        for entry in entries:
+            change.files[entry.path] = _marked(writer, entry)
+        writer.commit(change)
+
+
+def _horizon() -> str:
+    return dates.iso(time.time() + TOLERANCE)
+
+
+def _unmarked(catalog: Catalog) -> list[Entry]:
+    where = "n.aged = 0 AND n.problem = '' AND (n.created_order > ? OR n.updated_order > ?)"
+    entries = catalog.select(where, _horizon(), _horizon(), limit=LIMIT + 1)
+    return entries if len(entries) <= LIMIT else []
+
+
+def _marked(writer: Writer, entry: Entry) -> bytes:
+    future = sorted({stamp for stamp in (entry.created, entry.updated) if stamp > _horizon()})
+    marks = [f"{stamp} after {_last_sound_time(writer.git, entry.path, stamp)}" for stamp in future]
+    if entry.by_person:
+        return format.set_field(layout.read(writer.project.store, entry.path) or b"", MISDATED, marks)
+    note = revise(writer.redactor, to_note(writer.catalog, entry), extra={**entry.extra, MISDATED: marks})
+    return format.render(note).encode()
+
+
+def _last_sound_time(git: Git, path: str, stamp: str) -> str:
+    """Return the time of the last commit with a believable date before `stamp` entered the file."""
+    latest = int(time.time()) - 2  # so that a turn ending just now still comes later
+    commits = git.text("log", "--format=%H", f"-S{stamp}", "--no-textconv", "HEAD", "--", path).split()
+    commits = commits or git.text("log", "--format=%H", "HEAD", "--", path).split()
+    if not commits:
+        return dates.iso(latest)
+    earlier = git.text("log", "-1", "--format=%ct", f"--before=@{latest + 2}", f"{commits[-1]}^@", "--")
+    return dates.iso(min(int(earlier or 0), latest))

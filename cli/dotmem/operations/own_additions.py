@@ -1,0 +1,70 @@
+"""Saving what the user added to a note before a teammate's purge takes the note away.
+
+The teammate chose to erase the text that they could see. A sentence that reached none of their commits is not part of
+that choice, so it is kept privately, and the user is told.
+"""
+
+from dotmem.notes import format
+from dotmem.notes.note import Note
+from dotmem.project import health
+from dotmem.store import history, layout
+from dotmem.store import set_aside as private
+from dotmem.store.eraser import letters, sentences
+from dotmem.store.git import Git
+from dotmem.store.lineage import Lineage
+from dotmem.writing.transaction import Writer
+
+
+def set_aside(writer: Writer, found: Lineage, ids: set[str]) -> list[str]:
+    """Write the user's additions to private files, and return where those are."""
+    seen_commits = _seen_by_purger(writer.git, ids - layout.read_ledger(writer.project.store, layout.PURGED))
+    versions = found.certain
+    mine: list[Note] = []
+    theirs: list[Note] = []
+    for commit in reversed(found.commits):
+        added = [versions[key].note for delta in commit.deltas if (key := (delta.path, delta.new)) in versions]
+        if _identity(commit) in seen_commits:
+            theirs += added
+        elif commit.action != "merge" and commit.author == writer.repo.person[0]:
+            mine += added
+        elif commit.action != "merge":
+            theirs += added
+    for path in {path for path, _ in versions}.intersection(writer.blocked):  # an edit that could not be committed
+        mine.append(format.read(layout.read(writer.project.store, path) or b"", path))
+
+    known = {letters(sentence) for note in theirs for line in _lines(note) for sentence in sentences(line)}
+    kept_at = []
+    for note in mine if theirs else ():
+        if text := _new_text(note, known):
+            kept_at.append(private.keep(writer.project, note.id, "added.md", text.encode()))
+    kept_at = list(dict.fromkeys(kept_at))
+    for file in kept_at:
+        health.record(writer.project, "A note that you had added to was purged on another machine", f"see {file}")
+    return kept_at
+
+
+def _seen_by_purger(git: Git, new_ids: set[str]) -> set[tuple[str, ...]]:
+    """Return the commits that came before the purge where it was made. Their ids changed in it, but not their dates."""
+    purges = history.log(git, "--all", f"--grep=^{history.ACTION}: purge$", paths=[layout.PURGED])
+    ledgers = [(commit, layout.ledger_ids(git.blob(commit.deltas[0].new))) for commit in purges if commit.deltas]
+    relevant = [commit.sha for commit, listed in ledgers if listed & new_ids or not new_ids]
+    return {_identity(commit) for commit in history.log(git, relevant[-1])} if relevant else set()
+
+
+def _identity(commit: history.Commit) -> tuple[str, ...]:
+    return commit.date, commit.author, commit.message.rpartition("\n")[2]
+
+
+def _lines(note: Note) -> list[str]:
+    return [note.title, *note.body.split("\n")]
+
+
+def _new_text(note: Note, known: set[str]) -> str:
+    """Return the note's sentences that are not in `known`, on their lines, and add them to it."""
+    lines = []
+    for line in _lines(note):
+        new = [sentence for sentence in sentences(line) if letters(sentence) not in known]
+        known.update(map(letters, new))
+        if new:
+            lines.append(line if new == sentences(line) else " ".join(new))
+    return "".join(f"{line}\n" for line in lines)

@@ -1,0 +1,236 @@
+"""Purging: a note goes from every commit and every copy on this machine, and leaves only its id as a tombstone.
+
+The tombstone is committed first. `scrub` then makes history agree with the tombstones whenever it does not: after a
+crash, after a purge on another machine, or after a stale clone has pushed the text back.
+"""
+
+import os
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from dotmem import folders
+from dotmem.cache.catalog import Entry
+from dotmem.cache.ingest import to_note
+from dotmem.errors import DotmemError, NotFoundError
+from dotmem.notes import format
+from dotmem.notes.note import Note, derived_id
+from dotmem.operations import forget, leftovers, own_additions
+from dotmem.operations.restore import removed_id
+from dotmem.project import health
+from dotmem.recall.workspace import Workspace
+from dotmem.store import history, layout, lineage, rewrite, set_aside
+from dotmem.store.change import Change
+from dotmem.store.eraser import Eraser
+from dotmem.store.git import Git
+from dotmem.store.lineage import Key, Lineage, Version
+from dotmem.store.rewrite import Replacements
+from dotmem.writing.transaction import Writer, writing
+
+
+@dataclass
+class Scrubbed:
+    lessons: set[str] = field(default_factory=set)  # ids of those that dotmem had made from the notes
+    set_aside: list[str] = field(default_factory=list)  # files that hold what the user had added to them
+    leftovers: list[str] = field(default_factory=list)  # places that still hold their text
+
+
+def find_id(workspace: Workspace, name: str) -> str:
+    """Return the id that `name` stands for. The note may be forgotten, deleted, or known only from a summary."""
+    with writing(workspace, index=False) as writer:
+        try:
+            return removed_id(writer, name) or writer.catalog.resolve(name).id
+        except NotFoundError:
+            if writer.catalog.tagged("source", name):  # a shallow clone lacks the aged note itself
+                return name
+            raise
+
+
+def purge(workspace: Workspace, note_id: str) -> Scrubbed:
+    """Purge a note, and raise an error that says where if its text is still somewhere on this machine."""
+    with writing(workspace) as writer:
+        scrubbed = scrub(writer, {note_id}, named=note_id)
+    if scrubbed.leftovers:
+        listed = "\n".join(f"  {place}" for place in scrubbed.leftovers[:10])
+        raise DotmemError(
+            f"{note_id} was purged, but its text is not gone. It is also in:\n{listed}\n"
+            "Purge each of those notes too, and delete each of those files."
+        )
+    return scrubbed
+
+
+def repositories(writer: Writer) -> list[Git]:
+    """Return the store and its mirror, which may hold commits that the store no longer has."""
+    mirror = writer.repo.mirror
+    return [writer.git, mirror.git] if mirror.exists() else [writer.git]
+
+
+def _checkpoint_path(workspace: Workspace) -> str:
+    """The file that lists the tombstones last acted on, and the commits known to be free of them."""
+    return os.path.join(workspace.project.data, "vetted.json")
+
+
+def finish(workspace: Workspace) -> None:
+    """Scrub if there are tombstones that this clone has not yet acted on."""
+    purged = layout.read_ledger(workspace.project.store, layout.PURGED)
+    if purged - set(folders.read_state(_checkpoint_path(workspace)).get("ids", ())):
+        with writing(workspace) as writer:
+            scrub(writer, set())
+
+
+def scrub(writer: Writer, more: set[str], named: str = "") -> Scrubbed:
+    """Make every ref free of the purged notes, and of `more`. `named` is the id that a person gave on this machine."""
+    listed = layout.read_ledger(writer.project.store, layout.PURGED)
+    ids = listed | more
+    result = Scrubbed()
+    if not ids or (not named and _is_still_clean(writer, ids)):
+        return result
+    under_way = os.path.join(writer.project.data, "purging")  # wakes the worker at the next start, after a crash
+    surveys = [_survey(git, ids, named) for git in repositories(writer)]
+    result.lessons = {lesson for found in surveys for lesson in _trace_derived_lessons(found, ids)}
+    ids |= result.lessons
+    any_versions = any(found.versions for found in surveys)
+    if any_versions:
+        rewrite.check_rewritable(writer.git)
+    eraser = Eraser(ids)
+    if any_versions or ids != listed:
+        folders.write_atomic(under_way, "")
+        folders.remove(_checkpoint_path(writer.workspace))
+        if not named:
+            result.set_aside = own_additions.set_aside(writer, surveys[0], ids)
+        eraser = _commit_tombstones(writer, ids, named, surveys)
+        leftovers.clean_private_files(writer.project, eraser)
+        current = {(delta.path, delta.new) for delta in writer.git.diff("", "HEAD")}
+        for found in surveys:
+            rewrite.filter_history(found.git, _replacements(found, eraser, current))
+    _drop_copies(writer)
+    _save_checkpoint(writer)
+    folders.remove(under_way)
+    if eraser.phrases:
+        result.leftovers = list(
+            map(writer.redactor.redact, leftovers.find(writer.project, repositories(writer), eraser))
+        )
+    if result.leftovers and not named:
+        health.record(writer.project, "The text of a purged note is still here", ", ".join(result.leftovers))
+    return result
+
+
+def _is_still_clean(writer: Writer, ids: set[str]) -> bool:
+    """Return True if these tombstones were acted on, and no commit since has brought one of the notes back."""
+    checkpoint = folders.read_state(_checkpoint_path(writer.workspace))
+    clean = [sha for sha in checkpoint.get("commits", ()) if writer.git.resolve(sha)]
+    if ids != set(checkpoint.get("ids", ())) or not clean or _survey(writer.git, ids, "", clean).certain:
+        return False
+    _save_checkpoint(writer)
+    return True
+
+
+def _save_checkpoint(writer: Writer) -> None:
+    """A shallow clone vouches for no commit, since older ones may yet arrive beneath it."""
+    git = writer.git
+    commits = [] if git.is_shallow() else git.text("for-each-ref", "--format=%(objectname)").split()
+    ids = sorted(layout.read_ledger(writer.project.store, layout.PURGED))
+    folders.write_state(_checkpoint_path(writer.workspace), {"ids": ids, "commits": commits})
+
+
+def _survey(git: Git, ids: set[str], named: str, clean: list[str] | None = None) -> Lineage:
+    """Find every version of the notes, under whatever name, in the commits that are not known to be clean."""
+    found = Lineage(git, history.log(git, "--all", "-m", *(f"^{sha}" for sha in clean or ())))
+    keys = found.every_key()
+    seeds = [(key, version) for key, version in lineage.read(git, keys) if version.is_among(ids)]
+    # An id that comes from a path means the last note to have had that path, and not those before it.
+    for path in {path for path, _ in keys if named and derived_id(path) == named}:
+        deltas = (delta for commit in history.log(git, "HEAD", "-m", paths=[path]) for delta in commit.deltas)
+        last = next((delta.new or delta.old for delta in deltas), "")
+        seeds += lineage.read(git, [(path, git.ask("rev-parse", "--verify", "--quiet", f"HEAD:{path}") or last)])
+    found.trace(seeds)
+    return found
+
+
+def _trace_derived_lessons(found: Lineage, ids: set[str]) -> set[str]:
+    """Add the lessons that dotmem made from the notes to `found`, and return their ids.
+
+    A lesson that gained a note as evidence only later was not made from it, and one that a person edited is theirs.
+    """
+    by_id: dict[str, list[tuple[Key, Version]]] = {}
+    for key, version in lineage.read(found.git, [key for key in found.every_key() if key[0].startswith("lessons/")]):
+        by_id.setdefault(version.own_id, []).append((key, version))
+    derived = set()
+    for lesson_id, versions in by_id.items():
+        lessons = (version.note for _, version in versions)
+        if lesson_id not in ids and all(ids.intersection(each.evidence) and not each.by_person for each in lessons):
+            derived.add(lesson_id)
+            found.trace(versions)
+    return derived
+
+
+def _commit_tombstones(writer: Writer, ids: set[str], named: str, surveys: list[Lineage]) -> Eraser:
+    """Commit the change that takes the notes out of the work tree. It names only their ids."""
+    catalog, store = writer.catalog, writer.project.store
+    changed_copies = {copy.path for copy, unchanged in forget.copies(catalog, ids) if not unchanged}
+    entries = _living(writer, ids, named, surveys[0], changed_copies)
+    # A file without an id goes by its path, so another note may have one of these ids by now.
+    leaving = {entry.key for entry in entries}
+    known_as = {format.id_of(version.data, version.path) for found in surveys for version in found.versions.values()}
+    holders = {note_id: catalog.get(note_id) for note_id in ids | known_as}
+    eraser = Eraser(note_id for note_id, holder in holders.items() if holder is None or holder.key in leaving)
+    for note in _texts(writer, named, entries, surveys, changed_copies):
+        eraser.add(note, purging=True)
+    new_ids = sorted(ids - layout.read_ledger(store, layout.PURGED) or ids)
+    change = Change("purge", f"Purge {', '.join(new_ids)}", by_person=True)
+    change.files = forget.removal(writer, eraser, entries, catalog.select("1"))
+    # A file without an id of its own is known to other clones by a digest of each version.
+    versions = [version for found in surveys for version in found.certain.values()]
+    version_ids = {version.version_id for version in versions if named and version.own_id not in ids}
+    forget.add_to_ledger(change, writer, layout.FORGOTTEN, ids)
+    forget.add_to_ledger(change, writer, layout.PURGED, ids | version_ids)
+    writer.commit(change)
+    if named:
+        set_aside.discard(writer.project, named)
+    return eraser
+
+
+def _living(writer: Writer, ids: set[str], named: str, found: Lineage, changed_copies: set[str]) -> list[Entry]:
+    """Return the catalog's entries for the notes, whatever their files are called now."""
+    catalog, versions = writer.catalog, found.versions
+    paths = {delta.path for delta in writer.git.diff("", "HEAD") if (delta.path, delta.new) in versions}
+    entries = [entry for path in paths - changed_copies for entry in catalog.select("n.path = ?", path)]
+    return entries + [entry for each in ids if (entry := catalog.get(each)) and (entry.aged or each == named)]
+
+
+def _texts(
+    writer: Writer, named: str, entries: list[Entry], surveys: list[Lineage], changed_copies: set[str]
+) -> Iterator[Note]:
+    """Yield every version of the notes whose words are to be erased."""
+    leaving = {entry.key for entry in entries}
+    for found in surveys:
+        for version in found.versions.values():
+            holder = writer.catalog.get(version.own_id)
+            belongs_to_another = holder is not None and holder.key not in leaving  # as when a copy is purged
+            if version.path not in changed_copies and not belongs_to_another:
+                yield version.note
+    yield from (to_note(writer.catalog, entry) for entry in entries if entry.id == named)  # it may be uncommitted
+    if named:
+        yield from (format.read(data, path) for path, data in set_aside.files(writer.project, named).items())
+
+
+def _replacements(found: Lineage, eraser: Eraser, current: set[Key]) -> Replacements:
+    """The files of the last commit, `current`, are clean already. Leaving them alone means that only refs move."""
+    doomed = found.versions
+    replacements = Replacements({key: None for key in doomed if key not in current})
+    others = [key for key in found.every_key() if key[1] and key not in current and key not in doomed]
+    for (path, blob), data in zip(others, found.git.blobs([blob for _, blob in others]), strict=True):
+        if data and (cleaned := eraser.clean(path, data)) != data:
+            replacements.files[path, blob] = cleaned
+    for commit in found.commits:
+        if (message := eraser.clean_message(commit.message)) != commit.message:
+            replacements.messages[commit.sha] = message
+    return replacements
+
+
+def _drop_copies(writer: Writer) -> None:
+    for git in repositories(writer):
+        rewrite.drop_unreachable(git)
+    writer.workspace.release()
+    shutil.rmtree(writer.project.cache, ignore_errors=True)
+    writer.workspace.refresh()

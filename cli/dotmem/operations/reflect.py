@@ -1,0 +1,153 @@
+"""Reflection: on a range that a person names, or on the commits that the agent has just made."""
+
+import json
+import os
+from collections.abc import Iterable, Sequence
+
+from dotmem import folders
+from dotmem.cache.catalog import Catalog, Entry
+from dotmem.errors import InputError
+from dotmem.hook.main import wake_worker
+from dotmem.llm import client as models
+from dotmem.notes import dates, format
+from dotmem.notes.note import Note
+from dotmem.observe import novelty
+from dotmem.observe.batch import redactor_with_seen_secrets
+from dotmem.project import health
+from dotmem.project.background import log_and_skip_bugs
+from dotmem.project.checkout import Checkout
+from dotmem.project.registry import Project
+from dotmem.recall.workspace import Workspace
+from dotmem.store import history, layout
+from dotmem.store.change import Change
+from dotmem.upkeep.lessons import Lesson, strengthened
+from dotmem.writing.transaction import Writer, writing
+
+RECENT_COMMITS = 10  # what a bare `dotmem reflect` reads
+
+
+def _queue(project: Project) -> str:
+    return os.path.join(project.data, "to-reflect")
+
+
+def queued(project: Project, sha: str, folder: str, agent: str, session: str | None = None) -> tuple[str, str]:
+    """The path and content of the file that asks the worker to reflect on a commit."""
+    request = {"commit": sha, "folder": folder, "agent": agent, "session": session}
+    return os.path.join(_queue(project), sha[:7]), json.dumps(request)
+
+
+def after_commit(workspace: Workspace, sha: str) -> None:
+    """For git's post-commit hook. The worker does the reflecting, so a rebase of many commits starts only one."""
+    session = os.environ.get("CLAUDE_CODE_SESSION_ID")  # set when it is the agent that commits
+    path, content = queued(workspace.project, sha, workspace.project.here, "claude-code", session)
+    folders.private_dir(os.path.dirname(path))
+    folders.write_atomic(path, content)
+    wake_worker(workspace.project)
+
+
+def on_queued(workspace: Workspace) -> int:
+    project, written = workspace.project, 0
+    asked: dict[tuple[str, str, str | None], dict[str, str]] = {}
+    for path in (os.path.join(_queue(project), name) for name in folders.list_dir(_queue(project))):
+        item = folders.read_state(path)
+        source = (item.get("folder", ""), item.get("agent", ""), item.get("session", ""))
+        asked.setdefault(source, {})[path] = item.get("commit", "")
+    for (folder, agent, session), commits in asked.items():
+        checkout = Checkout(folder if os.path.isdir(folder) else project.root)
+        real = _newest_first(checkout, commits.values())
+        with log_and_skip_bugs(project, "A commit could not be reflected on"):
+            if real:
+                written += len(
+                    reflect(workspace, real, checkout=checkout, agent=agent, session=session, automatic=True)
+                )
+        for path in commits:
+            folders.remove(path)
+    return written
+
+
+def _newest_first(checkout: Checkout, shas: Iterable[str]) -> list[str]:
+    """By descent, since commits made within one second have the same date. Those that do not exist are left out."""
+    real = tuple(sha for sha in shas if sha.isalnum() and checkout.git("cat-file", "-t", sha))
+    walked = checkout.git("rev-list", "--date-order", "--max-count=1000", *real, "--").split() if real else []
+    return [sha for sha in walked if sha.startswith(real)]
+
+
+def reflect(
+    workspace: Workspace,
+    revisions: Sequence[str] = (),
+    *,
+    checkout: Checkout | None = None,
+    agent: str = "claude-code",
+    session: str | None = None,
+    automatic: bool = False,
+) -> list[Note]:
+    """The lessons written or strengthened."""
+    from dotmem.upkeep import reflection
+
+    checkout = checkout or workspace.project.checkout()
+    if revisions and not checkout.top:
+        raise InputError("This project is not under git, so it has no commits to name.")
+    redactor = redactor_with_seen_secrets(workspace.project, workspace.settings)
+
+    def recent(tip: str) -> list[str]:
+        return checkout.git("rev-list", f"--max-count={RECENT_COMMITS}", tip, "--").split()
+
+    commits = reflection.read_commits(checkout, redactor, revisions or recent("HEAD"))
+    shas = [commit.sha for commit in commits]
+    notes = workspace.read(lambda catalog: _notes_of(catalog, checkout, shas, open_ended=not revisions))
+    # One commit alone cannot show that it is the third try, so rules also see those just before it.
+    before = reflection.read_commits(checkout, redactor, recent(shas[0])) if automatic and shas else commits
+    wanted = {*shas, *(entry.id for entry in notes)}
+    lessons = [lesson for lesson in reflection.by_rules(before, notes) if wanted.intersection(lesson.evidence)]
+    worth_a_call = (commits or notes) and not (automatic and reflection.looks_routine(commits, notes))
+    origin = models.Origin(workspace.project, agent, session, automatic=automatic)
+    if worth_a_call and (model := models.choose(workspace.settings, origin)):
+        subject = "\n".join([*(commit.subject for commit in commits), *(entry.title for entry in notes)])
+        known = workspace.read(lambda _: novelty.related(workspace, subject, 8, ("lesson",)))
+        try:
+            lessons = reflection.by_model(model, checkout, redactor, commits, notes, known)
+        except models.ModelError as error:
+            health.record(workspace.project, "The model did not reflect, so rules did", error)
+    if not lessons:
+        return []
+    with writing(workspace) as writer:
+        return workspace.read(lambda _: _commit(writer, lessons, shas[0] if shas else ""), quick=True)
+
+
+def _notes_of(catalog: Catalog, checkout: Checkout, shas: list[str], *, open_ended: bool) -> list[Entry]:
+    """Those written at these commits, or on top of the one before while the work was not yet committed."""
+    parent = checkout.git("rev-parse", "--verify", "--quiet", f"{shas[-1]}^").strip() if shas else ""
+    prefixes = {sha[:7] for sha in (*shas, parent) if sha}
+    since = checkout.git("log", "-1", "--format=%ct", parent or shas[-1], "--").strip() if shas else ""
+    where = "n.created >= ? AND +n.type NOT IN ('lesson', 'session', 'summary')"
+    entries = catalog.select(where, dates.iso(int(since) - 86400) if since else "", limit=300)
+    return [entry for entry in entries if entry.commit[:7] in prefixes or (open_ended and not entry.commit)][:50]
+
+
+def _evidence_used(writer: Writer) -> list[set[str]]:
+    """That of each lesson there is or was: work is learned from once, even if a person has deleted the lesson."""
+    removed = [format.read(data, path) for path, data in history.removed_versions(writer.git, folder="lessons")]
+    present = writer.catalog.select("n.type = 'lesson'")
+    return [*(set(entry.evidence) for entry in present), *(set(note.evidence) for note in removed)]
+
+
+def _commit(writer: Writer, lessons: list[Lesson], commit: str) -> list[Note]:
+    used, redactor, catalog, author = _evidence_used(writer), writer.redactor, writer.catalog, writer.repo.person[0]
+    fresh: list[Lesson] = []
+    for lesson in (lesson for lesson in lessons if not any(evidence.issuperset(lesson.evidence) for evidence in used)):
+        if twin := next((other for other in fresh if novelty.same_claim(lesson.title, other.title)), None):
+            twin.evidence += lesson.evidence
+        else:
+            fresh.append(lesson)
+    change, notes = Change("reflect", "", trailers={"Code-Commit": commit}), []
+    for lesson in fresh:
+        known = catalog.get(lesson.repeats) or novelty.already_known(writer.workspace, lesson.title, "", ("lesson",))
+        note = strengthened(catalog, redactor, known, lesson.evidence) if known else lesson.note(redactor, author)
+        if note and note.id not in layout.read_ledger(writer.project.store, layout.FORGOTTEN):
+            notes.append(note)
+            change.put(note)
+    if notes:
+        change.subject = f"Lesson: {notes[0].title}"
+        change.list_notes(notes)
+        writer.commit(change)
+    return notes

@@ -1,0 +1,122 @@
+"""Bringing back a note that was aged, forgotten or deleted. A restored note never ages again."""
+
+import os
+
+from dotmem.cache.catalog import Entry
+from dotmem.errors import InputError, NotFoundError
+from dotmem.notes import format, summary
+from dotmem.notes.mentions import cited
+from dotmem.recall.workspace import Workspace
+from dotmem.store import history, layout, lineage, set_aside
+from dotmem.store.change import Change, write_file
+from dotmem.store.git import Delta
+from dotmem.store.merge import merge_lines
+from dotmem.writing.transaction import Writer, writing
+
+
+def restore(workspace: Workspace, name: str) -> Entry:
+    with writing(workspace) as writer:
+        if note_id := removed_id(writer, name):
+            return _restore_removed(writer, note_id)
+        entry = writer.catalog.resolve(name)
+        if not entry.aged:
+            raise InputError(f"{entry.id} has not been aged or forgotten. It is at {entry.path}.")
+        return restore_aged(writer, entry)
+
+
+def removed_id(writer: Writer, name: str) -> str:
+    """Return the id of the forgotten or deleted note that `name` is, or starts. A note in memory comes first."""
+    store = writer.project.store
+    removed = layout.read_ledger(store, layout.FORGOTTEN) | writer.removed_notes().removed
+    if name in removed and not writer.catalog.get(name):
+        return name
+    try:
+        writer.catalog.resolve(name)
+    except NotFoundError:
+        matches = [each for each in removed if name and each.startswith(name) and not writer.catalog.get(each)]
+        if len(matches) == 1:
+            return matches[0]
+    return ""
+
+
+def restore_aged(writer: Writer, entry: Entry) -> Entry:
+    path, original = _last_version(writer, entry.id)
+    change = _change(entry.id, path, original, writer)
+    holder = layout.read(writer.project.store, entry.summary_path) or b""
+    moving = {entry.id, *entry.sources}  # a summary takes its own sources back with it
+    change.files[entry.summary_path] = summary.without_restored(holder, entry.summary_path, moving)
+    writer.commit(change)
+    writer.tidy()
+    return writer.catalog.resolve(entry.id)
+
+
+def _restore_removed(writer: Writer, note_id: str) -> Entry:
+    store = writer.project.store
+    if note_id in layout.read_ledger(store, layout.PURGED):
+        raise InputError(f"{note_id} was purged, and that cannot be undone.")
+    uncommitted = set_aside.files(writer.project, note_id)
+    path, data = next(iter(uncommitted.items())) if uncommitted else _last_version(writer, note_id)
+    change = _change(note_id, path, data, writer)
+    returning = {note_id}
+    if forgetting := _forgetting_commit(writer, note_id):
+        returning |= cited(forgetting.message)
+        for delta in forgetting.deltas:
+            change.files = _undone(writer, delta) | change.files
+    change.files[layout.FORGOTTEN] = layout.ledger_bytes(layout.read_ledger(store, layout.FORGOTTEN) - returning)
+    if uncommitted:  # it was kept out of history for a reason, which may still hold
+        del change.files[path]
+        write_file(store, path, data)
+        set_aside.discard(writer.project, note_id)
+    writer.commit(change)
+    writer.take_in()
+    writer.tidy()
+    return writer.workspace.refresh().resolve(note_id)
+
+
+def _change(note_id: str, path: str, data: bytes, writer: Writer) -> Change:
+    if os.path.lexists(os.path.join(writer.project.store, path)):
+        raise InputError(f"{note_id} was at {path}, where another file is now. Rename that one first.")
+    note = format.parse(writer.redactor.redact(format.to_text(data)), path)
+    change = Change("restore", f"Restore: {note.title}", files={path: data}, by_person=True)
+    change.list_notes([note])
+    return change
+
+
+def _last_version(writer: Writer, note_id: str) -> tuple[str, bytes]:
+    """Return the note's path and newest content. That may be an edit made on another clone while it was removed."""
+    for path, data in history.removed_versions(writer.git):
+        if format.id_of(data, path) == note_id:
+            commits = history.log(writer.git, "HEAD", "--diff-filter=AM", "--date-order", paths=[path])
+            keys = [(delta.path, delta.new) for commit in commits for delta in commit.deltas]
+            for _, version in lineage.read(writer.git, keys):
+                if format.id_of(version.data, path) == note_id:
+                    return path, version.data
+            return path, data
+    raise NotFoundError(f"{note_id} is not in this clone's history. `dotmem sync` fetches all of it.")
+
+
+def _forgetting_commit(writer: Writer, note_id: str) -> history.Commit | None:
+    if note_id not in layout.read_ledger(writer.project.store, layout.FORGOTTEN):
+        return None
+    commits = history.log(writer.git, "HEAD", "-1", f"--grep=^Forget {note_id}\\(:\\|$\\)")
+    return commits[0] if commits else None
+
+
+def _undone(writer: Writer, delta: Delta) -> dict[str, bytes | None]:
+    """Undo what forgetting did to another note, as far as later changes to it allow.
+
+    Summaries stay as they are, since a restored note is a file of its own.
+    """
+    before = writer.git.blob(delta.old)
+    if before is None or not layout.is_note_path(delta.path) or layout.is_page(delta.path, before):
+        return {}
+    original = format.read(before, delta.path)
+    after, now = writer.git.blob(delta.new), layout.read(writer.project.store, delta.path)
+    if original.sources or delta.path in writer.blocked:
+        return {}
+    if now == after:
+        return {delta.path: before}
+    if after is None or now is None or format.read(now, delta.path).by_person:
+        return {}
+    merged = format.read(merge_lines(writer.git, "--ours", after, now, before), delta.path)
+    return {delta.path: format.render(merged.signed()).encode()}

@@ -1,0 +1,154 @@
+"""Turning memory on and off: for a project, and for the user's agents."""
+
+import os
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from dotmem.agents import git_hook, registry
+from dotmem.agents.installer import Plan, is_registered
+from dotmem.errors import InputError
+from dotmem.operations.reading import open_workspace
+from dotmem.operations.sync import sync
+from dotmem.project import copies, identity, ignore
+from dotmem.project import registry as projects
+from dotmem.project.checkout import git_dirs
+from dotmem.project.registry import STORE, Project
+from dotmem.store import create, layout, locks
+from dotmem.store.change import Change
+from dotmem.store.git import Git
+from dotmem.store.mirror import Mirror
+from dotmem.store.remote import checked_url
+from dotmem.writing.transaction import Writer, writing
+
+
+def choose_root(cwd: str, *, here: bool = False) -> str:
+    """The folder with the nearest store, or else the top of the main checkout."""
+    if not here and (lost := projects.lost(cwd)):
+        return lost.root
+    if not here and (nearest := projects.nearest_store(cwd)):
+        return nearest[0]
+    chain = projects.candidates(cwd)
+    home = os.path.realpath(Path.home())
+    top = chain[-1][0]
+    if not here and git_dirs(top) and top != home:
+        root = top
+    else:  # this folder, as the main checkout has it
+        root = next(root for root, twin in reversed(chain) if twin == chain[0][1])
+    if root in (home, os.path.dirname(root)):
+        raise InputError(f"{root} is not a project: its memory would take in every folder below it. Run this in one.")
+    return root
+
+
+def set_up_project(root: str, url: str = "") -> tuple[Project, list[str]]:
+    """Create, clone, restore or adopt the store. Returns a line for each thing that changed."""
+    store = os.path.join(root, STORE)
+    if os.path.islink(store) or os.path.isfile(store):
+        raise InputError(f"{store} is a symlink or a file. Move it away, or replace it with a real folder.")
+    create.check_git(root)
+    layout.check_format(store)
+    has_repository = os.path.lexists(os.path.join(store, ".git"))
+    former = None if has_repository else _to_restore(root, url)
+    cloning = not has_repository and not former
+    project = projects.find(root) if has_repository else None
+    lines: list[str] = []
+    if not project or project.root != root:
+        project = _adopt(root, lines) if has_repository else _create(root, url, former, lines)
+    create.configure(Git.of(store))
+    lines += ignore.add(root)
+    with open_workspace(project) as workspace:
+        if not locks.under_way(os.path.join(store, ".git")):
+            with writing(workspace, index=False, take_in=False) as writer:
+                _add_skeleton(writer)
+                writer.take_in()
+        if url and not cloning:
+            lines.append(f"Synced with {sync(workspace, url).url}")
+    return project, lines
+
+
+def _to_restore(root: str, url: str) -> Project | None:
+    """Return the deleted store that belongs in `root`. It goes to a new remote only if there is no doubt."""
+    former = projects.former(root)
+    if not former or former.root != root:
+        return None
+    if not url or checked_url(url) in Mirror(former.mirror).remote_urls():
+        return former
+    return former if identity.Folder(root).is_beyond_doubt(identity.read(former.data)) else None
+
+
+def _add_skeleton(writer: Writer) -> None:
+    store = Path(writer.project.store)
+    absent = {path: data for path, data in create.skeleton().items() if not os.path.lexists(store / path)}
+    if writer.git.blob(f"HEAD:{layout.FORMAT_FILE}") is None:
+        writer.commit(Change("init", "Start this project's memory", files=dict(absent)))
+    elif ".npmignore" in absent:
+        writer.commit(Change("init", "Keep memory out of npm packages", files={".npmignore": absent[".npmignore"]}))
+
+
+def _adopt(root: str, lines: list[str]) -> Project:
+    """Turn on a store that is already there. Of its git settings, only those that the user had before are trusted."""
+    store, key = os.path.join(root, STORE), projects.known_key(root)
+    known_settings = Mirror(Project(root, key).mirror).store_config if key else ""
+    if removed := create.disarm(store, known_settings):
+        lines.append(f"Moved {', '.join(removed)} from {store}/.git/config to config.before-dotmem")
+    lines.append(f"Adopted {store}")
+    if key:
+        return projects.adopt(root)
+    git = Git.of(store)
+    for orphan in projects.orphans():
+        mirror = Mirror(orphan.mirror)
+        if orphan.root == root and mirror.shares_history(git):  # the same memory, cloned again
+            create.leave_mirror(git, mirror)
+            return projects.adopt(root, orphan.key)
+    former = projects.former(root)
+    project = projects.adopt(root)
+    if former:  # another memory for the same project
+        copies.inherit_settings([former.key], project.key, project.name)
+    return project
+
+
+def _create(root: str, url: str, former: Project | None, lines: list[str]) -> Project:
+    store = os.path.join(root, STORE)
+    if former:  # also with a URL: notes that were never synced are only in the mirror
+        create.create(store, mirror=former.mirror)
+        lines.append(f"Restored {store} from the local mirror")
+        projects.restore_keys(former)
+        return projects.adopt(root, former.key)
+    create.create(store, url)
+    lines.append(f"{'Cloned' if url else 'Created'} {store}")
+    for orphan in projects.orphans():
+        if orphan.root == root:
+            lines.append(f"Left alone the memory of an earlier project at this path, in {orphan.mirror}")
+    return projects.adopt(root)
+
+
+def plan_agents(names: Sequence[str]) -> list[Plan]:
+    """For the agents named, or else those installed. Raises if a settings file cannot be parsed."""
+    return [
+        Plan(name, registry.AGENTS[name].registrations())
+        for name in names or registry.installed() or [registry.DEFAULT]
+    ]
+
+
+def unregister(names: Sequence[str]) -> list[str]:
+    plans = [Plan(name, []) for name in names or registry.AGENTS if is_registered(name)]
+    lines = [line for plan in plans for line in plan.carry_out()]
+    for project in () if names else projects.all_projects():
+        lines += git_hook.uninstall(project.checkout())
+    return lines
+
+
+def turn_off(project: Project) -> list[str]:
+    projects.disown(project)
+    return [
+        *git_hook.uninstall(project.checkout()),
+        f"Memory is off for {project.root}. Its notes stay in {project.store}",
+    ]
+
+
+def delete_private_data(project: Project) -> list[str]:
+    """Waiting events, the mirror, the log and the cache."""
+    with locks.acquire(project.data, "worker", 300):
+        shutil.rmtree(project.cache, ignore_errors=True)
+    shutil.rmtree(project.data, ignore_errors=True)
+    return [f"Deleted {project.data} and {project.cache}"]

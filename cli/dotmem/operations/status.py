@@ -1,0 +1,80 @@
+"""How a project's memory is doing."""
+
+import os
+from typing import Any
+
+from dotmem import folders
+from dotmem.agents import registry
+from dotmem.agents.installer import is_registered
+from dotmem.cache.catalog import Catalog
+from dotmem.cache.index import model
+from dotmem.doctor.agents import missing_programs
+from dotmem.errors import DotmemError
+from dotmem.events.spool import Spool
+from dotmem.llm import budget
+from dotmem.llm.client import Origin, describe_with_account
+from dotmem.notes import dates
+from dotmem.observe import kept_batches
+from dotmem.operations.sync import remote_of
+from dotmem.project import health
+from dotmem.recall.workspace import Workspace
+from dotmem.store import locks
+from dotmem.store.git import GitError
+from dotmem.store.remote import without_password
+from dotmem.worker.main import model_problem_path
+from dotmem.writing import hand_edits
+
+
+def search_mode(name: str) -> tuple[str, str]:
+    """`hybrid` and the model, or `keywords` and why there is no model."""
+    try:
+        ready = model.prepare(name, download=False)
+    except DotmemError as error:
+        return "keywords", folders.read_state(model_problem_path()).get(name, str(error))
+    return ("hybrid", name) if ready else ("keywords", "the embedding_model setting is none")
+
+
+def problems(catalog: Catalog) -> dict[str, str]:
+    """Each file that could not be understood or committed, with the line and the cause."""
+    found = {entry.path: entry.problem for entry in catalog.select("n.problem != '' AND NOT +n.aged", order="n.path")}
+    held = hand_edits.held_back(catalog.project).items()
+    return found | {
+        path: f"not committed: {why}"
+        for path, why in held
+        if os.path.lexists(os.path.join(catalog.project.store, path))
+    }
+
+
+def status(workspace: Workspace) -> dict[str, Any]:
+    project, settings = workspace.project, workspace.settings
+    counts = workspace.read(
+        lambda catalog: dict(catalog.db.execute("SELECT aged, count(*) FROM notes GROUP BY aged").fetchall())
+    )
+    mode, detail = search_mode(settings.embedding_model)
+    observer, account = describe_with_account(settings, Origin(project))
+    spent, paused = budget.spent_today(), budget.paused_until()
+    try:
+        remote = without_password(remote_of(project).url())
+    except GitError as error:
+        remote = f"unknown: {error}"
+    return {
+        "store": project.store,
+        "notes": counts.get(0, 0),
+        "aged_notes": counts.get(1, 0),
+        "pending_events": Spool(project.data).count(),
+        "failed_batches": len(kept_batches.kept(project)),
+        "observer": observer,
+        "observer_account": account or None,
+        "tokens_today": sum(spent.values()),
+        "upkeep_tokens_today": spent.get("upkeep", 0),
+        "daily_tokens": settings.daily_tokens,
+        "paused_until": dates.iso(paused) if paused else None,
+        "search": mode,
+        "search_detail": detail,
+        "agents": [name for name in registry.AGENTS if is_registered(name)],
+        "broken_hooks": missing_programs(),
+        "remote": remote or None,
+        "waiting_for": locks.under_way(os.path.join(project.store, ".git")) or None,
+        "last_failure": health.last_failure(project),
+        "problems": workspace.read(problems, quick=True),
+    }

@@ -1,1 +1,0 @@
-"""Whole operations, shared by every front end."""

@@ -1,0 +1,84 @@
+"""Files that people changed in the store: which may be committed, and how the commit describes them."""
+
+import os
+from collections.abc import Iterable
+
+from dotmem import folders
+from dotmem.cache.catalog import Catalog
+from dotmem.notes import format
+from dotmem.notes.note import MAX_BYTES
+from dotmem.privacy.redactor import Redactor
+from dotmem.project import health
+from dotmem.project.registry import Project
+from dotmem.store import layout, lineage
+from dotmem.store.change import Change
+from dotmem.store.git import Git
+from dotmem.store.lineage import Counterparts, Version
+from dotmem.text import count, decode
+
+MAX_ATTACHMENT = 10_000_000
+
+
+def block_reason(store: str, path: str, redactor: Redactor, purged: set[str]) -> str:
+    """Why a changed file must stay out of history, if it must."""
+    full = os.path.join(store, path)
+    if not layout.is_plain_path(store, path):
+        return "symlinks are not followed"
+    if not os.path.lexists(full) or os.path.isdir(full):
+        return ""
+    if not os.path.isfile(full):
+        return "it is not a regular file"
+    if redactor.is_secret_file(path) and not layout.is_note_path(path):
+        return "it is named like a credential file"
+    limit = MAX_BYTES if layout.is_note_path(path) else MAX_ATTACHMENT
+    try:
+        data = layout.read(store, path, limit + 1) or b""
+    except OSError as error:
+        return str(error.strerror)
+    if len(data) > limit:
+        return f"it is longer than {limit:,} bytes"
+    if redactor.find(path):
+        return "its name holds a secret. Rename it"
+    if path.encode(errors="ignore").decode() != path:
+        return "its name is not valid UTF-8. Rename it"
+    if findings := redactor.find(format.to_text(data) if len(data) <= MAX_BYTES else decode(data)):
+        return f"line {findings[0].line} holds a secret ({findings[0].kind}). Remove it, or `dotmem allow` the file"
+    if layout.is_note_path(path) and purged and Version(path, data).is_among(purged):
+        return "it was purged. If it is another note, rename the file and change its `id`"
+    return ""
+
+
+def moved_into(git: Git, store: str, held: Iterable[str], states: dict[str, str]) -> set[str]:
+    """The old names of held files. Committing half of such a rename would delete the note on other machines."""
+    new = [path for path in held if states[path][0] in "?A"]
+    arrivals = Counterparts(((path, ""), Version(path, layout.read(store, path, MAX_BYTES) or b"")) for path in new)
+    gone = [(path, f"HEAD:{path}") for path, state in states.items() if new and "D" in state]
+    removed = (old for _, old in lineage.read(git, gone))
+    return {old.path for old in removed if arrivals.of(old) or arrivals.of(old, old.resembles)}
+
+
+def held_back(project: Project) -> dict[str, str]:
+    """As of the last commit: each uncommitted file, with the reason."""
+    return folders.read_state(os.path.join(project.data, "held.json"))
+
+
+def report_held(project: Project, held: dict[str, str], redactor: Redactor) -> None:
+    held = {redactor.redact(path): reason for path, reason in held.items()}
+    if held != (before := held_back(project)):
+        for path in held.keys() - before.keys():
+            health.record(project, f".memory/{path} was not committed", held[path])
+        folders.write_state(os.path.join(project.data, "held.json"), held)
+
+
+def describe(catalog: Catalog, states: dict[str, str]) -> Change:
+    """A deleted note goes unnamed: people delete what they do not want to see again."""
+    lines = []
+    for path, state in list(states.items())[:200]:
+        verb = "Delete" if "D" in state else "Add" if state == "??" or "A" in state else "Edit"
+        entry = next(iter(catalog.select("n.path = ? AND NOT n.aged", path.encode(errors="replace").decode())), None)
+        name = "a note" if layout.is_note_path(path) else path
+        lines.append(f"{verb} {entry.type}: {entry.title} [{entry.id}]" if entry else f"{verb} {name}")
+    subject = f"Edit {count(len(states), 'file')} by hand"
+    if len(lines) == 1:
+        subject = lines[0].rpartition(" [")[0] or lines[0]
+    return Change("edit", subject, [f"- {line}" for line in lines], by_person=True)
