@@ -1,9 +1,15 @@
 import os
+import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from support.agents import AGENTS
+from support.clients import client
 from support.mock_model import MockModel
+from support.sharing import NOTE, OLD
+from support.world import Shop, run
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -44,8 +50,6 @@ def model():
 @pytest.fixture
 def bare_shop(tmp_path):
     """A project with no memory yet."""
-    from support.world import Shop
-
     shop = Shop(tmp_path / "shop")
     yield shop
     shop.settle()
@@ -62,3 +66,23 @@ def api(model, monkeypatch):
     for name, value in {"DOTMEM_OBSERVER": "api", "DOTMEM_BASE_URL": model.url, "ANTHROPIC_API_KEY": "dummy"}.items():
         monkeypatch.setenv(name, value)
     return model
+
+
+@pytest.fixture
+def remote(tmp_path):
+    run("git", "init", "-q", "--bare", tmp_path / "remote.git")
+    return tmp_path / "remote.git"
+
+
+@pytest.fixture
+def pair(shop, remote, tmp_path):
+    shop.add(NOTE, {"id": "other", "title": "Another note stays", "created": OLD})
+    shop.dotmem("sync", remote)
+    return shop, Shop(tmp_path / "laptop").init(remote)
+
+
+@pytest.fixture(params=AGENTS)
+def agent(request, bare_shop, model, monkeypatch):
+    """Each of the other vendors' real clients, with a user's own settings that point it at the scripted model."""
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")  # for pytest
+    return AGENTS[request.param](client(request.param), bare_shop, model)

@@ -34,7 +34,7 @@ def sentence(chance):
 
 def start_writer(folder, notes):
     command = [sys.executable, "-c", WRITER, str(folder), str(notes)]
-    return subprocess.Popen(command, cwd=Path(__file__).parents[1], stdout=subprocess.PIPE)
+    return subprocess.Popen(command, cwd=Path(__file__).parents[2], stdout=subprocess.PIPE)
 
 
 def test_our_reader_agrees_with_whoosh(hybrid):

@@ -3,9 +3,9 @@ import os
 import sys
 
 import anyio
-from mcp import Client, StdioServerParameters
 
 from dotmem.text import tokens
+from mcp import Client, StdioServerParameters
 from support.world import Shop
 
 
