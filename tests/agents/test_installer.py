@@ -16,7 +16,7 @@ MINE = '{"hooks": [{"type": "command", "command": "notify-send done"}]}'
 
 
 def install(name):
-    return Plan(name, registry.AGENTS[name].registrations()).carry_out()
+    return Plan(name, registry.setup_of(name).registrations()).carry_out()
 
 
 def uninstall(name):
@@ -161,7 +161,7 @@ def test_a_link_into_a_dotfiles_repository_stays_a_link(home):
 
 
 def test_a_change_made_while_init_runs_is_kept(home):
-    plan = Plan("gemini", registry.AGENTS["gemini"].registrations())
+    plan = Plan("gemini", registry.setup_of("gemini").registrations())
     write(home / GEMINI, {"theme": "dark"})
     plan.carry_out()
     assert json.loads((home / GEMINI).read_text()).keys() == {"theme", "hooks", "mcpServers"}

@@ -19,7 +19,7 @@ FILES = {"claude-code": ".claude/settings.json", "codex": ".codex/hooks.json", "
 
 
 def register(name):
-    Plan(name, registry.AGENTS[name].registrations()).carry_out()
+    Plan(name, registry.setup_of(name).registrations()).carry_out()
 
 
 def commands(home, name):

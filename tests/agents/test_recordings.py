@@ -4,7 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dotmem.events import actions, codex, gemini, opencode
+from dotmem.agents.codex import events as codex
+from dotmem.agents.gemini import events as gemini
+from dotmem.agents.opencode import events as opencode
+from dotmem.events import actions
 from dotmem.events import event as kinds
 from dotmem.events.own import is_own
 from dotmem.observe.redaction import screen
@@ -47,6 +50,7 @@ def test_the_hook_after_a_tool_call_imports_nothing_slow(shop, name):
     imports = run(python, "-X", "importtime", *rest, name, stdin=json.dumps({**call, "cwd": str(shop.root)})).stderr
     modules = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
     assert "dotmem.events.actions" in modules
+    assert not [module for module in modules if module.endswith((".setup", ".transcript", ".shell_syntax"))]
     assert not modules & {"re", "json", "typing", "pathlib", "subprocess", "site"}
 
 
@@ -155,6 +159,6 @@ VALUES = st.recursive(
 @pytest.mark.parametrize("module", [codex, gemini, opencode])
 @given(data=st.data(), value=VALUES)
 def test_no_field_is_trusted_to_have_its_usual_type(module, data, value):
-    payload = data.draw(st.sampled_from(payloads(module.__name__.rpartition(".")[2])))
+    payload = data.draw(st.sampled_from(payloads(module.__name__.split(".")[2])))
     event = module.read({**payload, data.draw(st.sampled_from(sorted(payload))): value})
     assert event is None or all(isinstance(text, str) for text in (event.text, event.output, event.cwd, *event.paths))

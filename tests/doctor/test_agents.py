@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from dotmem import folders
-from dotmem.agents.registry import AGENTS
+from dotmem.agents.registry import AGENTS, setup_of
 from dotmem.doctor import probe
 from dotmem.operations import setup
 
@@ -45,7 +45,7 @@ def test_an_installation_that_moved(doctor, monkeypatch, tmp_path, agent):
     with monkeypatch.context() as earlier:
         earlier.setattr(sys, "executable", str(tmp_path / "gone/python"))
         register(agent)
-    title = AGENTS[agent].TITLE
+    title = setup_of(agent).TITLE
     assert [(each.state, each.summary.removeprefix(f"{title}: ")) for each in doctor("agents", fix=True)] == [
         ("fixed", "the hooks failed"),
         ("fixed", "the MCP server failed"),

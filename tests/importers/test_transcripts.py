@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from dotmem.importers import transcript_files
+from dotmem.agents.claude_code import transcript as transcript_files
 from support.claude_mem import ClaudeMem
 from support.world import everything_under
 

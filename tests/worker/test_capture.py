@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dotmem import quickjson
+from dotmem.agents.registry import AGENTS, events_of
 from dotmem.events import spool
 from dotmem.events.event import Event
 from dotmem.events.own import is_own
 from dotmem.events.payload import flatten
-from dotmem.events.readers import READERS, reader
 from dotmem.events.spool import Spool
 from support.world import HOOK, RECORDINGS, everything_under, run, worker_processes
 
@@ -179,13 +179,13 @@ def _places(value):
         yield from _places(item)
 
 
-@pytest.mark.parametrize("agent", READERS)
+@pytest.mark.parametrize("agent", AGENTS)
 @given(data=st.data())
 def test_a_reader_survives_any_value_in_any_field(agent, data):
     payload = json.loads(data.draw(st.sampled_from((RECORDINGS / agent / "coding.jsonl").read_text().splitlines())))
     holder, key = data.draw(st.sampled_from(list(_places(payload))))
     holder[key] = data.draw(json_values)
-    if event := reader(agent).read(payload):
+    if event := events_of(agent).read(payload):
         assert is_own(event) in (True, False)
         assert {name: type(value) for name, value in vars(event).items()} == {
             name: type(value) for name, value in vars(Event("")).items()

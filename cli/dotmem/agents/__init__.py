@@ -1,1 +1,1 @@
-"""Registering dotmem with each agent, and taking that back."""
+"""The agents that dotmem works with, one folder each, and the installer that registers dotmem with them."""

@@ -1,20 +1,57 @@
-"""The agents that `init` can set up.
+"""The agents that dotmem works with. Each has one folder beside this file, and one line in `AGENTS`.
 
-Each is a module with `TITLE`, `ADVICE` (what the user must still do), `is_installed()` and `registrations()`.
+An agent's folder holds these modules:
+
+- `events` reads its hook payloads. It has `read(payload) -> Event | None`, `reply(payload, context, notice)`, and
+  `PROJECT_VARIABLE`: the environment variable, if any, that names the folder where the agent was started.
+- `setup` registers dotmem with it. It has `TITLE`, `ADVICE` (what the user must still do), `is_installed()` and
+  `registrations()`.
+- `transcript`, if dotmem can read the agent's transcripts.
+
+Every hook imports this module, so an agent's modules are imported only when they are asked for.
 """
 
-from types import ModuleType
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import ModuleType
 
-from dotmem.agents import claude_code, codex, gemini, opencode
+    from dotmem.events.payload import Payload
 
-AGENTS: dict[str, ModuleType] = {
-    "claude-code": claude_code,
-    "codex": codex,
-    "gemini": gemini,
-    "opencode": opencode,
+AGENTS = {
+    "claude-code": "dotmem.agents.claude_code",
+    "codex": "dotmem.agents.codex",
+    "gemini": "dotmem.agents.gemini",
+    "opencode": "dotmem.agents.opencode",
 }
 DEFAULT = "claude-code"
 
 
+def events_of(agent: str) -> "ModuleType":
+    """Return the module that reads an agent's hook payloads."""
+    return _import(agent, "events")
+
+
+def setup_of(agent: str) -> "ModuleType":
+    """Return the module that registers dotmem with an agent."""
+    return _import(agent, "setup")
+
+
 def installed() -> list[str]:
-    return [name for name, agent in AGENTS.items() if agent.is_installed()]
+    """Return the names of the agents that are on this machine."""
+    return [agent for agent in AGENTS if setup_of(agent).is_installed()]
+
+
+def sender(agent: str, payload: "Payload") -> str:
+    """Return the agent that really sent a payload to a hook that was registered for `agent`.
+
+    Codex can import Claude Code's hooks. If its events passed for Claude Code's, they would be sent to Claude.
+    """
+    transcript = str(payload.get("transcript_path")).replace("\\", "/").rpartition("/")[2]
+    from_codex = transcript.startswith("rollout-") or ("turn_id" in payload and "model" in payload)
+    if agent == "claude-code" and from_codex:
+        return "codex"
+    return agent
+
+
+def _import(agent: str, module: str) -> "ModuleType":
+    return __import__(f"{AGENTS[agent]}.{module}", fromlist=["__name__"])  # importlib is too slow to import in a hook

@@ -3,7 +3,7 @@ from contextlib import suppress
 
 import click
 
-from dotmem.agents.registry import AGENTS
+from dotmem.agents.registry import AGENTS, setup_of
 from dotmem.commands.import_ import say_sources
 from dotmem.commands.output import progress, say, say_changes
 from dotmem.errors import DotmemError
@@ -55,11 +55,11 @@ def command(agents: tuple[str, ...], url: str, here: bool, git_hook: bool) -> No
         mode, detail = search_mode(workspace.settings.embedding_model)
     if mode != "hybrid":
         say(("Search runs on keywords: ", "yellow"), detail)
-    for advice in filter(None, (AGENTS[plan.agent].ADVICE for plan in plans)):
+    for advice in filter(None, (setup_of(plan.agent).ADVICE for plan in plans)):
         say((advice, "yellow"))
     if workspace.settings.observer == "auto":
         say(_AUTO.format(tokens=workspace.settings.daily_tokens))
     say_sources(project)
-    titles = ", ".join(AGENTS[plan.agent].TITLE for plan in plans)
+    titles = ", ".join(setup_of(plan.agent).TITLE for plan in plans)
     next_step = f" Start a new session of {titles} and work as usual." if plans else ""
     say((f"Memory is on for {project.name}.", "bold"), next_step)

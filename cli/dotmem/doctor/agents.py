@@ -12,7 +12,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from dotmem import folders
-from dotmem.agents import claude_code, registry
+from dotmem.agents import registry
+from dotmem.agents.claude_code import setup as claude_code
 from dotmem.agents.document import Document, read
 from dotmem.agents.installer import Plan, is_registered
 from dotmem.agents.registration import GONE, OwnFile, Registration, Setting, is_our_hook, is_our_server
@@ -49,7 +50,7 @@ def check(context: CheckContext) -> Iterator[Finding]:
     for name in registry.installed():
         if name not in registered and not (plugin and name == "claude-code"):
             advice = f"`dotmem init --agent {name}` does that."
-            yield Finding("skipped", f"{registry.AGENTS[name].TITLE} is installed, but not set up", advice=advice)
+            yield Finding("skipped", f"{registry.setup_of(name).TITLE} is installed, but not set up", advice=advice)
 
 
 def missing_programs() -> dict[str, str]:
@@ -57,7 +58,7 @@ def missing_programs() -> dict[str, str]:
     missing = {}
     for name in filter(is_registered, registry.AGENTS):
         with suppress(InputError):  # `doctor` reports settings that cannot be read
-            for command in _wiring(name, registry.AGENTS[name].registrations()).hooks:
+            for command in _wiring(name, registry.setup_of(name).registrations()).hooks:
                 if path := _missing_program(command):
                     missing[name] = path
     return missing
@@ -76,7 +77,7 @@ def _missing_program(command: Command) -> str:
 
 
 def _registered(name: str, probe: Probe | None) -> Iterator[Finding]:
-    agent = registry.AGENTS[name]
+    agent = registry.setup_of(name)
     try:
         plan, wiring = Plan(name, agent.registrations()), _wiring(name, agent.registrations())
     except InputError as error:

@@ -11,9 +11,9 @@ from functools import cached_property
 from pathlib import Path
 
 from dotmem import processes
+from dotmem.agents.registry import events_of
 from dotmem.errors import DotmemError
 from dotmem.events import event as kinds
-from dotmem.events.readers import reader
 from dotmem.text import one_line
 
 SECONDS = 30
@@ -90,7 +90,9 @@ class Probe:
             ("prompt", "text"), "Hi"
         )
         payloads = ({**fields, "hook_event_name": name} for name in (*events, ""))
-        return json.dumps(next(each for each in payloads if (event := reader(agent).read(each)) and event.kind == kind))
+        return json.dumps(
+            next(each for each in payloads if (event := events_of(agent).read(each)) and event.kind == kind)
+        )
 
     def server(self, command: tuple[str, ...]) -> str:
         if command not in self._servers:

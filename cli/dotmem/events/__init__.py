@@ -1,1 +1,1 @@
-"""Each agent's hook payloads to one Event type, and the spool that holds events until they are written up."""
+"""The one Event type for all agents, helpers that read payloads, and the spool where events wait for the worker."""

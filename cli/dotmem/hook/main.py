@@ -8,11 +8,11 @@ import sys
 import time
 
 from dotmem import processes, quickjson, settings
+from dotmem.agents.registry import events_of, sender
 from dotmem.errors import DotmemError
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
 from dotmem.events.own import is_own
-from dotmem.events.readers import reader, sender
 from dotmem.events.spool import LONG_TURN, Spool
 from dotmem.hook.reminder_files import reminder_names
 from dotmem.project import auto_init
@@ -50,7 +50,7 @@ def main(arguments: list[str], installation: Installation = PACKAGE) -> None:
     context = notice = ""
     try:
         payload = _parse(data)
-        module = reader(agent := sender(agent, payload))
+        module = events_of(agent := sender(agent, payload))
         started_in = os.environ.get(module.PROJECT_VARIABLE, "")
         if not (event := module.read(payload)):
             return

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from dotmem import folders
-from dotmem.agents import claude_code
+from dotmem.agents.claude_code import setup, transcript
 from dotmem.events.payload import string, table
-from dotmem.importers import markdown, transcript_files
+from dotmem.importers import markdown
 from dotmem.importers.source import Job, Record
 from dotmem.project.registry import Project
 from dotmem.store import layout
@@ -19,10 +19,10 @@ _POINTER = re.compile(r"^\s*[-*] +\[[^\]\n]*\]\(([^)\n]+\.md)\).*\n?", re.MULTIL
 def found(project: Project) -> Path | None:
     settings = (
         Path(project.root, ".claude", "settings.local.json"),
-        claude_code.home() / "settings.json",
+        setup.home() / "settings.json",
     )
     chosen = (Path(string(folders.read_state(file).get("autoMemoryDirectory"))).expanduser() for file in settings)
-    usual = transcript_files.home() / transcript_files.slug(project.root) / "memory"
+    usual = transcript.home() / transcript.slug(project.root) / "memory"
     return next((folder for folder in (*chosen, usual) if folder.is_absolute() and recognises(folder)), None)
 
 

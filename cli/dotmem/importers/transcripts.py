@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from dotmem import settings
+from dotmem.agents.claude_code import transcript as transcript_files
+from dotmem.agents.claude_code.transcript import Transcript
 from dotmem.errors import InputError
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
 from dotmem.events.spool import Spool, safe_name
-from dotmem.importers import places, transcript_files
+from dotmem.importers import files, places
 from dotmem.importers.source import Job, Record
-from dotmem.importers.transcript_files import Transcript
 from dotmem.importers.transcript_notes import MARK, TranscriptObserver, batches, estimate
 from dotmem.llm import client as models
 from dotmem.observe.batch import Batch, assemble
@@ -27,14 +28,23 @@ STILL_RUNNING = 3600  # seconds since a transcript's last event within which its
 
 def found(project: Project) -> Path | None:
     home = transcript_files.home()
-    near = (transcript_files.opened(path) for path in home.glob(f"{transcript_files.slug(project.root)}*/*.jsonl"))
+    near = (_identify(path) for path in home.glob(f"{transcript_files.slug(project.root)}*/*.jsonl"))
     return home if any(each and places.own_folder(project, each.cwd) for each in near) else None
+
+
+def _identify(path: Path) -> Transcript | None:
+    """Return what a file is a transcript of, or None. A huge file with no line ends is not read."""
+    if not path.is_file() or not files.opening(path).startswith("{"):
+        return None
+    if path.stat().st_size > files.MAX_TEXT and b"\n" not in files.head(path, 10_000_000):
+        return None
+    return transcript_files.identify(path)
 
 
 def _transcripts(path: Path) -> Iterator[Transcript]:
     """Of one file, of one project's folder, or of the folder of all projects."""
     paths = [path] if path.is_file() else sorted([*path.glob("*.jsonl"), *path.glob("*/*.jsonl")])
-    return filter(None, map(transcript_files.opened, paths))
+    return filter(None, map(_identify, paths))
 
 
 def recognises(path: Path) -> bool:
@@ -84,7 +94,9 @@ def _unwritten(chosen: list[tuple[Transcript, str]], workspace: Workspace, job: 
         if safe_name(transcript.session) in captured or not all(isinstance(mark, int) for mark in marks):
             job.left_out["sessions that memory has already"] += 1
             continue
-        events, damaged = transcript_files.events(transcript)
+        for path in transcript.files():
+            files.check_size(path, files.MAX_STREAMED)
+        events, damaged = transcript_files.read(transcript)
         job.left_out["damaged lines"] += damaged
         events = _finished([event.replace(folder=folder) for event in events])
         done = max((mark for mark in marks if isinstance(mark, int)), default=0)

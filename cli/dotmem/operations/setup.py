@@ -125,7 +125,7 @@ def _create(root: str, url: str, former: Project | None, lines: list[str]) -> Pr
 def plan_agents(names: Sequence[str]) -> list[Plan]:
     """For the agents named, or else those installed. Raises if a settings file cannot be parsed."""
     return [
-        Plan(name, registry.AGENTS[name].registrations())
+        Plan(name, registry.setup_of(name).registrations())
         for name in names or registry.installed() or [registry.DEFAULT]
     ]
 

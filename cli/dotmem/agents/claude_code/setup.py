@@ -5,11 +5,10 @@ import shutil
 from pathlib import Path
 
 from dotmem import folders
-from dotmem.agents.registration import OwnFile, Registration, Setting, hook_settings, mcp_command
+from dotmem.agents.registration import READING_TOOLS, OwnFile, Registration, Setting, hook_settings, mcp_command
 
 TITLE = "Claude Code"
 ADVICE = ""
-READING_TOOLS = ("search", "timeline", "get_observations")
 
 
 def home() -> Path:

@@ -2,9 +2,9 @@
 
 import os
 
+from dotmem.agents.claude_code.events import EVENTS
 from dotmem.events import actions
 from dotmem.events import event as kinds
-from dotmem.events.claude_code import EVENTS
 from dotmem.events.event import Event
 from dotmem.events.payload import context_reply, flatten, string, table
 

@@ -1,0 +1,1 @@
+"""Claude Code: its hook payloads, its set-up and its transcripts."""

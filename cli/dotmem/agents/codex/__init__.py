@@ -1,0 +1,1 @@
+"""Codex: its hook payloads and its set-up."""

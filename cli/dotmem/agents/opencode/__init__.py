@@ -1,0 +1,1 @@
+"""OpenCode: what its plugin sends, and its set-up."""
