@@ -10,7 +10,7 @@ from dotmem.agents.opencode import events as opencode
 from dotmem.events import actions
 from dotmem.events import event as kinds
 from dotmem.events.own import is_own
-from dotmem.observe.redaction import screen
+from dotmem.observe.redaction import redact_events
 from dotmem.privacy.redactor import Redactor
 from support.agents import AGENTS, write
 from support.world import HOOK, RECORDINGS, run
@@ -123,7 +123,7 @@ def test_secret_files_are_recognised_in_each_agents_tools(tmp_path, tool, given,
         call = {"tool": tool, "args": given, "result": {"output": output, "metadata": {"exit": 0}}}
         event = opencode.read({"kind": "tool", "cwd": str(tmp_path), **call})
     assert "plum-orchard" in repr(event)
-    assert "plum-orchard" not in repr(screen([event], Redactor()))
+    assert "plum-orchard" not in repr(redact_events([event], Redactor()))
 
 
 def test_gemini_prompts_lose_the_context_that_was_injected():

@@ -6,7 +6,7 @@ Run with `python tests/benchmarks/redaction.py`.
 import time
 
 from dotmem.events.event import RUN, TOOL, Event
-from dotmem.observe.redaction import screen
+from dotmem.observe.redaction import redact_events
 from dotmem.privacy.redactor import Redactor
 
 SMALL, LARGE = 100_000, 1_000_000
@@ -52,13 +52,13 @@ def seconds(work, text):
 def main():
     redactor = Redactor()
 
-    def screen_command(text):
-        screen([Event(TOOL, action=RUN, text=f"make {text}", output=text, failed=True)], redactor)
+    def redact_command(text):
+        redact_events([Event(TOOL, action=RUN, text=f"make {text}", output=text, failed=True)], redactor)
 
-    print(f"{'input':26}{'redact 1 MB':>12}{'ratio':>7}{'screen 2 MB':>14}{'ratio':>7}")
+    print(f"{'input':26}{'redact 1 MB':>12}{'ratio':>7}{'command 2 MB':>14}{'ratio':>7}")
     for unit in UNITS:
         row = f"{unit[:20]!r:26}"
-        for work in (redactor.redact, screen_command):
+        for work in (redactor.redact, redact_command):
             work(unit * 3)  # compiles the patterns
             small, large = (seconds(work, unit * (size // len(unit))) for size in (SMALL, LARGE))
             row += f"{large:10.2f} s{large / max(small, 1e-6):7.1f}  "

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dotmem.events.event import ANSWER, EDIT, OTHER, PROMPT, READ, RUN, SEARCH, TOOL, Event
-from dotmem.observe.redaction import screen
+from dotmem.observe.redaction import redact_events
 from dotmem.privacy.output import DROPPED, drop_secret_files
 from dotmem.privacy.redactor import Redactor
 
@@ -30,8 +30,8 @@ def run(project, command):
     return Event(TOOL, action=RUN, text=command, output=shell(project, command), cwd=str(project))
 
 
-def parse_redacted(*events):
-    return screen(events, Redactor())
+def redacted(*events):
+    return redact_events(events, Redactor())
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ def parse_redacted(*events):
 def test_a_command_cannot_show_a_secret_file(project, command):
     event = run(project, command)
     assert "zebra42quux" in repr(event)
-    assert "zebra42quux" not in repr(parse_redacted(event))
+    assert "zebra42quux" not in repr(redacted(event))
 
 
 @pytest.mark.parametrize(
@@ -90,7 +90,7 @@ def test_a_command_cannot_show_a_secret_file(project, command):
 )
 def test_an_innocent_command_is_kept_whole(project, command):
     event = Event(TOOL, action=RUN, text=f"{command}\nmake", output="error: no cart", failed=True, cwd=str(project))
-    assert repr(parse_redacted(event)) == repr([event])
+    assert repr(redacted(event)) == repr([event])
 
 
 @pytest.mark.parametrize(
@@ -106,7 +106,7 @@ def test_an_innocent_command_is_kept_whole(project, command):
 )
 def test_a_tool_cannot_either_and_the_agent_cannot_repeat_it(project, fields):
     answer = Event(ANSWER, text="DEBUG is true and we use zebra42quux.")
-    tool, answer = parse_redacted(Event(TOOL, cwd=str(project), **fields), answer)
+    tool, answer = redacted(Event(TOOL, cwd=str(project), **fields), answer)
     assert "zebra42quux" not in repr(tool)
     assert answer.text == "DEBUG is true and we use [redacted]."
 
@@ -122,8 +122,8 @@ def test_only_the_secret_files_part_of_the_output_goes(project, command):
     assert DROPPED in kept
 
 
-def test_echoes_of_secrets_and_private_spans():
-    _, answer = parse_redacted(
+def test_repeats_of_secrets_and_private_spans():
+    _, answer = redacted(
         Event(PROMPT, text="password: hunter2x <private>Project Bluebird. Room b-4471</private> DB_PASSWORD=postgres"),
         Event(ANSWER, text="Tried `hunter2x` on postgres for project bluebird in b-4471", branch="fix/hunter2x"),
     )
@@ -132,7 +132,7 @@ def test_echoes_of_secrets_and_private_spans():
 
 
 def test_colour_codes_do_not_hide_a_secret():
-    assert parse_redacted(Event(PROMPT, text="\x1b[31mpass\x1b[mword=hunter2x"))[0].text == "password=[redacted]"
+    assert redacted(Event(PROMPT, text="\x1b[31mpass\x1b[mword=hunter2x"))[0].text == "password=[redacted]"
 
 
 @pytest.mark.parametrize(
@@ -146,7 +146,7 @@ def test_colour_codes_do_not_hide_a_secret():
     ],
 )
 def test_injected_text_is_stripped(text, kept):
-    assert parse_redacted(Event(PROMPT, text=text))[0].text == kept
+    assert redacted(Event(PROMPT, text=text))[0].text == kept
 
 
 PIECES = [
@@ -165,9 +165,9 @@ PIECES = [
 
 
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3)).map("".join), st.sampled_from([RUN, OTHER, EDIT]))
-def test_no_text_stops_the_screen_or_shields_a_secret(text, action):
+def test_no_text_stops_redaction_or_shields_a_secret(text, action):
     event = Event(TOOL, action=action, text=text, output=f"{text}\nDB_PASSWORD=hunter2x", paths=[text])
-    assert "hunter2x" not in repr(parse_redacted(event))
+    assert "hunter2x" not in repr(redacted(event))
 
 
 def test_everyday_values_and_code_are_not_taken_for_repeats():
@@ -175,7 +175,5 @@ def test_everyday_values_and_code_are_not_taken_for_repeats():
         TOOL, action=READ, paths=[".env"], output="PYTHON=python3\nLOG=utf-8\nAPI=/api/v1\nQUEUE=orders_v2"
     )
     text = "python3 decodes utf-8 from /api/v1 into orders_v2 after `import stripe`"
-    events = parse_redacted(
-        Event(PROMPT, text="<private>my Stripe account</private>"), settings, Event(ANSWER, text=text)
-    )
+    events = redacted(Event(PROMPT, text="<private>my Stripe account</private>"), settings, Event(ANSWER, text=text))
     assert events[-1].text == text

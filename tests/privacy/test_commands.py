@@ -8,7 +8,7 @@ from dotmem.events.event import ANSWER, OTHER, PROMPT, READ, RUN, SEARCH, TOOL, 
 from dotmem.notes.failures import headline
 from dotmem.observe import shell
 from dotmem.observe.batch import assemble
-from dotmem.observe.redaction import screen
+from dotmem.observe.redaction import redact_events
 from dotmem.privacy.redactor import Redactor
 
 
@@ -16,8 +16,8 @@ def run(command, output="", failed=False):
     return Event(TOOL, action=RUN, text=command, output=output, failed=failed)
 
 
-def parse_redacted(event):
-    return screen([event], Redactor())[0]
+def redacted(event):
+    return redact_events([event], Redactor())[0]
 
 
 @pytest.mark.parametrize(
@@ -41,12 +41,12 @@ def parse_redacted(event):
     ],
 )
 def test_only_error_lines_and_totals_are_kept(event, kept):
-    assert parse_redacted(event).output == kept
+    assert redacted(event).output == kept
 
 
 def test_a_traceback_keeps_its_headline():
     output = "Traceback (most recent call last):\n  x = 1\nKeyError: 'a'\n\nDuring handling\nValueError: no cart"
-    assert headline(parse_redacted(run("python a.py", output, failed=True)).output) == "ValueError: no cart"
+    assert headline(redacted(run("python a.py", output, failed=True)).output) == "ValueError: no cart"
 
 
 @pytest.mark.parametrize(
@@ -66,23 +66,21 @@ def test_a_traceback_keeps_its_headline():
     ],
 )
 def test_a_command_that_handles_a_secret_loses_its_arguments(command, kept):
-    assert parse_redacted(run(command)).text == kept
-    assert parse_redacted(Event(TOOL, action=OTHER, tool="Bash", text=command)).text == kept
+    assert redacted(run(command)).text == kept
+    assert redacted(Event(TOOL, action=OTHER, tool="Bash", text=command)).text == kept
 
 
 def test_what_such_a_command_printed_is_not_repeated():
     events = [run("op read op://db/admin", "Heron2211-Oak"), Event(ANSWER, text="I got Heron2211-Oak back.")]
-    assert screen(events, Redactor())[1].text == "I got [redacted] back."
+    assert redact_events(events, Redactor())[1].text == "I got [redacted] back."
 
 
 def test_a_tool_that_is_named_for_secrets_keeps_no_input():
-    assert (
-        parse_redacted(Event(TOOL, action=OTHER, tool="mcp__ops__put_secret", text="value: fish")).text == "[redacted]"
-    )
+    assert redacted(Event(TOOL, action=OTHER, tool="mcp__ops__put_secret", text="value: fish")).text == "[redacted]"
 
 
 def test_an_unclosed_tag_in_a_prompt_always_protects():
-    assert parse_redacted(Event(PROMPT, text="It shows <private> instead of Bluebird")).text == "It shows "
+    assert redacted(Event(PROMPT, text="It shows <private> instead of Bluebird")).text == "It shows "
 
 
 def test_output_that_an_earlier_version_carried_is_cut_down(shop, tmp_path):

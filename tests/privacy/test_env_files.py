@@ -4,7 +4,7 @@ import os
 import pytest
 
 from dotmem.events.event import READ, TOOL, Event
-from dotmem.observe.redaction import screen
+from dotmem.observe.redaction import redact_events
 from dotmem.privacy.env_files import EnvValues
 from dotmem.privacy.redactor import Redactor
 from dotmem.privacy.seen_secrets import SeenSecrets
@@ -53,9 +53,9 @@ def test_only_a_sure_secret_holds_an_existing_note_back(tmp_path):
 def test_no_digest_of_a_value_is_kept(tmp_path):
     content = "DB_PASSWORD=Heron2211-Oak"
     redactor = gate_with(tmp_path, {".env": content})
-    echoes = SeenSecrets(redactor)
-    screen([Event(TOOL, action=READ, paths=[".env"], output=content)], redactor, echoes)
-    assert echoes.state() == []
+    seen = SeenSecrets(redactor)
+    redact_events([Event(TOOL, action=READ, paths=[".env"], output=content)], redactor, seen)
+    assert seen.state() == []
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")

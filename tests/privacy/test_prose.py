@@ -2,7 +2,7 @@ import pytest
 
 from dotmem.privacy.redactor import Redactor
 
-GATE = Redactor()
+REDACTOR = Redactor()
 
 
 @pytest.mark.parametrize(
@@ -25,7 +25,7 @@ GATE = Redactor()
 )
 @pytest.mark.parametrize("secret", ["Heron2211-Oak", "Badger@2024", "W@lnutGr0ve"])
 def test_a_password_near_a_word_for_one_goes(place, secret):
-    assert GATE.redact(place.replace("§", secret)) == place.replace("§", "[redacted]")
+    assert REDACTOR.redact(place.replace("§", secret)) == place.replace("§", "[redacted]")
 
 
 @pytest.mark.parametrize(
@@ -33,7 +33,7 @@ def test_a_password_near_a_word_for_one_goes(place, secret):
     [("lösenordet är §", "sommar2024"), ("pw: §", "cedarfox9"), ("the PIN is §", "4821"), ("senha: §", "48291377")],
 )
 def test_a_weak_password_goes_when_it_is_given_as_the_value(place, secret):
-    assert GATE.redact(place.replace("§", secret)) == place.replace("§", "[redacted]")
+    assert REDACTOR.redact(place.replace("§", secret)) == place.replace("§", "[redacted]")
 
 
 @pytest.mark.parametrize(
@@ -59,12 +59,12 @@ def test_a_weak_password_goes_when_it_is_given_as_the_value(place, secret):
     ],
 )
 def test_talk_about_secrets_stays(text):
-    assert GATE.redact(text) == text
+    assert REDACTOR.redact(text) == text
 
 
 @pytest.mark.parametrize("text", ["Ask the <private> Bluebird team", "Met <private> in place of Bluebird"])
 def test_an_unclosed_tag_that_is_not_plainly_a_mention_protects(text):
-    assert "Bluebird" not in GATE.redact(text)
+    assert "Bluebird" not in REDACTOR.redact(text)
 
 
 def test_remember_says_what_it_removed(shop):

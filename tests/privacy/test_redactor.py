@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from dotmem.privacy.redactor import Finding, Redactor, fingerprint
 
-GATE = Redactor()
+REDACTOR = Redactor()
 BODY = "q7Zk2Lm9" + "Xw4Rt8Vb1Nc6" + "Hy3Jd5Fg0Ps2Ae7U"
 HEX = "9f8e7d6c" + "5b4a39281706f5e4" + "d3c2b1a0"
 BEGIN, END = (f"-----{word} RSA PRIVATE" + " KEY-----" for word in ("BEGIN", "END"))
@@ -130,14 +130,14 @@ ssh -i <private-key> host
 @pytest.mark.parametrize("token", TOKENS, ids=lambda token: token[:4])
 @pytest.mark.parametrize("place", ["use §.", '"a\\n§"', "-§"])
 def test_vendor_tokens(token, place):
-    assert GATE.redact(place.replace("§", token)) == place.replace("§", "[redacted]")
+    assert REDACTOR.redact(place.replace("§", token)) == place.replace("§", "[redacted]")
 
 
 @pytest.mark.parametrize("place", PLACES)
 @pytest.mark.parametrize("secret", ["hunter2x", BODY, "Tr0ub4dor!x", "s3cret.Pa55"], ids=range(4))
 def test_a_secret_goes_and_its_surroundings_stay(place, secret):
     place = place.replace("⏎", "\n")
-    assert GATE.redact(place.replace("§", secret)) == place.replace("§", "[redacted]")
+    assert REDACTOR.redact(place.replace("§", secret)) == place.replace("§", "[redacted]")
 
 
 @pytest.mark.parametrize(
@@ -168,12 +168,12 @@ def test_a_secret_goes_and_its_surroundings_stay(place, secret):
     ids=lambda value: value[:8],
 )
 def test_awkward_secrets(place, secret):
-    assert GATE.redact(place.replace("§", secret)) == place.replace("§", "[redacted]")
+    assert REDACTOR.redact(place.replace("§", secret)) == place.replace("§", "[redacted]")
 
 
 @pytest.mark.parametrize("text", ORDINARY)
 def test_ordinary_text_survives(text):
-    assert GATE.find(text) == []
+    assert REDACTOR.find(text) == []
 
 
 @pytest.mark.parametrize(
@@ -189,12 +189,12 @@ def test_ordinary_text_survives(text):
     ],
 )
 def test_private_spans(text, kept):
-    assert GATE.redact(text) == kept
+    assert REDACTOR.redact(text) == kept
 
 
 def test_a_false_match_can_be_allowed():
     text = "Title\n\nDB_PASS=hunter2x\nsecret: hunter3x"
-    assert GATE.find(text)[0] == Finding("assignment", 3, "hunter2x")
+    assert REDACTOR.find(text)[0] == Finding("assignment", 3, "hunter2x")
     assert Redactor(allowed=[fingerprint("hunter2x")]).redact(text) == text.replace("hunter3x", "[redacted]")
 
 
@@ -237,7 +237,7 @@ def test_secret_files(path):
     ],
 )
 def test_other_files(path):
-    assert not GATE.is_secret_file(path)
+    assert not REDACTOR.is_secret_file(path)
 
 
 PIECES = [*PLACES, *TOKENS[:3], BEGIN, END, "<private>", "</private>", "<pri", "vate>", "[redacted]", *"\"'\n =:@"]
@@ -246,12 +246,12 @@ PIECES = [*PLACES, *TOKENS[:3], BEGIN, END, "<private>", "</private>", "<pri", "
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=4), max_size=12))
 def test_redaction_is_idempotent_and_agrees_with_find(pieces):
     text = "".join(pieces).replace("§", "hunter2x")
-    redacted = GATE.redact(text)
-    assert GATE.find(redacted) == []
-    assert bool(GATE.find(text)) == (redacted != text)
+    redacted = REDACTOR.redact(text)
+    assert REDACTOR.find(redacted) == []
+    assert bool(REDACTOR.find(text)) == (redacted != text)
 
 
-def test_the_gate_loads_no_slow_module():
+def test_the_redactor_loads_no_slow_module():
     script = "import sys; old = set(sys.modules); import dotmem.privacy.redactor; print(*set(sys.modules) - old)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not {"dataclasses", "typing", "hashlib", "pathlib"} & set(loaded)
@@ -259,7 +259,7 @@ def test_the_gate_loads_no_slow_module():
 
 @pytest.mark.parametrize("text", ['jwt.sign(claims, "§")', "creds: admin:§", "login with admin / §", "vault login §"])
 def test_a_random_string_needs_no_label(text):
-    assert GATE.redact(text.replace("§", BODY)) == text.replace("§", "[redacted]")
+    assert REDACTOR.redact(text.replace("§", BODY)) == text.replace("§", "[redacted]")
 
 
 @pytest.mark.parametrize(
@@ -275,4 +275,4 @@ def test_a_random_string_needs_no_label(text):
     ],
 )
 def test_names_paths_and_addresses_are_not_random_strings(text):
-    assert GATE.redact(text) == text
+    assert REDACTOR.redact(text) == text

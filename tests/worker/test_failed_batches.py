@@ -77,7 +77,7 @@ def test_rules_write_when_the_drafts_cannot_become_notes(shop, paid, monkeypatch
 @pytest.mark.parametrize(
     "step",
     [
-        "observe.batch.screen",
+        "observe.batch.redact_events",
         "observe.rules.observe",
         "observe.writeup.to_notes",
         "observe.writeup.now_committed",
@@ -91,7 +91,7 @@ def test_a_batch_is_kept_until_the_bug_is_gone(shop, monkeypatch, step):
         flush(shop)
         flush(shop)
     assert (len(kept_batches.kept(shop.project)), Spool(shop.project.data).count(), titles(shop)) == (1, 0, [])
-    assert (TOKEN in everything_under(shop.project.data)) == step.endswith("screen")
+    assert (TOKEN in everything_under(shop.project.data)) == step.endswith("redact_events")
     flush(shop)
     assert titles(shop) == ["Raised the marmot limit to 40 a page"] and not kept_batches.kept(shop.project)
     assert TOKEN not in everything_under(shop.project.data, shop.store)

@@ -28,7 +28,7 @@ MISDATED = "misdated"  # a frontmatter key; each item is "DATE after DATE"
 
 def parse_redacted(redactor: Redactor, data: bytes, path: str) -> Note:
     """The note in a file, as it may be indexed and recalled."""
-    text, findings = redactor.split(format.to_text(data))
+    text, findings = redactor.redact_and_report(format.to_text(data), stored=True)
     note = format.parse(text, path)
     if findings:
         return replace(note, problem=f"line {findings[0].line}: holds a secret ({findings[0].kind})")

@@ -14,7 +14,7 @@ from dotmem.events import event as kinds
 from dotmem.events.event import Event
 from dotmem.notes.session import SessionSummary
 from dotmem.observe import output, shell
-from dotmem.observe.redaction import screen
+from dotmem.observe.redaction import redact_events
 from dotmem.privacy.redactor import Redactor
 from dotmem.privacy.seen_secrets import SeenSecrets
 from dotmem.project.registry import Project
@@ -109,7 +109,7 @@ def redactor_with_seen_secrets(project: Project, settings: Settings) -> Redactor
     paths = [carry_path(project, session) for session in folders.list_dir(carry_folder(project))]
     for path in sorted(paths, key=stamp)[-_RECENT_SESSIONS:]:
         with suppress(TypeError, ValueError):
-            redactor.further.append(SeenSecrets(redactor, folders.read_state(path).get("echoes", ())).remove)
+            redactor.extra_passes.append(SeenSecrets(redactor, folders.read_state(path).get("echoes", ())).remove)
     return redactor
 
 
@@ -123,7 +123,7 @@ def assemble(project: Project, redactor: Redactor, raw: Sequence[Event], carried
         earlier, start, echoes = [], 0, SeenSecrets(redactor)
     # Earlier versions carried whole output.
     earlier = [event.replace(output=output.essentials(event)) for event in earlier]
-    parse_redacted = [_localized(project, event) for event in screen(raw, redactor, echoes)]
+    parse_redacted = [_localized(project, event) for event in redact_events(raw, redactor, echoes)]
     return Batch([*earlier, *parse_redacted], start, echoes.state())
 
 

@@ -16,16 +16,16 @@ from dotmem.text import printable
 _INJECTED = ("hook_context", "system-reminder", "dotmem-memory")
 
 
-def screen(events: Sequence[Event], redactor: Redactor, echoes: SeenSecrets | None = None) -> list[Event]:
+def redact_events(events: Sequence[Event], redactor: Redactor, seen: SeenSecrets | None = None) -> list[Event]:
     """Return the same events without their secrets, and with only the essentials of their output.
 
     It takes two passes, because an agent repeats what it has seen: a value is known for a secret in one place, and
     taken out of every other. That is why output is searched for secrets before it is thrown away.
     """
-    echoes = echoes or SeenSecrets(redactor)
-    first_pass = _FirstPass(redactor, echoes)
-    parse_redacted = [first_pass.screen(event) for event in events]
-    return [_map_texts(event, echoes.remove) for event in parse_redacted]
+    seen = seen or SeenSecrets(redactor)
+    first_pass = _FirstPass(redactor, seen)
+    redacted = [first_pass.redact(event) for event in events]
+    return [_map_texts(event, seen.remove) for event in redacted]
 
 
 def _map_texts(event: Event, change: Callable[[str], str]) -> Event:
@@ -51,47 +51,47 @@ def _strip_injected(text: str) -> str:
 
 
 class _FirstPass:
-    """Takes out what each event shows to be secret, and tells `echoes` of it."""
+    """Takes out what each event shows to be secret, and tells `seen` of it."""
 
-    def __init__(self, redactor: Redactor, echoes: SeenSecrets) -> None:
-        self._gate = redactor
-        self._echoes = echoes
+    def __init__(self, redactor: Redactor, seen: SeenSecrets) -> None:
+        self._redactor = redactor
+        self._seen = seen
         self._copies: set[str] = set()  # The paths that this batch's commands have copied secret files to.
         self._cwd = ""
 
-    def screen(self, event: Event) -> Event:
+    def redact(self, event: Event) -> Event:
         self._cwd = event.cwd
         event = _clean(event)
         if event.kind == PROMPT:
             event = event.replace(text=self._without_private_spans(event.text))
         elif output.is_command(event):
-            event = self._screen_command(event)
+            event = self._redact_command(event)
         elif event.kind == TOOL:
-            event = self._screen_tool(event)
+            event = self._redact_tool(event)
         event = event.replace(text=self._without_files(event.text), output=self._without_files(event.output))
-        event = _map_texts(event, self._redact)
+        event = _map_texts(event, self._redact_text)
         if event.kind != TOOL:
             return event
         event = event.replace(output=output.essentials(event))
         return event.replace(text=passwords.remove_unlabelled(event.text))
 
-    def _redact(self, text: str) -> str:
-        text, findings = self._gate.redact_and_report(text)
-        self._echoes.add_findings(findings)
+    def _redact_text(self, text: str) -> str:
+        text, findings = self._redactor.redact_and_report(text)
+        self._seen.add_findings(findings)
         return text
 
     def _without_private_spans(self, text: str) -> str:
         """In a prompt every tag counts, even one that reads like a mention: nobody is there to be told otherwise."""
         for start, end in tags.spans(text, "private"):
             if tags.is_mention(text, start, end):
-                self._echoes.add_findings([Finding(PRIVATE, 1, text[start:end])])
+                self._seen.add_findings([Finding(PRIVATE, 1, text[start:end])])
                 return text[:start]
         return text
 
     def _without_files(self, text: str) -> str:
         kept, dropped = split_secret_files(self._is_secret_file, text)
         if dropped:
-            self._echoes.add_file(dropped)
+            self._seen.add_file(dropped)
         return kept
 
     def _locate(self, path: str) -> str:
@@ -101,46 +101,46 @@ class _FirstPass:
 
     def _is_secret_file(self, path: str) -> bool:
         full = self._locate(path)
-        if self._gate.is_secret_file(path) or full in self._copies:
+        if self._redactor.is_secret_file(path) or full in self._copies:
             return True
         # In `~/.docker`, the name `config.json` is enough.
-        return os.path.isfile(full) and self._gate.is_secret_file(os.path.realpath(full))
+        return os.path.isfile(full) and self._redactor.is_secret_file(os.path.realpath(full))
 
-    def _screen_command(self, event: Event) -> Event:
+    def _redact_command(self, event: Event) -> Event:
         # Private spans go first, as the parser would take their tags for redirections.
         script = event.text
-        findings = self._gate.find(script)
-        self._echoes.add_findings(findings)
+        findings = self._redactor.find(script)
+        self._seen.add_findings(findings)
         if any(finding.kind == PRIVATE for finding in findings):
-            script = self._redact(script)
+            script = self._redact_text(script)
         verdict = shell.examine(script, event.cwd, self._is_secret_file)
         self._copies.update(map(self._locate, verdict.copies))
-        self._echoes.add_passwords("\n".join(verdict.removed))
+        self._seen.add_passwords("\n".join(verdict.removed))
         if verdict.touches_file:
-            self._echoes.add_file("\n".join([event.output, *(text for text in verdict.removed if "=" in text)]))
+            self._seen.add_file("\n".join([event.output, *(text for text in verdict.removed if "=" in text)]))
         elif verdict.hides_output and len(event.output.split()) == 1:
-            self._echoes.add_file(event.output.strip("\"' \n"))
+            self._seen.add_file(event.output.strip("\"' \n"))
         if not verdict.hides_output:
             return event.replace(text=verdict.text)
-        self._echoes.add_passwords(event.output)
+        self._seen.add_passwords(event.output)
         return event.replace(text=verdict.text, output="\n".join(output.commit_lines(event)))
 
-    def _screen_tool(self, event: Event) -> Event:
+    def _redact_tool(self, event: Event) -> Event:
         text = event.text
         named = next(filter(self._is_secret_file, _input_values(text)), "") if event.action == OTHER else ""
         if named:
-            self._echoes.add_file(text.replace(named, "").replace("\\n", "\n"))
+            self._seen.add_file(text.replace(named, "").replace("\\n", "\n"))
             text = f"{named}: {DROPPED}"
         elif any(map(self._is_secret_file, event.paths)):
             if text and event.action in (EDIT, OTHER):
-                self._echoes.add_file(text)
+                self._seen.add_file(text)
                 text = DROPPED
         elif event.action == OTHER and shell.names_credential(event.tool):  # such as mcp__vault__write_secret
-            self._echoes.add_passwords(f"{text}\n{event.output}")
+            self._seen.add_passwords(f"{text}\n{event.output}")
             return event.replace(text=REDACTED, output="")
         else:
             return event
-        self._echoes.add_file(event.output)
+        self._seen.add_file(event.output)
         return event.replace(text=text, output="")
 
 

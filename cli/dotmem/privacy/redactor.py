@@ -53,31 +53,30 @@ class Redactor:
         self._files = tuple(files)
         self._allowed = frozenset(allowed)
         self.env = env or EnvValues(list)
-        self.further: list[Callable[[str], str]] = []  # more that `redact` takes out
+        self.extra_passes: list[Callable[[str], str]] = []  # more that `redact` takes out
 
     def redact(self, text: str) -> str:
         """Return new text as it may be kept: secrets become `[redacted]`, and private spans vanish."""
         return self.redact_and_report(text)[0]
 
-    def redact_and_report(self, text: str) -> tuple[str, list[Finding]]:
-        """Return what `redact` does, and what it took out."""
-        text, findings = self._split(text, is_new=True)
-        for remove in self.further:
+    def redact_and_report(self, text: str, *, stored: bool = False) -> tuple[str, list[Finding]]:
+        """Return the redacted text, and what was taken out of it.
+
+        A `stored` text is one that is already written, such as a note. A finding holds its file back, so only what is
+        surely secret counts: not the `.env` values that may be mere settings, and not `extra_passes`.
+        """
+        text, findings = self._split(text, is_new=not stored)
+        if stored:
+            return text, findings
+        for remove in self.extra_passes:
             before, text = text, remove(text)
             if text != before:
                 findings.append(Finding(REPEATED, 1, ""))
         return text, findings
 
     def find(self, text: str) -> list[Finding]:
-        """Return the secrets in a text that is already written, such as a note. Lines count from 1.
-
-        A finding holds a file back, so this passes over the `.env` values that may be mere settings.
-        """
-        return self.split(text)[1]
-
-    def split(self, text: str) -> tuple[str, list[Finding]]:
-        """Return the text without what `find` finds, and the findings."""
-        return self._split(text, is_new=False)
+        """Return the secrets in a stored text. Lines count from 1."""
+        return self.redact_and_report(text, stored=True)[1]
 
     def _split(self, text: str, *, is_new: bool) -> tuple[str, list[Finding]]:
         findings: list[Finding] = []

@@ -28,7 +28,7 @@ class SeenSecrets:
     """
 
     def __init__(self, redactor: Redactor, known: Sequence[Any] = ()) -> None:
-        self._gate = redactor
+        self._redactor = redactor
         self._salt, *entries = known or [os.urandom(8).hex()]
         self._values: dict[str, tuple[int, int]] = {}
         self._lengths: dict[int, set[int]] = defaultdict(set)  # by a few bits of a value's first characters
@@ -58,7 +58,7 @@ class SeenSecrets:
 
     def add_file(self, content: str) -> None:
         """Its secrets, and any value that is not a plain word or an everyday setting."""
-        self.add_findings(self._gate.find(content))
+        self.add_findings(self._redactor.find(content))
         values = ["".join(groups) for groups in re.findall(_VALUE, content)]
         values += re.findall(r"(?m)^(?: *\d+[\t→]|[+-])?([^\s=:()]++=*)$", content)
         for value in values:
@@ -67,7 +67,7 @@ class SeenSecrets:
 
     def add_passwords(self, text: str) -> None:
         """Learn from what a command that handles secrets was given or printed, where a secret needs no label."""
-        self.add_findings(self._gate.find(text))
+        self.add_findings(self._redactor.find(text))
         for start, end in passwords.unlabelled(text):
             self._add(text[start:end])
 
@@ -92,7 +92,7 @@ class SeenSecrets:
         return 0
 
     def _add_private(self, content: str) -> None:
-        self.add_findings(finding for finding in self._gate.find(content) if finding.kind != PRIVATE)
+        self.add_findings(finding for finding in self._redactor.find(content) if finding.kind != PRIVATE)
         self._add_unusual_words(content)
         for name in re.findall(_NAME, content):
             self._add(name, any_case=False)  # or a private mention of Stripe would blank `import stripe`
@@ -106,7 +106,7 @@ class SeenSecrets:
                 self._add(word)
 
     def _add(self, value: str, *, any_case: bool = True) -> None:
-        if self._gate.env.is_in(value):  # A digest lets a weak password be guessed, and these need none.
+        if self._redactor.env.is_in(value):  # A digest lets a weak password be guessed, and these need none.
             return
         if _SHORTEST <= len(value) <= _LONGEST and value not in REDACTED and re.search(r"\w", value):
             self._remember(self._digest(value.lower() if any_case else value), _bucket(value[:_SHORTEST]), len(value))
