@@ -1,16 +1,25 @@
 """Forgetting takes one note and no other, can be undone, and a purge leaves nothing or says what it left."""
 
 import json
+import re
+import shutil
 import time
 
 import pytest
 
-from dotmem.operations import purge
+from dotmem.errors import DotmemError
+from dotmem.events.event import ANSWER, Event
+from dotmem.events.spool import Spool
+from dotmem.observe import kept_batches
+from dotmem.observe.batch import Draft, WriteUp
+from dotmem.operations import purge, setup
 from dotmem.operations.age import age
 from dotmem.operations.forget import forget
+from dotmem.operations.reading import open_workspace
 from dotmem.operations.reflect import reflect
 from dotmem.operations.restore import restore
 from dotmem.operations.sync import sync
+from dotmem.project import registry as projects
 from dotmem.worker.main import flush
 from support.sharing import NOTE, OLD, converge, do, edit
 from support.world import Shop, everything_under, run
@@ -208,6 +217,58 @@ def test_a_purge_cleans_waiting_events_and_keeps_the_rest_of_them(shop, home):
     do(shop, purge.purge, "pool")
     [event] = home.rglob("*.prompt")
     assert json.loads(event.read_text())["text"] == "Please add refunds to the cart."
+
+
+@pytest.mark.parametrize("broken", ["worker.drain.assemble", "worker.drain.commit_for"])
+def test_a_purge_cleans_kept_batches_and_a_retry_does_not_bring_the_note_back(shop, home, monkeypatch, broken):
+    shop.add(NOTE)
+    shop.session().prompt("Pool connections leak marmots. Please add refunds to the cart.")
+    shop.session().edit("shop/cart.py", "a", "b")
+    answer = Event(
+        ANSWER, text="Raised the limit on refunds to 40 a page.", session="s1", agent="claude-code", time=time.time()
+    )
+    Spool(shop.project.data).append(answer)
+    drafts = [Draft("bugfix", NOTE["title"], ["Gnus"]), Draft("feature", "The cart has refunds")]
+    with monkeypatch.context() as patch:
+        patch.setattr("dotmem.observe.rules.observe", lambda *_: WriteUp(drafts, None))
+        patch.setattr(f"dotmem.{broken}", None)
+        do(shop, flush)
+    assert "marmots" in everything_under(kept_batches.folder_of(shop.project))
+    do(shop, purge.purge, "pool")
+    assert "marmots" not in everything_under(shop.store, home)
+    do(shop, flush)
+    assert not kept_batches.kept(shop.project)
+    [note] = [note for note in shop.notes() if note["type"] != "session"]
+    assert "refunds" in note["title"] and "Gnus" not in work_tree(shop)
+
+
+def copy_of(shop, folder):
+    return setup.set_up_project(str(shutil.copytree(shop.root, folder)))[0]
+
+
+@pytest.mark.parametrize("note", [NOTE, {"id": "pool", "title": "marmots"}])
+def test_a_purge_names_a_copy_of_the_project_until_it_is_purged_there_too(shop, home, tmp_path, note):
+    earlier = copy_of(shop, tmp_path / "earlier")
+    shop.add(note)
+    copy = copy_of(shop, tmp_path / "copy")
+    for _ in range(2):
+        with pytest.raises(DotmemError, match=re.escape(copy.root)) as failure:
+            do(shop, purge.purge, "pool")
+        assert earlier.root not in str(failure.value)
+    with open_workspace(copy) as workspace:
+        purge.purge(workspace, "pool")
+    assert "marmots" not in everything_under(shop.store, copy.store, home)
+
+
+@pytest.mark.parametrize("end", [lambda copy: shutil.rmtree(copy.root), projects.disown], ids=["deleted", "off"])
+def test_a_purge_names_what_is_left_of_a_copy(shop, home, tmp_path, end):
+    shop.add(NOTE)
+    end(copy_of(shop, tmp_path / "copy"))
+    failure = shop.dotmem("forget", "pool", "--purge", "-y", code=1).stderr
+    for folder in re.search(r": delete (.+) and (.+)", failure).groups():
+        shutil.rmtree(folder)
+    assert "marmots" not in everything_under(shop.store, home)
+    shop.dotmem("forget", "pool", "--purge", "-y")
 
 
 @pytest.mark.parametrize("state", ["live", "aged", "new"])

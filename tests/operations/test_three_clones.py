@@ -1,28 +1,42 @@
-"""Three clones at random work always end on one tree, with no note lost and none resurrected."""
+"""Clones at random work always end on one tree, with no note lost and none resurrected.
 
+There are three at the start. They are also copied, restored from their mirrors, squashed and replaced by shallow clones.
+"""
+
+import copy
 import os
 import random
+import shutil
 import time
 
 import pytest
 
+from dotmem.errors import DotmemError
 from dotmem.notes import dates
 from dotmem.operations import purge
 from dotmem.operations.age import age
 from dotmem.operations.forget import forget
+from dotmem.operations.recover import recover
 from dotmem.operations.restore import restore
 from dotmem.operations.save import Request, save
 from dotmem.operations.sync import sync
+from dotmem.worker.main import flush
+from support.sharing import do
 from support.world import Shop, run
 
 SEEDS = range(40 if os.environ.get("DOTMEM_TEST_LONG") else 3)
+MAX_CLONES = 4
 
 
 class Story:
     """Keeps what must hold at the end. Every text has a word of its own, so that it can be traced."""
 
-    def __init__(self, rng):
+    def __init__(self, rng, folder):
         self.rng = rng
+        self.folder = folder
+        self.remote = folder / "remote.git"
+        run("git", "init", "-q", "--bare", self.remote)
+        self.clones = [Shop(folder / name).init(self.remote) for name in "abc"]
         self.words = {}  # by note
         self.restored = set()
         self.forgotten, self.deleted, self.edited, self.purged = set(), set(), set(), set()
@@ -72,7 +86,12 @@ class Story:
 
     def purge(self, clone, workspace):
         if entry := self.pick(workspace):
-            purge.purge(workspace, entry.id)
+            try:
+                purge.purge(workspace, entry.id)
+            except DotmemError as error:  # a copy of the project has the text until it syncs
+                places = [line for line in str(error).splitlines() if line.startswith("  ")]
+                if not places or not all("copy of this project" in place for place in places):
+                    raise
             self.purged.add(entry.id)
 
     def restore(self, clone, workspace):
@@ -85,12 +104,39 @@ class Story:
     def sync(self, clone, workspace):
         sync(workspace, confirm=lambda: True)
 
+    def copy_folder(self, clone, workspace):
+        """The original goes on too, unless there are enough clones. Edits that are not yet committed are in both."""
+        twin = copy.copy(clone)
+        twin.root = shutil.copytree(clone.root, self.folder / self.word())
+        twin.store = twin.root / ".memory"
+        self.clones.append(twin.init())
+        if len(self.clones) > MAX_CLONES:
+            self.clones.remove(clone)
+
+    def delete_store(self, clone, workspace):
+        flush(workspace)  # the mirror has only what was committed
+        shutil.rmtree(clone.store)
+        clone.init()
+
+    def squash(self, clone, workspace):
+        clone.store_git("checkout", "-q", "--orphan", "squashed")
+        clone.store_git("commit", "-qam", "Squash")
+        clone.store_git("branch", "-M", "main")
+        recover(workspace)
+
+    def clone_shallowly(self, clone, workspace):
+        """The clone hands in its work, and a shallow one takes its place."""
+        self.sync(clone, workspace)
+        shallow = Shop(self.folder / self.word())
+        shallow.git("clone", "-q", "--depth=1", self.remote.as_uri(), ".memory")
+        self.clones[self.clones.index(clone)] = shallow.init()
+
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_three_clones_converge(tmp_path, seed):
-    story, remote = Story(rng := random.Random(seed)), tmp_path / "remote.git"
-    run("git", "init", "-q", "--bare", remote)
-    clones = [Shop(tmp_path / name).init(remote) for name in "abc"]
+    rng = random.Random(seed)
+    story = Story(rng, tmp_path)
+    clones, remote = story.clones, story.remote
     steps = {
         story.save: 2,
         story.observe: 4,
@@ -102,10 +148,18 @@ def test_three_clones_converge(tmp_path, seed):
         story.restore: 1.5,
         story.sync: 8,
     }
-    plan = [(step, rng.choice(clones)) for step in rng.choices(list(steps), list(steps.values()), k=40)]
-    for step, clone in [*plan, *((story.sync, clone) for clone in clones * 2)]:
+    upheavals = [story.copy_folder, story.delete_store, story.squash, story.clone_shallowly]
+    steps |= dict.fromkeys(upheavals, 0.5)
+    plan = rng.choices(list(steps), list(steps.values()), k=34)
+    for step in upheavals:  # each at least once, when there is something to lose
+        plan.insert(rng.randint(10, len(plan)), step)
+    for step in plan:
+        clone = rng.choice(clones)
+        print(step.__name__, clone.root.name)  # pytest shows the story if it ends badly
         with clone.workspace() as workspace:
             step(clone, workspace)
+    for clone in clones * 2:
+        do(clone, sync, confirm=lambda: True)
 
     assert len({clone.store_git("rev-parse", "HEAD^{tree}") for clone in clones}) == 1
     expected = story.words.keys() - story.forgotten - story.purged - (story.deleted - story.edited)

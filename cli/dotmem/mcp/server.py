@@ -4,7 +4,6 @@ import os
 from typing import Any
 
 import anyio
-from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from pydantic import ValidationError
@@ -15,6 +14,7 @@ from dotmem.mcp import access
 from dotmem.mcp.tools import TOOLS, schema
 from dotmem.operations.keeper import Keeper
 from dotmem.project import health
+from mcp import types
 
 
 class Session:

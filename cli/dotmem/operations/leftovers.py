@@ -11,10 +11,11 @@ from dotmem.notes import format
 from dotmem.notes.mentions import cited
 from dotmem.observe import kept_batches
 from dotmem.observe.batch import carry_folder
+from dotmem.project import registry as projects
 from dotmem.project.registry import Project
-from dotmem.store import history, layout, set_aside
+from dotmem.store import history, layout, lineage, set_aside
 from dotmem.store.eraser import Eraser, is_distinctive, letters, quotes, sentences
-from dotmem.store.git import Git
+from dotmem.store.git import Git, GitError
 from dotmem.text import decode
 
 MIN_SHARED = 30  # letters. Two notes that share a shorter sentence may only come from one template.
@@ -26,7 +27,11 @@ def clean_private_files(project: Project, eraser: Eraser) -> None:
     for path in (*carried, *kept_batches.kept(project)):
         state = folders.read_state(path)
         if state.get("start"):  # these events are what the notes were made from
-            folders.write_state(path, {**state, "events": state["events"][state["start"] :], "start": 0})
+            state |= {"events": state["events"][state["start"] :], "start": 0}
+            folders.write_state(path, state)
+        if state.get("drafts"):  # with only its title erased, a draft of the note would still become one
+            state["drafts"] = [draft for draft in state["drafts"] if letters(draft["title"]) not in eraser.titles]
+            folders.write_state(path, state)
     for file in _private_files(project):
         text = _read(file)
         if file.is_relative_to(set_aside.folder(project)) or not eraser.may_mention(_unescaped(text)):
@@ -94,6 +99,39 @@ def find(project: Project, repositories: Sequence[Git], eraser: Eraser) -> list[
         ):
             places.append(os.fspath(file))
     return list(dict.fromkeys(places))
+
+
+def in_other_copies(project: Project, note_id: str, eraser: Eraser) -> list[str]:
+    """Return a line for each of this user's other copies of the project that still holds the note, with the way out.
+
+    They are only searched. A copy may be a backup, or have become another project, so the user decides about it.
+    """
+    turned_on = {each.data: each for each in projects.all_projects()}
+    places = []
+    for data in projects.other_copies(project):
+        if data in turned_on:
+            copy = turned_on[data]
+            git_dirs = [Git.of(copy.store).git_dir, copy.mirror]
+            place = f"the copy of this project in {copy.root}: purge the note there too"
+        else:
+            copy = Project(data, os.path.basename(data))  # it has no store that we know of
+            git_dirs = [copy.mirror]
+            place = f"the mirror of a copy of this project that was deleted or turned off: delete {data}"
+            if os.path.isdir(copy.cache):
+                place += f" and {copy.cache}"
+        repositories = [Git(git_dir) for git_dir in git_dirs if os.path.isdir(git_dir)]
+        try:
+            if any(_has_note(git, note_id) for git in repositories) or find(copy, repositories, eraser):
+                places.append(place)
+        except (GitError, OSError):
+            places.append(f"perhaps {place} (it could not be searched)")
+    return places
+
+
+def _has_note(git: Git, note_id: str) -> bool:
+    """Look for the note by its id, since its text may be too short to search for, or be known here no longer."""
+    keys = {(delta.path, delta.new) for commit in history.log(git, "--all", "-m") for delta in commit.deltas}
+    return any(version.own_id == note_id for _, version in lineage.read(git, list(keys)))
 
 
 def _store_files(project: Project) -> Iterator[Path]:

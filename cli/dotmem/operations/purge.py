@@ -1,4 +1,4 @@
-"""Purging: a note goes from every commit and every copy on this machine, and leaves only its id as a tombstone.
+"""Purging: a note goes from every commit, the mirror and the cache, and leaves only its id as a tombstone.
 
 The tombstone is committed first. `scrub` then makes history agree with the tombstones whenever it does not: after a
 crash, after a purge on another machine, or after a stale clone has pushed the text back.
@@ -107,9 +107,10 @@ def scrub(writer: Writer, more: set[str], named: str = "") -> Scrubbed:
     _save_checkpoint(writer)
     folders.remove(under_way)
     if eraser.phrases:
-        result.leftovers = list(
-            map(writer.redactor.redact, leftovers.find(writer.project, repositories(writer), eraser))
-        )
+        places = leftovers.find(writer.project, repositories(writer), eraser)
+        result.leftovers = [writer.redactor.redact(place) for place in places]
+    if named:  # after a teammate's purge, each copy purges itself when it syncs
+        result.leftovers += leftovers.in_other_copies(writer.project, named, eraser)
     if result.leftovers and not named:
         health.record(writer.project, "The text of a purged note is still here", ", ".join(result.leftovers))
     return result
