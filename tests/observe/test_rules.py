@@ -79,7 +79,7 @@ def test_one_test_passing_does_not_vouch_for_the_suite():
         answer("OK."),
     )
     assert result.drafts == []
-    assert result.account.next_steps == ("`pytest` failed: `FAILED t.py::a - boom`",)
+    assert result.summary.next_steps == ("`pytest` failed: `FAILED t.py::a - boom`",)
 
 
 def test_each_commit_is_an_observation_with_its_reasons():
@@ -107,7 +107,7 @@ def test_guesses_and_plans_stay_out_of_the_facts():
     result = observe(prompt("Fix the leak"), edit("db.py"), answer(text))
     assert result.drafts[0].title == "The pool leaked because `close()` was skipped on errors"
     assert "Redis" not in result.drafts[0].body and "Add a test" not in result.drafts[0].body
-    assert result.account.next_steps == ("Add a test",)
+    assert result.summary.next_steps == ("Add a test",)
 
 
 def test_a_rule_that_the_user_states_is_a_decision():
@@ -162,12 +162,12 @@ RACE = "--- FAIL: TestCache (0.01s)"
 )
 def test_what_did_not_fix_it_is_no_fix(events):
     result = observe(prompt("Fix the failing checks"), *events, answer("The cache now logs each of its evictions."))
-    assert result.drafts == [] and "` failed: " in result.account.next_steps[0]
+    assert result.drafts == [] and "` failed: " in result.summary.next_steps[0]
 
 
 def test_giving_up_leaves_the_request_open():
     result = observe(prompt("Fix the slow start-up"), edit("a.py"), answer("I wasn't able to fix this. Logging is on."))
-    assert (result.drafts, result.account.next_steps) == ([], ("Unfinished: Fix the slow start-up",))
+    assert (result.drafts, result.summary.next_steps) == ([], ("Unfinished: Fix the slow start-up",))
 
 
 @pytest.mark.parametrize(
@@ -182,7 +182,7 @@ def test_an_error_is_kept_with_its_fix(request_, first, output, second):
     said = answer("The value is now cloned before it is used.")
     result = observe(prompt(request_), run(first, output, True), edit("a.rs"), run(second), said)
     assert result.drafts[0].facts[:2] == [f"`{first}` failed: `{output}`", "It passed after editing a.rs"]
-    assert result.account.next_steps == ()
+    assert result.summary.next_steps == ()
 
 
 @pytest.mark.parametrize(
@@ -228,7 +228,7 @@ def test_a_decision_reverses_only_one_for_the_same_purpose(purpose, reverses):
 )
 def test_next_steps_stay_until_they_are_taken_up(turn, still_open):
     steps = ("Run the 0042 migration in production",)
-    account = rules.observe(Batch([*turn, answer("Done.")], 0), SessionSummary(next_steps=steps)).account
+    account = rules.observe(Batch([*turn, answer("Done.")], 0), SessionSummary(next_steps=steps)).summary
     assert account.next_steps == (steps if still_open else ())
 
 
@@ -317,10 +317,10 @@ def test_commits_in_a_later_turn_each_find_their_own_work():
 def test_the_agents_answer_outranks_its_subagents(question):
     wrong = Event(kinds.REPORT, text="Exports are cut off because the limit is ten rows.")
     result = observe(prompt(question), wrong, answer("No. Exports are cut off because nginx times out."))
-    assert result.account.learned == ("Exports are cut off because nginx times out",)
+    assert result.summary.learned == ("Exports are cut off because nginx times out",)
 
 
 def test_an_edit_that_was_taken_back_is_not_completed_work():
     undo = [prompt("revert that"), run("git checkout mail.py"), answer("The mailer is as it was before the change.")]
     result = observe(prompt("Rework the mailer"), edit("mail.py"), *undo)
-    assert result.drafts == [] and not (result.account and result.account.completed)
+    assert result.drafts == [] and not (result.summary and result.summary.completed)

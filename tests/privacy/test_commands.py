@@ -110,4 +110,4 @@ def test_looking_is_told_from_acting(command, acts):
 def test_only_a_real_git_commit_is_a_commit():
     assert shell.commit(run("echo 'git commit -m x'")) is None
     script = "git -C sub commit -qm \"$(cat <<'EOF'\nFix it\n\nIt's broken.\nEOF\n)\""
-    assert shell.commit(run(script)) == shell.Commit("", "Fix it", "It's broken.")
+    assert shell.commit(run(script)) == shell.MadeCommit("", "Fix it", "It's broken.")

@@ -79,9 +79,9 @@ def test_rules_write_when_the_drafts_cannot_become_notes(shop, paid, monkeypatch
     [
         "observe.batch.redact_events",
         "observe.rules.observe",
-        "observe.writeup.to_notes",
-        "observe.writeup.now_committed",
-        "workflows.write_up.commit_for",
+        "observe.to_notes.to_notes",
+        "observe.to_notes.now_committed",
+        "worker.drain.commit_for",
     ],
 )
 def test_a_batch_is_kept_until_the_bug_is_gone(shop, monkeypatch, step):

@@ -109,7 +109,7 @@ def test_one_bad_event_holds_up_no_other(shop, content):
     assert len(shop.notes("bugfix")) == 1 and shop.json("status")["pending_events"] == 0
 
 
-@pytest.mark.parametrize("step", ["observe", "to_notes"])
+@pytest.mark.parametrize("step", ["background", "to_notes"])
 def test_a_batch_that_meets_a_bug_holds_up_no_later_one(shop, monkeypatch, step):
     wait_in_spool(shop)
     with monkeypatch.context() as broken, shop.workspace() as workspace:

@@ -11,7 +11,7 @@ from dotmem import folders
 from dotmem.cache.catalog import Catalog, OutdatedError
 from dotmem.cache.index import segment
 from dotmem.doctor.context import CheckContext, Finding
-from dotmem.events.spool import MAX_EVENTS, Spool, load
+from dotmem.events.spool import ABANDONED, MAX_EVENTS, Spool, load
 from dotmem.notes import dates
 from dotmem.observe import kept_batches
 from dotmem.project import health
@@ -21,7 +21,6 @@ from dotmem.store import layout
 from dotmem.store.change import Journal
 from dotmem.text import count
 from dotmem.worker import main
-from dotmem.worker.drain import ABANDONED
 from dotmem.writing import hand_edits
 from dotmem.writing.transaction import writing
 

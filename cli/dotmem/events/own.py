@@ -1,27 +1,32 @@
-"""Events that are memory itself being read or written. Recording them would feed memory back into memory."""
+"""Tells which events are memory itself being read or written. Recording them would feed memory back into memory."""
 
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
 
+STORE_NAME = ".memory"
+# The subcommands of `dotmem` that print or save what memory holds.
+SUBCOMMANDS = ("search", "show", "timeline", "context", "log", "export", "remember", "status", "check")
 _TOOL_PREFIXES = ("mcp__dotmem__", "mcp__plugin_dotmem_", "mcp_dotmem_", "dotmem_")
-_COMMANDS = ("/remember", "/reflect", "/mem-search")
-_RECALLING = frozenset(("search", "show", "timeline", "context", "log", "export", "remember", "status", "check"))
+_SLASH_COMMANDS = ("/remember", "/reflect", "/mem-search")
 
 
-def _in_store(path: str) -> bool:
-    return ".memory" in path.replace("\\", "/").split("/")
+def is_in_store(path: str) -> bool:
+    return STORE_NAME in path.replace("\\", "/").split("/")
 
 
 def is_own(event: Event) -> bool:
+    """Return True if an event is plainly a use of memory.
+
+    The tool hook calls this, and cannot afford a shell parser. So a command counts here only if it starts as in
+    `dotmem search`. The worker parses the others, with `observe.shell.uses_memory`.
+    """
     if event.kind == kinds.PROMPT:
-        first = (event.text.split(None, 1) or [""])[0]
-        return first in _COMMANDS or first.startswith("/dotmem:")
+        words = event.text.split(None, 1)
+        return bool(words) and (words[0] in _SLASH_COMMANDS or words[0].startswith("/dotmem:"))
     if event.kind != kinds.TOOL:
         return False
-    if event.tool.startswith(_TOOL_PREFIXES) or any(map(_in_store, event.paths)):
+    if event.tool.startswith(_TOOL_PREFIXES):
         return True
-    if event.action != kinds.RUN:
-        return _in_store(event.cwd) and not event.paths
-    words = [word.strip("\"';()&|") for word in event.text.partition("\n")[0].split()]
-    calls = any(a.rpartition("/")[2] == "dotmem" and b in _RECALLING for a, b in zip(words, words[1:], strict=False))  # noqa: RUF007
-    return calls or _in_store(event.cwd) or any(map(_in_store, words))
+    if event.action == kinds.RUN and any(event.text.startswith(f"dotmem {name}") for name in SUBCOMMANDS):
+        return True
+    return any(map(is_in_store, event.paths or [event.cwd]))

@@ -9,6 +9,7 @@ from dotmem.events.event import EDIT, READ, Event
 MAX_TEXT = 200_000  # characters kept of any one text
 LONG_TURN = 60  # events; a turn is written up each time that it gains this many
 MAX_EVENTS = 10_000  # waiting in one session
+ABANDONED = 3600  # seconds of silence after which a session counts as over
 
 _SOURCE_FILES = (
     *(".py", ".js", ".jsx", ".ts", ".tsx", ".go", ".rs", ".java", ".kt", ".swift", ".c", ".h", ".cc", ".cpp", ".cs"),

@@ -1,116 +1,91 @@
-"""Writing up past sessions, with the observers that write up live ones."""
+"""Turns the batches of past sessions into records to import, by the same steps as the worker takes for live ones."""
 
 from collections.abc import Iterator
-from typing import Any
 
-from dotmem import folders
 from dotmem.cache.catalog import Entry
-from dotmem.events import event as kinds
-from dotmem.events.event import Event
 from dotmem.importers.source import ALREADY_THERE, Job, Record, reworded
 from dotmem.llm import budget
-from dotmem.llm import client as models
+from dotmem.llm.client import Model
+from dotmem.llm.fallback import ModelOrRules
 from dotmem.notes import dates, session
 from dotmem.notes.note import derived_id
-from dotmem.notes.session import SessionSummary
-from dotmem.observe import novelty, rules, to_notes
-from dotmem.observe.batch import Batch, Draft, WriteUp
+from dotmem.observe import observer, to_notes
+from dotmem.observe.batch import Batch, Draft
+from dotmem.project import health
 from dotmem.recall.workspace import Workspace
 from dotmem.settings import Settings
-from dotmem.text import count, one_line, tokens
+from dotmem.text import count
 
-MARK = "transcript_until"  # on each note: the time, in milliseconds, up to which its session has been written up
-_MOST_EVENTS = 150
-_LOOK_BACK = 80  # events, so that a failure in one batch can meet its fix in the next
-_AROUND_EVENTS = 2000  # tokens of a call that are schema, background and answer
-_MOST_FAILURES = 3
+# Each imported note has this key. Its value is the time, in milliseconds, up to which its session has been imported.
+MARK = "transcript_until"
+_MAX_DECISIONS = 50  # How many of the latest imported decisions a later one may supersede.
 
 
-def batches(events: list[Event], start: int) -> Iterator[Batch]:
-    """One a turn from `start` on. A trivial turn goes with the next."""
-    for end, event in enumerate(events[start:], start + 1):
-        if (forced := end == len(events) or end - start >= _MOST_EVENTS) or event.kind in kinds.BOUNDARIES:
-            first = max(0, start - _LOOK_BACK)
-            batch = Batch(events[first:end], start - first)
-            if forced or not batch.is_trivial():
-                yield batch
-                start = end
+def estimate(batches: list[Batch], settings: Settings) -> str:
+    """Return a sentence for the user on what it would cost to have a model write up these batches."""
+    from dotmem.observe import llm_observer  # It imports pydantic, which is slow.
 
-
-def estimate(asked: list[Batch], settings: Settings) -> str:
-    from dotmem.observe.llm_observer import EVENT_BYTES
-
-    fixed = tokens(folders.template("prompts/observe.md")) + _AROUND_EVENTS
-    sizes = (sum(tokens(event.text[:6000] + event.output[:2400]) + 20 for event in batch.new) for batch in asked)
-    total = sum(fixed + min(size, EVENT_BYTES // 4) for size in sizes)
+    total = sum(map(llm_observer.estimate_tokens, batches))
     left = max(0, settings.daily_tokens - sum(budget.spent_today().values()))
-    cost = f"A model would take {count(len(asked), 'call')} and about {round(total, -3):,} tokens."
-    shortfall = f"Only {left:,} are left of today's `daily_tokens`, so rules would write the rest."
-    return f"{cost} {shortfall}" if total > left else cost
+    cost = f"A model would take {count(len(batches), 'call')} and about {round(total, -3):,} tokens."
+    if total > left:
+        return f"{cost} Only {left:,} are left of today's `daily_tokens`, so rules would write the rest."
+    return cost
 
 
 class TranscriptObserver:
-    """Is given sessions oldest first."""
+    """Writes up the sessions of one import, which it must be given oldest first.
 
-    def __init__(self, workspace: Workspace, job: Job, model: models.Model | None) -> None:
-        self.workspace = workspace
-        self.job = job
-        self.model = model
-        self.failures = 0
-        self.written: set[tuple[str, str]] = set()
-        self.decisions: list[Entry] = []  # all that a past session may supersede: memory's own may be newer than it
+    Nothing is committed until the import ends, so it remembers what the worker would look up in the catalog.
+    """
 
-    def write_up(self, waiting: list[Batch]) -> Iterator[Record]:
-        first = waiting[0].new[0]
-        held = self.workspace.read(lambda catalog: to_notes.session_note(catalog, first.session), quick=True)
-        account = before = session.parse(held.body if held else "")
-        for batch in waiting:
-            result = self._observe(batch, account)
-            account = result.account or account
-            for number, draft in enumerate(result.drafts):
-                if self._is_new(draft):
-                    yield self._observation(batch, number, draft)
-        if account != before:
-            title = next((part[0] for part in (account.request, account.completed, account.learned) if part), "Session")
-            values = _origin(waiting[-1]) | {"type": "session", "title": one_line(title, 100), "body": account.render()}
-            values |= {"created": dates.iso(first.time), "updated": values["created"]}
-            yield Record(first.session, ("transcript session", first.session), values, reworded)
+    def __init__(self, workspace: Workspace, job: Job, model: Model | None) -> None:
+        self._workspace = workspace
+        self._job = job
+        self._models = ModelOrRules(lambda: model, self._tell_of_failure)
+        self._written: set[tuple[str, str]] = set()
+        # A past session may supersede only these. The decisions already in memory may be newer than it is.
+        self._decisions: list[Entry] = []
 
-    def _observe(self, batch: Batch, so_far: SessionSummary) -> WriteUp:
-        if self.model and self.failures < _MOST_FAILURES and not batch.is_small_talk():
-            from dotmem.observe import llm_observer
+    def write_up(self, batches: list[Batch]) -> Iterator[Record]:
+        """Yield the observations of one session, and then its summary if that has changed."""
+        first = batches[0].new[0]
+        held = self._workspace.read(lambda catalog: to_notes.session_note(catalog, first.session), quick=True)
+        summary = before = session.parse(held.body if held else "")
+        concepts = list(held.concepts) if held else []
+        for batch in batches:
+            result = observer.write_up(batch, summary, self._decisions[-_MAX_DECISIONS:], self._models)
+            summary = result.summary or summary
+            for draft in self._new_drafts(result.drafts):
+                concepts += draft.concepts
+                yield self._observation(batch, draft, result.drafts.index(draft))
+        if summary != before:
+            fields = to_notes.summary_fields(batches[-1], summary, concepts)
+            fields |= {"type": "session", "created": dates.iso(first.time), "extra": _mark(batches[-1])}
+            fields["updated"] = dates.iso(batches[-1].last.time)
+            yield Record(first.session, ("transcript session", first.session), fields, reworded)
 
-            try:
-                result, self.failures = llm_observer.observe(self.model, batch, so_far, self.decisions[-8:]), 0
-                return result
-            except models.ModelError as error:
-                self.failures += 1
-                self.job.tell(f"Rules write {'the rest' if self.failures == _MOST_FAILURES else 'a turn'}: {error}.")
-        return rules.observe(batch, so_far, self.decisions[-50:])
+    def _tell_of_failure(self, error: Exception) -> None:
+        share = "the rest" if self._models.has_given_up else "a turn"
+        self._job.tell(f"Rules write {share}: {health.describe(error).rstrip('.')}.")
 
-    def _is_new(self, draft: Draft) -> bool:
-        repeated = (draft.title, draft.body) in self.written
-        self.written.add((draft.title, draft.body))
-        if repeated or self.workspace.read(
-            lambda _: novelty.already_known(self.workspace, draft.title, draft.body), quick=True
-        ):
-            self.job.left_out[ALREADY_THERE] += 1
-            return False
-        return True
+    def _new_drafts(self, drafts: list[Draft]) -> list[Draft]:
+        unwritten = [draft for draft in drafts if (draft.title, draft.body) not in self._written]
+        self._written.update((draft.title, draft.body) for draft in drafts)
+        new = self._workspace.read(lambda _: to_notes.new_drafts(self._workspace, unwritten), quick=True)
+        self._job.left_out[ALREADY_THERE] += len(drafts) - len(new)
+        return new
 
-    def _observation(self, batch: Batch, number: int, draft: Draft) -> Record:
-        opening = batch.new[0]  # and not the session, which a fork changes
+    def _observation(self, batch: Batch, draft: Draft, number: int) -> Record:
+        opening = batch.new[0]  # A fork has another session id, but the same events.
         identity = ("transcript", str(opening.time), opening.text[:200], str(number))
         if draft.type == "decision":
-            self.decisions.append(Entry({"id": derived_id(*identity), "type": draft.type, "title": draft.title}))
-        names = ("type", "title", "body", "concepts", "files", "supersedes", "commit")
-        values = _origin(batch) | {name: getattr(draft, name) for name in names}
-        values["symbols"] = to_notes.symbols_in(self.job.project, draft.files, f"{draft.title}\n{draft.body}")
-        values["extra"] |= {"attempts": draft.attempts} if draft.attempts > 1 else {}
-        return Record(opening.session, identity, values)
+            self._decisions.append(Entry({"id": derived_id(*identity), "type": draft.type, "title": draft.title}))
+        fields = to_notes.observation_fields(self._job.project, batch, draft)
+        fields["created"] = dates.iso(batch.last.time)
+        fields["extra"] |= _mark(batch)
+        return Record(opening.session, identity, fields)
 
 
-def _origin(batch: Batch) -> dict[str, Any]:
-    last = batch.last
-    values = {"session": last.session, "agent": last.agent, "branch": last.branch, "created": dates.iso(last.time)}
-    return {**values, "extra": {MARK: round(last.time * 1000)}}
+def _mark(batch: Batch) -> dict[str, int]:
+    return {MARK: round(batch.last.time * 1000)}

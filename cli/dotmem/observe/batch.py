@@ -1,4 +1,4 @@
-"""A batch: the screened events that are written up together, after what is remembered of the session before them."""
+"""A batch: the redacted events that are written up together, after what is remembered of the session before them."""
 
 import json
 import os
@@ -23,7 +23,7 @@ from dotmem.settings import Settings
 from dotmem.store.layout import stamp
 from dotmem.text import clip, tokens
 
-_CARRIED = 80  # events
+_LOOK_BACK = 80  # How many earlier events a batch starts with.
 _RECENT_SESSIONS = 10
 
 
@@ -38,25 +38,29 @@ class Draft:
     concepts: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
     supersedes: list[str] = field(default_factory=list)
-    attempts: int = 0  # failed runs before a fix
+    attempts: int = 0  # The number of failed runs before a fix.
     commit: str = ""
 
     @property
     def body(self) -> str:
-        return "\n\n".join(filter(None, ["\n".join(f"- {fact}" for fact in self.facts), self.narrative]))
+        facts = "\n".join(f"- {fact}" for fact in self.facts)
+        return "\n\n".join(part for part in (facts, self.narrative) if part)
 
 
 @dataclass
 class WriteUp:
+    """What an observer makes of a batch."""
+
     drafts: list[Draft]
-    account: SessionSummary | None  # of the whole session; None if there is nothing to add to it
+    summary: SessionSummary | None  # It covers the whole session, and is None if the batch adds nothing to it.
 
 
 @dataclass
 class Batch:
     events: list[Event]
-    start: int  # events before this one were written up already
-    echoes: list[Any] = field(default_factory=list)  # digests of the secrets met so far
+    start: int  # The events before this index were written up already.
+    seen_secrets: list[Any] = field(default_factory=list)  # Digests of the secrets met so far.
+    closing: bool = False  # The session ends or is compacted here, so there is no next turn to wait for.
 
     @property
     def new(self) -> list[Event]:
@@ -64,35 +68,57 @@ class Batch:
 
     @property
     def last(self) -> Event:
-        """The one that knows the session, the branch and the commit best."""
+        """The latest event from the agent itself, which knows the session, the branch and the commit best."""
         return next((event for event in reversed(self.events) if event.agent), self.events[-1])
 
     def is_trivial(self) -> bool:
-        """Nothing changed, little was looked at, and little was said."""
+        """Return True if nothing changed, little was looked at, and little was said."""
         tools = [event for event in self.new if event.kind == kinds.TOOL]
-        acted = any(event.action == kinds.EDIT or shell.failed(event) or shell.acts(event) for event in tools)
-        return not acted and len(tools) < 4 and self._words() < 120
+        acted = any(event.action == kinds.EDIT or shell.acts(event) for event in tools)
+        return not acted and len(tools) < 4 and self._spoken_tokens() < 120
 
-    def is_small_talk(self) -> bool:
-        return self.is_trivial() and self._words() < 12
+    def is_worth_a_model(self) -> bool:
+        """Return False for a trivial batch, unless it closes the session with more than small talk."""
+        return not self.is_trivial() or (self.closing and self._spoken_tokens() >= 12)
 
-    def _words(self) -> int:
+    def _spoken_tokens(self) -> int:
         return sum(tokens(event.text) for event in self.new if event.kind != kinds.TOOL)
 
+    def look_back(self) -> "Batch":
+        """Return what the next batch needs of this one, so that a failure here can meet its fix there.
+
+        That is the latest requests, answers, edits and commands, shortened, and the request that led to them.
+        """
+        telling = [at for at, event in enumerate(self.events) if _tells_of_work(event)]
+        older_prompts = [at for at in telling[:-_LOOK_BACK] if self.events[at].kind == kinds.PROMPT]
+        kept = older_prompts[-1:] + telling[-_LOOK_BACK:]
+        events = [_shortened(self.events[at]) for at in kept]
+        return Batch(events, sum(at < self.start for at in kept), self.seen_secrets)
+
+    def followed_by(self, events: list[Event]) -> "Batch":
+        """Return the session's next batch, given its redacted events."""
+        earlier = self.look_back().events
+        return Batch([*earlier, *events], len(earlier), self.seen_secrets)
+
     def carried(self, *, written: bool) -> str:
-        """What the session's next batch starts from, so that a failure in this one can meet its fix in that one."""
-        keep = [
-            (at, event.replace(text=clip(event.text, 1500), output=clip(event.output, 3000 if event.failed else 300)))
-            for at, event in enumerate(self.events)
-            if event.kind in (kinds.PROMPT, kinds.ANSWER, kinds.ABORT) or event.action in (kinds.EDIT, kinds.RUN)
-        ]
-        keep = [item for item in keep[:-_CARRIED] if item[1].kind == kinds.PROMPT][-1:] + keep[-_CARRIED:]
-        start = len(keep) if written else sum(at < self.start for at, _ in keep)
-        return json.dumps({"events": [vars(event) for _, event in keep], "start": start, "echoes": self.echoes})
+        """Return `look_back()` as the state file that `assemble` reads. What was not `written` stays new in it."""
+        kept = self.look_back()
+        start = len(kept.events) if written else kept.start
+        events = [vars(event) for event in kept.events]
+        return json.dumps({"events": events, "start": start, "echoes": self.seen_secrets})
 
     def carried_past_end(self) -> str | None:
-        """A session that is resumed may still quote a secret that it once read."""
-        return json.dumps({"echoes": self.echoes}) if self.echoes else None
+        """Return the state to keep of a session that has ended. If resumed, it may quote a secret that it once read."""
+        return json.dumps({"echoes": self.seen_secrets}) if self.seen_secrets else None
+
+
+def _tells_of_work(event: Event) -> bool:
+    return event.kind in (kinds.PROMPT, kinds.ANSWER, kinds.ABORT) or event.action in (kinds.EDIT, kinds.RUN)
+
+
+def _shortened(event: Event) -> Event:
+    output_limit = 3000 if event.failed else 300
+    return event.replace(text=clip(event.text, 1500), output=clip(event.output, output_limit))
 
 
 def carry_folder(project: Project) -> str:
@@ -104,7 +130,7 @@ def carry_path(project: Project, session: str) -> str:
 
 
 def redactor_with_seen_secrets(project: Project, settings: Settings) -> Redactor:
-    """For text that an agent wrote outside its events, such as commits: it may repeat what recent sessions hid."""
+    """Return a redactor that also removes the secrets of recent sessions, which an agent may repeat in a commit."""
     redactor = redactor_for(project, settings)
     paths = [carry_path(project, session) for session in folders.list_dir(carry_folder(project))]
     for path in sorted(paths, key=stamp)[-_RECENT_SESSIONS:]:
@@ -114,34 +140,45 @@ def redactor_with_seen_secrets(project: Project, settings: Settings) -> Redactor
 
 
 def assemble(project: Project, redactor: Redactor, raw: Sequence[Event], carried: str = "") -> Batch:
-    """`carried` is the path of what an earlier batch left."""
+    """Return a batch of the raw events, redacted. `carried` is the path of the state that an earlier batch left."""
     state = folders.read_state(carried) if carried else {}
     try:
-        earlier, start = [Event(**fields) for fields in state.get("events", ())], int(state.get("start", 0))
-        echoes = SeenSecrets(redactor, state.get("echoes", ()))
+        earlier = [Event(**fields) for fields in state.get("events", ())]
+        start = int(state.get("start", 0))
+        seen_secrets = SeenSecrets(redactor, state.get("echoes", ()))
     except (TypeError, ValueError):
-        earlier, start, echoes = [], 0, SeenSecrets(redactor)
+        earlier, start, seen_secrets = [], 0, SeenSecrets(redactor)
     # Earlier versions carried whole output.
     earlier = [event.replace(output=output.essentials(event)) for event in earlier]
-    parse_redacted = [_localized(project, event) for event in redact_events(raw, redactor, echoes)]
-    return Batch([*earlier, *parse_redacted], start, echoes.state())
+    wanted = [event for event in raw if not shell.uses_memory(event)]
+    new = [_localized(project, event) for event in redact_events(wanted, redactor, seen_secrets)]
+    return Batch([*earlier, *new], start, seen_secrets.state())
 
 
 def _localized(project: Project, event: Event) -> Event:
-    """Notes travel, so paths become the project's own, and this machine's folders go unnamed."""
+    """Return the event with paths relative to the project. Notes travel, and must not name this machine's folders."""
     there = Project(project.root, project.key, event.folder)
-    paths = [path for given in event.paths if (path := there.relative(given, event.cwd))]
-    places = {
+    relative = [there.relative(path, event.cwd) for path in event.paths]
+    short_names = {
         there.here + os.sep: "",
         there.here: ".",
         project.root + os.sep: "",
         str(Path.home()) + os.sep: f"~{os.sep}",
     }
-    pattern = "|".join(
-        re.escape(place) + (r"(?![\w.-])" if short == "." else "") for place, short in places.items() if len(place) > 3
+    return event.replace(
+        paths=[path for path in relative if path],
+        text=_with_short_names(event.text, short_names),
+        output=_with_short_names(event.output, short_names),
     )
 
-    def shortened(text: str) -> str:
-        return re.sub(pattern, lambda found: places[found[0]], text) if pattern else text
 
-    return event.replace(paths=paths, text=shortened(event.text), output=shortened(event.output))
+def _with_short_names(text: str, short_names: dict[str, str]) -> str:
+    patterns = []
+    for folder in short_names:
+        if len(folder) <= 3:  # A root such as `/` or `C:\` is part of every path.
+            continue
+        name_ends = "" if folder.endswith(os.sep) else r"(?![\w.-])"
+        patterns.append(re.escape(folder) + name_ends)
+    if not patterns:
+        return text
+    return re.sub("|".join(patterns), lambda found: short_names[found[0]], text)

@@ -19,7 +19,7 @@ def folder_of(project: Project) -> str:
 
 
 def path_for(project: Project, session: str, first_event: str) -> str:
-    """Name a batch for its first spool file, so that one met again after a crash is not kept twice."""
+    """Return where to keep a batch. It is named for its first spool file, so a crash cannot keep it twice."""
     return os.path.join(folder_of(project), session, os.path.basename(first_event) + ".json")
 
 
@@ -33,15 +33,16 @@ def kept(project: Project) -> list[str]:
 
 
 def keep_redacted(project: Project, path: str, batch: Batch, result: WriteUp | None, *, temporary: bool) -> None:
-    """Keep the observer's drafts too, so that no model is paid for them again."""
+    """Keep a redacted batch, with the observer's drafts so that no model is paid for them again."""
     state: dict[str, Any] = {"events": [vars(event) for event in batch.events], "start": batch.start}
-    state |= {"echoes": batch.echoes, "temporary": temporary}
+    state |= {"echoes": batch.seen_secrets, "temporary": temporary}
     if result:
         state["drafts"] = [asdict(draft) for draft in result.drafts]
     _keep(project, path, state)
 
 
 def keep_raw(project: Project, path: str, events: list[Event], carried: str, *, temporary: bool) -> None:
+    """Keep events that could not be redacted, after the state that the session carried."""
     raw = [vars(event) for event in events]
     _keep(project, path, folders.read_state(carried) | {"raw": raw, "temporary": temporary})
 

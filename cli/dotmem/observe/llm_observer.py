@@ -16,10 +16,13 @@ from dotmem.notes.session import MAX_ITEMS, SessionSummary
 from dotmem.observe import shell
 from dotmem.observe.batch import Batch, Draft, WriteUp
 from dotmem.observe.fixes import failures
-from dotmem.text import clip, one_line
+from dotmem.text import clip, one_line, tokens
 
 EVENT_BYTES = 24_000  # for all of a batch's events, so that the default budget lasts a working day
-MOST_OBSERVATIONS = 8
+MAX_OBSERVATIONS = 8
+MAX_KNOWN_NOTES = 8
+_OVERHEAD_TOKENS = 2000  # What a call takes for its schema, its background and the answer.
+_LABELS = {kinds.PROMPT: "user", kinds.ANSWER: "agent", kinds.REPORT: "subagent", kinds.ABORT: "interrupted"}
 Kind = Literal["decision", "bugfix", "feature", "refactor", "discovery", "change"]
 
 
@@ -33,7 +36,7 @@ class Observation(BaseModel):
     supersedes: list[str] = []
 
 
-class Session(BaseModel):
+class SessionAnswer(BaseModel):
     request: list[str]
     investigated: list[str]
     learned: list[str]
@@ -41,12 +44,14 @@ class Session(BaseModel):
     next_steps: list[str]
 
 
-class Answer(BaseModel):
+class ObserverAnswer(BaseModel):
     observations: list[Observation]
-    session: Session
+    session: SessionAnswer
 
 
 def observe(model: Model, batch: Batch, so_far: SessionSummary, known: Sequence[Entry]) -> WriteUp:
+    """Return what a model makes of a batch. Raise ModelError if it gives no valid answer."""
+    known = known[-MAX_KNOWN_NOTES:]
     question = {
         "session_so_far": so_far._asdict(),
         "known_notes": [
@@ -62,17 +67,24 @@ def observe(model: Model, batch: Batch, so_far: SessionSummary, known: Sequence[
         "events": _fitted([*_background(batch), *batch.new]),
     }
     prompt = json.dumps(question, ensure_ascii=False)
-    answer = model.ask(folders.template("prompts/observe.md"), prompt, Answer, purpose="observe")
+    answer = model.ask(folders.template("prompts/observe.md"), prompt, ObserverAnswer, purpose="observe")
     seen = "\n".join(text for event in batch.events for text in (*event.paths, event.text, event.output))
-    drafts = [_checked(item, seen, known) for item in answer.observations[:MOST_OBSERVATIONS] if item.title.strip()]
+    drafts = [_checked(item, seen, known) for item in answer.observations[:MAX_OBSERVATIONS] if item.title.strip()]
     _add_what_code_knows(drafts, batch)
     parts = (tuple(filter(str.strip, getattr(answer.session, name)))[:MAX_ITEMS] for name in SessionSummary._fields)
-    account = SessionSummary(*parts)
-    return WriteUp(drafts, account if any(account[1:]) else None)
+    summary = SessionSummary(*parts)
+    has_more_than_requests = any(summary[1:])
+    return WriteUp(drafts, summary if has_more_than_requests else None)
+
+
+def estimate_tokens(batch: Batch) -> int:
+    """Return roughly how many tokens it takes to have a model write up a batch."""
+    events = sum(tokens(event.text[:6000] + event.output[:2400]) + 20 for event in batch.new)
+    return tokens(folders.template("prompts/observe.md")) + _OVERHEAD_TOKENS + min(events, EVENT_BYTES // 4)
 
 
 def _background(batch: Batch) -> list[Event]:
-    """From earlier batches: the request of a turn still under way, and the failures that were then unresolved."""
+    """Return, from earlier batches, the request of a turn still under way and the failures not yet resolved."""
     earlier = batch.events[: batch.start]
     request = [event for event in earlier if event.kind == kinds.PROMPT][-1:]
     mid_turn = batch.new[0].kind != kinds.PROMPT
@@ -80,24 +92,24 @@ def _background(batch: Batch) -> list[Event]:
     return [*request, *unresolved] if mid_turn else unresolved
 
 
-def _weight(event: Event) -> int:
-    """Characters worth showing of an event when there is room."""
+def _full_length(event: Event) -> int:
+    """Return how many characters of an event are worth showing when there is room."""
     if event.kind != kinds.TOOL:
         return 6000
     return 2400 if event.failed or event.action == kinds.EDIT else 800
 
 
 def _shown(event: Event, scale: float) -> dict[str, Any]:
-    room = max(40, int(_weight(event) * scale))
-    label = {kinds.PROMPT: "user", kinds.ANSWER: "agent", kinds.REPORT: "subagent", kinds.ABORT: "interrupted"}
+    limit = max(40, int(_full_length(event) * scale))
     if event.kind != kinds.TOOL:
-        return {label[event.kind]: clip(event.text, room)}
-    text, output = clip(event.text, room), clip(event.output, room)
+        return {_LABELS[event.kind]: clip(event.text, limit)}
+    text, output = clip(event.text, limit), clip(event.output, limit)
     values = {event.action: text, "files": event.paths[:5], "output": output, "failed": event.failed}
     return {"tool": event.tool[:60]} | {name: value for name, value in values.items() if value}
 
 
 def _fitted(events: list[Event]) -> list[dict[str, Any]]:
+    """Return the events as the model is shown them, all shortened alike until they fit in `EVENT_BYTES`."""
     events = [event for event in events if event.kind not in (kinds.END, kinds.COMPACT, kinds.CHECKPOINT)]
     for step in range(16):
         shown = [_shown(event, 0.75**step) for event in events]
@@ -107,7 +119,7 @@ def _fitted(events: list[Event]) -> list[dict[str, Any]]:
 
 
 def _checked(item: Observation, seen: str, known: Sequence[Entry]) -> Draft:
-    """A file that the events never name, or a note that the model was not shown, is its invention."""
+    """Return a draft without what the model invented: files that no event names, and notes it was not shown."""
     files = [path for path in item.files if path and path in seen and not path.startswith(("/", "~", ".."))]
     return Draft(
         item.type,
@@ -121,7 +133,7 @@ def _checked(item: Observation, seen: str, known: Sequence[Entry]) -> Draft:
 
 
 def _add_what_code_knows(drafts: list[Draft], batch: Batch) -> None:
-    """The exact error, so that it is recognised when it comes again, and the commit."""
+    """Add the commit to the drafts, and a fix's exact error so that it is recognised when it comes again."""
     bugfixes = [draft for draft in drafts if draft.type == "bugfix"]
     for fix in failures(batch.events):
         if bugfixes and fix.passed_at >= batch.start and fix.error:
@@ -130,5 +142,6 @@ def _add_what_code_knows(drafts: list[Draft], batch: Batch) -> None:
             if signature(fix.error) not in signature(draft.body):
                 draft.facts.insert(0, fix.failure_fact())
     commits = [commit for event in batch.new if (commit := shell.commit(event))]
-    for draft in drafts if len(commits) == 1 else ():
-        draft.commit = commits[0].sha
+    if len(commits) == 1:
+        for draft in drafts:
+            draft.commit = commits[0].sha

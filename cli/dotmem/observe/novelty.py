@@ -5,6 +5,7 @@ from difflib import SequenceMatcher
 
 from dotmem.cache.catalog import Entry
 from dotmem.cache.index.terms import terms
+from dotmem.notes import provenance
 from dotmem.recall.workspace import Workspace
 
 # Small words that turn a claim around. Search ignores several of them.
@@ -41,9 +42,8 @@ def same_claim(title: str, other: str) -> bool:
 
 def already_known(workspace: Workspace, title: str, body: str, types: tuple[str, ...] = ()) -> Entry | None:
     """A note that makes the same claim and has nearly all of the same detail."""
-    detail = set(
-        terms("\n".join(line for line in body.splitlines() if not line.startswith(("Asked: ", "- Committed as "))))
-    )
+    own_lines = [line for line in body.splitlines() if not provenance.is_provenance(line)]
+    detail = set(terms("\n".join(own_lines)))
     for entry in related(workspace, title, 10, types):
         missing = detail - set(terms(f"{entry.title}\n{workspace.catalog.body(entry)}"))
         if same_claim(title, entry.title) and len(missing) <= len(detail) // 4:

@@ -38,7 +38,10 @@ def _clean(event: Event) -> Event:
 
 
 def _strip_injected(text: str) -> str:
-    """An unclosed tag opens a frame only at the start of a line. Elsewhere someone is talking about it."""
+    """Return the text without what hooks and the agent's host put into it.
+
+    An unclosed tag counts only at the start of a line. Elsewhere, someone is talking about it.
+    """
     for name in _INJECTED:
         if name in text:
             kept, done = [], 0
@@ -81,7 +84,7 @@ class _FirstPass:
         return text
 
     def _without_private_spans(self, text: str) -> str:
-        """In a prompt every tag counts, even one that reads like a mention: nobody is there to be told otherwise."""
+        """Cut a prompt at a `<private>` tag that reads like a mere mention, since nobody can be asked what it meant."""
         for start, end in tags.spans(text, "private"):
             if tags.is_mention(text, start, end):
                 self._seen.add_findings([Finding(PRIVATE, 1, text[start:end])])
@@ -145,7 +148,7 @@ class _FirstPass:
 
 
 def _input_values(text: str) -> list[str]:
-    """What may be paths in a tool's input, be that JSON or `name=value`. A mention in a sentence is not one."""
+    """Return what may be paths in a tool's input, be that JSON or `name=value`. A mention in a sentence is not one."""
     quoted = re.findall(r"""["']([^"'\n]{1,500})["']""", text)
     bare = re.findall(r"(?m)(?:^|[=:] ?)([^\s\"',=]{1,500}+)(?=,|$| \w+=)", text)
     return [value for value in quoted + bare if " " not in re.split(r"[/\\]", value)[-1]]

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from dotmem.cache.catalog import Entry
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
-from dotmem.notes import mentions
+from dotmem.notes import mentions, provenance
 from dotmem.notes.session import SessionSummary
 from dotmem.observe import decisions, prose, session_summary, shell
 from dotmem.observe.batch import Batch, Draft, WriteUp
@@ -23,56 +23,56 @@ _GENERIC = frozenset(
 
 def observe(batch: Batch, so_far: SessionSummary, known: Sequence[Entry] = ()) -> WriteUp:
     runs = failures(batch.events)
-    stretches = divide(batch, runs)
-    drafts = [draft for stretch in stretches if (draft := _work(stretch) or _finding(stretch))]
+    units = divide(batch, runs)
+    drafts = [draft for unit in units if (draft := _work(unit) or _finding(unit))]
     drafts += [_setup_fix(run) for run in runs if run.passed_at >= batch.start and run.remedy() and not run.files]
     drafts = [*drafts, *_decisions(batch, known, drafts)]
-    latest = session_summary.of_batch(batch, stretches, drafts, runs, so_far.next_steps)
+    latest = session_summary.of_batch(batch, units, drafts, runs, so_far.next_steps)
     changed = drafts or latest.completed or latest.learned or latest.next_steps != so_far.next_steps
     return WriteUp(drafts, so_far.continued(latest) if changed or len(latest.investigated) > 3 else None)
 
 
-def _work(stretch: WorkUnit) -> Draft | None:
-    commit, kind = stretch.commit, _kind(stretch)
-    in_vain = prose.gave_up(stretch.answer) or (kind == "bugfix" and stretch.unfixed)
-    if not stretch.tells_of_work() or (in_vain and not commit and not stretch.fixes):
+def _work(unit: WorkUnit) -> Draft | None:
+    commit, kind = unit.commit, _kind(unit)
+    in_vain = prose.gave_up(unit.answer) or (kind == "bugfix" and unit.unfixed)
+    if not unit.tells_of_work() or (in_vain and not commit and not unit.fixes):
         return None
-    said, subject = prose.statements(stretch.answer), commit.subject if commit else ""
+    said, subject = prose.statements(unit.answer), commit.subject if commit else ""
     # New code fails as a matter of course, so only a failure that was there first, or was stubborn, is worth telling.
-    fixes = [fix for fix in stretch.fixes if kind == "bugfix" or not fix.after_edit or fix.attempts > 2][:3]
-    if said and kind == "bugfix" and (stretch.files or not subject):
+    fixes = [fix for fix in unit.fixes if kind == "bugfix" or not fix.after_edit or fix.attempts > 2][:3]
+    if said and kind == "bugfix" and (unit.files or not subject):
         title = prose.as_title(next((each for each in said[:3] if prose.names_cause(each)), said[0]))
     elif subject or said:
         title = subject or prose.as_title(said[0])
     else:
-        title = f"Fix {code(stretch.fixes[0].error or stretch.fixes[0].run.text, 100)}"
+        title = f"Fix {code(unit.fixes[0].error or unit.fixes[0].run.text, 100)}"
     facts = [fact for fix in fixes for fact in fix.facts()]
-    facts += _small_changes(stretch.edits) if kind == "bugfix" else []
+    facts += _small_changes(unit.edits) if kind == "bugfix" else []
     if commit and commit.sha:
-        facts.append(f"Committed as {commit.sha[:7]}" + (f": {subject}" if title != subject else ""))
+        facts.append(provenance.commit_fact(commit.sha, "" if title == subject else subject))
     told = (*said[:6], *prose.statements(commit.body if commit else "")[:3])
     story = " ".join(dict.fromkeys(each for each in told if prose.as_title(each) != title or title.endswith("…")))
     # A bug comes back in the words of its symptom, which only the request has.
-    asked = _asked(stretch) if kind == "bugfix" or not story else ""
+    asked = _asked(unit) if kind == "bugfix" or not story else ""
     return Draft(
         kind,
         title,
         facts,
         "\n\n".join(filter(None, (story, asked))),
-        _concepts(stretch.files, subject),
-        stretch.files[:15],
+        _concepts(unit.files, subject),
+        unit.files[:15],
         attempts=max((fix.attempts for fix in fixes), default=0),
         commit=commit.sha if commit else "",
     )
 
 
-def _kind(stretch: WorkUnit) -> str:
-    named = prose.kind_of_work(stretch.commit.subject if stretch.commit else "", stretch.request, stretch.answer)
-    return named or ("bugfix" if stretch.fixes else "change")
+def _kind(unit: WorkUnit) -> str:
+    named = prose.kind_of_work(unit.commit.subject if unit.commit else "", unit.request, unit.answer)
+    return named or ("bugfix" if unit.fixes else "change")
 
 
-def _asked(stretch: WorkUnit) -> str:
-    return f"Asked: {one_line(stretch.request, 240)}" if stretch.request else ""
+def _asked(unit: WorkUnit) -> str:
+    return provenance.request_line(one_line(unit.request, 240)) if unit.request else ""
 
 
 def _small_changes(edits: list[Event]) -> list[str]:
@@ -86,18 +86,18 @@ def _small_changes(edits: list[Event]) -> list[str]:
     return list(changes.values())[:2]
 
 
-def _finding(stretch: WorkUnit) -> Draft | None:
+def _finding(unit: WorkUnit) -> Draft | None:
     """An answer is worth keeping when it explains something, and not when it only reports the state of things."""
-    said = prose.statements(stretch.answer)
+    said = prose.statements(unit.answer)
     text = " ".join(said)
     explains = prose.names_cause(text) or re.search(r"(?i)\b(so|since|which means)\b", text)
-    informs = explains or mentions.identifiers(text) or (stretch.looks and tokens(text) >= 15)
-    researched = stretch.looks >= 3 and tokens(text) >= 30
-    if stretch.edits or not said or not (researched or (informs and prose.is_question(stretch.request))):
+    informs = explains or mentions.identifiers(text) or (unit.looks and tokens(text) >= 15)
+    researched = unit.looks >= 3 and tokens(text) >= 30
+    if unit.edits or not said or not (researched or (informs and prose.is_question(unit.request))):
         return None
     files, title = mentions.paths(text)[:8], prose.as_title(said[0])
     facts = said[:7] if title.endswith("…") else said[1:7]
-    return Draft("discovery", title, facts, _asked(stretch), _concepts(files), files)
+    return Draft("discovery", title, facts, _asked(unit), _concepts(files), files)
 
 
 def _setup_fix(fix: Failure) -> Draft:

@@ -16,7 +16,7 @@ _OPEN = "Unfinished: "
 
 
 def of_batch(
-    batch: Batch, stretches: list[WorkUnit], drafts: list[Draft], runs: list[Failure], open_steps: Sequence[str]
+    batch: Batch, units: list[WorkUnit], drafts: list[Draft], runs: list[Failure], open_steps: Sequence[str]
 ) -> SessionSummary:
     prompts = [at for at, event in enumerate(batch.events) if event.kind == kinds.PROMPT]
     requests = [one_line(batch.events[at].text, 300) for at in prompts if at >= batch.start or at == prompts[-1]]
@@ -24,7 +24,7 @@ def of_batch(
     reports = [said for event in batch.new if event.kind == kinds.REPORT for said in prose.statements(event.text)[:1]]
     if any(prose.corrects(event.text) for event in batch.new if event.kind == kinds.ANSWER):
         reports = []  # the agent has weighed them, and found something wrong
-    edited = [f"Edited {', '.join(each.files[:8])}" for each in stretches if each.files and not each.commit]
+    edited = [f"Edited {', '.join(each.files[:8])}" for each in units if each.files and not each.commit]
     committed = [f"Committed: {commit.subject}" for event in batch.new if (commit := shell.commit(event))]
     return SessionSummary(
         tuple(request for request in requests if tokens(request) > 3),

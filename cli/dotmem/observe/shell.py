@@ -1,5 +1,6 @@
-"""What a shell command was: a mere look, a commit, or another try at one that failed."""
+"""Tells what a shell command did: only looked, made a commit, or retried one that had failed."""
 
+import os
 import re
 from itertools import pairwise
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 from dotmem import shell_syntax
 from dotmem.cache.index.terms import terms
 from dotmem.events import event as kinds
+from dotmem.events import own
 from dotmem.events.event import Event
 from dotmem.shell_syntax import Command
 
@@ -17,6 +19,7 @@ _LOOKS = frozenset(
     Get-ChildItem Get-Content Select-Object Select-String""".split()  # noqa: SIM905
 )
 _GIT_LOOKS = frozenset(("blame", "branch", "diff", "grep", "log", "ls-files", "remote", "rev-parse", "show", "status"))
+_REMOVALS = frozenset(("rm", "mv", "del"))
 _STASH_LOOKS = (["list"], ["show"])
 _SUITE = r"(npm|pnpm|yarn|bun|make|just) (run )?test"
 _RUNNERS = frozenset(("test", "jest", "vitest", "mocha", "pytest", "rspec"))
@@ -24,7 +27,7 @@ _GIT_OPTIONS_WITH_VALUE = ("-C", "-c", "--git-dir", "--work-tree")
 COMMITTED = re.compile(r"^\[(?:[^\]\n]{1,200} )([0-9a-f]{7,64})\] (.+)$", re.MULTILINE)  # [main 422c0e6] Fix it
 
 
-class Commit(NamedTuple):
+class MadeCommit(NamedTuple):
     sha: str
     subject: str
     body: str
@@ -54,29 +57,65 @@ def _only_looks(command: Command) -> bool:
 
 
 def only_reads(script: str) -> bool:
-    """Whether all that the script prints comes from files, folders or git's history."""
+    """Return True if all that the script prints comes from files, folders or git's history."""
     return all(map(_only_looks, _commands(script)))
 
 
 def acts(event: Event) -> bool:
-    """Whether it is a command that builds, tests or changes something."""
+    """Return True if the event is a command that builds, tests or changes something."""
     if event.action != kinds.RUN:
         return False
     writes = any(command.writes or command.program == "tee" for command in _commands(event.text))
     return writes or not only_reads(event.text)
 
 
-def failed(event: Event) -> bool:
-    return event.failed and acts(event)
+def uses_memory(event: Event) -> bool:
+    """Return True for a command that recalls or saves with dotmem, or that names a file in a store.
+
+    The tool hook has no parser, so it drops only the plainest of these. See `events.own`.
+    """
+    if event.action != kinds.RUN or not ("dotmem" in event.text or own.STORE_NAME in event.text):
+        return False
+    for command in _commands(event.text):
+        if _dotmem_subcommand(command) in own.SUBCOMMANDS:
+            return True
+        if any(map(own.is_in_store, [*command.arguments, *command.reads, *command.writes])):
+            return True
+    return False
+
+
+def _dotmem_subcommand(command: Command) -> str:
+    """Return the subcommand that dotmem is run with, also by way of `uvx` or `python -m`."""
+    if command.program in _LOOKS:
+        return ""
+    arguments = command.arguments
+    if command.program != "dotmem":
+        if "dotmem" not in arguments:
+            return ""
+        arguments = arguments[arguments.index("dotmem") + 1 :]
+    if arguments[:1] == ["-C"]:
+        arguments = arguments[2:]
+    return arguments[0] if arguments else ""
+
+
+def removes(event: Event, path: str) -> bool:
+    """Return True for a command that deletes or moves a file with the name of the one at `path`."""
+    if event.action != kinds.RUN:
+        return False
+    for command in _commands(event.text):
+        is_removal = not _REMOVALS.isdisjoint([command.program, *command.arguments])  # `git rm` counts too.
+        if is_removal and any(os.path.basename(path) in argument for argument in command.arguments):
+            return True
+    return False
 
 
 def untrimmed(command: str) -> str:
-    """Without the `2>&1 | tail` that agents add, which is no part of what was tried."""
+    """Return a command without the `2>&1 | tail` that agents add, which is no part of what was tried."""
     return re.sub(r"\s*(2>&1\s*)?(\|\s*(tail|head|grep|tee)\b.*)?$", "", command[:500].strip(), count=1)
 
 
 def _target(script: str) -> list[str]:
-    """What is run, whatever the options."""
+    """Return the program and operands that a script runs last, without options or a launcher such as `npx`."""
     acting = [command for command in _commands(script) if not (command.is_nested or _only_looks(command))]
     if not acting:
         return []
@@ -89,19 +128,23 @@ def _target(script: str) -> list[str]:
 
 
 def retries(later: Event, earlier: Event) -> bool:
-    """Whether the later command covers the earlier. A suite vouches for any test, a test for its own failure."""
+    """Return True if the later command covers the earlier. A suite covers any test, and a test its own failure."""
     new, old = _target(later.text), _target(earlier.text)
     if not new or not old:
         return False
     if re.fullmatch(_SUITE, " ".join(new)) and _RUNNERS.intersection(old[:3]):
         return True
-    failing = [line for line in earlier.output.splitlines() if re.search(r"FAIL|✕|●", line)] if earlier.failed else []
-    narrowed = old == new[: len(old)] and all(any(word in line for line in failing) for word in new[len(old) :])
-    return narrowed or new == old[: len(new)]
+    if new == old[: len(new)]:
+        return True
+    if old != new[: len(old)] or not earlier.failed:
+        return False
+    # The later command is narrower, so what it adds must name something that failed.
+    failing = [line for line in earlier.output.splitlines() if re.search(r"FAIL|✕|●", line)]
+    return all(any(word in line for line in failing) for word in new[len(old) :])
 
 
-def fit(commit: Event, work: str) -> int:
-    """How many words a commit's command and output share with the account of a piece of work."""
+def shared_terms(commit: Event, work: str) -> int:
+    """Count the terms that a commit's command and output share with the description of a piece of work."""
     return len(set(terms(f"{commit.text[:2000]} {commit.output[:2000]}")).intersection(terms(work[:4000])))
 
 
@@ -113,7 +156,7 @@ def _git_runs(event: Event) -> list[list[str]]:
 
 
 def discards(event: Event) -> bool:
-    """Whether it takes files back to their last commit."""
+    """Return True if the event takes files back to their last commit."""
     if event.failed:
         return False
     return any(git[0] in ("checkout", "restore") and "--staged" not in git for git in _git_runs(event))
@@ -124,7 +167,7 @@ def is_git(event: Event) -> bool:
 
 
 def stashes(event: Event) -> bool | None:
-    """Whether the command leaves the work stashed, or None if it does nothing with the stash."""
+    """Return whether the command leaves the work stashed, or None if it does nothing with the stash."""
     verbs = [git[1:2] for git in _git_runs(event) if git[0] == "stash" and git[1:2] not in _STASH_LOOKS]
     if not verbs:
         return None
@@ -142,14 +185,18 @@ def _committing(script: str) -> Command | None:
     return None
 
 
-def commit(event: Event) -> Commit | None:
-    if event.action != kinds.RUN or not (command := _committing(event.text)):
+def commit(event: Event) -> MadeCommit | None:
+    """Return the commit that a command made, if it made one."""
+    command = _committing(event.text) if event.action == kinds.RUN else None
+    if not command:
         return None
     subject, _, rest = _message(event.text, command).partition("\n")
     body = "\n".join(line for line in rest.splitlines() if not re.match(r"[\w-]+-[Bb]y: |.{0,3}Generated with", line))
     if done := COMMITTED.search(event.output):
-        return Commit(done[1], done[2].strip(), body.strip())
-    return Commit(event.commit, subject, body.strip()) if subject and not event.failed else None  # `git commit -q`
+        return MadeCommit(done[1], done[2].strip(), body.strip())
+    if subject and not event.failed:  # `git commit -q` prints nothing.
+        return MadeCommit(event.commit, subject, body.strip())
+    return None
 
 
 def _message(script: str, committing: Command) -> str:

@@ -1,19 +1,22 @@
-"""From a batch to the notes of one commit."""
+"""Turns an observer's drafts into notes.
+
+`new_drafts`, `observation_fields` and `summary_fields` serve both live capture and imports. The worker composes its
+notes here too. An import composes its own, together with the records of every other source.
+"""
 
 import os
-import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from dotmem.cache.catalog import Catalog, Entry
 from dotmem.cache.ingest import to_note
 from dotmem.events import event as kinds
-from dotmem.llm import client as models
 from dotmem.notes import dates, mentions, session
 from dotmem.notes.compose import compose, revise
 from dotmem.notes.note import Note
-from dotmem.observe import novelty, rules, shell
+from dotmem.notes.session import SessionSummary
+from dotmem.observe import novelty, shell
 from dotmem.observe.batch import Batch, Draft, WriteUp
 from dotmem.privacy.redactor import Redactor
 from dotmem.project.registry import Project
@@ -23,83 +26,125 @@ from dotmem.text import one_line
 
 
 def session_note(catalog: Catalog, session_id: str) -> Note | None:
-    """One that a person has edited or deleted is left as it is, and the session goes on in a new one."""
+    """Return the note that sums up a session. If a person has edited or deleted it, the session gets a new one."""
     entries = catalog.select("n.session = ? AND n.session != '' AND +n.type = 'session' AND NOT +n.aged", session_id)
     return next((to_note(catalog, entry) for entry in entries if not entry.by_person), None)
 
 
-def observe(
-    workspace: Workspace, batch: Batch, *, use_model: bool, on_failure: Callable[[Exception], object]
-) -> WriteUp:
-    """No lock is needed for this, which may wait minutes for a model."""
+def background(workspace: Workspace, batch: Batch) -> tuple[SessionSummary, list[Entry]]:
+    """Return the session's summary so far, and the notes that are nearest to what was said in the batch."""
     said = [event.text[:600] for event in batch.new if event.kind in (kinds.PROMPT, kinds.ANSWER)]
 
-    def background(catalog: Catalog) -> tuple[session.SessionSummary, list[Entry]]:
+    def look_up(catalog: Catalog) -> tuple[SessionSummary, list[Entry]]:
         note = session_note(catalog, batch.last.session)
         nearest = {entry.id: entry for text in said[-4:] for entry in novelty.related(workspace, text, 4)}
         return session.parse(note.body if note else ""), list(nearest.values())[-8:]
 
-    so_far, known = workspace.read(background, quick=True)
-    origin = models.Origin(workspace.project, batch.last.agent, batch.last.session)
-    try:
-        if use_model and (model := models.choose(workspace.settings, origin)):
-            from dotmem.observe import llm_observer
+    return workspace.read(look_up, quick=True)
 
-            return llm_observer.observe(model, batch, so_far, known)
-    except Exception as error:  # a bug in an observer must not cost the turn
-        on_failure(error)
-    return rules.observe(batch, so_far, known)
+
+def new_drafts(workspace: Workspace, drafts: list[Draft]) -> list[Draft]:
+    """Return the drafts that repeat neither an earlier one of them nor a note in memory."""
+    new: list[Draft] = []
+    for draft in drafts:
+        if any(novelty.same_claim(draft.title, other.title) for other in new):
+            continue
+        if draft.supersedes or not novelty.already_known(workspace, draft.title, draft.body):
+            new.append(draft)
+    return new
+
+
+def observation_fields(project: Project, batch: Batch, draft: Draft) -> dict[str, Any]:
+    """Return the arguments for `compose` that make a note of a draft."""
+    folder = batch.last.folder if os.path.isdir(batch.last.folder) else ""
+    worktree = Project(project.root, project.key, folder)
+    files = [path for path in draft.files if _is_in_project(worktree, batch, path)]
+    fields = _origin(batch) | {
+        "type": draft.type,
+        "title": draft.title,
+        "body": draft.body,
+        "concepts": draft.concepts,
+        "files": files,
+        "symbols": symbols_in(worktree, files, f"{draft.title}\n{draft.body}"),
+        "supersedes": draft.supersedes,
+        "extra": {"attempts": draft.attempts} if draft.attempts > 1 else {},
+    }
+    if not batch.last.commit[:12].startswith(draft.commit):
+        fields["commit"] = draft.commit[:12]
+    return fields
+
+
+def summary_fields(batch: Batch, summary: SessionSummary, concepts: list[str]) -> dict[str, Any]:
+    """Return the fields of a session's note that change as the session goes on."""
+    title = [*summary.request, *summary.completed, *summary.learned, "Session"][0]
+    return _origin(batch) | {
+        "title": one_line(title, 100),
+        "body": summary.render(),
+        "concepts": list(dict.fromkeys(concepts))[:5],
+    }
+
+
+def _origin(batch: Batch) -> dict[str, Any]:
+    last = batch.last
+    return {"session": last.session, "agent": last.agent, "branch": last.branch, "commit": last.commit[:12]}
 
 
 def symbols_in(project: Project, files: Sequence[str], text: str) -> list[str]:
-    """The identifiers that a note names and its files hold now, by which it can later be found to be stale."""
+    """Return the identifiers that a note names and its files hold now. When one goes, the note is stale."""
     sources = [read_source(project, path) for path in files[:20]]
-    return [name for name in mentions.identifiers(text)[:40] if any(has_word(source, name) for source in sources)][:8]
+    named = mentions.identifiers(text)[:40]
+    return [name for name in named if any(has_word(source, name) for source in sources)][:8]
 
 
 def replacing(entries: Sequence[Entry], *, by_person: bool) -> dict[str, Any]:
-    """A model never supersedes what a person wrote or pinned. It can only say that it disagrees."""
-    guarded = [entry.id for entry in entries if (entry.by_person or entry.pinned) and not by_person]
-    return {"supersedes": [entry.id for entry in entries if entry.id not in guarded], "disputes": guarded}
+    """Return the `supersedes` and `disputes` fields of a note that means to replace these.
+
+    Only a person supersedes what a person wrote or pinned. A model can only say that it disagrees.
+    """
+    protected = [entry.id for entry in entries if (entry.by_person or entry.pinned) and not by_person]
+    return {"supersedes": [entry.id for entry in entries if entry.id not in protected], "disputes": protected}
 
 
 def to_notes(workspace: Workspace, redactor: Redactor, batch: Batch, result: WriteUp, author: str) -> list[Note]:
-    """The new observations, and then the session's note if it changed. Call it from inside `memory.read`."""
-    last = batch.last
-    origin: dict[str, Any] = {"session": last.session, "agent": last.agent, "branch": last.branch, "author": author}
-    origin["commit"] = last.commit[:12]
-    now = dates.iso(last.time if 0 < last.time < time.time() else None)  # the clock may have jumped since
-    there = Project(workspace.project.root, workspace.project.key, last.folder if os.path.isdir(last.folder) else "")
+    """Return a live batch's new observations, and then the session's note if it changed."""
+    catalog = workspace.catalog
+    is_plausible = 0 < batch.last.time < time.time()  # The clock may have been set back since the event.
+    created = dates.iso(batch.last.time if is_plausible else None)
     notes: list[Note] = []
-    for draft in result.drafts:
-        repeated = any(novelty.same_claim(draft.title, note.title) for note in notes)
-        if not repeated and (draft.supersedes or not novelty.already_known(workspace, draft.title, draft.body)):
-            draft.files = [path for path in draft.files if _is_in_project(there, batch, path)]
-            notes.append(_observation(workspace.catalog, there, redactor, draft, {**origin, "created": now}))
-    current = session_note(workspace.catalog, last.session)
-    if (account := result.account) and (not current or redactor.redact(account.render()) != current.body):
-        concepts = [*(current.concepts if current else ()), *(name for note in notes for name in note.concepts)]
-        title = one_line([*account.request, *account.completed, *account.learned, "Session"][0], 100)
-        values = {**origin, "title": title, "body": account.render(), "concepts": list(dict.fromkeys(concepts))[:5]}
-        if current:
-            previous = current.updated or current.created
-            if now < previous <= dates.iso():  # a batch that is tried again is older than the turns since
-                now = previous
-            notes.append(revise(redactor, current, updated=now, **values))
-        else:
-            notes.append(compose(redactor, type="session", created=now, **values))
-    return notes
+    for draft in new_drafts(workspace, result.drafts):
+        fields = observation_fields(workspace.project, batch, draft)
+        replaced = [entry for name in draft.supersedes if (entry := catalog.get(name))]
+        fields |= replacing(replaced, by_person=False)
+        notes.append(compose(redactor, author=author, created=created, **fields))
+
+    current = session_note(catalog, batch.last.session)
+    if not result.summary or (current and redactor.redact(result.summary.render()) == current.body):
+        return notes
+    concepts = list(current.concepts) if current else []
+    concepts += [name for note in notes for name in note.concepts]
+    fields = summary_fields(batch, result.summary, concepts) | {"author": author}
+    if not current:
+        return [*notes, compose(redactor, type="session", created=created, **fields)]
+    updated = current.updated or current.created
+    if not created < updated <= dates.iso():  # A batch that is retried is older than the turns written since.
+        updated = created
+    return [*notes, revise(redactor, current, updated=updated, **fields)]
 
 
 def now_committed(catalog: Catalog, redactor: Redactor, batch: Batch) -> list[Note]:
-    """The session's earlier notes whose edits this batch has committed, now naming that commit: a revert needs it."""
+    """Return the session's earlier notes whose edits this batch has committed, revised to name that commit.
+
+    A note can only be marked as reverted if it names its commit.
+    """
     commits = [(at, commit.sha) for at, event in enumerate(batch.events) if (commit := shell.commit(event))]
     earlier = {sha[:7]: at for at, sha in commits if at < batch.start}
-    if not (new := {sha: batch.events[at] for at, sha in commits if at >= batch.start and sha}):
+    new = {sha: batch.events[at] for at, sha in commits if at >= batch.start and sha}
+    if not new:
         return []
 
     def commit_of(entry: Entry) -> str:
-        return max(new, key=lambda sha: shell.fit(new[sha], " ".join([entry.title, *entry.files])))[:12]
+        work = " ".join([entry.title, *entry.files])
+        return max(new, key=lambda sha: shell.shared_terms(new[sha], work))[:12]
 
     waiting = batch.events[max(earlier.values(), default=0) : batch.start]
     edited = {path for event in waiting if event.action == kinds.EDIT for path in event.paths}
@@ -112,26 +157,9 @@ def now_committed(catalog: Catalog, redactor: Redactor, batch: Batch) -> list[No
 
 
 def _is_in_project(project: Project, batch: Batch, path: str) -> bool:
-    """A library's file, or a scratch file that the session removed again, would make the note stale from birth."""
+    """Return False for a library's file, or a scratch file that was removed. Either would make a new note stale."""
     if os.path.lexists(os.path.join(project.here, path)):
         return True
-    commands = (event.text for event in batch.events if event.action == kinds.RUN)
-    removed = any(re.search(r"\b(rm|mv|del)\b", text) and os.path.basename(path) in text for text in commands)
-    return not removed and any(path in event.paths for event in batch.events)
-
-
-def _observation(catalog: Catalog, project: Project, redactor: Redactor, draft: Draft, origin: dict[str, Any]) -> Note:
-    if draft.commit and not origin["commit"].startswith(draft.commit):
-        origin = {**origin, "commit": draft.commit[:12]}
-    return compose(
-        redactor,
-        type=draft.type,
-        title=draft.title,
-        body=draft.body,
-        concepts=draft.concepts,
-        files=draft.files,
-        symbols=symbols_in(project, draft.files, f"{draft.title}\n{draft.body}"),
-        extra={"attempts": draft.attempts} if draft.attempts > 1 else None,
-        **replacing([entry for name in draft.supersedes if (entry := catalog.get(name))], by_person=False),
-        **origin,
-    )
+    if any(shell.removes(event, path) for event in batch.events):
+        return False
+    return any(path in event.paths for event in batch.events)

@@ -1,8 +1,10 @@
 """Aging: two steps, each of them one commit."""
 
 import time
+from functools import partial
 
 from dotmem.llm import client as models
+from dotmem.llm.fallback import ModelOrRules
 from dotmem.notes import dates
 from dotmem.notes.summary import Sections
 from dotmem.project import health
@@ -36,20 +38,21 @@ def age(workspace: Workspace, *, dry_run: bool = False, automatic: bool = False)
 def _condense(
     workspace: Workspace, origin: models.Origin, groups: list[Group], distilled: bool, distill_cutoff: str
 ) -> list[Sections]:
-    """Outside the lock, since a model is slow. After its first failure, rules write the rest."""
-    model, written = models.choose(workspace.settings, origin), []
-    for group in reversed(groups):  # the budget goes to the newest
-        sections = condense.by_rules(group.notes, distilled)
-        short_lived = not distilled and group.notes[-1].created < distill_cutoff
-        if model and sections and not short_lived:
-            try:
-                sections = condense.by_model(model, group.notes, distilled, workspace.catalog.body)
-            except models.ModelError as error:
-                if not isinstance(error, models.BudgetError):
-                    health.record(workspace.project, "The model did not write a summary, so rules did", error)
-                model = None
-        written.append(sections)
-    return written[::-1]
+    """Return the text of each group's summary. No lock is held meanwhile, since a model is slow."""
+    report = partial(health.record, workspace.project, "The model did not write a summary, so rules did")
+    writers = ModelOrRules(lambda: models.choose(workspace.settings, origin), report)
+
+    def write(group: Group) -> Sections:
+        by_rules = partial(condense.by_rules, group.notes, distilled)
+        soon_distilled = not distilled and group.notes[-1].created < distill_cutoff
+        if soon_distilled or not condense.lasting(group.notes, distilled):
+            return by_rules()
+        return writers.write(
+            lambda model: condense.by_model(model, group.notes, distilled, workspace.catalog.body), by_rules
+        )
+
+    newest_first = [write(group) for group in reversed(groups)]  # The budget goes to the newest.
+    return newest_first[::-1]
 
 
 def _commit(workspace: Workspace, action: str, groups: list[Group], texts: list[Sections]) -> list[Group]:

@@ -3,12 +3,14 @@
 import json
 import os
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 from dotmem import folders
 from dotmem.cache.catalog import Catalog, Entry
 from dotmem.errors import InputError
 from dotmem.hook.main import wake_worker
 from dotmem.llm import client as models
+from dotmem.llm.fallback import ModelOrRules
 from dotmem.notes import dates, format
 from dotmem.notes.note import Note
 from dotmem.observe import novelty
@@ -95,19 +97,25 @@ def reflect(
     commits = reflection.read_commits(checkout, redactor, revisions or recent("HEAD"))
     shas = [commit.sha for commit in commits]
     notes = workspace.read(lambda catalog: _notes_of(catalog, checkout, shas, open_ended=not revisions))
-    # One commit alone cannot show that it is the third try, so rules also see those just before it.
-    before = reflection.read_commits(checkout, redactor, recent(shas[0])) if automatic and shas else commits
-    wanted = {*shas, *(entry.id for entry in notes)}
-    lessons = [lesson for lesson in reflection.by_rules(before, notes) if wanted.intersection(lesson.evidence)]
-    worth_a_call = (commits or notes) and not (automatic and reflection.looks_routine(commits, notes))
-    origin = models.Origin(workspace.project, agent, session, automatic=automatic)
-    if worth_a_call and (model := models.choose(workspace.settings, origin)):
+
+    def by_rules() -> list[Lesson]:
+        shown = commits
+        if automatic and shas:  # One commit alone cannot show that it is the third try.
+            shown = reflection.read_commits(checkout, redactor, recent(shas[0]))
+        wanted = {*shas, *(entry.id for entry in notes)}
+        return [lesson for lesson in reflection.by_rules(shown, notes) if wanted.intersection(lesson.evidence)]
+
+    def by_model(model: models.Model) -> list[Lesson]:
         subject = "\n".join([*(commit.subject for commit in commits), *(entry.title for entry in notes)])
         known = workspace.read(lambda _: novelty.related(workspace, subject, 8, ("lesson",)))
-        try:
-            lessons = reflection.by_model(model, checkout, redactor, commits, notes, known)
-        except models.ModelError as error:
-            health.record(workspace.project, "The model did not reflect, so rules did", error)
+        return reflection.by_model(model, checkout, redactor, commits, notes, known)
+
+    if not (commits or notes) or (automatic and reflection.looks_routine(commits, notes)):
+        lessons = by_rules()
+    else:
+        origin = models.Origin(workspace.project, agent, session, automatic=automatic)
+        report = partial(health.record, workspace.project, "The model did not reflect, so rules did")
+        lessons = ModelOrRules(lambda: models.choose(workspace.settings, origin), report).write(by_model, by_rules)
     if not lessons:
         return []
     with writing(workspace) as writer:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
-from dotmem.notes import format, markdown, summary
+from dotmem.notes import format, markdown, provenance, summary
 from dotmem.notes.mentions import cited
 from dotmem.notes.note import Note
 from dotmem.store import layout
@@ -17,8 +17,7 @@ ERASED_SUBJECT = "Forgotten"
 MIN_PHRASE = 12  # bytes of letters. Anything shorter could be part of any sentence by chance.
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
-_LEAD = re.compile(r"\s*(?:[-*+]\s+)?(?:Asked: )?")
-_NOT_ITS_OWN = ("Asked: ", "- Committed as ", "#")  # these lines quote the session, or only structure the note
+_LEAD = re.compile(rf"\s*(?:[-*+]\s+)?(?:{provenance.ASKED})?")
 
 
 def letters(text: str) -> str:
@@ -73,7 +72,7 @@ class Eraser:
         self.titles.add(title)
         self._claims.add(title)
         for line in markdown.logical_lines(note.body):
-            if line.startswith(_NOT_ITS_OWN):
+            if provenance.is_provenance(line) or line.startswith("#"):
                 continue
             for phrase in map(letters, sentences(line)):
                 if line.startswith("- "):

@@ -9,7 +9,7 @@ from dotmem import folders
 from dotmem.cache.catalog import Entry
 from dotmem.cache.index.terms import terms
 from dotmem.llm.client import Model, ModelError
-from dotmem.notes import mentions
+from dotmem.notes import mentions, provenance
 from dotmem.notes.summary import Sections
 from dotmem.text import clip, one_line
 
@@ -43,7 +43,7 @@ def _line(entries: list[Entry]) -> str:
     entry = entries[-1]
     detail = entry.gist[0] if entry.gist and entry.type in ("decision", "bugfix", "discovery") else ""
     text = entry.title.rstrip(".")
-    if detail and not detail.startswith("Asked: "):
+    if detail and not provenance.is_request(detail):
         text += f". {one_line(detail, 180)}"
     if len(entries) > 1:
         text += f" ({len(entries)} times)"

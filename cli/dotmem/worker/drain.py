@@ -1,4 +1,4 @@
-"""Draining the spool: which events make a batch, and the one commit that each batch becomes."""
+"""Drains the spool: each batch of waiting events becomes one commit, and a batch that fails is kept for a retry."""
 
 import os
 import time
@@ -10,11 +10,13 @@ from dotmem.errors import BusyError, DotmemError
 from dotmem.events import event as kinds
 from dotmem.events import spool
 from dotmem.events.event import Event
-from dotmem.events.spool import LONG_TURN, Spool
+from dotmem.events.spool import ABANDONED, Spool
+from dotmem.llm import client as models
+from dotmem.llm.fallback import ModelOrRules
 from dotmem.notes import dates
 from dotmem.notes import session as sessions
 from dotmem.notes.note import Note
-from dotmem.observe import kept_batches, shell, to_notes
+from dotmem.observe import cutting, kept_batches, observer, shell, to_notes
 from dotmem.observe.batch import Batch, Draft, WriteUp, assemble, carry_path
 from dotmem.operations import reflect
 from dotmem.privacy.seen_secrets import SeenSecrets
@@ -29,14 +31,12 @@ from dotmem.store import layout
 from dotmem.store.change import Change
 from dotmem.writing.transaction import Writer, writing
 
-MOST_EVENTS = 150  # in one batch
-ABANDONED = 3600  # seconds of silence after which a session counts as over
 _KEPT = "A batch could not be written up, and is kept for `dotmem flush` to try again"
-PrivateFiles = dict[str, str | None]  # to write once a batch is committed; None deletes
+PrivateFiles = dict[str, str | None]  # What to write to each path once a batch is committed. None deletes the file.
 
 
 def drain(workspace: Workspace, *, everything: bool = False) -> int:
-    """Write up every batch that is ready, or `everything`. Returns how many notes were written.
+    """Write up every batch that is ready, or `everything`, and return how many notes were written.
 
     A batch that fails is moved out of the way of the rest. If the cause was the machine's, it is raised at the end.
     """
@@ -46,8 +46,8 @@ def drain(workspace: Workspace, *, everything: bool = False) -> int:
     for session in sorted(queue.sessions(), key=lambda name: os.path.getmtime(os.path.join(queue.folder, name))):
         while run.next_batch(session, queue.waiting(session)):
             pass
-    if run.trouble:
-        raise run.trouble
+    if run.temporary_error:
+        raise run.temporary_error
     return run.written
 
 
@@ -62,33 +62,36 @@ class _Drain:
         self.project = workspace.project
         self.everything = everything
         self.written = 0
-        self.trouble: Exception | None = None  # the first temporary error, such as a full disk
+        self.temporary_error: Exception | None = None  # The first fault of the machine, such as a full disk.
 
     def next_batch(self, session: str, waiting: list[str]) -> bool:
-        """Write up or set aside the session's next batch. Returns False if none is ready."""
+        """Write up or set aside the session's next batch. Return False if none is ready."""
         abandoned = bool(waiting) and abs(time.time() - os.path.getmtime(waiting[-1])) > ABANDONED
-        paths = _ready(waiting, urgent=self.everything or abandoned)
-        if not paths:
+        waiting_kinds = [spool.kind_of(path) for path in waiting]
+        size = cutting.batch_size(waiting_kinds, urgent=self.everything or abandoned)
+        if not size:
             return False
-        closing = abandoned or any(spool.kind_of(path) in (kinds.END, kinds.COMPACT) for path in paths)
-        carry, kept = carry_path(self.project, session), kept_batches.path_for(self.project, session, paths[0])
+        paths = waiting[:size]
+        carry = carry_path(self.project, session)
+        kept = kept_batches.path_for(self.project, session, paths[0])
         batch, whole = self._load(paths, carry, kept)
-        if not batch:
+        if not batch or not batch.events:
             _remove(paths)
             return True
+        batch.closing = abandoned or any(kind in (kinds.END, kinds.COMPACT) for kind in waiting_kinds[:size])
         done: PrivateFiles = dict.fromkeys(paths)
         if whole:
             done[kept] = None  # in case the journal finishes this batch after it was set aside
         result = None
         try:
-            trivial = batch.is_trivial()
-            if trivial and whole and not (closing or self.everything or len(waiting) >= LONG_TURN):
+            if whole and not self.everything and cutting.can_wait(batch, len(waiting)):
                 return False
-            result = self._observe(batch, use_model=not trivial or (closing and not batch.is_small_talk()))
+            result = self._observe(batch, self._model_or_rules(batch))
             if abandoned or spool.kind_of(paths[-1]) == kinds.END:
                 carried = batch.carried_past_end()
             else:
-                carried = batch.carried(written=closing or not trivial or bool(result.account))
+                # A trivial batch that rules made nothing of is shown to the observer again, with the next one.
+                carried = batch.carried(written=batch.closing or not batch.is_trivial() or bool(result.summary))
             # Carried first, so that the secrets met so far are at all times either there or in the spool.
             self._write_or_use_rules(batch, result, {carry: carried, **done}, paths[0])
         except Exception as error:
@@ -107,7 +110,8 @@ class _Drain:
     def _load(self, paths: list[str], carry: str, kept: str) -> tuple[Batch | None, bool]:
         """Return the redacted batch, and whether it is whole. If it is not, all its events have been kept raw."""
         events = [event for path in paths if (event := spool.load(path))]
-        if damaged := len(paths) - len(events):
+        damaged = len(paths) - len(events)
+        if damaged:
             health.record(self.project, "Capture", f"{damaged} of the waiting events were damaged, and skipped")
         if not events:
             return None, True
@@ -166,14 +170,21 @@ class _Drain:
 
     def _by_rules(self, batch: Batch) -> WriteUp:
         """Use rules on a batch that the session's later turns may have overtaken. Their next steps then stand."""
-        result = self._observe(batch, use_model=False)
+        result = self._observe(batch, None)
         current = self.workspace.read(lambda catalog: to_notes.session_note(catalog, batch.last.session), quick=True)
-        if result.account and current and dates.epoch(current.updated or current.created) > batch.last.time:
-            result.account = result.account._replace(next_steps=sessions.parse(current.body).next_steps)
+        if result.summary and current and dates.epoch(current.updated or current.created) > batch.last.time:
+            result.summary = result.summary._replace(next_steps=sessions.parse(current.body).next_steps)
         return result
 
-    def _observe(self, batch: Batch, *, use_model: bool) -> WriteUp:
-        return to_notes.observe(self.workspace, batch, use_model=use_model, on_failure=self._report_fallback)
+    def _observe(self, batch: Batch, writers: ModelOrRules | None) -> WriteUp:
+        """Write up a batch. No lock is held meanwhile, since a model may take minutes."""
+        so_far, known = to_notes.background(self.workspace, batch)
+        return observer.write_up(batch, so_far, known, writers)
+
+    def _model_or_rules(self, batch: Batch) -> ModelOrRules:
+        """Each batch is a job of its own, because a session's account may change between turns."""
+        origin = models.Origin(self.project, batch.last.agent, batch.last.session)
+        return ModelOrRules(lambda: models.choose(self.workspace.settings, origin), self._report_fallback)
 
     def _write_or_use_rules(self, batch: Batch, result: WriteUp, done: PrivateFiles, source: str) -> None:
         """Commit an observer's result. If that fails, its drafts may be the cause, so commit what rules make.
@@ -211,8 +222,8 @@ class _Drain:
         if isinstance(error, BusyError):  # every other batch would wait for the store in vain
             raise error
         health.record(self.project, message, error)
-        if is_temporary(error) and not self.trouble:
-            self.trouble = error
+        if is_temporary(error) and not self.temporary_error:
+            self.temporary_error = error
 
 
 def _redactors_elsewhere(project: Project, session: str) -> list[Callable[[str], str]]:
@@ -226,19 +237,10 @@ def _redactors_elsewhere(project: Project, session: str) -> list[Callable[[str],
         if events or os.path.exists(carry):
             redactor = redactor_for(other, settings.load(other.key))
             redactors += [
-                SeenSecrets(redactor, assemble(other, redactor, events, carry).echoes).remove,
+                SeenSecrets(redactor, assemble(other, redactor, events, carry).seen_secrets).remove,
                 redactor.redact,
             ]
     return redactors
-
-
-def _ready(waiting: list[str], *, urgent: bool) -> list[str]:
-    """Return the spool files of the next batch: whole turns, unless it is `urgent` or a turn has grown long."""
-    paths = waiting[:MOST_EVENTS]
-    ends = [at + 1 for at, path in enumerate(paths) if spool.kind_of(path) in kinds.BOUNDARIES]
-    if ends and (len(waiting) > MOST_EVENTS or not (urgent or len(paths) - ends[-1] >= LONG_TURN)):
-        return paths[: ends[-1]]
-    return paths if urgent or len(paths) >= LONG_TURN else []
 
 
 def _remove(paths: list[str]) -> None:
@@ -264,16 +266,24 @@ def _commit_or_undo(writer: Writer, change: Change) -> None:
         raise
 
 
-def _to_reflect_on(workspace: Workspace, batch: Batch) -> dict[str, str | None]:
-    commits = [(commit.sha, event) for event in batch.new if (commit := shell.commit(event)) and commit.sha]
-    wanted = commits if workspace.settings.auto_reflect else []
-    return dict(
-        reflect.queued(workspace.project, sha, event.folder, event.agent, event.session) for sha, event in wanted
-    )
+def _to_reflect_on(workspace: Workspace, batch: Batch) -> PrivateFiles:
+    """Return the files that queue the batch's commits for reflection."""
+    requests: PrivateFiles = {}
+    if not workspace.settings.auto_reflect:
+        return requests
+    for event in batch.new:
+        commit = shell.commit(event)
+        if commit and commit.sha:
+            path, content = reflect.queued(workspace.project, commit.sha, event.folder, event.agent, event.session)
+            requests[path] = content
+    return requests
 
 
 def commit_for(notes: list[Note]) -> Change:
-    """Its subject is the weightiest thing learned. Each line under a note cites it, so that a purge can find it."""
+    """Return the change that adds a batch's notes, with the most important one as its subject.
+
+    Each line of the message cites its note, so that a purge can find it.
+    """
     if not notes:
         return Change("observe", "")
     lead = min(notes, key=lambda note: (note.type == "session", note.type not in ("decision", "bugfix")))
@@ -282,6 +292,7 @@ def commit_for(notes: list[Note]) -> Change:
     for note in notes:
         change.put(note)
         change.list_notes([note])
-        facts = [line for line in note.body.splitlines() if line.startswith("- ") and note.type != "session"]
-        change.lines += [f"  {fact[:200]} [{note.id}]" for fact in facts[:3]]
+        if note.type != "session":
+            facts = [line for line in note.body.splitlines() if line.startswith("- ")]
+            change.lines += [f"  {fact[:200]} [{note.id}]" for fact in facts[:3]]
     return change
