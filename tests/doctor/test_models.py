@@ -1,6 +1,6 @@
 import pytest
 
-from dotmem.cache.index import model as embedding
+from dotmem.cache.index import model_files
 from dotmem.llm import budget
 from support.clients import claude_env, client
 from support.embedding import build_model
@@ -45,6 +45,6 @@ def test_the_embedding_model(says, repairs, monkeypatch, tmp_path):
     assert found.startswith("warning: the model is not here") and "The repair failed" in found
     build_model(name)
     assert says("embedding").startswith("ok: the model loads")
-    file = embedding.locate(name) / "tokenizer.json"
+    file = model_files.locate(name) / "tokenizer.json"
     file.write_bytes(b"x" * file.stat().st_size)
     repairs("embedding", "the model is damaged")

@@ -4,7 +4,6 @@ from itertools import count
 
 from dotmem.cache.index.document import Document
 from dotmem.cache.index.index import Engine
-from dotmem.cache.index.sure import sure_matches
 
 DAY = 86_400
 SHOP = {
@@ -48,6 +47,3 @@ class Shelf:
 
     def find(self, query, **options):
         return [match.key for match in self.rank(query, **options)]
-
-    def sure(self, prompt, **options):
-        return [match.key for match in sure_matches(self.folder, prompt, self.fetch, **options)]

@@ -6,10 +6,11 @@ import time
 from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
+from pathlib import Path
 
-from dotmem import folders
 from dotmem.cache.catalog import Catalog, OutdatedError
-from dotmem.cache.index import segment
+from dotmem.cache.index import index
+from dotmem.cache.index.document import IndexDamagedError
 from dotmem.doctor.context import CheckContext, Finding
 from dotmem.events.spool import ABANDONED, MAX_EVENTS, Spool, load
 from dotmem.notes import dates
@@ -31,20 +32,12 @@ def cache(context: CheckContext) -> Iterator[Finding]:
             if (verdict := catalog.column("PRAGMA integrity_check(1)")[0]) != "ok":
                 raise sqlite3.DatabaseError(verdict)
             entries = catalog.select("1")
-            _open_index(catalog.engine_folder())
+            index.check(Path(catalog.engine_folder()))
         yield Finding("ok", f"intact, with {count(len(entries), 'note')}")
     except OutdatedError:
         yield Finding("ok", "will be built at the next search")
-    except (sqlite3.Error, *segment.DAMAGE) as error:
+    except (sqlite3.Error, OSError, IndexDamagedError) as error:
         yield Finding("problem", "damaged", [context.project.cache, str(error)], repair=context.workspace.rebuild)
-
-
-def _open_index(folder: str) -> None:
-    manifest = os.path.join(folder, segment.MANIFEST)
-    if os.path.exists(manifest) and "check" not in folders.read_state(manifest):
-        raise ValueError("the search index's manifest cannot be read")
-    for entry in segment.read_manifest(folder)[1]:
-        segment.Segment(folder, entry)
 
 
 def journal(context: CheckContext) -> Iterator[Finding]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from dotmem.cache.index import model
+from dotmem.cache.index import model_files
 from dotmem.doctor.context import CheckContext, Finding
 from dotmem.errors import DotmemError
 from dotmem.llm import accounts, budget
@@ -78,10 +78,10 @@ def _api(settings: Settings, origin: Origin | None) -> Finding:
 def embedding(context: CheckContext) -> Iterator[Finding]:
     name = context.settings.embedding_model
     try:
-        folder = model.prepare(name, download=False)
+        folder = model_files.prepare(name, download=False)
     except DotmemError as error:
         summary = "the model is not here, so search runs on keywords"
-        yield Finding("warning", summary, [str(error)], repair=partial(model.prepare, name, download=True))
+        yield Finding("warning", summary, [str(error)], repair=partial(model_files.prepare, name, download=True))
         return
     if not folder:
         yield Finding("ok", "turned off, so search runs on keywords")
@@ -98,4 +98,4 @@ def embedding(context: CheckContext) -> Iterator[Finding]:
 
 def _prepare_again(name: str, folder: Path) -> None:
     shutil.rmtree(folder)
-    model.prepare(name, download=True)
+    model_files.prepare(name, download=True)

@@ -179,6 +179,11 @@ def _spool(project: Project, event: Event, installation: Installation) -> None:
 
 
 def _remind(project: Project, config: Settings, event: Event) -> str:
+    if event.kind == kinds.PROMPT:
+        from dotmem.hook.chatter import is_chatter
+
+        if is_chatter(event.text):
+            return ""
     failed = event.action == kinds.RUN and event.failed
     names = reminder_names(project, _touched(project, event)) if event.kind == kinds.TOOL else []
     if not (names or failed or event.kind == kinds.PROMPT):

@@ -19,9 +19,10 @@ MOST = 3
 
 def at_prompt(catalog: Catalog, event: Event, told: ShownLog) -> str:
     from dotmem.cache.documents import documents
-    from dotmem.cache.index.sure import sure_matches
+    from dotmem.hook.prompt_recall import match_prompt
 
-    matches = sure_matches(catalog.engine_folder(), event.text, lambda keys: documents(catalog, keys), MOST + 2)
+    model = catalog.settings.embedding_model
+    matches = match_prompt(catalog.engine_folder(), model, event.text, lambda keys: documents(catalog, keys))
     found = catalog.by_keys([match.key for match in matches])
     entries = [_current(catalog, found[match.key]) for match in matches if match.key in found]
     notes = [entry for entry in entries if entry.type not in ("session", "summary")]

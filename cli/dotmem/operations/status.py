@@ -7,7 +7,7 @@ from dotmem import folders
 from dotmem.agents import registry
 from dotmem.agents.installer import is_registered
 from dotmem.cache.catalog import Catalog
-from dotmem.cache.index import model
+from dotmem.cache.index import model_files
 from dotmem.doctor.agents import missing_programs
 from dotmem.errors import DotmemError
 from dotmem.events.spool import Spool
@@ -28,7 +28,7 @@ from dotmem.writing import hand_edits
 def search_mode(name: str) -> tuple[str, str]:
     """`hybrid` and the model, or `keywords` and why there is no model."""
     try:
-        ready = model.prepare(name, download=False)
+        ready = model_files.prepare(name, download=False)
     except DotmemError as error:
         return "keywords", folders.read_state(model_problem_path()).get(name, str(error))
     return ("hybrid", name) if ready else ("keywords", "the embedding_model setting is none")

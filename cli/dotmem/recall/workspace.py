@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 from dotmem.cache import catalog as catalogs
 from dotmem.cache.catalog import Catalog
 from dotmem.cache.documents import documents
-from dotmem.cache.index import model
+from dotmem.cache.index import model_files
 from dotmem.cache.index.document import Document, IndexDamagedError, Match
 from dotmem.cache.scan import refresh
 from dotmem.cache.watch import Watch
@@ -105,7 +105,7 @@ class Workspace:
         """Downloading is left to `init` and the worker; `status` says why there is no model."""
         with suppress(DotmemError):
             name = self.settings.embedding_model
-            return model.locate(name) or model.prepare(name, download=False)
+            return model_files.locate(name) or model_files.prepare(name, download=False)
         return None
 
     def _fetch(self, keys: Sequence[int]) -> Iterator[Document]:

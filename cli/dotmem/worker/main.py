@@ -6,7 +6,7 @@ import time
 from contextlib import ExitStack, suppress
 
 from dotmem import folders
-from dotmem.cache.index import model
+from dotmem.cache.index import model_files
 from dotmem.errors import BusyError, DotmemError
 from dotmem.events.spool import Spool
 from dotmem.hook import shown_log
@@ -91,7 +91,7 @@ def fetch_model(workspace: Workspace, *, progress: bool = False) -> None:
     """Download the embedding model if it is not here yet, and keep the reason if that fails."""
     name = workspace.settings.embedding_model
     try:
-        model.prepare(name, download=True, progress=progress)
+        model_files.prepare(name, download=True, progress=progress)
     except DotmemError as error:
         folders.write_state(model_problem_path(), {name: str(error)})
         raise

@@ -1,6 +1,6 @@
 import pytest
 
-from dotmem.cache.index import model
+from dotmem.cache.index import model_files
 from support.embedding import build_model
 from support.shelf import Shelf
 
@@ -10,7 +10,7 @@ def prepared(tmp_path_factory):
     folder = tmp_path_factory.mktemp("model")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("DOTMEM_HOME", str(folder))
-        return model.prepare(str(build_model(folder / "source")), download=False)
+        return model_files.prepare(str(build_model(folder / "source")), download=False)
 
 
 @pytest.fixture(params=["with a model", "keywords only"])

@@ -1,15 +1,14 @@
+import os
 import random
 import shutil
-import struct
 import subprocess
 import sys
-from itertools import accumulate
 from pathlib import Path
 
 import pytest
 from whoosh.index import open_dir
 
-from dotmem.cache.index import model, segment, writing
+from dotmem.cache.index import index, index_writer, model_files, signals
 from dotmem.cache.index.document import IndexDamagedError
 from dotmem.cache.index.index import Engine
 from support.embedding import SYNONYMS, build_model
@@ -37,25 +36,25 @@ def start_writer(folder, notes):
     return subprocess.Popen(command, cwd=Path(__file__).parents[2], stdout=subprocess.PIPE)
 
 
-def test_our_reader_agrees_with_whoosh(hybrid):
-    chance = random.Random(0)
-    for number in range(400):
-        hybrid.add(f"common 连接 word{number}", sentence(chance))
-    hybrid.sync()
-    (entry,) = segment.read_manifest(hybrid.folder)[1]
-    ours = segment.Segment(hybrid.folder, entry).postings
-    with open_dir(hybrid.folder / entry["name"]).reader() as reader:
-        lexicon = list(reader.field_terms("text"))
-        assert len(lexicon) > 400
-        for term in lexicon:
-            gaps, frequencies = ours.read(term)
-            found = list(zip(accumulate(gaps), struct.unpack(f"!{len(gaps)}I", frequencies), strict=True))
-            assert found == list(reader.postings("text", term).items_as("frequency"))
-            assert ours.count(term) == len(found)
-    assert ours.read("absent") == ((), b"")
+def segments(folder):
+    (home,) = folder.glob("*/")
+    with open_dir(home).reader() as reader:
+        return [leaf.segment() for leaf, _ in reader.leaf_readers()]
 
 
-def test_an_index_that_grew_ranks_as_a_fresh_one(shelf, tmp_path):
+def test_whoosh_can_search_the_index_by_itself(shelf):
+    pool, _, login, *_ = shelf.stock()
+    shelf.sync()
+    del shelf.notes[login]
+    shelf.sync()
+    with open_dir(next(shelf.folder.glob("*/"))).searcher() as searcher:
+        assert list(searcher.document_numbers(text="pool")) == [pool - 1]
+        assert list(searcher.document_numbers(text="bcrypt")) == []
+
+
+@pytest.mark.parametrize("term_limit", [signals.TERM_LIMIT, 3])
+def test_an_index_that_grew_ranks_as_a_fresh_one(shelf, tmp_path, monkeypatch, term_limit):
+    monkeypatch.setattr(signals, "TERM_LIMIT", term_limit)
     chance = random.Random(1)
     for _ in range(25):
         for _ in range(chance.randint(0, 6)):
@@ -68,16 +67,43 @@ def test_an_index_that_grew_ranks_as_a_fresh_one(shelf, tmp_path):
     for query in (sentence(chance) for _ in range(20)):
         grown, rebuilt = shelf.rank(query), fresh.rank(query)
         assert [match.key for match in grown] == [match.key for match in rebuilt]
-        assert [match.score for match in grown] == pytest.approx([match.score for match in rebuilt], abs=1e-5)
+        for ours, theirs in zip(grown, rebuilt, strict=True):
+            assert (ours.score, ours.confidence) == pytest.approx((theirs.score, theirs.confidence), abs=1e-5)
 
 
 def test_one_note_costs_bounded_work_and_segments_stay_few(hybrid, monkeypatch):
-    monkeypatch.setattr(writing, "MERGE_LIMIT", 8)
+    monkeypatch.setattr(index_writer, "MERGE_LIMIT", 8)
     for _ in range(32):
-        hybrid.add("Note")
-        assert len(hybrid.sync()) <= 8
+        key = hybrid.add("Note")
+        assert hybrid.sync() == [key]
     assert hybrid.sync() == []
-    assert len(list(hybrid.folder.glob("segment-*"))) == 4
+    assert [segment.doc_count_all() for segment in segments(hybrid.folder)] == [8] * 4
+    assert len(list(hybrid.folder.glob("*/*.table.npy"))) == 4
+
+
+def test_deleted_notes_give_their_space_back(shelf):
+    keys = shelf.stock()
+    shelf.sync()
+    for key in keys[1:]:
+        del shelf.notes[key]
+    assert shelf.find("pool") == keys[:1]
+    assert [segment.doc_count_all() for segment in segments(shelf.folder)] == [1]
+    shelf.notes.clear()
+    assert shelf.find("pool") == []
+    assert not list(shelf.folder.glob("*/*.table.npy"))
+    key = shelf.add("Pool")
+    assert shelf.find("pool") == [key]
+
+
+def test_a_program_that_seeds_random_overwrites_no_segment(shelf):
+    pool, *_ = shelf.stock()
+    for title in ("Invoices are numbered", "Refunds take a week"):
+        shelf.add(title)
+        random.seed(0)
+        fetched = shelf.sync()
+    assert len(fetched) == 1
+    assert shelf.find("pool") == [pool]
+    assert len({segment.segment_id() for segment in segments(shelf.folder)}) == 2
 
 
 def test_a_key_can_leave_and_return(shelf):
@@ -97,7 +123,7 @@ def test_notes_without_words_and_keys_that_are_gone(shelf):
 
 
 def test_an_interrupted_build_is_resumed(hybrid, monkeypatch):
-    monkeypatch.setattr(writing, "SEGMENT_LIMIT", 3)
+    monkeypatch.setattr(index_writer, "COMMIT_SIZE", 3)
     keys = hybrid.stock()
 
     def interrupt(done, total):
@@ -109,7 +135,7 @@ def test_an_interrupted_build_is_resumed(hybrid, monkeypatch):
     assert hybrid.sync() == keys[3:]
 
 
-@pytest.mark.parametrize("pattern", ["manifest.json", "*/rows", "*/*.seg"])
+@pytest.mark.parametrize("pattern", ["*/*.toc", "*/*.table.npy", "*/*.trm", "*/*.pst"])
 @pytest.mark.parametrize("harm", ["delete", "empty", "overwrite"])
 def test_damage_is_repaired(hybrid, pattern, harm):
     pool, *_ = hybrid.stock()
@@ -120,15 +146,31 @@ def test_damage_is_repaired(hybrid, pattern, harm):
         file.unlink()
     else:
         file.write_bytes(b"\xff" * file.stat().st_size if harm == "overwrite" else b"")
-    assert hybrid.sure("pool connections leak") == []
+    hybrid.engine.sync(set(hybrid.notes), hybrid.fetch)
+    index.check(hybrid.folder)
     assert hybrid.find("pool") == [pool]
+
+
+def test_damage_that_leaves_no_trace_on_the_file_is_reported(hybrid):
+    hybrid.stock()
+    hybrid.sync()
+    hybrid.engine.close()
+    (file,) = hybrid.folder.glob("*/*.pst")
+    before = file.stat()
+    file.write_bytes(bytes(before.st_size))
+    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+    with pytest.raises(IndexDamagedError):
+        hybrid.find("pool")
+    hybrid.stock()  # enough to merge with the damaged segment
+    with pytest.raises(IndexDamagedError):
+        hybrid.sync()
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows refuses to change a mapped file")
 def test_damage_under_an_open_engine_is_reported(hybrid):
     pool, *_ = hybrid.stock()
     hybrid.sync()
-    next(hybrid.folder.glob("*/rows")).write_bytes(b"")
+    next(hybrid.folder.glob("*/*.table.npy")).write_bytes(b"")
     with pytest.raises(IndexDamagedError):
         hybrid.engine.rank("pool", hybrid.fetch)
     shutil.rmtree(hybrid.folder)
@@ -138,12 +180,14 @@ def test_damage_under_an_open_engine_is_reported(hybrid):
 def test_another_version_or_model_rebuilds(hybrid, tmp_path, monkeypatch):
     keys = hybrid.stock()
     hybrid.sync()
-    monkeypatch.setattr(segment, "FORMAT", segment.FORMAT + 1)
+    monkeypatch.setattr(index, "FORMAT", index.FORMAT + 1)
+    hybrid.engine = Engine(hybrid.folder, hybrid.model)
     assert hybrid.sync() == keys
-    for other in (model.prepare(str(build_model(tmp_path / "other", dimensions=64)), download=False), None):
+    for other in (model_files.prepare(str(build_model(tmp_path / "other", dimensions=64)), download=False), None):
         hybrid.engine = Engine(hybrid.folder, other)
         assert hybrid.sync() == keys
         assert hybrid.find("pool") == keys[:1]
+        assert len(list(hybrid.folder.glob("*/"))) == 1
 
 
 def test_an_engine_uses_what_another_wrote(hybrid):
@@ -176,4 +220,4 @@ def test_a_killed_writer_loses_nothing(tmp_path, syncs):
     assert len(shelf.engine.rank("cache", shelf.fetch)) >= syncs
     keys = {shelf.add(f"Cache note {number}") for number in range(45)}
     assert set(shelf.find("cache")) == keys
-    assert len(list(tmp_path.glob("segment-*"))) == len(segment.read_manifest(tmp_path)[1])
+    assert len(list(tmp_path.glob("*/*.table.npy"))) == len(segments(tmp_path))

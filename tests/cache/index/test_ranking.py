@@ -113,7 +113,15 @@ def test_a_named_month_favours_its_notes(shelf):
     assert shelf.find("the outage in March 2025")[0] == march
 
 
-def test_a_note_gains_from_a_better_one_of_the_same_moment(shelf):
+def test_an_option_named_like_a_month_is_text(shelf):
+    exact = shelf.add("Build with -march=native", created=datetime(2025, 6, 9, tzinfo=UTC).timestamp())
+    shelf.add("Native menus", created=datetime(2025, 3, 9, tzinfo=UTC).timestamp())
+    matches = shelf.rank("-march=native")
+    assert matches[0].key == exact
+    assert not any("date" in match.signals for match in matches)
+
+
+def test_a_note_gains_from_a_better_one_written_minutes_from_it(shelf):
     best = shelf.add("Retry queue backoff", created=0)
     sibling, stranger = shelf.add("Retry queue", created=60), shelf.add("Retry queue", created=DAY)
     shelf.add("Unrelated", created=30)

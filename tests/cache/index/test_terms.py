@@ -36,6 +36,17 @@ def test_a_long_query_keeps_its_start_and_end():
         ("this may break", [], []),
         ("the outage of 3 March 2025", [2], [2025]),
         ("port localhost:2020", [], []),
+        ("the release on March 3rd, 2025", [2], [2025]),
+        ("what happened on 3 May", [4], []),
+        ("mid-June, or in 2024", [5], [2024]),
+        ("October 2023", [9], [2023]),
+        ("gcc -march=native fails", [], []),
+        ("gcc -O2 -march native", [], []),
+        ("illegal instruction with march=native", [], []),
+        ("the bug in march.py", [], []),
+        ("step 3 may fail", [], []),
+        ("ask April about port 2025", [], []),
+        ("timeout=2025", [], []),
     ],
 )
 def test_dates(text, months, years):

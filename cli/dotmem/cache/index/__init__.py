@@ -1,1 +1,1 @@
-"""Which notes bear on a text. The engine knows a note only by an integer key, and nothing of files or git."""
+"""The search engine. It knows a document only by an integer key, and nothing of notes' files or of git."""

@@ -1,28 +1,29 @@
-"""The keyword formula, for single numbers and for arrays alike."""
+"""The BM25 formula, which scores a document by the terms that it shares with a query."""
 
 from math import log
-from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 K1 = 2.0
 B = 0.95
-IMAGINED_NOTES = 50
-
-Numbers = TypeVar("Numbers", bound=Any)
+PRIOR_DOCUMENTS = 50
 
 
-def rarity(having: int, notes: int) -> float:
-    return log(1 + (notes - having + 0.5) / (having + 0.5))
+def idf(document_frequency: int, documents: int) -> float:
+    """Return a term's inverse document frequency. A term that no document has counts as one that a single one has."""
+    having = max(document_frequency, 1)
+    return log(1 + (documents - having + 0.5) / (having + 0.5))
 
 
-def importance(having: int, notes: int) -> float:
-    """Rarity, for judging how much of a query a note answers.
+def smoothed_idf(document_frequency: int, documents: int) -> float:
+    """Return the idf that the term would have if the index also held some documents on other subjects.
 
-    A small store says little about which words are common, so it is padded with notes about other things.
+    A small index says little about which words are common, and this keeps its idf from falling to nearly zero.
     """
-    return rarity(max(having, 1), notes + IMAGINED_NOTES)
+    return idf(document_frequency, documents + PRIOR_DOCUMENTS)
 
 
-def strength(frequency: Numbers, relative_length: Any) -> Numbers:
-    """About 1 for one mention in a note of average length. Each further mention adds less."""
-    result: Numbers = frequency * (K1 + 1) / (frequency + K1 * (1 - B + B * relative_length))
-    return result
+def tf_weight(frequency: NDArray[np.float64], relative_length: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Return the weight of a term's frequency: 1 for one mention at average length, and less for each further one."""
+    return frequency * (K1 + 1) / (frequency + K1 * (1 - B + B * relative_length))

@@ -7,7 +7,7 @@ from dotmem.errors import DotmemError
 
 
 class Document(NamedTuple):
-    """One version of a note. A key is never reused: an edited note gets a new one."""
+    """One version of a text to search, such as a note. A key is never reused: an edited note gets a new one."""
 
     key: int
     title: str
@@ -17,12 +17,16 @@ class Document(NamedTuple):
 
 
 class Match(NamedTuple):
+    """A document that bears on a query."""
+
     key: int
-    score: float
+    score: float  # comparable only with the scores of the same query
     signals: dict[str, float]  # the parts that add up to the score
+    confidence: float = 0.0  # comparable between queries and indexes; see `relevance.confidence`
 
 
 Fetch = Callable[[Sequence[int]], Iterable[Document]]  # may omit keys that are gone
+Progress = Callable[[int, int], None]  # is given the number of documents that are done, and their total
 
 
 class IndexDamagedError(DotmemError):

@@ -1,35 +1,37 @@
-"""Words and notes as vectors, through model2vec. A note's vector depends on nothing but the note and the model."""
+"""Words and documents as vectors, through model2vec. A document's vector depends only on it and on the model."""
 
 import io
 import json
 from collections import Counter
 from pathlib import Path
 
+import model2vec_rs
 import numpy as np
 from numpy.typing import NDArray
 
-from dotmem.cache.index.document import Document
-from dotmem.cache.index.terms import NOTE_LIMIT, words
+from dotmem.cache.index.terms import DocumentWords
 
 Floats = NDArray[np.float32]
 Tokens = NDArray[np.int32]
 
-TITLE_SHARE = 0.4  # of a note's vector
-TOKEN_LIMIT = 128  # the first distinct tokens of a note that are compared word by word
-NOISE_SAMPLE = 2_000
+TITLE_SHARE = 0.4  # of a document's vector
+TOKEN_LIMIT = 128  # the first distinct tokens of a document that are compared word by word
+NOISE_SAMPLE = 2_000  # tokens
 NOISE_QUANTILE = 0.999
 NOISE_DEVIATIONS = 3.09  # where that quantile lies on a normal curve
 
 
 def convert(source: Path) -> dict[str, bytes]:
-    """The files of a prepared model: its tokenizer, one row a token however the model stores them, and its noise."""
-    from model2vec import StaticModel
+    """Return the files of a prepared model: its tokenizer, a vector and a weight for each token, and its noise."""
+    from model2vec import StaticModel  # takes half a second to import, and is needed only once for a model
 
     model = StaticModel.from_pretrained(source, force_download=False)
     rows = np.asarray(model.embedding, np.float32)
     if model.token_mapping is not None:
         rows = rows[model.token_mapping]
-    weights = np.linalg.norm(rows, axis=1) * (1 if model.weights is None else np.abs(model.weights))
+    weights = np.linalg.norm(rows, axis=1)
+    if model.weights is not None:
+        weights = weights * np.abs(model.weights)
     # Whitening takes out what all tokens share, which sharpens cosines and puts every model on one scale.
     rows = unit(rows)
     rows = unit((rows - rows.mean(axis=0)) / np.maximum(rows.std(axis=0), 1e-6))
@@ -51,51 +53,64 @@ def _npy(array: NDArray[np.generic]) -> bytes:
 
 
 def _noise(directions: Floats) -> float:
-    """The cosine that two tokens picked at random hardly ever reach."""
+    """Return the cosine that two tokens picked at random hardly ever reach."""
     sample = directions[:: max(1, len(directions) // NOISE_SAMPLE)]
-    return float(np.quantile((sample @ sample.T)[np.triu_indices(len(sample), 1)], NOISE_QUANTILE))
+    cosines = (sample @ sample.T)[np.triu_indices(len(sample), 1)]
+    return float(np.quantile(cosines, NOISE_QUANTILE))
 
 
 class Embedder:
-    """A prepared model on model2vec's own encoder, which maps the matrix and starts several times sooner."""
+    """A prepared model. It runs on model2vec's Rust encoder, which starts several times sooner than the Python one."""
 
     def __init__(self, folder: Path) -> None:
-        from model2vec_rs import StaticModel
-
         self._matrix: NDArray[np.int8] = np.asarray(np.load(folder / "tokens.npy", mmap_mode="r"))
         tokenizer = (folder / "tokenizer.json").read_text(encoding="utf-8")
-        self._model = StaticModel.from_arrays(tokenizer, self._matrix, weights=np.load(folder / "weights.npy"))
+        weights = np.load(folder / "weights.npy")
+        self._model = model2vec_rs.StaticModel.from_arrays(tokenizer, self._matrix, weights=weights)
+        self.dimensions = self._model.dim
         self.noise = float((folder / "noise.json").read_bytes())
         self.deviation = self.noise / NOISE_DEVIATIONS
 
     def words(self, content: list[str]) -> Floats:
-        """A row for each word, the longer the more the model thinks of it."""
-        return self._model.encode(content, batch_size=len(content) + 1).reshape(len(content), self._model.dim)
+        """Return a vector for each word. Its length is the weight that the model gives the word."""
+        vectors = self._model.encode(content, batch_size=len(content) + 1)  # a single batch starts no threads
+        return vectors.reshape(len(content), self.dimensions)
 
-    def note(self, note: Document) -> tuple[Floats, Tokens]:
-        """What the note means as a whole, and its distinct tokens."""
-        title = words(note.title[:NOTE_LIMIT])
-        whole = title + words(f"{note.labels[:NOTE_LIMIT]} {note.body[:NOTE_LIMIT]}")
-        tokens = dict.fromkeys(self._model.tokenizer.tokenize(" ".join(whole))[0].tolist())
-        vector = unit(TITLE_SHARE * self._pool(title) + (1 - TITLE_SHARE) * self._pool(whole))
-        return vector.astype(np.float32), np.array(list(tokens)[:TOKEN_LIMIT], np.int32)
+    def documents(self, documents: list[DocumentWords]) -> tuple[Floats, Tokens]:
+        """Return each document's unit vector, and its first distinct tokens, padded with -1."""
+        vectors = np.zeros((len(documents), self.dimensions), np.float32)
+        tokens = np.full((len(documents), TOKEN_LIMIT), -1, np.int32)
+        for row, (title, rest) in enumerate(documents):
+            counts = Counter(title + rest)
+            distinct = list(counts)  # the title's words come first
+            word_vectors = self.words(distinct)
+            title_vector = _pool(word_vectors, Counter(title))
+            vectors[row] = TITLE_SHARE * title_vector + (1 - TITLE_SHARE) * _pool(word_vectors, counts)
+            ids, _ = self._model.tokenizer.tokenize(" ".join(distinct))
+            first_ids = list(dict.fromkeys(ids.tolist()))[:TOKEN_LIMIT]
+            tokens[row, : len(first_ids)] = first_ids
+        return unit(vectors), tokens
 
-    def nearest(self, vectors: Floats, notes: list[Tokens]) -> Floats:
-        """For each word (a row) and each note (a column), the cosine of the note's token that comes closest."""
-        best = np.zeros((len(vectors), len(notes)), np.float32)
-        sizes = np.array([len(tokens) for tokens in notes])
+    def nearest(self, vectors: Floats, documents: list[Tokens]) -> Floats:
+        """Return, for each word (a row) and each document (a column), the cosine of the document's closest token."""
+        best = np.zeros((len(vectors), len(documents)), np.float32)
+        sizes = np.array([len(tokens) for tokens in documents])
         if sizes.any():
-            distinct, places = np.unique(np.concatenate(notes), return_inverse=True)
+            distinct, places = np.unique(np.concatenate(documents), return_inverse=True)
             rows = self._matrix[distinct].astype(np.float32)
             cosines = unit(vectors) @ rows.T / np.maximum(np.sqrt(np.vecdot(rows, rows)), 1e-9)
-            best[:, sizes > 0] = np.maximum.reduceat(cosines[:, places], (sizes.cumsum() - sizes)[sizes > 0], axis=1)
+            starts = sizes.cumsum() - sizes
+            best[:, sizes > 0] = np.maximum.reduceat(cosines[:, places], starts[sizes > 0], axis=1)
         return best
 
-    def _pool(self, content: list[str]) -> Floats:
-        counts = Counter(content)
-        return unit(np.einsum("w,wd", np.log1p(list(counts.values()), dtype=np.float32), self.words(list(counts))))
+
+def _pool(vectors: Floats, counts: Counter[str]) -> Floats:
+    """Return the unit sum of the counted words, whose vectors are the first rows. A repeat adds a little more."""
+    weights = np.log1p(list(counts.values()), dtype=np.float32)
+    return unit(np.einsum("w,wd", weights, vectors[: len(counts)]))
 
 
 def unit(vectors: Floats) -> Floats:
+    """Return the vectors scaled to length 1. A zero vector stays as it is."""
     scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
     return scaled

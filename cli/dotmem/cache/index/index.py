@@ -1,87 +1,89 @@
-"""The engine's front door: keep the index in step with the notes, and rank them."""
+"""The search engine's interface: keep the index in step with the documents, and rank them."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+import filelock
+
 from dotmem import folders
-from dotmem.cache.index import ranking, writing
-from dotmem.cache.index.document import Fetch, IndexDamagedError, Match
+from dotmem.cache.index import index_writer, ranking
+from dotmem.cache.index.document import Fetch, IndexDamagedError, Match, Progress
 from dotmem.cache.index.embedding import Embedder
-from dotmem.cache.index.segment import DAMAGE, Entry, Segment, read_manifest, stamp
-from dotmem.cache.index.snapshot import Snapshot
+from dotmem.cache.index.snapshot import Snapshot, open_snapshot
 from dotmem.errors import DotmemError
+
+FORMAT = 4  # raise it with any change to the files, the terms or the vectors
 
 
 class Engine:
-    """`model` is a folder from `model.locate` or `model.prepare`; without one, ranking is by keywords alone."""
+    """A search index in a folder of its own.
+
+    `model` is a folder from `model_files.locate` or `model_files.prepare`. Without one, ranking is by keywords alone.
+    """
 
     def __init__(self, folder: Path, model: Path | None) -> None:
-        self._folder = folder
+        self._lock_file = folder / "lock"
+        self._folder = folder / f"{FORMAT}-{model.name if model else 'keywords'}"
         self._model = model
-        self._model_name = model.name if model else ""
         self._snapshot: Snapshot | None = None
 
-    def sync(self, keys: set[int], fetch: Fetch, progress: Callable[[int, int], None] | None = None) -> None:
-        """Make the index hold just these keys. Whatever is missing, damaged or outdated is written again."""
-        if self._refresh().held == keys:
+    def sync(self, keys: set[int], fetch: Fetch, progress: Progress | None = None) -> None:
+        """Make the index hold just these keys. An index that is damaged or outdated is built again."""
+        if self._holds(keys):
             return
-
-        from filelock import FileLock
-
-        folders.private_dir(self._folder)
-        with FileLock(self._folder / "lock"):
-            snapshot = self._refresh()
-            if snapshot.held != keys:
-                writing.update(self._folder, snapshot.segments, keys, fetch, self._model_name, self._embedder, progress)
+        folders.private_dir(self._lock_file.parent)
+        with filelock.FileLock(self._lock_file):
+            if not self._holds(keys):
+                index_writer.update(self._folder, self._snapshot, keys, fetch, self._embedder, progress)
                 self._refresh()
 
     def rank(self, query: str, fetch: Fetch, *, allowed: Collection[int] | None = None, limit: int = 50) -> list[Match]:
-        """The notes that bear on a query, best first, as of the last `sync`."""
-        snapshot = self._snapshot or self._refresh()
-        if any(segment.is_cut_short() for segment in snapshot.segments):
-            raise IndexDamagedError(f"The search index in {self._folder} was cut short. Run `dotmem reindex`.")
-        if not snapshot.size or limit < 1:
+        """Return the documents that bear on a query, best first, as of the last `sync`. It never writes."""
+        if not self._snapshot:
+            self._refresh()
+        if not self._snapshot or not self._snapshot.size or limit < 1:
             return []
-        try:
-            return ranking.rank(snapshot, self._embedder, query, fetch, allowed, limit)
-        except DAMAGE as error:
-            raise IndexDamagedError(f"The search index in {self._folder} is damaged. Run `dotmem reindex`.") from error
+        self._snapshot.check()
+        return ranking.rank(self._snapshot, self._embedder, query, fetch, allowed, limit)
 
     def close(self) -> None:
-        """Let go of the mapped files."""
-        self._snapshot = None
+        """Close the index's files and the model's. They are opened again when they are needed."""
+        self._close_snapshot()
         vars(self).pop("_embedder", None)
 
     @cached_property
     def _embedder(self) -> Embedder | None:
+        if not self._model:
+            return None
         try:
-            return Embedder(self._model) if self._model else None
-        except DAMAGE as error:
-            raise DotmemError(
-                f"The embedding model is damaged. Delete {self._model}, and run `dotmem init`."
-            ) from error
+            return Embedder(self._model)
+        except (OSError, ValueError, TypeError, EOFError) as error:
+            message = f"The embedding model is damaged. Delete {self._model}, and run `dotmem init`."
+            raise DotmemError(message) from error
 
-    def _refresh(self) -> Snapshot:
-        """Open what the manifest lists now, leaving out any segment that is not as it was written."""
-        while True:
-            model, entries = manifest = read_manifest(self._folder)
-            entries = entries if model == self._model_name else []
-            if self._snapshot and self._is_current(self._snapshot, entries):
-                return self._snapshot
-            segments = []
-            for entry in entries:
-                with suppress(*DAMAGE):
-                    segments.append(Segment(self._folder, entry))
-            # A segment may also be missing because a writer has just merged it into another.
-            if len(segments) == len(entries) or read_manifest(self._folder) == manifest:
-                self._snapshot = Snapshot(segments)
-                return self._snapshot
+    def _holds(self, keys: set[int]) -> bool:
+        """Return True if the latest commit has just these keys. A damaged index has none."""
+        with suppress(IndexDamagedError):
+            self._refresh()
+        if not self._snapshot:
+            return not keys
+        return self._snapshot.live_keys == keys
 
-    def _is_current(self, snapshot: Snapshot, entries: list[Entry]) -> bool:
-        try:
-            unchanged = all(stamp(self._folder, entry) == entry["stamp"] for entry in entries)
-        except OSError:
-            return False
-        return unchanged and entries == [segment.entry for segment in snapshot.segments]
+    def _refresh(self) -> None:
+        if not (self._snapshot and self._snapshot.is_current()):
+            self._close_snapshot()
+            self._snapshot = open_snapshot(self._folder)
+
+    def _close_snapshot(self) -> None:
+        if self._snapshot:
+            self._snapshot.close()
+        self._snapshot = None
+
+
+def check(folder: Path) -> None:
+    """Raise IndexDamagedError if the index in an engine's folder cannot be opened, whatever its model."""
+    for home in folder.glob(f"{FORMAT}-*"):
+        if snapshot := open_snapshot(home):
+            snapshot.close()

@@ -11,9 +11,19 @@ PHRASE_LIMIT = 8
 
 _QUOTED = re.compile(r'["“„「]([^"“”„「」\n]*)["”“」]')
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
-_VERB_MAY = r"(?<!\bin )(?<!\bof )(?<!\d )may\b(?! \d)"
-_MONTH = re.compile(rf"\b(?!{_VERB_MAY})({'|'.join(_MONTHS)})\b")
-_YEAR = re.compile(r"(?<![\w.:/-])20\d\d\b")
+# A month's name or a number such as 2025 is a date only if the words around it say so. Otherwise it is text, as in
+# `-march=native`, "this may fail" and "port 2025".
+_MONTH = rf"(?:{'|'.join(_MONTHS)})"
+_DAY = r"[0-3]?\d(?:st|nd|rd|th)?"
+_YEAR = r"20\d\d"
+_LEAD_IN = r"(?:in|of|during|from|since|around|last|early|late|mid|spring|summer|autumn|fall|winter)"
+_DATE = rf"""(?x) (?<![\w.:/=-]) (?:
+    {_MONTH} \s+ {_DAY} (?: ,?\s* {_YEAR} )?
+  | {_MONTH} ,?\s+ {_YEAR}
+  | {_LEAD_IN} [\s-] {_MONTH} (?: \s+ {_DAY} )? (?: ,?\s* {_YEAR} )?
+  | {_LEAD_IN} [\s-] {_YEAR}
+  | (?: on \s+ {_DAY} \s+ may | {_DAY} \s+ (?!may) {_MONTH} ) (?: ,?\s* {_YEAR} )?
+) (?! [\w=] | [./-]\w )"""
 
 
 class Phrase(NamedTuple):
@@ -24,17 +34,20 @@ class Phrase(NamedTuple):
 
 
 class Query(NamedTuple):
+    """A parsed query."""
+
     counts: Counter[str]  # of each term
     spelling: dict[str, str]  # each term as it was written, for the model
     phrases: list[Phrase]
     exact: bool  # the phrases are what is asked for, rather than names within a sentence
     months: list[int]  # from 0
     years: list[int]
-    date_terms: frozenset[str]  # the words that name them, which a note need not have
+    date_terms: frozenset[str]  # the words that name them, which a document need not have
 
-    def phrases_in(self, note: Document) -> int:
-        parts = [fold(part[:NOTE_LIMIT]).casefold() for part in (note.title, note.labels, note.body)]
-        return sum(any(map(phrase.pattern.search, parts)) for phrase in self.phrases)
+    def count_phrases(self, document: Document) -> int:
+        """Return how many of the quoted phrases the document has."""
+        parts = [fold(part[:NOTE_LIMIT]).casefold() for part in (document.title, document.labels, document.body)]
+        return sum(any(phrase.pattern.search(part) for part in parts) for phrase in self.phrases)
 
 
 def parse(text: str) -> Query:
@@ -42,24 +55,34 @@ def parse(text: str) -> Query:
     content = words(text)
     stemmed = stems(content)
     quoted = [found for found in dict.fromkeys(_QUOTED.findall(text)) if re.search(r"[^\W_]", fold(found))]
-    months, years = _MONTH.findall(text.lower()), _YEAR.findall(text)
+    months, years = _dates(text)
     return Query(
         counts=Counter(stemmed),
         spelling=dict(zip(stemmed, content, strict=True)),
         phrases=[_phrase(found) for found in quoted[:PHRASE_LIMIT]],
-        exact=bool(quoted) and _is_aside(_QUOTED.sub(" ", text)),
+        exact=bool(quoted) and _quotes_are_meant(_QUOTED.sub(" ", text)),
         months=[_MONTHS.index(month) for month in months],
         years=[int(year) for year in years],
         date_terms=frozenset(stems(months + years)),
     )
 
 
-def _is_aside(unquoted: str) -> bool:
-    """Beside a word or two, quotes are meant. In a sentence, an error or JSON, they just came with the text."""
+def _dates(text: str) -> tuple[list[str], list[str]]:
+    """Return the months and the years that the text names as dates."""
+    text = text.lower()
+    if "20" not in text and not any(month in text for month in _MONTHS):
+        return [], []  # most queries end here, and are spared compiling the pattern
+    dates = " ".join(re.findall(_DATE, text))
+    return re.findall(_MONTH, dates), re.findall(_YEAR, dates)
+
+
+def _quotes_are_meant(unquoted: str) -> bool:
+    """Return True if at most two words stand beside the quotes. In a sentence or JSON, they just came with the text."""
     return len(unquoted.split()) <= 2 and not re.search(r"[:=(){}\[\]]", unquoted)
 
 
 def _phrase(text: str) -> Phrase:
+    """Return the phrase that a quoted text asks for."""
     pieces = re.findall(r"[^\W_]+", fold(text).casefold()) or [""]
     first, last = pieces[0], pieces[-1]
     rest = "".join(rf"[\W_]+{piece}" for piece in pieces[1:])

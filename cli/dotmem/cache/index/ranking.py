@@ -1,13 +1,13 @@
-"""How notes are scored against a query. A score is the weighted sum of these signals:
+"""How documents are scored against a query. A score is the weighted sum of these signals:
 
-keywords  BM25, as a share of the best note's
-meaning   the cosine between the query and the note as wholes
-date      the note is from the month or year that the query names
-words     how much of the query the note has, word by word, counting near synonyms
-phrase    the note has what the query quotes
-moment    a better match was written within minutes of it, so most likely in the same piece of work
+keywords        BM25, as a share of the best document's
+meaning         the cosine between the query and the document as wholes
+date            the document is from the month or year that the query names
+words           how much of the query the document has, word by word, counting near synonyms
+phrase          the document has what the query quotes
+time_proximity  a better match was written within minutes of it, so most likely in the same piece of work
 
-The first three are cheap enough for every note. They pick the candidates that get the rest.
+The first three are cheap enough to compute for every document. They pick the candidates that get the rest.
 """
 
 from collections.abc import Collection
@@ -18,57 +18,72 @@ from dotmem.cache.index import relevance
 from dotmem.cache.index.document import Fetch, Match
 from dotmem.cache.index.embedding import Embedder
 from dotmem.cache.index.query import parse
-from dotmem.cache.index.signals import Signals, moment
-from dotmem.cache.index.snapshot import Mask, Rows, Scores, Snapshot
+from dotmem.cache.index.segment import Mask, Rows, Scores
+from dotmem.cache.index.signals import Signals, time_proximity
+from dotmem.cache.index.snapshot import Snapshot
 
-WEIGHTS = {"keywords": 1.0, "meaning": 1.2, "date": 1.0, "words": 0.7, "phrase": 0.1, "moment": 0.4}
-CANDIDATES = 60
-PHRASE_READ_LIMIT = 2_000  # notes read in search of an exact phrase, besides as many as are asked for
+WEIGHTS = {"keywords": 1.0, "meaning": 1.2, "date": 1.0, "words": 0.7, "phrase": 0.1, "time_proximity": 0.4}
+MIN_CANDIDATES = 60
+PHRASE_READ_LIMIT = 2_000  # documents read in search of an exact phrase, besides as many as are asked for
 
 
 def rank(
     index: Snapshot, embedder: Embedder | None, text: str, fetch: Fetch, allowed: Collection[int] | None, limit: int
 ) -> list[Match]:
+    """Return the documents that bear on the text, best first."""
     query = parse(text)
     eligible = index.live if allowed is None else index.among(allowed)
     signals = Signals(index, embedder, query)
     parts = {"keywords": signals.keywords(eligible), "meaning": signals.meaning(), "date": signals.date()}
-    rough, wanted = _total(parts), max(limit, CANDIDATES)
+    first_scores = _total(parts)
+    candidates = max(limit, MIN_CANDIDATES)
     if query.exact:
-        rows = _best(index, rough, eligible, PHRASE_READ_LIMIT + limit)
-        rows = signals.with_every_phrase(rows, fetch, wanted)
+        rows = _best(index, first_scores, eligible, PHRASE_READ_LIMIT + limit)
+        rows = signals.with_every_phrase(rows, fetch, candidates)
     else:
-        rows = _best(index, rough, eligible & (rough > 0), wanted)
+        rows = _best(index, first_scores, eligible & (first_scores > 0), candidates)
     if not len(rows):
         return []
 
-    has = signals.has(rows)
-    parts = {name: values[rows] for name, values in parts.items()}
-    parts["words"] = signals.words(rows, has)
-    parts["phrase"] = np.ones(len(rows)) if query.exact else signals.phrase(rows, has, fetch)
-    if not query.exact:
-        keep = relevance.judge(signals, has, parts["meaning"], _total(parts), int(eligible.sum()))
-        rows, parts = rows[keep], {name: values[keep] for name, values in parts.items()}
-    parts["moment"] = moment(index.created[rows], _total(parts))
+    term_weights = signals.term_weights(rows)
+    has_term = term_weights > 0
+    searched = int(eligible.sum())
+    parts = _select(parts, rows)
+    parts["words"] = signals.words(rows, has_term)
+    confidence = relevance.confidence(signals, term_weights, parts["meaning"], index.size)
+    if query.exact:
+        parts["phrase"] = np.ones(len(rows))
+    else:
+        parts["phrase"] = signals.phrase(rows, has_term, fetch)
+        keep = relevance.is_relevant(signals, has_term, parts["meaning"], _total(parts), searched)
+        rows, confidence, parts = rows[keep], confidence[keep], _select(parts, keep)
+    parts["time_proximity"] = time_proximity(index.created[rows], _total(parts))
 
     scores = _total(parts)
-    table = zip(*((WEIGHTS[name] * values).tolist() for name, values in parts.items()), strict=True)
-    shares = [{name: value for name, value in zip(parts, row, strict=True) if value} for row in table]
-    order = _order(index, rows, scores)[:limit].tolist()
-    return [Match(int(index.keys[rows[at]]), float(scores[at]), shares[at]) for at in order]
+    matches = []
+    for place in _order(index, rows, scores)[:limit].tolist():
+        shares = {name: WEIGHTS[name] * values.item(place) for name, values in parts.items() if values[place]}
+        matches.append(Match(index.keys.item(rows[place]), scores.item(place), shares, confidence.item(place)))
+    return matches
 
 
 def _total(parts: dict[str, Scores]) -> Scores:
     return np.asarray(sum(WEIGHTS[name] * values for name, values in parts.items()))
 
 
-def _best(index: Snapshot, scores: Scores, eligible: Mask, count: int) -> Rows:
+def _select(parts: dict[str, Scores], which: Rows | Mask) -> dict[str, Scores]:
+    return {name: values[which] for name, values in parts.items()}
+
+
+def _best(index: Snapshot, scores: Scores, eligible: Mask, limit: int) -> Rows:
+    """Return the eligible rows that score highest, best first."""
     rows = np.flatnonzero(eligible)
-    if len(rows) > count:
-        rows = rows[scores[rows] >= np.partition(scores[rows], -count)[-count]]
-    return rows[_order(index, rows, scores[rows])[:count]]
+    if len(rows) > limit:
+        cutoff = np.partition(scores[rows], -limit)[-limit]
+        rows = rows[scores[rows] >= cutoff]
+    return rows[_order(index, rows, scores[rows])[:limit]]
 
 
 def _order(index: Snapshot, rows: Rows, scores: Scores) -> Rows:
-    """Best first. Scores that differ only by rounding error are ties, and recent notes win those."""
+    """Return the places of the rows, best first. Scores that differ by rounding error tie, and the newest row wins."""
     return np.lexsort((-index.keys[rows], -index.created[rows], -scores.round(5)))

@@ -1,43 +1,69 @@
-"""Whether the store holds an answer at all, and where the answers end. Some note always ranks first.
+"""Whether the index holds an answer at all, and where the answers end. Ranking alone always puts something first.
 
-The evidence for a note is its cosine, its coverage (the share of the query's words that it has, by importance), and
-the query's familiarity (the share that any note has). The best of n unrelated notes lies about sqrt(2 ln n)
-deviations above the mean, so the bar rises with the store. The size of a deviation is measured on the model.
+The evidence for a document is its cosine, its coverage (the share of the query's terms that it has, by idf), and the
+query's familiarity (the share that any document has). The evidence must beat the noise floor, which is what the best
+of the unrelated documents would reach. The best of n lies about sqrt(2 ln n) standard deviations above the mean, so
+the floor rises with the size of the index. The standard deviation is measured on the model.
 """
 
 from math import log, sqrt
 
 import numpy as np
 
+from dotmem.cache.index import bm25
+from dotmem.cache.index.segment import Mask, Scores
 from dotmem.cache.index.signals import Signals
-from dotmem.cache.index.snapshot import Mask, Scores
 
-GIST = 8  # a long query, such as a stack trace, is covered by as much as its rarest terms weigh
-MOST = 0.55  # coverage that is enough by itself
-WORDS_AS_MEANING = 0.25  # what full coverage, or full familiarity, adds to a cosine
-MARGIN = 1.17  # over chance
+COVERAGE_TERMS = 8  # a long query, such as a stack trace, is fully covered by the idf of this many of its rarest terms
+SUFFICIENT_COVERAGE = 0.55  # makes a document relevant with no other evidence
+COVERAGE_WEIGHT = 0.25  # what full coverage, or full familiarity, adds to a cosine
+MARGIN = 1.17  # a convincing document has this multiple of the noise floor
 KEYWORD_DEVIATION = 0.155  # stands in for the model's where there is none, or it does not know the query's words
-RELATED = 0.5  # of chance: enough to be listed, for a note that shares a word, once some note has convinced
-TAIL = 0.3  # of the best score
+# Once any document convinces, others are shown if they share a query term and reach this share of the noise floor.
+RELATED_SHARE = 0.5
+MIN_SCORE_SHARE = 0.3  # of the best score
+TYPICAL_COSINE = 0.5  # of a document that matches well; stands in where the model has nothing to say
 
 
-def judge(signals: Signals, has: Mask, meaning: Scores, scores: Scores, searched: int) -> Mask:
-    """Which candidates to show: none, unless one of them matches better than chance would."""
-    importance = signals.importance
-    if not len(importance):
+def is_relevant(signals: Signals, has_term: Mask, meaning: Scores, scores: Scores, searched: int) -> Mask:
+    """Return which candidates to show. That is none, unless one of them beats the noise floor."""
+    idf = signals.idf
+    if not len(idf):
         return np.zeros(len(scores), bool)
-    coverage = importance @ has / np.sort(importance)[-GIST:].sum()
-    familiarity = np.average(signals.known, weights=importance)
-    chance = sqrt(2 * log(searched + 2))
+    coverage = idf @ has_term / np.sort(idf)[-COVERAGE_TERMS:].sum()
+    familiarity = np.average(signals.is_indexed, weights=idf)
+    deviations = sqrt(2 * log(searched + 2))
 
-    convincing = coverage >= MOST
+    covered = coverage >= SUFFICIENT_COVERAGE
+    convincing = covered.copy()
     related = np.zeros(len(scores), bool)
     if signals.embedder:
-        evidence, bar = meaning + WORDS_AS_MEANING * coverage, chance * signals.embedder.deviation
-        convincing |= evidence + WORDS_AS_MEANING * familiarity >= MARGIN * bar
-        related |= evidence >= np.where(coverage > 0, RELATED * bar, bar)
-    if np.average(signals.vectors.any(axis=1), weights=importance) < 0.5:
-        convincing |= coverage + familiarity / 2 >= chance * KEYWORD_DEVIATION
+        noise_floor = deviations * signals.embedder.deviation
+        evidence = meaning + COVERAGE_WEIGHT * coverage
+        convincing |= evidence + COVERAGE_WEIGHT * familiarity >= MARGIN * noise_floor
+        related |= evidence >= np.where(coverage > 0, RELATED_SHARE * noise_floor, noise_floor)
+    if not _model_knows_query(signals):
+        convincing |= coverage + familiarity / 2 >= deviations * KEYWORD_DEVIATION
         related |= coverage > 0
-    related &= convincing.any() & (scores >= TAIL * scores.max())
-    return np.asarray(related | (coverage >= MOST))
+    related &= convincing.any() & (scores >= MIN_SCORE_SHARE * scores.max())
+    return np.asarray(related | covered)
+
+
+def confidence(signals: Signals, term_weights: Scores, meaning: Scores, size: int) -> Scores:
+    """Return how plainly each candidate is about the query, on a scale that holds for any query and size of index.
+
+    It is the BM25 score, in units of the index's rarest term, times the share of the query's terms that the document
+    has, times one plus the cosine. A long query shares many terms with some document by chance, but not a large share
+    of them. One shared term counts for nothing.
+    """
+    shared = np.count_nonzero(term_weights, axis=0)
+    if not shared.any():
+        return np.zeros(len(shared))
+    keywords = signals.idf @ term_weights / bm25.smoothed_idf(1, size)
+    cosine = meaning if _model_knows_query(signals) else TYPICAL_COSINE
+    return np.where(shared > 1, keywords * shared / signals.query_length * (1 + cosine), 0)
+
+
+def _model_knows_query(signals: Signals) -> bool:
+    """Return True if there is a model, and it has vectors for at least half of the query, by idf."""
+    return bool(np.average(signals.vectors.any(axis=1), weights=signals.idf) >= 0.5)

@@ -1,95 +1,87 @@
-"""Reading the index: a manifest that lists segments, each a folder that never changes once it is listed.
+"""One segment of the Whoosh index, and the table that is kept beside it.
 
-A segment is a Whoosh index of some notes, and a `rows` file with a column each of their keys, times, lengths,
-model tokens and vectors. A writer adds folders and then replaces the manifest, so a reader needs no lock and a crash
-leaves nothing half done. The prompt hook reads through here, so this imports neither numpy nor Whoosh.
+Whoosh holds the terms and their postings. What ranking needs for every document at once (its key, time, length and
+embedding) is in a numpy table with a row for each of the segment's documents, because Whoosh's own columns are read
+one value at a time. The table's file is named after the segment, so Whoosh deletes it with the segment.
 """
 
-import mmap
 import os
-import pickle
-import struct
-import zlib
-from typing import TypedDict, cast
+from pathlib import Path
+from typing import Any
 
-from dotmem import folders
-from dotmem.cache.index.postings import Postings
+import numpy as np
+from numpy.typing import NDArray
+from whoosh.codec.whoosh3 import W3Codec, W3Segment
+from whoosh.reading import SegmentReader, TermNotFound
 
-FORMAT = 3  # raise it with any change to the files, the terms or the vectors
-MANIFEST = "manifest.json"
-ROWS = "rows"
+FIELD = "text"
+TABLE_SUFFIX = ".table.npy"
+BLOCK_SIZE = 10_000  # postings; a search reads all of a term's, so small blocks would only add overhead
 
-# What reading bytes that are not the ones written can raise.
-DAMAGE = (OSError, ValueError, LookupError, TypeError, EOFError, struct.error, zlib.error, pickle.UnpicklingError)
+Rows = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+Scores = NDArray[np.float64]
+Table = NDArray[np.void]
 
 
-class Entry(TypedDict):
-    """A segment, as the manifest lists it."""
+class Codec(W3Codec):  # type: ignore[misc]
+    """Whoosh's standard file format, with our settings. Whoosh pickles it into the index."""
 
-    name: str
-    size: int  # rows, with those that are gone
-    length: int  # terms in the rows that are not gone
-    gone: list[int]
-    whoosh: str  # the compound file
-    terms: list[int]  # start and end, within that file
-    blocks: list[int]
-    tables: int  # where the hash tables' directory starts, within the terms
-    stamp: list[int]
+    length_stats = False  # lengths are in the table, and Whoosh would look on disk for its own at every posting
+
+    def __init__(self) -> None:
+        super().__init__(blocklimit=BLOCK_SIZE, compression=1)
+
+    def new_segment(self, storage: Any, indexname: str) -> W3Segment:
+        # Whoosh draws names from `random`, so a program that seeds it would overwrite an earlier segment.
+        return W3Segment(self, indexname, segid=os.urandom(8).hex())
+
+
+def row_type(dimensions: int, tokens: int) -> np.dtype[np.void]:
+    """Return the columns of a segment's table. Without a model, `vector` and `tokens` are empty."""
+    return np.dtype(
+        [
+            ("key", np.int64),
+            ("created", np.float64),
+            ("length", np.int64),
+            ("vector", np.float32, (dimensions,)),
+            ("tokens", np.int32, (tokens,)),
+        ]
+    )
 
 
 class Segment:
-    def __init__(self, folder: folders.StrPath, entry: Entry) -> None:
-        if stamp(folder, entry) != entry["stamp"]:
-            raise ValueError(f"segment {entry['name']} has changed since it was written")
-        self.entry = entry
-        self._maps = [_map(path) for path in _files(folder, entry)]
-        whoosh, rows = (memoryview(mapped) for mapped in self._maps)
-        self.postings = Postings(whoosh[slice(*entry["terms"])], whoosh[slice(*entry["blocks"])], entry["tables"])
-        column = 8 * entry["size"]
-        self.keys = rows[:column].cast("q")
-        self.created = rows[column : 2 * column].cast("d")
-        self.lengths = rows[2 * column : 3 * column].cast("q")
-        self._token_ends = rows[3 * column : 4 * column].cast("q")
-        vectors_start = 4 * column + self._token_ends[-1]
-        self._tokens = rows[4 * column : vectors_start]
-        self.vectors = rows[vectors_start:]
+    """An open segment. Its rows are Whoosh's document numbers, and `live` is False for the deleted ones."""
 
-    def tokens(self, row: int) -> memoryview:
-        return self._tokens[self._token_ends[row - 1] if row else 0 : self._token_ends[row]]
+    def __init__(self, folder: Path, reader: SegmentReader) -> None:
+        self._reader = reader
+        stored = reader.segment()
+        self.name: str = stored.segment_id()
+        self.table: Table = np.asarray(np.load(folder / stored.make_filename(TABLE_SUFFIX), mmap_mode="r"))
+        if len(self.table) != reader.doc_count_all():
+            raise ValueError(f"the table of segment {self.name} has the wrong number of rows")
+        self.live: Mask = np.ones(len(self.table), bool)
+        self.live[list(stored.deleted_docs())] = False
+        self._deleted: int = stored.deleted_count()
 
-    def is_cut_short(self) -> bool:
-        """Reading a mapped file past its end would kill the process."""
-        return any(mapped.size() < len(mapped) for mapped in self._maps)
+    def min_document_frequency(self, term: str) -> int:
+        """Return how many live rows have the term at the least. Whoosh's count includes the deleted ones."""
+        counted: int = self._reader.doc_frequency(FIELD, term)
+        return max(counted - self._deleted, 0)
 
-
-def read_manifest(folder: folders.StrPath) -> tuple[str, list[Entry]]:
-    """The model that made the vectors, and the segments. There are none if it is missing, damaged or outdated."""
-    state = folders.read_state(os.path.join(folder, MANIFEST))
-    content = state.get("content")
-    if not content or state.get("check") != _check(content):
-        return "", []
-    return cast("tuple[str, list[Entry]]", tuple(content))
-
-
-def write_manifest(folder: folders.StrPath, model: str, entries: list[Entry]) -> None:
-    content = [model, entries]
-    folders.write_state(os.path.join(folder, MANIFEST), {"content": content, "check": _check(content)})
-
-
-def stamp(folder: folders.StrPath, entry: Entry) -> list[int]:
-    """Changes when anything writes to the segment's files, and costs far less than a checksum."""
-    states = [os.stat(path) for path in _files(folder, entry)]
-    return [number for state in states for number in (state.st_size, state.st_mtime_ns)]
-
-
-def _check(content: object) -> int:
-    return zlib.crc32(ascii((FORMAT, content)).encode())
-
-
-def _files(folder: folders.StrPath, entry: Entry) -> list[str]:
-    return [os.path.join(folder, entry["name"], file) for file in (entry["whoosh"], ROWS)]
-
-
-def _map(path: str) -> mmap.mmap:
-    with open(path, "rb") as file:
-        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    def postings(self, term: str) -> tuple[Rows, Scores]:
+        """Return the live rows that have the term, in order, and its frequency in each."""
+        try:
+            filtered = self._reader.postings(FIELD, term)
+        except TermNotFound:
+            return np.empty(0, np.int64), np.empty(0)
+        # Whoosh's filter for deleted documents takes longer than the reading itself, so the mask does its work.
+        (matcher,) = filtered.term_matchers()
+        found, frequencies = [], []
+        while matcher.is_active():
+            found.append(matcher.id())
+            frequencies.append(matcher.weight())
+            matcher.next()
+        rows = np.array(found, np.int64)
+        live = self.live[rows]
+        return rows[live], np.array(frequencies, np.float64)[live]

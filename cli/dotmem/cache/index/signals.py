@@ -1,104 +1,153 @@
-"""Each signal that `ranking` adds up. All lie between 0 and 1, except `moment`."""
+"""The signals that `ranking` adds up. All lie between 0 and 1, except `time_proximity`."""
 
+from bisect import insort
 from typing import NamedTuple
 
 import numpy as np
 
 from dotmem.cache.index import bm25
 from dotmem.cache.index.document import Fetch
-from dotmem.cache.index.embedding import Embedder, Floats, unit
+from dotmem.cache.index.embedding import Embedder, unit
 from dotmem.cache.index.query import Query
-from dotmem.cache.index.snapshot import Mask, Rows, Scores, Snapshot
+from dotmem.cache.index.segment import Mask, Rows, Scores
+from dotmem.cache.index.snapshot import Snapshot
 
 TERM_LIMIT = 64  # the rarest terms of a query that count
-MOMENT = 600  # seconds
-LENDERS = 100
-BATCH = 100
-WEAK = 0.5  # of the score of a note that has each term once
+NEIGHBOUR_SECONDS = 600  # documents written this close together are neighbours
+MAX_NEIGHBOURS = 100  # the best candidates that can raise their neighbours' scores
+BATCH_SIZE = 100  # documents that are fetched, or compared word by word, together
+MIN_KEYWORD_SCALE = 0.5  # of the score of a document that has each term once
 
 
 class Term(NamedTuple):
+    """A term of the query, with its postings."""
+
     text: str
     rows: Rows
-    frequencies: Floats
+    frequencies: Scores
 
 
 class Signals:
-    """One query against one snapshot."""
+    """The signals of one query against one snapshot."""
 
     def __init__(self, index: Snapshot, embedder: Embedder | None, query: Query) -> None:
-        self._index, self._query, self.embedder = index, query, embedder
-        terms = [Term(term, *index.postings(term)) for term in query.counts]
-        terms = [term for term in terms if len(term.rows) or term.text not in query.date_terms]
-        self._terms = sorted(terms, key=lambda term: len(term.rows) or index.size + 1)[:TERM_LIMIT]
-        self.importance = np.array([bm25.importance(len(term.rows), index.size) for term in self._terms])
-        self.known = np.array([len(term.rows) > 0 for term in self._terms], bool)
-        to_text = [query.spelling[term.text] for term in self._terms]
-        self.vectors = embedder.words(to_text) if embedder else np.zeros((len(to_text), 0), np.float32)
+        self._index = index
+        self._query = query
+        self.embedder = embedder
+        self.query_length = len(query.counts)  # distinct terms, with those that do not count
+        self._terms = _rarest_terms(index, query)
+        # Each of these has an item for each term.
+        self.idf = np.array([bm25.smoothed_idf(len(term.rows), index.size) for term in self._terms])
+        self.is_indexed = np.array([len(term.rows) > 0 for term in self._terms], bool)
+        if embedder:
+            self.vectors = embedder.words([query.spelling[term.text] for term in self._terms])
+        else:
+            self.vectors = np.zeros((len(self._terms), 0), np.float32)
 
     def keywords(self, eligible: Mask) -> Scores:
+        """Return every row's BM25 score, as a share of the best eligible row's."""
         index = self._index
-        scores, ideal = np.zeros(len(index.keys)), 0.0
+        scores = np.zeros(len(index.keys))
+        total_weight = 0.0
         for text, rows, frequencies in self._terms:
-            weight = bm25.rarity(max(len(rows), 1), index.size) * self._query.counts[text] ** 0.5
-            scores[rows] += weight * bm25.strength(frequencies, index.lengths[rows] / index.mean_length)
-            ideal += weight
-        # When even the best note shares only a stray word, it must not outrank a paraphrase.
-        return scores / float(scores.max(where=eligible, initial=WEAK * ideal + 1e-9))
+            weight = bm25.idf(len(rows), index.size) * self._query.counts[text] ** 0.5
+            scores[rows] += weight * bm25.tf_weight(frequencies, index.lengths[rows] / index.mean_length)
+            total_weight += weight
+        # When even the best document shares only a stray word, it must not outrank a paraphrase.
+        scale = scores.max(where=eligible, initial=MIN_KEYWORD_SCALE * total_weight + 1e-9)
+        return scores / float(scale)
 
     def meaning(self) -> Scores:
+        """Return the cosine between the query and every row."""
         if not self.vectors.any():
             return np.zeros(len(self._index.keys))
-        whole = unit(np.sqrt(self.importance, dtype=np.float32) @ self.vectors)
-        return np.maximum(self._index.cosines(whole), 0, dtype=float)
+        query_vector = unit(np.sqrt(self.idf, dtype=np.float32) @ self.vectors)
+        return np.maximum(self._index.cosines(query_vector), 0, dtype=float)
 
     def date(self) -> Scores:
+        """Return 1 for every row from a month and a year that the query names, and 0 for the others."""
         months, years = self._query.months, self._query.years
         if not months and not years:
             return np.zeros(len(self._index.keys))
-        year, month = np.divmod(self._index.created.astype("datetime64[s]").astype("datetime64[M]").astype(int), 12)
-        return ((np.isin(month, months) | (not months)) & (np.isin(year + 1970, years) | (not years))).astype(float)
+        months_since_1970 = self._index.created.astype("datetime64[s]").astype("datetime64[M]").astype(int)
+        year, month = np.divmod(months_since_1970, 12)
+        matches = np.ones(len(month), bool)
+        if months:
+            matches &= np.isin(month, months)
+        if years:
+            matches &= np.isin(year + 1970, years)
+        return matches.astype(float)
 
-    def has(self, rows: Rows) -> Mask:
-        """For each term (a row of the result) and each note (a column), whether the note has the term."""
-        found = np.zeros((len(self._terms), len(rows)), bool)
-        for at, term in enumerate(self._terms):
+    def term_weights(self, rows: Rows) -> Scores:
+        """Return the `tf_weight` of each term (a row of the result) in each document (a column), 0 if absent."""
+        frequencies = np.zeros((len(self._terms), len(rows)))
+        for place, term in enumerate(self._terms):
             if len(term.rows):
-                found[at] = term.rows.take(term.rows.searchsorted(rows), mode="clip") == rows
-        return found
+                nearest = np.minimum(term.rows.searchsorted(rows), len(term.rows) - 1)
+                frequencies[place] = np.where(term.rows[nearest] == rows, term.frequencies[nearest], 0)
+        return bm25.tf_weight(frequencies, self._index.lengths[rows] / self._index.mean_length)
 
-    def words(self, rows: Rows, has: Mask) -> Scores:
-        near = has.astype(float)
+    def words(self, rows: Rows, has_term: Mask) -> Scores:
+        """Return the share of the query's terms, by idf, that each document has. A near synonym counts in part."""
+        found = has_term.astype(float)
         if self.embedder and self.vectors.any():
-            synonym = (1 + self.embedder.noise) / 2  # halfway from chance to identity counts as the same word
-            for start in range(0, len(rows), BATCH):
-                tokens = [self._index.tokens(row) for row in rows[start : start + BATCH].tolist()]
-                near[:, start : start + BATCH] += np.maximum(self.embedder.nearest(self.vectors, tokens), 0) / synonym
-        return np.asarray(self.importance @ np.minimum(near, 1) / max(self.importance.sum(), 1e-9))
+            same_word = (1 + self.embedder.noise) / 2  # a cosine halfway from noise to identity counts in full
+            for start in range(0, len(rows), BATCH_SIZE):
+                batch = slice(start, start + BATCH_SIZE)
+                tokens = [self._index.tokens(row) for row in rows[batch].tolist()]
+                cosines = self.embedder.nearest(self.vectors, tokens)
+                found[:, batch] += np.maximum(cosines, 0) / same_word
+        return np.asarray(self.idf @ np.minimum(found, 1) / max(self.idf.sum(), 1e-9))
 
-    def phrase(self, rows: Rows, has: Mask, fetch: Fetch) -> Scores:
-        """The share of the quoted phrases that each note has."""
-        phrases, keys = self._query.phrases, self._index.keys[rows]
+    def phrase(self, rows: Rows, has_term: Mask, fetch: Fetch) -> Scores:
+        """Return the share of the quoted phrases that each document has."""
+        phrases = self._query.phrases
         if not phrases:
             return np.zeros(len(rows))
-        needed = [[term.text in phrase.terms for term in self._terms] for phrase in phrases]
-        possible = np.any([has[np.array(terms, bool)].all(axis=0) for terms in needed], axis=0)
-        found = {note.key: self._query.phrases_in(note) for note in fetch(keys[possible].tolist())}
-        return np.array([found.get(key, 0) / len(phrases) for key in keys.tolist()])
+        # Only a document with all the terms of some phrase is worth reading.
+        worth_reading = np.zeros(len(rows), bool)
+        for phrase in phrases:
+            needed = np.array([term.text in phrase.terms for term in self._terms], bool)
+            worth_reading |= has_term[needed].all(axis=0)
+        keys = self._index.keys[rows]
+        counts = {document.key: self._query.count_phrases(document) for document in fetch(keys[worth_reading].tolist())}
+        return np.array([counts.get(key, 0) / len(phrases) for key in keys.tolist()])
 
-    def with_every_phrase(self, rows: Rows, fetch: Fetch, wanted: int) -> Rows:
-        """The first rows that have all the quoted phrases. Notes are read only until there are enough."""
+    def with_every_phrase(self, rows: Rows, fetch: Fetch, limit: int) -> Rows:
+        """Return the first rows that have all the quoted phrases. Documents are read only until there are enough."""
         found = rows[:0]
-        for start in range(0, len(rows), BATCH):
-            batch = rows[start : start + BATCH]
-            found = np.append(found, batch[self.phrase(batch, self.has(batch), fetch) == 1])
-            if len(found) >= wanted:
+        for start in range(0, len(rows), BATCH_SIZE):
+            batch = rows[start : start + BATCH_SIZE]
+            shares = self.phrase(batch, self.term_weights(batch) > 0, fetch)
+            found = np.append(found, batch[shares == 1])
+            if len(found) >= limit:
                 break
         return found
 
 
-def moment(created: Scores, scores: Scores) -> Scores:
-    """How far each note is behind the best one written at about the same time."""
-    together = np.abs(created[:, None] - created[:LENDERS]) <= MOMENT
-    best: Scores = np.where(together, scores[:LENDERS], 0).max(axis=1, initial=0)
+def time_proximity(created: Scores, scores: Scores) -> Scores:
+    """Return how far each candidate's score is behind that of the best one written at about the same time."""
+    is_neighbour = np.abs(created[:, None] - created[:MAX_NEIGHBOURS]) <= NEIGHBOUR_SECONDS
+    best: Scores = np.where(is_neighbour, scores[:MAX_NEIGHBOURS], 0).max(axis=1, initial=0)
     return np.maximum(best - scores, 0)
+
+
+def _rarest_terms(index: Snapshot, query: Query) -> list[Term]:
+    """Return the query's terms that count: the rarest that are in the index, and then those that are not."""
+    # Common terms take the longest to read, so a long query's are left unread once they cannot be among the rarest.
+    at_least = dict.fromkeys(query.counts, 0)
+    if len(at_least) > TERM_LIMIT:
+        at_least = {text: index.min_document_frequency(text) for text in query.counts}
+    read = {}
+    frequencies: list[int] = []
+    for text in sorted(at_least, key=at_least.__getitem__):
+        if len(frequencies) >= TERM_LIMIT and at_least[text] > frequencies[TERM_LIMIT - 1]:
+            break
+        read[text] = Term(text, *index.postings(text))
+        if len(read[text].rows):
+            insort(frequencies, len(read[text].rows))
+
+    terms = [read[text] for text in query.counts if text in read]
+    indexed = sorted((term for term in terms if len(term.rows)), key=lambda term: len(term.rows))
+    missing = [term for term in terms if not len(term.rows) and term.text not in query.date_terms]
+    return (indexed + missing)[:TERM_LIMIT]

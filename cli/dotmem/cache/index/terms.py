@@ -1,17 +1,18 @@
-"""Text to the words that carry its meaning. Notes and queries both pass through here."""
+"""Splits text into the words that carry its meaning, and stems them. Documents and queries both pass through here."""
 
 import re
 import unicodedata
 from functools import lru_cache
+from typing import NamedTuple
 
 import Stemmer
 
 from dotmem.cache.index.document import Document
 
-TITLE_WEIGHT = 3
-NOTE_LIMIT = 50_000  # characters of each part of a note that are indexed
+TITLE_WEIGHT = 3  # how many times a term in the title counts
+NOTE_LIMIT = 50_000  # characters of each part of a document that are indexed
 QUERY_LIMIT = 4_000  # characters of a query that are read
-WORD_LIMIT = 80
+WORD_LIMIT = 80  # characters
 
 STOP_WORDS = frozenset(
     """a about after all also am an and any are as at be because been before being but by can could did do does doing
@@ -29,8 +30,24 @@ _PART = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[^-_A-Z]+")
 _stemmer = Stemmer.Stemmer("english", 0)
 
 
+class DocumentWords(NamedTuple):
+    """The content words of a document, in order."""
+
+    title: list[str]
+    rest: list[str]
+
+    def terms(self) -> list[str]:
+        """Return the terms that the document is indexed under, each as often as it counts."""
+        return stems(self.title) * TITLE_WEIGHT + stems(self.rest)
+
+
+def analyse(document: Document) -> DocumentWords:
+    rest = f"{document.labels[:NOTE_LIMIT]} {document.body[:NOTE_LIMIT]}"
+    return DocumentWords(words(document.title[:NOTE_LIMIT]), words(rest))
+
+
 def terms(text: str) -> list[str]:
-    """Stemmed content words, in order."""
+    """Return the stemmed content words of the text, in order."""
     return stems(words(text))
 
 
@@ -38,50 +55,63 @@ def stems(content: list[str]) -> list[str]:
     return list(_stemmer.stemWords(content))
 
 
-def note_terms(note: Document) -> list[str]:
-    """What a note is indexed under. Its title counts several times."""
-    return terms(note.title[:NOTE_LIMIT]) * TITLE_WEIGHT + terms(f"{note.labels[:NOTE_LIMIT]} {note.body[:NOTE_LIMIT]}")
-
-
 def words(text: str) -> list[str]:
-    """Content words, without case or accents. An identifier gives its parts and then itself."""
+    """Return the content words of the text, without case or accents. An identifier gives its parts and then itself."""
     if text.isascii():
         return _spaced(text, _WORD)
     found = []
     for place, run in enumerate(re.split(_UNSPACED, fold(text))):
-        found += _unspaced(run) if place % 2 else _spaced(run, _WORD_WITH_MARKS)
+        if place % 2:  # `split` puts what matched at the odd places
+            found += _unspaced(run)
+        else:
+            found += _spaced(run, _WORD_WITH_MARKS)
     return found
 
 
 def fold(text: str) -> str:
-    """Drop accents, and make full-width letters and ligatures plain."""
+    """Return the text without accents, and with full-width letters and ligatures made plain."""
     if text.isascii():
         return text
     return unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)))
 
 
 def shorten(query: str) -> str:
-    """The start and the end of a long query: a stack trace names its error at one or the other."""
+    """Return the start and the end of a long query, because a stack trace names its error at one or the other."""
+    if len(query) <= QUERY_LIMIT:
+        return query
     half = QUERY_LIMIT // 2
-    return query if len(query) <= QUERY_LIMIT else f"{query[:half]}\n{query[-half:]}"
+    return f"{query[:half]}\n{query[-half:]}"
 
 
 def _spaced(text: str, pattern: str) -> list[str]:
-    return [part for word in re.findall(pattern, text) for part in _parts(word[:WORD_LIMIT])]
+    """Return the content words of text in a script that puts spaces between words."""
+    found: list[str] = []
+    for word in re.findall(pattern, text):
+        found += _parts(word[:WORD_LIMIT])
+    return found
 
 
 @lru_cache(maxsize=20_000)
 def _parts(word: str) -> tuple[str, ...]:
+    """Return the parts of an identifier or a dotted name, and then the whole, less any stop words."""
     parts: list[str] = []
     for name in word.split("."):
         pieces = _PART.findall(name)
-        parts += [*pieces, "".join(pieces)] if len(pieces) > 1 else pieces  # so get_user, get-user and getUser meet
+        parts += pieces
+        if len(pieces) > 1:
+            parts.append("".join(pieces))  # so that get_user, get-user and getUser share a term
     if "." in word:
         parts.append(word)
-    return tuple(folded for part in parts if (folded := part.casefold()) not in STOP_WORDS)
+    folded = [part.casefold() for part in parts]
+    return tuple(part for part in folded if part not in STOP_WORDS)
 
 
 def _unspaced(run: str) -> list[str]:
-    """Characters and their pairs stand in for words. Hiragana by itself is grammar."""
-    grams = (run[start:end] for start in range(len(run)) for end in (start + 1, start + 2) if end <= len(run))
-    return [gram for gram in grams if gram not in STOP_WORDS and not (len(gram) == 1 and "ぁ" <= gram <= "ゟ")]
+    """Return the characters of a run and each pair of them, which stand in for its words."""
+    grams = []
+    for place, character in enumerate(run):
+        if not "ぁ" <= character <= "ゟ":  # a hiragana by itself is grammar
+            grams.append(character)
+        if place + 1 < len(run):
+            grams.append(run[place : place + 2])
+    return [gram for gram in grams if gram not in STOP_WORDS]

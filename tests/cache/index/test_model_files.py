@@ -11,7 +11,7 @@ import pytest
 from model2vec import StaticModel
 from tokenizers import Tokenizer, models, pre_tokenizers
 
-from dotmem.cache.index.model import locate, prepare
+from dotmem.cache.index.model_files import locate, prepare
 from dotmem.errors import DotmemError
 from support.embedding import build_model
 from support.shelf import Shelf
@@ -113,7 +113,7 @@ def hub(source):
 
 
 def download(hub, offline):
-    script = "from dotmem.cache.index.model import prepare; print(prepare('example/model', download=True))"
+    script = "from dotmem.cache.index.model_files import prepare; print(prepare('example/model', download=True))"
     settings = {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}", "HF_HUB_OFFLINE": str(int(offline))}
     return subprocess.run([sys.executable, "-c", script], env=os.environ | settings, capture_output=True, text=True)
 

@@ -9,36 +9,37 @@ from dotmem.errors import DotmemError
 from dotmem.text import one_line
 
 FORMAT = 3  # raise it with any change to what `convert` writes
-SIZES = "sizes.json"  # written last, so it vouches for the other files
+SIZES = "sizes.json"  # lists the other files, and is written last
 HUB_TIMEOUT = 5
 HUB_FILES = ["*.json", "*.safetensors"]
 
 
 def locate(name: str) -> Path | None:
-    """The prepared form of the model that the `embedding_model` setting names, if it is there and whole."""
+    """Return the folder of the prepared model that the `embedding_model` setting names, if it is there and whole."""
     if _is_off(name):
         return None
-    home = _home(name)
+    home = _prepared_folder(name)
     sizes = folders.read_state(home / SIZES)
     try:
-        return home if sizes and all(os.path.getsize(home / file) == size for file, size in sizes.items()) else None
+        is_whole = all(os.path.getsize(home / file) == size for file, size in sizes.items())
     except OSError:
         return None
+    return home if sizes and is_whole else None
 
 
 def prepare(name: str, *, download: bool, progress: bool = False) -> Path | None:
-    """Make the model ready for `locate`, which is quick if it already is. None means that no model is wanted."""
+    """Prepare the model unless that is done, and return its folder. Return None if no model is wanted."""
     if _is_off(name):
         return None
     if ready := locate(name):
         return ready
-    source = _folder(name) or _from_hub(name, download, progress)
+    source = _local_folder(name) or _from_hub(name, download, progress)
     if not source.is_dir():
         raise DotmemError(f"The embedding model's folder {source} does not exist. Check the embedding_model setting.")
 
-    from dotmem.cache.index.embedding import convert
+    from dotmem.cache.index.embedding import convert  # brings in numpy, which `locate` does without
 
-    home = _home(name)
+    home = _prepared_folder(name)
     try:
         files = convert(source)
     except Exception as error:  # tokenizers and safetensors raise plain Exception
@@ -57,15 +58,18 @@ def _is_off(name: str) -> bool:
     return name.strip().lower() in ("", "none")
 
 
-def _folder(name: str) -> Path | None:
+def _local_folder(name: str) -> Path | None:
+    """Return the folder that the setting names, or None if it names a model on the hub."""
     path = os.path.expanduser(name)
-    return Path(os.path.realpath(path)) if os.path.isabs(path) or path.startswith(".") or os.path.isdir(path) else None
+    if os.path.isabs(path) or path.startswith(".") or os.path.isdir(path):
+        return Path(os.path.realpath(path))
+    return None
 
 
-def _home(name: str) -> Path:
-    """Named for the state of the model's files, so that a changed model is another model."""
+def _prepared_folder(name: str) -> Path:
+    """Return where the prepared model belongs. The name depends on the source's files, so a changed model is new."""
     identity = f"{FORMAT} {name}"
-    if source := _folder(name):
+    if source := _local_folder(name):
         files = [*source.glob("*.json"), *source.glob("*.safetensors"), *source.glob("0_StaticEmbedding/*")]
         states = sorted((file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.is_file())
         name, identity = source.name, f"{FORMAT} {source} {states}"
@@ -74,6 +78,7 @@ def _home(name: str) -> Path:
 
 
 def _from_hub(name: str, download: bool, progress: bool) -> Path:
+    """Return the folder of a model from the Hugging Face hub. Offline, an earlier download will do."""
     if not download:
         raise DotmemError(f"The embedding model {name} has not been downloaded yet. `dotmem init` downloads it.")
 

@@ -1,0 +1,35 @@
+"""Recall at a prompt: the same ranking as any search, and a rule for when a match is worth an interruption.
+
+Importing this module takes a tenth of a second, so the hook first asks `chatter` whether it has to.
+"""
+
+from dotmem.hook.chatter import without_chatter
+from dotmem.hook.quick_imports import quick_imports
+
+with quick_imports():
+    from contextlib import closing
+    from pathlib import Path
+
+    from dotmem.cache.index import model_files
+    from dotmem.cache.index.document import Fetch, IndexDamagedError, Match
+    from dotmem.cache.index.index import Engine
+    from dotmem.cache.index.terms import shorten
+
+# A search lists whatever may help someone who asked. Nobody has asked here, so the bar is much higher. It is set so
+# that fewer than 5% of unrelated prompts reach it, in stores of ten notes and of thousands.
+MIN_CONFIDENCE = 3.6
+CANDIDATES = 5
+
+
+def match_prompt(index_folder: str, model_name: str, prompt: str, fetch: Fetch) -> list[Match]:
+    """Return the documents that clearly bear on a prompt, best first.
+
+    It reads the index as it is. There are no matches while it is missing, damaged or built with another model.
+    """
+    query = without_chatter(shorten(prompt))
+    with closing(Engine(Path(index_folder), model_files.locate(model_name))) as engine:
+        try:
+            matches = engine.rank(query, fetch, limit=CANDIDATES)
+        except IndexDamagedError:
+            return []  # the worker or the next search builds it again
+    return [match for match in matches if match.confidence >= MIN_CONFIDENCE]
