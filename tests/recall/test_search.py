@@ -92,7 +92,10 @@ def test_filters_alone_list_notes_and_apply_before_the_limit(workspace):
 @given(st.text(st.characters() | st.sampled_from(list("\"'*()%_:; "))))
 def test_no_text_raises_or_acts_as_syntax(workspace, text):
     assert "pool" in found(workspace, f"{text.replace(chr(34), '')[:3]} pool connections leak")
-    assert set(found(workspace, text, files=(text,), branch=text, concepts=(text,))) <= {note["id"] for note in NOTES}
+    # No note has such a value, so any result would mean that the text had acted as a wildcard or as SQL.
+    for filters in ({"files": (f"shop/d%{text}",)}, {"branch": f"m%{text}"}, {"concepts": (f"data%{text}",)}):
+        assert found(workspace, "pool", **filters) == []
+    assert found(workspace, text, branch="main") in ([], ["pool"])
 
 
 def test_search_reflects_the_files_as_they_are_now(shop, workspace):
@@ -121,12 +124,16 @@ def test_search_reflects_the_files_as_they_are_now(shop, workspace):
 def test_a_damaged_cache_changes_no_answer(shop, damage):
     shop.add(*NOTES)
     before = shop.json("search", "supabase"), shop.dotmem("context").stdout.strip()
-    names = [path.name for path in Path(shop.project.cache).rglob("*") if path.is_file()]
-    for place in range(len(names)):
-        path = sorted(path for path in Path(shop.project.cache).rglob("*") if path.is_file())[
-            place % 3 - 1 if place >= len(names) else place - len(names)
-        ]
-        path.unlink() if damage is None else path.write_bytes(damage)
+    cached = sorted(path for path in Path(shop.project.cache).rglob("*") if path.is_file())
+    assert len(cached) > 1
+    for number in range(len(cached)):
+        # A repair may give the files new names, so they are listed again.
+        present = sorted(path for path in Path(shop.project.cache).rglob("*") if path.is_file())
+        path = present[number % len(present)]
+        if damage is None:
+            path.unlink()
+        else:
+            path.write_bytes(damage)
         with shop.workspace() as workspace:
             assert found(workspace, "supabase") == [hit["id"] for hit in before[0]], path
     Path(shop.project.cache, "index/catalog.db").write_bytes(damage or b"x")

@@ -159,6 +159,8 @@ def test_sync_does_not_send_a_secret_that_plain_git_committed(pair, remote):
     edit(pair[0], "Two", TOKEN)
     pair[0].store_git("commit", "-qam", "Edit")
     assert "--purge" in pair[0].dotmem("sync", code=2).stderr
+    edit(pair[0], TOKEN, "Two")  # The earlier commit still holds it.
+    pair[0].dotmem("sync", code=2)
     assert TOKEN not in run("git", "log", "-p", "--all", cwd=remote).stdout
 
 

@@ -1,4 +1,5 @@
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -8,15 +9,104 @@ from hypothesis import strategies as st
 from dotmem import quickjson
 from dotmem.agents.registry import AGENTS, events_of
 from dotmem.events import spool
-from dotmem.events.event import Event
+from dotmem.events.event import ABORT, CHECKPOINT, RUN, TOOL, Event
 from dotmem.events.own import is_own
 from dotmem.events.payload import flatten
 from dotmem.events.spool import Spool
-from support.world import HOOK, RECORDINGS, everything_under, run, worker_processes
+from dotmem.observe.shell import uses_memory
+from dotmem.store import locks
+from support.world import HOOK, RECORDINGS, everything_under, run
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
-# Each recording's observations, and a line of its session's note. None stands for no note at all.
-EXPECTED = {
+LOOK = "prompt Look around the project"
+DONE = ["answer Done.", "end"]
+# The start of each event that a recording must leave in the spool, as `described` puts it.
+CAPTURED = {
+    "api-error": [LOOK, "end"],
+    "auto-compact": [
+        "prompt Read it all",
+        "run ls",
+        "run ls shop",
+        "run cat shop/cart.py",
+        "compact",
+        "answer OK.",
+        "end",
+    ],
+    "background-subagent": [
+        LOOK,
+        "answer Waiting for the subagent.",
+        "subagent run sleep 1; ls tests",
+        "subagent report There is one test.",
+        "answer One test.",
+        "end",
+    ],
+    "cd": [LOOK, "run cd tests && ls", "run pwd", "run cd /usr && pwd", "run pwd", *DONE],
+    "cd-into-nested-repo": [LOOK, *DONE],
+    "clear": ["end", "end"],
+    "coding": [
+        "prompt The discount test is failing, please fix it and commit",
+        "failed run pytest -q",
+        "search",
+        "search",
+        "read shop/cart.py",
+        "other",
+        "subagent run git grep -n 'total('",
+        "subagent report The only caller is tests/test_cart.py.",
+        "edit shop/cart.py",
+        "edit CHANGELOG.md",
+        "read logo.png",
+        "run pytest -q",
+        "run git add -A && git commit",
+        "answer Fixed: `total()` subtracted",
+        "end",
+    ],
+    "compact": ["compact", "end"],
+    "edge-cases": [
+        LOOK,
+        "failed read missing.py",
+        "read shop/cart.py",
+        "read shop/cart.py",
+        "run grep nothing",
+        "failed run pytest -q 2>&1 | tail -3",
+        "run echo out",
+        "run seq 1 20000",
+        "failed run seq 1 20000; exit 1",
+        "run sed -i",
+        "other sleep 0.2",  # It went to the background, so it has neither passed nor failed.
+        "run sleep 1",
+        *DONE,
+    ],
+    "enter-worktree": [LOOK, "run pwd", *DONE],
+    "fork": ["prompt Anything left?", "answer OK.", "end"],
+    "git-worktree": [LOOK, "run git rev-parse", *DONE],
+    "interactive": [
+        "prompt Show the cart",
+        "run cat shop/cart.py",
+        "answer It sums the prices.",
+        "prompt Run the slow build",
+        "abort",
+        "compact",
+        "prompt Try again",
+        "abort",
+        "end",
+        "end",
+    ],
+    "interactive-terminal-closed": ["prompt Hello", "answer OK.", "end"],
+    "permission-denied": [LOOK, "answer Not allowed.", "end"],
+    "piped-failure": ["prompt Run the tests", "failed run pytest -q 2>&1 | tail -3", "answer One test fails.", "end"],
+    "plugin-command": ["prompt /memo:remember", "other", "run memo-cli", "answer Saved.", "end"],
+    "resume": ["prompt Why integer division?", "answer Prices are integer cents", "end"],
+    "subdirectory": [LOOK, "run pwd", *DONE],
+    "worktree-flag": [LOOK, "run git rev-parse", *DONE],
+}
+# The branch and the folder of the worktree in which a recording ends.
+WORKTREES = {
+    "enter-worktree": ("mid", "shop/.claude/worktrees/mid"),
+    "git-worktree": ("feature", "shop-feature"),
+    "worktree-flag": ("feat", "shop/.claude/worktrees/feat"),
+}
+# The titles of a recording's observations, and a line of its session's note. The others are too slight for a note.
+WRITTEN = {
     "coding": (["`total()` subtracted the discount as cents instead of a percentage"], "Committed: Apply discount"),
     "resume": (["Prices are integer cents, so the total rounds down"], "Why integer division?"),
     "piped-failure": ([], "## Next steps\n- `pytest -q` failed: `FAILED tests/test_cart.py::test_discount"),
@@ -24,18 +114,50 @@ EXPECTED = {
 }
 
 
+def described(event):
+    words = ["subagent"] if event.subagent else []
+    if event.failed:
+        words.append("failed")
+    words.append(event.action or event.kind)
+    words += [os.path.relpath(path, event.folder) for path in event.paths] or [event.text]
+    return " ".join(words).strip()
+
+
+def spooled(shop):
+    """Return the waiting events that agents sent, in the order in which they came."""
+    events = [spool.load(path) for paths in Spool(shop.project.data).sessions().values() for path in paths]
+    return sorted((event for event in events if event.kind != CHECKPOINT), key=lambda event: event.time)
+
+
 @pytest.mark.parametrize("name", sorted(path.stem for path in (RECORDINGS / "claude-code").iterdir()))
-def test_every_recording_replays_to_sensible_notes(shop, name):
-    titles, account = EXPECTED.get(name, ([], None))
-    shop.git("worktree", "add", "-q", f"{shop.root}-feature")
-    shop.replay(name)
+def test_every_recording_is_captured_and_written_up(shop, name):
+    branch, folder = WORKTREES.get(name, ("main", "shop"))
+    if name in WORKTREES:
+        shop.git("worktree", "add", "-q", "-b", branch, shop.root.parent / folder)
+    with locks.acquire(shop.project.data, "next-worker", 60):  # The workers that the hooks start then leave at once.
+        shop.replay(name)
+        events = spooled(shop)
+
+    found = [described(event) for event in events]
+    assert len(found) == len(CAPTURED[name]), found
+    assert [line[: len(start)] for line, start in zip(found, CAPTURED[name], strict=True)] == CAPTURED[name]
+    assert not any(event.text for event in events if event.kind == ABORT)  # An API error is not the agent's answer.
+    recording = (RECORDINGS / "claude-code" / f"{name}.jsonl").read_text().splitlines()
+    assert {event.session for event in events} == {json.loads(line)["session_id"] for line in recording}
+    assert (events[-1].branch, events[-1].folder) == (branch, str(shop.root.parent / folder))
+
+    shop.dotmem("work")
     shop.settle()
+    titles, summary_line = WRITTEN.get(name, ([], None))
     assert [note["title"] for note in shop.notes() if note["type"] != "session"] == titles
-    assert [account in note["body"] for note in shop.notes("session")] == [True] * bool(account)
-    assert len(shop.commits()) == 1 + bool(account)
+    if summary_line:
+        [summary] = shop.notes("session")
+        assert summary_line in summary["body"]
+        assert len(shop.commits()) == 2
+    else:
+        assert (shop.notes(), len(shop.commits())) == ([], 1)
     state = shop.json("status")
     assert (state["pending_events"], state["last_failure"]) == (0, None)
-    assert worker_processes(shop.root) == []
 
 
 def test_a_commit_tells_what_was_learned(shop):
@@ -110,10 +232,37 @@ def test_memory_is_not_fed_back_into_memory(shop):
         env={"DOTMEM_INTERNAL": "1"},
     )
     assert Spool(shop.project.data).count() == 0
+    session.fail("cd shop && dotmem show nothing", "error: no note is like the marmot rule")  # The worker drops this.
     session.prompt(f"{injected}\nRename total to cart_total")
     session.edit("shop/cart.py", "total", "cart_total")
     session.stop("Renamed `total()` to `cart_total()` everywhere.")
     assert [note["type"] for note in shop.notes() if "marmot" in json.dumps(note)] == ["lesson"]
+    assert [note["title"] for note in shop.notes("refactor")] == ["Renamed `total()` to `cart_total()` everywhere"]
+
+
+@pytest.mark.parametrize(
+    ("command", "in_hook", "in_worker"),
+    [
+        ("dotmem search pool", True, True),
+        ("cd api\ndotmem -C .. show abc | head", False, True),
+        ("echo $(.venv/bin/python -m dotmem context)", False, True),
+        ('cat "my shop/.memory/MEMORY.md"', False, True),
+        ("wc -l <.memory/MEMORY.md", False, True),
+        ("dotmem sync", False, False),
+        ("git commit -m 'Run dotmem search in CI, and ignore .memory'", False, False),
+        ("pytest tests/dotmem  # then dotmem check", False, False),
+    ],
+)
+def test_a_command_that_uses_memory_is_told_from_one_that_mentions_it(command, in_hook, in_worker):
+    event = Event(TOOL, action=RUN, text=command)
+    assert (is_own(event), uses_memory(event)) == (in_hook, in_worker)
+
+
+def test_a_batch_of_nothing_but_memory_commands_is_no_failure(shop):
+    shop.session().run("cd shop && dotmem search pool", "nothing")
+    shop.dotmem("flush")
+    state = shop.json("status")
+    assert (state["pending_events"], state["last_failure"], shop.notes()) == (0, None, [])
 
 
 def test_off_recalls_without_capturing(shop, monkeypatch):
@@ -186,7 +335,7 @@ def test_a_reader_survives_any_value_in_any_field(agent, data):
     holder, key = data.draw(st.sampled_from(list(_places(payload))))
     holder[key] = data.draw(json_values)
     if event := events_of(agent).read(payload):
-        assert is_own(event) in (True, False)
+        assert all(isinstance(path, str) for path in event.paths)
         assert {name: type(value) for name, value in vars(event).items()} == {
             name: type(value) for name, value in vars(Event("")).items()
         }
