@@ -161,6 +161,16 @@ def test_a_models_summary_is_checked_against_its_sources(shop, api, text, source
     assert shop.json("status")["upkeep_tokens_today"] == 120
 
 
+def test_a_full_summary_keeps_the_fix_that_took_most_attempts(shop):
+    fix = {"type": "bugfix", "created": ago(40)}
+    easy = [{**fix, "title": f"Easy fix {number}", "body": "- A longer account", "attempts": 2} for number in range(25)]
+    shop.add(*easy, {**fix, "title": "Hard fix", "attempts": 9})
+    run_aging(shop)
+    [summary] = files(shop, "summaries")
+    assert "- Hard fix" in summary.read_text()
+    assert summary.read_text().count("- Easy fix") == 24
+
+
 def test_notes_that_come_due_day_by_day_still_meet_under_their_subject(shop, monkeypatch):
     month = ago(120)[:7]
     subjects = [{"concepts": [name], "files": [f"shop/{name}.py"]} for name in ("cart", "orders")]

@@ -1,4 +1,4 @@
-"""The lines of a summary: chosen by rules, or written by a model and checked against the notes."""
+"""Writes the lines of a summary: by rules, or by a model whose answer is checked against the notes."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -13,9 +13,10 @@ from dotmem.notes import mentions, provenance
 from dotmem.notes.summary import Sections
 from dotmem.text import clip, one_line
 
-NOTES_A_CALL = 40
+NOTES_PER_CALL = 40
 # Lines kept under each heading. Every decision is kept.
-_ROOM = {"Lessons": 12, "Fixes": 25, "Findings": 20, "Changes": 15, "Sessions": 6}
+_MAX_LINES = {"Lessons": 12, "Fixes": 25, "Findings": 20, "Changes": 15, "Sessions": 6}
+_LASTING_TYPES = ("decision", "bugfix", "discovery")
 _HEADING = {"decision": "Decisions", "bugfix": "Fixes", "discovery": "Findings", "session": "Sessions"}
 
 
@@ -24,7 +25,7 @@ class Point(BaseModel):
     sources: list[str]
 
 
-class Answer(BaseModel):
+class SummaryAnswer(BaseModel):
     points: list[Point]
 
 
@@ -34,50 +35,57 @@ def _heading(entry: Entry, distilled: bool) -> str:
 
 
 def lasting(entries: Sequence[Entry], distilled: bool) -> list[Entry]:
-    """A reversed decision is never restated. Distilling keeps only decisions and what was found out."""
-    kinds = ("decision", "bugfix", "discovery")
-    return [entry for entry in entries if not entry.superseded_by and (entry.type in kinds or not distilled)]
+    """Return the notes that a summary tells of: none superseded, and once distilled only decisions and findings."""
+    return [entry for entry in entries if not entry.superseded_by and (entry.type in _LASTING_TYPES or not distilled)]
 
 
 def _line(entries: list[Entry]) -> str:
+    """Return the line for some notes with the same title."""
     entry = entries[-1]
-    detail = entry.gist[0] if entry.gist and entry.type in ("decision", "bugfix", "discovery") else ""
     text = entry.title.rstrip(".")
-    if detail and not provenance.is_request(detail):
-        text += f". {one_line(detail, 180)}"
+    if entry.type in _LASTING_TYPES and entry.gist and not provenance.is_request(entry.gist[0]):
+        text += f". {one_line(entry.gist[0], 180)}"
     if len(entries) > 1:
         text += f" ({len(entries)} times)"
     return " ".join([text, *(f"[{each.id}]" for each in entries[-3:])])
 
 
+def _importance(entries: list[Entry]) -> tuple[int, int, int]:
+    """Rank notes with the same title by how often it came up, then by failed attempts, then by length."""
+    latest = entries[-1]
+    attempts = latest.extra.get("attempts")
+    return len(entries), attempts if isinstance(attempts, int) else 0, latest.tokens
+
+
 def by_rules(entries: Sequence[Entry], distilled: bool) -> Sections:
-    """Where not all fit, those that came up most often, took most attempts or say most. Then in the order of time."""
-    alike: dict[tuple[str, str], list[Entry]] = {}
+    """Return a line for each title, in the order of time. Where not all fit, the most important are kept."""
+    by_heading: dict[str, dict[str, list[Entry]]] = {}
     for entry in lasting(entries, distilled):
-        alike.setdefault((_heading(entry, distilled), entry.title.casefold()), []).append(entry)
+        by_title = by_heading.setdefault(_heading(entry, distilled), {})
+        by_title.setdefault(entry.title.casefold(), []).append(entry)
+    if len(by_heading) > 1:  # A session's title only repeats what was asked.
+        by_heading.pop("Sessions", None)
     sections: Sections = {}
-    headings = {heading for heading, _ in alike}
-    for heading in headings - {"Sessions"} or headings:  # a session's title only repeats what was asked
-        groups = [group for (under, _), group in alike.items() if under == heading]
-        groups.sort(key=lambda group: (-len(group), -len(str(group[-1].extra.get("attempts", ""))), -group[-1].tokens))
-        kept = sorted(groups[: _ROOM.get(heading)], key=lambda group: group[0].created)
+    for heading, by_title in by_heading.items():
+        kept = sorted(by_title.values(), key=_importance, reverse=True)[: _MAX_LINES.get(heading)]
+        kept.sort(key=lambda group: group[0].created)
         sections[heading] = [_line(group) for group in kept]
     return sections
 
 
 def by_model(model: Model, entries: Sequence[Entry], distilled: bool, body_of: Callable[[Entry], str]) -> Sections:
-    """Raises ModelError if there is no answer, or one that the notes do not bear out."""
+    """Return a model's summary. Raise ModelError if there is no answer, or one that the notes do not bear out."""
     sections: Sections = {}
     kept = lasting(entries, distilled)
-    for start in range(0, len(kept), NOTES_A_CALL):
-        notes = {entry.id: entry for entry in kept[start : start + NOTES_A_CALL]}
+    for start in range(0, len(kept), NOTES_PER_CALL):
+        notes = {entry.id: entry for entry in kept[start : start + NOTES_PER_CALL]}
         texts = {name: clip(body_of(entry), 300 if distilled else 700) for name, entry in notes.items()}
         shown = [
             {"id": name, "type": entry.type, "title": entry.title, "files": entry.files[:6], "text": texts[name]}
             for name, entry in notes.items()
         ]
         prompt = json.dumps({"notes": shown}, ensure_ascii=False)
-        points = model.ask(folders.template("prompts/summarize.md"), prompt, Answer, purpose="upkeep").points
+        points = model.ask(folders.template("prompts/summarize.md"), prompt, SummaryAnswer, purpose="upkeep").points
         _check(points, notes, texts)
         for point in points:
             headings = [_heading(notes[name], distilled) for name in point.sources]
@@ -95,8 +103,9 @@ def _check(points: list[Point], notes: dict[str, Entry], texts: dict[str, str]) 
             raise ModelError("its summary names a path or an identifier that its sources do not")
     if not points:
         raise ModelError("its summary is empty")
-    for decision in (entry for entry in notes.values() if entry.type == "decision"):
+    decisions = [entry for entry in notes.values() if entry.type == "decision"]
+    for decision in decisions:
         words = set(terms(decision.title))
         told = terms(" ".join(point.text for point in points if decision.id in point.sources))
-        if not told or 3 * len(words.intersection(told)) < len(words):  # citing it is not telling it
+        if not told or 3 * len(words.intersection(told)) < len(words):  # To cite a decision is not to state it.
             raise ModelError("its summary drops a decision")
