@@ -1,4 +1,6 @@
-"""Small operations on text that every layer needs. Hooks use them, so each imports what it needs."""
+"""Small operations on text that every layer needs. Hooks import this module, so it imports `re` only on demand."""
+
+import codecs
 
 _UNPRINTABLE = (
     r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)"  # terminal escape sequences
@@ -7,42 +9,52 @@ _UNPRINTABLE = (
 
 
 def decode(data: bytes) -> str:
-    """Text as an editor saved it: in the encoding that a byte order mark names, UTF-8, or Windows ANSI."""
-    from bs4.dammit import UnicodeDammit
+    """Return the text of a file in any encoding that Notepad saves: UTF-16 or UTF-8, or else Windows-1252.
 
-    if not data:  # of which the library would log that it could not be decoded
-        return ""
-    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    It needs only the standard library, because the plugin's hooks read the settings before any package is installed.
+    """
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", "replace")
+    data = data.removeprefix(codecs.BOM_UTF8)
+    try:
+        return data.decode("utf-8")
+    except UnicodeDecodeError:
+        return data.decode("windows-1252", "replace")
 
 
 def printable(text: str) -> str:
-    """Unix line ends, and nothing that would steer a terminal or fail to encode."""
+    """Return the text with Unix line ends, and without anything that would steer a terminal or fail to encode."""
     import re
 
     return re.sub(_UNPRINTABLE, "", text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
 def one_line(text: str, limit: int = 1000) -> str:
-    """On one line of at most `limit` characters, cut between words where there are any."""
+    """Return the text on one line of at most `limit` characters, cut between words where there are any."""
     text = " ".join(text.split())
     if len(text) <= limit:
         return text
     head = text[: limit - 1]
-    return (head.rpartition(" ")[0] if " " in head[limit // 2 :] else head).rstrip(" ,;:") + "…"
+    if " " in head[limit // 2 :]:
+        head = head.rpartition(" ")[0]
+    return head.rstrip(" ,;:") + "…"
 
 
 def clip(text: str, limit: int) -> str:
-    """The start and the end, where commands say what matters. Redact first: a cut can hide a secret's shape."""
+    """Return the start and the end of a long text. Redact it first, because a cut can hide a secret's shape."""
     if len(text) <= limit:
         return text
     return f"{text[: limit // 2]}\n[…]\n{text[len(text) - limit // 2 :]}"
 
 
 def tokens(text: str) -> int:
-    """An estimate that holds across scripts: four bytes of UTF-8 to a token."""
+    """Estimate a text's length in tokens. Four bytes of UTF-8 to a token holds for all scripts."""
     return (len(text.encode(errors="replace")) + 3) // 4
 
 
 def count(number: int, noun: str) -> str:
+    """Return a number with its noun, as in "1 note" or "1,200 summaries"."""
+    if number == 1:
+        return f"1 {noun}"
     plural = noun[:-1] + "ies" if noun.endswith("ry") else noun + "s"
-    return f"{number:,} {noun if number == 1 else plural}"
+    return f"{number:,} {plural}"

@@ -4,7 +4,7 @@ import json
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -69,33 +69,26 @@ def say_entries(entries: "list[Entry]", if_none: str, *, as_json: bool) -> None:
 
 @contextmanager
 def progress() -> Iterator[Callable[[int, int], None]]:
-    """A bar on a terminal, and a line now and then elsewhere. Nothing for short work."""
-    bars: list[Any] = []
-    reported = [0]
+    """Yield a function that shows how many notes are done: as a bar on a terminal, and by quarters elsewhere."""
+    bar = None
+    quarters_shown = 0
 
     def update(done: int, total: int) -> None:
+        nonlocal bar, quarters_shown
         if total < 500:
             return
         if not sys.stderr.isatty():
-            if (quarter := 4 * done // total) != reported[0]:
-                reported[0] = quarter
-                if quarter:
-                    say(f"{done:,} of {total:,} notes", err=True)
+            quarters = 4 * done // total
+            if quarters and quarters != quarters_shown:
+                say(f"{done:,} of {total:,} notes", err=True)
+            quarters_shown = quarters
             return
-        if not bars:
-            from rich.console import Console
-            from rich.progress import Progress
-
-            bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
-            bars.extend((bar, bar.add_task("Reading notes")))
-            bar.start()
-        bars[0].update(bars[1], completed=done, total=total)
+        if bar is None:
+            bar = open_bar.enter_context(click.progressbar(length=total, label="Reading notes", file=sys.stderr))
+        bar.update(done - bar.pos)
         if done >= total:
-            bars[0].stop()
-            bars.clear()
+            open_bar.close()
+            bar = None
 
-    try:
+    with ExitStack() as open_bar:
         yield update
-    finally:
-        if bars:
-            bars[0].stop()

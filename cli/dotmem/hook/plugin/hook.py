@@ -3,7 +3,7 @@
 import os
 import sys
 
-from dotmem import folders, quickjson, settings
+from dotmem import folders, quickjson
 from dotmem.hook import main as hook
 from dotmem.hook.plugin import environment
 
@@ -45,14 +45,7 @@ def main(*, complete: bool) -> None:
     if init_serves(agent):
         sys.stdin.buffer.read()  # the agent would fail on a closed pipe
         return
-    if not complete:
-        settings.read_config_text = _plain_config_text  # `observer = "off"` must hold before any decoder is installed
     hook.main([agent], Plugin(agent, complete=complete))
-
-
-def _plain_config_text() -> str:
-    with open(settings.config_path(), encoding="utf-8-sig", errors="replace") as file:
-        return file.read()
 
 
 def _add_to_path() -> None:
