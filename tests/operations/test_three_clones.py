@@ -1,6 +1,6 @@
 """Clones at random work always end on one tree, with no note lost and none resurrected.
 
-There are three at the start. They are also copied, restored from their mirrors, squashed and replaced by shallow clones.
+There are three at the start. They are copied, restored from their mirrors, squashed and replaced by shallow clones.
 """
 
 import copy

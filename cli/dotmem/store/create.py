@@ -94,7 +94,7 @@ def leave_mirror(git: Git, mirror: Mirror) -> None:
     """Give a store that was cloned from the mirror by hand its real remote back."""
     origin = Remote(git, "main")
     if os.path.realpath(origin.url()) == os.path.realpath(mirror.path):
-        git.run("remote", "remove", origin.name)
+        git.remove_remote(origin.name)
         git.copy_settings(mirror.store_config)
 
 

@@ -1,16 +1,29 @@
-"""The one module that runs git on a store."""
+"""The one module that runs git on a store.
+
+GitPython supplies commits, diffs, blobs and remotes, and callers get them as small typed values. Every process,
+GitPython's too, is started by `Git.start`, which names the repository and keeps the user's settings out.
+"""
 
 import os
 import re
 import subprocess
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+from io import BytesIO
+from types import ModuleType, SimpleNamespace
+from typing import TYPE_CHECKING, Any, NamedTuple
+from urllib.parse import quote_from_bytes, unquote_to_bytes
 
 from dotmem import folders, processes
 from dotmem.errors import DotmemError
 
+if TYPE_CHECKING:
+    import git
+
 OLDEST_GIT = (2, 30)
+_BLOBS_AT_ONCE = 2000
+_SHA1_DIGITS = 40
 
 # Neither the user's global settings nor the store's own may stop a commit, change bytes or run a program.
 _SETTINGS = {
@@ -29,6 +42,7 @@ _SETTINGS = {
     "i18n.logOutputEncoding": "UTF-8",
     "log.showSignature": "false",
     "log.showRoot": "true",
+    "log.diffMerges": "separate",
     "log.follow": "false",
     "grep.patternType": "basic",
     "diff.renames": "false",
@@ -64,7 +78,7 @@ _LAYOUT = re.compile(
 
 
 def _environment(arguments: Sequence[str]) -> dict[str, str]:
-    """Return the variables for a git command.
+    """Return the variables that dotmem sets for a git command.
 
     The user's settings hold their name, logins and proxies, so `config` and the commands that talk to a remote get
     them. All others run without, since any of hundreds of settings could change their output or stop them. A fetch
@@ -90,17 +104,14 @@ class Delta(NamedTuple):
     mode: str
 
 
-def parse_deltas(fields: Sequence[str]) -> list[Delta]:
-    """From the NUL-separated fields of `--raw -z --no-abbrev`."""
-    deltas = []
-    for header, path in zip(fields[::2], fields[1::2], strict=False):
-        _, mode, old, new, _ = header.split()
-        deltas.append(Delta(path, old if old.strip("0") else "", new if new.strip("0") else "", mode))
-    return deltas
+class CommitInfo(NamedTuple):
+    date: str  # when it was authored, in ISO 8601
+    author: str
+    message: str
 
 
 class Git:
-    """Every call names its repository, so that none can fall through to the project's."""
+    """A repository. Every call names it, so that none falls through to the project's. No process outlives a call."""
 
     def __init__(self, git_dir: str, work_tree: str = "") -> None:
         self.git_dir = git_dir
@@ -108,7 +119,39 @@ class Git:
 
     @classmethod
     def of(cls, store: str) -> "Git":
+        """Return the repository of the store in this folder."""
         return cls(os.path.join(store, ".git"), store)
+
+    def start(
+        self, arguments: Sequence[str], env: Mapping[str, str] | None = None, stderr: int = subprocess.PIPE
+    ) -> "subprocess.Popen[bytes]":
+        """Start a git command, with pipes for its input and output."""
+        command = ["git", f"--git-dir={self.git_dir}"]
+        if self.work_tree:
+            command.append(f"--work-tree={self.work_tree}")
+        for name, value in _SETTINGS.items():
+            command += ["-c", f"{name}={value}"]
+        command += ["--literal-pathspecs", *arguments]
+        variables = {
+            **processes.environment(),
+            "LC_ALL": "C",
+            "LANGUAGE": "C",
+            **_environment(arguments),
+            **(env or {}),
+        }
+        folder = self.work_tree or os.path.dirname(self.git_dir)
+        popen: Callable[..., subprocess.Popen[bytes]] = _gitpython().cmd.safer_popen  # runs no project's `git.exe`
+        try:
+            return popen(
+                command,
+                cwd=folder if os.access(folder, os.X_OK) else None,
+                env=variables,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=stderr,
+            )
+        except FileNotFoundError as error:
+            raise GitError(f"git could not be started: {error}") from None
 
     def run(
         self,
@@ -118,40 +161,28 @@ class Git:
         ok: Sequence[int] = (0,),
         seconds: float | None = None,
     ) -> bytes:
-        for name in processes.GIT_REPOSITORY_VARIABLES:
-            os.environ.pop(name, None)  # GitPython can add to the environment but not take from it
-        try:
-            import git
-        except ImportError:
-            raise GitError("git is not on PATH. Install git; events wait in the spool until then.") from None
-        command = ["git", f"--git-dir={self.git_dir}", *([f"--work-tree={self.work_tree}"] if self.work_tree else [])]
-        command += [word for name, value in _SETTINGS.items() for word in ("-c", f"{name}={value}")]
-        try:
-            handle = git.Git(self.work_tree or os.path.dirname(self.git_dir)).execute(
-                [*command, "--literal-pathspecs", *arguments],
-                istream=subprocess.PIPE,
-                as_process=True,
-                env={**_environment(arguments), **(env or {})},
-            )
-        except git.GitCommandNotFound as error:
-            raise GitError(f"git could not be started: {error.status}") from None
-        process = handle.proc
-        assert process
-        try:
-            output, errors = process.communicate(stdin, timeout=seconds)
-        except subprocess.TimeoutExpired:
-            process.kill()
-            raise GitError(f"git {arguments[0]} gave no answer in {seconds:.0f} seconds") from None
+        """Run a git command and return its output. Raise GitError unless its exit code is in `ok`."""
+        with self.start(arguments, env) as process:
+            try:
+                output, errors = process.communicate(stdin, timeout=seconds)
+            except subprocess.TimeoutExpired:
+                process.kill()
+                raise GitError(f"git {arguments[0]} gave no answer in {seconds:.0f} seconds") from None
+            except BaseException:
+                process.terminate()
+                raise
         if process.returncode not in ok:
             lines = [line for line in errors.decode(errors="replace").splitlines() if not line.startswith("hint:")]
-            raise GitError(f"git {arguments[0]} failed: {' '.join(' '.join(lines).split())[:600]}")
-        return bytes(output)
+            reason = " ".join(" ".join(lines).split())
+            raise GitError(f"git {arguments[0]} failed: {reason[:600]}")
+        return output
 
     def text(self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
+        """Run a git command and return its output as text, without the last line end."""
         return os.fsdecode(self.run(*arguments, stdin=stdin, env=env)).rstrip("\n")
 
     def ask(self, *arguments: str) -> str:
-        """For questions that git answers with exit code 1 when the answer is "none"."""
+        """Run a command that exits with code 1 when it finds nothing, and return what it found."""
         return os.fsdecode(self.run(*arguments, ok=(0, 1))).strip()
 
     def init(self, object_format: str = "sha1") -> None:
@@ -189,6 +220,7 @@ class Git:
         return os.path.exists(os.path.join(self.git_dir, "shallow"))
 
     def resolve(self, revision: str) -> str:
+        """Return the id of the commit that `revision` names, or nothing if there is none."""
         if not revision.isprintable():
             return ""
         return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
@@ -196,23 +228,211 @@ class Git:
     def is_ancestor(self, older: str, newer: str) -> bool:
         return bool(self.resolve(older)) and self.ask("merge-base", older, newer) == older
 
+    def _open(self) -> "git.Repo":
+        """Return GitPython's view of the repository. Use it in a `with` block, which ends its `git cat-file`."""
+        return _repo_class()(self)
+
     def blobs(self, names: Sequence[str]) -> Iterator[bytes | None]:
-        """The content of each blob id or `revision:path`, or None where there is none."""
-        remaining = iter(names)
-        while batch := list(islice(remaining, 2000)):
-            output, at = self.run("cat-file", "--batch", stdin=os.fsencode("\n".join(batch) + "\n")), 0
-            for _ in batch:
-                header = output[at : (at := output.index(b"\n", at) + 1)]
-                if size := header.split()[-1].strip(b"abcdefghijklmnopqrstuvwxyz"):
-                    yield output[at : at + int(size)]
-                    at += int(size) + 1
-                else:
-                    yield None
+        """Yield the content of each object id or `revision:path`, or None where there is no such object.
+
+        They are read in batches, so that a caller who stops early leaves no process behind.
+        """
+        for first in range(0, len(names), _BLOBS_AT_ONCE):
+            with self._open() as repo:
+                contents = [_read_object(repo, name) for name in names[first : first + _BLOBS_AT_ONCE]]
+            yield from contents
 
     def blob(self, name: str) -> bytes | None:
+        """Return the content of one object, as `blobs` does. An empty name has none."""
         return next(self.blobs([name])) if name else None
 
+    def commits(self, shas: Sequence[str]) -> list[CommitInfo]:
+        """Return the date, author and message of each commit."""
+        found = []
+        with self._open() as repo:
+            for sha in shas:
+                commit = _commit(repo, sha)
+                date = commit.authored_datetime.isoformat()
+                found.append(CommitInfo(date, commit.author.name or "", os.fsdecode(commit.message).strip()))
+        return found
+
     def diff(self, old: str, new: str) -> list[Delta]:
-        """An empty `old` is the empty tree."""
+        """Return the files that differ between two commits. An empty `old` stands for no files."""
+        tip = self.resolve(new)
+        if not tip:
+            raise GitError(f"{new} is not a commit in {self.git_dir}")
         old = old or self.text("hash-object", "-t", "tree", "--stdin")
-        return parse_deltas(self.text("diff-tree", "-r", "--raw", "-z", "--no-abbrev", old, new, "--").split("\0"))
+
+        def full_id(blob: "git.IndexObject | None") -> str:
+            if blob is None:
+                return ""
+            if len(tip) == _SHA1_DIGITS or blob.type != "blob":
+                return blob.hexsha
+            return repo.git.get_object_header(blob.hexsha)[0]
+
+        deltas = []
+        with self._open() as repo:
+            for diff in _commit(repo, tip).diff(old, R=True, no_renames=True):  # reversed, as `old` may be a tree
+                path = os.fsdecode(unquote_to_bytes(diff.b_rawpath or b""))
+                deltas.append(Delta(path, full_id(diff.a_blob), full_id(diff.b_blob), f"{diff.b_mode or 0:06o}"))
+        return deltas
+
+    def changes(self, *options: str, paths: Sequence[str] = (), stdin: bytes = b"") -> list[tuple[str, list[Delta]]]:
+        """Return the id of each commit that `git log` lists with these options, and the files that it changed.
+
+        This reads one `git log --raw` itself. GitPython would start a `git diff-tree` for every commit, which makes
+        reading a year of history dozens of times slower.
+        """
+        form = ("--format=%H", "--raw", "-z", "--no-abbrev", "--full-history")
+        fields = iter(self.text("log", *form, *options, "--", *paths, stdin=stdin).split("\0"))
+        changes: list[tuple[str, list[Delta]]] = []
+        for field in fields:
+            if field.lstrip("\n").startswith(":"):
+                _, mode, old, new, _ = field.split()
+                changes[-1][1].append(Delta(next(fields), _unless_null(old), _unless_null(new), mode))
+            elif field:
+                changes.append((field, []))
+        return changes
+
+    def remote_names(self) -> list[str]:
+        """Ask git for the remotes, because GitPython's reader of settings refuses some files that git accepts."""
+        return self.text("remote").split()
+
+    def remote_url(self, name: str) -> str:
+        """Return the URL that a remote is fetched from, or nothing if it has none."""
+        if name not in self.remote_names():
+            return ""
+        with self._open() as repo:
+            url: str = next(_gitpython().Remote(repo, name).urls)
+        return "" if url == name else url  # git answers with the name where no URL is set
+
+    def set_remote_url(self, name: str, url: str) -> None:
+        """Point a remote at `url`, and add the remote if it is new. The caller has checked the URL."""
+        remote_class = _gitpython().Remote
+        with self._open() as repo:
+            if name not in self.remote_names():
+                remote_class.create(repo, name, url, allow_unsafe_protocols=True)
+            remote_class(repo, name).set_url(url, allow_unsafe_protocols=True)  # `create` changes backslashes
+
+    def remove_remote(self, name: str) -> None:
+        with self._open() as repo:
+            _gitpython().Remote.remove(repo, name)
+
+
+def _unless_null(object_id: str) -> str:
+    return object_id if object_id.strip("0") else ""
+
+
+class _NoSuchObject(GitError):
+    pass
+
+
+def _read_object(repo: "git.Repo", name: str) -> bytes | None:
+    if "\n" in name:  # `git cat-file` takes one name a line
+        return None
+    try:
+        return repo.git.get_object_data(name)[3]
+    except _NoSuchObject:
+        return None
+
+
+def _commit(repo: "git.Repo", sha: str) -> "git.Commit":
+    commit: git.Commit = _gitpython().Commit(repo, bytes.fromhex(sha[:_SHA1_DIGITS]))
+    return commit
+
+
+def _simplified(commit: bytes) -> bytes:
+    """Return a raw commit as GitPython can read it: in UTF-8, with ids of 40 digits, and without a signature."""
+    encoding = re.search(rb"(?m)^encoding (.+)$", commit.partition(b"\n\n")[0])
+    if encoding:
+        with suppress(LookupError, ValueError):
+            commit = commit.decode(encoding[1].decode()).encode()
+    header, _, message = commit.partition(b"\n\n")
+    lines = []
+    for line in header.split(b"\n"):
+        name, _, value = line.partition(b" ")
+        if name in (b"tree", b"parent"):
+            lines.append(name + b" " + value[:_SHA1_DIGITS])
+        elif name in (b"author", b"committer"):
+            lines.append(line)
+    return b"\n".join([*lines, b"", message])
+
+
+def _gitpython() -> ModuleType:
+    """Import GitPython on first use. That takes a tenth of a second, which a hook that runs no git must not spend."""
+    try:
+        import git
+    except ImportError:
+        raise GitError("git is not on PATH. Install git; events wait in the spool until then.") from None
+    return git
+
+
+@cache
+def _repo_class() -> "Callable[[Git], git.Repo]":
+    """Return GitPython's `Repo`, fitted to a store. The classes are made here because the import is late.
+
+    GitPython's objects have ids of 40 digits. In a SHA-256 repository they get the first 40 of the 64, which git
+    takes as an abbreviation. Only full ids leave this module.
+    """
+    _gitpython()
+    import git
+
+    class Command(git.Git):
+        def __init__(self, owner: Git) -> None:
+            super().__init__()
+            self.owner = owner
+
+        def execute(self, command: Any, *_: Any, as_process: bool = False, **__: Any) -> Any:
+            """Run the command as ours. GitPython itself would pass on an inherited `GIT_DIR` or `GIT_INDEX_FILE`."""
+            arguments = command[1:]
+            if as_process:  # nobody reads its errors, and a full pipe would stop it
+                return self.AutoInterrupt(self.owner.start(arguments, stderr=subprocess.DEVNULL), command)
+            return self.owner.text(*arguments)
+
+        def diff_tree(self, *arguments: Any, **options: Any) -> Any:
+            """Escape the paths. GitPython loses a diff in which one is not UTF-8, or has a line feed or a colon."""
+            del options["as_process"]
+            fields = os.fsencode(self._call_process("diff_tree", *arguments, "--", **options)).split(b"\0")
+            fields[1::2] = [quote_from_bytes(path).encode() for path in fields[1::2]]
+            return SimpleNamespace(stdout=BytesIO(b"\0".join(fields)), stderr=None, wait=lambda **_: 0)
+
+        def get_object_data(self, ref: Any) -> tuple[str, str, int, bytes]:
+            """Raise an error if git ends before it has sent the object, which GitPython would not notice."""
+            try:
+                sha, kind, size, data = super().get_object_data(ref)
+                if len(data) == size:
+                    return sha, kind, size, data
+            except (BrokenPipeError, EOFError):
+                pass
+            self.owner.run("cat-file", "--batch", stdin=self._prepare_ref(ref))  # fails again, with git's reason
+            raise GitError(f"git cat-file ended while it was reading {ref}")
+
+        def _prepare_ref(self, ref: Any) -> bytes:
+            """Allow a path that is not UTF-8."""
+            return os.fsencode(ref) + b"\n"
+
+        def _parse_object_header(self, header_line: Any) -> tuple[str, str, int]:
+            """Allow a SHA-256 id, and tell a missing object from a git that has ended."""
+            if not header_line:
+                raise EOFError
+            if header_line.endswith((b" missing\n", b" ambiguous\n", b" submodule\n")):
+                raise _NoSuchObject(f"git has no object {os.fsdecode(header_line.rpartition(b' ')[0])}")
+            sha, kind, size = header_line.decode().split()
+            return sha, kind, int(size)
+
+    class CommitDatabase(git.GitCmdObjectDB):
+        def stream(self, binsha: bytes) -> Any:
+            _, kind, _, raw = self._git.get_object_data(binsha.hex())
+            data = _simplified(raw)
+            return binsha, kind, len(data), BytesIO(data)
+
+    class Repo(git.Repo):
+        submodules: Any = ()  # a store has none, and GitPython would look for them once for each file of a diff
+
+        def __init__(self, owner: Git) -> None:
+            """Skip GitPython's search for the repository, which obeys inherited variables."""
+            self.git_dir = owner.git_dir
+            self.git = Command(owner)
+            self.odb = CommitDatabase(os.path.join(owner.git_dir, "objects"), self.git)
+
+    return Repo

@@ -36,15 +36,19 @@ class Remote:
 
     @property
     def name(self) -> str:
-        remotes = self.git.text("remote").split()
+        """Return the remote that the local branch tracks, or else `origin`, or else the first that there is."""
+        remotes = self.git.remote_names()
         upstream = self.git.ask("config", "--local", f"branch.{self.local_branch}.remote")
-        return next((name for name in (upstream, NAME, *remotes) if name in remotes), NAME)
+        for name in (upstream, NAME, *remotes):
+            if name in remotes:
+                return name
+        return NAME
 
     def url(self) -> str:
-        return self.git.ask("config", "--local", f"remote.{self.name}.url")
+        return self.git.remote_url(self.name)
 
     def set_url(self, url: str) -> None:
-        self.git.run("remote", "set-url" if self.url() else "add", "--", self.name, checked_url(url))
+        self.git.set_remote_url(self.name, checked_url(url))
 
     @contextmanager
     def trying(self, url: str) -> Iterator[None]:
@@ -55,12 +59,17 @@ class Remote:
             yield
         except DotmemError:
             if before:
-                self.git.run("remote", "set-url", "--", self.name, before)
+                self.git.set_remote_url(self.name, before)
             else:
-                self.git.run("remote", "remove", self.name)
+                self.git.remove_remote(self.name)
             raise
 
     def _talk(self, *arguments: str, env: Mapping[str, str] | None = None) -> str:
+        """Run a command that reaches the remote, and return its output.
+
+        GitPython's `fetch` and `push` do not suit: they drop the reasons that ssh and the server give for a refusal,
+        and have no timeout on Windows.
+        """
         try:
             if self.background:
                 silent = {**SILENT, **(env or {})}

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from dotmem import folders
 from dotmem.errors import BusyError
-from dotmem.store.git import Delta, Git, parse_deltas
+from dotmem.store.git import Delta, Git
 
 _BRANCH = b"refs/dotmem/rewriting"  # fast-import needs a name to build on. It is never written.
 
@@ -36,7 +36,8 @@ def filter_history(git: Git, replacements: Replacements, *, keep: str = "") -> N
     excluded = [f"^{keep}"] if keep and git.resolve(keep) else []
     listing = git.text("rev-list", "--all", *excluded, "--topo-order", "--reverse", "--parents")
     parents = {line.split()[0]: line.split()[1:] for line in listing.splitlines()}
-    changes = _changes(git, parents)
+    shas = "".join(f"{sha}\n" for sha in parents).encode()
+    changes = dict(git.changes("--no-walk", "-m", "--first-parent", "--stdin", stdin=shas))
     marks: dict[str, str] = {}  # fast-import's name for each commit that is written anew
     stream = []
     for sha, raw in zip(parents, git.blobs(list(parents)), strict=True):
@@ -51,21 +52,6 @@ def filter_history(git: Git, replacements: Replacements, *, keep: str = "") -> N
     stream += [f"get-mark {mark}\n".encode() for mark in marks.values()]
     new_ids = git.text("fast-import", "--quiet", "--date-format=raw-permissive", stdin=b"".join(stream)).split()
     _move_refs(git, dict(zip(marks, new_ids, strict=True)))
-
-
-def _changes(git: Git, parents: dict[str, list[str]]) -> dict[str, list[Delta]]:
-    """Return how each commit differs from its first parent."""
-    pairs = "".join(" ".join([sha, *earlier[:1]]) + "\n" for sha, earlier in parents.items())
-    output = git.text("diff-tree", "--stdin", "--root", "-r", "--raw", "-z", "--no-abbrev", stdin=pairs.encode())
-    fields = iter(output.split("\0"))
-    changes: dict[str, list[Delta]] = {}
-    deltas: list[Delta] = []
-    for each in fields:
-        if each.startswith(":"):
-            deltas += parse_deltas([each, next(fields)])
-        else:
-            deltas = changes.setdefault(each, [])
-    return changes
 
 
 def _commit_command(raw: bytes, mark: str, parents: list[str], new_message: str | None) -> bytes:
