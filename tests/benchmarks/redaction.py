@@ -5,7 +5,7 @@ Run with `python tests/benchmarks/redaction.py`.
 
 import time
 
-from dotmem.events.event import RUN, TOOL, Event
+from dotmem.events.event import PROMPT, RUN, TOOL, Event
 from dotmem.observe.redaction import redact_events
 from dotmem.privacy.redactor import Redactor
 
@@ -39,6 +39,9 @@ UNITS = [
     "a|",
     "1 passed ",
     "$(",
+    "aB1!",
+    "| password |\n|---|\n",
+    "Heron2211-Oak\n",
     "<private>a Bcde fG1hij</private> Bcde ",
 ]
 
@@ -52,13 +55,14 @@ def seconds(work, text):
 def main():
     redactor = Redactor()
 
-    def redact_command(text):
-        redact_events([Event(TOOL, action=RUN, text=f"make {text}", output=text, failed=True)], redactor)
+    def redact_turn(text):
+        command = Event(TOOL, action=RUN, text=f"make {text}", output=text, failed=True)
+        redact_events([Event(PROMPT, text=text), command], redactor)
 
-    print(f"{'input':26}{'redact 1 MB':>12}{'ratio':>7}{'command 2 MB':>14}{'ratio':>7}")
+    print(f"{'input':26}{'redact 1 MB':>12}{'ratio':>7}{'turn of 3 MB':>14}{'ratio':>7}")
     for unit in UNITS:
         row = f"{unit[:20]!r:26}"
-        for work in (redactor.redact, redact_command):
+        for work in (redactor.redact, redact_turn):
             work(unit * 3)  # compiles the patterns
             small, large = (seconds(work, unit * (size // len(unit))) for size in (SMALL, LARGE))
             row += f"{large:10.2f} s{large / max(small, 1e-6):7.1f}  "

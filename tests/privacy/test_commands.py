@@ -62,6 +62,7 @@ def test_a_traceback_keeps_its_headline():
         ("echo swordfish > db_password", "echo [redacted] > db_password"),
         ("make deploy TOKEN=swordfish", "make deploy TOKEN=[redacted]"),
         ("SMTP_AUTH=swordfish ./send é", "SMTP_AUTH=[redacted] ./send é"),
+        ("vault read db | grep swordfish | head -3", "vault [redacted] | grep [redacted] | head -3"),
         ("htpasswd -b users bob 'swordfish", "htpasswd [redacted]"),
     ],
 )

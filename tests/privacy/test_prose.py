@@ -10,6 +10,7 @@ REDACTOR = Redactor()
     [
         "the password for the box that we set up last week is §",
         "use § as the db password",
+        "| User | Password | Host |\n|---|---|---|\n| guest | none | Windows11 |\n| bob | `§` | db |",
         "credentials:\n  bob\n  §",
         "log in as admin with §.",
         "Das Datenbankkennwort habe ich auf § geändert",
@@ -30,7 +31,15 @@ def test_a_password_near_a_word_for_one_goes(place, secret):
 
 @pytest.mark.parametrize(
     ("place", "secret"),
-    [("lösenordet är §", "sommar2024"), ("pw: §", "cedarfox9"), ("the PIN is §", "4821"), ("senha: §", "48291377")],
+    [
+        ("lösenordet är §", "sommar2024"),
+        ("pw: §", "cedarfox9"),
+        ("log in with bob / §", "marmot77"),
+        ('ftp.login("bob", "§")', "marmot77"),
+        ("+- name: DB_PASSWORD\n+  value: §", "marmot77"),
+        ("the PIN is §", "4821"),
+        ("senha: §", "48291377"),
+    ],
 )
 def test_a_weak_password_goes_when_it_is_given_as_the_value(place, secret):
     assert REDACTOR.redact(place.replace("§", secret)) == place.replace("§", "[redacted]")
@@ -51,6 +60,7 @@ def test_a_weak_password_goes_when_it_is_given_as_the_value(place, secret):
         "2026-03-01-reset-password-k7m2x9ab.md",
         "Login fails on Windows11 and Ubuntu22.04 with next-auth@4.24",
         "The token limit of Qwen2.5-Coder-32B is 131072",
+        "The password prompt hangs on Windows11",
         "The password is 8-64 characters",
         "Das Passwort wird mit SHA-256 gehasht",
         "密码使用bcrypt加密，令牌是JWT",

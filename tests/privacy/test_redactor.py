@@ -108,6 +108,9 @@ use the --password flag, or --token TOKEN
 docker login --password-stdin
 mysql -u root -p shop
 mkdir -p build
+Add --token support, and pass --password explicitly
+<usage><total_tokens>29393</total_tokens><tool_uses>18</tool_uses></usage>
+token: db/migrate/20240301120000_add_token.rb
 postgres://app:${PASSWORD}@db/shop
 http://localhost:8080/@scope/name
 ssh://git@example.com:22/repo
@@ -159,16 +162,35 @@ def test_a_secret_goes_and_its_surroundings_stay(place, secret):
         ("password=§", "P@ssw0rd(1)"),
         ("MAPS_KEY=§", HEX),
         ("token: §", HEX),
+        ("here is the key: §", HEX[:32]),
+        ("deploy --password §", "swordfish"),
         ("İİİ secret=§", "hunter2x"),
-        ("a § b", f"{BEGIN}\n{BODY}\nAb==\n{END}"),
         ('{"k": "§\\n"}', f"{BEGIN}\\n{BODY}\\n{END}"),
-        ("§\n\nThat was the key.", f"{BEGIN}\n{BODY}\n{BODY}"),
-        ("§", f"{BODY}\nAb==\n{END}"),
     ],
     ids=lambda value: value[:8],
 )
 def test_awkward_secrets(place, secret):
     assert REDACTOR.redact(place.replace("§", secret)) == place.replace("§", "[redacted]")
+
+
+@pytest.mark.parametrize(
+    ("place", "lines"),
+    [
+        ("a § b", [BEGIN, BODY, "Ab==", END]),
+        ("§\n\nThat was the key.", [BEGIN, BODY, BODY]),
+        ("§", [BODY, "Ab==", END]),
+    ],
+    ids=["whole", "head", "tail"],
+)
+def test_each_line_of_a_key_gets_a_marker(place, lines):
+    markers = "\n".join(["[redacted]"] * len(lines))
+    assert REDACTOR.redact(place.replace("§", "\n".join(lines))) == place.replace("§", markers)
+
+
+def test_a_finding_after_a_key_has_its_true_line():
+    text = f"key: |\n  {BEGIN}\n  Ab{BODY}==\n  {END}\nthe password is hunter2x"
+    assert REDACTOR.find(text)[-1] == Finding("password", 5, "hunter2x")
+    assert REDACTOR.redact(text) == "key: |\n" + "  [redacted]\n" * 3 + "the password is [redacted]"
 
 
 @pytest.mark.parametrize("text", ORDINARY)
@@ -249,6 +271,8 @@ def test_redaction_is_idempotent_and_agrees_with_find(pieces):
     redacted = REDACTOR.redact(text)
     assert REDACTOR.find(redacted) == []
     assert bool(REDACTOR.find(text)) == (redacted != text)
+    if "private" not in text and redacted != "[redacted]":
+        assert redacted.count("\n") == text.count("\n")
 
 
 def test_the_redactor_loads_no_slow_module():

@@ -4,7 +4,7 @@ from dotmem.events.actions import reports_failure
 from dotmem.events.event import OTHER, RUN, Event
 from dotmem.notes import failures
 from dotmem.observe import shell
-from dotmem.privacy import passwords
+from dotmem.privacy import unlabelled
 
 _SHELL_TOOLS = ("Bash", "PowerShell", "bash", "run_shell_command")
 # The output of these tools is what the user answered.
@@ -29,7 +29,7 @@ def essentials(event: Event) -> str:
         has_errors = event.failed or ("|" in event.text and reports_failure(event.output))
         lines = failures.excerpt(event.output) if has_errors else []
         lines += failures.totals(event.output)
-    lines = [passwords.remove_unlabelled(line) for line in lines]
+    lines = [unlabelled.remove_from_code(line) for line in lines]
     return "\n".join(dict.fromkeys([*lines, *commit_lines(event)]))
 
 

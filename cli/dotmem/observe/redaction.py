@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 
 from dotmem.events.event import EDIT, OTHER, PROMPT, TOOL, Event
 from dotmem.observe import output
-from dotmem.privacy import passwords, shell, tags
+from dotmem.privacy import commands, shell, tags, unlabelled
 from dotmem.privacy.output import DROPPED, split_secret_files
 from dotmem.privacy.redactor import PRIVATE, Finding, Redactor
 from dotmem.privacy.seen_secrets import SeenSecrets
-from dotmem.privacy.values import REDACTED
+from dotmem.privacy.values import REDACTED, blank_out
 from dotmem.text import printable
 
 _INJECTED = ("hook_context", "system-reminder", "dotmem-memory")
@@ -25,11 +25,20 @@ def redact_events(events: Sequence[Event], redactor: Redactor, seen: SeenSecrets
     seen = seen or SeenSecrets(redactor)
     first_pass = _FirstPass(redactor, seen)
     redacted = [first_pass.redact(event) for event in events]
-    return [_map_texts(event, seen.remove) for event in redacted]
+
+    def without_repeats(text: str) -> str:
+        cut = seen.remove(text)
+        return text if cut == text else redactor.redact(cut)  # A cut can give its neighbours a new meaning.
+
+    return [_map_texts(event, without_repeats) for event in redacted]
 
 
 def _map_texts(event: Event, change: Callable[[str], str]) -> Event:
-    texts = {name: change(getattr(event, name)) for name in ("text", "output", "tool", "branch")}
+    """Return the event with each of its texts changed."""
+    texts = {}
+    for name in ("text", "output", "tool", "branch"):
+        if text := getattr(event, name):
+            texts[name] = change(text)
     return event.replace(**texts, paths=[change(path) for path in event.paths])
 
 
@@ -43,13 +52,18 @@ def _strip_injected(text: str) -> str:
     An unclosed tag counts only at the start of a line. Elsewhere, someone is talking about it.
     """
     for name in _INJECTED:
-        if name in text:
-            kept, done = [], 0
-            for start, end in tags.spans(text, name):
-                if end < len(text) or text.count(name, start) > 1 or text[start - 1 : start] in ("", "\n"):
-                    kept.append(text[done:start])
-                    done = end
-            text = ("".join(kept) + text[done:]).strip() if kept else text
+        if name not in text:
+            continue
+        kept = []
+        done = 0
+        for start, end in tags.spans(text, name):
+            is_closed = end < len(text) or text.count(name, start) > 1
+            starts_line = text[start - 1 : start] in ("", "\n")
+            if is_closed or starts_line:  # Otherwise someone is talking about the tag.
+                kept.append(text[done:start])
+                done = end
+        if kept:
+            text = ("".join(kept) + text[done:]).strip()
     return text
 
 
@@ -60,6 +74,8 @@ class _FirstPass:
         self._redactor = redactor
         self._seen = seen
         self._copies: set[str] = set()  # The paths that this batch's commands have copied secret files to.
+        self._clean_texts: set[str] = set()  # Commands, branches and paths recur, and need only one check.
+        self._secret_files: dict[tuple[str, str], bool] = {}  # by folder and path
         self._cwd = ""
 
     def redact(self, event: Event) -> Event:
@@ -74,14 +90,26 @@ class _FirstPass:
         event = event.replace(text=self._without_files(event.text), output=self._without_files(event.output))
         event = _map_texts(event, self._redact_text)
         if event.kind != TOOL:
-            return event
-        event = event.replace(output=output.essentials(event))
-        return event.replace(text=passwords.remove_unlabelled(event.text))
+            return event.replace(text=self._without_likely_passwords(event.text))
+        return event.replace(text=unlabelled.remove_from_code(event.text), output=output.essentials(event))
 
     def _redact_text(self, text: str) -> str:
-        text, findings = self._redactor.redact_and_report(text)
+        if text in self._clean_texts:
+            return text
+        redacted, findings = self._redactor.redact_and_report(text)
         self._seen.add_findings(findings)
-        return text
+        if not findings:
+            self._clean_texts.add(text)
+        return redacted
+
+    def _without_likely_passwords(self, text: str) -> str:
+        spans = []
+        for start, end in unlabelled.find_in_prose(text):
+            value = text[start:end]
+            if not self._redactor.is_allowed(value):
+                spans.append((start, end))
+                self._seen.add_findings([Finding("password", 1, value)])
+        return blank_out(text, spans)
 
     def _without_private_spans(self, text: str) -> str:
         """Cut a prompt at a `<private>` tag that reads like a mere mention, since nobody can be asked what it meant."""
@@ -103,19 +131,23 @@ class _FirstPass:
         return os.path.normpath(os.path.join(self._cwd, os.path.expanduser(path)))
 
     def _is_secret_file(self, path: str) -> bool:
-        full = self._locate(path)
-        if self._redactor.is_secret_file(path) or full in self._copies:
+        if self._copies and self._locate(path) in self._copies:
             return True
-        # In `~/.docker`, the name `config.json` is enough.
+        key = self._cwd, path
+        if key not in self._secret_files:
+            self._secret_files[key] = self._redactor.is_secret_file(path) or self._leads_to_secret_file(path)
+        return self._secret_files[key]
+
+    def _leads_to_secret_file(self, path: str) -> bool:
+        """Return whether its real path is secret, as a link to `.env` or `config.json` in `~/.docker` is."""
+        full = self._locate(path)
         return os.path.isfile(full) and self._redactor.is_secret_file(os.path.realpath(full))
 
     def _redact_command(self, event: Event) -> Event:
-        # Private spans go first, as the parser would take their tags for redirections.
         script = event.text
-        findings = self._redactor.find(script)
-        self._seen.add_findings(findings)
-        if any(finding.kind == PRIVATE for finding in findings):
-            script = self._redact_text(script)
+        redacted = self._redact_text(script)
+        if any(tags.spans(script, "private")):  # The parser would take the tags for redirections.
+            script = redacted
         verdict = shell.examine(script, event.cwd, self._is_secret_file)
         self._copies.update(map(self._locate, verdict.copies))
         self._seen.add_passwords("\n".join(verdict.removed))
@@ -138,7 +170,7 @@ class _FirstPass:
             if text and event.action in (EDIT, OTHER):
                 self._seen.add_file(text)
                 text = DROPPED
-        elif event.action == OTHER and shell.names_credential(event.tool):  # such as mcp__vault__write_secret
+        elif event.action == OTHER and commands.names_credential(event.tool):  # such as mcp__vault__write_secret
             self._seen.add_passwords(f"{text}\n{event.output}")
             return event.replace(text=REDACTED, output="")
         else:

@@ -35,7 +35,10 @@ _STAND_IN = (
 
 
 class EnvValues:
-    """`find_folders` returns the folders to search, with their subfolders. It is called at the first use."""
+    """Finds the values of `.env` files in a text.
+
+    `find_folders` returns the folders to search, with their subfolders. It is called at the first use.
+    """
 
     def __init__(self, find_folders: Callable[[], Sequence[str]]) -> None:
         self._find_folders = find_folders
@@ -140,7 +143,7 @@ def _parts(pairs: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:
 
 
 def _is_named_secret(name: str, value: str) -> bool:
-    """A short plain word is left out, as a note may well have used it in its ordinary sense."""
+    """Return whether the name is that of a secret. A short word does not count, as a note may well use it."""
     is_plain_word = value.isalpha() and len(value) < 12
     return bool(re.search(_SECRET_NAME, name)) and "PUBLI" not in name and not is_plain_word
 

@@ -1,4 +1,4 @@
-"""Files whose whole content is secret."""
+"""Recognises by their names the files whose whole content is secret."""
 
 import re
 from collections.abc import Sequence
@@ -23,7 +23,10 @@ _LONGEST_PATH = 1024
 
 
 def is_secret(path: str, patterns: Sequence[str] = ()) -> bool:
-    """`patterns` are globs, matched against the path's last parts. One that names a folder covers all within it."""
+    """Return whether the path is that of a secret file.
+
+    `patterns` are globs, matched against the path's last parts. One that names a folder covers all within it.
+    """
     path = path[-_LONGEST_PATH:].strip().replace("\\", "/").lower()
     if re.search(_SECRET, path) and not re.search(_HARMLESS, path):
         return True

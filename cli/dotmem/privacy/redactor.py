@@ -5,9 +5,9 @@ import re
 from collections import namedtuple
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
-from dotmem.privacy import assignments, filenames, passwords, phrases, tags, vendors
+from dotmem.privacy import assignments, filenames, phrases, prose, tags, vendors
 from dotmem.privacy.env_files import EnvValues
-from dotmem.privacy.values import REDACTED, Span
+from dotmem.privacy.values import REDACTED, Span, is_note_id
 
 PRIVATE = "private span"
 REPEATED = "repeat of a secret or of private text"
@@ -29,14 +29,14 @@ else:  # typing is too slow to import in a hook
 
 
 def fingerprint(value: str) -> str:
-    """Names a false match, so that allowing it does not write it down."""
+    """Return a name for a false match, so that allowing it does not write it down."""
     from hashlib import sha256
 
     return sha256(value.encode(errors="replace")).hexdigest()[:16]
 
 
 class Redactor:
-    """The redactor.
+    """Replaces secrets with `[redacted]`, and deletes private spans. Redacting a text again changes nothing.
 
     `patterns` and `files` add to what is secret, and `allowed` holds the fingerprints of values that are not. `env` has
     the values in the project's `.env` files.
@@ -53,10 +53,10 @@ class Redactor:
         self._files = tuple(files)
         self._allowed = frozenset(allowed)
         self.env = env or EnvValues(list)
-        self.extra_passes: list[Callable[[str], str]] = []  # more that `redact` takes out
+        self.extra_passes: list[Callable[[str], str]] = []  # Each takes more out of new text.
 
     def redact(self, text: str) -> str:
-        """Return new text as it may be kept: secrets become `[redacted]`, and private spans vanish."""
+        """Return a new text as it may be kept."""
         return self.redact_and_report(text)[0]
 
     def redact_and_report(self, text: str, *, stored: bool = False) -> tuple[str, list[Finding]]:
@@ -65,7 +65,9 @@ class Redactor:
         A `stored` text is one that is already written, such as a note. A finding holds its file back, so only what is
         surely secret counts: not the `.env` values that may be mere settings, and not `extra_passes`.
         """
-        text, findings = self._split(text, is_new=not stored)
+        if not text:
+            return text, []
+        text, findings = self._remove_secrets(text, stored)
         if stored:
             return text, findings
         for remove in self.extra_passes:
@@ -78,40 +80,47 @@ class Redactor:
         """Return the secrets in a stored text. Lines count from 1."""
         return self.redact_and_report(text, stored=True)[1]
 
-    def _split(self, text: str, *, is_new: bool) -> tuple[str, list[Finding]]:
+    def is_secret_file(self, path: str | os.PathLike[str]) -> bool:
+        """Return whether all of a file is secret. This goes by name alone, so the file need not exist."""
+        return filenames.is_secret(os.fspath(path), self._files)
+
+    def is_allowed(self, value: str) -> bool:
+        """Return whether the user has said that the value is no secret."""
+        return bool(self._allowed) and fingerprint(value) in self._allowed
+
+    def _remove_secrets(self, text: str, stored: bool) -> tuple[str, list[Finding]]:
         findings: list[Finding] = []
         for _ in range(_PASSES):
-            spans = sorted(self._spans(text, is_new), key=lambda span: (span[0], -span[1]))
+            spans = self._spans(text, stored)
             if not spans:
                 return text, findings
             text = _cut(text, spans, findings)
         return REDACTED, findings
 
-    def is_secret_file(self, path: str | os.PathLike[str]) -> bool:
-        """By name alone: the file need not exist."""
-        return filenames.is_secret(os.fspath(path), self._files)
-
-    def _spans(self, text: str, is_new: bool) -> list[Span]:
+    def _spans(self, text: str, stored: bool) -> list[Span]:
         # Unlike `text.lower()`, this keeps every character in its place.
         folded = text.encode("ascii", "replace").lower().decode()
-        spans = list(self.env.find(text, thorough=is_new))
-        for rules in (vendors, phrases, assignments):
-            spans += rules.find(text, folded)
-        spans += self._own_spans(text)
+        spans = list(self.env.find(text, thorough=not stored))
+        for finder in (vendors, phrases, assignments):
+            spans += finder.find(text, folded)
+        spans += self._user_spans(text)
         if "private" in folded:
             for start, end in tags.spans(text, "private"):
                 if not tags.is_mention(text, start, end):
                     spans.append((start, end, PRIVATE))
-        # Prose comes in a later pass, as the rules above know better where a value ends.
-        return self._not_allowed(text, spans) or self._not_allowed(text, passwords.find(text))
+        # Prose waits for a later pass, as the finders above know better where a value ends.
+        return self._without_false_matches(text, spans) or self._without_false_matches(text, prose.find(text))
 
-    def _not_allowed(self, text: str, spans: Iterable[Span]) -> list[Span]:
-        if not self._allowed:
-            return list(spans)
-        return [span for span in spans if fingerprint(text[span[0] : span[1]]) not in self._allowed]
+    def _without_false_matches(self, text: str, spans: Iterable[Span]) -> list[Span]:
+        kept = []
+        for start, end, kind in spans:
+            value = text[start:end]
+            if not self.is_allowed(value) and not _is_citation(value):
+                kept.append((start, end, kind))
+        return kept
 
-    def _own_spans(self, text: str) -> Iterator[Span]:
-        """Only between markers, since a broad pattern would match the marker too."""
+    def _user_spans(self, text: str) -> Iterator[Span]:
+        """Yield the matches of the user's patterns. They are sought between markers, which a broad one would match."""
         for pattern in self._patterns:
             offset = 0
             for piece in text.split(REDACTED):
@@ -121,15 +130,35 @@ class Redactor:
                 offset += len(piece) + len(REDACTED)
 
 
+def _is_citation(value: str) -> bool:
+    """Return whether the value is a note's id in brackets, which follows any title, even "Add --token"."""
+    return value.startswith("[") and is_note_id(value[1:].rstrip("].,"))
+
+
 def _cut(text: str, spans: list[Span], findings: list[Finding]) -> str:
-    """`text` less `spans`, which are in order and may overlap. Adds each one to `findings`."""
-    kept, done, line, counted = [], 0, 1, 0
-    for start, end, kind in spans:
+    """Return the text without the spans, which may overlap, and add each one to `findings`."""
+    pieces = []
+    done = 0
+    line, counted = 1, 0
+    for start, end, kind in sorted(spans, key=lambda span: (span[0], -span[1])):
         if end <= done:
             continue
-        line, counted = line + text.count("\n", counted, start), start
+        line += text.count("\n", counted, start)
+        counted = start
         findings.append(Finding(kind, line, text[start:end]))
         if start >= done:
-            kept += [text[done:start], "" if kind == PRIVATE else REDACTED]
+            pieces.append(text[done:start])
+        if kind != PRIVATE:
+            pieces.append(_markers(text[max(start, done) : end], continues=start < done))
         done = end
-    return "".join(kept) + text[done:]
+    return "".join(pieces) + text[done:]
+
+
+def _markers(secret: str, *, continues: bool) -> str:
+    """Return a marker for each line of a secret, so that the text keeps its lines and their indentation.
+
+    A secret that `continues` another shares the marker of their common line.
+    """
+    _, newline, rest = secret.partition("\n")
+    marker = "" if continues else REDACTED
+    return marker + newline + re.sub(r"\S[^\r\n]*", REDACTED, rest)

@@ -1,21 +1,26 @@
-"""Secrets repeated where nothing marks them, as when an agent quotes a password that it has read."""
+"""Removes secrets that are repeated where nothing marks them, as when an agent quotes a password that it has read."""
 
 import os
 import re
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
 
-from dotmem.privacy import passwords
+from dotmem.privacy import unlabelled
 from dotmem.privacy.redactor import PRIVATE, Finding, Redactor
-from dotmem.privacy.values import REDACTED, is_placeholder, is_setting, is_word
+from dotmem.privacy.values import REDACTED, blank_out, is_placeholder, is_setting, is_word
 
 _SHORTEST = 4
 _LONGEST = 300  # keeps the time linear; a longer value is known by its parts
 # What follows `=` or `:`, quoted or bare.
 _VALUE = r"""[=:](?=[ \t]*+(?:"([^"\n]{1,300}+)"|'([^'\n]{1,300}+)'|([^\s"',(){}\[\]]{1,300}+)))"""
+# Where a value may start: at a word or a symbol, or after `\n` or `-p`. The group is the value's first characters.
+_START = rf"(?s)(?:(?<![A-Za-z0-9])|(?<=\\n)|(?<=-p)|(?=[^A-Za-z0-9]))(?=(\S.{{{_SHORTEST - 1}}}))"
+_LONE_WORD = r"(?m)^(?: *\d+[\t→]|[+-])?([^\s=:()]++=*)$"  # a line's only word, after a line number or a diff's sign
+_PRIVATE_TAG = r"(?i)(?:<|&lt;)[\s/]{0,9}private[^<>&]{0,300}(?:>|&gt;)"
 _KEPT = 1000  # values, from one batch to the next
 # A capitalised word, such as `Bluebird`, but for those that often start a sentence.
 _NAME = r"\b(?!(?:Th(?:is|at|e[smiry]\w*|ose)|Wh(?:at|en|y)|Please|Note|Keep|Remember|Also|Here|Your)\b)[A-Z]\w{3,40}"
@@ -36,6 +41,7 @@ class SeenSecrets:
             self._remember(*entry)
 
     def state(self) -> list[Any]:
+        """Return what is known, as data that JSON can hold."""
         entries = [[digest, *place] for digest, place in self._values.items()]
         return [self._salt, *entries[-_KEPT:]] if entries else []
 
@@ -47,9 +53,10 @@ class SeenSecrets:
         return blake2b(f"{self._salt}{value}".encode(errors="replace"), digest_size=8).hexdigest()
 
     def add_findings(self, findings: Iterable[Finding]) -> None:
+        """Learn the secrets that the redactor has found."""
         for kind, _, value in findings:
             if kind == PRIVATE:
-                self._add_private(re.sub(r"(?i)(?:<|&lt;)[\s/]{0,9}private[^<>&]{0,300}(?:>|&gt;)", "\n", value))
+                self._add_private(re.sub(_PRIVATE_TAG, "\n", value))
             elif "\n" in value or len(value) > _LONGEST or kind == "cookie":
                 self._add_unusual_words(value.replace("\\n", "\n"))
             # With `POSTGRES_PASSWORD=postgres`, blanking the word everywhere would spoil the notes and give it away.
@@ -57,10 +64,10 @@ class SeenSecrets:
                 self._add(value)
 
     def add_file(self, content: str) -> None:
-        """Its secrets, and any value that is not a plain word or an everyday setting."""
+        """Learn the secrets in a secret file, and any value that is not a plain word or an everyday setting."""
         self.add_findings(self._redactor.find(content))
         values = ["".join(groups) for groups in re.findall(_VALUE, content)]
-        values += re.findall(r"(?m)^(?: *\d+[\t→]|[+-])?([^\s=:()]++=*)$", content)
+        values += re.findall(_LONE_WORD, content)
         for value in values:
             if not (is_word(value) or is_placeholder(value) or is_setting(value)):
                 self._add(value)
@@ -68,21 +75,29 @@ class SeenSecrets:
     def add_passwords(self, text: str) -> None:
         """Learn from what a command that handles secrets was given or printed, where a secret needs no label."""
         self.add_findings(self._redactor.find(text))
-        for start, end in passwords.unlabelled(text):
+        for start, end in unlabelled.find_in_code(text):
             self._add(text[start:end])
 
     def remove(self, text: str) -> str:
+        """Return the text without the values that are known."""
         if not self._values:
             return text
-        kept, done = [], 0
-        for match in re.finditer(r"(?<![A-Za-z0-9])\S|(?<=\\n)\w|(?<=-p)\w|[^\sA-Za-z0-9]", text):
-            start = match.start()
-            if start >= done and (end := self._end_of_value(text, start)):
-                kept += [text[done:start], REDACTED]
-                done = end
-        return "".join(kept) + text[done:]
+        # A text has few distinct starts, and nearly all of them can be ruled out without a digest.
+        starts = {start for start in set(re.findall(_START, text)) if _bucket(start) in self._lengths}
+        if not starts:
+            return text
+        spans = []
+        done = 0
+        for match in re.finditer(_START, text):
+            if match[1] in starts and match.start() >= done:
+                end = self._end_of_value(text, match.start())
+                if end:
+                    spans.append((match.start(), end))
+                    done = end
+        return blank_out(text, spans)
 
     def _end_of_value(self, text: str, start: int) -> int:
+        """Return where the longest known value that begins at `start` ends, or 0 if there is none."""
         for length in sorted(self._lengths.get(_bucket(text[start : start + _SHORTEST]), ()), reverse=True):
             end = start + length
             spellings = {text[start:end], text[start:end].lower()}
@@ -112,5 +127,7 @@ class SeenSecrets:
             self._remember(self._digest(value.lower() if any_case else value), _bucket(value[:_SHORTEST]), len(value))
 
 
+@lru_cache(maxsize=1 << 16)
 def _bucket(start: str) -> int:
+    """Return a few bits of a value's first characters: enough to skip most words, and too few to guess it by."""
     return zlib.crc32(start.lower().encode(errors="replace")) & 0xFFFF

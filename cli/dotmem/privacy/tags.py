@@ -1,4 +1,4 @@
-"""Spans of text between a pair of tags."""
+"""Finds the spans of text between a pair of tags."""
 
 import re
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ _AFTER_MENTION = (
 
 
 def is_mention(text: str, start: int, end: int) -> bool:
-    """Whether a span is only a sentence about the tag: one opening tag, which the words on both sides use as a noun."""
+    """Return whether a span only speaks of the tag: it has one opening tag, which the sentence uses as a noun."""
     tags = list(re.finditer(rf"(?i){_OPEN}[\s\\/]{{0,9}}private[^<>&]{{0,300}}{_CLOSE}", text[start:end]))
     if len(tags) != 1 or end < len(text):
         return False
@@ -22,8 +22,9 @@ def is_mention(text: str, start: int, end: int) -> bool:
 
 
 def spans(text: str, name: str) -> Iterator[tuple[int, int]]:
-    """Each outermost span with its tags. An unclosed one runs to the end, and a stray closing tag is one by itself.
+    """Yield each outermost span, with its tags.
 
+    An unclosed one runs to the end, and a stray closing tag is one by itself.
     Backticks do not disarm a tag: people put them around text that they mean to hide, too.
     """
     tag = rf"(?i){_OPEN}\s{{0,8}}+(?P<closing>\\?/\s{{0,8}}+)?{name}(?:\s[^<>]{{0,300}}?)??{_CLOSE}"

@@ -11,7 +11,7 @@ from dotmem import folders
 from dotmem.cache.catalog import Entry
 from dotmem.errors import InputError
 from dotmem.llm.client import Model
-from dotmem.privacy import passwords
+from dotmem.privacy import unlabelled
 from dotmem.privacy.output import drop_secret_files
 from dotmem.privacy.redactor import Redactor
 from dotmem.project.checkout import Checkout
@@ -133,7 +133,7 @@ def by_model(
         patch = checkout.git("show", *plain, "--unified=0", commit.sha, "--")
         patch = drop_secret_files(redactor, printable(patch[:1_000_000].rpartition("\n")[0]))
         patch = re.sub(r"(?m)^(@@ [-+\d, ]+ @@).*", r"\1", patch)  # Git quotes an unchanged line there.
-        return clip(passwords.remove_unlabelled(redactor.redact(patch)), DIFF_CHARACTERS // len(commits))
+        return clip(unlabelled.remove_from_code(redactor.redact(patch)), DIFF_CHARACTERS // len(commits))
 
     question = {
         "commits": [
