@@ -34,8 +34,9 @@ def test_a_password_near_a_word_for_one_goes(place, secret):
     [
         ("lösenordet är §", "sommar2024"),
         ("pw: §", "cedarfox9"),
+        ("salasana on §", "kissa7x"),
         ("log in with bob / §", "marmot77"),
-        ('ftp.login("bob", "§")', "marmot77"),
+        ('ftp.login("bob", "§")', "abcd efgh ijkl"),
         ("+- name: DB_PASSWORD\n+  value: §", "marmot77"),
         ("the PIN is §", "4821"),
         ("senha: §", "48291377"),

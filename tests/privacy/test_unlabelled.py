@@ -19,6 +19,7 @@ def kept(*texts, allowed=()):
         ("that failed. Try `§`.", "W@lnutGr0ve"),
         ("bob / §", "Badger@2024"),
         ("ssh db\n§\nthat is the root password", "Heron2211-Oak"),
+        ("export MAILER=§", "key-7qx2mn4kd8" + "1vz5rt3hs9wb6c"),
         ("my password is §", "swordfish"),
         ("The password for the staging box is §, go and look", "marmalade"),
     ],

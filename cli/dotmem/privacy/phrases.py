@@ -143,8 +143,13 @@ _PHRASES: tuple[tuple[str, str, str, Callable[[str], bool]], ...] = (
     ("password", "machine", r"\bmachine \S{1,200}+\s{1,9}login \S{1,200}+\s{1,9}password (\S++)", _is_given),
     # ENV DB_PASSWORD VALUE
     ("password", "env", r"\bENV \w{0,60}(?:PASSWORD|SECRET|TOKEN|API_KEY) ([^\s=]++)", _is_given),
-    # auth=("admin", "VALUE")
-    ("password", "auth", r"""[Aa]uth(?: ?= ?)?\(["'][^"'\n]{1,99}+["'], ?["']([^"'\n]{1,200}+)["']\)""", _is_given),
+    (  # auth=("admin", "VALUE"), smtp.login("bob", "VALUE")
+        "password",
+        "auth login log_in signin sign_in credential",
+        r"(?i)(?:auth(?:enticat(?:e|ion))?|log_?in|sign_?in|credentials?)(?: ?= ?)?"
+        r"""\(["'][^"'\n]{1,99}+["'], ?["']([^"'\n]{1,200}+)["']\)""",
+        _is_given,
+    ),
 )
 
 # Programs, and what comes before a password on their command lines. Notes and answers quote such commands too.

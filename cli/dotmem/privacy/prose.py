@@ -17,7 +17,7 @@ _COMMIT_HASH_LENGTH = 40
 
 # What gives the next token as a value: "is", "to" and their like.
 _LINKS = frozenset(
-    """is was are be to as now still remains use using try ist lautet war auf est c'est es era é è e jest je är er on
+    """is was are be to as now still remains use using try ist lautet war auf est c'est es era é è e jest je är er
     adalah là это będzie""".split()  # noqa: SIM905
 )
 _SIGNS = (*":=：—–→|是为為はが는은", " -", " /", "->", "=>")
@@ -50,8 +50,8 @@ _GIVEN_BEFORE = r"""["'`]? (?:is|as|als|ist|comme|como) (?:the |my |our |das )?(
 _NAMES_AN_ID = r"(?i)commit|sha|hash|digest|\bid\b|uuid|session|request|trace"
 # Rotate the token (HASH), as done in HASH.
 _CITES = r"(?:[(\[@]|\b(?:in|on|at|by|from|since|see|of|under) )`?$"
-# The user's name comes first: admin / VALUE, admin:VALUE, login("admin", "VALUE"), as admin with VALUE.
-_AFTER_USER_NAME = r"""(?: / |^:| \w{1,40}:|\(["'][^"']{1,60}["'], ?|\bas \S{1,60} with )["'`*]{0,2}$"""
+# The user's name comes first: admin / VALUE, admin:VALUE, as admin with VALUE.
+_AFTER_USER_NAME = r"""(?: / |^:| \w{1,40}:|\bas \S{1,60} with )["'`*]{0,2}$"""
 # The rest of a table's header, its rule, and its rows.
 _TABLE_ROWS = r"[^\n]{0,300}+\n[ |:-]{5,500}+\n((?:[ ]{0,8}\|[^\n]{1,500}+\n?){1,30}+)"
 
@@ -183,6 +183,8 @@ def _is_secret_id(token: str, kind: str, between: str) -> bool:
 def _is_given_as_value(between: str) -> bool:
     """Return whether the text between the word and a token presents the token as the word's value."""
     between = between.rstrip(_OPENING_QUOTES)
+    if between == " on":  # This is Finnish for "is". Further from the word, it is English.
+        return True
     return not between or between.endswith(_SIGNS) or between.rpartition(" ")[2].lower() in _LINKS
 
 

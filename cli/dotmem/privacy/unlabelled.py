@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from dotmem.privacy import credential_words, passwords, prose
-from dotmem.privacy.values import blank_out, is_placeholder, is_random, keywords_in
+from dotmem.privacy.values import blank_out, is_placeholder, is_public_id, is_random, keywords_in
 
 # In code, a token ends at any punctuation of the syntax. A slash does not end base64, which is known by its padding.
 _CODE_TOKEN = r"""(?:[^\s"'`()\[\]{}<>,;:=/\\|]|/(?=\S{0,80}=(?!\w))){8,300}+=*+"""
@@ -21,6 +21,7 @@ _EXPRESSION = r"""(?x)
   | \d+&\w+=?                                 # 500&family=, in a query
 """
 _DRAWING = r"(?i)[\d.-]*(?:[mlhvcsqtaz][\d.-]+)+z?"  # 4v6m4-6v6m1-10V4a1, in SVG
+_VARIABLE = r"=(?<=[A-Z\d]=)[\"']?((?:[a-z]{1,10}[-_]){0,2}([a-z\d]{20,200}+))(?![\w/.-])"  # MAILER=key-VALUE
 _JOINS_VALUES = r"%[0-9A-F]{2}|[@%]"  # app%3AVALUE, VALUE@host, bob%VALUE
 
 # A word that has a digit and one of the symbols that password rules ask for, in either order.
@@ -63,6 +64,7 @@ def remove_from_code(text: str) -> str:
 
 def find_in_code(text: str) -> Iterator[tuple[int, int]]:
     """Yield what `remove_from_code` removes."""
+    yield from _generated_variables(text)
     for match in re.finditer(_CODE_TOKEN, text):
         token = match[0].rstrip(".?")
         if not re.search(r"\d", token):
@@ -71,6 +73,13 @@ def find_in_code(text: str) -> Iterator[tuple[int, int]]:
         is_key = re.fullmatch(_HEX_KEY, token) and not re.search(_NAMES_A_HASH, before)
         if is_key or re.fullmatch(_PERSONAL_NUMBER, token) or (_holds_password(token) and not _is_code(token, before)):
             yield match.start(), match.start() + len(token)
+
+
+def _generated_variables(text: str) -> Iterator[tuple[int, int]]:
+    """Yield the random values of environment variables, whatever their names. These may have only one case."""
+    for match in re.finditer(_VARIABLE, text):
+        if is_random(match[2]) and not is_public_id(match[2]):
+            yield match.span(1)
 
 
 def _holds_password(token: str) -> bool:
@@ -93,6 +102,7 @@ def _is_code(token: str, before: str) -> bool:
 def find_in_prose(text: str) -> Iterator[tuple[int, int]]:
     """Yield the likely passwords in a prompt or an answer. Prose has many names, so this asks for more than in code."""
     yield from _unmistakable(text)
+    yield from _generated_variables(text)
     yield from _pasted(text)
     yield from _plain_words(text)
 
