@@ -28,6 +28,9 @@ try:
     # Last on the path, so that nothing in site-packages can stand in for the standard library.
     sys.path.append(source if os.path.isdir(source) else os.path.dirname(above))
     sys.meta_path.append(SiteOnDemand())  # type: ignore[arg-type]
+    from dotmem.hook import imports
+
+    imports.make_lazy()
     if sys.argv[1] == "plugin":
         from dotmem.hook.plugin import hook as plugin_hook
 

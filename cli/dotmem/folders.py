@@ -4,12 +4,9 @@ Every hook imports this module, so it keeps to `os`: pathlib and platformdirs al
 """
 
 import os
+from typing import Any
 
 from dotmem import quickjson
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 StrPath = str | os.PathLike[str]
 
@@ -71,7 +68,7 @@ def write_atomic(path: StrPath, data: str | bytes, mode: int = 0o600) -> None:
 
 
 def remove(path: StrPath) -> None:
-    try:  # noqa: SIM105 (contextlib is too slow to import in a hook)
+    try:  # noqa: SIM105 (every hook comes here, and contextlib takes long to load)
         os.unlink(path)
     except FileNotFoundError:
         pass
@@ -94,7 +91,7 @@ def read_line(path: StrPath) -> str:
         return ""
 
 
-def read_state(path: StrPath) -> "dict[str, Any]":
+def read_state(path: StrPath) -> dict[str, Any]:
     """One of our own JSON files. They hold nothing that cannot be done without, so a damaged one counts as empty."""
     try:
         with open(path, "rb") as file:
@@ -104,6 +101,6 @@ def read_state(path: StrPath) -> "dict[str, Any]":
     return state if isinstance(state, dict) else {}
 
 
-def write_state(path: StrPath, state: "dict[str, Any]") -> None:
+def write_state(path: StrPath, state: dict[str, Any]) -> None:
     private_dir(os.path.dirname(path))
     write_atomic(path, quickjson.dumps(state))

@@ -1,12 +1,11 @@
 """Starting programs from a hook, which on POSIX is spared the time that importing `subprocess` takes."""
 
 import os
+import select
+import subprocess
 import sys
 import time
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
+from collections.abc import Callable
 
 # Inside a git hook these name the project's repository, and would redirect every git call to it.
 GIT_REPOSITORY_VARIABLES = (
@@ -30,8 +29,6 @@ def dotmem_command(*arguments: str) -> list[str]:
 def detach(argv: list[str]) -> None:
     """Run a program that outlives this one, even if the agent cancels the hook."""
     if sys.platform == "win32":
-        import subprocess
-
         flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
         null = subprocess.DEVNULL
         subprocess.Popen(argv, stdin=null, stdout=null, stderr=null, env=environment(), creationflags=flags)
@@ -59,7 +56,7 @@ def limit_time(seconds: float) -> None:
     _deadline = time.monotonic() + seconds
 
 
-def start(argv: list[str], seconds: float, env: dict[str, str] | None = None) -> "Callable[[], bytes | None]":
+def start(argv: list[str], seconds: float, env: dict[str, str] | None = None) -> Callable[[], bytes | None]:
     """Start a program, and return a function that waits for its output, which is None if it exits with an error.
 
     That function raises OSError if the program gave no answer: it could not be started, was killed, or ran out of
@@ -87,7 +84,7 @@ def start(argv: list[str], seconds: float, env: dict[str, str] | None = None) ->
     return lambda: _collect(argv[0], child, source, deadline)
 
 
-def output_or_none(finish: "Callable[[], bytes | None]") -> bytes | None:
+def output_or_none(finish: Callable[[], bytes | None]) -> bytes | None:
     """Wait for a program from `start`, for a caller to whom no answer and a failure are the same."""
     try:
         return finish()
@@ -95,7 +92,7 @@ def output_or_none(finish: "Callable[[], bytes | None]") -> bytes | None:
         return None
 
 
-def _failing(error: OSError) -> "Callable[[], bytes | None]":
+def _failing(error: OSError) -> Callable[[], bytes | None]:
     def finish() -> None:
         raise error
 
@@ -103,8 +100,6 @@ def _failing(error: OSError) -> "Callable[[], bytes | None]":
 
 
 def _collect(name: str, child: int, source: int, deadline: float) -> bytes | None:
-    import select
-
     chunks = []
     with open(source, "rb", buffering=0) as pipe:
         while select.select([pipe], [], [], max(0, deadline - time.monotonic()))[0]:
@@ -134,8 +129,6 @@ def _kill_group(leader: int) -> None:
 
 
 def _run_on_windows(argv: list[str], variables: dict[str, str], seconds: float) -> bytes | None:
-    import subprocess
-
     null = subprocess.DEVNULL
     process = subprocess.Popen(argv, stdin=null, stdout=subprocess.PIPE, stderr=null, env=variables)
     try:

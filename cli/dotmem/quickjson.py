@@ -4,10 +4,7 @@
 """
 
 import _json
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from typing import Any
 
 
 class _Options:
@@ -20,7 +17,7 @@ class _Options:
 _scan = _json.make_scanner(_Options)  # type: ignore[arg-type]
 
 
-def loads(text: str) -> "Any":
+def loads(text: str) -> Any:
     try:
         return _scan(text.lstrip(), 0)[0]
     except Exception as error:  # which one depends on whether `json` is loaded

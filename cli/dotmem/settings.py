@@ -3,14 +3,16 @@
 Every hook reads them, so they are checked by hand and not by pydantic.
 """
 
+import contextlib
+import difflib
 import os
+import re
+import tomllib
+from typing import Any
 
-from dotmem import folders
+from dotmem import folders, paths
 from dotmem.errors import InputError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from dotmem.text import decode
 
 Value = str | int | bool | tuple[str, ...]
 
@@ -74,9 +76,7 @@ def canonical(name: str) -> str:
     """The setting that `name` spells, or an error that names the nearest one."""
     if (known := name.strip().lower().replace("-", "_")) in HELP:
         return known
-    from difflib import get_close_matches
-
-    raise InputError(f"There is no setting `{name}`. Did you mean `{get_close_matches(known, HELP, 1, 0)[0]}`?")
+    raise InputError(f"There is no setting `{name}`. Did you mean `{difflib.get_close_matches(known, HELP, 1, 0)[0]}`?")
 
 
 def mistyped_variables() -> list[str]:
@@ -84,12 +84,10 @@ def mistyped_variables() -> list[str]:
     names = [name.removeprefix("DOTMEM_").lower() for name in os.environ if name.startswith("DOTMEM_")]
     if not (unknown := [name for name in names if name not in HELP]):
         return []
-    from difflib import get_close_matches
-
     return [
         f"DOTMEM_{name.upper()} is no setting. Did you mean DOTMEM_{nearest.upper()}?"
         for name in unknown
-        for nearest in get_close_matches(name, HELP, 1, 0.8)
+        for nearest in difflib.get_close_matches(name, HELP, 1, 0.8)
     ]
 
 
@@ -133,8 +131,6 @@ def _parse_list(name: str, given: object) -> tuple[str, ...]:
         if not os.path.isabs(os.path.expanduser(item)):  # it would mean another folder in each project
             raise InputError(f"`{name}` holds `{item}`, which is not a full path. Begin it with / or ~.")
     for item in items if patterns else ():
-        import re
-
         try:
             re.compile(item)
         except re.error as error:
@@ -143,29 +139,24 @@ def _parse_list(name: str, given: object) -> tuple[str, ...]:
 
 
 def read_config_text() -> str:
-    from dotmem.text import decode
-
     with open(config_path(), "rb") as file:
         return decode(file.read())
 
 
-def _read_config() -> "dict[str, Any]":
+def _read_config() -> dict[str, Any]:
     """The parsed file, kept as JSON until it changes: a TOML parser takes a hook too long to import."""
     try:
         status = os.stat(config_path())
     except FileNotFoundError:
         return {}
     stamp = [config_path(), status.st_mtime_ns, status.st_ctime_ns, status.st_size]
-    copy = os.path.join(folders.cache_dir(), "settings.json")
+    copy = paths.parsed_settings()
     if (state := folders.read_state(copy)).get("stamp") != stamp:
-        import tomllib
-        from contextlib import suppress
-
         try:
             state = {"stamp": stamp, "table": tomllib.loads(read_config_text())}
         except tomllib.TOMLDecodeError as error:
             raise InputError(f"{config_path()} is not valid TOML: {error}. Correct that line.") from None
-        with suppress(OSError, TypeError):
+        with contextlib.suppress(OSError, TypeError):
             folders.write_state(copy, state)
     return dict(state["table"])
 

@@ -95,7 +95,7 @@ def test_it_still_works_when_the_package_is_gone(agent, bare_shop, home):
     for file in naming:
         file.write_text(file.read_text().replace(str(Path(folders.resource_path("hooks")).parent), str(home / "gone")))
         file.write_text(file.read_text().replace('"dotmem", "mcp"', '"gone", "mcp"'))
-    shutil.rmtree(shop.project.cache, ignore_errors=True)
+    shutil.rmtree(shop.project.state.cache, ignore_errors=True)
 
     *_, last = agent.work("Please count for me", agent.shell("echo count-$((6 * 7))"), say("Done."))
 

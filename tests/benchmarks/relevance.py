@@ -16,8 +16,8 @@ from bench import read_rows, scratch, table, timed
 from dotmem.events.event import PROMPT, Event
 from dotmem.hook.reminders import at_prompt
 from dotmem.hook.shown_log import ShownLog
-from dotmem.operations.reading import open_workspace
 from dotmem.recall.search import search
+from dotmem.recall.workspace import open_workspace
 from support.world import Shop
 
 SETS = ("locomo", "git-fixes", "bug-dups")
@@ -37,10 +37,10 @@ def names(entry):
 
 def scores(shop, queries):
     """Recall@5 and reciprocal rank for each query."""
-    with open_workspace(shop.project, watch=True) as workspace:
+    with open_workspace(shop.project) as workspace:
         for query in queries:
             hits = search(workspace, query["query"], limit=100)
-            ranks = [rank for rank, hit in enumerate(hits, 1) if names(hit.entry).intersection(query["relevant"])]
+            ranks = [rank for rank, hit in enumerate(hits, 1) if names(hit.note).intersection(query["relevant"])]
             yield sum(rank <= 5 for rank in ranks) / len(set(query["relevant"])), 1 / ranks[0] if ranks else 0
 
 
@@ -61,7 +61,7 @@ def recall(sets, **_):
 def reminded(shop, prompts):
     """For each prompt, in a session of its own: the names of the notes that the hook would show."""
     with open_workspace(shop.project) as workspace:
-        catalog = workspace.refresh()
+        catalog = workspace.catalog
         for prompt in prompts:
             event = Event(PROMPT, text=prompt, session=os.urandom(8).hex())
             ids = re.findall(r"(?m)^- (\S+) ", at_prompt(catalog, event, ShownLog(shop.project, event)))
@@ -119,7 +119,7 @@ def speed(data, folder, **_):
         for note in notes:
             writer.add_document(id=note["id"], title=note["title"], body=note["body"])
     parser = qparser.MultifieldParser(["title", "body"], stock.schema, group=qparser.OrGroup)
-    with stock.searcher() as searcher, open_workspace(shop.project, watch=True) as workspace:
+    with stock.searcher() as searcher, open_workspace(shop.project) as workspace:
         search(workspace, "warm up")
 
         def ask_stock(query):

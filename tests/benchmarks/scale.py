@@ -19,9 +19,9 @@ from dotmem.agents.registration import hook_command
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
 from dotmem.events.spool import Spool
-from dotmem.operations.reading import open_workspace
 from dotmem.project import schedule
 from dotmem.recall.search import search
+from dotmem.recall.workspace import open_workspace
 from support.world import DOTMEM, Shop, run
 
 ERROR = "psycopg.OperationalError: connection refused on the test database port"
@@ -66,7 +66,7 @@ def hooks(shop, rounds):
             event = json.dumps(payload | {"session_id": os.urandom(8).hex(), "cwd": str(shop.root)})
             seconds, reply = process(["sh", "-c", hook_command("claude-code")], event, shop.root)
             assert expected in reply and bool(reply) == bool(expected), reply
-            shutil.rmtree(Spool(shop.project.data).folder, ignore_errors=True)
+            shutil.rmtree(Spool(shop.project.state.spool).folder, ignore_errors=True)
             return seconds
 
         yield name, against_bare(measure, rounds)
@@ -82,7 +82,9 @@ def write_up(shop, author):
         ]
         session, head = os.urandom(8).hex(), shop.store_git("rev-parse", "HEAD")
         for event in events:
-            Spool(shop.project.data).append(event.replace(session=session, agent="claude-code", cwd=str(shop.root)))
+            Spool(shop.project.state.spool).append(
+                event.replace(session=session, agent="claude-code", cwd=str(shop.root))
+            )
         seconds = process([*DOTMEM, "work"], cwd=shop.root)[0]
         assert shop.store_git("rev-parse", "HEAD^") == head
         return seconds
@@ -134,7 +136,7 @@ def measure_all(folder, size, rounds):
 
     yield from hooks(shop, rounds)
     yield "A turn's write-up", write_up(shop, author)
-    with open_workspace(shop.project, watch=True) as workspace:
+    with open_workspace(shop.project) as workspace:
         yield (
             "Warm search",
             against_bare(lambda _: statistics.median(timed(search, workspace, text) for text in queries), 1),
@@ -147,8 +149,8 @@ def measure_all(folder, size, rounds):
         against_bare(lambda _: timed(lambda: peaks.append(peak_megabytes([*DOTMEM, "reindex"], shop.root))), 1),
     )
     yield "Rebuild, peak memory", peaks[0]
-    yield "Disk: store and mirror", disk(shop.store, shop.project.data)
-    yield "Disk: cache", disk(shop.project.cache)
+    yield "Disk: store and mirror", disk(shop.store, shop.project.state.data)
+    yield "Disk: cache", disk(shop.project.state.cache)
     run("git", "init", "-q", "--bare", remote := folder / f"remote{size}.git")
     shop.dotmem("sync", remote)
     run("git", "clone", "-q", remote, other := folder / f"other{size}")

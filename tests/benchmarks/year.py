@@ -64,7 +64,7 @@ def main():
                 now = today - (364 - day) * 86400
                 for event in [*turn(rng), *turn(rng), Event(kinds.END)]:
                     origin = {"session": f"day{day}", "agent": "claude-code", "branch": "main", "time": now}
-                    Spool(workspace.project.data).append(event.replace(cwd=str(shop.root), **origin))
+                    Spool(workspace.project.state.spool).append(event.replace(cwd=str(shop.root), **origin))
                 drain(workspace)
                 with patch("time.time", return_value=now):
                     if day % 4 == 0:

@@ -32,8 +32,8 @@ def test_every_agent_is_run_and_nothing_is_left_behind(shop, doctor, home):
     found = doctor("agents")
     assert [each.state for each in found] == ["ok"] * 2 * len(AGENTS)
     assert (shop.commits(), os.listdir(home / "tmp")) == (commits, [])
-    assert os.listdir(Path(shop.project.data).parent) == [shop.project.key]
-    assert {"spool", "told"}.isdisjoint(os.listdir(shop.project.data))
+    assert os.listdir(Path(shop.project.state.data).parent) == [shop.project.key]
+    assert {"spool", "told"}.isdisjoint(os.listdir(shop.project.state.data))
 
 
 def test_no_agent(says):

@@ -67,7 +67,7 @@ def test_the_lock_of_a_dead_dotmem_is_cleared(shop, repairs):
 
 def test_no_other_lock_is_ever_cleared(shop, says):
     lock = shop.store / ".git/index.lock"
-    with locks.acquire(shop.project.data, "store", 1), locks.git_lock(str(lock.parent), 1):
+    with locks.acquire(shop.project.state.data, "store", 1), locks.git_lock(str(lock.parent), 1):
         assert "ok: a dotmem process is writing" in says("locks", fix=True)
         assert lock.exists()
     lock.write_bytes(b"DIRC")
@@ -83,7 +83,7 @@ def test_a_persons_unfinished_git_operation(shop, says):
 
 
 def test_a_half_done_change_is_finished(shop, repairs):
-    journal = Journal(shop.project.data)
+    journal = Journal(shop.project.state.data)
     journal.begin(Change("observe", "Cut short", files={"lessons/a.md": b"# Kept\n"}), str(shop.store))
     repairs("journal", "a change was left half done")
     assert shop.commits()[0] == "Cut short"
@@ -96,12 +96,12 @@ def test_forgotten_and_damaged_events_are_written_up(shop, says, repairs):
     session.prompt("Round the tax for each line")
     session.edit("shop/cart.py", "a", "b")
     assert "ok: 2 events waiting" in says("spool", fix=True)
-    for path in Spool(shop.project.data).waiting("s1"):
+    for path in Spool(shop.project.state.spool).waiting("s1"):
         os.utime(path, LONG_AGO)
     repairs("spool", "some for over an hour")
     assert "Edited shop/cart.py" in shop.notes("session")[0]["body"]
     session.prompt("Go on")
-    spoil(Spool(shop.project.data).waiting("s1")[0])
+    spoil(Spool(shop.project.state.spool).waiting("s1")[0])
     repairs("spool", "1 of them damaged")
 
 
@@ -118,7 +118,7 @@ def test_notes_are_named_and_never_rewritten(shop, says):
 @pytest.mark.parametrize("part", ["catalog.db", "*.table.npy", "*.toc", "an index of the catalog"])
 def test_a_damaged_cache_is_rebuilt(shop, repairs, part):
     shop.add({"title": "Prices are cents"})
-    cache = Path(shop.project.cache)
+    cache = Path(shop.project.state.cache)
     if file := next(cache.rglob(part), None):
         spoil(file)
     else:  # every query still runs, and only an integrity check notices
@@ -145,7 +145,7 @@ def test_ignore_rules_that_have_no_effect(shop, says):
 
 
 def test_the_mirror(shop, repairs):
-    mirror = Path(shop.project.mirror)
+    mirror = Path(shop.project.state.mirror)
     shop.store_git("commit", "--allow-empty", "-m", "By hand")
     repairs("mirror", "lacks the latest commits")
     spoil(next(path for path in mirror.glob("objects/*/*") if path.is_file()))

@@ -105,7 +105,7 @@ def plugin(tmp_path, monkeypatch):
 
 
 def waiting(shop):
-    return [spool.load(path) for paths in spool.Spool(shop.project.data).sessions().values() for path in paths]
+    return [spool.load(path) for paths in spool.Spool(shop.project.state.spool).sessions().values() for path in paths]
 
 
 def test_the_manifests_agree_with_the_package():

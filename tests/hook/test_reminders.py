@@ -50,9 +50,9 @@ def test_a_reminder_rechecks_its_note_and_never_rebuilds(shop):
     assert "Doubles lose" in shop.session("a").read("shop/cart.py")
     path.unlink()
     assert shop.session("b").read("shop/cart.py") == ""
-    shutil.rmtree(shop.project.cache)
+    shutil.rmtree(shop.project.state.cache)
     assert shop.session("c").prompt("are prices integer cents?") == ""
-    assert not Path(shop.project.cache).exists()
+    assert not Path(shop.project.state.cache).exists()
 
 
 def test_the_budget_holds_across_parallel_hooks_and_compaction_renews_it(shop):

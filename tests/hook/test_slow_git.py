@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from dotmem import processes
-from dotmem.hook.reminder_files import may_have_moved
 from dotmem.project.checkout import Checkout
+from dotmem.project.reminder_files import may_have_moved
 from dotmem.recall import renames
 from support.agents import eventually
 from support.world import run
@@ -62,7 +62,7 @@ def test_a_renamed_file_is_not_called_gone(shop, tmp_path, monkeypatch):
     shop.commit("Rename")
     with shop.workspace() as workspace, monkeypatch.context() as patch:
         patch.setattr(processes, "_deadline", 0)
-        workspace.read(renames.record)
+        renames.record(workspace.project, workspace.catalog)
     assert may_have_moved(shop.project)
     with stuck_git(tmp_path, monkeypatch):
         context = shop.session().start()
@@ -87,7 +87,7 @@ def test_aged_notes_are_read_from_history_once_git_answers(shop, tmp_path, monke
     shop.add(*({"type": "change", "title": f"Marmot step {day}", "created": f"2020-01-0{day}"} for day in range(1, 6)))
     shop.dotmem("age")
     shop.dotmem("remember", "LESSON: keep prices in cents")
-    shutil.rmtree(shop.project.cache)
+    shutil.rmtree(shop.project.state.cache)
     with stuck_git(tmp_path, monkeypatch):
         assert "cents" in shop.session().start()
         shop.settle()

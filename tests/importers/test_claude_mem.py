@@ -114,7 +114,7 @@ def test_sensitive_rows_wait_to_be_asked_for_and_secrets_never_come(shop, source
     source.observe(f"Deploy with {token}", facts=[token], narrative="Fine. <private>my diagnosis")
     source.insert("tool_uses", tool_response="raw tool output")
     assert "Left out 1: marked sensitive" in shop.dotmem("import", source.path).stdout
-    kept = everything_under(shop.store, shop.project.data, shop.project.cache)
+    kept = everything_under(shop.store, shop.project.state.data, shop.project.state.cache)
     assert [text for text in ("sale starts", token, "diagnosis", "raw tool output") if text in kept] == []
     assert shop.json("import", source.path, "--sensitive")["imported"] == 1
 

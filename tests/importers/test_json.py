@@ -72,7 +72,7 @@ def test_the_gate_covers_every_field(shop, bring, saved, token):
         {"body": "<private>hush</private>"},
     ]
     assert bring(saved(rows)).left_out == {"empty, or nothing but private text": 1}
-    kept = everything_under(shop.store, shop.project.data, shop.project.cache).lower()
+    kept = everything_under(shop.store, shop.project.state.data, shop.project.state.cache).lower()
     assert token.lower() not in kept and "hush" not in kept
 
 

@@ -117,7 +117,7 @@ def test_a_secret_seen_in_one_turn_stays_out_of_a_later_one(shop, bring):
     past.work(answer="The cart now logs in with plum-Orchard-77 on each request.")
     bring(past.path)
     assert observations(shop) == ["The cart now logs in with [redacted] on each request"]
-    kept = everything_under(shop.store, shop.project.data, shop.project.cache)
+    kept = everything_under(shop.store, shop.project.state.data, shop.project.state.cache)
     assert "Orchard" not in kept and "salary" not in kept
 
 

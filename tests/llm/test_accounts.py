@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from dotmem.llm import accounts
 from dotmem.llm.client import Origin, choose, describe
 from dotmem.settings import Settings
 from support.clients import claude_env, client
@@ -179,7 +178,7 @@ def test_a_turn_flushed_from_a_terminal(shop, calls, session, terminal, asked):
     assert len(calls()) == asked
     assert all(session.items() <= call.items() for call in calls())
     assert shop.notes("session")
-    assert GATEWAY[KEY] not in everything_under(shop.project.data)
+    assert GATEWAY[KEY] not in everything_under(shop.project.state.data)
 
 
 def test_one_worker_and_two_sessions(shop, calls):
@@ -202,7 +201,7 @@ def test_another_login_since_the_turn(shop, calls, home):
 
 def test_events_with_no_record_are_written_by_rules(shop, calls):
     leave_a_turn_waiting(shop, {})
-    for path in Path(accounts.folder_of(shop.project)).iterdir():
+    for path in Path(shop.project.state.routes).iterdir():
         path.unlink()
     shop.dotmem("flush")
     assert shop.notes("session") and not calls()

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import pytest
 import yaml
 from hypothesis import given
@@ -155,7 +153,7 @@ def test_any_note_reads_back_as_itself_here_and_in_strict_yaml(title, body, conc
 @given(st.binary(max_size=60) | words.map(lambda text: f"---\n{text}\ncreated: {text}\n---".encode(errors="replace")))
 def test_any_bytes_read_as_a_note(data):
     note = read(data)
-    assert note.id and note.title and replace(note, digest="").by_person
+    assert note.id and note.title and not note._replace(digest="").is_signed()
 
 
 def test_a_note_past_the_limit_is_refused():

@@ -67,7 +67,7 @@ def test_fifty_large_tool_calls_cost_one_bounded_call(shop, api):
     session = shop.session()
     session.prompt("Audit the modules")
     for number in range(50):
-        Spool(shop.project.data).append(
+        Spool(shop.project.state.spool).append(
             Event(kinds.TOOL, action=kinds.RUN, text=f"make {number}", output='"é"\n' * 400, session="s1")
         )
     session.stop("Audited.")

@@ -2,9 +2,9 @@ import time
 
 import pytest
 
-from dotmem.cache.catalog import Entry
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
+from dotmem.notes.note import Note
 from dotmem.notes.session import SessionSummary
 from dotmem.observe import rules
 from dotmem.observe.batch import Batch
@@ -212,7 +212,7 @@ def test_two_decisions_in_one_prompt_are_two_notes():
     ("purpose", "reverses"), [(" for the page cache", []), (" for the session cache", ["old"]), ("", ["old"])]
 )
 def test_a_decision_reverses_only_one_for_the_same_purpose(purpose, reverses):
-    known = [Entry({"id": "old", "type": "decision", "title": "Use Redis for the session cache because it is fast"})]
+    known = [Note("old", "decision", "Use Redis for the session cache because it is fast")]
     batch = Batch([prompt(f"Let's use Memcached instead of Redis{purpose}."), answer("OK.")], 0)
     assert rules.observe(batch, SessionSummary(), known).drafts[0].supersedes == reverses
 

@@ -6,6 +6,7 @@ import shutil
 import time
 
 import pytest
+from dotmem.operations.reading import open_workspace
 
 from dotmem.errors import DotmemError
 from dotmem.events.event import ANSWER, Event
@@ -15,7 +16,6 @@ from dotmem.observe.batch import Draft, WriteUp
 from dotmem.operations import purge, setup
 from dotmem.operations.age import age
 from dotmem.operations.forget import forget
-from dotmem.operations.reading import open_workspace
 from dotmem.operations.reflect import reflect
 from dotmem.operations.restore import restore
 from dotmem.operations.sync import sync
@@ -227,7 +227,7 @@ def test_a_purge_cleans_kept_batches_and_a_retry_does_not_bring_the_note_back(sh
     answer = Event(
         ANSWER, text="Raised the limit on refunds to 40 a page.", session="s1", agent="claude-code", time=time.time()
     )
-    Spool(shop.project.data).append(answer)
+    Spool(shop.project.state.spool).append(answer)
     drafts = [Draft("bugfix", NOTE["title"], ["Gnus"]), Draft("feature", "The cart has refunds")]
     with monkeypatch.context() as patch:
         patch.setattr("dotmem.observe.rules.observe", lambda *_: WriteUp(drafts, None))
@@ -288,7 +288,7 @@ def test_a_purge_in_a_shallow_clone_erases_it_there_and_keeps_the_remotes_histor
     if state == "new":
         note, word = shallow.add({"title": "Okapi is private"})[0].id, "Okapi"
     shallow.dotmem("forget", note, "--purge", "-y")
-    assert word not in everything_under(shallow.store, shallow.project.data)
+    assert word not in everything_under(shallow.store, shallow.project.state.data)
     assert "early" in converge(shallow, first)
     assert word not in everything_under(shallow.store, first.store) + run("git", "log", "-p", cwd=remote).stdout
 
@@ -302,7 +302,7 @@ def test_a_purge_reaches_branches_tags_and_what_only_the_mirror_has(shop, home):
     do(shop, flush)
     do(shop, purge.purge, "pool")
     assert "marmots" not in everything_under(shop.store, home)
-    assert "heron" in everything_under(shop.project.mirror)
+    assert "heron" in everything_under(shop.project.state.mirror)
     assert "Another note stays" in shop.store_git("grep", "-h", "", "v1", "side")
 
 

@@ -28,11 +28,11 @@ def test_later_work_leads_on_every_clone(shop, monkeypatch):
         assert recent.index("subtracted") < recent.index("Typed words")
     shop.settle()
     assert "# mine" in (shop.store / "observations/mine.md").read_text()
-    shutil.rmtree(shop.project.cache)
+    shutil.rmtree(shop.project.state.cache)
     monkeypatch.setattr(time, "time", lambda: dates.epoch(ahead) + YEAR)
     with shop.workspace() as workspace:
-        assert pages.render(workspace.refresh(), ())["MEMORY.md"] == page
-        assert not any(entry.by_person for entry in workspace.catalog.select("n.type = 'session'"))
+        assert pages.render(workspace.catalog, ())["MEMORY.md"] == page
+        assert not any(entry.by_person for entry in workspace.catalog.of_type("session"))
 
 
 def test_a_clock_that_is_behind_changes_no_date_and_no_order(shop, monkeypatch):

@@ -66,11 +66,11 @@ def test_uninstall_project_turns_capture_off_and_offers_to_delete(shop):
     project = shop.project
     shop.session().prompt("raw text that is waiting")
     assert "Kept" in shop.dotmem("uninstall", "--project", stdin="n\n").stdout
-    assert Path(project.data, "spool").exists()
+    assert Path(project.state.data, "spool").exists()
     assert shop.session("s2").start() == ""
     shop.dotmem("uninstall", "--project", stdin="y\n")
     shop.session("s2").prompt("not to be kept")
-    assert not Path(project.data).exists() and not Path(project.cache).exists()
+    assert not Path(project.state.data).exists() and not Path(project.state.cache).exists()
     assert (shop.store / "MEMORY.md").exists()
 
 
@@ -165,7 +165,7 @@ def test_packages_and_images_leave_the_store_out(bare_shop):
 
 def test_the_spool_and_the_cache_are_private(shop):
     shop.session().prompt("hello")
-    for folder in (folders.data_dir(), folders.cache_dir(), f"{shop.project.data}/spool"):
+    for folder in (folders.data_dir(), folders.cache_dir(), f"{shop.project.state.data}/spool"):
         assert stat.S_IMODE(Path(folder).stat().st_mode) == 0o700
 
 

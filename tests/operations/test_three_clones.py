@@ -44,8 +44,9 @@ class Story:
     def word(self):
         return f"w{self.rng.getrandbits(64):016x}x"
 
-    def pick(self, workspace, where="1"):
-        entries = workspace.refresh().select(f"n.type != 'summary' AND {where}")
+    def pick(self, workspace, aged=None):
+        notes = workspace.catalog.everything()
+        entries = [note for note in notes if note.type != "summary" and aged in (None, note.aged)]
         entries.sort(key=lambda entry: self.words[entry.id][0])
         return self.rng.choice(entries) if entries else None
 
@@ -69,20 +70,20 @@ class Story:
         self.words |= {note.id: [note.id] for note in clone.add(*notes)}
 
     def edit(self, clone, workspace):
-        if entry := self.pick(workspace, "NOT n.aged"):
+        if entry := self.pick(workspace, aged=False):
             self.words[entry.id].append(word := self.word())
             self.edited.add(entry.id)
             with (clone.store / entry.path).open("a") as file:
                 file.write(f"Also {word}\n")
 
     def delete(self, clone, workspace):
-        if (entry := self.pick(workspace, "NOT n.aged")) and entry.id not in self.edited:
+        if (entry := self.pick(workspace, aged=False)) and entry.id not in self.edited:
             self.deleted.add(entry.id)
             (clone.store / entry.path).unlink()
 
     def forget(self, clone, workspace):
         if entry := self.pick(workspace):
-            self.forgotten.add(forget(workspace, entry.id).entry.id)
+            self.forgotten.add(forget(workspace, entry.id).note.id)
 
     def purge(self, clone, workspace):
         if entry := self.pick(workspace):
@@ -95,7 +96,7 @@ class Story:
             self.purged.add(entry.id)
 
     def restore(self, clone, workspace):
-        if entry := self.pick(workspace, "n.aged"):
+        if entry := self.pick(workspace, aged=True):
             self.restored.add(restore(workspace, entry.id).id)
 
     def age(self, clone, workspace):

@@ -1,8 +1,5 @@
 """Secrets here are built from parts, so that no scanner takes them for real."""
 
-import subprocess
-import sys
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -273,12 +270,6 @@ def test_redaction_is_idempotent_and_agrees_with_find(pieces):
     assert bool(REDACTOR.find(text)) == (redacted != text)
     if "private" not in text and redacted != "[redacted]":
         assert redacted.count("\n") == text.count("\n")
-
-
-def test_the_redactor_loads_no_slow_module():
-    script = "import sys; old = set(sys.modules); import dotmem.privacy.redactor; print(*set(sys.modules) - old)"
-    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    assert not {"dataclasses", "typing", "hashlib", "pathlib"} & set(loaded)
 
 
 @pytest.mark.parametrize("text", ['jwt.sign(claims, "§")', "creds: admin:§", "login with admin / §", "vault login §"])

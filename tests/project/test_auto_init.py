@@ -43,7 +43,7 @@ def test_events_wait_for_the_store_even_if_the_user_runs_init_first(bare_shop, o
     assert not bare_shop.store.exists()
     bare_shop.init()
     project = auto_init.finish(str(bare_shop.root))
-    assert (project.key, Spool(project.data).count()) == (bare_shop.project.key, 1)
+    assert (project.key, Spool(project.state.spool).count()) == (bare_shop.project.key, 1)
 
 
 def test_never_the_home_folder_nor_a_folder_outside_git(home, tmp_path, on):

@@ -22,7 +22,7 @@ def init(root, url="", **options):
 
 
 def has_note(project):
-    return any(NOTE["title"] in path.read_text() for path in Path(project.store).glob("observations/*/*.md"))
+    return any(NOTE["title"] in path.read_text() for path in Path(project.store.path).glob("observations/*/*.md"))
 
 
 def make_project(root, kind, name):
@@ -42,8 +42,8 @@ def remember(root):
 def as_released(project):
     """Leave in the data folder only what the first release kept about a project."""
     for name in ("project.json", "store.json"):
-        Path(project.data, name).unlink()
-    Path(project.data, "mirrored").touch()
+        Path(project.state.data, name).unlink()
+    Path(project.state.data, "mirrored").touch()
 
 
 @pytest.mark.parametrize("released", [False, True])
@@ -125,7 +125,7 @@ def test_a_store_that_is_cloned_from_the_mirror_by_hand_is_the_same_memory(shop)
     shop.add(NOTE)
     old = shop.project
     shutil.rmtree(shop.store)
-    shop.git("clone", "-q", old.mirror, ".memory")
+    shop.git("clone", "-q", old.state.mirror, ".memory")
     assert init(shop.root).key == old.key
     assert shop.store_git("remote", "get-url", "origin") == "/somewhere/memory.git"
 
@@ -144,7 +144,7 @@ def test_a_copy_keeps_the_settings_and_leaves_the_original_its_key(shop, tmp_pat
     assert settings.load(copy.key).secret_patterns == (r"ACME-\d+",)
     git_settings = Path(copy.store, ".git/config").read_text()
     assert "ssh -i mine" in git_settings and "planted" not in git_settings
-    assert projects.other_copies(copy) == [original.data] and projects.other_copies(original) == [copy.data]
+    assert projects.other_copies(copy) == [original.state.data] and projects.other_copies(original) == [copy.state.data]
 
 
 def test_a_project_that_made_way_for_its_backup_stays_on(shop, tmp_path):
@@ -189,7 +189,7 @@ def test_worktrees_of_a_bare_repository(bare_shop, tmp_path, layout):
         assert projects.require(str(tmp_path / "app")).key == project.key
     remember(feature / "tests")
     assert init(feature).root == str(main) and has_note(project)
-    shutil.rmtree(project.store)
+    shutil.rmtree(project.store.path)
     assert init(feature).root == str(main)
     run("git", "worktree", "remove", "--force", main, cwd=bare)
     assert has_note(init(feature))

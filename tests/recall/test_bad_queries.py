@@ -5,13 +5,14 @@ from pathlib import Path
 
 import pytest
 
+from dotmem.cache.filters import Filters
 from dotmem.errors import InputError
 from dotmem.notes import dates
-from dotmem.recall.search import Filters, search
+from dotmem.recall.search import search
 
 
 def ids(workspace, query="", **filters):
-    return [hit.entry.id for hit in search(workspace, query, Filters(**filters))]
+    return [hit.note.id for hit in search(workspace, query, Filters(**filters))]
 
 
 def test_a_first_word_is_a_type_or_text(shop):
@@ -51,10 +52,10 @@ def test_a_filter_takes_thousands_of_values_and_refuses_more(shop):
 
 def test_a_faulty_query_is_a_bug_and_keeps_the_cache(shop):
     with shop.workspace() as workspace:
-        epoch = workspace.refresh().meta("epoch")
+        epoch = workspace.catalog.epoch()
         with pytest.raises(sqlite3.OperationalError, match="no such column"):
-            workspace.read(lambda catalog: catalog.select("n.typo"))
-        assert workspace.refresh().meta("epoch") == epoch
+            workspace.catalog._select("n.typo")
+        assert workspace.catalog.epoch() == epoch
 
 
 @pytest.mark.parametrize(
@@ -63,7 +64,7 @@ def test_a_faulty_query_is_a_bug_and_keeps_the_cache(shop):
 )
 def test_damage_still_repairs_itself(shop, statement):
     shop.add({"id": "one", "title": "Prices are in cents"})
-    path = Path(shop.project.cache, "index/catalog.db")
+    path = Path(shop.project.state.cache, "index/catalog.db")
     if statement == "truncate":
         path.write_bytes(path.read_bytes()[:9000])
     else:

@@ -5,8 +5,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from dotmem.operations.reading import open_workspace
-from dotmem.recall.search import Filters, search, timeline
+from dotmem.cache.filters import Filters
+from dotmem.recall.search import search
+from dotmem.recall.timeline import timeline
+from dotmem.recall.workspace import open_workspace
 from support.embedding import build_model
 from support.world import Shop
 
@@ -50,12 +52,12 @@ NOTES = [
 @pytest.fixture
 def workspace(shop):
     shop.add(*NOTES)
-    with open_workspace(shop.project, watch=True) as workspace:
+    with open_workspace(shop.project) as workspace:
         yield workspace
 
 
 def found(workspace, query="", **filters):
-    return [hit.entry.id for hit in search(workspace, query, Filters(**filters))]
+    return [hit.note.id for hit in search(workspace, query, Filters(**filters))]
 
 
 def test_queries_of_every_kind(workspace):
@@ -85,7 +87,7 @@ def test_filters_alone_list_notes_and_apply_before_the_limit(workspace):
     ):
         assert found(workspace, **filters) == ["pool"]
     for kind, wanted in (("lesson", "rls"), ("decision", "auth")):
-        assert [hit.entry.id for hit in search(workspace, "supabase", Filters(types=(kind,)), limit=1)] == [wanted]
+        assert [hit.note.id for hit in search(workspace, "supabase", Filters(types=(kind,)), limit=1)] == [wanted]
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -100,9 +102,8 @@ def test_no_text_raises_or_acts_as_syntax(workspace, text):
 
 def test_search_reflects_the_files_as_they_are_now(shop, workspace):
     def settled(query):
-        first, *later = (found(workspace, query) for _ in range(3))
-        assert later == [first, first]  # these are answered without a look at the files
-        return first
+        workspace.catalog.refresh()
+        return found(workspace, query)
 
     path = next(shop.store.glob("observations/*/*-pool.md"))
     assert settled("marmot") == []
@@ -111,7 +112,7 @@ def test_search_reflects_the_files_as_they_are_now(shop, workspace):
     assert settled("marmot") == ["pool"]
     (shop.store / "new/deeper").mkdir(parents=True)
     path = path.rename(shop.store / "new/deeper/moved.md")
-    assert settled("marmot") == ["pool"] and search(workspace, "marmot")[0].entry.path == "new/deeper/moved.md"
+    assert settled("marmot") == ["pool"] and search(workspace, "marmot")[0].note.path == "new/deeper/moved.md"
     path.write_text(path.read_text().replace("marmot", "walrus"))
     assert settled("walrus") == ["pool"]
     path.unlink()
@@ -124,11 +125,11 @@ def test_search_reflects_the_files_as_they_are_now(shop, workspace):
 def test_a_damaged_cache_changes_no_answer(shop, damage):
     shop.add(*NOTES)
     before = shop.json("search", "supabase"), shop.dotmem("context").stdout.strip()
-    cached = sorted(path for path in Path(shop.project.cache).rglob("*") if path.is_file())
+    cached = sorted(path for path in Path(shop.project.state.cache).rglob("*") if path.is_file())
     assert len(cached) > 1
     for number in range(len(cached)):
         # A repair may give the files new names, so they are listed again.
-        present = sorted(path for path in Path(shop.project.cache).rglob("*") if path.is_file())
+        present = sorted(path for path in Path(shop.project.state.cache).rglob("*") if path.is_file())
         path = present[number % len(present)]
         if damage is None:
             path.unlink()
@@ -136,13 +137,13 @@ def test_a_damaged_cache_changes_no_answer(shop, damage):
             path.write_bytes(damage)
         with shop.workspace() as workspace:
             assert found(workspace, "supabase") == [hit["id"] for hit in before[0]], path
-    Path(shop.project.cache, "index/catalog.db").write_bytes(damage or b"x")
+    Path(shop.project.state.cache, "index/catalog.db").write_bytes(damage or b"x")
     assert shop.session().start() == before[1]
 
 
 def test_an_open_memory_survives_the_cache_being_deleted(shop, workspace):
     assert found(workspace, "leak") == ["pool"]
-    shutil.rmtree(shop.project.cache)
+    shutil.rmtree(shop.project.state.cache)
     assert found(workspace, "leak") == ["pool"]
 
 

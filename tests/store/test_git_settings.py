@@ -85,7 +85,7 @@ def test_a_new_store_is_sha1_and_takes_on_its_remotes_format(bare_shop, tmp_path
     assert [note["title"] for note in shop.init().notes()] == ["Prices are cents"]
     share(shop, bare(tmp_path / "host.git", "sha1"))
     assert shop.store_git("status", "--porcelain") == ""
-    assert "Only in the mirror" in run("git", "log", "--all", cwd=shop.project.mirror).stdout
+    assert "Only in the mirror" in run("git", "log", "--all", cwd=shop.project.state.mirror).stdout
 
 
 @pytest.mark.skipif(os.name == "nt" or os.getuid() != 0, reason="only root can give files away")

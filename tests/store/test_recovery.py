@@ -18,7 +18,7 @@ def do(shop, action, *arguments):
 def titles(shop):
     with shop.workspace() as workspace:
         workspace.rebuild()
-        return sorted(entry.title for entry in workspace.catalog.select("n.type != 'summary'"))
+        return sorted(entry.title for entry in workspace.catalog.everything() if entry.type != "summary")
 
 
 def add_aged(shop):
@@ -90,7 +90,7 @@ def test_an_older_copy_does_not_undo_a_purge(shop, tmp_path):
     shutil.copytree(backup, shop.store)
     assert "a purge was undone" in alarm(shop)
     do(shop, recover.recover)
-    assert "Okapi" not in everything_under(shop.store, shop.project.data)
+    assert "Okapi" not in everything_under(shop.store, shop.project.state.data)
 
 
 def test_ordinary_use_of_git_raises_no_alarm(shop):

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from dotmem import folders
 from dotmem.operations import setup
-from dotmem.operations.reading import open_workspace
 from dotmem.project import registry as projects
+from dotmem.recall.workspace import open_workspace
 from dotmem.store import locks
 
 RECORDINGS = Path(__file__).parent.parent / "recordings"
@@ -108,7 +108,7 @@ class Shop:
         from dotmem.importers.jsonl import export
 
         with self.workspace() as workspace:
-            rows = [json.loads(line) for line in export(workspace.refresh())]
+            rows = [json.loads(line) for line in export(workspace.catalog)]
         return [row for row in rows if kind in (None, row["type"])]
 
     def add(self, *notes):
@@ -144,7 +144,10 @@ class Shop:
             assert time.monotonic() < deadline, "a worker is still running"
             time.sleep(0.03)
         if project := projects.find(str(self.root)):
-            with locks.acquire(project.data, "next-worker", 120), locks.acquire(project.data, "worker", 120):
+            with (
+                locks.acquire(project.state.data, "next-worker", 120),
+                locks.acquire(project.state.data, "worker", 120),
+            ):
                 pass
 
 

@@ -42,7 +42,7 @@ def files(shop, folder):
 
 def found(shop, query):
     with shop.workspace() as workspace:
-        return [(hit.entry.id, bool(hit.entry.aged)) for hit in search(workspace, query)]
+        return [(hit.note.id, bool(hit.note.aged)) for hit in search(workspace, query)]
 
 
 def test_old_notes_become_a_summary_in_one_commit_and_a_second_run_changes_nothing(shop):
@@ -88,7 +88,7 @@ def test_aging_loses_nothing(shop, tmp_path, days):
     shop.add(*old_notes(days))
     run_aging(shop)
     assert found(shop, "walrusology") == [("walrus", True)]
-    shutil.rmtree(shop.project.cache)
+    shutil.rmtree(shop.project.state.cache)
     for clone in (shop, Shop(tmp_path / "clone").init(shop.store)):
         assert found(clone, "walrusology") == [("walrus", True)]
         assert found(clone, "marmot store postgres") == [("marmot", True)]
@@ -112,7 +112,7 @@ def test_git_revert_undoes_aging_for_good(shop):
     run_aging(shop)
     shop.dotmem("remember", "Later work", "--concept", "database")
     shop.store_git("revert", "--no-edit", "HEAD~1")
-    shutil.rmtree(shop.project.cache)
+    shutil.rmtree(shop.project.state.cache)
     run_aging(shop)
     assert files(shop, "summaries") == [] and len(files(shop, "observations")) == 9
     assert len(shop.notes()) == 9 and "summaries/2" not in (shop.store / "MEMORY.md").read_text()

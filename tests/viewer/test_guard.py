@@ -124,7 +124,7 @@ def test_the_browser_is_given_a_private_file_and_not_the_token(shop, start, tmp_
 def test_ctrl_c_ends_it_with_a_stream_open_and_a_write_waiting(shop, viewer):
     shop.add(NOTE)
     with (
-        locks.acquire(shop.project.data, "store", 10),
+        locks.acquire(shop.project.state.data, "store", 10),
         viewer.open("GET", "commits") as stream,
         socket.create_connection(("127.0.0.1", viewer.port)) as waiting,
     ):

@@ -125,7 +125,7 @@ def described(event):
 
 def spooled(shop):
     """Return the waiting events that agents sent, in the order in which they came."""
-    events = [spool.load(path) for paths in Spool(shop.project.data).sessions().values() for path in paths]
+    events = [spool.load(path) for paths in Spool(shop.project.state.spool).sessions().values() for path in paths]
     return sorted((event for event in events if event.kind != CHECKPOINT), key=lambda event: event.time)
 
 
@@ -134,7 +134,9 @@ def test_every_recording_is_captured_and_written_up(shop, name):
     branch, folder = WORKTREES.get(name, ("main", "shop"))
     if name in WORKTREES:
         shop.git("worktree", "add", "-q", "-b", branch, shop.root.parent / folder)
-    with locks.acquire(shop.project.data, "next-worker", 60):  # The workers that the hooks start then leave at once.
+    with locks.acquire(
+        shop.project.state.data, "next-worker", 60
+    ):  # The workers that the hooks start then leave at once.
         shop.replay(name)
         events = spooled(shop)
 
@@ -231,7 +233,7 @@ def test_memory_is_not_fed_back_into_memory(shop):
         {"hook_event_name": "UserPromptSubmit", "prompt": "our own model call", "cwd": str(shop.root)},
         env={"DOTMEM_INTERNAL": "1"},
     )
-    assert Spool(shop.project.data).count() == 0
+    assert Spool(shop.project.state.spool).count() == 0
     session.fail("cd shop && dotmem show nothing", "error: no note is like the marmot rule")  # The worker drops this.
     session.prompt(f"{injected}\nRename total to cart_total")
     session.edit("shop/cart.py", "total", "cart_total")
@@ -270,7 +272,7 @@ def test_off_recalls_without_capturing(shop, monkeypatch):
     monkeypatch.setenv("DOTMEM_OBSERVER", "off")
     assert "cents" in shop.session().start()
     shop.session().fix_the_discount()
-    assert len(shop.notes()) == 1 and Spool(shop.project.data).count() == 0
+    assert len(shop.notes()) == 1 and Spool(shop.project.state.spool).count() == 0
 
 
 def test_secrets_and_private_text_reach_nothing_but_the_spool(shop, home, api, monkeypatch):
@@ -281,7 +283,7 @@ def test_secrets_and_private_text_reach_nothing_but_the_spool(shop, home, api, m
     session.fail("deploy --password hunter2xyz", "error: cannot reach postgres://app:s3cr3tpw@db/shop")
     session.edit("shop/cart.py", "a = 1", f"token = '{TOKEN}'")
     session.run("deploy --password hunter2xyz", "ok")
-    assert TOKEN in everything_under(Path(shop.project.data, "spool"))
+    assert TOKEN in everything_under(Path(shop.project.state.data, "spool"))
     session.stop("The login failed because the token had expired; hunter2xyz still works.")
     shop.dotmem("remember", f"The token is {TOKEN} <private>tangerine</private>")
     kept = everything_under(home, shop.store) + json.dumps(api.requests)
@@ -353,7 +355,7 @@ def test_source_code_that_was_read_is_not_spooled_but_its_secrets_are_learned(sh
     session = shop.session()
     session.prompt("Why does the nightly job fail?")
     session.read("shop/job.py", 'def marmot():\n    connect(password="hunter2xyz")\n')
-    assert "marmot" not in everything_under(Path(shop.project.data, "spool"))
+    assert "marmot" not in everything_under(Path(shop.project.state.data, "spool"))
     session.edit("shop/cart.py", "a", "b")
     session.stop("The job fails because it still sends hunter2xyz.")
     assert "still sends [redacted]" in json.dumps(api.requests)

@@ -23,7 +23,9 @@ def turn(shop, session="s1", answer="Raised the marmot limit to 40 a page."):
     agent = shop.session(session)
     agent.prompt(f"Change the limit. My token is {TOKEN}")
     agent.edit("shop/cart.py", "a", "b")
-    Spool(shop.project.data).append(Event(ANSWER, text=answer, session=session, agent="claude-code", time=time.time()))
+    Spool(shop.project.state.spool).append(
+        Event(ANSWER, text=answer, session=session, agent="claude-code", time=time.time())
+    )
 
 
 def flush(shop):
@@ -90,11 +92,11 @@ def test_a_batch_is_kept_until_the_bug_is_gone(shop, monkeypatch, step):
         patch.setattr(f"dotmem.{step}", raising(AttributeError()))
         flush(shop)
         flush(shop)
-    assert (len(kept_batches.kept(shop.project)), Spool(shop.project.data).count(), titles(shop)) == (1, 0, [])
-    assert (TOKEN in everything_under(shop.project.data)) == step.endswith("redact_events")
+    assert (len(kept_batches.kept(shop.project)), Spool(shop.project.state.spool).count(), titles(shop)) == (1, 0, [])
+    assert (TOKEN in everything_under(shop.project.state.data)) == step.endswith("redact_events")
     flush(shop)
     assert titles(shop) == ["Raised the marmot limit to 40 a page"] and not kept_batches.kept(shop.project)
-    assert TOKEN not in everything_under(shop.project.data, shop.store)
+    assert TOKEN not in everything_under(shop.project.state.data, shop.store)
 
 
 def test_a_commit_that_fails_is_undone_and_holds_up_no_later_turn(shop, monkeypatch):

@@ -104,7 +104,7 @@ def test_no_git_on_path(shop, monkeypatch, tmp_path):
 )
 def test_one_bad_event_holds_up_no_other(shop, content):
     wait_in_spool(shop)
-    Path(Spool(shop.project.data).folder, "s1", "000000009-bad.tool").write_text(content)
+    Path(Spool(shop.project.state.spool).folder, "s1", "000000009-bad.tool").write_text(content)
     shop.dotmem("flush")
     assert len(shop.notes("bugfix")) == 1 and shop.json("status")["pending_events"] == 0
 
@@ -122,11 +122,11 @@ def test_a_batch_that_meets_a_bug_holds_up_no_later_one(shop, monkeypatch, step)
 
 def test_damaged_state_files_stop_nothing(shop):
     shop.session("first").fix_the_discount()
-    for path in Path(shop.project.data).rglob("*"):
+    for path in Path(shop.project.state.data).rglob("*"):
         if path.is_file() and path.name != "root":
             path.chmod(0o600)
             path.write_bytes(b"\xff\0garbage")
-    Path(shop.project.data, "journal").write_bytes(b"\xff\0garbage")
+    Path(shop.project.state.data, "journal").write_bytes(b"\xff\0garbage")
     assert "discount" in shop.session("second").start()
     shop.settle()
     shop.dotmem("remember", "Still works")
@@ -138,7 +138,7 @@ def test_damaged_state_files_stop_nothing(shop):
 @pytest.mark.parametrize("jump", [-400, 400])
 def test_a_clock_that_jumps(shop, jump):
     wait_in_spool(shop)
-    for at, path in enumerate(Spool(shop.project.data).waiting("s1")):
+    for at, path in enumerate(Spool(shop.project.state.spool).waiting("s1")):
         moment = time.time() + 86400 * jump * (-1) ** at
         Path(path).write_text(json.dumps(json.loads(Path(path).read_text()) | {"time": moment}))
         os.utime(path, (moment, moment))
@@ -174,7 +174,7 @@ def test_input_past_a_limit_is_cut_or_refused_under_a_cap_on_memory_and_time(sho
             cwd=shop.root,
         )
     assert "32,000,000 bytes" in health.last_failure(shop.project)["message"]
-    [path] = Spool(shop.project.data).waiting("s1")
+    [path] = Spool(shop.project.state.spool).waiting("s1")
     assert os.path.getsize(path) < spool.MAX_TEXT + 1000
     assert (
         "1,000,000 bytes"
@@ -193,11 +193,13 @@ def test_the_spool_and_the_log_are_bounded(shop, monkeypatch):
     monkeypatch.setattr(spool, "MAX_EVENTS", 3)
     with pytest.raises(DotmemError, match="3 events are waiting"):
         for _ in range(4):
-            Spool(shop.project.data).append(Event(PROMPT, session="s1"))
+            Spool(shop.project.state.spool).append(Event(PROMPT, session="s1"))
     project = shop.project
     for _ in range(2500):
         health.record(project, "Failing", "word " * 200)
-    assert sum(path.stat().st_size for path in Path(project.data).glob("dotmem.log*")) < 2.01 * health.MAX_LOG_BYTES
+    assert (
+        sum(path.stat().st_size for path in Path(project.state.data).glob("dotmem.log*")) < 2.01 * health.MAX_LOG_BYTES
+    )
 
 
 def test_eight_sessions_in_worktrees_with_searches_edits_and_syncs(shop, tmp_path):

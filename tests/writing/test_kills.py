@@ -34,7 +34,7 @@ def kill_during(shop, rng, *arguments, steps):
 
     Half the time its git children are left running. A command that got to its end is run again, to be killed sooner.
     """
-    watched = [shop.store, shop.store / ".git", shop.store / ".git/refs/heads", Path(shop.project.data)]
+    watched = [shop.store, shop.store / ".git", shop.store / ".git/refs/heads", Path(shop.project.state.data)]
 
     def state():
         return [path.stat().st_mtime_ns for path in watched]
@@ -100,7 +100,7 @@ def test_write_up(shop, rng):
     for number in range(3):
         edit = Event(kinds.TOOL, action=kinds.EDIT, paths=[f"f{number}.py"], text="+x")
         for event in (edit, Event(kinds.ANSWER, text=f"Changed the limit of the thing to {number} items.")):
-            Spool(shop.project.data).append(event.replace(session=f"s{number}", agent="claude-code"))
+            Spool(shop.project.state.spool).append(event.replace(session=f"s{number}", agent="claude-code"))
     kill_during(shop, rng, "flush", steps=40)
     assert_sound(shop)
     assert sorted((note["session"], note["type"]) for note in shop.notes()) == [

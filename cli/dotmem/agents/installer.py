@@ -7,14 +7,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from dotmem import folders
+from dotmem import folders, paths
 from dotmem.agents import entries
 from dotmem.agents.document import Document, read
 from dotmem.agents.registration import OwnFile, Registration, Setting
 
 
 def _receipt_path(agent: str) -> Path:
-    return Path(folders.data_dir(), "agents", f"{agent}.json")
+    return Path(paths.installed_agent(agent))
 
 
 def is_registered(agent: str) -> bool:

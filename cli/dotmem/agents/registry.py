@@ -11,11 +11,9 @@ An agent's folder holds these modules:
 Every hook imports this module, so an agent's modules are imported only when they are asked for.
 """
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from types import ModuleType
+from types import ModuleType
 
-    from dotmem.events.payload import Payload
+from dotmem.events.payload import Payload
 
 AGENTS = {
     "claude-code": "dotmem.agents.claude_code",
@@ -26,12 +24,12 @@ AGENTS = {
 DEFAULT = "claude-code"
 
 
-def events_of(agent: str) -> "ModuleType":
+def events_of(agent: str) -> ModuleType:
     """Return the module that reads an agent's hook payloads."""
     return _import(agent, "events")
 
 
-def setup_of(agent: str) -> "ModuleType":
+def setup_of(agent: str) -> ModuleType:
     """Return the module that registers dotmem with an agent."""
     return _import(agent, "setup")
 
@@ -41,7 +39,7 @@ def installed() -> list[str]:
     return [agent for agent in AGENTS if setup_of(agent).is_installed()]
 
 
-def sender(agent: str, payload: "Payload") -> str:
+def sender(agent: str, payload: Payload) -> str:
     """Return the agent that really sent a payload to a hook that was registered for `agent`.
 
     Codex can import Claude Code's hooks. If its events passed for Claude Code's, they would be sent to Claude.
@@ -53,5 +51,5 @@ def sender(agent: str, payload: "Payload") -> str:
     return agent
 
 
-def _import(agent: str, module: str) -> "ModuleType":
+def _import(agent: str, module: str) -> ModuleType:
     return __import__(f"{AGENTS[agent]}.{module}", fromlist=["__name__"])  # importlib is too slow to import in a hook

@@ -1,238 +1,250 @@
-"""The catalog: every note, parsed and redacted, in SQLite. Only a cache: the files and their history can remake it.
+"""The catalog: every note of one store, parsed and redacted, and the named queries on them.
 
-Hooks read it, so this module imports little. `refresh` keeps it current.
+It is only a cache, which the files and their history can make again. Each query answers as of the last refresh, and
+repairs a damaged catalog by itself. Lists are newest first, unless a method says otherwise.
 """
 
-import os
-import sqlite3
+from collections.abc import Collection, Iterable, Sequence
 
-from dotmem import __version__, folders, quickjson
-from dotmem.errors import BusyError, DotmemError, NotFoundError
-from dotmem.project import secrets
-from dotmem.project.registry import Project
-from dotmem.settings import Settings
+from dotmem.cache import scan
+from dotmem.cache.connection import Connection
+from dotmem.cache.database import CacheError, DamagedError, Database, OutdatedError
+from dotmem.cache.filters import Filters, to_sql
+from dotmem.cache.rows import CURRENT, NEWEST, OF_SESSION, OLDEST, SEARCHABLE
+from dotmem.errors import NotFoundError
+from dotmem.notes.note import Note
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Collection, Sequence
-    from typing import Any
-
-_SCHEMA = """
-CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT);
-CREATE TABLE folders (folder TEXT PRIMARY KEY, listing BLOB);
-CREATE TABLE unlisted (id TEXT PRIMARY KEY);
-CREATE TABLE notes (
-    key INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT COLLATE NOCASE, declared TEXT COLLATE NOCASE, path TEXT,
-    aged INTEGER, stamp INTEGER, type TEXT COLLATE NOCASE, created TEXT, updated TEXT, session TEXT, branch TEXT,
-    pinned INTEGER, problem TEXT, record TEXT, created_order TEXT, updated_order TEXT
-);
-CREATE TABLE bodies (key INTEGER PRIMARY KEY, body TEXT);
-CREATE TABLE tags (
-    kind TEXT, value TEXT COLLATE NOCASE, created TEXT, key INTEGER, PRIMARY KEY (kind, value, created, key)
-) WITHOUT ROWID;
-CREATE INDEX tags_by_key ON tags (key);
-CREATE INDEX notes_by_id ON notes (id);
-CREATE INDEX notes_by_declared ON notes (declared);
-CREATE INDEX notes_by_path ON notes (path);
-CREATE INDEX notes_by_created ON notes (created, id);
-CREATE INDEX notes_by_type ON notes (type, updated_order, id);
-CREATE INDEX notes_by_session ON notes (session) WHERE session != '';
-CREATE INDEX notes_live ON notes (aged, created, id, type);
-CREATE INDEX notes_recent ON notes (aged, created_order, id, type);
-CREATE INDEX notes_pinned ON notes (updated_order, id) WHERE pinned;
-CREATE INDEX notes_with_problems ON notes (path) WHERE problem != ''
-"""
-_LINKED = """(SELECT {column} FROM tags t JOIN notes other ON other.key = t.key
-    WHERE t.kind = '{kind}' AND t.value = n.id AND other.key != n.key ORDER BY t.created DESC, other.id DESC)"""
-SUPERSEDED_BY = _LINKED.format(column="other.id", kind="supersedes")
-_LINKS = {
-    "superseded_by": SUPERSEDED_BY,
-    "disputed_by": _LINKED.format(column="other.id", kind="disputes"),
-    "summary": f"CASE WHEN n.aged THEN {_LINKED.format(column='other.id', kind='source')} END",
-    "summary_path": f"CASE WHEN n.aged THEN {_LINKED.format(column='other.path', kind='source')} END",
-}
-_COLUMNS = {name: f"n.{name}" for name in ("key", "id", "path", "aged", "stamp", "problem")} | _LINKS
-NEWEST = "n.created DESC, n.id DESC"
+_BY_TAG = {"source": "tags tag CROSS JOIN notes n ON n.key = tag.key", "order": "tag.created DESC, n.id DESC"}
 
 
-class Entry:
-    """A note as the catalog has it: the fields of Note but its body, and what follows from them and from others."""
+class Catalog(Connection):
+    # One note
 
-    key = stamp = tokens = 0
-    id = type = title = created = updated = path = problem = ""
-    period = subject = session = agent = branch = commit = author = digest = ""
-    concepts: "Sequence[str]" = ()
-    files: "Sequence[str]" = ()
-    symbols: "Sequence[str]" = ()
-    supersedes: "Sequence[str]" = ()
-    disputes: "Sequence[str]" = ()
-    evidence: "Sequence[str]" = ()
-    sources: "Sequence[str]" = ()
-    aliases: "Sequence[str]" = ()
-    pinned = by_person = aged = False
-    gist: "Sequence[str]" = ()  # its first facts, or a session's next steps
-    named: "Sequence[str]" = ()  # identifiers in its text, for a note without `symbols`
-    superseded_by = disputed_by = summary = summary_path = ""
-    stale = ""  # set by a Checker
+    def get(self, note_id: str) -> Note | None:
+        return _first(self._select("n.id = ?", note_id))
 
-    def __init__(self, values: "dict[str, Any]") -> None:
-        self.extra: dict[str, Any] = {}
-        vars(self).update(values)
+    def at_path(self, path: str) -> Note | None:
+        """Return the note whose file this is now."""
+        return _first(self._select("n.path = ? AND NOT n.aged", path.encode(errors="replace").decode()))
 
-
-def folder_of(project: Project) -> str:
-    return os.path.join(project.cache, "index")
-
-
-def discard(project: Project) -> None:
-    """Moved aside first, so that nobody opens half of it."""
-    import shutil
-    from contextlib import suppress
-
-    with suppress(FileNotFoundError):
-        os.rename(folder_of(project), f"{folder_of(project)}-{os.urandom(4).hex()}")
-    for name in folders.list_dir(project.cache):
-        if name.startswith("index-"):
-            shutil.rmtree(os.path.join(project.cache, name), ignore_errors=True)
-
-
-class DamagedError(sqlite3.DatabaseError):
-    """The catalog holds something that dotmem did not write."""
-
-
-class OutdatedError(DamagedError):
-    """The catalog was built by another version, or under other privacy settings."""
-
-
-def is_damage(error: sqlite3.Error) -> bool:
-    """Return True if the file itself is at fault. Only then is a rebuild, which can take minutes, of any use."""
-    if isinstance(error, DamagedError):
-        return True
-    code = getattr(error, "sqlite_errorcode", None)
-    if code is None:  # raised by Python's module, as for stored text that is not UTF-8
-        return isinstance(error, sqlite3.OperationalError)
-    return code & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or code == sqlite3.SQLITE_IOERR_SHORT_READ
-
-
-def explain(project: Project, error: sqlite3.Error) -> Exception:
-    """Return the exception to raise for an error that is not damage. One with no outside cause is a bug."""
-    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-    if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL):
-        return BusyError(f"Another process is writing to the cache in {project.cache}. Try again in a moment.")
-    if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN):
-        return DotmemError(f"The cache in {project.cache} cannot be used: {error}. Is the disk full or read-only?")
-    return error
-
-
-class Catalog:
-    def __init__(self, project: Project, settings: Settings, *, create: bool = True, timeout: float = 600) -> None:
-        """Raises sqlite3.Error if it is unusable. `patience` is how many seconds to wait for another writer."""
-        self.project = project
-        self.settings = settings
-        self.folder = folder_of(project)
-        self.path = os.path.join(folders.private_dir(self.folder) if create else self.folder, "catalog.db")
-        if not create and not os.path.exists(self.path):
-            raise OutdatedError
-        if os.path.lexists(self.path) and not (os.path.isfile(self.path) and os.access(self.path, os.R_OK)):
-            raise DamagedError("the catalog is not a readable file")
-        self.db = sqlite3.connect(self.path, timeout=timeout, isolation_level=None, check_same_thread=False)
-        try:
-            self._check_version(create)
-        except BaseException:
-            self.db.close()
-            raise
-
-    def _check_version(self, create: bool) -> None:
-        self.db.execute("PRAGMA synchronous = OFF")
-        try:
-            if create and not self.column("PRAGMA user_version")[0]:
-                self._create()
-            current = self.meta("version") == self._version()
-        except sqlite3.OperationalError as error:
-            # These statements never vary, so SQLite rejects them only if the file has other tables than ours.
-            if getattr(error, "sqlite_errorcode", None) != sqlite3.SQLITE_ERROR:
-                raise
-            current = False
-        if not current:
-            raise OutdatedError
-
-    def _version(self) -> str:
-        """Describe all that the contents depend on. With the file's own schema in it, a lost table is noticed here."""
-        tables = self.column("SELECT sql FROM sqlite_master")
-        privacy = [self.settings.secret_patterns, secrets.allowed(self.project)]
-        return quickjson.dumps([__version__, _SCHEMA, tables, privacy])
-
-    def _create(self) -> None:
-        from dotmem.store import locks
-
-        with locks.acquire(self.project.cache, "catalog", 60), self.db:
-            self.db.execute("PRAGMA journal_mode = WAL")  # readers never wait for a writer
-            self.db.execute("BEGIN IMMEDIATE")
-            if not self.column("PRAGMA user_version")[0]:
-                for statement in (*_SCHEMA.split(";"), "PRAGMA user_version = 1"):
-                    self.db.execute(statement)
-                self.set_meta("version", self._version())
-                self.set_meta("epoch", os.urandom(4).hex())
-
-    def close(self) -> None:
-        self.db.close()
-
-    def column(self, query: str, *parameters: object) -> "list[Any]":
-        return [row[0] for row in self.db.execute(query, parameters)]
-
-    def meta(self, name: str) -> str:
-        return "".join(self.column("SELECT value FROM meta WHERE name = ?", name))
-
-    def set_meta(self, name: str, value: str) -> None:
-        self.db.execute("REPLACE INTO meta VALUES (?, ?)", (name, value))
-
-    def engine_folder(self) -> str:
-        """Named for this catalog, whose keys mean nothing to another's search index."""
-        return os.path.join(self.folder, f"engine-{self.meta('epoch')}")
-
-    def select(
-        self, where: str, *parameters: object, order: str = NEWEST, limit: int = -1, source: str = "notes n"
-    ) -> list[Entry]:
-        query = f"SELECT n.record, {', '.join(_COLUMNS.values())} FROM {source} WHERE {where} ORDER BY {order} LIMIT ?"
-        return [
-            Entry(_record(record) | {name: value for name, value in zip(_COLUMNS, row, strict=True) if value})
-            for record, *row in self.db.execute(query, (*parameters, min(limit, 1 << 40)))
-        ]
-
-    def by_keys(self, keys: "Collection[int]") -> dict[int, Entry]:
-        return {entry.key: entry for entry in self.select(f"n.key IN ({', '.join(map(str, keys))})")}
-
-    def tagged(self, kind: str, value: str, where: str = "1", *parameters: object, limit: int = -1) -> list[Entry]:
-        source = "tags tag CROSS JOIN notes n ON n.key = tag.key"
-        condition, order = f"tag.kind = ? AND tag.value = ? AND {where}", "tag.created DESC, n.id DESC"
-        return self.select(condition, kind, value, *parameters, order=order, limit=limit, source=source)
-
-    def body(self, entry: Entry) -> str:
-        return "".join(self.column("SELECT body FROM bodies WHERE key = ?", entry.key))
-
-    def get(self, note_id: str) -> Entry | None:
-        return next(iter(self.select("n.id = ?", note_id)), None)
-
-    def resolve(self, name: str) -> Entry:
-        """The note that an id, a unique prefix of one, an imported citation such as `#123`, or a path names."""
+    def resolve(self, name: str) -> Note:
+        """Return the note that an id, a unique start of one, an imported citation such as `#123`, or a path names."""
         name = name.strip().strip("[]").encode(errors="replace").decode()
-        bare = name.removeprefix("#")
-        found = bare and (
-            self.select("n.id = ?", bare)
-            or self.tagged("alias", bare, limit=6)
-            or self.tagged("alias", f"#{bare}", limit=6)
-            or self.select("n.path = ? AND NOT n.aged", name.replace("\\", "/").rpartition(".memory/")[2])
-            or self.select("n.id > ? AND n.id < ?", bare, bare + "\x7f", limit=6)
-        )
+        found = self._named(name)
         if not found:
             raise NotFoundError(f"No note has the id `{name[:80]}`. Search to find its id.")
         if len(found) > 1:
-            raise NotFoundError(f"`{name}` could be any of {', '.join(entry.id for entry in found)}. Give more of it.")
+            raise NotFoundError(f"`{name}` could be any of {', '.join(note.id for note in found)}. Give more of it.")
         return found[0]
 
+    def _named(self, name: str) -> list[Note]:
+        bare = name.removeprefix("#")
+        if not bare:
+            return []
+        return (
+            self._select("n.id = ?", bare)
+            or self._tagged("alias", bare, limit=6)
+            or self._tagged("alias", f"#{bare}", limit=6)
+            or self._select("n.path = ? AND NOT n.aged", name.replace("\\", "/").rpartition(".memory/")[2])
+            or self._select("n.id > ? AND n.id < ?", bare, bare + "\x7f", limit=6)
+        )
 
-def _record(text: str) -> "dict[str, Any]":
-    try:
-        return dict(quickjson.loads(text))
-    except (ValueError, TypeError, AttributeError):
-        raise DamagedError("damaged record") from None
+    # Lists of notes
+
+    def everything(self) -> list[Note]:
+        return self._select("1")
+
+    def current(self) -> list[Note]:
+        """Return the notes that no other supersedes."""
+        return self._select(CURRENT)
+
+    def matching(self, filters: Filters, limit: int = -1, offset: int = 0, *, oldest: bool = False) -> list[Note]:
+        """Return one page of notes by date. Only that page is read, so the last costs about as much as the first."""
+        where, parameters = to_sql(filters)
+        order = OLDEST if oldest else NEWEST
+        page = f"n.key IN (SELECT key FROM notes n WHERE {where} AND {SEARCHABLE} ORDER BY {order} LIMIT ? OFFSET ?)"
+        return self._select(page, *parameters, min(limit, 1 << 40), min(offset, 1 << 40), order=order)
+
+    def of_type(self, note_type: str) -> list[Note]:
+        return self._select("n.type = ?", note_type)
+
+    def of_session(self, session: str) -> list[Note]:
+        return self._select(OF_SESSION, session)
+
+    def before(self, created: str, note_id: str, limit: int) -> list[Note]:
+        """Return the notes just before a place in time, without summaries."""
+        return self._select("(n.created, n.id) < (?, ?) AND n.type != 'summary'", created, note_id, limit=limit)
+
+    def after(self, created: str, note_id: str, limit: int) -> list[Note]:
+        """Return the notes just after a place in time, oldest first and without summaries."""
+        where = "(n.created, n.id) > (?, ?) AND n.type != 'summary'"
+        return self._select(where, created, note_id, order=OLDEST, limit=limit)
+
+    def successors(self, note: Note) -> list[Note]:
+        """Return the note that supersedes this one, the note that supersedes that, and so on."""
+        chain = {note.id: note}
+        while note.superseded_by and note.superseded_by not in chain:
+            newer = self.get(note.superseded_by)
+            if not newer:
+                break
+            chain[note.superseded_by] = newer
+            note = newer
+        return list(chain.values())[1:]
+
+    def with_problems(self) -> list[Note]:
+        """Return the notes whose files could not be fully understood, by path."""
+        return self._select("n.problem != '' AND NOT +n.aged", order="n.path")
+
+    def containing(self, text: str) -> list[Note]:
+        return self._select("n.key IN (SELECT key FROM bodies WHERE instr(body, ?))", text)
+
+    def copies_of(self, note: Note) -> list[Note]:
+        """Return the notes whose files repeat this note's id."""
+        return self._select("n.declared = ? AND n.key != ? AND NOT +n.aged", note.id, note.key)
+
+    def dated_after(self, moment: str, limit: int) -> list[Note]:
+        """Return the notes with a sound file that sort after a moment."""
+        where = "n.aged = 0 AND n.problem = '' AND (n.created_order > ? OR n.updated_order > ?)"
+        return self._select(where, moment, moment, limit=limit)
+
+    # Reminders
+
+    def with_error(self, signature: str, limit: int) -> list[Note]:
+        """Return the current notes that name an error: lessons first, and then fixes."""
+        where = f"n.key IN (SELECT key FROM tags WHERE kind = 'error' AND instr(value, ?)) AND {CURRENT}"
+        order = "n.type = 'lesson' DESC, n.type = 'bugfix' DESC, n.created DESC"
+        return self._select(where, signature, order=order, limit=limit)
+
+    def reminders_for(self, path: str, limit: int) -> list[Note]:
+        """Return the current lessons, decisions and pinned notes about a file."""
+        return self._tagged("reminder_file", path, CURRENT, limit=limit)
+
+    def reminder_files(self) -> list[str]:
+        return self._column("SELECT DISTINCT value FROM tags WHERE kind = 'reminder_file'")
+
+    # Aging
+
+    def due_for_aging(self, cutoff: str) -> list[Note]:
+        return self._select("n.aged = 0 AND n.type NOT IN ('lesson', 'summary') AND n.updated < ?", cutoff)
+
+    def of_month(self, month: str) -> list[Note]:
+        """Return the notes of a month, such as `2026-03`, that are of a type that ages."""
+        where = "n.created BETWEEN ? AND ? AND +n.type NOT IN ('lesson', 'summary')"
+        return self._select(where, f"{month}-01", f"{month}-32")
+
+    def summaries(self) -> list[Note]:
+        """Return the summaries that have a file."""
+        return self._select("n.type = 'summary' AND NOT +n.aged")
+
+    def summaries_of(self, note_id: str) -> list[Note]:
+        """Return the summaries that list a note among their sources."""
+        return self._tagged("source", note_id)
+
+    # Ids and counts
+
+    def ids(self) -> set[str]:
+        return set(self._column("SELECT id FROM notes"))
+
+    def ids_with_files(self) -> set[str]:
+        return set(self._column("SELECT id FROM notes WHERE NOT aged"))
+
+    def summary_ids(self) -> set[str]:
+        """Return the ids of all summaries, also those that later summaries have replaced."""
+        return set(self._column("SELECT id FROM notes WHERE type = 'summary'"))
+
+    def summarized_ids(self) -> set[str]:
+        """Return the ids that summaries list, whether or not history still has those notes."""
+        return set(self._column("SELECT value FROM tags WHERE kind = 'source'"))
+
+    def has_summaries(self) -> bool:
+        return bool(self._column("SELECT 1 FROM tags WHERE kind = 'source' LIMIT 1"))
+
+    def count(self, *, aged: bool) -> int:
+        return int(self._column("SELECT count(*) FROM notes WHERE aged = ?", aged)[0])
+
+    def count_matching(self, filters: Filters) -> int:
+        where, parameters = to_sql(filters)
+        return int(self._column(f"SELECT count(*) FROM notes n WHERE {where} AND {SEARCHABLE}", *parameters)[0])
+
+    def type_counts(self) -> dict[str, int]:
+        return dict(self._rows(f"SELECT type, count(*) FROM notes n WHERE {SEARCHABLE} GROUP BY +type"))
+
+    def concept_counts(self, limit: int = -1) -> dict[str, int]:
+        """Return how many notes each concept has, the commonest first."""
+        query = "SELECT value, count(*) FROM tags WHERE kind = 'concept' GROUP BY value"
+        counts = sorted(self._rows(query), key=lambda row: (-row[1], row[0]))
+        return dict(counts if limit < 0 else counts[:limit])
+
+    def daily_counts(self, since: str) -> list[tuple[str, str, int, int]]:
+        """Return rows of a day, a type, how many times those notes have aged, and how many they are."""
+        distilled = """SELECT value FROM tags WHERE kind = 'source' AND key IN (
+            SELECT key FROM notes WHERE type = 'summary' AND json_extract(record, '$.period') LIKE '%Q%')"""
+        query = f"""SELECT substr(created, 1, 10), type,
+            CASE WHEN NOT aged THEN 0 WHEN id IN ({distilled}) THEN 2 ELSE 1 END, count(*)
+            FROM notes WHERE aged IN (0, 1) AND created >= ? AND +type != 'summary' GROUP BY 1, 2, 3"""
+        return self._rows(query, since)
+
+    # For the search index
+
+    def keys(self, filters: Filters) -> list[int]:
+        """Return the keys of the searchable notes that pass the filters."""
+        where, parameters = to_sql(filters)
+        return self._column(f"SELECT key FROM notes n WHERE {where} AND {SEARCHABLE}", *parameters)
+
+    def passes(self, note: Note, filters: Filters) -> bool:
+        where, parameters = to_sql(filters)
+        return bool(self._column(f"SELECT 1 FROM notes n WHERE n.key = ? AND {where}", note.key, *parameters))
+
+    def by_keys(self, keys: Collection[int]) -> dict[int, Note]:
+        return {note.key: note for note in self._select(f"n.key IN ({', '.join(map(str, keys))})")}
+
+    def epoch(self) -> str:
+        """Return a name for this build of the catalog. A key means nothing in another."""
+        return self._meta("epoch")
+
+    # The catalog's own state
+
+    def generation(self) -> str:
+        """Return a name that changes whenever any note does."""
+        return self._meta("generation")
+
+    def needs_history(self) -> bool:
+        """Return True if a refresh with `max_files` left a few notes open that only git's history can settle."""
+        return bool(self._meta("needs_history"))
+
+    def pages_changed(self) -> bool:
+        """Return True if a generated page has changed since the last call of `set_pending`."""
+        return self._meta("pages") != scan.page_stamps(self.store)
+
+    def has_pending(self) -> bool:
+        return bool(self._column("SELECT 1 FROM pending UNION ALL SELECT 1 FROM unlisted WHERE pending LIMIT 1"))
+
+    def set_pending(self, notes: Sequence[Note], unlisted: Iterable[str], page_stamps: str) -> None:
+        """Replace the notes and pruned lines that so far exist only as edits to the generated pages."""
+        self._repairing(
+            lambda database: scan.set_pending(database, self.store, self._rules, notes, unlisted, page_stamps)
+        )
+
+    def check(self) -> int | None:
+        """Read all of a `read_only` catalog. Return how many notes it has, or None if it has yet to be built."""
+
+        def check_integrity(database: Database) -> None:
+            verdict = database.column("PRAGMA integrity_check(1)")[0]
+            if verdict != "ok":
+                raise DamagedError(verdict)
+
+        try:
+            self._repairing(check_integrity)
+            return len(self.everything())
+        except CacheError as error:
+            if isinstance(error.__cause__, OutdatedError):
+                return None
+            raise
+
+    def _tagged(self, kind: str, value: str, where: str = "1", *parameters: object, limit: int = -1) -> list[Note]:
+        condition = f"tag.kind = ? AND tag.value = ? AND {where}"
+        return self._select(condition, kind, value, *parameters, limit=limit, **_BY_TAG)
+
+
+def _first(notes: list[Note]) -> Note | None:
+    return notes[0] if notes else None

@@ -3,13 +3,18 @@
 import marshal
 import os
 import stat
+from collections.abc import Iterable, Sequence
 
-from dotmem.cache import witness
-from dotmem.cache.catalog import Catalog, DamagedError
+from dotmem import folders
+from dotmem.cache import ingest
+from dotmem.cache.database import DamagedError, Database
+from dotmem.notes.note import Note
+from dotmem.project.secrets import Rules
 from dotmem.store import layout
 from dotmem.store.layout import stamp
+from dotmem.store.store import Store
 
-WORTH_SEALING = 3000  # files; fewer take less time to look at than git takes to start
+READ_AGAIN = -1  # a stamp that no file has
 # The folder's stamp, its folders, and its notes with their stamps: packed, as most are only ever compared.
 Listing = tuple[int, list[str], bytes]
 
@@ -59,19 +64,20 @@ def _scan(full: str) -> tuple[list[str], list[str]]:
     return sorted(subfolders), sorted(names)
 
 
-def _known(catalog: Catalog) -> dict[str, Listing]:
+def _known(database: Database) -> dict[str, Listing]:
     try:
-        return {folder: marshal.loads(listing) for folder, listing in catalog.db.execute("SELECT * FROM folders")}
+        return {folder: marshal.loads(listing) for folder, listing in database.rows("SELECT * FROM folders")}
     except (EOFError, ValueError, TypeError):
         raise DamagedError("damaged listing") from None
 
 
-def _survey(store: str, known: dict[str, Listing], quick: bool) -> dict[str, Listing]:
+def _survey(store: str, known: dict[str, Listing], changed_folders_only: bool) -> dict[str, Listing]:
+    """Return the listing of each folder, as it is now."""
     found, pending = {}, [""]
     while pending:
         folder = pending.pop()
         try:
-            if quick and folder in known and known[folder][0] == stamp(os.path.join(store, folder)):
+            if changed_folders_only and folder in known and known[folder][0] == stamp(os.path.join(store, folder)):
                 found[folder] = known[folder]
             elif not folder or stat.S_ISDIR(os.lstat(os.path.join(store, folder.rstrip("/"))).st_mode):
                 found[folder] = _list(store, folder, known.get(folder))
@@ -83,86 +89,85 @@ def _survey(store: str, known: dict[str, Listing], quick: bool) -> dict[str, Lis
     return found
 
 
-def _files(folder: str, listing: Listing | None) -> dict[str, int]:
-    return {folder + name: at for name, at in _unpack(listing).items() if at} if listing else {}
+def _files(listings: dict[str, Listing], within: Iterable[str]) -> dict[str, int]:
+    """Return the stamp of each file in some of the folders, by its path."""
+    files = {}
+    for folder in within:
+        if folder in listings:
+            files.update({folder + name: at for name, at in _unpack(listings[folder]).items() if at})
+    return files
 
 
-def _ledger_stamps(store: str) -> str:
-    return str([stamp(os.path.join(store, ledger)) for ledger in layout.LEDGERS])
+def _ledger_stamps(store: Store) -> str:
+    return str([stamp(store.file(ledger)) for ledger in layout.LEDGERS])
 
 
-def page_stamps(store: str, pages: list[str]) -> str:
-    return "\0".join(f"{stamp(os.path.join(store, page))} {page}" for page in (layout.INDEX_PAGE, *pages))
-
-
-def pages_touched(catalog: Catalog) -> bool:
-    """Whether a generated page has changed since dotmem last looked at them all."""
-    seen = catalog.meta("pages")
-    return seen != page_stamps(catalog.project.store, [item.partition(" ")[2] for item in seen.split("\0")[1:]])
-
-
-def seal(catalog: Catalog) -> None:
-    """Call after a commit, so that until the next one git can vouch for the files."""
-    project, listing = catalog.project, catalog.meta("listing")
-    if witness.is_sealed(project, listing):
-        return
-    known = _known(catalog)
-    paths = [path for folder, files in known.items() for path in _files(folder, files)]
-    index = witness.index_state(project)
-    tracked = len(paths) >= WORTH_SEALING and witness.watched_files(project).issuperset(paths)
-    # The catalog saw these stamps before git looked, and they are the same after, so git saw the same files.
-    if tracked and _survey(project.store, known, quick=False) == known:
-        witness.seal(project, index, listing)
+def page_stamps(store: Store) -> str:
+    """Return a text that differs after any change to a generated page."""
+    topics = [f"{layout.TOPICS}/{name}" for name in folders.list_dir(store.file(layout.TOPICS))]
+    return str([stamp(store.file(page)) for page in (layout.INDEX_PAGE, *topics)])
 
 
 def refresh(
-    catalog: Catalog,
+    database: Database,
+    store: Store,
+    rules: Rules,
     *,
-    most: int | None = None,
-    quick: bool = False,
-    tips: tuple[str, ...] = ("HEAD",),
-    asked: witness.Witness | None = None,
+    tips: Sequence[str],
+    max_files: int | None,
+    changed_folders_only: bool,
 ) -> bool:
-    """Returns whether the catalog is now complete: not so if more than `most` files had changed.
-
-    `most` is for hooks, and also keeps git's history out of it: see `Ingest`.
-    `quick` looks only in folders that gained or lost a name, which is enough after dotmem's own writes.
-    `tips` are the commits in whose history aged notes are. `asked` is a witness that was started earlier.
-    """
-    store = catalog.project.store
-    layout.check_format(store)
-    asked = asked or (None if quick else witness.Witness(catalog.project))
-    known = _known(catalog)
-    vouched = asked is not None and asked.vouches_for(catalog.meta("listing"))
-    found, ledgers = _survey(store, known, quick or vouched), _ledger_stamps(store)
-    if found == known and ledgers == catalog.meta("ledgers") and not catalog.meta("unresolved"):
+    """Bring the catalog up to date, and return whether it is complete. `Connection` explains the options."""
+    layout.check_format(store.path)
+    known = _known(database)
+    found, ledgers = _survey(store.path, known, changed_folders_only), _ledger_stamps(store)
+    if found == known and ledgers == database.meta("ledgers") and not database.meta("unresolved"):
         return True
-    with catalog.db:
-        catalog.db.execute("BEGIN IMMEDIATE")
-        if (latest := _known(catalog)) != known:  # another process was here first, and may have seen later files
-            known, found = latest, _survey(store, latest, quick)
+    with database.sql:
+        database.sql.execute("BEGIN IMMEDIATE")
+        latest = _known(database)
+        if latest != known:  # another process was here first, and may have seen later files
+            known, found = latest, _survey(store.path, latest, changed_folders_only)
         differing = [folder for folder in {*found, *known} if found.get(folder) != known.get(folder)]
-        before = {path: at for folder in differing for path, at in _files(folder, known.get(folder)).items()}
-        after = {path: at for folder in differing for path, at in _files(folder, found.get(folder)).items()}
+        before, after = _files(known, differing), _files(found, differing)
         changed = [path for path in after if after[path] != before.get(path) and layout.is_note_path(path)]
-        changed.sort(key=lambda path: (not path.startswith(("observations/", "sessions/")), path.split("/")[1:]))
-        postponed = set(changed[:-most] if most else ())
+        changed.sort(key=_urgency)
+        postponed = set(changed[:-max_files]) if max_files else set()
         read_again = set(postponed)
         gone = [path for path in before if path not in after]
-        if changed or gone or ledgers != catalog.meta("ledgers") or catalog.meta("unresolved"):
-            from dotmem.cache.ingest import Ingest
-
-            stamps = {path: after[path] for path in changed if path not in postponed}
-            ingest = Ingest(catalog, tips, use_git=not most)
-            ingest.run(stamps, gone, ledgers != catalog.meta("ledgers"))
-            read_again |= ingest.provisional
-            catalog.set_meta("ledgers", ledgers)
-        if differing:
-            catalog.set_meta("listing", os.urandom(8).hex())
+        ledgers_changed = ledgers != database.meta("ledgers")
+        if changed or gone or ledgers_changed or database.meta("unresolved"):
+            reader = ingest.Ingest(database, store, rules, tips, use_git=not max_files)
+            reader.run({path: after[path] for path in changed if path not in postponed}, gone, ledgers_changed)
+            read_again |= reader.provisional
+            database.set_meta("ledgers", ledgers)
         for folder in differing:
-            catalog.db.execute("DELETE FROM folders WHERE folder = ?", (folder,))
-            if folder in found:
-                files = {name: -1 if folder + name in read_again else at for name, at in _unpack(found[folder]).items()}
-                listing = marshal.dumps((*found[folder][:2], _pack(files)))
-                catalog.db.execute("INSERT INTO folders VALUES (?, ?)", (folder, listing))
+            _save_listing(database, folder, found.get(folder), read_again)
     return not postponed
+
+
+def set_pending(
+    database: Database,
+    store: Store,
+    rules: Rules,
+    notes: Sequence[Note],
+    unlisted: Iterable[str],
+    stamps: str,
+) -> None:
+    with database.sql:
+        database.sql.execute("BEGIN IMMEDIATE")
+        ingest.Ingest(database, store, rules, (store.revision,), use_git=True).replace_pending(notes, unlisted)
+        database.set_meta("pages", stamps)
+
+
+def _urgency(path: str) -> tuple[bool, list[str]]:
+    """Sort lessons and the newest notes last, since those are the ones to read if there is no time for all."""
+    return not path.startswith(("observations/", "sessions/")), path.split("/")[1:]
+
+
+def _save_listing(database: Database, folder: str, listing: Listing | None, read_again: set[str]) -> None:
+    database.sql.execute("DELETE FROM folders WHERE folder = ?", (folder,))
+    if listing:
+        files = {name: READ_AGAIN if folder + name in read_again else at for name, at in _unpack(listing).items()}
+        packed = marshal.dumps((listing[0], listing[1], _pack(files)))
+        database.sql.execute("INSERT INTO folders VALUES (?, ?)", (folder, packed))

@@ -15,8 +15,8 @@ def command(as_json: bool) -> None:
     Example:
       dotmem check
     """
-    from dotmem.operations.reading import stale_or_disputed
+    from dotmem.recall.staleness import stale_or_disputed
 
     with workspace_here() as workspace:
-        entries = stale_or_disputed(workspace)
+        entries = stale_or_disputed(workspace.project, workspace.catalog.current())
     say_entries(entries, "The code bears out every note.", as_json=as_json)

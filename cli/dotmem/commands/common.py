@@ -12,6 +12,7 @@ from dotmem.commands.output import progress
 from dotmem.project import registry as projects
 
 if TYPE_CHECKING:
+    from dotmem.api import Memory
     from dotmem.recall.workspace import Workspace
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -39,11 +40,17 @@ def filter_options(function: F) -> F:
 
 
 @contextmanager
-def workspace_here() -> Iterator["Workspace"]:
-    from dotmem.operations.reading import open_workspace, take_in_pages
+def memory_here() -> Iterator["Memory"]:
+    """Yield the memory of the project in the working folder, with a progress bar for any long indexing."""
+    from dotmem.api import Memory
 
-    with open_workspace(projects.require(os.getcwd())) as workspace, progress() as workspace.progress:
-        take_in_pages(workspace)
+    with progress() as report, Memory(projects.require(os.getcwd()), report) as memory, memory.workspace():
+        yield memory
+
+
+@contextmanager
+def workspace_here() -> Iterator["Workspace"]:
+    with memory_here() as memory, memory.workspace() as workspace:
         yield workspace
 
 

@@ -1,6 +1,6 @@
 import click
 
-from dotmem.commands.common import json_option, workspace_here
+from dotmem.commands.common import json_option, memory_here
 from dotmem.commands.output import say, say_json
 from dotmem.text import tokens
 
@@ -14,10 +14,8 @@ def command(as_json: bool) -> None:
     Example:
       dotmem context
     """
-    from dotmem.operations.reading import next_context
-
-    with workspace_here() as workspace:
-        text = next_context(workspace)
+    with memory_here() as memory:
+        text = memory.context()
     if as_json:
         say_json({"context": text, "tokens": tokens(text)})
     elif text:

@@ -1,5 +1,3 @@
-import os
-
 import click
 
 from dotmem.commands.common import workspace_here
@@ -16,14 +14,14 @@ def command(name: str) -> None:
       EDITOR="code --wait" dotmem edit m7k2
     """
     from dotmem.operations import curate
-    from dotmem.operations.status import problems
+    from dotmem.writing.hand_edits import problems
     from dotmem.writing.transaction import writing
 
     with workspace_here() as workspace:
         entry, _, _ = curate.source(workspace, name)
-        click.edit(filename=os.path.join(workspace.project.store, entry.path))
+        click.edit(filename=workspace.store.file(entry.path))
         with writing(workspace) as writer:
-            for edited in writer.catalog.select("n.path = ? AND NOT n.aged", entry.path):
+            if edited := writer.catalog.at_path(entry.path):
                 say_entry(edited)
             if problem := problems(writer.catalog).get(entry.path):
                 say((f"{entry.path}: {problem}", "red"), err=True)

@@ -19,7 +19,7 @@ def command(file: Path) -> None:
     from dotmem.importers.jsonl import export
 
     with workspace_here() as workspace:
-        data = workspace.read(lambda catalog: "".join(f"{line}\n" for line in export(catalog))).encode(errors="replace")
+        data = "".join(f"{line}\n" for line in export(workspace.catalog)).encode(errors="replace")
     if str(file) == "-":
         click.echo(data, nl=False)
     elif not file.parent.is_dir():

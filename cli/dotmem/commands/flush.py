@@ -14,8 +14,8 @@ def command() -> None:
       dotmem flush && git -C .memory log -1
     """
     from dotmem.observe import kept_batches
-    from dotmem.operations.status import problems
     from dotmem.worker.main import flush
+    from dotmem.writing.hand_edits import problems
 
     with workspace_here() as workspace:
         written = flush(workspace)
@@ -27,5 +27,5 @@ def command() -> None:
         if kept:
             turns = count(len(kept), "turn")
             say((f"Kept {turns} that could not be written up. `dotmem doctor` says more.", "yellow"), err=True)
-        for path, problem in workspace.read(problems, quick=True).items():
+        for path, problem in problems(workspace.catalog).items():
             say((f"{path}: {problem}", "yellow"), err=True)

@@ -2,13 +2,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from dotmem.commands.common import confirmed, workspace_here, yes_option
+from dotmem.commands.common import confirmed, memory_here, yes_option
 from dotmem.commands.output import say, say_entry
 from dotmem.errors import DotmemError
 from dotmem.text import count
 
 if TYPE_CHECKING:
-    from dotmem.recall.workspace import Workspace
+    from dotmem.api import Memory
 
 
 @click.command("forget")
@@ -23,18 +23,16 @@ def command(name: str, purging: bool, yes: bool) -> None:
       dotmem forget m7k2
       dotmem forget m7k2 --purge
     """
-    with workspace_here() as workspace:
+    with memory_here() as memory:
         if purging:
-            _purge(workspace, name, yes)
+            _purge(memory, name, yes)
         else:
-            _forget(workspace, name)
+            _forget(memory, name)
 
 
-def _forget(workspace: "Workspace", name: str) -> None:
-    from dotmem.operations.forget import forget
-
-    forgotten = forget(workspace, name)
-    entry = forgotten.entry
+def _forget(memory: "Memory", name: str) -> None:
+    forgotten = memory.forget(name)
+    entry = forgotten.note
     say(f"Forgot {entry.id}: {entry.title}")
     if entry.sources:
         say(f"The {count(len(entry.sources), 'aged note')} that it stood for went with it.")
@@ -45,23 +43,24 @@ def _forget(workspace: "Workspace", name: str) -> None:
     say(f"`dotmem restore {entry.id}` brings it back. It stays in git history; --purge erases it there too.")
 
 
-def _purge(workspace: "Workspace", name: str, yes: bool) -> None:
+def _purge(memory: "Memory", name: str, yes: bool) -> None:
     from dotmem.operations import purge
-    from dotmem.recall.search import search
 
-    note_id = purge.find_id(workspace, name)
-    if entry := workspace.catalog.get(note_id):
-        say_entry(entry)
-    if not confirmed(f"Erase {note_id} from every commit, for good?", yes):
-        raise DotmemError("Nothing was purged. Pass --yes to confirm.")
-    lessons = purge.purge(workspace, note_id).lessons
+    with memory.workspace() as workspace:
+        note_id = purge.find_id(workspace, name)
+        entry = workspace.catalog.get(note_id)
+        if entry:
+            say_entry(entry)
+        if not confirmed(f"Erase {note_id} from every commit, for good?", yes):
+            raise DotmemError("Nothing was purged. Pass --yes to confirm.")
+        lessons = purge.purge(workspace, note_id).lessons
     say(f"Purged {note_id} from this machine. `dotmem sync` purges the remote, and other clones when they sync.")
     if lessons:
         say(f"The lessons made from it went too: {', '.join(sorted(lessons))}")
     caveat = "Plain git on a clone that has not synced can still restore the text. If it was a secret, change it."
     say((caveat, "yellow"))
-    similar = search(workspace, entry.title, limit=3) if entry else []
+    similar = memory.search(entry.title, limit=3) if entry else []
     if similar:
         say("These notes are on the same subject, and were kept:")
     for hit in similar:
-        say_entry(hit.entry, "  ")
+        say_entry(hit.note, "  ")

@@ -37,9 +37,9 @@ def command(agents: tuple[str, ...], url: str, here: bool, git_hook: bool) -> No
       dotmem init --from git@example.com:team/shop-memory.git
     """
     from dotmem.agents import git_hook as post_commit
+    from dotmem.doctor.status import search_mode
     from dotmem.operations import setup
-    from dotmem.operations.reading import open_workspace
-    from dotmem.operations.status import search_mode
+    from dotmem.recall.workspace import open_workspace
     from dotmem.worker.main import fetch_model
 
     names = list(dict.fromkeys("claude-code" if name == "claude" else name for name in agents if name != "none"))
@@ -48,10 +48,10 @@ def command(agents: tuple[str, ...], url: str, here: bool, git_hook: bool) -> No
     changes += [line for plan in plans for line in plan.carry_out()]
     changes += post_commit.install(project.checkout()) if git_hook else []
     say_changes(changes or ["Nothing to change"])
-    with open_workspace(project) as workspace, progress() as workspace.progress:
+    with open_workspace(project) as workspace, progress() as workspace.index.progress:
         with suppress(DotmemError):
             fetch_model(workspace, progress=True)
-        workspace.index()
+        workspace.index.update()
         mode, detail = search_mode(workspace.settings.embedding_model)
     if mode != "hybrid":
         say(("Search runs on keywords: ", "yellow"), detail)

@@ -23,8 +23,8 @@ def command(types: tuple[str, ...], files: tuple[str, ...], since: str, until: s
       dotmem log --since 7d
       dotmem log --type decision --file shop/db.py
     """
+    from dotmem.cache.filters import Filters
     from dotmem.operations.log import journal
-    from dotmem.recall.search import Filters
 
     with workspace_here() as workspace:
         commits = journal(workspace, Filters(types=types, files=files, since=since, until=until), limit)

@@ -13,7 +13,7 @@ import click
 from dotmem.text import one_line, printable
 
 if TYPE_CHECKING:
-    from dotmem.cache.catalog import Entry
+    from dotmem.notes.note import Note
 
 Piece = str | tuple[str, str]  # text, or text and its style
 _TYPE_COLOURS = {"lesson": "magenta", "decision": "blue", "bugfix": "red", "feature": "green", "discovery": "cyan"}
@@ -47,7 +47,7 @@ def type_piece(name: str) -> Piece:
     return f"{one_line(name, 20):9}", _TYPE_COLOURS.get(name, "")
 
 
-def say_entry(entry: "Entry", lead: str = "") -> None:
+def say_entry(entry: "Note", lead: str = "") -> None:
     from dotmem.recall.present import marks
 
     head: list[Piece] = [(entry.id, "yellow"), (f"  {entry.created[:10]}  ", "dim"), type_piece(entry.type)]
@@ -55,7 +55,7 @@ def say_entry(entry: "Entry", lead: str = "") -> None:
     say(lead, *head, f" {one_line(entry.title, 140)}", *tail)
 
 
-def say_entries(entries: "list[Entry]", if_none: str, *, as_json: bool) -> None:
+def say_entries(entries: "list[Note]", if_none: str, *, as_json: bool) -> None:
     from dotmem.recall import present
 
     if as_json:

@@ -15,4 +15,4 @@ def command() -> None:
     """
     with workspace_here() as workspace:
         workspace.rebuild()
-        say(f"Indexed {count(workspace.catalog.column('SELECT count(*) FROM notes')[0], 'note')}.")
+        say(f"Indexed {count(len(workspace.catalog.ids()), 'note')}.")

@@ -2,7 +2,7 @@ import sys
 
 import click
 
-from dotmem.commands.common import json_option, list_option, workspace_here
+from dotmem.commands.common import json_option, list_option, memory_here
 from dotmem.commands.output import say, say_entry, say_json
 from dotmem.text import decode
 
@@ -36,13 +36,15 @@ def command(
       dotmem remember "DECISION: queues move to Postgres" --supersedes m7k2
     """
     from dotmem.notes.note import MAX_BYTES
-    from dotmem.operations.save import Request, save
+    from dotmem.operations.save import Request
     from dotmem.recall.present import as_json as described
 
     words = decode(sys.stdin.buffer.read(4 * MAX_BYTES + 4)) if text == ("-",) else " ".join(text)
     request = Request(words, title, kind, concepts, files, supersedes, pinned=pinned, by_person=True)
-    with workspace_here() as workspace:
-        entry, _ = save(workspace, request, warn=lambda warning: say(warning, err=True))
+    with memory_here() as memory:
+        entry, _, warning = memory.save(request)
+    if warning:
+        say(warning, err=True)
     if as_json:
         say_json(described(entry))
     else:

@@ -1,8 +1,8 @@
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from dotmem.commands.common import filter_options, json_option, list_option, workspace_here
+from dotmem.commands.common import filter_options, json_option, list_option, memory_here
 from dotmem.commands.output import say, say_entry, say_json
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def command(
     all_projects: bool,
     explain: bool,
     as_json: bool,
-    **narrowing: object,
+    **filters: Any,
 ) -> None:
     """Find notes by a question, keywords, a path or an error.
 
@@ -43,17 +43,16 @@ def command(
       dotmem search LESSON supabase
       dotmem search --type decision --since 30d
     """
-    from dotmem.operations import reading
-    from dotmem.recall.search import Filters, search
+    from dotmem.api import search_everywhere
 
-    text, filters = " ".join(query), Filters(**narrowing)  # type: ignore[arg-type]
+    text = " ".join(query)
     if all_projects and as_of:
         raise click.UsageError("--as-of works on one project at a time.")
     if all_projects:
-        hits = reading.search_everywhere(text, filters, limit, offset, order)
+        hits = search_everywhere(text, limit=limit, offset=offset, order=order, **filters)
     else:
-        with workspace_here() as now, reading.as_of(now, as_of) as workspace:
-            hits = search(workspace, text, filters, limit=limit, offset=offset, order=order)
+        with memory_here() as memory:
+            hits = memory.search(text, limit=limit, offset=offset, order=order, as_of=as_of, **filters)
     if as_json:
         say_json([_as_json(hit, explain) for hit in hits])
         return
@@ -66,16 +65,16 @@ def command(
 def _as_json(hit: "Hit", explain: bool) -> dict[str, object]:
     from dotmem.recall.present import as_json
 
-    values = as_json(hit.entry) | {"score": round(hit.score, 4)}
+    values = as_json(hit.note) | {"text": hit.text, "score": round(hit.score, 4)}
     if explain:
-        values["signals"] = hit.signals
+        values["signals"] = dict(hit.signals)
     if hit.project:
         values["project"] = hit.project
     return values
 
 
 def _say_hit(hit: "Hit", explain: bool) -> None:
-    say_entry(hit.entry)
+    say_entry(hit.note)
     if hit.project:
         say((f"           in {hit.project}", "dim"))
     if explain and hit.signals:

@@ -1,6 +1,6 @@
 import click
 
-from dotmem.commands.common import json_option, workspace_here
+from dotmem.commands.common import json_option, memory_here
 from dotmem.commands.output import say, say_json
 
 
@@ -15,17 +15,16 @@ def command(ids: tuple[str, ...], as_json: bool) -> None:
       dotmem show m7k2 x3fa
     """
     from dotmem.recall import present
-    from dotmem.recall.search import fetch
 
-    with workspace_here() as workspace:
-        notes = fetch(workspace, list(ids))
+    with memory_here() as memory:
+        notes = [memory.get(name) for name in ids]
     if as_json:
-        say_json([entry.extra | present.as_json(entry) | {"body": body} for entry, body in notes])
+        say_json([{**note.extra, **present.as_json(note), "body": note.body} for note in notes])
         return
-    for place, (entry, body) in enumerate(notes):
-        title, *details = present.whole(entry, "").split("\n")
+    for place, note in enumerate(notes):
+        title, *details = present.whole(note._replace(body="")).split("\n")
         say("\n" if place else "", (title.removeprefix("## "), "bold"))
-        for line in (*details, f"file: .memory/{entry.summary_path or entry.path}"):
+        for line in (*details, f"file: .memory/{note.summary_path or note.path}"):
             say((line, "red" if line.startswith("[") else "dim"))
-        if body:
-            say(f"\n{body}")
+        if note.body:
+            say(f"\n{note.body}")

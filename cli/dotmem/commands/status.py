@@ -14,7 +14,7 @@ def command(as_json: bool) -> None:
     Example:
       dotmem status --json
     """
-    from dotmem.operations.status import status
+    from dotmem.doctor.status import status
 
     with workspace_here() as workspace:
         state = status(workspace)

@@ -1,6 +1,6 @@
 import click
 
-from dotmem.commands.common import json_option, workspace_here
+from dotmem.commands.common import json_option, memory_here
 from dotmem.commands.output import say, say_entry, say_json
 
 
@@ -19,10 +19,9 @@ def command(anchors: tuple[str, ...], query: str, before: int, after: int, as_js
       dotmem timeline --query "pool leak" --before 5
     """
     from dotmem.recall.present import as_json as described
-    from dotmem.recall.search import timeline
 
-    with workspace_here() as workspace:
-        entries, marked = timeline(workspace, list(anchors), query, before, after)
+    with memory_here() as memory:
+        entries, marked = memory.timeline(*anchors, query=query, before=before, after=after)
     if as_json:
         say_json([described(entry) | {"anchor": entry.id in marked} for entry in entries])
         return

@@ -35,4 +35,4 @@ def command(agents: tuple[str, ...], one_project: bool, yes: bool) -> None:
     if confirmed("Also delete its waiting events, local mirror, log and cache?", yes):
         say_changes(setup.delete_private_data(project))
     else:
-        say(f"Kept {project.data}. `dotmem uninstall --project --yes` deletes it.")
+        say(f"Kept {project.state.data}. `dotmem uninstall --project --yes` deletes it.")

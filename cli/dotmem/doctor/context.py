@@ -45,7 +45,7 @@ class CheckContext:
 
     @property
     def repo(self) -> Repo:
-        return Repo(self.project)
+        return Repo(self.project.store)
 
     @cached_property
     def workspace(self) -> Workspace:
@@ -53,7 +53,7 @@ class CheckContext:
 
     def is_held(self, lock: str) -> bool:
         try:
-            with locks.acquire(self.project.data, lock, 0):
+            with locks.acquire(self.project.state.data, lock, 0):
                 return False
         except BusyError:
             return True

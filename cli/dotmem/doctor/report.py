@@ -12,7 +12,6 @@ from typing import Any
 from dotmem import __version__, settings
 from dotmem.doctor.context import Finding
 from dotmem.errors import DotmemError
-from dotmem.project import health
 from dotmem.project import registry as projects
 from dotmem.project.registry import Project
 
@@ -51,7 +50,7 @@ def _failures(project: Project | None) -> dict[str, int]:
     """The log names files, so only the type and place of each bug is taken from it."""
     lines = []
     with suppress(OSError):
-        lines = Path(health.log_path(project)).read_text("utf-8", "replace").splitlines() if project else []
+        lines = Path(project.state.log).read_text("utf-8", "replace").splitlines() if project else []
     return dict(Counter(bug[1] if (bug := _BUG.search(line)) else "expected failures" for line in lines))
 
 

@@ -28,8 +28,8 @@ REMOTE_SECONDS = 20
 
 def store(context: CheckContext) -> Iterator[Finding]:
     try:
-        layout.check_format(context.project.store)
-        yield Finding("ok", "turned on", [context.project.store])
+        layout.check_format(context.project.store.path)
+        yield Finding("ok", "turned on", [context.project.store.path])
     except FormatError as error:
         yield Finding("problem", "written by a newer dotmem", [str(error)])
     except NoStoreError as error:
@@ -75,7 +75,7 @@ def stale_locks(context: CheckContext) -> Iterator[Finding]:
     elif context.is_held("store"):
         yield Finding("ok", "a dotmem process is writing")
     else:
-        with locks.acquire(context.project.data, "store", 10), locks.among_writers(str(git_dir), 10):
+        with locks.acquire(context.project.state.data, "store", 10), locks.among_writers(str(git_dir), 10):
             found = {lock: lock.stat().st_mtime for lock in (*git_dir.glob("*.lock"), *git_dir.glob("refs/**/*.lock"))}
             crashed = locks.holder(str(git_dir)) == "a dead dotmem"
         yield _judge_locks(context, found, crashed)
@@ -95,12 +95,12 @@ def _judge_locks(context: CheckContext, found: dict[Path, float], crashed: bool)
 
 
 def _clear_our_lock(context: CheckContext) -> None:
-    with locks.acquire(context.project.data, "store", 10), locks.git_lock(context.repo.git.git_dir, 1):
+    with locks.acquire(context.project.state.data, "store", 10), locks.git_lock(context.repo.git.git_dir, 1):
         pass
 
 
 def ignore_rules(context: CheckContext) -> Iterator[Finding]:
-    root, store = context.project.root, context.project.store
+    root, store = context.project.root, context.project.store.path
     missing = [f"{file} lacks {rule}" for file, rule in ignore.missing(root).items()]
     lines_for_npm = (layout.read(store, ".npmignore") or b"").splitlines()
     npm = b"*" not in lines_for_npm
@@ -128,7 +128,7 @@ def mirror(context: CheckContext) -> Iterator[Finding]:
     git, copy = context.repo.git, context.repo.mirror
 
     def repair(action: Callable[[Git], object]) -> None:
-        with locks.acquire(context.project.data, "store", 10):
+        with locks.acquire(context.project.state.data, "store", 10):
             action(git)
 
     if not copy.exists():
@@ -153,7 +153,7 @@ def lost_notes(context: CheckContext) -> Iterator[Finding]:
 
 
 def remote(context: CheckContext) -> Iterator[Finding]:
-    origin = remote_of(context.project)
+    origin = remote_of(context.project.store)
     git, url = origin.git, without_password(origin.url())
     if not url:
         yield Finding("ok", "none, so memory is only on this machine")

@@ -1,17 +1,15 @@
 """What the readers of all agents' payloads share. No field is trusted to be there, or to have its usual type."""
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from typing import Any
 
-    Payload = dict[str, Any]
+Payload = dict[str, Any]
 
 _BINARY_FIELDS = ("base64", "data", "blob")
 _BINARY_TYPES = ("image", "audio", "base64")
 _BASE64 = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/=-_\r\n"
 
 
-def table(value: object) -> "Payload":
+def table(value: object) -> Payload:
     return value if isinstance(value, dict) else {}
 
 
@@ -35,7 +33,7 @@ def flatten(value: object, depth: int = 0) -> str:
     return "\n".join(f"{name}: {text}" for name, text in texts if text)
 
 
-def _is_binary(fields: "Payload", name: str) -> bool:
+def _is_binary(fields: Payload, name: str) -> bool:
     """Whether a field holds an image or other encoded bytes. Tools also call their ordinary arguments `data`."""
     value = fields[name]
     if name not in _BINARY_FIELDS or not isinstance(value, str):
@@ -52,7 +50,7 @@ def change(old: object, new: object) -> str:
     return "\n".join([*(f"-{line}" for line in before), *(f"+{line}" for line in after)])
 
 
-def context_reply(payload: "Payload", context: str, notice: str) -> "Payload":
+def context_reply(payload: Payload, context: str, notice: str) -> Payload:
     """Claude Code's form of a hook's answer, which other agents have adopted."""
     reply: Payload = {"systemMessage": notice} if notice else {}
     if context:

@@ -65,8 +65,8 @@ def _needed_output(event: Event) -> str:
 
 
 class Spool:
-    def __init__(self, data_dir: str) -> None:
-        self.folder = os.path.join(data_dir, "spool")
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
 
     def append(self, event: Event) -> int:
         """Returns how many of the session's events are waiting."""

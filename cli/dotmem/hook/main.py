@@ -1,6 +1,6 @@
 """One run of a hook: write the event down, wake the worker if a batch is ready, and say what memory has to say.
 
-After a tool call this usually ends within a few milliseconds, so each branch imports only what it needs.
+After a tool call this usually ends within a few milliseconds, since `imports` loads only the modules that are used.
 """
 
 import os
@@ -14,10 +14,13 @@ from dotmem.events import event as kinds
 from dotmem.events.event import Event
 from dotmem.events.own import is_own
 from dotmem.events.spool import LONG_TURN, Spool
-from dotmem.hook.reminder_files import reminder_names
-from dotmem.project import auto_init
+from dotmem.hook import chatter, reminders, shown_log, siblings, start
+from dotmem.llm import accounts
+from dotmem.project import auto_init, health
 from dotmem.project import registry as projects
 from dotmem.project.registry import Project
+from dotmem.project.reminder_files import reminder_names
+from dotmem.project.wake import wake_worker
 from dotmem.settings import Settings
 
 MAX_PAYLOAD = 32_000_000
@@ -63,8 +66,6 @@ def main(arguments: list[str], installation: Installation = PACKAGE) -> None:
         else:
             notice = _first_use(started_in or event.cwd, event, installation)
     except Exception as error:
-        from dotmem.project import health
-
         expected = isinstance(error, ImportError) and not installation.complete  # recall waits for it; capture is done
         if not expected and (project := project or projects.find(os.getcwd())):
             message = health.record(project, "A hook failed", error)
@@ -99,23 +100,14 @@ def _first_use(folder: str, event: Event, installation: Installation) -> str:
         _capture(project, event, installation)
     if event.kind != kinds.START:
         return ""
-    from dotmem.project import health
-
-    notice = health.take_notice(project) or f"auto_init is on, so this project gets a memory in {project.store}."
-    wake_worker(project, installation)
+    notice = health.take_notice(project) or f"auto_init is on, so this project gets a memory in {project.store.path}."
+    wake_worker(project, installation.command)
     return notice
-
-
-def wake_worker(project: Project, installation: Installation = PACKAGE) -> None:
-    job = "autoinit" if auto_init.is_pending(project) else "work"
-    processes.detach(installation.command("-C", project.root, job))
 
 
 def handle(project: Project, event: Event, installation: Installation = PACKAGE) -> tuple[str, str]:
     """Returns text for the model, and a line for the user."""
     if event.kind in (kinds.START, kinds.PROMPT, kinds.ANSWER):
-        from dotmem.llm import accounts
-
         accounts.record(project, event)
     try:
         config = settings.load(project.key)
@@ -123,14 +115,9 @@ def handle(project: Project, event: Event, installation: Installation = PACKAGE)
         _capture(project, event, installation)
         raise
     if event.kind in (kinds.START, kinds.SUBAGENT_START):
-        from dotmem.cache.witness import Witness
-
-        witness = Witness(project)  # at work during the next import, which takes about as long
-        from dotmem.hook.start import start_session
-
-        context, notice, has_work = start_session(project, config, event, witness)
+        context, notice, has_work = start.start_session(project, config, event)
         if has_work:
-            wake_worker(project, installation)
+            wake_worker(project, installation.command)
         return context, notice
     if is_own(event):
         return "", ""
@@ -145,8 +132,6 @@ def _capture(project: Project, event: Event, installation: Installation) -> None
     if _stays_in(project, event):
         _spool(project, event, installation)
         return
-    from dotmem.hook import siblings
-
     for owner, share in siblings.route(project, event):
         if owner.key == project.key or _records(owner):
             _spool(owner, share, installation)
@@ -173,44 +158,23 @@ def _records(project: Project) -> bool:
 
 def _spool(project: Project, event: Event, installation: Installation) -> None:
     branch, commit = project.checkout().head(seconds=0.5)
-    waiting = Spool(project.data).append(event.replace(folder=project.here, branch=branch, commit=commit))
+    waiting = Spool(project.state.spool).append(event.replace(folder=project.here, branch=branch, commit=commit))
     if event.kind in kinds.BOUNDARIES or waiting % LONG_TURN == 0:
-        wake_worker(project, installation)
+        wake_worker(project, installation.command)
 
 
 def _remind(project: Project, config: Settings, event: Event) -> str:
-    if event.kind == kinds.PROMPT:
-        from dotmem.hook.chatter import is_chatter
-
-        if is_chatter(event.text):
-            return ""
+    if event.kind == kinds.PROMPT and chatter.is_chatter(event.text):
+        return ""
     failed = event.action == kinds.RUN and event.failed
     names = reminder_names(project, _touched(project, event)) if event.kind == kinds.TOOL else []
     if not (names or failed or event.kind == kinds.PROMPT):
         return ""
-    from dotmem.hook.shown_log import ShownLog
-
-    told = ShownLog(project, event)
-    names = [name for name in names if name not in told.touched]
+    shown = shown_log.ShownLog(project, event)
+    names = [name for name in names if name not in shown.touched]
     if not (names or failed or event.kind == kinds.PROMPT):
         return ""
-    import sqlite3
-
-    from dotmem.cache import catalog as catalogs
-    from dotmem.cache.catalog import Catalog
-    from dotmem.hook import reminders
-
-    try:
-        catalog = Catalog(project, config, create=False, timeout=0.5)
-        if event.kind == kinds.PROMPT:
-            return reminders.at_prompt(catalog, event, told)
-        familiar = reminders.at_failure(catalog, event, told) if failed else ""
-        return familiar or (reminders.at_files(catalog, event, told, names) if names else "")
-    except sqlite3.Error as error:
-        if not catalogs.is_damage(error) and catalogs.explain(project, error) is error:
-            raise
-        # The next search or session start rebuilds a damaged catalog, or says why it cannot be used.
-        return ""
+    return reminders.remind(project, config, event, shown, names)
 
 
 def _touched(project: Project, event: Event) -> list[str]:

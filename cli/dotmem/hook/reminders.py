@@ -1,89 +1,107 @@
 """Just-in-time recall: a few lines at a prompt, at a familiar error, or on first touching a file.
 
-It reads the last index and never rebuilds one. Only the notes about to be shown are checked against their files.
+It reads the last catalog and never rebuilds one. Only the notes about to be shown are checked against their files.
 """
 
-import os
-
-from dotmem.cache.catalog import Catalog, Entry
-from dotmem.cache.outline import CURRENT
+from dotmem.cache import records, search_index
+from dotmem.cache.catalog import Catalog
+from dotmem.cache.database import CacheError
+from dotmem.events import event as kinds
 from dotmem.events.event import Event
+from dotmem.hook import prompt_recall
 from dotmem.hook.shown_log import ShownLog
+from dotmem.notes import failures
+from dotmem.notes.note import Note
+from dotmem.project import secrets
+from dotmem.project.registry import Project
 from dotmem.recall import present
 from dotmem.recall.staleness import mark_stale
+from dotmem.settings import Settings
 from dotmem.store import layout
 from dotmem.text import one_line, tokens
 
-MOST = 3
+LIMIT = 3  # notes in one reminder
 
 
-def at_prompt(catalog: Catalog, event: Event, told: ShownLog) -> str:
-    from dotmem.cache.documents import documents
-    from dotmem.hook.prompt_recall import match_prompt
-
-    model = catalog.settings.embedding_model
-    matches = match_prompt(catalog.engine_folder(), model, event.text, lambda keys: documents(catalog, keys))
-    found = catalog.by_keys([match.key for match in matches])
-    entries = [_current(catalog, found[match.key]) for match in matches if match.key in found]
-    notes = [entry for entry in entries if entry.type not in ("session", "summary")]
-    return _remind(catalog, told, "These may bear on the request:", _from_elsewhere(notes, event, told))
-
-
-def at_failure(catalog: Catalog, event: Event, told: ShownLog) -> str:
-    from dotmem.notes.failures import signatures
-
-    seen = "n.key IN (SELECT key FROM tags WHERE kind = 'error' AND instr(value, ?))"
-    where, order = f"{seen} AND {CURRENT}", "n.type = 'lesson' DESC, n.type = 'bugfix' DESC, n.created DESC"
-    entries = [
-        entry for text in signatures(event.output) for entry in catalog.select(where, text, order=order, limit=2)
-    ]
-    return _remind(catalog, told, "This error has been seen before:", entries[:2])
+def remind(project: Project, settings: Settings, event: Event, shown: ShownLog, files: list[str]) -> str:
+    """Return a reminder for an event, or nothing. `files` are those that it touched and that have notes."""
+    reminder = _Reminder(project, settings, event, shown)
+    try:
+        if event.kind == kinds.PROMPT:
+            return reminder.at_prompt()
+        text = reminder.at_failure() if event.action == kinds.RUN and event.failed else ""
+        if files and not text:
+            text = reminder.at_files(files)
+        return text
+    except CacheError:  # the next search or session start rebuilds the catalog, or says why it cannot
+        return ""
 
 
-def at_files(catalog: Catalog, event: Event, told: ShownLog, names: list[str]) -> str:
-    entries = [entry for name in names for entry in catalog.tagged("guards", name, CURRENT, limit=20)]
-    entries.sort(key=lambda entry: (not entry.pinned, entry.type != "lesson"))
-    text = _remind(catalog, told, f"About {one_line(names[0], 120)}:", _from_elsewhere(entries, event, told))
-    told.add("touched", dict.fromkeys(names, 0))  # last, so that a hook that fails leaves the file for the next
-    return text
+class _Reminder:
+    def __init__(self, project: Project, settings: Settings, event: Event, shown: ShownLog) -> None:
+        self.project = project
+        self.settings = settings
+        self.event = event
+        self.shown = shown
+        self.rules = secrets.Rules(project, settings)
+        self.catalog = Catalog(project.store, self.rules, timeout=0.5, read_only=True)
+
+    def at_prompt(self) -> str:
+        index = search_index.SearchIndex(self.catalog, self.settings.embedding_model)
+        matches = prompt_recall.match_prompt(
+            index.folder(), self.settings.embedding_model, self.event.text, index.documents
+        )
+        found = self.catalog.by_keys([match.key for match in matches])
+        notes = [
+            [found[match.key], *self.catalog.successors(found[match.key])][-1]
+            for match in matches
+            if match.key in found
+        ]
+        notes = [note for note in notes if note.type not in ("session", "summary")]
+        return self._text("These may bear on the request:", self._out_of_view(notes))
+
+    def at_failure(self) -> str:
+        notes = []
+        for signature in failures.signatures(self.event.output):
+            notes += self.catalog.with_error(signature, limit=2)
+        return self._text("This error has been seen before:", notes[:2])
+
+    def at_files(self, files: list[str]) -> str:
+        notes = [note for file in files for note in self.catalog.reminders_for(file, limit=20)]
+        notes.sort(key=lambda note: (not note.pinned, note.type != "lesson"))
+        text = self._text(f"About {one_line(files[0], 120)}:", self._out_of_view(notes))
+        self.shown.add("touched", dict.fromkeys(files, 0))  # last, so that a hook that fails leaves them for the next
+        return text
+
+    def _out_of_view(self, notes: list[Note]) -> list[Note]:
+        """Leave out the session's own notes. Until it is compacted, it still has that work in view."""
+        if self.shown.compacted or self.event.subagent:
+            return notes
+        return [note for note in notes if note.session != self.event.session]
+
+    def _as_on_disk(self, note: Note) -> Note | None:
+        """Return the note as its file is now, or None if a person has removed it."""
+        store = self.catalog.store
+        if note.aged:
+            return note if note.id.encode() in (store.read(note.summary_path) or b"") else None
+        if layout.stamp(store.file(note.path)) == note.stamp:
+            return note
+        data = store.read(note.path)
+        if not data:
+            return None
+        edited = records.described(records.parse_redacted(self.rules.redactor(), data, note.path))
+        return edited._replace(id=note.id, created=edited.created or note.created)
+
+    def _text(self, heading: str, candidates: list[Note]) -> str:
+        """Return the first few candidates that the session has not been told of, as far as its budget allows."""
+        new = {note.id: note for note in candidates if note.id not in self.shown.reminded and not note.superseded_by}
+        notes = [note for note in map(self._as_on_disk, list(new.values())[:LIMIT]) if note]
+        texts = {note.id: _describe(note) for note in mark_stale(self.project, notes, seconds=0.2)}
+        # Each is charged for the frame, since any one of them may be the only one that fits.
+        costs = {note_id: tokens(present.framed(f"{heading}\n{text}")) for note_id, text in texts.items()}
+        granted = [texts[note_id] for note_id in self.shown.claim(costs)]
+        return present.framed("\n".join([heading, *granted])) if granted else ""
 
 
-def _current(catalog: Catalog, entry: Entry) -> Entry:
-    """The note that now stands in this one's place."""
-    for _ in range(10):
-        if not (entry.superseded_by and (newer := catalog.get(entry.superseded_by))):
-            break
-        entry = newer
-    return entry
-
-
-def _from_elsewhere(entries: list[Entry], event: Event, told: ShownLog) -> list[Entry]:
-    """Until it is compacted, a session still has its own work in view."""
-    return [entry for entry in entries if told.compacted or event.subagent or entry.session != event.session]
-
-
-def _rechecked(catalog: Catalog, entry: Entry) -> Entry | None:
-    store = catalog.project.store
-    if entry.aged:
-        return entry if entry.id.encode() in (layout.read(store, entry.summary_path) or b"") else None
-    if layout.stamp(os.path.join(store, entry.path)) == entry.stamp:
-        return entry
-    if not (data := layout.read(store, entry.path)):
-        return None
-    from dotmem.cache.ingest import parse_redacted, record
-    from dotmem.project.secrets import redactor_for
-
-    note = parse_redacted(redactor_for(catalog.project, catalog.settings), data, entry.path)
-    return Entry({"created": entry.created, **record(note), "id": entry.id})
-
-
-def _remind(catalog: Catalog, told: ShownLog, heading: str, candidates: list[Entry]) -> str:
-    unique = {entry.id: entry for entry in candidates if entry.id not in told.reminded and not entry.superseded_by}
-    entries = [fresh for entry in list(unique.values())[:MOST] if (fresh := _rechecked(catalog, entry))]
-    texts = {
-        entry.id: "\n".join([f"- {present.index_line(entry, width=240)}", *(f"  {fact}" for fact in entry.gist)])
-        for entry in mark_stale(catalog.project, entries, seconds=0.2)
-    }
-    # Each is charged for the frame, since any one of them may be the only one that fits.
-    granted = told.claim({note_id: tokens(present.framed(f"{heading}\n{text}")) for note_id, text in texts.items()})
-    return present.framed("\n".join([heading, *(texts[note_id] for note_id in granted)])) if granted else ""
+def _describe(note: Note) -> str:
+    return "\n".join([f"- {present.index_line(note, width=240)}", *(f"  {fact}" for fact in note.gist)])

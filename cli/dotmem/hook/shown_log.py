@@ -10,15 +10,11 @@ from dotmem.project.registry import Project
 BUDGET = 1500  # tokens of reminders between compactions
 
 
-def folder_of(project: Project) -> str:
-    return os.path.join(project.data, "told")
-
-
 class ShownLog:
     """A subagent has a context of its own, and so a record of its own. A line is: kind, name, tokens, writer."""
 
     def __init__(self, project: Project, event: Event) -> None:
-        self.path = os.path.join(folder_of(project), safe_name(f"{event.session}-{event.subagent}"))
+        self.path = os.path.join(project.state.shown, safe_name(f"{event.session}-{event.subagent}"))
         self.me = os.urandom(4).hex()
         self._load()
 

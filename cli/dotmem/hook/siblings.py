@@ -71,7 +71,7 @@ def _divide_edit(project: Project, event: Event) -> list[tuple[Project, Event]]:
 def _open_turn(project: Project, session: str) -> list[str]:
     """Return the session's spool files since its last turn ended. Another session's start does not end one."""
     turn: list[str] = []
-    for path in Spool(project.data).waiting(spool.safe_name(session)):
+    for path in Spool(project.state.spool).waiting(spool.safe_name(session)):
         if spool.kind_of(path) not in kinds.BOUNDARIES:
             turn.append(path)
         elif spool.kind_of(path) != kinds.CHECKPOINT:

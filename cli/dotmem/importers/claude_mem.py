@@ -39,7 +39,7 @@ def recognises(path: Path) -> bool:
 
 def read(path: Path, job: Job) -> Iterator[Record]:
     if files.head(path).startswith(SQLITE):
-        tables = claude_mem_tables.from_database(path, job.project.cache)
+        tables = claude_mem_tables.from_database(path, job.project.state.cache)
     else:
         tables = claude_mem_tables.from_export(path)
     observations, summaries, roots = _of_project(tables, job)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from dotmem.cache.catalog import Catalog
-from dotmem.cache.ingest import to_note
+from dotmem.cache.filters import Filters
 from dotmem.errors import InputError
 from dotmem.importers import files
 from dotmem.importers.source import Job, Record
@@ -47,9 +47,8 @@ def _record(origin: str, row: dict[str, Any]) -> Record:
 
 def export(catalog: Catalog) -> Iterator[str]:
     """Every note, aged ones too, oldest first."""
-    for entry in catalog.select("NOT (n.aged AND n.type = 'summary')", order="n.created, n.id"):
-        note = to_note(catalog, entry)
+    for note in catalog.matching(Filters(), oldest=True):
         row = {name: value for name, value in note.frontmatter().items() if name not in ("digest", "by_person")}
-        row |= {"body": note.body, **({"by_person": True} if entry.by_person else {})}
+        row |= {"body": note.body, **({"by_person": True} if note.by_person else {})}
         line = json.dumps(row, ensure_ascii=False)
         yield line.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")  # some readers end a line at these

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 
-from dotmem.cache.catalog import Entry
 from dotmem.importers.source import ALREADY_THERE, Job, Record, reworded
 from dotmem.llm import budget
 from dotmem.llm.client import Model
 from dotmem.llm.fallback import ModelOrRules
 from dotmem.notes import dates, session
-from dotmem.notes.note import derived_id
+from dotmem.notes.note import Note, derived_id
 from dotmem.observe import observer, to_notes
 from dotmem.observe.batch import Batch, Draft
 from dotmem.project import health
@@ -45,12 +44,12 @@ class TranscriptObserver:
         self._models = ModelOrRules(lambda: model, self._tell_of_failure)
         self._written: set[tuple[str, str]] = set()
         # A past session may supersede only these. The decisions already in memory may be newer than it is.
-        self._decisions: list[Entry] = []
+        self._decisions: list[Note] = []
 
     def write_up(self, batches: list[Batch]) -> Iterator[Record]:
         """Yield the observations of one session, and then its summary if that has changed."""
         first = batches[0].new[0]
-        held = self._workspace.read(lambda catalog: to_notes.session_note(catalog, first.session), quick=True)
+        held = to_notes.session_note(self._workspace.catalog, first.session)
         summary = before = session.parse(held.body if held else "")
         concepts = list(held.concepts) if held else []
         for batch in batches:
@@ -72,7 +71,7 @@ class TranscriptObserver:
     def _new_drafts(self, drafts: list[Draft]) -> list[Draft]:
         unwritten = [draft for draft in drafts if (draft.title, draft.body) not in self._written]
         self._written.update((draft.title, draft.body) for draft in drafts)
-        new = self._workspace.read(lambda _: to_notes.new_drafts(self._workspace, unwritten), quick=True)
+        new = to_notes.new_drafts(self._workspace, unwritten)
         self._job.left_out[ALREADY_THERE] += len(drafts) - len(new)
         return new
 
@@ -80,7 +79,7 @@ class TranscriptObserver:
         opening = batch.new[0]  # A fork has another session id, but the same events.
         identity = ("transcript", str(opening.time), opening.text[:200], str(number))
         if draft.type == "decision":
-            self._decisions.append(Entry({"id": derived_id(*identity), "type": draft.type, "title": draft.title}))
+            self._decisions.append(Note(derived_id(*identity), draft.type, draft.title))
         fields = to_notes.observation_fields(self._job.project, batch, draft)
         fields["created"] = dates.iso(batch.last.time)
         fields["extra"] |= _mark(batch)

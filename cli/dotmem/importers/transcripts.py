@@ -107,7 +107,7 @@ def _unwritten(chosen: list[tuple[Transcript, str]], workspace: Workspace, job: 
     for number, (transcript, folder) in enumerate(chosen, 1):
         if number % 10 == 0:
             job.tell(f"{number:,} of {len(chosen):,} sessions")
-        held = workspace.refresh(quick=True).select("n.session = ? AND n.session != ''", transcript.session)
+        held = workspace.catalog.of_session(transcript.session)
         marks = [entry.extra.get(MARK) for entry in held]
         if safe_name(transcript.session) in captured or not all(isinstance(mark, int) for mark in marks):
             job.left_out[_ALREADY_THERE] += 1
@@ -132,8 +132,8 @@ def _key(event: Event) -> tuple[float, str]:
 
 def _captured(project: Project) -> set[str]:
     """Return the sessions that hooks captured. History is asked, so that one whose notes were deleted stays away."""
-    written = Git.of(project.store).text("log", "--format=%(trailers:key=Session,valueonly)")
-    return {*map(safe_name, written.split()), *Spool(project.data).sessions()}
+    written = Git.of(project.store.path).text("log", "--format=%(trailers:key=Session,valueonly)")
+    return {*map(safe_name, written.split()), *Spool(project.state.spool).sessions()}
 
 
 def _finished_events(transcript: Transcript, folder: str, job: Job) -> list[Event]:

@@ -39,10 +39,6 @@ class Origin:
         self.automatic = automatic
 
 
-def folder_of(project: Project) -> str:
-    return os.path.join(project.data, "routes")
-
-
 def record(project: Project, event: Event) -> None:
     """Notes the route of the session whose hook is running.
 
@@ -66,11 +62,11 @@ def record(project: Project, event: Event) -> None:
         "api_key": _digest_of(project, KEY, TOKEN),
     }
     for name in names:
-        path = os.path.join(folder_of(project), name)
+        path = os.path.join(project.state.routes, name)
         try:
             folders.write_state(path, state)
         except OSError:  # the hook has more to do, and an earlier record must not stand in for this one
-            if os.access(folder_of(project), os.W_OK):
+            if os.access(project.state.routes, os.W_OK):
                 folders.remove(path)
 
 
@@ -125,7 +121,7 @@ def _route_outside_a_session() -> Route:
 
 def _recorded(origin: Origin, latest: str) -> dict[str, object]:
     name = latest if origin.session is None else safe_name(origin.session)
-    return folders.read_state(os.path.join(folder_of(origin.project), name))
+    return folders.read_state(os.path.join(origin.project.state.routes, name))
 
 
 def _digest_of(project: Project, *names: str) -> str:

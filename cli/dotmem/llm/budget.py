@@ -4,13 +4,12 @@ A call is charged its estimate before it starts, so calls made at once cannot ov
 stays paid for.
 """
 
-import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, Literal, NamedTuple
 
-from dotmem import folders
+from dotmem import folders, paths
 from dotmem.llm.errors import BudgetError
 
 Purpose = Literal["observe", "upkeep"]
@@ -84,7 +83,7 @@ def _today() -> str:
 
 
 def _path() -> str:
-    return os.path.join(folders.data_dir(), "budget.json")
+    return paths.budget()
 
 
 def _read() -> dict[str, Any]:

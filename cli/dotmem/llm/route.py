@@ -5,12 +5,10 @@ Hooks import this module, so it keeps to the standard library's quickest parts.
 
 import os
 from _blake2 import blake2b  # hashlib would load OpenSSL at every prompt
+from typing import Any
+from urllib import parse
 
 from dotmem import quickjson
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 KEY = "ANTHROPIC_API_KEY"
 TOKEN = "ANTHROPIC_AUTH_TOKEN"
@@ -95,12 +93,10 @@ def digest(salt: str, *parts: object) -> str:
 
 def host(url: str) -> str:
     """The host and port alone, since the rest of a URL can hold a credential."""
-    from urllib.parse import urlsplit
-
     if not url:
         return "Anthropic"
     try:
-        return urlsplit(url).netloc.rpartition("@")[2] or "an invalid URL"
+        return parse.urlsplit(url).netloc.rpartition("@")[2] or "an invalid URL"
     except ValueError:
         return "an invalid URL"
 
@@ -119,7 +115,7 @@ def uses_cloud(environment: dict[str, str]) -> bool:
     return any(name.startswith("CLAUDE_CODE_USE_") and _is_true(value) for name, value in environment.items())
 
 
-def read_settings(path: str) -> "dict[str, Any]":
+def read_settings(path: str) -> dict[str, Any]:
     """One of Claude Code's JSON files. Like Claude Code, this passes over one that is missing or damaged."""
     try:
         with open(path, "rb") as file:
@@ -128,20 +124,20 @@ def read_settings(path: str) -> "dict[str, Any]":
         return {}
 
 
-def project_settings(folder: str) -> "list[dict[str, Any]]":
+def project_settings(folder: str) -> list[dict[str, Any]]:
     return [read_settings(os.path.join(folder, ".claude", name)) for name in ("settings.json", "settings.local.json")]
 
 
-def variables_of(settings: "dict[str, Any]") -> dict[str, str]:
+def variables_of(settings: dict[str, Any]) -> dict[str, str]:
     variables = _table(settings.get("env"))
     return {name: value if isinstance(value, str) else quickjson.dumps(value) for name, value in variables.items()}
 
 
-def commands_of(layers: "list[dict[str, Any]]") -> dict[str, str]:
+def commands_of(layers: list[dict[str, Any]]) -> dict[str, str]:
     return {name: layer[name] for layer in layers for name in _COMMANDS if isinstance(layer.get(name), str)}
 
 
-def _table(value: object) -> "dict[str, Any]":
+def _table(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 

@@ -9,10 +9,10 @@ from mcp.server.stdio import stdio_server
 from pydantic import ValidationError
 
 from dotmem import __version__, folders
+from dotmem.api import Memories
 from dotmem.errors import DotmemError, InputError
 from dotmem.mcp import access
 from dotmem.mcp.tools import TOOLS, schema
-from dotmem.operations.keeper import Keeper
 from dotmem.project import health
 from mcp import types
 
@@ -20,17 +20,18 @@ from mcp import types
 class Session:
     def __init__(self, cwd: str) -> None:
         self.cwd = cwd
-        self.keeper = Keeper()
+        self.memories = Memories()
 
     def call(self, name: str, arguments: dict[str, Any]) -> tuple[str, bool]:
-        """The answer, and whether it is an error."""
+        """Return the answer, and whether it is an error."""
         try:
             if name not in TOOLS:
                 raise InputError(f"There is no such tool. There are: {', '.join(TOOLS)}.")
             tool = TOOLS[name].model_validate({key: value for key, value in arguments.items() if value is not None})
             find = access.to_read if tool.reads_only else access.to_write
-            with self.keeper.lend(find(self.cwd, tool.project)) as workspace:
-                return tool.run(workspace, os.environ.get("CLAUDE_CODE_SESSION_ID", "")), False
+            memory = self.memories.of(find(self.cwd, tool.project))
+            with memory.workspace():
+                return tool.run(memory, os.environ.get("CLAUDE_CODE_SESSION_ID", "")), False
         except ValidationError as error:
             return "; ".join(f"{'.'.join(map(str, item['loc']))}: {item['msg']}" for item in error.errors()), True
         except (DotmemError, OSError) as error:
@@ -77,4 +78,4 @@ def serve(cwd: str) -> None:
     try:
         anyio.run(run)
     finally:
-        session.keeper.close()
+        session.memories.close()

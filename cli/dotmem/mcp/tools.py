@@ -4,13 +4,13 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from dotmem.api import Memory
 from dotmem.errors import NotFoundError
+from dotmem.operations.save import Request
 from dotmem.recall import present
-from dotmem.recall.search import Filters, fetch, search, timeline
-from dotmem.recall.workspace import Workspace
 from dotmem.text import clip
 
-MOST_CHARACTERS = 60_000  # in one answer; clients refuse much more
+MAX_CHARACTERS = 60_000  # in one answer; clients refuse much more
 _NOTHING = "Memory holds nothing on that."
 
 
@@ -29,7 +29,7 @@ class Tool(BaseModel):
     reads_only: ClassVar[bool] = True
     project: str = ""
 
-    def run(self, workspace: Workspace, session: str) -> str:
+    def run(self, memory: Memory, session: str) -> str:
         raise NotImplementedError
 
 
@@ -57,23 +57,24 @@ class Search(Tool):
     orderBy: Literal["relevance", "date_desc", "date_asc"] = "relevance"
     project: str = Field("", description="Another project's folder, if the user allows it")
 
-    def run(self, workspace: Workspace, session: str) -> str:
+    def run(self, memory: Memory, session: str) -> str:
         kinds = {"sessions": "session", "prompts": "session", "observations": ""}
-        types = tuple(filter(None, (kinds.get(name, name) for name in (*self.type, *self.obs_type))))
-        other_than = "session" if self.type == ["observations"] else ""
-        filters = Filters(
-            types,
-            tuple(self.concept),
-            tuple(self.file),
-            self.dateStart,
-            self.dateEnd,
-            self.session,
-            self.branch,
-            other_than,
+        types = [kinds.get(name, name) for name in (*self.type, *self.obs_type)]
+        hits = memory.search(
+            self.query,
+            types=[name for name in types if name],
+            except_types=["session"] if self.type == ["observations"] else [],
+            concepts=self.concept,
+            files=self.file,
+            since=self.dateStart,
+            until=self.dateEnd,
+            session=self.session,
+            branch=self.branch,
+            limit=self.limit,
+            offset=self.offset,
+            order={"date_desc": "newest", "date_asc": "oldest"}.get(self.orderBy, "relevance"),
         )
-        order = {"date_desc": "newest", "date_asc": "oldest"}.get(self.orderBy, "relevance")
-        hits = search(workspace, self.query, filters, limit=self.limit, offset=self.offset, order=order)
-        return present.framed("\n".join(present.index_line(hit.entry) for hit in hits)) if hits else _NOTHING
+        return present.framed("\n".join(present.index_line(hit.note) for hit in hits)) if hits else _NOTHING
 
 
 class Timeline(Tool):
@@ -85,9 +86,9 @@ class Timeline(Tool):
     depth_before: Depth = 3
     depth_after: Depth = 3
 
-    def run(self, workspace: Workspace, session: str) -> str:
+    def run(self, memory: Memory, session: str) -> str:
         names = [*_words(self.anchor), *self.ids]
-        entries, anchors = timeline(workspace, names, self.query, self.depth_before, self.depth_after)
+        entries, anchors = memory.timeline(*names, query=self.query, before=self.depth_before, after=self.depth_after)
         lines = (("* " if entry.id in anchors else "") + present.index_line(entry) for entry in entries[:400])
         return present.framed("\n".join(lines)) if entries else _NOTHING
 
@@ -97,13 +98,11 @@ class GetObservations(Tool):
 
     ids: Words
 
-    def run(self, workspace: Workspace, session: str) -> str:
+    def run(self, memory: Memory, session: str) -> str:
         texts, missing = [], []
         for name in self.ids:
             try:
-                texts += [
-                    clip(present.whole(*note), MOST_CHARACTERS // len(self.ids)) for note in fetch(workspace, [name])
-                ]
+                texts.append(clip(present.whole(memory.get(name)), MAX_CHARACTERS // len(self.ids)))
             except NotFoundError as error:
                 missing.append(str(error))
         if not texts:
@@ -122,16 +121,14 @@ class SaveObservation(WritingTool):
     supersedes: Words = Field([], description="Ids of notes that this one reverses")
     evidence: Words = Field([], description="Commit hashes or note ids")
 
-    def run(self, workspace: Workspace, session: str) -> str:
-        from dotmem.operations.save import Request, save
-
-        warnings: list[str] = []
-        request = Request(**self.model_dump(exclude={"project"}), session=session)
-        entry, new = save(workspace, request, warn=warnings.append)
-        if entry.disputes:
-            warnings.append(f"{', '.join(entry.disputes)} is a person's, so it is only flagged. Tell the user.")
-        said = f"Saved as {entry.id} ({entry.type})." if new else f"Memory already holds this, as {entry.id}."
-        return " ".join([said, *warnings])
+    def run(self, memory: Memory, session: str) -> str:
+        note, is_new, warning = memory.save(Request(**self.model_dump(exclude={"project"}), session=session))
+        said = [f"Saved as {note.id} ({note.type})." if is_new else f"Memory already holds this, as {note.id}."]
+        if warning:
+            said.append(warning)
+        if note.disputes:
+            said.append(f"{', '.join(note.disputes)} is a person's, so it is only flagged. Tell the user.")
+        return " ".join(said)
 
 
 class Forget(WritingTool):
@@ -139,10 +136,8 @@ class Forget(WritingTool):
 
     id: Text
 
-    def run(self, workspace: Workspace, session: str) -> str:
-        from dotmem.operations.forget import forget
-
-        return f"Forgot {forget(workspace, self.id, by_person=False).entry.id}."
+    def run(self, memory: Memory, session: str) -> str:
+        return f"Forgot {memory.forget(self.id, by_person=False).note.id}."
 
 
 TOOLS: dict[str, type[Tool]] = {

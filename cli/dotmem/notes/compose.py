@@ -1,7 +1,6 @@
 """The one way to a new note: through the privacy gate, into its stored form, and signed."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from dotmem.errors import InputError
@@ -39,16 +38,15 @@ def compose(
     data = format.render(note).encode()
     if len(data) > MAX_BYTES - 100:
         raise InputError(f"A note may take {MAX_BYTES:,} bytes, and this one takes {len(data):,}. Split it.")
-    note = format.parse(
-        redactor.redact(format.to_text(data)), note.path
-    )  # a key and its value can make a secret together
+    # A key and its value can make a secret together, so the whole file is redacted once more.
+    note = format.parse(redactor.redact(format.to_text(data)), note.path)
     return note if by_person else note.signed()
 
 
 def revise(redactor: Redactor, note: Note, **changes: Any) -> Note:
     """One of dotmem's own notes with some fields changed, in the same file."""
     values = {name: getattr(note, name) for name in (*FIELDS, "body", "extra") if name != "digest"}
-    return replace(compose(redactor, **{**values, **changes}), path=note.path)
+    return compose(redactor, **{**values, **changes})._replace(path=note.path)
 
 
 def _key(key: str) -> str:

@@ -136,7 +136,8 @@ def _completed(values: dict[str, Any], body: str, extra: Mapping[str, Any], path
     if not values.get("created") and (day := re.search(r"\d{4}-\d\d-\d\d", PurePosixPath(path).name)):
         with suppress(ValueError):
             values["created"] = dates.parse(day[0])
-    return Note(**values, body=body, extra=dict(extra), path=path, problem=problem)
+    note = Note(**values, body=body, extra=dict(extra), path=path, problem=problem)
+    return note._replace(by_person=not note.is_signed())
 
 
 def _titled(body: str, path: str, *, whole: bool) -> tuple[str, str]:

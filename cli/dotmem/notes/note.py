@@ -6,8 +6,11 @@ import os
 import re
 import sys
 import unicodedata
-from dataclasses import dataclass, field, fields, replace
-from typing import Any
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from dotmem.text import tokens
 
 OBSERVATION_TYPES = ("decision", "bugfix", "feature", "refactor", "discovery", "change")
 TYPES = (*OBSERVATION_TYPES, "lesson", "session", "summary")
@@ -18,10 +21,13 @@ _SYMBOLS = _LETTERS + "23456789"
 ID = r"[A-Za-z][A-Za-z0-9_-]{0,63}"
 
 
-@dataclass(frozen=True)
-class Note:
-    """The fields up to `digest` are its frontmatter, in this order. Times are UTC, as `2026-12-30T14:02:11Z`."""
+class Note(NamedTuple):
+    """One note, whether it was just composed, parsed from a file or read from the catalog.
 
+    Times are UTC, as `2026-12-30T14:02:11Z`.
+    """
+
+    # Its frontmatter, in the order in which it is written.
     id: str
     type: str
     title: str
@@ -44,34 +50,60 @@ class Note:
     commit: str = ""
     author: str = ""
     digest: str = ""
+
+    # The rest of its file.
     body: str = ""
-    extra: dict[str, Any] = field(default_factory=dict)  # other keys, kept as they are
+    extra: Mapping[str, Any] = MappingProxyType({})  # other keys, kept as they are
     path: str = ""
     problem: str = ""  # why its file could not be fully understood
+    by_person: bool = True  # whether a person wrote it, or changed it after dotmem did
+
+    # What the catalog adds. These are never written to a file.
+    key: int = 0  # names this version of the note in the search index
+    stamp: int = 0  # of its file, when that was read
+    aged: bool = False  # whether a summary has replaced its file
+    summary: str = ""  # the id of that summary
+    summary_path: str = ""
+    superseded_by: str = ""
+    disputed_by: str = ""
+    gist: tuple[str, ...] = ()  # its first facts, or a session's next steps
+    identifiers: tuple[str, ...] = ()  # those in its text, for a note without `symbols`
+    stale: str = ""  # why the code no longer bears it out; see `recall.staleness`
 
     @property
-    def by_person(self) -> bool:
-        return not self.digest or self.digest != self._content_digest()
+    def text(self) -> str:
+        return f"{self.title}\n{self.body}".strip()
+
+    @property
+    def tokens(self) -> int:
+        """About what it costs an agent to read the whole note."""
+        return tokens(self.title + self.body) + 30
+
+    def is_signed(self) -> bool:
+        """Return True if the digest matches, which means that the note is as dotmem wrote it."""
+        return bool(self.digest) and self.digest == self._content_digest()
 
     def signed(self) -> "Note":
-        """Marked as dotmem's own, until anyone changes what it says."""
-        return replace(self, digest=self._content_digest())
+        """Return the note marked as dotmem's own, which it stays until anyone changes what it says."""
+        return self._replace(digest=self._content_digest(), by_person=False)
 
     def placed(self) -> "Note":
-        return self if self.path else replace(self, path=_path_for(self))
+        """Return the note with a path, if it has none yet."""
+        return self if self.path else self._replace(path=_path_for(self))
 
     def frontmatter(self) -> dict[str, Any]:
-        known = {name: value for name in FIELDS if (value := getattr(self, name))}
+        known = {name: getattr(self, name) for name in FIELDS if getattr(self, name)}
         return {**known, **self.extra}
 
     def _content_digest(self) -> str:
-        """Blind to pinning, and to what editors change by themselves: spacing, line ends, key order, normal form."""
+        """Ignore pinning, and what editors change by themselves: spacing, line ends, key order and normal form."""
         content = {name: value for name, value in self.frontmatter().items() if name not in ("digest", "pinned")}
         text = json.dumps([content, self.body.split()], sort_keys=True, ensure_ascii=False)
         return hashlib.sha256(unicodedata.normalize("NFC", text).encode(errors="replace")).hexdigest()[:12]
 
 
-FIELDS = {spec.name: spec.default for spec in fields(Note) if spec.name not in ("body", "extra", "path", "problem")}
+# Each field of the frontmatter, with its default.
+FIELDS = {name: Note._field_defaults.get(name, "") for name in Note._fields[: Note._fields.index("body")]}
 
 
 def is_id(text: str) -> bool:
@@ -79,7 +111,7 @@ def is_id(text: str) -> bool:
 
 
 def derived_id(*parts: str) -> str:
-    """The same on every machine, for notes that must not be doubled."""
+    """Return an id that is the same on every machine, for notes that must not be doubled."""
     text = unicodedata.normalize("NFC", "\0".join(parts))
     first, *rest = hashlib.sha256(text.encode(errors="replace")).digest()[:9]
     return _LETTERS[first % len(_LETTERS)] + "".join(_SYMBOLS[byte % len(_SYMBOLS)] for byte in rest)
@@ -90,9 +122,10 @@ def new_id() -> str:
 
 
 def slug(text: str, limit: int = 48) -> str:
-    """Words for a file name, in any script, within `limit` bytes."""
+    """Return words for a file name, in any script, within `limit` bytes."""
     plain = re.sub(r"[\u0300-\u036f'’]", "", unicodedata.normalize("NFKD", text[:400].lower()))
-    plain = plain.encode(encoding := sys.getfilesystemencoding(), "ignore").decode(encoding)
+    encoding = sys.getfilesystemencoding()
+    plain = plain.encode(encoding, "ignore").decode(encoding)
     words = "-".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", plain)))
     if len(words.encode()) > limit:
         words = words.encode()[: limit + 1].decode(errors="ignore")
@@ -101,11 +134,15 @@ def slug(text: str, limit: int = 48) -> str:
 
 
 def _path_for(note: Note) -> str:
-    """Every name ends in the id, so that two machines never choose the same one for different notes."""
+    """Return where a new note goes. Every name ends in the id, so that two machines never choose the same one."""
     month, day, words = note.created[:7], note.created[:10], slug(note.title)
-    folder, parts = {
-        "lesson": ("lessons", [words]),
-        "session": (f"sessions/{month}", [day]),  # its title changes as it goes on
-        "summary": (f"summaries/{month[:4]}", [slug(note.period) or day, slug(note.subject) or words]),
-    }.get(note.type, (f"observations/{month}", [day, words]))
-    return f"{folder}/{'-'.join(part for part in (*parts, note.id) if part)}.md"
+    if note.type == "lesson":
+        folder, parts = "lessons", [words]
+    elif note.type == "session":
+        folder, parts = f"sessions/{month}", [day]  # its title changes as it goes on
+    elif note.type == "summary":
+        folder, parts = f"summaries/{month[:4]}", [slug(note.period) or day, slug(note.subject) or words]
+    else:
+        folder, parts = f"observations/{month}", [day, words]
+    name = "-".join(part for part in (*parts, note.id) if part)
+    return f"{folder}/{name}.md"

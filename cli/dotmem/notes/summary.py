@@ -1,7 +1,6 @@
 """A summary's body: headed lists whose lines cite the notes that they came from."""
 
 from collections.abc import Callable, Collection
-from dataclasses import replace
 
 from dotmem.notes import format, markdown
 from dotmem.notes.mentions import cited
@@ -42,8 +41,7 @@ def render(*parts: Sections) -> str:
 
 def combined(first: Note, second: Note) -> Note:
     """Two of dotmem's summaries of one subject and period, as one in the first's place."""
-    return replace(
-        first,
+    return first._replace(
         created=max(first.created, second.created),
         sources=format.unique(first.sources + second.sources),
         body=render(parse(first.body), parse(second.body)),
@@ -85,4 +83,4 @@ def _with_text(note: Note, removed: Collection[str], text: str) -> bytes | None:
         return format.set_field(text.encode(), "sources", sources)
     if not sources:
         return None
-    return format.render(replace(note, sources=sources, body=render(parse(text))).signed()).encode()
+    return format.render(note._replace(sources=sources, body=render(parse(text))).signed()).encode()

@@ -121,18 +121,14 @@ def _shortened(event: Event) -> Event:
     return event.replace(text=clip(event.text, 1500), output=clip(event.output, output_limit))
 
 
-def carry_folder(project: Project) -> str:
-    return os.path.join(project.data, "carried")
-
-
 def carry_path(project: Project, session: str) -> str:
-    return os.path.join(carry_folder(project), session)
+    return os.path.join(project.state.carried, session)
 
 
 def redactor_with_seen_secrets(project: Project, settings: Settings) -> Redactor:
     """Return a redactor that also removes the secrets of recent sessions, which an agent may repeat in a commit."""
     redactor = redactor_for(project, settings)
-    paths = [carry_path(project, session) for session in folders.list_dir(carry_folder(project))]
+    paths = [carry_path(project, session) for session in folders.list_dir(project.state.carried)]
     for path in sorted(paths, key=stamp)[-_RECENT_SESSIONS:]:
         with suppress(TypeError, ValueError):
             redactor.extra_passes.append(SeenSecrets(redactor, folders.read_state(path).get("echoes", ())).remove)

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from dotmem.cache.catalog import Entry
 from dotmem.cache.index.terms import terms
+from dotmem.notes.note import Note
 from dotmem.observe import prose
 
 _DECIDED = re.compile(
@@ -36,7 +36,7 @@ def stated(text: str, *, by_user: bool) -> list[str]:
     return [each for each in found if not (_SUPPOSED.search(each) or _POINTS_AWAY.search(each))][:3]
 
 
-def reversed_by(decision: str, known: Sequence[Entry]) -> list[str]:
+def reversed_by(decision: str, known: Sequence[Note]) -> list[str]:
     """The ids of decisions for the option that this one turns down, and for the same purpose."""
     if not (option := _rejected(decision)):
         return []

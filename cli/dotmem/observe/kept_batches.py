@@ -14,20 +14,16 @@ from dotmem.observe.batch import Batch, WriteUp
 from dotmem.project.registry import Project
 
 
-def folder_of(project: Project) -> str:
-    return os.path.join(project.data, "failed")
-
-
 def path_for(project: Project, session: str, first_event: str) -> str:
     """Return where to keep a batch. It is named for its first spool file, so a crash cannot keep it twice."""
-    return os.path.join(folder_of(project), session, os.path.basename(first_event) + ".json")
+    return os.path.join(project.state.failed_batches, session, os.path.basename(first_event) + ".json")
 
 
 def kept(project: Project) -> list[str]:
     """Return the path of every kept batch, each session's in the order in which they were kept."""
     paths = []
-    for session in folders.list_dir(folder_of(project)):
-        folder = os.path.join(folder_of(project), session)
+    for session in folders.list_dir(project.state.failed_batches):
+        folder = os.path.join(project.state.failed_batches, session)
         paths += [os.path.join(folder, name) for name in folders.list_dir(folder)]
     return sorted(paths, key=lambda path: folders.read_state(path).get("number", 0))
 

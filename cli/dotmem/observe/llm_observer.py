@@ -7,11 +7,11 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator
 
 from dotmem import folders
-from dotmem.cache.catalog import Entry
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
 from dotmem.llm.client import Model
 from dotmem.notes.failures import signature
+from dotmem.notes.note import Note
 from dotmem.notes.session import MAX_ITEMS, SessionSummary
 from dotmem.observe import shell
 from dotmem.observe.batch import Batch, Draft, WriteUp
@@ -49,7 +49,7 @@ class ObserverAnswer(BaseModel):
     session: SessionAnswer
 
 
-def observe(model: Model, batch: Batch, so_far: SessionSummary, known: Sequence[Entry]) -> WriteUp:
+def observe(model: Model, batch: Batch, so_far: SessionSummary, known: Sequence[Note]) -> WriteUp:
     """Return what a model makes of a batch. Raise ModelError if it gives no valid answer."""
     known = known[-MAX_KNOWN_NOTES:]
     question = {
@@ -118,7 +118,7 @@ def _fitted(events: list[Event]) -> list[dict[str, Any]]:
     return shown
 
 
-def _checked(item: Observation, seen: str, known: Sequence[Entry]) -> Draft:
+def _checked(item: Observation, seen: str, known: Sequence[Note]) -> Draft:
     """Return a draft without what the model invented: files that no event names, and notes it was not shown."""
     files = [path for path in item.files if path and path in seen and not path.startswith(("/", "~", ".."))]
     return Draft(

@@ -3,20 +3,18 @@
 import re
 from difflib import SequenceMatcher
 
-from dotmem.cache.catalog import Entry
 from dotmem.cache.index.terms import terms
 from dotmem.notes import provenance
+from dotmem.notes.note import Note
 from dotmem.recall.workspace import Workspace
 
 # Small words that turn a claim around. Search ignores several of them.
 _DECISIVE = re.compile(r"(?i)\b(?:no|not|never|without|avoid|before|after|until|unless|only)\b|n['’]t\b|\d+|[不没]")
 
 
-def related(workspace: Workspace, text: str, limit: int = 6, types: tuple[str, ...] = ()) -> list[Entry]:
-    """The current notes nearest to a text. Call it from inside `memory.read`."""
-    matches = workspace.rank(text, limit=5 * limit)
-    found = workspace.catalog.by_keys([match.key for match in matches])
-    entries = (found[match.key] for match in matches if match.key in found)
+def related(workspace: Workspace, text: str, limit: int = 6, types: tuple[str, ...] = ()) -> list[Note]:
+    """Return the current notes nearest to a text."""
+    entries = (note for note, _ in workspace.index.rank(text, limit=5 * limit))
     wanted = (
         entry for entry in entries if (entry.type in types if types else entry.type not in ("session", "summary"))
     )
@@ -40,12 +38,12 @@ def same_claim(title: str, other: str) -> bool:
     return not reordered and all(edit[0] != "replace" for edit in edits) and len(differing) <= len(ours) // 4
 
 
-def already_known(workspace: Workspace, title: str, body: str, types: tuple[str, ...] = ()) -> Entry | None:
+def already_known(workspace: Workspace, title: str, body: str, types: tuple[str, ...] = ()) -> Note | None:
     """A note that makes the same claim and has nearly all of the same detail."""
     own_lines = [line for line in body.splitlines() if not provenance.is_provenance(line)]
     detail = set(terms("\n".join(own_lines)))
     for entry in related(workspace, title, 10, types):
-        missing = detail - set(terms(f"{entry.title}\n{workspace.catalog.body(entry)}"))
+        missing = detail - set(terms(f"{entry.title}\n{entry.body}"))
         if same_claim(title, entry.title) and len(missing) <= len(detail) // 4:
             return entry
     return None

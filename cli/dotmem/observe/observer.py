@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
-from dotmem.cache.catalog import Entry
 from dotmem.llm.client import Model
 from dotmem.llm.fallback import ModelOrRules
+from dotmem.notes.note import Note
 from dotmem.notes.session import SessionSummary
 from dotmem.observe import rules
 from dotmem.observe.batch import Batch, WriteUp
 
 
-def write_up(batch: Batch, so_far: SessionSummary, known: Sequence[Entry], models: ModelOrRules | None) -> WriteUp:
+def write_up(batch: Batch, so_far: SessionSummary, known: Sequence[Note], models: ModelOrRules | None) -> WriteUp:
     """Return the observations in a batch, and the session's summary with the batch added to `so_far`.
 
     Every turn of every session, live or imported, passes here fully redacted, as `batch.new`. A batch that fails

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
-from dotmem.cache.catalog import Entry
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
 from dotmem.notes import mentions, provenance
+from dotmem.notes.note import Note
 from dotmem.notes.session import SessionSummary
 from dotmem.observe import decisions, prose, session_summary, shell
 from dotmem.observe.batch import Batch, Draft, WriteUp
@@ -21,7 +21,7 @@ _GENERIC = frozenset(
 )
 
 
-def observe(batch: Batch, so_far: SessionSummary, known: Sequence[Entry] = ()) -> WriteUp:
+def observe(batch: Batch, so_far: SessionSummary, known: Sequence[Note] = ()) -> WriteUp:
     runs = failures(batch.events)
     units = divide(batch, runs)
     drafts = [draft for unit in units if (draft := _work(unit) or _finding(unit))]
@@ -105,7 +105,7 @@ def _setup_fix(fix: Failure) -> Draft:
     return Draft("bugfix", one_line(title, 140), fix.facts(), concepts=["tooling"], attempts=fix.attempts)
 
 
-def _decisions(batch: Batch, known: Sequence[Entry], drafts: list[Draft]) -> Iterator[Draft]:
+def _decisions(batch: Batch, known: Sequence[Note], drafts: list[Draft]) -> Iterator[Draft]:
     for event in (event for event in batch.new if event.kind in (kinds.PROMPT, kinds.ANSWER)):
         stated = decisions.stated(event.text, by_user=event.kind == kinds.PROMPT)
         for sentence in stated:

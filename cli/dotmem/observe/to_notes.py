@@ -9,8 +9,7 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from dotmem.cache.catalog import Catalog, Entry
-from dotmem.cache.ingest import to_note
+from dotmem.cache.catalog import Catalog
 from dotmem.events import event as kinds
 from dotmem.notes import dates, mentions, session
 from dotmem.notes.compose import compose, revise
@@ -20,27 +19,23 @@ from dotmem.observe import novelty, shell
 from dotmem.observe.batch import Batch, Draft, WriteUp
 from dotmem.privacy.redactor import Redactor
 from dotmem.project.registry import Project
-from dotmem.recall.staleness import has_word, read_source
+from dotmem.project.source import has_word, read_source
 from dotmem.recall.workspace import Workspace
 from dotmem.text import one_line
 
 
 def session_note(catalog: Catalog, session_id: str) -> Note | None:
     """Return the note that sums up a session. If a person has edited or deleted it, the session gets a new one."""
-    entries = catalog.select("n.session = ? AND n.session != '' AND +n.type = 'session' AND NOT +n.aged", session_id)
-    return next((to_note(catalog, entry) for entry in entries if not entry.by_person), None)
+    notes = catalog.of_session(session_id)
+    return next((note for note in notes if note.type == "session" and not (note.aged or note.by_person)), None)
 
 
-def background(workspace: Workspace, batch: Batch) -> tuple[SessionSummary, list[Entry]]:
+def background(workspace: Workspace, batch: Batch) -> tuple[SessionSummary, list[Note]]:
     """Return the session's summary so far, and the notes that are nearest to what was said in the batch."""
     said = [event.text[:600] for event in batch.new if event.kind in (kinds.PROMPT, kinds.ANSWER)]
-
-    def look_up(catalog: Catalog) -> tuple[SessionSummary, list[Entry]]:
-        note = session_note(catalog, batch.last.session)
-        nearest = {entry.id: entry for text in said[-4:] for entry in novelty.related(workspace, text, 4)}
-        return session.parse(note.body if note else ""), list(nearest.values())[-8:]
-
-    return workspace.read(look_up, quick=True)
+    nearest = {note.id: note for text in said[-4:] for note in novelty.related(workspace, text, 4)}
+    current = session_note(workspace.catalog, batch.last.session)
+    return session.parse(current.body if current else ""), list(nearest.values())[-8:]
 
 
 def new_drafts(workspace: Workspace, drafts: list[Draft]) -> list[Draft]:
@@ -96,7 +91,7 @@ def symbols_in(project: Project, files: Sequence[str], text: str) -> list[str]:
     return [name for name in named if any(has_word(source, name) for source in sources)][:8]
 
 
-def replacing(entries: Sequence[Entry], *, by_person: bool) -> dict[str, Any]:
+def replacing(entries: Sequence[Note], *, by_person: bool) -> dict[str, Any]:
     """Return the `supersedes` and `disputes` fields of a note that means to replace these.
 
     Only a person supersedes what a person wrote or pinned. A model can only say that it disagrees.
@@ -142,16 +137,17 @@ def now_committed(catalog: Catalog, redactor: Redactor, batch: Batch) -> list[No
     if not new:
         return []
 
-    def commit_of(entry: Entry) -> str:
+    def commit_of(entry: Note) -> str:
         work = " ".join([entry.title, *entry.files])
         return max(new, key=lambda sha: shell.shared_terms(new[sha], work))[:12]
 
     waiting = batch.events[max(earlier.values(), default=0) : batch.start]
     edited = {path for event in waiting if event.action == kinds.EDIT for path in event.paths}
-    own = "n.session = ? AND n.session != '' AND +n.type IN ('bugfix', 'feature', 'refactor', 'change') AND NOT +n.aged"
+    changes = ("bugfix", "feature", "refactor", "change")
+    own = [entry for entry in catalog.of_session(batch.last.session) if entry.type in changes and not entry.aged]
     return [
-        revise(redactor, to_note(catalog, entry), commit=commit_of(entry))
-        for entry in catalog.select(own, batch.last.session)
+        revise(redactor, entry, commit=commit_of(entry))
+        for entry in own
         if edited.intersection(entry.files) and entry.commit[:7] not in earlier and not entry.by_person
     ]
 

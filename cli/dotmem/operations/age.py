@@ -3,9 +3,11 @@
 import time
 from functools import partial
 
+from dotmem.cache.catalog import Catalog
 from dotmem.llm import client as models
 from dotmem.llm.fallback import ModelOrRules
 from dotmem.notes import dates
+from dotmem.notes.note import Note
 from dotmem.notes.summary import Sections
 from dotmem.project import health
 from dotmem.project.schedule import DAY
@@ -47,9 +49,7 @@ def _condense(
         soon_distilled = not distilled and group.notes[-1].created < distill_cutoff
         if soon_distilled or not condense.lasting(group.notes, distilled):
             return by_rules()
-        return writers.write(
-            lambda model: condense.by_model(model, group.notes, distilled, workspace.catalog.body), by_rules
-        )
+        return writers.write(lambda model: condense.by_model(model, group.notes, distilled), by_rules)
 
     newest_first = [write(group) for group in reversed(groups)]  # The budget goes to the newest.
     return newest_first[::-1]
@@ -59,10 +59,9 @@ def _commit(workspace: Workspace, action: str, groups: list[Group], texts: list[
     with writing(workspace) as writer:
         catalog, change, done = writer.catalog, Change(action, ""), []
         for group, sections in zip(groups, texts, strict=True):
-            current = catalog.by_keys([entry.key for entry in group.leaving])
-            if not all(entry.key in current and not current[entry.key].aged for entry in group.leaving):
+            if not all(_is_unchanged(catalog, entry) for entry in group.leaving):
                 continue  # edited or aged meanwhile
-            note = aging.summary_note(catalog, writer.redactor, group, sections)
+            note = aging.summary_note(writer.redactor, group, sections)
             change.put(note)
             change.files |= {entry.path: None for entry in group.leaving}
             ids = [entry.id for entry in group.leaving]
@@ -76,3 +75,8 @@ def _commit(workspace: Workspace, action: str, groups: list[Group], texts: list[
             change.subject = f"{action.capitalize()} {replaced} from {span} into {count(len(done), 'summary')}"
             writer.commit(change)
         return done
+
+
+def _is_unchanged(catalog: Catalog, note: Note) -> bool:
+    current = catalog.at_path(note.path)
+    return current is not None and current.stamp == note.stamp

@@ -4,30 +4,27 @@ import hashlib
 import os
 import re
 
-from dotmem.cache.catalog import Entry
 from dotmem.errors import BusyError, InputError
 from dotmem.notes import format
-from dotmem.notes.note import MAX_BYTES
+from dotmem.notes.note import MAX_BYTES, Note
 from dotmem.operations import outgoing
 from dotmem.operations.restore import restore_aged
 from dotmem.privacy.redactor import fingerprint
 from dotmem.project import secrets
 from dotmem.recall.workspace import Workspace
-from dotmem.store import layout
 from dotmem.store.change import Change
-from dotmem.store.git import Git
 from dotmem.text import decode
 from dotmem.writing.transaction import Writer, writing
 
 
-def _committable(writer: Writer, name: str) -> Entry:
+def _committable(writer: Writer, name: str) -> Note:
     entry = writer.catalog.resolve(name)
     if entry.path in writer.blocked:
         raise InputError(f"{entry.path} cannot be committed: {writer.blocked[entry.path]}.")
     return entry
 
 
-def _change(action: str, entry: Entry) -> Change:
+def _change(action: str, entry: Note) -> Change:
     line = f"- {entry.type}: {entry.title} [{entry.id}]"
     return Change(action, f"{action.capitalize()}: {entry.title}", [line], by_person=True)
 
@@ -36,16 +33,19 @@ def version_of(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:16]
 
 
-def source(workspace: Workspace, name: str) -> tuple[Entry, str, str]:
-    """A note's file as text, with the version to hand back to `rewrite`."""
-    entry = workspace.read(lambda catalog: catalog.resolve(name))
+def source(workspace: Workspace, name: str) -> tuple[Note, str, str]:
+    """Return a note, its file as text, and the version to hand back to `save_edit`."""
+    if workspace.catalog.has_pending():  # text that was typed into a page has no file yet
+        with writing(workspace):
+            pass
+    entry = workspace.catalog.resolve(name)
     if entry.aged:
         raise InputError(f"{entry.id} was aged into {entry.summary}. `dotmem restore {entry.id}` brings it back first.")
-    data = layout.read(workspace.project.store, entry.path) or b""
+    data = workspace.store.read(entry.path) or b""
     return entry, decode(data), version_of(data)
 
 
-def save_edit(workspace: Workspace, name: str, text: str, version: str) -> Entry:
+def save_edit(workspace: Workspace, name: str, text: str, version: str) -> Note:
     """Replace a note's file, unless it has changed since `version` was read."""
     data = text.encode(errors="replace")
     with writing(workspace) as writer:
@@ -64,7 +64,7 @@ def save_edit(workspace: Workspace, name: str, text: str, version: str) -> Entry
         return writer.catalog.resolve(entry.path)
 
 
-def pin(workspace: Workspace, name: str, pinned: bool = True) -> Entry:
+def pin(workspace: Workspace, name: str, pinned: bool = True) -> Note:
     with writing(workspace) as writer:
         if (entry := _committable(writer, name)).aged:
             entry = restore_aged(writer, entry)
@@ -72,9 +72,7 @@ def pin(workspace: Workspace, name: str, pinned: bool = True) -> Entry:
             raise InputError(f"{entry.path} is left untouched until it can be understood: {entry.problem}.")
         if entry.pinned != pinned:
             change = _change("pin" if pinned else "unpin", entry)
-            change.files[entry.path] = format.set_field(
-                layout.read(writer.project.store, entry.path) or b"", "pinned", pinned
-            )
+            change.files[entry.path] = format.set_field(writer.store.read(entry.path) or b"", "pinned", pinned)
             writer.commit(change)
         return writer.catalog.resolve(entry.id)
 
@@ -83,13 +81,13 @@ def allow(workspace: Workspace, name: str) -> int:
     """Declare that what looks like a secret in a note, a file or a commit is none. Return how many values that was."""
     project = workspace.project
     redactor = secrets.redactor_for(project, workspace.settings)
-    git = Git.of(project.store)
-    data = layout.read(project.store, name.replace(os.sep, "/").rpartition(".memory/")[2])
+    git = workspace.git
+    data = project.store.read(name.replace(os.sep, "/").rpartition(".memory/")[2])
     if data is None and re.fullmatch("[0-9a-f]{7,64}", name) and git.resolve(name):
         leaks = outgoing.find_leaks(git, redactor, secrets.allowed(project), [f"{git.resolve(name)}^!"])
         values = {value for leak in leaks for value in leak.values}
     else:
-        data = data or layout.read(project.store, workspace.read(lambda catalog: catalog.resolve(name)).path)
+        data = data or project.store.read(workspace.catalog.resolve(name).path)
         values = {finding.value for finding in redactor.find(format.to_text(data or b""))}
     if not values:
         raise InputError(f"Nothing in {name} looks like a secret.")

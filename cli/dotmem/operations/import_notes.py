@@ -5,8 +5,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from dotmem.cache.catalog import Entry
-from dotmem.cache.ingest import to_note
 from dotmem.errors import InputError
 from dotmem.importers.registry import importer_for
 from dotmem.importers.source import ALREADY_THERE, Job, Record
@@ -16,7 +14,6 @@ from dotmem.notes.note import Note, derived_id, is_id
 from dotmem.recall.workspace import Workspace
 from dotmem.store import history, layout, locks
 from dotmem.store.change import Change
-from dotmem.store.git import Git
 from dotmem.text import count, one_line, printable
 from dotmem.writing.transaction import writing
 
@@ -31,10 +28,10 @@ class Report:
 
 def import_notes(workspace: Workspace, path: Path, job: Job, *, dry_run: bool = False) -> Report:
     if not dry_run:  # found out now, and not after a model has been paid
-        locks.check_idle(Git.of(workspace.project.store).git_dir)
+        locks.check_idle(workspace.store.git_dir)
     try:
         importer = importer_for(path)
-        if path.is_dir() and path.resolve().is_relative_to(workspace.project.store):
+        if path.is_dir() and path.resolve().is_relative_to(workspace.store.path):
             raise InputError("that is this project's own memory")
         candidates = _composed(workspace, list(importer.read(path, job)), job)
     except (InputError, PermissionError) as error:
@@ -54,7 +51,7 @@ def import_notes(workspace: Workspace, path: Path, job: Job, *, dry_run: bool = 
 
 
 def _composed(workspace: Workspace, records: list[Record], job: Job) -> list[tuple[Note, Record]]:
-    composed, held = [], set(workspace.read(lambda catalog: catalog.column("SELECT id FROM notes")))
+    composed, held = [], workspace.catalog.ids()
     for done, record in enumerate(records, 1):
         try:
             if not record.supplants and derived_id(*record.identity) in held:  # spares a repeat most of its time
@@ -65,8 +62,8 @@ def _composed(workspace: Workspace, records: list[Record], job: Job) -> list[tup
                 job.left_out["empty, or nothing but private text"] += 1
         except (InputError, ValueError) as error:
             raise InputError(f"{record.origin}: {error}") from None
-        if workspace.progress:
-            workspace.progress(done, len(records))
+        if workspace.index.progress:
+            workspace.index.progress(done, len(records))
     return composed
 
 
@@ -90,12 +87,12 @@ class _Sorter:
     """Tells what is new. What was imported before and has since been edited, aged or deleted stays as it is."""
 
     def __init__(self, workspace: Workspace, job: Job, source: str) -> None:
-        project = workspace.project
-        self.catalog = workspace.refresh()
+        store = workspace.store
+        self.catalog = workspace.catalog
         self.report = Report(source, left_out=job.left_out)
         self.new: dict[str, Note] = {}
-        departed = history.removed_notes(Git.of(project.store), project.cache)
-        ledgers = (layout.read_ledger(project.store, ledger) for ledger in (layout.FORGOTTEN, layout.PURGED))
+        departed = history.removed_notes(workspace.git, store.state.removed_notes)
+        ledgers = (store.ledger(ledger) for ledger in (layout.FORGOTTEN, layout.PURGED))
         self.gone = {note_id.lower() for note_id in departed.aged.union(departed.removed, *ledgers)}
 
     def sort(self, candidates: list[tuple[Note, Record]]) -> Report:
@@ -113,10 +110,10 @@ class _Sorter:
         taken = (holder and not self._is_same(holder, note)) or (twin and _content(twin) != _content(note))
         if note.id == derived or not taken:
             return note
-        renamed = replace(note, id=derived, aliases=(*note.aliases, note.id), path="").placed()
+        renamed = note._replace(id=derived, aliases=(*note.aliases, note.id), path="").placed()
         return renamed if note.by_person else renamed.signed()
 
-    def _is_same(self, holder: Entry, note: Note) -> bool:
+    def _is_same(self, holder: Note, note: Note) -> bool:
         if holder.by_person or (holder.type == "session" and note.session and holder.session == note.session):
             return True  # its text has moved on since
         return holder.title == note.title and (holder.created == note.created or _content(note) in self._contents)
@@ -124,11 +121,10 @@ class _Sorter:
     def _place(self, note: Note, record: Record) -> str:
         """Returns why the note is left out, if it is."""
         if holder := self.catalog.get(note.id):
-            held = to_note(self.catalog, holder)
-            if holder.by_person or holder.aged or not (record.supplants and record.supplants(note, held)):
+            if holder.by_person or holder.aged or not (record.supplants and record.supplants(note, holder)):
                 return ALREADY_THERE
-            created = min(held.created, note.created)
-            self.report.updated.append(replace(note, path=held.path, created=created, pinned=held.pinned).signed())
+            created = min(holder.created, note.created)
+            self.report.updated.append(note._replace(path=holder.path, created=created, pinned=holder.pinned).signed())
         elif note.id.lower() in self.gone:
             return "deleted from memory before"
         elif note.id.lower() in self.new or (record.known_by_text and _content(note) in self._contents):
@@ -139,7 +135,7 @@ class _Sorter:
 
     @cached_property
     def _contents(self) -> set[tuple[str, str]]:
-        return {(entry.title, self.catalog.body(entry)) for entry in self.catalog.select("1")}
+        return {(entry.title, entry.body) for entry in self.catalog.everything()}
 
 
 def _content(note: Note) -> tuple[str, str]:

@@ -10,7 +10,6 @@ from dotmem import folders
 from dotmem.notes import format
 from dotmem.notes.mentions import cited
 from dotmem.observe import kept_batches
-from dotmem.observe.batch import carry_folder
 from dotmem.project import registry as projects
 from dotmem.project.registry import Project
 from dotmem.store import history, layout, lineage, set_aside
@@ -23,7 +22,7 @@ MIN_SHARED = 30  # letters. Two notes that share a shorter sentence may only com
 
 def clean_private_files(project: Project, eraser: Eraser) -> None:
     """Take the purged sentences out of waiting events and the log, and keep the rest of them."""
-    carried = [os.path.join(carry_folder(project), name) for name in folders.list_dir(carry_folder(project))]
+    carried = [os.path.join(project.state.carried, name) for name in folders.list_dir(project.state.carried)]
     for path in (*carried, *kept_batches.kept(project)):
         state = folders.read_state(path)
         if state.get("start"):  # these events are what the notes were made from
@@ -34,7 +33,7 @@ def clean_private_files(project: Project, eraser: Eraser) -> None:
             folders.write_state(path, state)
     for file in _private_files(project):
         text = _read(file)
-        if file.is_relative_to(set_aside.folder(project)) or not eraser.may_mention(_unescaped(text)):
+        if file.is_relative_to(set_aside.folder(project.store)) or not eraser.may_mention(_unescaped(text)):
             continue
         try:
             cleaned = json.dumps(_cleaned(json.loads(text), eraser))
@@ -46,8 +45,8 @@ def clean_private_files(project: Project, eraser: Eraser) -> None:
 
 def _private_files(project: Project) -> Iterator[Path]:
     """Not the mirror, whose objects are read through git, nor the journal, which is binary and about to go."""
-    for file in Path(project.data).rglob("*"):
-        if file.is_file() and not file.is_relative_to(project.mirror) and file.name != "journal":
+    for file in Path(project.state.data).rglob("*"):
+        if file.is_file() and not file.is_relative_to(project.state.mirror) and file != Path(project.state.journal):
             yield file
 
 
@@ -86,13 +85,13 @@ def find(project: Project, repositories: Sequence[Git], eraser: Eraser) -> list[
     places = []
     reported: set[str] = set()  # notes that hold the text, and so explain the lines about them elsewhere
     for file in _store_files(project):
-        path = file.relative_to(project.store).as_posix()
+        path = file.relative_to(project.store.path).as_posix()
         data = file.read_bytes()
         if not layout.is_page(path, data) and _holds_text(path, data, eraser, reported):
             places.append(_describe(path, data, reported) or os.fspath(file))
     for git in repositories:
         places += _in_history(git, eraser, reported)
-    own_additions = {set_aside.folder(project, note_id) for note_id in eraser.ids}
+    own_additions = {set_aside.folder(project.store, note_id) for note_id in eraser.ids}
     for file in _private_files(project):
         if file.parent not in own_additions and _holds_text(
             "", _unescaped(_read(file)).encode(errors="replace"), eraser, reported
@@ -106,19 +105,19 @@ def in_other_copies(project: Project, note_id: str, eraser: Eraser) -> list[str]
 
     They are only searched. A copy may be a backup, or have become another project, so the user decides about it.
     """
-    turned_on = {each.data: each for each in projects.all_projects()}
+    turned_on = {each.state.data: each for each in projects.all_projects()}
     places = []
     for data in projects.other_copies(project):
         if data in turned_on:
             copy = turned_on[data]
-            git_dirs = [Git.of(copy.store).git_dir, copy.mirror]
+            git_dirs = [copy.store.git_dir, copy.state.mirror]
             place = f"the copy of this project in {copy.root}: purge the note there too"
         else:
             copy = Project(data, os.path.basename(data))  # it has no store that we know of
-            git_dirs = [copy.mirror]
+            git_dirs = [copy.state.mirror]
             place = f"the mirror of a copy of this project that was deleted or turned off: delete {data}"
-            if os.path.isdir(copy.cache):
-                place += f" and {copy.cache}"
+            if os.path.isdir(copy.state.cache):
+                place += f" and {copy.state.cache}"
         repositories = [Git(git_dir) for git_dir in git_dirs if os.path.isdir(git_dir)]
         try:
             if any(_has_note(git, note_id) for git in repositories) or find(copy, repositories, eraser):
@@ -136,7 +135,7 @@ def _has_note(git: Git, note_id: str) -> bool:
 
 def _store_files(project: Project) -> Iterator[Path]:
     """Ignored files too, such as an editor's backups."""
-    for folder, subfolders, names in os.walk(project.store):
+    for folder, subfolders, names in os.walk(project.store.path):
         subfolders[:] = [name for name in subfolders if name != ".git"]
         files = (Path(folder, name) for name in names)
         yield from (file for file in files if file.is_file() and not file.is_symlink())

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from dotmem.cache.ingest import parse_redacted
+from dotmem.cache.filters import Filters
+from dotmem.cache.records import parse_redacted
 from dotmem.notes import dates
 from dotmem.notes.note import Note
 from dotmem.privacy.redactor import Redactor
 from dotmem.project.secrets import redactor_for
-from dotmem.recall.search import Filters
 from dotmem.recall.workspace import Workspace
 from dotmem.store import history, layout
 from dotmem.store.git import Git
@@ -25,7 +25,7 @@ def journal(workspace: Workspace, filters: Filters, limit: int) -> list[dict[str
 
 
 def _entries(workspace: Workspace, filters: Filters) -> Iterator[dict[str, Any]]:
-    git, redactor = Git.of(workspace.project.store), redactor_for(workspace.project, workspace.settings)
+    git, redactor = workspace.git, redactor_for(workspace.project, workspace.settings)
     since, until = filters.span()
     skipped = 0
     while commits := history.log(git, "HEAD", f"--skip={skipped}", f"--max-count={_PAGE}"):

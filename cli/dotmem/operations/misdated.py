@@ -6,12 +6,12 @@ says where in time it belongs, and the catalog sorts by that. Its dates stay, si
 
 import time
 
-from dotmem.cache.catalog import Catalog, Entry
-from dotmem.cache.ingest import MISDATED, to_note
+from dotmem.cache.catalog import Catalog
+from dotmem.cache.records import MISDATED
 from dotmem.notes import dates, format
 from dotmem.notes.compose import revise
+from dotmem.notes.note import Note
 from dotmem.recall.workspace import Workspace
-from dotmem.store import layout
 from dotmem.store.change import Change
 from dotmem.store.git import Git
 from dotmem.text import count
@@ -23,7 +23,7 @@ LIMIT = 200  # with more notes than this in the future, it is this machine's clo
 
 def mark(workspace: Workspace) -> None:
     """Commit a `misdated` field for each note that is dated in the future and has none for that date."""
-    if not workspace.read(_unmarked, quick=True):
+    if not _unmarked(workspace.catalog):
         return
     with writing(workspace) as writer:
         entries = [entry for entry in _unmarked(writer.catalog) if entry.path not in writer.blocked]
@@ -37,18 +37,17 @@ def _horizon() -> str:
     return dates.iso(time.time() + TOLERANCE)
 
 
-def _unmarked(catalog: Catalog) -> list[Entry]:
-    where = "n.aged = 0 AND n.problem = '' AND (n.created_order > ? OR n.updated_order > ?)"
-    entries = catalog.select(where, _horizon(), _horizon(), limit=LIMIT + 1)
+def _unmarked(catalog: Catalog) -> list[Note]:
+    entries = catalog.dated_after(_horizon(), LIMIT + 1)
     return entries if len(entries) <= LIMIT else []
 
 
-def _marked(writer: Writer, entry: Entry) -> bytes:
+def _marked(writer: Writer, entry: Note) -> bytes:
     future = sorted({stamp for stamp in (entry.created, entry.updated) if stamp > _horizon()})
     marks = [f"{stamp} after {_last_sound_time(writer.git, entry.path, stamp)}" for stamp in future]
     if entry.by_person:
-        return format.set_field(layout.read(writer.project.store, entry.path) or b"", MISDATED, marks)
-    note = revise(writer.redactor, to_note(writer.catalog, entry), extra={**entry.extra, MISDATED: marks})
+        return format.set_field(writer.store.read(entry.path) or b"", MISDATED, marks)
+    note = revise(writer.redactor, entry, extra={**entry.extra, MISDATED: marks})
     return format.render(note).encode()
 
 

@@ -121,5 +121,5 @@ def redact(writer: Writer, theirs: str) -> int:
     for git in purge.repositories(writer):
         rewrite.filter_history(git, replacements, keep=theirs)
     writer.repo.unstage([])
-    writer.take_in()
+    writer.commit_hand_edits()
     return len(leaks)

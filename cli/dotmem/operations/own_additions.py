@@ -17,7 +17,7 @@ from dotmem.writing.transaction import Writer
 
 def set_aside(writer: Writer, found: Lineage, ids: set[str]) -> list[str]:
     """Write the user's additions to private files, and return where those are."""
-    seen_commits = _seen_by_purger(writer.git, ids - layout.read_ledger(writer.project.store, layout.PURGED))
+    seen_commits = _seen_by_purger(writer.git, ids - writer.store.ledger(layout.PURGED))
     versions = found.certain
     mine: list[Note] = []
     theirs: list[Note] = []
@@ -30,13 +30,13 @@ def set_aside(writer: Writer, found: Lineage, ids: set[str]) -> list[str]:
         elif commit.action != "merge":
             theirs += added
     for path in {path for path, _ in versions}.intersection(writer.blocked):  # an edit that could not be committed
-        mine.append(format.read(layout.read(writer.project.store, path) or b"", path))
+        mine.append(format.read(writer.store.read(path) or b"", path))
 
     known = {letters(sentence) for note in theirs for line in _lines(note) for sentence in sentences(line)}
     kept_at = []
     for note in mine if theirs else ():
         if text := _new_text(note, known):
-            kept_at.append(private.keep(writer.project, note.id, "added.md", text.encode()))
+            kept_at.append(private.keep(writer.store, note.id, "added.md", text.encode()))
     kept_at = list(dict.fromkeys(kept_at))
     for file in kept_at:
         health.record(writer.project, "A note that you had added to was purged on another machine", f"see {file}")

@@ -4,14 +4,11 @@ The tombstone is committed first. `scrub` then makes history agree with the tomb
 crash, after a purge on another machine, or after a stale clone has pushed the text back.
 """
 
-import os
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from dotmem import folders
-from dotmem.cache.catalog import Entry
-from dotmem.cache.ingest import to_note
 from dotmem.errors import DotmemError, NotFoundError
 from dotmem.notes import format
 from dotmem.notes.note import Note, derived_id
@@ -41,7 +38,7 @@ def find_id(workspace: Workspace, name: str) -> str:
         try:
             return removed_id(writer, name) or writer.catalog.resolve(name).id
         except NotFoundError:
-            if writer.catalog.tagged("source", name):  # a shallow clone lacks the aged note itself
+            if writer.catalog.summaries_of(name):  # a shallow clone lacks the aged note itself
                 return name
             raise
 
@@ -65,27 +62,22 @@ def repositories(writer: Writer) -> list[Git]:
     return [writer.git, mirror.git] if mirror.exists() else [writer.git]
 
 
-def _checkpoint_path(workspace: Workspace) -> str:
-    """The file that lists the tombstones last acted on, and the commits known to be free of them."""
-    return os.path.join(workspace.project.data, "vetted.json")
-
-
 def finish(workspace: Workspace) -> None:
     """Scrub if there are tombstones that this clone has not yet acted on."""
-    purged = layout.read_ledger(workspace.project.store, layout.PURGED)
-    if purged - set(folders.read_state(_checkpoint_path(workspace)).get("ids", ())):
+    purged = workspace.store.ledger(layout.PURGED)
+    if purged - set(folders.read_state(workspace.store.state.purge_checkpoint).get("ids", ())):
         with writing(workspace) as writer:
             scrub(writer, set())
 
 
 def scrub(writer: Writer, more: set[str], named: str = "") -> Scrubbed:
     """Make every ref free of the purged notes, and of `more`. `named` is the id that a person gave on this machine."""
-    listed = layout.read_ledger(writer.project.store, layout.PURGED)
+    listed = writer.store.ledger(layout.PURGED)
     ids = listed | more
     result = Scrubbed()
     if not ids or (not named and _is_still_clean(writer, ids)):
         return result
-    under_way = os.path.join(writer.project.data, "purging")  # wakes the worker at the next start, after a crash
+    under_way = writer.store.state.purging  # wakes the worker at the next start, after a crash
     surveys = [_survey(git, ids, named) for git in repositories(writer)]
     result.lessons = {lesson for found in surveys for lesson in _trace_derived_lessons(found, ids)}
     ids |= result.lessons
@@ -95,7 +87,7 @@ def scrub(writer: Writer, more: set[str], named: str = "") -> Scrubbed:
     eraser = Eraser(ids)
     if any_versions or ids != listed:
         folders.write_atomic(under_way, "")
-        folders.remove(_checkpoint_path(writer.workspace))
+        folders.remove(writer.store.state.purge_checkpoint)
         if not named:
             result.set_aside = own_additions.set_aside(writer, surveys[0], ids)
         eraser = _commit_tombstones(writer, ids, named, surveys)
@@ -118,7 +110,7 @@ def scrub(writer: Writer, more: set[str], named: str = "") -> Scrubbed:
 
 def _is_still_clean(writer: Writer, ids: set[str]) -> bool:
     """Return True if these tombstones were acted on, and no commit since has brought one of the notes back."""
-    checkpoint = folders.read_state(_checkpoint_path(writer.workspace))
+    checkpoint = folders.read_state(writer.store.state.purge_checkpoint)
     clean = [sha for sha in checkpoint.get("commits", ()) if writer.git.resolve(sha)]
     if ids != set(checkpoint.get("ids", ())) or not clean or _survey(writer.git, ids, "", clean).certain:
         return False
@@ -130,8 +122,8 @@ def _save_checkpoint(writer: Writer) -> None:
     """A shallow clone vouches for no commit, since older ones may yet arrive beneath it."""
     git = writer.git
     commits = [] if git.is_shallow() else git.text("for-each-ref", "--format=%(objectname)").split()
-    ids = sorted(layout.read_ledger(writer.project.store, layout.PURGED))
-    folders.write_state(_checkpoint_path(writer.workspace), {"ids": ids, "commits": commits})
+    ids = sorted(writer.store.ledger(layout.PURGED))
+    folders.write_state(writer.store.state.purge_checkpoint, {"ids": ids, "commits": commits})
 
 
 def _survey(git: Git, ids: set[str], named: str, clean: list[str] | None = None) -> Lineage:
@@ -167,7 +159,7 @@ def _trace_derived_lessons(found: Lineage, ids: set[str]) -> set[str]:
 
 def _commit_tombstones(writer: Writer, ids: set[str], named: str, surveys: list[Lineage]) -> Eraser:
     """Commit the change that takes the notes out of the work tree. It names only their ids."""
-    catalog, store = writer.catalog, writer.project.store
+    catalog, store = writer.catalog, writer.store
     changed_copies = {copy.path for copy, unchanged in forget.copies(catalog, ids) if not unchanged}
     entries = _living(writer, ids, named, surveys[0], changed_copies)
     # A file without an id goes by its path, so another note may have one of these ids by now.
@@ -177,9 +169,9 @@ def _commit_tombstones(writer: Writer, ids: set[str], named: str, surveys: list[
     eraser = Eraser(note_id for note_id, holder in holders.items() if holder is None or holder.key in leaving)
     for note in _texts(writer, named, entries, surveys, changed_copies):
         eraser.add(note, purging=True)
-    new_ids = sorted(ids - layout.read_ledger(store, layout.PURGED) or ids)
+    new_ids = sorted(ids - store.ledger(layout.PURGED) or ids)
     change = Change("purge", f"Purge {', '.join(new_ids)}", by_person=True)
-    change.files = forget.removal(writer, eraser, entries, catalog.select("1"))
+    change.files = forget.removal(writer, eraser, entries, catalog.everything())
     # A file without an id of its own is known to other clones by a digest of each version.
     versions = [version for found in surveys for version in found.certain.values()]
     version_ids = {version.version_id for version in versions if named and version.own_id not in ids}
@@ -187,20 +179,20 @@ def _commit_tombstones(writer: Writer, ids: set[str], named: str, surveys: list[
     forget.add_to_ledger(change, writer, layout.PURGED, ids | version_ids)
     writer.commit(change)
     if named:
-        set_aside.discard(writer.project, named)
+        set_aside.discard(writer.store, named)
     return eraser
 
 
-def _living(writer: Writer, ids: set[str], named: str, found: Lineage, changed_copies: set[str]) -> list[Entry]:
+def _living(writer: Writer, ids: set[str], named: str, found: Lineage, changed_copies: set[str]) -> list[Note]:
     """Return the catalog's entries for the notes, whatever their files are called now."""
     catalog, versions = writer.catalog, found.versions
     paths = {delta.path for delta in writer.git.diff("", "HEAD") if (delta.path, delta.new) in versions}
-    entries = [entry for path in paths - changed_copies for entry in catalog.select("n.path = ?", path)]
+    entries = [entry for entry in map(catalog.at_path, paths - changed_copies) if entry]
     return entries + [entry for each in ids if (entry := catalog.get(each)) and (entry.aged or each == named)]
 
 
 def _texts(
-    writer: Writer, named: str, entries: list[Entry], surveys: list[Lineage], changed_copies: set[str]
+    writer: Writer, named: str, entries: list[Note], surveys: list[Lineage], changed_copies: set[str]
 ) -> Iterator[Note]:
     """Yield every version of the notes whose words are to be erased."""
     leaving = {entry.key for entry in entries}
@@ -210,9 +202,9 @@ def _texts(
             belongs_to_another = holder is not None and holder.key not in leaving  # as when a copy is purged
             if version.path not in changed_copies and not belongs_to_another:
                 yield version.note
-    yield from (to_note(writer.catalog, entry) for entry in entries if entry.id == named)  # it may be uncommitted
+    yield from (entry for entry in entries if entry.id == named)  # it may be uncommitted
     if named:
-        yield from (format.read(data, path) for path, data in set_aside.files(writer.project, named).items())
+        yield from (format.read(data, path) for path, data in set_aside.files(writer.store, named).items())
 
 
 def _replacements(found: Lineage, eraser: Eraser, current: set[Key]) -> Replacements:
@@ -232,6 +224,6 @@ def _replacements(found: Lineage, eraser: Eraser, current: set[Key]) -> Replacem
 def _drop_copies(writer: Writer) -> None:
     for git in repositories(writer):
         rewrite.drop_unreachable(git)
-    writer.workspace.release()
-    shutil.rmtree(writer.project.cache, ignore_errors=True)
-    writer.workspace.refresh()
+    writer.workspace.close()
+    shutil.rmtree(writer.store.state.cache, ignore_errors=True)
+    writer.catalog.refresh()

@@ -14,7 +14,7 @@ from dotmem.writing.transaction import Writer, writing
 
 def missing_notes(workspace: Workspace) -> Losses:
     """Return what `recover` would bring back. This changes nothing in the store."""
-    with locks.acquire(workspace.project.data, "store", 10):
+    with locks.acquire(workspace.project.state.data, "store", 10):
         backup.update(workspace)
         return backup.find_losses(workspace)
 
@@ -39,11 +39,11 @@ def recover(workspace: Workspace) -> int:
 
 def _change(writer: Writer, missing: Losses) -> Change:
     """The ledgers come back too, so that no later merge revives what the lost commits forgot or purged."""
-    store = writer.project.store
+    store = writer.store
     files = {path: data for path, data in missing.files.items() if path not in writer.blocked}
     change = Change("recover", f"Recover {count(len(files), 'note')} from the mirror", files=dict(files))
     change.list_notes(format.read(data, path) for path, data in files.items())
     for ledger, ids in ((layout.FORGOTTEN, missing.forgotten | missing.purged), (layout.PURGED, missing.purged)):
         if ids:
-            change.files[ledger] = layout.ledger_bytes(layout.read_ledger(store, ledger) | ids)
+            change.files[ledger] = layout.ledger_bytes(store.ledger(ledger) | ids)
     return change

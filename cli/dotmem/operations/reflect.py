@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 
 from dotmem import folders
-from dotmem.cache.catalog import Catalog, Entry
+from dotmem.cache.catalog import Catalog
+from dotmem.cache.filters import Filters
 from dotmem.errors import InputError
-from dotmem.hook.main import wake_worker
 from dotmem.llm import client as models
 from dotmem.llm.fallback import ModelOrRules
 from dotmem.notes import dates, format
@@ -19,23 +19,21 @@ from dotmem.project import health
 from dotmem.project.background import log_and_skip_bugs
 from dotmem.project.checkout import Checkout
 from dotmem.project.registry import Project
+from dotmem.project.wake import wake_worker
 from dotmem.recall.workspace import Workspace
 from dotmem.store import history, layout
 from dotmem.store.change import Change
+from dotmem.upkeep import reflection
 from dotmem.upkeep.lessons import Lesson, strengthened
 from dotmem.writing.transaction import Writer, writing
 
 RECENT_COMMITS = 10  # what a bare `dotmem reflect` reads
 
 
-def _queue(project: Project) -> str:
-    return os.path.join(project.data, "to-reflect")
-
-
 def queued(project: Project, sha: str, folder: str, agent: str, session: str | None = None) -> tuple[str, str]:
     """The path and content of the file that asks the worker to reflect on a commit."""
     request = {"commit": sha, "folder": folder, "agent": agent, "session": session}
-    return os.path.join(_queue(project), sha[:7]), json.dumps(request)
+    return os.path.join(project.state.to_reflect, sha[:7]), json.dumps(request)
 
 
 def after_commit(workspace: Workspace, sha: str) -> None:
@@ -50,7 +48,7 @@ def after_commit(workspace: Workspace, sha: str) -> None:
 def on_queued(workspace: Workspace) -> int:
     project, written = workspace.project, 0
     asked: dict[tuple[str, str, str | None], dict[str, str]] = {}
-    for path in (os.path.join(_queue(project), name) for name in folders.list_dir(_queue(project))):
+    for path in (os.path.join(project.state.to_reflect, name) for name in folders.list_dir(project.state.to_reflect)):
         item = folders.read_state(path)
         source = (item.get("folder", ""), item.get("agent", ""), item.get("session", ""))
         asked.setdefault(source, {})[path] = item.get("commit", "")
@@ -84,8 +82,6 @@ def reflect(
     automatic: bool = False,
 ) -> list[Note]:
     """The lessons written or strengthened."""
-    from dotmem.upkeep import reflection
-
     checkout = checkout or workspace.project.checkout()
     if revisions and not checkout.top:
         raise InputError("This project is not under git, so it has no commits to name.")
@@ -96,7 +92,7 @@ def reflect(
 
     commits = reflection.read_commits(checkout, redactor, revisions or recent("HEAD"))
     shas = [commit.sha for commit in commits]
-    notes = workspace.read(lambda catalog: _notes_of(catalog, checkout, shas, open_ended=not revisions))
+    notes = _notes_of(workspace.catalog, checkout, shas, open_ended=not revisions)
 
     def by_rules() -> list[Lesson]:
         shown = commits
@@ -107,7 +103,7 @@ def reflect(
 
     def by_model(model: models.Model) -> list[Lesson]:
         subject = "\n".join([*(commit.subject for commit in commits), *(entry.title for entry in notes)])
-        known = workspace.read(lambda _: novelty.related(workspace, subject, 8, ("lesson",)))
+        known = novelty.related(workspace, subject, 8, ("lesson",))
         return reflection.by_model(model, checkout, redactor, commits, notes, known)
 
     if not (commits or notes) or (automatic and reflection.looks_routine(commits, notes)):
@@ -119,23 +115,25 @@ def reflect(
     if not lessons:
         return []
     with writing(workspace) as writer:
-        return workspace.read(lambda _: _commit(writer, lessons, shas[0] if shas else ""), quick=True)
+        return _commit(writer, lessons, shas[0] if shas else "")
 
 
-def _notes_of(catalog: Catalog, checkout: Checkout, shas: list[str], *, open_ended: bool) -> list[Entry]:
+def _notes_of(catalog: Catalog, checkout: Checkout, shas: list[str], *, open_ended: bool) -> list[Note]:
     """Those written at these commits, or on top of the one before while the work was not yet committed."""
     parent = checkout.git("rev-parse", "--verify", "--quiet", f"{shas[-1]}^").strip() if shas else ""
     prefixes = {sha[:7] for sha in (*shas, parent) if sha}
     since = checkout.git("log", "-1", "--format=%ct", parent or shas[-1], "--").strip() if shas else ""
-    where = "n.created >= ? AND +n.type NOT IN ('lesson', 'session', 'summary')"
-    entries = catalog.select(where, dates.iso(int(since) - 86400) if since else "", limit=300)
+    recent = Filters(
+        since=dates.iso(int(since) - 86400) if since else "", except_types=("lesson", "session", "summary")
+    )
+    entries = catalog.matching(recent, limit=300)
     return [entry for entry in entries if entry.commit[:7] in prefixes or (open_ended and not entry.commit)][:50]
 
 
 def _evidence_used(writer: Writer) -> list[set[str]]:
     """That of each lesson there is or was: work is learned from once, even if a person has deleted the lesson."""
     removed = [format.read(data, path) for path, data in history.removed_versions(writer.git, folder="lessons")]
-    present = writer.catalog.select("n.type = 'lesson'")
+    present = writer.catalog.of_type("lesson")
     return [*(set(entry.evidence) for entry in present), *(set(note.evidence) for note in removed)]
 
 
@@ -150,8 +148,8 @@ def _commit(writer: Writer, lessons: list[Lesson], commit: str) -> list[Note]:
     change, notes = Change("reflect", "", trailers={"Code-Commit": commit}), []
     for lesson in fresh:
         known = catalog.get(lesson.repeats) or novelty.already_known(writer.workspace, lesson.title, "", ("lesson",))
-        note = strengthened(catalog, redactor, known, lesson.evidence) if known else lesson.note(redactor, author)
-        if note and note.id not in layout.read_ledger(writer.project.store, layout.FORGOTTEN):
+        note = strengthened(redactor, known, lesson.evidence) if known else lesson.note(redactor, author)
+        if note and note.id not in writer.store.ledger(layout.FORGOTTEN):
             notes.append(note)
             change.put(note)
     if notes:

@@ -2,10 +2,10 @@
 
 import os
 
-from dotmem.cache.catalog import Entry
 from dotmem.errors import InputError, NotFoundError
 from dotmem.notes import format, summary
 from dotmem.notes.mentions import cited
+from dotmem.notes.note import Note
 from dotmem.recall.workspace import Workspace
 from dotmem.store import history, layout, lineage, set_aside
 from dotmem.store.change import Change, write_file
@@ -14,7 +14,7 @@ from dotmem.store.merge import merge_lines
 from dotmem.writing.transaction import Writer, writing
 
 
-def restore(workspace: Workspace, name: str) -> Entry:
+def restore(workspace: Workspace, name: str) -> Note:
     with writing(workspace) as writer:
         if note_id := removed_id(writer, name):
             return _restore_removed(writer, note_id)
@@ -26,8 +26,8 @@ def restore(workspace: Workspace, name: str) -> Entry:
 
 def removed_id(writer: Writer, name: str) -> str:
     """Return the id of the forgotten or deleted note that `name` is, or starts. A note in memory comes first."""
-    store = writer.project.store
-    removed = layout.read_ledger(store, layout.FORGOTTEN) | writer.removed_notes().removed
+    store = writer.store
+    removed = store.ledger(layout.FORGOTTEN) | writer.removed_notes().removed
     if name in removed and not writer.catalog.get(name):
         return name
     try:
@@ -39,10 +39,10 @@ def removed_id(writer: Writer, name: str) -> str:
     return ""
 
 
-def restore_aged(writer: Writer, entry: Entry) -> Entry:
+def restore_aged(writer: Writer, entry: Note) -> Note:
     path, original = _last_version(writer, entry.id)
     change = _change(entry.id, path, original, writer)
-    holder = layout.read(writer.project.store, entry.summary_path) or b""
+    holder = writer.store.read(entry.summary_path) or b""
     moving = {entry.id, *entry.sources}  # a summary takes its own sources back with it
     change.files[entry.summary_path] = summary.without_restored(holder, entry.summary_path, moving)
     writer.commit(change)
@@ -50,11 +50,11 @@ def restore_aged(writer: Writer, entry: Entry) -> Entry:
     return writer.catalog.resolve(entry.id)
 
 
-def _restore_removed(writer: Writer, note_id: str) -> Entry:
-    store = writer.project.store
-    if note_id in layout.read_ledger(store, layout.PURGED):
+def _restore_removed(writer: Writer, note_id: str) -> Note:
+    store = writer.store
+    if note_id in store.ledger(layout.PURGED):
         raise InputError(f"{note_id} was purged, and that cannot be undone.")
-    uncommitted = set_aside.files(writer.project, note_id)
+    uncommitted = set_aside.files(writer.store, note_id)
     path, data = next(iter(uncommitted.items())) if uncommitted else _last_version(writer, note_id)
     change = _change(note_id, path, data, writer)
     returning = {note_id}
@@ -62,19 +62,19 @@ def _restore_removed(writer: Writer, note_id: str) -> Entry:
         returning |= cited(forgetting.message)
         for delta in forgetting.deltas:
             change.files = _undone(writer, delta) | change.files
-    change.files[layout.FORGOTTEN] = layout.ledger_bytes(layout.read_ledger(store, layout.FORGOTTEN) - returning)
+    change.files[layout.FORGOTTEN] = layout.ledger_bytes(store.ledger(layout.FORGOTTEN) - returning)
     if uncommitted:  # it was kept out of history for a reason, which may still hold
         del change.files[path]
-        write_file(store, path, data)
-        set_aside.discard(writer.project, note_id)
+        write_file(store.path, path, data)
+        set_aside.discard(writer.store, note_id)
     writer.commit(change)
-    writer.take_in()
+    writer.commit_hand_edits()
     writer.tidy()
-    return writer.workspace.refresh().resolve(note_id)
+    return writer.catalog.resolve(note_id)
 
 
 def _change(note_id: str, path: str, data: bytes, writer: Writer) -> Change:
-    if os.path.lexists(os.path.join(writer.project.store, path)):
+    if os.path.lexists(writer.store.file(path)):
         raise InputError(f"{note_id} was at {path}, where another file is now. Rename that one first.")
     note = format.parse(writer.redactor.redact(format.to_text(data)), path)
     change = Change("restore", f"Restore: {note.title}", files={path: data}, by_person=True)
@@ -96,7 +96,7 @@ def _last_version(writer: Writer, note_id: str) -> tuple[str, bytes]:
 
 
 def _forgetting_commit(writer: Writer, note_id: str) -> history.Commit | None:
-    if note_id not in layout.read_ledger(writer.project.store, layout.FORGOTTEN):
+    if note_id not in writer.store.ledger(layout.FORGOTTEN):
         return None
     commits = history.log(writer.git, "HEAD", "-1", f"--grep=^Forget {note_id}\\(:\\|$\\)")
     return commits[0] if commits else None
@@ -111,7 +111,7 @@ def _undone(writer: Writer, delta: Delta) -> dict[str, bytes | None]:
     if before is None or not layout.is_note_path(delta.path) or layout.is_page(delta.path, before):
         return {}
     original = format.read(before, delta.path)
-    after, now = writer.git.blob(delta.new), layout.read(writer.project.store, delta.path)
+    after, now = writer.git.blob(delta.new), writer.store.read(delta.path)
     if original.sources or delta.path in writer.blocked:
         return {}
     if now == after:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import islice, takewhile
 from typing import NamedTuple
 
-from dotmem.cache.catalog import Entry
 from dotmem.notes import dates, format
+from dotmem.notes.note import Note
 from dotmem.privacy.redactor import Redactor
 from dotmem.project.secrets import redactor_for
 from dotmem.recall.workspace import Workspace
@@ -57,12 +57,12 @@ def _narrowed(old: Line, new: Line) -> list[Line]:
     return [line._replace(changed=(start, len(line.text) - tail)) for line in (old, new)]
 
 
-def revisions(workspace: Workspace, entry: Entry, limit: int) -> list[Revision]:
+def revisions(workspace: Workspace, entry: Note, limit: int) -> list[Revision]:
     """Newest first."""
-    git, redactor = Git.of(workspace.project.store), redactor_for(workspace.project, workspace.settings)
+    git, redactor = workspace.git, redactor_for(workspace.project, workspace.settings)
     changes = list(islice(_changes(git, entry.path, limit), limit))
     blobs = git.blobs([blob for _, delta in changes for blob in (delta.old, delta.new) if blob])
-    eraser = Eraser(layout.read_ledger(workspace.project.store, layout.FORGOTTEN))  # a subject may be such a title
+    eraser = Eraser(workspace.store.ledger(layout.FORGOTTEN))  # a subject may be such a title
     found, withheld = [], False
     for commit, delta in changes:
         old, new = ((blob and next(blobs)) or b"" for blob in (delta.old, delta.new))

@@ -2,10 +2,10 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from dotmem.cache.catalog import Entry
 from dotmem.errors import InputError
 from dotmem.notes import mentions
 from dotmem.notes.compose import compose
@@ -15,7 +15,7 @@ from dotmem.observe import novelty, prose
 from dotmem.observe.batch import redactor_with_seen_secrets
 from dotmem.observe.to_notes import replacing, symbols_in
 from dotmem.privacy.values import REDACTED
-from dotmem.recall.staleness import read_source
+from dotmem.project.source import read_source
 from dotmem.recall.workspace import Workspace
 from dotmem.store.change import Change
 from dotmem.text import one_line, printable
@@ -39,36 +39,39 @@ class Request:
     session: str = ""
 
 
-def save(workspace: Workspace, request: Request, warn: Callable[[str], object] | None = None) -> tuple[Entry, bool]:
-    """Return the note, and whether it is new. What the agent saves a second time strengthens the first.
+class Saved(NamedTuple):
+    note: Note
+    is_new: bool  # False if memory already held it
+    warning: str  # what kinds of secret were removed from the text, if any
 
-    If anything was removed from the text, `warn` is given a sentence that says what kind of thing it was.
-    """
+
+def save(workspace: Workspace, request: Request) -> Saved:
+    """Commit a note. What the agent saves a second time strengthens the first."""
     if len(request.text) > MAX_BYTES:
         raise InputError(f"A note may take {MAX_BYTES:,} bytes, and this one is longer. Split it.")
     with writing(workspace) as writer:
         request, removed = _redacted(writer, request)
         note = _compose(writer, request)
-        if not removed and f"{note.title} {note.body}".count(REDACTED) > f"{request.title} {request.text}".count(
-            REDACTED
-        ):
+        if not removed and note.text.count(REDACTED) > f"{request.title} {request.text}".count(REDACTED):
             removed = ["secret"]  # It showed only once the note was put together.
         known = None
         if not (request.by_person or request.supersedes):
             detail = "" if note.type == "lesson" else note.body
-            known = workspace.read(
-                lambda _: novelty.already_known(workspace, note.title, detail, (note.type,)), quick=True
-            )
-        if stored := strengthened(writer.catalog, writer.redactor, known, note.evidence) if known else note:
-            verb = "Strengthen " + stored.type if known else stored.type.capitalize()
-            change = Change("save", f"{verb}: {stored.title}", by_person=request.by_person)
-            change.trailers = {"Session": note.session, "Code-Commit": note.commit}
-            change.put(stored)
-            change.list_notes([stored])
-            writer.commit(change)
-        if removed and warn:
-            warn(f"Removed before saving: {', '.join(removed)}.")
-        return writer.catalog.resolve((known or note).id), not known
+            known = novelty.already_known(workspace, note.title, detail, (note.type,))
+        if not known:
+            _commit(writer, note.type.capitalize(), note, request)
+        elif stronger := strengthened(writer.redactor, known, note.evidence):
+            _commit(writer, f"Strengthen {known.type}", stronger, request)
+        warning = f"Removed before saving: {', '.join(removed)}." if removed else ""
+        return Saved(writer.catalog.resolve((known or note).id), not known, warning)
+
+
+def _commit(writer: Writer, verb: str, note: Note, request: Request) -> None:
+    change = Change("save", f"{verb}: {note.title}", by_person=request.by_person)
+    change.trailers = {"Session": request.session, "Code-Commit": writer.project.checkout().head()[1][:12]}
+    change.put(note)
+    change.list_notes([note])
+    writer.commit(change)
 
 
 def _redacted(writer: Writer, request: Request) -> tuple[Request, list[str]]:

@@ -8,12 +8,12 @@ from pathlib import Path
 from dotmem.agents import git_hook, registry
 from dotmem.agents.installer import Plan, is_registered
 from dotmem.errors import InputError
-from dotmem.operations.reading import open_workspace
 from dotmem.operations.sync import sync
 from dotmem.project import copies, identity, ignore
 from dotmem.project import registry as projects
 from dotmem.project.checkout import git_dirs
 from dotmem.project.registry import STORE, Project
+from dotmem.recall.workspace import open_workspace
 from dotmem.store import create, layout, locks
 from dotmem.store.change import Change
 from dotmem.store.git import Git
@@ -58,9 +58,9 @@ def set_up_project(root: str, url: str = "") -> tuple[Project, list[str]]:
     lines += ignore.add(root)
     with open_workspace(project) as workspace:
         if not locks.under_way(os.path.join(store, ".git")):
-            with writing(workspace, index=False, take_in=False) as writer:
+            with writing(workspace, index=False, hand_edits_first=False) as writer:
                 _add_skeleton(writer)
-                writer.take_in()
+                writer.commit_hand_edits()
         if url and not cloning:
             lines.append(f"Synced with {sync(workspace, url).url}")
     return project, lines
@@ -71,13 +71,13 @@ def _to_restore(root: str, url: str) -> Project | None:
     former = projects.former(root)
     if not former or former.root != root:
         return None
-    if not url or checked_url(url) in Mirror(former.mirror).remote_urls():
+    if not url or checked_url(url) in Mirror(former.state.mirror).remote_urls():
         return former
-    return former if identity.Folder(root).is_beyond_doubt(identity.read(former.data)) else None
+    return former if identity.Folder(root).is_beyond_doubt(identity.read(former.state)) else None
 
 
 def _add_skeleton(writer: Writer) -> None:
-    store = Path(writer.project.store)
+    store = Path(writer.store.path)
     absent = {path: data for path, data in create.skeleton().items() if not os.path.lexists(store / path)}
     if writer.git.blob(f"HEAD:{layout.FORMAT_FILE}") is None:
         writer.commit(Change("init", "Start this project's memory", files=dict(absent)))
@@ -88,7 +88,7 @@ def _add_skeleton(writer: Writer) -> None:
 def _adopt(root: str, lines: list[str]) -> Project:
     """Turn on a store that is already there. Of its git settings, only those that the user had before are trusted."""
     store, key = os.path.join(root, STORE), projects.known_key(root)
-    known_settings = Mirror(Project(root, key).mirror).store_config if key else ""
+    known_settings = Mirror(Project(root, key).state.mirror).store_config if key else ""
     if removed := create.disarm(store, known_settings):
         lines.append(f"Moved {', '.join(removed)} from {store}/.git/config to config.before-dotmem")
     lines.append(f"Adopted {store}")
@@ -96,7 +96,7 @@ def _adopt(root: str, lines: list[str]) -> Project:
         return projects.adopt(root)
     git = Git.of(store)
     for orphan in projects.orphans():
-        mirror = Mirror(orphan.mirror)
+        mirror = Mirror(orphan.state.mirror)
         if orphan.root == root and mirror.shares_history(git):  # the same memory, cloned again
             create.leave_mirror(git, mirror)
             return projects.adopt(root, orphan.key)
@@ -110,7 +110,7 @@ def _adopt(root: str, lines: list[str]) -> Project:
 def _create(root: str, url: str, former: Project | None, lines: list[str]) -> Project:
     store = os.path.join(root, STORE)
     if former:  # also with a URL: notes that were never synced are only in the mirror
-        create.create(store, mirror=former.mirror)
+        create.create(store, mirror=former.state.mirror)
         lines.append(f"Restored {store} from the local mirror")
         projects.restore_keys(former)
         return projects.adopt(root, former.key)
@@ -118,7 +118,7 @@ def _create(root: str, url: str, former: Project | None, lines: list[str]) -> Pr
     lines.append(f"{'Cloned' if url else 'Created'} {store}")
     for orphan in projects.orphans():
         if orphan.root == root:
-            lines.append(f"Left alone the memory of an earlier project at this path, in {orphan.mirror}")
+            lines.append(f"Left alone the memory of an earlier project at this path, in {orphan.state.mirror}")
     return projects.adopt(root)
 
 
@@ -142,13 +142,13 @@ def turn_off(project: Project) -> list[str]:
     projects.disown(project)
     return [
         *git_hook.uninstall(project.checkout()),
-        f"Memory is off for {project.root}. Its notes stay in {project.store}",
+        f"Memory is off for {project.root}. Its notes stay in {project.store.path}",
     ]
 
 
 def delete_private_data(project: Project) -> list[str]:
     """Waiting events, the mirror, the log and the cache."""
-    with locks.acquire(project.data, "worker", 300):
-        shutil.rmtree(project.cache, ignore_errors=True)
-    shutil.rmtree(project.data, ignore_errors=True)
-    return [f"Deleted {project.data} and {project.cache}"]
+    with locks.acquire(project.state.data, "worker", 300):
+        shutil.rmtree(project.state.cache, ignore_errors=True)
+    shutil.rmtree(project.state.data, ignore_errors=True)
+    return [f"Deleted {project.state.data} and {project.state.cache}"]

@@ -14,6 +14,7 @@ from dotmem.store.change import Change
 from dotmem.store.merge import merge
 from dotmem.store.remote import Remote, checked_url, without_password
 from dotmem.store.repo import Repo
+from dotmem.store.store import Store
 from dotmem.writing.transaction import Writer, writing
 
 _TRIES = 4  # another machine may push between our fetch and our push
@@ -31,14 +32,14 @@ class Outcome:
     leftovers: list[str] = field(default_factory=list)  # places here that still hold the text of those notes
 
 
-def remote_of(project: Project, *, background: bool = False) -> Remote:
-    repo = Repo(project)
+def remote_of(store: Store, *, background: bool = False) -> Remote:
+    repo = Repo(store)
     return Remote(repo.git, repo.branch(), background=background)
 
 
 def is_worthwhile(project: Project, seconds: float) -> bool:
     """There is something to send, or it is a while since the last look for something to receive."""
-    remote = remote_of(project)
+    remote = remote_of(project.store)
     unsent = remote.git.text("rev-list", "-1", "HEAD", "--not", "--remotes")
     return bool(remote.url()) and (bool(unsent) or schedule.is_due(project, "sync", seconds))
 
@@ -57,9 +58,9 @@ def sync(
     the remote's history is replaced, which only a purge calls for.
     """
     project = workspace.project
-    with locks.acquire(project.data, "sync", 600):
+    with locks.acquire(workspace.store.state.data, "sync", 600):
         with writing(workspace, index=False):
-            remote = remote_of(project, background=background)
+            remote = remote_of(workspace.store, background=background)
         _choose_remote(remote, url)
         schedule.mark_done(project, "sync")
         outcome = Outcome(without_password(remote.url()))
@@ -77,7 +78,7 @@ def sync(
                 head = writer.repo.head()
                 outcome.rewritten = bool(theirs) and not writer.git.is_ancestor(theirs, head)
             remote.track(branch)
-            Repo(project).mirror_settings()
+            Repo(workspace.store).mirror_settings()
             if outcome.rewritten and not (confirm and confirm()):
                 raise RemoteError(
                     "The remote still holds a purged note, so nothing was sent. `dotmem sync --yes` rewrites it."
@@ -123,8 +124,8 @@ def _receive(writer: Writer, remote: Remote, branch: str, theirs: str, outcome: 
 
 def _merge(writer: Writer, theirs: str) -> int:
     """Return how many files changed."""
-    git, store, head = writer.git, writer.project.store, writer.repo.head()
-    files = {path: data for path, data in merge(git, head, theirs).items() if layout.is_plain_path(store, path)}
+    git, store, head = writer.git, writer.store, writer.repo.head()
+    files = {path: data for path, data in merge(git, head, theirs).items() if layout.is_plain_path(store.path, path)}
     if blocked := sorted(files.keys() & writer.blocked.keys()):
         raise BusyError(
             f"The remote has changed {blocked[0]}, which is not committed here: {writer.blocked[blocked[0]]}."
@@ -132,14 +133,13 @@ def _merge(writer: Writer, theirs: str) -> int:
     for path in files:
         _check_room(store, path, files)
     writer.commit(Change("merge", "Merge notes from the remote", files=files, merging=theirs))
-    writer.sign_reformatted([theirs, f"^{head}"] if head else [theirs])
-    writer.tidy()
+    writer.commit_hand_edits()  # those that people made with plain git on the other side
     return len(files)
 
 
-def _check_room(store: str, path: str, files: dict[str, bytes | None]) -> None:
+def _check_room(store: Store, path: str, files: dict[str, bytes | None]) -> None:
     """Found now, a file that is in a folder's way stops nothing but this sync."""
     parents = [path.rsplit("/", depth)[0] for depth in range(1, path.count("/") + 1)]
-    clash = [parent for parent in parents if os.path.isfile(os.path.join(store, parent)) and parent not in files]
-    if files[path] is not None and (clash or os.path.isdir(os.path.join(store, path))):
+    clash = [parent for parent in parents if os.path.isfile(store.file(parent)) and parent not in files]
+    if files[path] is not None and (clash or os.path.isdir(store.file(path))):
         raise InputError(f"{(clash or [path])[0]} is a file on one machine and a folder on another. Rename it here.")

@@ -2,13 +2,10 @@
 
 import os
 import time
+from collections.abc import Callable
 
 from dotmem import processes
 from dotmem.folders import read_line
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
 
 _SETTINGS = ("core.fsmonitor=false", "core.quotePath=false", "color.ui=never", "log.showSignature=false")
 _DIFFING = ("diff", "diff-files", "diff-index", "diff-tree", "log", "show")
@@ -65,7 +62,7 @@ class Checkout:
             return ""
         return before.rpartition(b"\n")[2].decode() if found else ""
 
-    def start_git(self, *arguments: str, seconds: float = 10) -> "Callable[[], str]":
+    def start_git(self, *arguments: str, seconds: float = 10) -> Callable[[], str]:
         """Start git in the project. The returned function waits for its output, which is empty if there was none."""
         try:
             finish = self._start(arguments, seconds)
@@ -80,7 +77,7 @@ class Checkout:
         """Like `git`, but raise OSError if git gives no answer in time. Use it for answers that will be kept."""
         return (self._start(arguments, seconds)() or b"").decode(errors="replace")
 
-    def _start(self, arguments: tuple[str, ...], seconds: float) -> "Callable[[], bytes | None]":
+    def _start(self, arguments: tuple[str, ...], seconds: float) -> Callable[[], bytes | None]:
         if not self.top:
             return lambda: None
         deadline = time.monotonic() + seconds
@@ -116,7 +113,7 @@ class Checkout:
             self._cancelled = [f"{name}=" for name in names]
         return self._cancelled
 
-    def start_changed_files(self) -> "Callable[[], list[str]]":
+    def start_changed_files(self) -> Callable[[], list[str]]:
         """What differs from where this branch left the main one, committed or not."""
         trunks = ("refs/heads/main", "refs/heads/master", "refs/remotes/origin/HEAD")
         trunk = next((ref for ref in trunks if self.top and self.resolve(ref)), "HEAD")

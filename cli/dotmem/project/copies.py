@@ -9,6 +9,7 @@ import tomlkit
 
 from dotmem import folders, settings
 from dotmem.errors import InputError
+from dotmem.paths import ProjectState
 
 
 def inherit_settings(sources: Iterable[str], key: str, name: str) -> None:
@@ -31,8 +32,8 @@ def inherit_settings(sources: Iterable[str], key: str, name: str) -> None:
             return
 
 
-def inherit_data(original: str, copy: str) -> None:
+def inherit_data(original: ProjectState, copy: ProjectState) -> None:
     """Take over the false matches that the user allowed, or the notes that hold them would be held back."""
-    allowed = os.path.join(original, "allowed")
-    if os.path.exists(allowed):
-        shutil.copy(allowed, folders.private_dir(copy))
+    if os.path.exists(original.allowed):
+        folders.private_dir(copy.data)
+        shutil.copy(original.allowed, copy.allowed)

@@ -1,21 +1,16 @@
 """Failures in the background: a log, the last one for `status`, and one line for the user at the next start."""
 
+import contextlib
 import os
 import time
 
-from dotmem import folders
+from dotmem import folders, settings
 from dotmem.errors import DotmemError
+from dotmem.privacy import redactor as redaction
 from dotmem.project.registry import Project
+from dotmem.text import one_line, printable
 
 MAX_LOG_BYTES = 500_000  # and as much again in the one before
-
-
-def log_path(project: Project) -> str:
-    return os.path.join(project.data, "dotmem.log")
-
-
-def _state_path(project: Project) -> str:
-    return os.path.join(project.data, "failure.json")
 
 
 def describe(error: BaseException) -> str:
@@ -32,42 +27,36 @@ def describe(error: BaseException) -> str:
 
 def record(project: Project, doing: str, cause: BaseException | str) -> str:
     """Never raises: it runs when things are already going wrong. Returns the message."""
-    from contextlib import suppress
-
-    from dotmem import settings
-    from dotmem.privacy.redactor import Redactor
-    from dotmem.text import one_line, printable
-
-    redactor = Redactor()
-    with suppress(DotmemError, OSError):
-        redactor = Redactor(settings.load(project.key).secret_patterns)
+    redactor = redaction.Redactor()
+    with contextlib.suppress(DotmemError, OSError):
+        redactor = redaction.Redactor(settings.load(project.key).secret_patterns)
     detail = cause if isinstance(cause, str) else describe(cause)
     message = one_line(redactor.redact(printable(f"{doing}: {detail}")), 500)
     now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
-    with suppress(OSError):
-        folders.write_state(_state_path(project), {"time": now, "message": message, "shown": False})
-        with open(log_path(project), "a", encoding="utf-8") as log:
+    with contextlib.suppress(OSError):
+        folders.write_state(project.state.last_failure, {"time": now, "message": message, "shown": False})
+        with open(project.state.log, "a", encoding="utf-8") as log:
             log.write(f"{now} {message}\n")
-        if os.path.getsize(log_path(project)) > MAX_LOG_BYTES:
-            os.replace(log_path(project), log_path(project) + ".1")
+        if os.path.getsize(project.state.log) > MAX_LOG_BYTES:
+            os.replace(project.state.log, project.state.log + ".1")
     return message
 
 
 def last_failure(project: Project) -> dict[str, str] | None:
-    state = folders.read_state(_state_path(project))
+    state = folders.read_state(project.state.last_failure)
     return {"time": state["time"], "message": state["message"]} if "message" in state else None
 
 
 def withdraw(project: Project, doing: str) -> None:
     """Drop the last failure if it is this one, once it has been mended."""
-    if folders.read_state(_state_path(project)).get("message", "").startswith(doing):
-        folders.remove(_state_path(project))
+    if folders.read_state(project.state.last_failure).get("message", "").startswith(doing):
+        folders.remove(project.state.last_failure)
 
 
 def take_notice(project: Project) -> str:
     """The last failure, the first time that it is asked for."""
-    state = folders.read_state(_state_path(project))
+    state = folders.read_state(project.state.last_failure)
     if state.get("shown", True):
         return ""
-    folders.write_state(_state_path(project), {**state, "shown": True})
+    folders.write_state(project.state.last_failure, {**state, "shown": True})
     return str(state["message"])

@@ -11,9 +11,11 @@ around it, and later looks for any of these:
 """
 
 import os
+import re
 from typing import Any
 
-from dotmem import folders
+from dotmem import folders, processes
+from dotmem.paths import ProjectState
 from dotmem.project.checkout import Checkout
 
 Record = dict[str, Any]
@@ -21,13 +23,9 @@ _LASTING_GIT_FILES = ("description", "info/exclude", "config")
 _MAX_FILES = 30
 
 
-def _record_path(data: str) -> str:
-    return os.path.join(data, "project.json")
-
-
-def read(data: str) -> Record:
-    """Return the record in a data folder. It is empty if an earlier dotmem was the last to write there."""
-    return folders.read_state(_record_path(data))
+def read(state: ProjectState) -> Record:
+    """Return a project's record. It is empty if an earlier dotmem was the last to write there."""
+    return folders.read_state(state.identity)
 
 
 def _stamps(paths: list[str]) -> list[str]:
@@ -68,7 +66,7 @@ class Folder:
         address = url.rpartition("://")[2].rpartition("@")[2]
         return address.replace(":", "/").rstrip("/").removesuffix(".git")
 
-    def remember(self, data: str) -> None:
+    def remember(self, state: ProjectState) -> None:
         """Bring the record up to date. Git is asked only if the project has changed."""
         branch, head = self.checkout.head()
         pushed = []
@@ -76,18 +74,18 @@ class Folder:
             main, master, own = (f"refs/remotes/origin/{name}" for name in ("main", "master", branch))
             tips = {self.checkout.resolve(main) or self.checkout.resolve(master), self.checkout.resolve(own)}
             pushed = sorted(tip for tip in tips if tip)
-        state = {"below": self.below, "head": head, "pushed": pushed, "git": self._git_stamps()}
-        before = read(data)
-        if state["git"] and state.items() <= before.items():
+        now = {"below": self.below, "head": head, "pushed": pushed, "git": self._git_stamps()}
+        before = read(state)
+        if now["git"] and now.items() <= before.items():
             return
         record: Record
         if self._is_under_git():
             tree = self.checkout.git("rev-parse", "--verify", "--quiet", "HEAD^{tree}").strip()
-            record = {**state, "origin": self._origin(), "tree": tree}
+            record = {**now, "origin": self._origin(), "tree": tree}
         else:
             record = {"files": self._file_stamps()}
         if record != before:
-            folders.write_state(_record_path(data), record)
+            folders.write_state(state.identity, record)
 
     def is_same_on_disk(self, record: Record) -> bool:
         if "files" in record:
@@ -114,7 +112,7 @@ class Folder:
         options = ("--no-walk", "--ignore-missing", "--missing=allow-any")
         return bool(commits and self.checkout.git("rev-list", *options, *commits, "--"))
 
-    def fits_unrecorded(self, data: str) -> bool:
+    def fits_unrecorded(self, state: ProjectState) -> bool:
         """Judge a data folder that has this path and no record, from what an earlier dotmem left behind.
 
         That is the ignore rule that `init` wrote, if it is older than the last backup, and the code's commits that the
@@ -127,19 +125,15 @@ class Folder:
         try:
             with open(rules, "rb") as file:
                 has_rule = b"/.memory/" in file.read()
-            if has_rule and os.path.getctime(rules) <= os.path.getmtime(os.path.join(data, "mirrored")):
+            if has_rule and os.path.getctime(rules) <= os.path.getmtime(state.mirrored):
                 return True
         except OSError:
             pass
-        return under_git and self._has_any(_commits_named(os.path.join(data, "mirror.git")))
+        return under_git and self._has_any(_commits_named(state.mirror))
 
 
 def _commits_named(mirror: str) -> list[str]:
     """Return the last few of the code's commits at which notes were written."""
-    import re
-
-    from dotmem import processes
-
     log = ["git", f"--git-dir={mirror}", "log", "-20", "--patch", "--no-color", "--no-ext-diff", "--format=%B"]
     output = (processes.start(log, 5)() or b"").decode(errors="replace")
     named = re.findall(r"(?m)^(?:Code-Commit|\+commit): ['\"]?([0-9a-f]{7,64})\b", output)

@@ -8,9 +8,12 @@ its own, adds a key file beside the first, so that nobody has to read or replace
 
 import os
 
-from dotmem import folders
+from dotmem import folders, paths
 from dotmem.errors import NoStoreError
+from dotmem.paths import ProjectState
+from dotmem.project import identity
 from dotmem.project.checkout import Checkout, ancestors, git_dirs
+from dotmem.store.store import Store
 
 STORE = ".memory"
 _KEY_FILE = "dotmem-key"
@@ -22,10 +25,8 @@ class Project:
         self.key = key
         self.here = here or root  # the same folder in the worktree where the work is going on
         self.name = os.path.basename(root)
-        self.store = os.path.join(root, STORE)
-        self.data = os.path.join(folders.data_dir(), "projects", key)
-        self.cache = os.path.join(folders.cache_dir(), "projects", key)
-        self.mirror = os.path.join(self.data, "mirror.git")
+        self.state = ProjectState(key)
+        self.store = Store(os.path.join(root, STORE), self.state)
 
     def checkout(self) -> Checkout:
         return Checkout(self.here)
@@ -84,12 +85,8 @@ def _stamp(root: str, key: str) -> str:
     return f"{status.st_ino}:{status.st_ctime_ns}"
 
 
-def _data(key: str = "", name: str = "") -> str:
-    return os.path.join(folders.data_dir(), "projects", key, name)
-
-
 def _recorded_root(key: str) -> str:
-    return folders.read_line(_data(key, "root"))
+    return folders.read_line(ProjectState(key).root)
 
 
 def _holds(root: str, key: str) -> bool:
@@ -98,14 +95,14 @@ def _holds(root: str, key: str) -> bool:
 
 def known_key(root: str) -> str:
     """Return the store's key that names one of this user's data folders. One that is turned on comes first."""
-    known = [key for key in _key_files(root) if os.path.isdir(_data(key))]
+    known = [key for key in _key_files(root) if os.path.isdir(ProjectState(key).data)]
     known.sort(key=lambda key: (_recorded_root(key) != root, not _recorded_root(key)))
     return known[0] if known else ""
 
 
 def _was_seen(root: str, key: str) -> bool:
     """Return whether dotmem has worked on this very store, as opposed to a copy of it."""
-    return _stamp(root, key) in folders.read_state(_data(key, "store.json")).get("stamps", ())
+    return _stamp(root, key) in folders.read_state(ProjectState(key).key_stamps).get("stamps", ())
 
 
 def _is_copy(root: str, key: str) -> bool:
@@ -142,7 +139,8 @@ def adopt(root: str, key: str = "", here: str = "") -> Project:
             original, key = key, os.urandom(16).hex()
             _inherit(Project(root, key), original)
     project = Project(root, key, here)
-    folders.write_atomic(os.path.join(folders.private_dir(project.data), "root"), os.fsencode(root))
+    folders.private_dir(project.state.data)
+    folders.write_atomic(project.state.root, os.fsencode(root))
     _add_key(root, key, replacing=original)
     remember(project)
     return project
@@ -154,28 +152,26 @@ def _inherit(project: Project, original: str) -> None:
 
     copies.inherit_settings([original, *_key_files(project.root)], project.key, project.name)
     if original:
-        copies.inherit_data(_data(original), project.data)
-        folders.private_dir(project.data)
-        folders.write_atomic(_data(project.key, "copy-of"), _first_of(original))
+        copies.inherit_data(ProjectState(original), project.state)
+        folders.private_dir(project.state.data)
+        folders.write_atomic(project.state.copy_of, _first_of(original))
 
 
 def _first_of(key: str) -> str:
-    return folders.read_line(_data(key, "copy-of")) or key
+    return folders.read_line(ProjectState(key).copy_of) or key
 
 
 def other_copies(project: Project) -> list[str]:
     """Return the data folders of this user's other copies of the same memory, also those turned off or deleted."""
     first = _first_of(project.key)
-    others = [key for key in folders.list_dir(_data()) if key != project.key and _first_of(key) == first]
-    return [Project("", key).data for key in others]
+    others = [key for key in folders.list_dir(paths.projects()) if key != project.key and _first_of(key) == first]
+    return [ProjectState(key).data for key in others]
 
 
 def remember(project: Project) -> None:
     """Record how to know the project and its store again, after either has been moved or deleted."""
-    from dotmem.project.identity import Folder
-
-    Folder(project.root).remember(project.data)
-    path = _data(project.key, "store.json")
+    identity.Folder(project.root).remember(project.state)
+    path = project.state.key_stamps
     before = folders.read_state(path)
     stamps = list(before.get("stamps", ()))
     stamp = _stamp(project.root, project.key)
@@ -188,12 +184,12 @@ def remember(project: Project) -> None:
 
 def restore_keys(project: Project) -> None:
     """Put back the keys of a restored store, so that it is still on for its other users."""
-    for key in folders.read_state(_data(project.key, "store.json")).get("keys", ()):
+    for key in folders.read_state(project.state.key_stamps).get("keys", ()):
         _add_key(project.root, key)
 
 
 def disown(project: Project) -> None:
-    folders.remove(os.path.join(project.data, "root"))
+    folders.remove(project.state.root)
 
 
 def candidates(cwd: str) -> list[tuple[str, str]]:
@@ -267,7 +263,7 @@ def turned_off(cwd: str) -> Project | None:
 
 
 def registered() -> list[Project]:
-    return [Project(root, key) for key in folders.list_dir(_data()) if (root := _recorded_root(key))]
+    return [Project(root, key) for key in folders.list_dir(paths.projects()) if (root := _recorded_root(key))]
 
 
 def all_projects() -> list[Project]:
@@ -279,33 +275,29 @@ LOST = "This project's .memory is gone. `dotmem init` restores it from the local
 
 def orphans() -> list[Project]:
     """Return the projects whose store is no longer where it was and whose mirror is left, the latest used first."""
-    found = [each for each in registered() if not _holds(each.root, each.key) and os.path.isdir(each.mirror)]
-    return sorted(found, key=lambda project: os.path.getmtime(project.mirror), reverse=True)
+    found = [each for each in registered() if not _holds(each.root, each.key) and os.path.isdir(each.state.mirror)]
+    return sorted(found, key=lambda project: os.path.getmtime(project.state.mirror), reverse=True)
 
 
 def _is_still_there(project: Project) -> bool:
     """Return whether the project's folder holds the same project as when it had its store."""
-    from dotmem.project import identity
-
     if not os.path.isdir(project.root):
         return False
-    folder, record = identity.Folder(project.root), identity.read(project.data)
+    folder, record = identity.Folder(project.root), identity.read(project.state)
     if not record:
-        return folder.fits_unrecorded(project.data)
+        return folder.fits_unrecorded(project.state)
     return folder.is_same_on_disk(record) or folder.shares_history(record)
 
 
 def former(root: str) -> Project | None:
     """Return the project in `root` with the key of the store that it had before, if only one fits."""
-    from dotmem.project import identity
-
     folder, moved, cloned = identity.Folder(root), [], []
     gone = orphans()
     for project in gone:
         if project.root == root and _is_still_there(project):
             return project
     for project in gone:
-        record = identity.read(project.data)
+        record = identity.read(project.state)
         if folder.is_same_on_disk(record):
             if not _is_still_there(project):
                 moved.append(Project(root, project.key))

@@ -10,22 +10,18 @@ from dotmem.settings import Settings
 DAY = 86400
 
 
-def _path(project: Project, job: str) -> str:
-    return os.path.join(project.data, f"last-{job}")
-
-
 def is_due(project: Project, job: str, seconds: float = DAY) -> bool:
-    """A time far in the future, after the clock was set back, must not put the job off until then."""
+    """Return True if the job last ran that long ago, or as far in the future, as when the clock was set back."""
     try:
-        return abs(time.time() - os.path.getmtime(_path(project, job))) >= seconds
+        return abs(time.time() - os.path.getmtime(project.state.last_run(job))) >= seconds
     except FileNotFoundError:
         return True
 
 
 def mark_done(project: Project, job: str) -> None:
-    folders.write_atomic(_path(project, job), "")
+    folders.write_atomic(project.state.last_run(job), "")
 
 
 def anything_due(project: Project, settings: Settings) -> bool:
-    unfinished = any(os.path.exists(os.path.join(project.data, name)) for name in ("journal", "purging"))
+    unfinished = os.path.exists(project.state.journal) or os.path.exists(project.state.purging)
     return unfinished or settings.auto_sync or is_due(project, "upkeep")

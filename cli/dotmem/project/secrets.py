@@ -1,34 +1,39 @@
-"""A project's privacy gate, with the false matches that its user has allowed."""
+"""What counts as a secret in a project: its settings, its `.env` files, and the false matches that were allowed."""
 
 import os
 
 from dotmem import folders
+from dotmem.privacy import env_files, redactor
 from dotmem.project.registry import Project
 from dotmem.settings import Settings
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from dotmem.privacy.redactor import Redactor
 
+class Rules:
+    """A project's rules for redaction. Making the redactor takes a while, so it is left until one is needed."""
 
-def _path(project: Project) -> str:
-    return os.path.join(project.data, "allowed")
+    def __init__(self, project: Project, settings: Settings) -> None:
+        self._project = project
+        self._settings = settings
+
+    def describe(self) -> object:
+        """Return a value that changes when text that was redacted earlier would now be redacted differently."""
+        return [self._settings.secret_patterns, allowed(self._project)]
+
+    def redactor(self) -> "redactor.Redactor":
+        return redactor_for(self._project, self._settings)
 
 
 def allowed(project: Project) -> list[str]:
-    return folders.read_line(_path(project)).split()
+    return folders.read_line(project.state.allowed).split()
 
 
 def allow(project: Project, fingerprints: list[str]) -> None:
-    folders.write_atomic(_path(project), " ".join(sorted({*allowed(project), *fingerprints})))
+    folders.write_atomic(project.state.allowed, " ".join(sorted({*allowed(project), *fingerprints})))
 
 
-def redactor_for(project: Project, settings: Settings) -> "Redactor":
-    from dotmem.privacy.env_files import EnvValues
-    from dotmem.privacy.redactor import Redactor
-
-    env = EnvValues(lambda: _working_folders(project))
-    return Redactor(settings.secret_patterns, settings.secret_files, allowed(project), env)
+def redactor_for(project: Project, settings: Settings) -> "redactor.Redactor":
+    env = env_files.EnvValues(lambda: _working_folders(project))
+    return redactor.Redactor(settings.secret_patterns, settings.secret_files, allowed(project), env)
 
 
 def _working_folders(project: Project) -> list[str]:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from dotmem.project.checkout import Checkout
 from dotmem.project.registry import Project
-from dotmem.recall.staleness import has_word, read_source
+from dotmem.project.source import has_word, read_source
 
 DEPTH = "--max-count=5000"  # commits searched
 _WORK = ("bugfix", "feature", "refactor", "change")

@@ -4,7 +4,6 @@ import os
 
 from dotmem import folders
 from dotmem.cache.catalog import Catalog
-from dotmem.hook.reminder_files import renamed_list
 from dotmem.project.registry import Project
 from dotmem.recall.staleness import Checker
 
@@ -16,11 +15,14 @@ def with_former_names(project: Project, paths: list[str]) -> tuple[str, ...]:
     return (*paths, *former)
 
 
-def record(catalog: Catalog) -> None:
-    """For the tool hook, which has no time to ask git: where the files of lessons and decisions are now."""
-    checker = Checker(catalog.project, seconds=10)
-    names = catalog.column("SELECT DISTINCT value FROM tags WHERE kind = 'guards'")
-    moves = [f"{now}\t{name}" for name in names if (now := checker.follow(name)) and now != name]
+def record(project: Project, catalog: Catalog) -> None:
+    """Write down where the files of lessons and decisions are now, since the tool hook has no time to ask git."""
+    checker = Checker(project, seconds=10)
+    moves = []
+    for name in catalog.reminder_files():
+        now = checker.follow(name)
+        if now and now != name:
+            moves.append(f"{now}\t{name}")
     checker.save()
     checked_at = checker.head if checker.complete else "incomplete"  # then the next start has it done again
-    folders.write_atomic(renamed_list(catalog.project), "\n".join([checked_at, *moves]))
+    folders.write_atomic(project.state.renamed_files, "\n".join([checked_at, *moves]))

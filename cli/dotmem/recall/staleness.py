@@ -6,51 +6,38 @@ cached; `code_history` has those questions.
 
 import os
 import time
+from collections.abc import Sequence
 
 from dotmem import folders
-from dotmem.cache.catalog import Entry
+from dotmem.notes.note import Note
 from dotmem.project.registry import Project
+from dotmem.project.source import has_word, read_source
+from dotmem.recall import code_history
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from dotmem.recall.code_history import CodeHistory
-
-MAX_SOURCE = 2_000_000
 _RECORDS = ("session", "summary")  # accounts of the past, which stay true whatever becomes of the code
 _KEPT_HEADS = 16
 
 
-def mark_stale(project: Project, entries: list[Entry], seconds: float = 3.0) -> list[Entry]:
-    """Set each entry's `stale` to the reason, if there is one. What git cannot tell in `seconds` is no reason."""
-    suspects = [entry for entry in entries if (entry.files or entry.commit) and entry.type not in _RECORDS]
-    if suspects:
-        checker = Checker(project, seconds)
-        for entry in suspects:
-            entry.stale = checker.reason(entry)
-        checker.save()
-    return entries
+def mark_stale(project: Project, notes: Sequence[Note], seconds: float = 3.0) -> list[Note]:
+    """Return the notes, each with `stale` set if there is a reason. What git cannot tell in `seconds` is no reason."""
+    if not any(map(_is_about_code, notes)):
+        return list(notes)
+    checker = Checker(project, seconds)
+    marked = []
+    for note in notes:
+        reason = checker.reason(note) if _is_about_code(note) else ""
+        marked.append(note._replace(stale=reason) if reason else note)
+    checker.save()
+    return marked
 
 
-def read_source(project: Project, path: str) -> str:
-    """A project file's text. Notes name the files, so one that leads out of the project is not read."""
-    full = os.path.realpath(os.path.join(project.here, path))
-    if not full.startswith(project.here + os.sep) or not os.path.isfile(full):
-        return ""
-    try:
-        with open(full, "rb") as file:
-            return file.read(MAX_SOURCE).decode(errors="replace")
-    except OSError:
-        return ""
+def stale_or_disputed(project: Project, notes: Sequence[Note]) -> list[Note]:
+    """Return the notes that the code no longer bears out, or that a later note disputes. This waits for git."""
+    return [note for note in mark_stale(project, notes, seconds=3600) if note.stale or note.disputed_by]
 
 
-def has_word(source: str, word: str) -> bool:
-    at = source.find(word)
-    while at >= 0:
-        edges = source[max(at - 1, 0) : at] + source[at + len(word) : at + len(word) + 1]
-        if not any(char.isalnum() or char == "_" for char in edges):
-            return True
-        at = source.find(word, at + 1)
-    return False
+def _is_about_code(note: Note) -> bool:
+    return bool(note.files or note.commit) and note.type not in _RECORDS
 
 
 class Checker:
@@ -60,13 +47,13 @@ class Checker:
         self.deadline = time.monotonic() + seconds
         self.branch, self.head = self.checkout.head(seconds)
         self.complete = True  # whether git has answered every question
-        self.folder = os.path.join(project.cache, "checks")
+        self.folder = project.state.stale_checks
         self.answers = folders.read_state(os.path.join(self.folder, self.head)) if self.head else {}
         self.known = len(self.answers)
-        self.history: CodeHistory | None = None
+        self.history: code_history.CodeHistory | None = None
         self.sources: dict[str, str] = {}
 
-    def reason(self, entry: Entry) -> str:
+    def reason(self, entry: Note) -> str:
         paths = [path for path in entry.files[:20] if not set("*?[\n\0").intersection(path) and not os.path.isabs(path)]
         if entry.commit.isalnum() and (entry.commit != self.head or entry.branch != self.branch):
             tip = self.checkout.resolve(f"refs/heads/{entry.branch}") if entry.branch not in ("", self.branch) else ""
@@ -95,8 +82,8 @@ class Checker:
             return tracked
         return self._ask_now("moved_in_work_tree", moved or path)
 
-    def _lost_identifier(self, entry: Entry, paths: list[str]) -> str:
-        for name in entry.symbols or entry.named:
+    def _lost_identifier(self, entry: Note, paths: list[str]) -> str:
+        for name in entry.symbols or entry.identifiers:
             if any(has_word(self._source(path), name) for path in paths):
                 continue
             moves = (self._ask("renamed", path) for path in paths)  # a new file may have taken the old name
@@ -126,9 +113,7 @@ class Checker:
         if not self.checkout.top or (in_time and not self.head):  # there is no history to ask
             return ""
         if in_time:
-            from dotmem.recall.code_history import CodeHistory
-
-            self.history = self.history or CodeHistory(self.project, self.checkout, self.deadline)
+            self.history = self.history or code_history.CodeHistory(self.project, self.checkout, self.deadline)
             try:
                 return str(getattr(self.history, question)(*arguments))
             except OSError:

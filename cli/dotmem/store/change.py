@@ -92,8 +92,8 @@ def apply_state_writes(change: Change) -> None:
 
 
 class Journal:
-    def __init__(self, data_dir: str) -> None:
-        self.path = os.path.join(data_dir, "journal")
+    def __init__(self, path: str) -> None:
+        self.path = path
 
     def begin(self, change: Change, store: str) -> None:
         for path in change.files:

@@ -6,7 +6,6 @@ Pages, summaries and commit messages cite a note by its id, so their lines are f
 
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import replace
 
 from dotmem.notes import format, markdown, provenance, summary
 from dotmem.notes.mentions import cited
@@ -133,7 +132,7 @@ class Eraser:
             return note
         if (title, body) == (note.title, note.body):
             return note
-        return replace(note, title=title, body=body).signed()
+        return note._replace(title=title, body=body).signed()
 
     def clean_message(self, message: str) -> str:
         """Return a commit message without the notes. Its subject cites no id, but is the title of a line that does."""

@@ -1,6 +1,5 @@
 """Reading a store's git history."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -75,12 +74,12 @@ class RemovedNotes:
         return note_id in self.aged or note_id in self.removed
 
 
-def removed_notes(git: Git, cache: str) -> RemovedNotes:
+def removed_notes(git: Git, path: str) -> RemovedNotes:
     """Return the notes that have left the store.
 
-    They are read from history, so that a plain `git rm` or `git revert` counts. Only new commits are read each time.
+    They are read from history, so that a plain `git rm` or `git revert` counts. The file at `path` keeps what was
+    read before, so that only new commits are read.
     """
-    path = os.path.join(cache, "departures.json")
     state = folders.read_state(path)
     head, known = git.resolve("HEAD"), state.get("head", "")
     if not (known and git.is_ancestor(known, head)):

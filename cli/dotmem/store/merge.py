@@ -20,7 +20,6 @@ Each row also holds with the sides swapped.
 
 import os
 import tempfile
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -184,7 +183,7 @@ def _both_notes(git: Git, was: Note, left: Note, right: Note) -> Note:
         elif theirs not in (ours, old.get(name)) and name not in ("digest", "updated", "seen", "commit"):
             displaced.append(f"Also edited elsewhere, with {name}: {theirs}")
     extra = {name: values.pop(name) for name in (*left.extra, *right.extra) if name in values}
-    note = replace(left, **values, extra=extra, body=format.tidy_body("\n".join([body, *displaced])))
+    note = left._replace(**values, extra=extra, body=format.tidy_body("\n".join([body, *displaced])))
     return note if left.by_person or right.by_person else note.signed()
 
 

@@ -2,29 +2,34 @@
 
 import getpass
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from dotmem.project.registry import Project
 from dotmem.store import locks
 from dotmem.store.change import Change
 from dotmem.store.git import Git
 from dotmem.store.mirror import Mirror
+from dotmem.store.store import Store
 
 MACHINE = ("dotmem", "dotmem@localhost")
 
 
 class Repo:
-    def __init__(self, project: Project) -> None:
-        self.project = project
-        self.git = Git.of(project.store)
-        self.mirror = Mirror(project.mirror)
+    """`outer_git` runs git where the user works, whose settings may give them another name than the store's."""
+
+    def __init__(self, store: Store, outer_git: Callable[..., str] | None = None) -> None:
+        self.store = store
+        self.git = Git.of(store.path)
+        self.mirror = Mirror(store.state.mirror)
+        self._outer_git = outer_git
 
     @cached_property
     def person(self) -> tuple[str, str]:
         """The user's name and address: as git knows them in the project or in the store, or else their login."""
         query = ("config", "--get-regexp", r"^user\.(name|email)$")
-        lines = f"{self.git.ask(*query)}\n{self.project.checkout().git(*query)}".splitlines()
+        lines = self.git.ask(*query).splitlines()
+        if self._outer_git:
+            lines += self._outer_git(*query).splitlines()
         known = {key: value.strip("<> ") for key, _, value in (line.partition(" ") for line in lines)}
         name = known.get("user.name") or _login()
         return name, known.get("user.email") or f"{_login()}@localhost"

@@ -8,16 +8,16 @@ import shutil
 from pathlib import Path
 
 from dotmem import folders
-from dotmem.project.registry import Project
+from dotmem.store.store import Store
 
 
-def folder(project: Project, note_id: str = "") -> Path:
-    return Path(project.data, "set-aside", note_id)
+def folder(store: Store, note_id: str = "") -> Path:
+    return Path(store.state.set_aside, note_id)
 
 
-def keep(project: Project, note_id: str, path: str, data: bytes) -> str:
+def keep(store: Store, note_id: str, path: str, data: bytes) -> str:
     """Write the file, after anything that is already kept under that name. Return where it is."""
-    file = folder(project, note_id) / path
+    file = folder(store, note_id) / path
     folders.private_dir(file.parent)
     earlier = file.read_bytes() if file.exists() else b""
     if data not in earlier:
@@ -25,11 +25,11 @@ def keep(project: Project, note_id: str, path: str, data: bytes) -> str:
     return os.fspath(file)
 
 
-def files(project: Project, note_id: str) -> dict[str, bytes]:
+def files(store: Store, note_id: str) -> dict[str, bytes]:
     """Return what is kept of a note, by its path in the store."""
-    top = folder(project, note_id)
+    top = folder(store, note_id)
     return {file.relative_to(top).as_posix(): file.read_bytes() for file in top.rglob("*") if file.is_file()}
 
 
-def discard(project: Project, note_id: str) -> None:
-    shutil.rmtree(folder(project, note_id), ignore_errors=True)
+def discard(store: Store, note_id: str) -> None:
+    shutil.rmtree(folder(store, note_id), ignore_errors=True)

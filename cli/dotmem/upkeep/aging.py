@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from dotmem.cache.catalog import Catalog, Entry
+from dotmem.cache.catalog import Catalog
 from dotmem.notes import summary
 from dotmem.notes.compose import compose
 from dotmem.notes.note import Note, derived_id
@@ -22,12 +22,12 @@ MOST_SOURCES = 10_000
 class Group:
     period: str
     subject: str
-    replaced: list[Entry] = field(default_factory=list)  # what is due
-    notes: list[Entry] = field(default_factory=list)  # the originals that the summary is to tell of
-    existing: Entry | None = None  # an earlier summary of the same subject and period, which the new one takes in
+    replaced: list[Note] = field(default_factory=list)  # what is due
+    notes: list[Note] = field(default_factory=list)  # the originals that the summary is to tell of
+    existing: Note | None = None  # an earlier summary of the same subject and period, which the new one takes in
 
     @property
-    def leaving(self) -> list[Entry]:
+    def leaving(self) -> list[Note]:
         return [self.existing, *self.replaced] if self.existing else self.replaced
 
     @property
@@ -37,14 +37,14 @@ class Group:
         return f"{self.subject[:1].upper()}{self.subject[1:]}, {when} {year}"
 
 
-def _may_age(entry: Entry, departed: RemovedNotes) -> bool:
+def _may_age(entry: Note, departed: RemovedNotes) -> bool:
     """A note that has left once and is here again was restored, reverted or moved by a person."""
     return not (entry.by_person or entry.pinned or entry.problem or entry.id in departed)
 
 
 def to_summarize(catalog: Catalog, departed: RemovedNotes, cutoff: str) -> list[Group]:
-    due = catalog.select("n.aged = 0 AND n.type NOT IN ('lesson', 'summary') AND n.updated < ?", cutoff)
-    months: dict[str, list[Entry]] = {}
+    due = catalog.due_for_aging(cutoff)
+    months: dict[str, list[Note]] = {}
     for entry in reversed(due):
         if _may_age(entry, departed):
             months.setdefault(entry.created[:7], []).append(entry)
@@ -52,7 +52,7 @@ def to_summarize(catalog: Catalog, departed: RemovedNotes, cutoff: str) -> list[
     for month, entries in months.items():
         existing = _open_summaries(catalog, departed, month)
         chosen = _subjects_of_month(catalog, month, existing)
-        by_subject: dict[str, list[Entry]] = {}
+        by_subject: dict[str, list[Note]] = {}
         for entry in entries:
             by_subject.setdefault(_first_subject(entry, chosen), []).append(entry)
         groups += _grouped(month, by_subject, existing)
@@ -63,9 +63,7 @@ def to_summarize(catalog: Catalog, departed: RemovedNotes, cutoff: str) -> list[
 
 def _subjects_of_month(catalog: Catalog, month: str, existing: Collection[str]) -> set[str]:
     """Judged by all of the month's notes, since they come due only a few each day."""
-    entries = catalog.select(
-        "n.created BETWEEN ? AND ? AND +n.type NOT IN ('lesson', 'summary')", f"{month}-01", f"{month}-32"
-    )
+    entries = catalog.of_month(month)
     popularity = Counter(name for entry in entries for name in _subjects(entry))
     if len(tops := {name for entry in entries for name in _top_folder(entry)}) == 1:
         popularity.subtract(dict.fromkeys(tops, len(entries)))  # the folder that holds everything tells nothing
@@ -76,9 +74,9 @@ def _subjects_of_month(catalog: Catalog, month: str, existing: Collection[str]) 
 
 
 def to_distill(catalog: Catalog, departed: RemovedNotes, cutoff: str) -> list[Group]:
-    quarters: dict[str, dict[str, list[Entry]]] = {}
-    for entry in reversed(catalog.select("n.type = 'summary' AND NOT +n.aged AND n.created < ?", cutoff)):
-        if _may_age(entry, departed) and entry.period[5:].isdigit():
+    quarters: dict[str, dict[str, list[Note]]] = {}
+    for entry in reversed(catalog.summaries()):
+        if entry.created < cutoff and _may_age(entry, departed) and entry.period[5:].isdigit():
             quarter = f"{entry.period[:4]}-Q{(int(entry.period[5:]) + 2) // 3}"
             quarters.setdefault(quarter, {}).setdefault(entry.subject, []).append(entry)
     groups = [
@@ -97,26 +95,26 @@ def to_distill(catalog: Catalog, departed: RemovedNotes, cutoff: str) -> list[Gr
     return whole
 
 
-def _top_folder(entry: Entry) -> list[str]:
+def _top_folder(entry: Note) -> list[str]:
     return [path.partition("/")[0].lower() for path in entry.files if "/" in path][:1]
 
 
-def _subjects(entry: Entry) -> list[str]:
+def _subjects(entry: Note) -> list[str]:
     return list(dict.fromkeys([*entry.concepts, *_top_folder(entry)]))
 
 
-def _first_subject(entry: Entry, choices: Collection[str]) -> str:
+def _first_subject(entry: Note, choices: Collection[str]) -> str:
     return next((name for name in _subjects(entry) if name in choices), OTHER)
 
 
-def _open_summaries(catalog: Catalog, departed: RemovedNotes, period: str) -> dict[str, Entry]:
-    entries = catalog.select("n.type = 'summary' AND NOT +n.aged AND json_extract(n.record, '$.period') = ?", period)
+def _open_summaries(catalog: Catalog, departed: RemovedNotes, period: str) -> dict[str, Note]:
+    entries = [entry for entry in catalog.summaries() if entry.period == period]
     return {
         entry.subject: entry for entry in entries if _may_age(entry, departed) and len(entry.sources) < MOST_SOURCES
     }
 
 
-def _grouped(period: str, by_subject: dict[str, list[Entry]], existing: dict[str, Entry]) -> list[Group]:
+def _grouped(period: str, by_subject: dict[str, list[Note]], existing: dict[str, Note]) -> list[Group]:
     groups: dict[str, list[Group]] = {}
     for subject, entries in by_subject.items():
         parts = groups.setdefault(subject, [Group(period, subject, existing=existing.get(subject))])
@@ -127,10 +125,10 @@ def _grouped(period: str, by_subject: dict[str, list[Entry]], existing: dict[str
     return [group for parts in groups.values() for group in parts]
 
 
-def summary_note(catalog: Catalog, redactor: Redactor, group: Group, sections: summary.Sections) -> Note:
+def summary_note(redactor: Redactor, group: Group, sections: summary.Sections) -> Note:
     """Always a new file, named for its content: what only adds and deletes, git can always merge and revert."""
     sources = list(dict.fromkeys(name for entry in group.leaving for name in (*entry.sources, entry.id)))
-    body = summary.render(summary.parse(catalog.body(group.existing) if group.existing else ""), sections)
+    body = summary.render(summary.parse(group.existing.body if group.existing else ""), sections)
     return compose(
         redactor,
         id=derived_id("summary", group.period, body, *sorted(sources)),

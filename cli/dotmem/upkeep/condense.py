@@ -1,15 +1,15 @@
 """Writes the lines of a summary: by rules, or by a model whose answer is checked against the notes."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from pydantic import BaseModel
 
 from dotmem import folders
-from dotmem.cache.catalog import Entry
 from dotmem.cache.index.terms import terms
 from dotmem.llm.client import Model, ModelError
 from dotmem.notes import mentions, provenance
+from dotmem.notes.note import Note
 from dotmem.notes.summary import Sections
 from dotmem.text import clip, one_line
 
@@ -29,17 +29,17 @@ class SummaryAnswer(BaseModel):
     points: list[Point]
 
 
-def _heading(entry: Entry, distilled: bool) -> str:
+def _heading(entry: Note, distilled: bool) -> str:
     heading = _HEADING.get(entry.type, "Changes")
     return "Lessons" if distilled and heading in ("Fixes", "Findings") else heading
 
 
-def lasting(entries: Sequence[Entry], distilled: bool) -> list[Entry]:
+def lasting(entries: Sequence[Note], distilled: bool) -> list[Note]:
     """Return the notes that a summary tells of: none superseded, and once distilled only decisions and findings."""
     return [entry for entry in entries if not entry.superseded_by and (entry.type in _LASTING_TYPES or not distilled)]
 
 
-def _line(entries: list[Entry]) -> str:
+def _line(entries: list[Note]) -> str:
     """Return the line for some notes with the same title."""
     entry = entries[-1]
     text = entry.title.rstrip(".")
@@ -50,16 +50,16 @@ def _line(entries: list[Entry]) -> str:
     return " ".join([text, *(f"[{each.id}]" for each in entries[-3:])])
 
 
-def _importance(entries: list[Entry]) -> tuple[int, int, int]:
+def _importance(entries: list[Note]) -> tuple[int, int, int]:
     """Rank notes with the same title by how often it came up, then by failed attempts, then by length."""
     latest = entries[-1]
     attempts = latest.extra.get("attempts")
     return len(entries), attempts if isinstance(attempts, int) else 0, latest.tokens
 
 
-def by_rules(entries: Sequence[Entry], distilled: bool) -> Sections:
+def by_rules(entries: Sequence[Note], distilled: bool) -> Sections:
     """Return a line for each title, in the order of time. Where not all fit, the most important are kept."""
-    by_heading: dict[str, dict[str, list[Entry]]] = {}
+    by_heading: dict[str, dict[str, list[Note]]] = {}
     for entry in lasting(entries, distilled):
         by_title = by_heading.setdefault(_heading(entry, distilled), {})
         by_title.setdefault(entry.title.casefold(), []).append(entry)
@@ -73,13 +73,13 @@ def by_rules(entries: Sequence[Entry], distilled: bool) -> Sections:
     return sections
 
 
-def by_model(model: Model, entries: Sequence[Entry], distilled: bool, body_of: Callable[[Entry], str]) -> Sections:
+def by_model(model: Model, entries: Sequence[Note], distilled: bool) -> Sections:
     """Return a model's summary. Raise ModelError if there is no answer, or one that the notes do not bear out."""
     sections: Sections = {}
     kept = lasting(entries, distilled)
     for start in range(0, len(kept), NOTES_PER_CALL):
         notes = {entry.id: entry for entry in kept[start : start + NOTES_PER_CALL]}
-        texts = {name: clip(body_of(entry), 300 if distilled else 700) for name, entry in notes.items()}
+        texts = {name: clip(entry.body, 300 if distilled else 700) for name, entry in notes.items()}
         shown = [
             {"id": name, "type": entry.type, "title": entry.title, "files": entry.files[:6], "text": texts[name]}
             for name, entry in notes.items()
@@ -94,7 +94,7 @@ def by_model(model: Model, entries: Sequence[Entry], distilled: bool, body_of: C
     return sections
 
 
-def _check(points: list[Point], notes: dict[str, Entry], texts: dict[str, str]) -> None:
+def _check(points: list[Point], notes: dict[str, Note], texts: dict[str, str]) -> None:
     for point in points:
         if not point.text.strip() or not point.sources or not notes.keys() >= set(point.sources):
             raise ModelError("its summary cites a note that it was not given")

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from dotmem.cache.catalog import Catalog, Entry
-from dotmem.cache.ingest import to_note
 from dotmem.notes import dates
 from dotmem.notes.compose import compose, revise
 from dotmem.notes.note import Note, derived_id
@@ -34,11 +32,10 @@ class Lesson:
         )
 
 
-def strengthened(catalog: Catalog, redactor: Redactor, entry: Entry, evidence: Sequence[str]) -> Note | None:
+def strengthened(redactor: Redactor, note: Note, evidence: Sequence[str]) -> Note | None:
     """None if there is nothing to change: the evidence is old, or the words are a person's."""
-    if entry.type != "lesson" or entry.by_person or (evidence and set(evidence) <= set(entry.evidence)):
+    if note.type != "lesson" or note.by_person or (evidence and set(evidence) <= set(note.evidence)):
         return None
-    note = to_note(catalog, entry)
     seen = note.extra.get("seen", 1)
     extra = {**note.extra, "seen": seen + 1 if isinstance(seen, int) else 2}
     return revise(redactor, note, updated=dates.iso(), evidence=[*note.evidence, *evidence], extra=extra)

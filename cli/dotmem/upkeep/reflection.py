@@ -8,9 +8,9 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from dotmem import folders
-from dotmem.cache.catalog import Entry
 from dotmem.errors import InputError
 from dotmem.llm.client import Model
+from dotmem.notes.note import Note
 from dotmem.privacy import unlabelled
 from dotmem.privacy.output import drop_secret_files
 from dotmem.privacy.redactor import Redactor
@@ -51,7 +51,7 @@ def read_commits(checkout: Checkout, redactor: Redactor, revisions: Sequence[str
     return commits
 
 
-def by_rules(commits: list[CodeCommit], notes: list[Entry]) -> list[Lesson]:
+def by_rules(commits: list[CodeCommit], notes: list[Note]) -> list[Lesson]:
     return [*_reverts(commits), *_struggles(notes), *_repeated_repairs(commits)]
 
 
@@ -69,7 +69,7 @@ def _reverts(commits: list[CodeCommit]) -> Iterator[Lesson]:
         yield Lesson(title, f"{reason}\n\n{advice}".strip(), [commit.sha, found[1][:12]], commit.files[:8])
 
 
-def _struggles(notes: list[Entry]) -> Iterator[Lesson]:
+def _struggles(notes: list[Note]) -> Iterator[Lesson]:
     for entry in notes:
         attempts = entry.extra.get("attempts")
         if isinstance(attempts, int) and attempts >= ATTEMPTS:
@@ -100,7 +100,7 @@ def _repeated_repairs(commits: list[CodeCommit]) -> Iterator[Lesson]:
         run = [commit] if repair else []
 
 
-def looks_routine(commits: list[CodeCommit], notes: list[Entry]) -> bool:
+def looks_routine(commits: list[CodeCommit], notes: list[Note]) -> bool:
     """Then a model is not asked unless a person asks for it."""
     troubled = any(_REPAIR.search(f"{commit.subject} {commit.body[:300]}") for commit in commits)
     return not troubled and not any(entry.type == "bugfix" or entry.extra.get("attempts") for entry in notes)
@@ -124,8 +124,8 @@ def by_model(
     checkout: Checkout,
     redactor: Redactor,
     commits: list[CodeCommit],
-    notes: list[Entry],
-    known: list[Entry],
+    notes: list[Note],
+    known: list[Note],
 ) -> list[Lesson]:
     def diff(commit: CodeCommit) -> str:
         """Return only the lines that the commit changed, without secret files or anything like a password."""

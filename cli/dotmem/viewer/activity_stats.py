@@ -10,12 +10,6 @@ from dotmem.cache.catalog import Catalog
 LAYERS = ("detailed", "summarized", "distilled")
 MOST_PERIODS = 48
 
-_DISTILLED = """SELECT value FROM tags WHERE kind = 'source' AND key IN (
-    SELECT key FROM notes WHERE type = 'summary' AND json_extract(record, '$.period') LIKE '%Q%')"""
-_COUNTS = f"""SELECT substr(created, 1, 10), type,
-    CASE WHEN NOT aged THEN 0 WHEN id IN ({_DISTILLED}) THEN 2 ELSE 1 END, count(*)
-    FROM notes WHERE aged IN (0, 1) AND created >= ? AND +type != 'summary' GROUP BY 1, 2, 3"""
-
 
 class Period(NamedTuple):
     first: date
@@ -49,7 +43,7 @@ def periods(first: date, last: date, unit: str) -> list[Period]:
 def growth(catalog: Catalog, today: date, days: int = 0) -> Growth:
     """Over the last `days`, or since the first note. Summaries stand for notes that are counted already."""
     start = (today - timedelta(days - 1)).isoformat() if days else ""
-    rows = catalog.db.execute(_COUNTS, (start,)).fetchall()
+    rows = catalog.daily_counts(start)
     first = min([today - timedelta((days or 14) - 1), *(date.fromisoformat(row[0]) for row in rows)])
     lengths = {"day": 1, "week": 7, "month": 30}
     unit = next((unit for unit, size in lengths.items() if (today - first).days < size * (MOST_PERIODS - 2)), "year")

@@ -1,6 +1,5 @@
 """The addresses, and the way from a request to its page: find the project, borrow its memory, explain any failure."""
 
-from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable
 
 import anyio
@@ -10,8 +9,8 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.routing import Route
 
+from dotmem.api import Memories
 from dotmem.errors import BusyError, InputError, NoStoreError, NotFoundError
-from dotmem.operations.keeper import Keeper
 from dotmem.project import health
 from dotmem.project.registry import Project, all_projects
 from dotmem.viewer import note_pages, pages, settings_page
@@ -46,7 +45,7 @@ class Viewer:
     def __init__(self, home: Project | None, stopping: Callable[[], bool]) -> None:
         self.home = home
         self.stopping = stopping
-        self.keepers: defaultdict[str, Keeper] = defaultdict(Keeper)
+        self.memories = Memories()
 
     def app(self) -> Starlette:
         routes = [
@@ -62,10 +61,9 @@ class Viewer:
         return Starlette(routes=routes, exception_handlers={404: self._nowhere, 405: self._nowhere})
 
     def close(self) -> None:
-        for keeper in list(self.keepers.values()):
-            keeper.close()
+        self.memories.close()
 
-    def _frame(self, request: Request) -> Layout:
+    def _layout(self, request: Request) -> Layout:
         """The home project keeps the worktree that it was opened from."""
         projects = sorted(all_projects(), key=lambda project: (project.name.lower(), project.root))
         if home := self.home:
@@ -81,25 +79,26 @@ class Viewer:
         return endpoint
 
     def _answer(self, page: Page, request: Request, form: QueryParams) -> Response:
-        frame = self._frame(request)
+        layout = self._layout(request)
         try:
-            if not frame.project:
+            if not layout.project:
                 raise NoStoreError("None of your projects has this address. `dotmem init` in a project turns it on.")
-            with self.keepers[frame.project.key].lend(frame.project) as workspace:
-                return page(PageRequest(frame, workspace, form))
+            memory = self.memories.of(layout.project)
+            with memory.workspace() as workspace:
+                return page(PageRequest(layout, memory, workspace, form))
         except Exception as error:
             status = _STATUSES.get(type(error), 500)
-            return frame.show("error", status, code=status, message=health.describe(error))
+            return layout.show("error", status, code=status, message=health.describe(error))
 
     def _projects(self, request: Request) -> Response:
-        return self._frame(request).show("projects")
+        return self._layout(request).show("projects")
 
     def _nowhere(self, request: Request, _error: Exception) -> Response:
-        return self._frame(request).show("error", 404, code=404, message="The viewer has no page at this address.")
+        return self._layout(request).show("error", 404, code=404, message="The viewer has no page at this address.")
 
     def _commits(self, request: Request) -> Response:
         """Server-sent events: the store's newest commit, now and whenever it changes."""
-        if not (project := self._frame(request).project):
+        if not (project := self._layout(request).project):
             return Response(status_code=404)
 
         async def events() -> AsyncIterator[str]:

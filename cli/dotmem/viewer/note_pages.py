@@ -2,15 +2,13 @@
 
 from starlette.responses import Response
 
-from dotmem.cache.catalog import Entry
 from dotmem.errors import DotmemError, InputError
 from dotmem.notes import format
+from dotmem.notes.note import Note
 from dotmem.operations import curate
-from dotmem.operations.forget import forget as forget_note
 from dotmem.operations.restore import restore as restore_note
 from dotmem.operations.revisions import difference, revisions
 from dotmem.project.secrets import redactor_for
-from dotmem.recall import search
 from dotmem.viewer import browse, markup
 from dotmem.viewer.highlight import Highlighter
 from dotmem.viewer.request import PAGE, PageRequest
@@ -19,13 +17,13 @@ REVISIONS = 10  # on a page
 NEIGHBOURS = 8  # on each side, and as many more at each step
 
 
-def _entry(request: PageRequest) -> Entry:
-    return request.workspace.read(lambda catalog: catalog.resolve(request.note_name))
+def _entry(request: PageRequest) -> Note:
+    return request.workspace.catalog.resolve(request.note_name)
 
 
 def note(request: PageRequest) -> Response:
-    [(entry, body)] = search.fetch(request.workspace, [request.note_name])
-    around, _ = search.timeline(request.workspace, [entry.id])
+    entry = request.memory.get(request.note_name)
+    around, _ = request.memory.timeline(entry.id)
     catalog, page, highlighter = request.workspace.catalog, request.page(), Highlighter(request.query.get("q", ""))
 
     def address_of(note_id: str) -> str:
@@ -34,14 +32,14 @@ def note(request: PageRequest) -> Response:
     return request.show(
         "note",
         entry=entry,
-        body=markup.markdown(body, address_of, highlighter),
+        body=markup.markdown(entry.body, address_of, highlighter),
         highlighter=highlighter,
         around=around,
         named={name: catalog.get(name) for name in (entry.superseded_by, entry.disputed_by, entry.summary) if name},
-        sources=browse.sources(catalog, entry, PAGE, (page - 1) * PAGE),
+        sources=browse.by_ids(request.workspace, entry.sources[(page - 1) * PAGE : page * PAGE]),
         page=page,
         more=len(entry.sources) > page * PAGE,
-        relatives=browse.relatives(catalog, entry, PAGE),
+        relatives=browse.relatives(request.workspace, entry, PAGE),
     )
 
 
@@ -55,7 +53,7 @@ def history(request: PageRequest) -> Response:
 def timeline(request: PageRequest) -> Response:
     entry = _entry(request)
     before, after = (request.number(side, NEIGHBOURS, 10_000) for side in ("before", "after"))
-    entries, _ = search.timeline(request.workspace, [entry.id], before=before, after=after)
+    entries, _ = request.memory.timeline(entry.id, before=before, after=after)
     place = [other.id for other in entries].index(entry.id)
     return request.show(
         "timeline",
@@ -66,7 +64,7 @@ def timeline(request: PageRequest) -> Response:
     )
 
 
-def _source(request: PageRequest) -> tuple[Entry, str, str]:
+def _source(request: PageRequest) -> tuple[Note, str, str]:
     """The page may not show a secret, and saving a copy without it would destroy text that no commit holds."""
     entry, text, version = curate.source(request.workspace, request.note_name)
     if findings := redactor_for(request.workspace.project, request.workspace.settings).find(
@@ -116,5 +114,5 @@ def restore(request: PageRequest) -> Response:
 
 
 def forget(request: PageRequest) -> Response:
-    forget_note(request.workspace, request.note_name)
+    request.memory.forget(request.note_name)
     return request.finished("forget", "")

@@ -5,19 +5,19 @@ from datetime import UTC, date, datetime, timedelta
 
 from starlette.responses import Response
 
-from dotmem.cache.catalog import Entry
+from dotmem.cache.filters import Filters
 from dotmem.cache.outline import Outline
 from dotmem.errors import InputError
 from dotmem.llm import budget
-from dotmem.notes.note import TYPES
-from dotmem.operations.reading import next_context
-from dotmem.operations.status import problems
+from dotmem.notes.note import TYPES, Note
 from dotmem.recall.context import CLIENT_CAP
-from dotmem.recall.search import ORDERS, Filters, search
+from dotmem.recall.search import ORDERS
+from dotmem.recall.staleness import mark_stale
 from dotmem.text import tokens
 from dotmem.viewer import activity_stats, browse, charts
 from dotmem.viewer.highlight import Highlighter
 from dotmem.viewer.request import PAGE, PageRequest
+from dotmem.writing.hand_edits import problems
 
 SESSIONS = 12  # on a page
 BUDGET_DAYS = 30
@@ -27,21 +27,19 @@ def _filters(request: PageRequest) -> Filters:
     def given(name: str) -> tuple[str, ...]:
         return (value,) if (value := request.query.get(name, "").strip()) else ()
 
-    single = {name: request.query.get(name, "").strip() for name in ("since", "until", "session", "branch")}
-    return Filters(given("type"), given("concept"), given("file"), **single)
+    since, until, session, branch = ("".join(given(name)) for name in ("since", "until", "session", "branch"))
+    return Filters(given("type"), given("concept"), given("file"), since, until, session, branch)
 
 
-def _found(request: PageRequest, query: str, filters: Filters, offset: int) -> list[Entry]:
+def _found(request: PageRequest, query: str, filters: Filters, offset: int) -> list[Note]:
     """One more than a page holds, if there is a next page."""
     if (order := request.query.get("order") or "relevance") not in ORDERS:
         raise InputError(f"`order` must be one of {', '.join(ORDERS)}.")
     if query:
-        return [
-            hit.entry for hit in search(request.workspace, query, filters, limit=PAGE + 1, offset=offset, order=order)
-        ]
-    return request.workspace.read(
-        lambda catalog: browse.listing(catalog, filters, PAGE + 1, offset, oldest=order == "oldest")
-    )
+        hits = request.memory.search(query, limit=PAGE + 1, offset=offset, order=order, **filters._asdict())
+        return [hit.note for hit in hits]
+    listed = request.workspace.catalog.matching(filters, PAGE + 1, offset, oldest=order == "oldest")
+    return mark_stale(request.workspace.project, listed)
 
 
 def notes(request: PageRequest) -> Response:
@@ -59,13 +57,13 @@ def notes(request: PageRequest) -> Response:
         error=error,
         narrowed=filters != Filters(),
         entries=entries[:PAGE],
-        excerpts={entry.id: highlighter.excerpt(catalog.body(entry)) for entry in entries} if query else {},
+        excerpts={entry.id: highlighter.excerpt(entry.body) for entry in entries} if query else {},
         highlighter=highlighter,
         page=page,
         more=len(entries) > PAGE,
-        total=0 if query or error else browse.total(catalog, filters),
+        total=0 if query or error else catalog.count_matching(filters),
         types=browse.types(catalog),
-        concepts=browse.concepts(catalog, 18),
+        concepts=catalog.concept_counts(18),
         lessons=Outline(catalog).lessons(6)[:6],
         problems=problems(catalog),
     )
@@ -73,12 +71,12 @@ def notes(request: PageRequest) -> Response:
 
 def sessions(request: PageRequest) -> Response:
     page = request.page()
-    found = request.workspace.read(lambda catalog: browse.sittings(catalog, SESSIONS + 1, (page - 1) * SESSIONS))
-    return request.show("sessions", sittings=found[:SESSIONS], page=page, more=len(found) > SESSIONS)
+    found = browse.sessions(request.workspace.catalog, SESSIONS + 1, (page - 1) * SESSIONS)
+    return request.show("sessions", sessions=found[:SESSIONS], page=page, more=len(found) > SESSIONS)
 
 
 def context(request: PageRequest) -> Response:
-    text = next_context(request.workspace)
+    text = request.memory.context()
     blocks = re.split(r"(?m)^(?=## )", text)
     return request.show(
         "context",
@@ -92,8 +90,8 @@ def context(request: PageRequest) -> Response:
 
 
 def activity(request: PageRequest) -> Response:
-    days, daily = request.number("days", 0, 3650, least=0), request.workspace.settings.daily_tokens
-    grown = request.workspace.read(lambda catalog: activity_stats.growth(catalog, datetime.now(UTC).date(), days))
+    days, daily = request.number("days", 0, 3650, minimum=0), request.workspace.settings.daily_tokens
+    grown = activity_stats.growth(request.workspace.catalog, datetime.now(UTC).date(), days)
     today, ledger = date.today(), budget.history()
     recent = activity_stats.periods(today - timedelta(BUDGET_DAYS - 1), today, "day")
     spent = {period: ledger.get(period.first.isoformat(), {}) for period in recent}

@@ -8,6 +8,7 @@ from starlette.datastructures import QueryParams
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
+from dotmem.api import Memory
 from dotmem.errors import InputError
 from dotmem.notes.note import slug
 from dotmem.project.checkout import Checkout
@@ -36,7 +37,7 @@ def address_of(project: Project) -> str:
 
 
 def head_of(project: Project) -> str:
-    return Checkout(project.store).head()[1]
+    return Checkout(project.store.path).head()[1]
 
 
 @dataclass
@@ -72,18 +73,19 @@ class Layout:
 
 
 class PageRequest:
-    def __init__(self, frame: Layout, workspace: Workspace, form: QueryParams) -> None:
+    def __init__(self, layout: Layout, memory: Memory, workspace: Workspace, form: QueryParams) -> None:
+        self.memory = memory
         self.workspace = workspace
         self.form = form
-        self.base = frame.base
-        self.show = frame.show
-        self.query = frame.request.query_params
-        self.note_name: str = frame.request.path_params.get("note", "")
+        self.base = layout.base
+        self.show = layout.show
+        self.query = layout.request.query_params
+        self.note_name: str = layout.request.path_params.get("note", "")
 
-    def number(self, name: str, default: int, most: int, least: int = 1) -> int:
+    def number(self, name: str, default: int, maximum: int, minimum: int = 1) -> int:
         text = self.query.get(name) or str(default)
-        if not (text.isdecimal() and len(text) < 10 and least <= int(text) <= most):
-            raise InputError(f"`{name}` must be a whole number from {least} to {most:,}.")
+        if not (text.isdecimal() and len(text) < 10 and minimum <= int(text) <= maximum):
+            raise InputError(f"`{name}` must be a whole number from {minimum} to {maximum:,}.")
         return int(text)
 
     def page(self) -> int:

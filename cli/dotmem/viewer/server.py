@@ -12,7 +12,7 @@ from pathlib import Path
 
 import uvicorn
 
-from dotmem import folders
+from dotmem import folders, paths
 from dotmem.errors import InputError
 from dotmem.project.registry import Project
 from dotmem.viewer import templating
@@ -37,7 +37,8 @@ def listen(port: int | None) -> socket.socket:
 @contextmanager
 def _browser_at(url: str, port: int) -> Iterator[None]:
     """Other users can read a browser's command line, so it is given a private file that leads to the address."""
-    page = Path(folders.private_dir(folders.cache_dir()), f"viewer-{port}.html")
+    page = Path(paths.viewer_page(port))
+    folders.private_dir(page.parent)
     folders.write_atomic(page, templating.render("launch", url=url))
     threading.Thread(target=webbrowser.open, args=[page.as_uri()], daemon=True).start()  # some wait for the browser
     try:

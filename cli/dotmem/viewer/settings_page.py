@@ -8,12 +8,12 @@ from starlette.responses import Response
 from dotmem import settings
 from dotmem.errors import InputError
 from dotmem.operations.configure import set_value
-from dotmem.operations.status import problems
 from dotmem.project import health
 from dotmem.project.secrets import redactor_for
 from dotmem.store.remote import without_password
 from dotmem.text import count
 from dotmem.viewer.request import PageRequest
+from dotmem.writing.hand_edits import problems
 
 # None of these names a command, a URL or a model, or bears on what is captured, what is secret or who is sent it.
 CHANGEABLE = {
@@ -65,7 +65,7 @@ def show(request: PageRequest, error: str = "", status: int = 200) -> Response:
         fixed=[name for name in fields if name not in _NAMES],
         typed=request.form,
         error=error,
-        problems=request.workspace.read(problems),
+        problems=problems(request.workspace.catalog),
         failure=health.last_failure(request.workspace.project),
     )
 

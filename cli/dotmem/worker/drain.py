@@ -27,7 +27,6 @@ from dotmem.project.registry import Project
 from dotmem.project.secrets import redactor_for
 from dotmem.recall.workspace import Workspace
 from dotmem.store import change as changes
-from dotmem.store import layout
 from dotmem.store.change import Change
 from dotmem.writing.transaction import Writer, writing
 
@@ -42,7 +41,7 @@ def drain(workspace: Workspace, *, everything: bool = False) -> int:
     """
     run = _Drain(workspace, everything)
     run.retry()
-    queue = Spool(workspace.project.data)
+    queue = Spool(workspace.project.state.spool)
     for session in sorted(queue.sessions(), key=lambda name: os.path.getmtime(os.path.join(queue.folder, name))):
         while run.next_batch(session, queue.waiting(session)):
             pass
@@ -171,7 +170,7 @@ class _Drain:
     def _by_rules(self, batch: Batch) -> WriteUp:
         """Use rules on a batch that the session's later turns may have overtaken. Their next steps then stand."""
         result = self._observe(batch, None)
-        current = self.workspace.read(lambda catalog: to_notes.session_note(catalog, batch.last.session), quick=True)
+        current = to_notes.session_note(self.workspace.catalog, batch.last.session)
         if result.summary and current and dates.epoch(current.updated or current.created) > batch.last.time:
             result.summary = result.summary._replace(next_steps=sessions.parse(current.body).next_steps)
         return result
@@ -194,7 +193,7 @@ class _Drain:
         try:
             self._write(batch, result, done)
         except Exception as error:
-            in_journal = os.path.exists(changes.Journal(self.project.data).path)
+            in_journal = os.path.exists(self.project.state.journal)
             if in_journal or not os.path.exists(source) or isinstance(error, BusyError):
                 raise
             self._write(batch, self._by_rules(batch), done)
@@ -204,9 +203,7 @@ class _Drain:
         workspace = self.workspace
         with writing(workspace) as writer:
             author = writer.repo.person[0]
-            notes = workspace.read(
-                lambda _: to_notes.to_notes(workspace, writer.redactor, batch, result, author), quick=True
-            )
+            notes = to_notes.to_notes(workspace, writer.redactor, batch, result, author)
             revised = to_notes.now_committed(writer.catalog, writer.redactor, batch)
             change = commit_for(notes or revised)
             for note in revised:
@@ -232,7 +229,7 @@ def _redactors_elsewhere(project: Project, session: str) -> list[Callable[[str],
     for other in projects.registered():
         if other.key == project.key:
             continue
-        events = [event for path in Spool(other.data).waiting(session) if (event := spool.load(path))]
+        events = [event for path in Spool(other.state.spool).waiting(session) if (event := spool.load(path))]
         carry = carry_path(other, session)
         if events or os.path.exists(carry):
             redactor = redactor_for(other, settings.load(other.key))
@@ -250,16 +247,16 @@ def _remove(paths: list[str]) -> None:
 
 def _commit_or_undo(writer: Writer, change: Change) -> None:
     """Take back a change that cannot be committed. Left in the journal, it would fail again before every later one."""
-    store = writer.project.store
-    before = {path: layout.read(store, path) for path in change.files}
+    store = writer.store
+    before = {path: store.read(path) for path in change.files}
     try:
         writer.commit(change)
     except Exception:
         with suppress(DotmemError, OSError):  # then the journal keeps it, for when the machine is well again
             if not writer.repo.has_committed(change):
                 for path, data in before.items():
-                    if layout.read(store, path) == change.files[path]:
-                        changes.write_file(store, path, data)
+                    if store.read(path) == change.files[path]:
+                        changes.write_file(store.path, path, data)
                 if before:
                     writer.repo.unstage(list(before))
                 writer.journal.end()

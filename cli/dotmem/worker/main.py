@@ -5,26 +5,22 @@ import shutil
 import time
 from contextlib import ExitStack, suppress
 
-from dotmem import folders
+from dotmem import folders, paths
 from dotmem.cache.index import model_files
 from dotmem.errors import BusyError, DotmemError
 from dotmem.events.spool import Spool
-from dotmem.hook import shown_log
-from dotmem.llm import accounts
-from dotmem.observe.batch import carry_folder
-from dotmem.operations import misdated, purge, reflect
-from dotmem.operations.reading import open_workspace
+from dotmem.operations import age, misdated, purge, reflect, sync
 from dotmem.project import schedule
 from dotmem.project.background import reported
 from dotmem.project.registry import Project
 from dotmem.recall import renames
 from dotmem.recall.context import check_ahead
-from dotmem.recall.workspace import Workspace
+from dotmem.recall.workspace import Workspace, open_workspace
 from dotmem.store import locks
 from dotmem.worker.drain import drain, retry_failed
 from dotmem.writing.transaction import writing
 
-PATIENCE = 1800  # seconds to wait for the worker before
+TIMEOUT = 1800  # seconds to wait for the worker before
 SYNC_EVERY = 120
 _KEPT_DAYS = 30  # what a session was told, in case it is resumed
 
@@ -33,19 +29,19 @@ def work(project: Project) -> None:
     """At most one worker runs and one waits. The one that waits will see whatever a third would have."""
     with ExitStack() as turn:
         try:
-            with locks.acquire(project.data, "next-worker", 0):
-                turn.enter_context(locks.acquire(project.data, "worker", PATIENCE))
+            with locks.acquire(project.state.data, "next-worker", 0):
+                turn.enter_context(locks.acquire(project.state.data, "worker", TIMEOUT))
         except BusyError:
             return
         with reported(project, "Notes were not written"), open_workspace(project) as workspace:
             _catch_up(workspace, everything=False)
-            workspace.read(check_ahead, quick=True)
+            check_ahead(project, workspace.catalog)
             _upkeep(workspace)
 
 
 def flush(workspace: Workspace) -> int:
     """Returns how many notes were written."""
-    with locks.acquire(workspace.project.data, "worker", PATIENCE):
+    with locks.acquire(workspace.project.state.data, "worker", TIMEOUT):
         return _catch_up(workspace, everything=True)
 
 
@@ -59,13 +55,11 @@ def _catch_up(workspace: Workspace, *, everything: bool) -> int:
     written = drain(workspace, everything=everything)
     with reported(workspace.project, "Reflection failed"):
         written += reflect.on_queued(workspace)
-    workspace.read(renames.record, quick=True)
+    renames.record(workspace.project, workspace.catalog)
     return written
 
 
 def _upkeep(workspace: Workspace) -> None:
-    from dotmem.operations import age, sync
-
     project, settings = workspace.project, workspace.settings
     if schedule.is_due(project, "upkeep"):
         schedule.mark_done(project, "upkeep")
@@ -83,30 +77,26 @@ def _upkeep(workspace: Workspace) -> None:
             sync.sync(workspace, background=True)
 
 
-def model_problem_path() -> str:
-    return os.path.join(folders.cache_dir(), "model-problem.json")
-
-
 def fetch_model(workspace: Workspace, *, progress: bool = False) -> None:
     """Download the embedding model if it is not here yet, and keep the reason if that fails."""
     name = workspace.settings.embedding_model
     try:
         model_files.prepare(name, download=True, progress=progress)
     except DotmemError as error:
-        folders.write_state(model_problem_path(), {name: str(error)})
+        folders.write_state(paths.model_problem(), {name: str(error)})
         raise
-    workspace.index()
+    workspace.index.update()
 
 
 def _housekeeping(workspace: Workspace) -> None:
     project, now = workspace.project, time.time()
-    Spool(project.data).sweep(now - 3600)
-    for folder in (shown_log.folder_of(project), carry_folder(project), accounts.folder_of(project)):
+    Spool(project.state.spool).sweep(now - 3600)
+    for folder in (project.state.shown, project.state.carried, project.state.routes):
         for path in (os.path.join(folder, name) for name in folders.list_dir(folder)):
             if os.path.getmtime(path) < now - _KEPT_DAYS * schedule.DAY:
                 folders.remove(path)
-    for name in folders.list_dir(project.cache):
-        path = os.path.join(project.cache, name)
+    for name in folders.list_dir(project.state.cache):
+        path = os.path.join(project.state.cache, name)
         if name.startswith(("as-of-", "import-")) and os.path.getmtime(path) < now - schedule.DAY:
             shutil.rmtree(path, ignore_errors=True)
     with writing(workspace, index=False) as writer:

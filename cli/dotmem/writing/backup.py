@@ -17,7 +17,7 @@ ALARM = "The history of .memory was squashed, rewound or replaced"
 
 def update(workspace: Workspace, rescued: Sequence[str] = ()) -> None:
     """Update the mirror, under the store's lock. `rescued` are commits that only a conflicted copy named."""
-    repo = Repo(workspace.project)
+    repo = Repo(workspace.store)
     projects.remember(workspace.project)
     diverged = repo.mirror.update(repo.git)
     repo.mirror.mark_lost(rescued)
@@ -33,13 +33,13 @@ def update(workspace: Workspace, rescued: Sequence[str] = ()) -> None:
 
 def find_losses(workspace: Workspace) -> Losses:
     """Return what the mirror has and the store should have. The mirror must be up to date."""
-    repo, catalog = Repo(workspace.project), workspace.refresh()
+    repo, catalog = Repo(workspace.store), workspace.catalog
+    catalog.refresh()
     if not repo.head():
         return Losses()
     redactor = redactor_for(workspace.project, workspace.settings)
-    with_file = set(catalog.column("SELECT id FROM notes WHERE NOT aged"))
-    listed = set(catalog.column("SELECT value FROM tags WHERE kind = 'source'"))
-    departed = history.removed_notes(repo.git, workspace.project.cache)
+    with_file, listed = catalog.ids_with_files(), catalog.summarized_ids()
+    departed = history.removed_notes(repo.git, workspace.store.state.removed_notes)
     present = losses.Present(
         ids=with_file | listed,
         # The catalog keeps an aged note that history has lost until it is rebuilt, so it cannot be asked.

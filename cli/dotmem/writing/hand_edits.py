@@ -14,13 +14,14 @@ from dotmem.store import layout, lineage
 from dotmem.store.change import Change
 from dotmem.store.git import Git
 from dotmem.store.lineage import Counterparts, Version
+from dotmem.store.store import Store
 from dotmem.text import count, decode
 
 MAX_ATTACHMENT = 10_000_000
 
 
 def block_reason(store: str, path: str, redactor: Redactor, purged: set[str]) -> str:
-    """Why a changed file must stay out of history, if it must."""
+    """Return why a changed file must stay out of history, if it must."""
     full = os.path.join(store, path)
     if not layout.is_plain_path(store, path):
         return "symlinks are not followed"
@@ -49,7 +50,7 @@ def block_reason(store: str, path: str, redactor: Redactor, purged: set[str]) ->
 
 
 def moved_into(git: Git, store: str, held: Iterable[str], states: dict[str, str]) -> set[str]:
-    """The old names of held files. Committing half of such a rename would delete the note on other machines."""
+    """Return the old names of blocked files. Committing half of such a rename would delete the note elsewhere."""
     new = [path for path in held if states[path][0] in "?A"]
     arrivals = Counterparts(((path, ""), Version(path, layout.read(store, path, MAX_BYTES) or b"")) for path in new)
     gone = [(path, f"HEAD:{path}") for path, state in states.items() if new and "D" in state]
@@ -57,28 +58,48 @@ def moved_into(git: Git, store: str, held: Iterable[str], states: dict[str, str]
     return {old.path for old in removed if arrivals.of(old) or arrivals.of(old, old.resembles)}
 
 
-def held_back(project: Project) -> dict[str, str]:
-    """As of the last commit: each uncommitted file, with the reason."""
-    return folders.read_state(os.path.join(project.data, "held.json"))
+def blocked_files(store: Store) -> dict[str, str]:
+    """Return each file that the last writer could not commit, with the reason."""
+    return folders.read_state(store.state.blocked)
 
 
-def report_held(project: Project, held: dict[str, str], redactor: Redactor) -> None:
-    held = {redactor.redact(path): reason for path, reason in held.items()}
-    if held != (before := held_back(project)):
-        for path in held.keys() - before.keys():
-            health.record(project, f".memory/{path} was not committed", held[path])
-        folders.write_state(os.path.join(project.data, "held.json"), held)
+def report_blocked(project: Project, store: Store, blocked: dict[str, str], redactor: Redactor) -> None:
+    """Record the files that cannot be committed, and tell the user of each new one."""
+    blocked = {redactor.redact(path): reason for path, reason in blocked.items()}
+    before = blocked_files(store)
+    if blocked != before:
+        for path in blocked.keys() - before.keys():
+            health.record(project, f"{os.path.basename(store.path)}/{path} was not committed", blocked[path])
+        folders.write_state(store.state.blocked, blocked)
 
 
 def describe(catalog: Catalog, states: dict[str, str]) -> Change:
-    """A deleted note goes unnamed: people delete what they do not want to see again."""
+    """Return the change that commits these files. A deleted note goes unnamed: nobody wants to see it again."""
     lines = []
     for path, state in list(states.items())[:200]:
-        verb = "Delete" if "D" in state else "Add" if state == "??" or "A" in state else "Edit"
-        entry = next(iter(catalog.select("n.path = ? AND NOT n.aged", path.encode(errors="replace").decode())), None)
-        name = "a note" if layout.is_note_path(path) else path
-        lines.append(f"{verb} {entry.type}: {entry.title} [{entry.id}]" if entry else f"{verb} {name}")
+        note = catalog.at_path(path)
+        if path == layout.UNLISTED:
+            lines.append(f"Prune {layout.INDEX_PAGE}")
+        elif note:
+            lines.append(f"{_verb(state)} {note.type}: {note.title} [{note.id}]")
+        else:
+            lines.append(f"{_verb(state)} {'a note' if layout.is_note_path(path) else path}")
     subject = f"Edit {count(len(states), 'file')} by hand"
     if len(lines) == 1:
         subject = lines[0].rpartition(" [")[0] or lines[0]
     return Change("edit", subject, [f"- {line}" for line in lines], by_person=True)
+
+
+def _verb(state: str) -> str:
+    if "D" in state:
+        return "Delete"
+    return "Add" if state == "??" or "A" in state else "Edit"
+
+
+def problems(catalog: Catalog) -> dict[str, str]:
+    """Return each file that could not be understood or committed, with the line and the cause."""
+    found = {note.path: note.problem for note in catalog.with_problems()}
+    for path, reason in blocked_files(catalog.store).items():
+        if os.path.lexists(catalog.store.file(path)):
+            found[path] = f"not committed: {reason}"
+    return found

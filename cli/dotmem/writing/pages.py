@@ -6,9 +6,9 @@ from string import Template
 from urllib.parse import quote
 
 from dotmem import folders
-from dotmem.cache.catalog import Catalog, Entry
+from dotmem.cache.catalog import Catalog
 from dotmem.cache.outline import Outline
-from dotmem.notes.note import slug
+from dotmem.notes.note import Note, slug
 from dotmem.store.layout import INDEX_PAGE, TOPICS
 from dotmem.text import one_line
 
@@ -34,17 +34,17 @@ def _plain(text: str, limit: int) -> str:
     return "".join(piece if at % 2 else re.sub(r"([\\\[\]<*`])", r"\\\1", piece) for at, piece in enumerate(pieces))
 
 
-def _line(entry: Entry, up: str = "", label: str = "") -> str:
+def _line(entry: Note, up: str = "", label: str = "") -> str:
     target = re.sub(r"[^\w./-]", lambda char: quote(char[0]), entry.summary_path or entry.path)
     dispute = " (disputed)" if entry.disputed_by else ""
     return f"- {label}[{_plain(entry.title, 140)}]({up}{target}){dispute} [{entry.id}]"
 
 
-def _dated(entry: Entry, up: str = "") -> str:
+def _dated(entry: Note, up: str = "") -> str:
     return _line(entry, up, f"{entry.created[:10]} {_plain(entry.type, 20)}: ")
 
 
-def _lesson(entry: Entry, up: str = "") -> str:
+def _lesson(entry: Note, up: str = "") -> str:
     return _line(entry, up, "Pinned: " if entry.pinned else "")
 
 
@@ -75,11 +75,10 @@ def _concepts(catalog: Catalog, existing: Collection[str]) -> tuple[dict[str, st
 
     A page stays while it has notes: one deleted here and changed on another machine would conflict in a plain pull.
     """
-    counts = catalog.db.execute("SELECT value, count(*) FROM tags WHERE kind = 'concept' GROUP BY value").fetchall()
     pages: dict[str, str] = {}
     linked: list[str] = []
-    for concept, notes in sorted(counts, key=lambda row: (-row[1], row[0])):
-        wanted = notes >= TOPIC_NOTES and len(linked) < TOPIC_PAGES
+    for concept, count in catalog.concept_counts().items():
+        wanted = count >= TOPIC_NOTES and len(linked) < TOPIC_PAGES
         if not (wanted or len(pages) < len(existing) + len(linked)):
             break
         name = slug(concept)

@@ -5,7 +5,6 @@ supersede it. If the new text means the same, the note is signed again and keeps
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from dotmem.notes import format, markdown, mentions
 from dotmem.notes.note import Note
@@ -31,14 +30,14 @@ def signed_again(git: Git, store: str, revisions: Sequence[str]) -> dict[str, by
 def _only_reformatted(before: Note, after: Note) -> bool:
     if before.by_person or not after.by_person:
         return False
-    same_keys = not replace(after, body=before.body).by_person
+    same_keys = after._replace(body=before.body).is_signed()
     return same_keys and markdown.means_the_same(before.body, after.body)
 
 
 def _signed(data: bytes, before: Note, after: Note) -> bytes:
     """A formatter takes a name such as `__init__.py` for bold text, and respells it. Then the old text comes back."""
     if _names(before.body) != _names(after.body):
-        return format.render(replace(after, body=before.body)).encode()
+        return format.render(after._replace(body=before.body)).encode()
     return format.set_field(data, "digest", after.signed().digest)
 
 

@@ -1,12 +1,10 @@
-"""Every change to a store goes through here: lock, finish what a crash left, take in hand edits, commit, index."""
+"""Every change to a store goes through here: lock, finish what a crash left, commit hand edits, commit, index."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from dotmem import folders
-from dotmem.cache.catalog import Catalog
-from dotmem.cache.scan import pages_touched, seal
 from dotmem.errors import NoStoreError
 from dotmem.project.registry import LOST
 from dotmem.project.secrets import redactor_for
@@ -16,144 +14,139 @@ from dotmem.store import conflicts, history, layout, locks
 from dotmem.store.change import Change, Journal
 from dotmem.store.repo import Repo
 from dotmem.text import count
-from dotmem.writing import backup, hand_edits, reformatted
-from dotmem.writing.regenerate import regenerate
+from dotmem.writing import backup, hand_edits, page_files, reformatted, typed_text
 from dotmem.writing.tidy import tidy
 
 
 @contextmanager
 def writing(
-    workspace: Workspace, *, timeout: float = 120, index: bool = True, take_in: bool = True
+    workspace: Workspace, *, timeout: float = 120, index: bool = True, hand_edits_first: bool = True
 ) -> Iterator["Writer"]:
-    project = workspace.project
+    """Hold the store's locks, and yield a writer whose catalog is current. Index the changes afterwards."""
+    store = workspace.store
     writer = Writer(workspace)
-    if not os.path.isdir(writer.git.git_dir):
+    if not os.path.isdir(store.git_dir):
         raise NoStoreError(LOST)
-    with locks.acquire(project.data, "store", timeout):
-        layout.check_format(project.store)
-        locks.check_idle(writer.git.git_dir)
-        with locks.git_lock(writer.git.git_dir, timeout):
+    with locks.acquire(store.state.data, "store", timeout):
+        layout.check_format(store.path)
+        locks.check_idle(store.git_dir)
+        with locks.git_lock(store.git_dir, timeout):
             writer.rescued = conflicts.clear(writer.git)
             writer.recover()
-            if take_in:
-                writer.take_in()
+            if hand_edits_first:
+                writer.commit_hand_edits()
             yield writer
         writer.update_mirror()
     if index:
-        generation = workspace.catalog.meta("generation")
-        workspace.index()
-        workspace.catalog.set_meta("settled", generation)
-        workspace.read(seal, quick=True)
+        generation = workspace.catalog.generation()
+        workspace.index.update()
+        folders.write_atomic(store.state.settled, generation)
 
 
 class Writer:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.project = workspace.project
-        self.repo = Repo(self.project)
+        self.store = workspace.store
+        self.catalog = workspace.catalog
+        self.repo = Repo(self.store, self.project.checkout().git)
         self.git = self.repo.git
         self.redactor = redactor_for(self.project, workspace.settings)
-        self.journal = Journal(self.project.data)
+        self.journal = Journal(self.store.state.journal)
         self.blocked: dict[str, str] = {}  # changed files that must stay out of history, with the reason
-        self.hidden: set[str] = set()  # notes that are in no commit, and so on no page
         self.rescued: list[str] = []  # commits that only a conflicted copy of the branch named
-
-    @property
-    def catalog(self) -> Catalog:
-        return self.workspace.catalog
+        self._hidden: set[str] = set()  # notes that are in no commit, and so on no page
+        self._pages_read: dict[str, bytes] = {}  # the generated pages, as they were when their edits were kept
+        self._caught_up = False  # whether all commits that people made with plain git have been looked at
 
     def removed_notes(self) -> history.RemovedNotes:
-        return history.removed_notes(self.git, self.project.cache)
+        return history.removed_notes(self.git, self.store.state.removed_notes)
 
     def commit(self, change: Change) -> None:
-        self.journal.begin(change, self.project.store)
+        """Write a change's files, the pages that follow from them, and one commit, exactly once."""
+        self.journal.begin(change, self.store.path)
         self._play(change)
 
     def recover(self) -> None:
-        if change := self.journal.unfinished():
+        """Finish a change that a crash cut short."""
+        change = self.journal.unfinished()
+        if change:
+            self._clear_preview()
             self._play(change, committed=self.repo.has_committed(change))
 
     def _play(self, change: Change, committed: bool = False) -> None:
         if not committed and (change.files or change.merging):
-            self._commit(change, changes.apply(change, self.project.store))
+            self._commit(change, changes.apply(change, self.store.path))
         changes.apply_state_writes(change)
         self.journal.end()
 
     def _commit(self, change: Change, paths: list[str]) -> None:
-        if change.merging:
-            head = self.repo.head()
-            foreign = [change.merging, f"^{head}"] if head else [change.merging]
-            self.workspace.tips = ("HEAD", change.merging) if head else (change.merging,)  # their aged notes are there
-        else:
-            foreign = self._foreign()
-        try:
-            paths = [*paths, *regenerate(self.workspace, self.repo, self.hidden, foreign)]
-        finally:
-            self.workspace.tips = ("HEAD",)
-        self._mark("head", self.repo.commit(change, paths))
+        tips: list[str] = []
+        if change.merging:  # the other side's aged notes are in its history
+            tips = ["HEAD", change.merging] if self.repo.head() else [change.merging]
+            self._caught_up = False
+        self.catalog.refresh_after_write(tips)
+        pages = page_files.regenerate(self.catalog, self._hidden, self._pages_read)
+        self._pages_read = {path: data for path, data in pages.items() if data is not None}
+        head = self.repo.commit(change, [*paths, *pages])
+        self.catalog.refresh_after_write()  # so that the next hook finds nothing to read, not even a page
+        if self._caught_up:
+            folders.write_atomic(self.store.state.head, head)
 
-    def _marked(self, name: str) -> str:
-        return folders.read_line(os.path.join(self.project.data, name))
-
-    def _mark(self, name: str, commit: str) -> None:
-        folders.write_atomic(os.path.join(self.project.data, name), commit)
-
-    def _foreign(self) -> list[str]:
-        """The commits made with plain git since dotmem last made one here, as arguments for `git log`."""
-        head, last = self.repo.head(), self._marked("head")
-        if not head or head == last:
-            return []
-        if not (last and self.git.resolve(last)):
-            last = self.git.text("log", "-1", "--format=%H", f"--grep=^{history.ACTION}: ")
-        return [head, f"^{last}"] if last else [head]
-
-    def take_in(self) -> None:
+    def commit_hand_edits(self) -> None:
         """Commit what people changed, as theirs, and catch up with what they did with plain git."""
+        self.catalog.refresh()
+        self._clear_preview()
+        moved = self.repo.head() != folders.read_line(self.store.state.head)
+        foreign = typed_text.foreign_commits(self.repo)
+        self._pages_read = page_files.on_disk(self.store)
+        typed_text.save(self.catalog, self.repo, self.redactor, self._pages_read, foreign)
+        self._caught_up = True
+
         states = self._changed_files()
-        catalog = self.workspace.refresh()
-        moved = self.repo.head() != self._marked("head")
-        foreign = self._foreign()
         if states:
-            self._commit(hand_edits.describe(catalog, states), list(states))
-        elif moved:
+            self._commit(hand_edits.describe(self.catalog, states), list(states))
+        elif moved or self._pages_read != page_files.last_written(self.store):
             self._commit(Change("index", "Bring MEMORY.md up to date"), [])
-        elif pages_touched(catalog):
-            self._commit(Change("edit", "Edit MEMORY.md by hand", by_person=True), [])
-        if self.hidden - self.blocked.keys():  # a secret was typed into a page
-            self._changed_files()
         if states or moved:
-            self.sign_reformatted(["HEAD", *foreign[1:]] if foreign else ["HEAD^!"])
+            self._sign_reformatted(["HEAD", *foreign[1:]] if foreign else ["HEAD^!"])
             self.tidy()
 
-    def sign_reformatted(self, revisions: list[str]) -> None:
+    def _clear_preview(self) -> None:
+        """Drop what a reader showed of edits to the pages. They are about to become files."""
+        if self.catalog.has_pending():
+            self.catalog.set_pending([], [], "")
+
+    def _sign_reformatted(self, revisions: Sequence[str]) -> None:
         """Keep dotmem's notes its own where the commits in `revisions` only ran a formatter over them."""
-        files = reformatted.signed_again(self.git, self.project.store, revisions) if self.repo.head() else {}
+        files = reformatted.signed_again(self.git, self.store.path, list(revisions)) if self.repo.head() else {}
         files = {path: data for path, data in files.items() if path not in self.blocked}
         if files:
             self.commit(Change("sign", f"Sign {count(len(files), 'note')} again after formatting", files=files))
 
     def _changed_files(self) -> dict[str, str]:
-        store = self.project.store
-        states = {
-            path: state
-            for path, state in self.repo.status().items()
-            if not layout.is_page(path, layout.read(store, path, 4096) or b"")
-        }
-        purged = layout.read_ledger(store, layout.PURGED)
-        self.blocked = {
-            path: why for path in states if (why := hand_edits.block_reason(store, path, self.redactor, purged))
-        }
-        if staged := [path for path in self.blocked if states[path][0] not in " ?"]:
+        """Return git's state for each changed file that may be committed, and set `blocked` for the others."""
+        states = {}
+        for path, state in self.repo.status().items():
+            if not layout.is_page(path, self.store.read(path, 4096) or b""):
+                states[path] = state
+        purged = self.store.ledger(layout.PURGED)
+        reasons = {path: hand_edits.block_reason(self.store.path, path, self.redactor, purged) for path in states}
+        self.blocked = {path: reason for path, reason in reasons.items() if reason}
+        staged = [path for path in self.blocked if states[path][0] not in " ?"]
+        if staged:
             self.repo.unstage(staged)
-        self.hidden = {path for path in self.blocked if states[path][0] in "?A" and path.isprintable()}
-        hand_edits.report_held(self.project, self.blocked, self.redactor)
-        waiting = {*self.blocked, *hand_edits.moved_into(self.git, store, self.blocked, states)}
+        self._hidden = {path for path in self.blocked if states[path][0] in "?A" and path.isprintable()}
+        hand_edits.report_blocked(self.project, self.store, self.blocked, self.redactor)
+        waiting = {*self.blocked, *hand_edits.moved_into(self.git, self.store.path, self.blocked, states)}
         return {path: state for path, state in states.items() if path not in waiting}
 
     def tidy(self) -> None:
-        catalog = self.workspace.refresh(quick=True)
-        any_aged = catalog.column("SELECT 1 FROM tags WHERE kind = 'source' LIMIT 1")
-        if any_aged and (files := tidy(catalog, self.removed_notes())):
+        """Commit the changes to summaries that a merge, a revert or a restored note calls for."""
+        if not self.catalog.has_summaries():
+            return
+        files = tidy(self.catalog, self.removed_notes())
+        if files:
             self.commit(Change("tidy", "Bring summaries in line with the notes", files=files))
 
     def update_mirror(self) -> None:

@@ -2,11 +2,7 @@
 
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
-from dotmem.events.payload import change, context_reply, flatten, string, table
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from dotmem.events.payload import Payload
+from dotmem.events.payload import Payload, change, context_reply, flatten, string, table
 
 PROJECT_VARIABLE = "CLAUDE_PROJECT_DIR"
 reply = context_reply
@@ -28,7 +24,7 @@ _MACHINE_PROMPTS = ("<task-notification>", "<command-name>", "<local-command-")
 _IGNORED_TOOLS = ("Agent", "Task", "Skill", "ToolSearch", "EnterWorktree", "ExitWorktree", "EnterPlanMode")
 
 
-def read(payload: "Payload") -> Event | None:
+def read(payload: Payload) -> Event | None:
     name = string(payload.get("hook_event_name"))
     if name in ("PostToolUse", "PostToolUseFailure"):
         event = _tool_event(payload, failed=name == "PostToolUseFailure")
@@ -45,7 +41,7 @@ def read(payload: "Payload") -> Event | None:
     return event.replace(session=session, subagent=subagent, cwd=cwd)
 
 
-def _tool_event(payload: "Payload", *, failed: bool) -> Event | None:
+def _tool_event(payload: Payload, *, failed: bool) -> Event | None:
     tool = string(payload.get("tool_name"))
     if tool in _IGNORED_TOOLS or payload.get("is_interrupt"):
         return None
@@ -53,7 +49,7 @@ def _tool_event(payload: "Payload", *, failed: bool) -> Event | None:
     return event.replace(failed=True, output=string(payload.get("error"))) if failed else event
 
 
-def tool_event(tool: str, given: "Payload", response: object) -> Event:
+def tool_event(tool: str, given: Payload, response: object) -> Event:
     result = table(response)
     path = string(given.get("file_path") or given.get("notebook_path") or given.get("path"))
     event = Event(kinds.TOOL, tool=tool, paths=[path] if path else [])

@@ -6,11 +6,7 @@ from dotmem.agents.claude_code.events import EVENTS
 from dotmem.events import actions
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
-from dotmem.events.payload import context_reply, flatten, string, table
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from dotmem.events.payload import Payload
+from dotmem.events.payload import Payload, context_reply, flatten, string, table
 
 PROJECT_VARIABLE = ""
 reply = context_reply
@@ -18,7 +14,7 @@ reply = context_reply
 _TRANSCRIPT_TAIL = 1 << 20  # bytes
 
 
-def read(payload: "Payload") -> Event | None:
+def read(payload: Payload) -> Event | None:
     name = string(payload.get("hook_event_name"))
     if name == "PostToolUse":
         event = _tool_event(payload)
@@ -33,7 +29,7 @@ def read(payload: "Payload") -> Event | None:
     return event.replace(session=session, subagent=subagent, cwd=cwd)
 
 
-def _tool_event(payload: "Payload") -> Event:
+def _tool_event(payload: Payload) -> Event:
     tool, given = string(payload.get("tool_name")), table(payload.get("tool_input"))
     response = payload.get("tool_response")
     output = flatten(table(response).get("content") or response)

@@ -5,11 +5,7 @@ import os
 from dotmem.events import actions
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
-from dotmem.events.payload import change, context_reply, flatten, string, table
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from dotmem.events.payload import Payload
+from dotmem.events.payload import Payload, change, context_reply, flatten, string, table
 
 PROJECT_VARIABLE = "GEMINI_PROJECT_DIR"
 reply = context_reply
@@ -25,7 +21,7 @@ _IGNORED_TOOLS = ("activate_skill", "enter_plan_mode", "update_topic")
 _TRAILERS = ("Exit Code", "Signal", "Background PIDs", "Process Group PGID")
 
 
-def read(payload: "Payload") -> Event | None:
+def read(payload: Payload) -> Event | None:
     name, tool = string(payload.get("hook_event_name")), string(payload.get("tool_name"))
     if name == "AfterTool" and tool not in _IGNORED_TOOLS:
         event = _tool_event(tool, table(payload.get("tool_input")), table(payload.get("tool_response")))
@@ -45,7 +41,7 @@ def _own_words(text: str) -> str:
     return "" if text == "[no response text]" else text
 
 
-def _tool_event(tool: str, given: "Payload", response: "Payload") -> Event:
+def _tool_event(tool: str, given: Payload, response: Payload) -> Event:
     output = flatten(response.get("llmContent"))
     output = output.removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>")
     path = string(given.get("file_path"))
@@ -66,7 +62,7 @@ def _tool_event(tool: str, given: "Payload", response: "Payload") -> Event:
     return event
 
 
-def _command(tool: str, given: "Payload", result: str) -> Event:
+def _command(tool: str, given: Payload, result: str) -> Event:
     """The result is `Output: …`, then a line for each thing known of the process. A zero exit code gets none."""
     text = string(given.get("command"))
     if given.get("is_background") or not result.startswith("Output: "):  # it has neither passed nor failed

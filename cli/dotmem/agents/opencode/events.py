@@ -5,11 +5,7 @@ import os
 from dotmem.events import actions
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
-from dotmem.events.payload import change, flatten, string, table
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from dotmem.events.payload import Payload
+from dotmem.events.payload import Payload, change, flatten, string, table
 
 PROJECT_VARIABLE = ""
 
@@ -18,7 +14,7 @@ _IN_SUBAGENT = {kinds.START: kinds.SUBAGENT_START, kinds.ANSWER: kinds.REPORT}
 _IGNORED_TOOLS = ("task", "skill")  # a subagent's answer comes from its own session
 
 
-def read(payload: "Payload") -> Event | None:
+def read(payload: Payload) -> Event | None:
     kind, tool, session, subagent = (string(payload.get(field)) for field in ("kind", "tool", "session", "subagent"))
     cwd, within = string(payload.get("cwd")), string(table(payload.get("args")).get("workdir"))
     if kind == kinds.TOOL and tool not in _IGNORED_TOOLS:
@@ -32,11 +28,11 @@ def read(payload: "Payload") -> Event | None:
     return event.replace(session=session, subagent=subagent, cwd=os.path.join(cwd, within) if within else cwd)
 
 
-def reply(payload: "Payload", context: str, notice: str) -> "Payload":
+def reply(payload: Payload, context: str, notice: str) -> Payload:
     return {"context": context, "notice": notice}
 
 
-def _tool_event(tool: str, given: "Payload", result: "Payload") -> Event:
+def _tool_event(tool: str, given: Payload, result: Payload) -> Event:
     details, path = table(result.get("metadata")), string(given.get("filePath") or given.get("path"))
     output = flatten(result.get("output") or result.get("content"))
     event = Event(kinds.TOOL, tool=tool, paths=[path] if path else [], output=output)

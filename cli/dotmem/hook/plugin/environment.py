@@ -8,7 +8,7 @@ import os
 import sys
 import time
 
-from dotmem import __version__, folders, processes
+from dotmem import __version__, folders, paths, processes
 from dotmem.errors import DotmemError
 
 SOURCES = ("cli", "hooks", "templates", "pyproject.toml", "README.md", "LICENSE")
@@ -18,7 +18,7 @@ _LITTER = ("__pycache__", "dotmem.egg-info")
 
 def _path(*parts: str) -> str:
     """`hooks/bin/dotmem` knows these places too."""
-    return os.path.join(folders.data_dir(), "plugin", *parts)
+    return paths.plugin(*parts)
 
 
 def _root() -> str:

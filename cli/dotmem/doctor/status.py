@@ -1,12 +1,10 @@
 """How a project's memory is doing."""
 
-import os
 from typing import Any
 
-from dotmem import folders
+from dotmem import folders, paths
 from dotmem.agents import registry
 from dotmem.agents.installer import is_registered
-from dotmem.cache.catalog import Catalog
 from dotmem.cache.index import model_files
 from dotmem.doctor.agents import missing_programs
 from dotmem.errors import DotmemError
@@ -21,7 +19,6 @@ from dotmem.recall.workspace import Workspace
 from dotmem.store import locks
 from dotmem.store.git import GitError
 from dotmem.store.remote import without_password
-from dotmem.worker.main import model_problem_path
 from dotmem.writing import hand_edits
 
 
@@ -30,38 +27,24 @@ def search_mode(name: str) -> tuple[str, str]:
     try:
         ready = model_files.prepare(name, download=False)
     except DotmemError as error:
-        return "keywords", folders.read_state(model_problem_path()).get(name, str(error))
+        return "keywords", folders.read_state(paths.model_problem()).get(name, str(error))
     return ("hybrid", name) if ready else ("keywords", "the embedding_model setting is none")
-
-
-def problems(catalog: Catalog) -> dict[str, str]:
-    """Each file that could not be understood or committed, with the line and the cause."""
-    found = {entry.path: entry.problem for entry in catalog.select("n.problem != '' AND NOT +n.aged", order="n.path")}
-    held = hand_edits.held_back(catalog.project).items()
-    return found | {
-        path: f"not committed: {why}"
-        for path, why in held
-        if os.path.lexists(os.path.join(catalog.project.store, path))
-    }
 
 
 def status(workspace: Workspace) -> dict[str, Any]:
     project, settings = workspace.project, workspace.settings
-    counts = workspace.read(
-        lambda catalog: dict(catalog.db.execute("SELECT aged, count(*) FROM notes GROUP BY aged").fetchall())
-    )
     mode, detail = search_mode(settings.embedding_model)
     observer, account = describe_with_account(settings, Origin(project))
     spent, paused = budget.spent_today(), budget.paused_until()
     try:
-        remote = without_password(remote_of(project).url())
+        remote = without_password(remote_of(project.store).url())
     except GitError as error:
         remote = f"unknown: {error}"
     return {
-        "store": project.store,
-        "notes": counts.get(0, 0),
-        "aged_notes": counts.get(1, 0),
-        "pending_events": Spool(project.data).count(),
+        "store": project.store.path,
+        "notes": workspace.catalog.count(aged=False),
+        "aged_notes": workspace.catalog.count(aged=True),
+        "pending_events": Spool(project.state.spool).count(),
         "failed_batches": len(kept_batches.kept(project)),
         "observer": observer,
         "observer_account": account or None,
@@ -74,7 +57,7 @@ def status(workspace: Workspace) -> dict[str, Any]:
         "agents": [name for name in registry.AGENTS if is_registered(name)],
         "broken_hooks": missing_programs(),
         "remote": remote or None,
-        "waiting_for": locks.under_way(os.path.join(project.store, ".git")) or None,
+        "waiting_for": locks.under_way(project.store.git_dir) or None,
         "last_failure": health.last_failure(project),
-        "problems": workspace.read(problems, quick=True),
+        "problems": hand_edits.problems(workspace.catalog),
     }

@@ -1,0 +1,97 @@
+"""The search index of a catalog: kept in step with it, and built again when it is damaged."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from dotmem.cache import database
+from dotmem.cache.catalog import Catalog
+from dotmem.cache.database import CacheError
+from dotmem.cache.filters import Filters
+from dotmem.cache.index import model_files
+from dotmem.cache.index.document import Document, IndexDamagedError, Match, Progress
+from dotmem.errors import DotmemError
+from dotmem.notes.note import Note
+
+if TYPE_CHECKING:
+    from dotmem.cache.index.index import Engine
+
+T = TypeVar("T")
+_BATCH = 500  # notes read at a time
+
+
+class SearchIndex:
+    def __init__(self, catalog: Catalog, model_name: str) -> None:
+        self.progress: Progress | None = None
+        self._catalog = catalog
+        self._model_name = model_name
+        self._engine: Engine | None = None
+        self._opened_with: tuple[str, Path | None] | None = None  # the engine's folder and model
+        self._synced_at: str | None = None  # the catalog's generation
+
+    def folder(self) -> str:
+        """Return the index's folder. It is named for this build of the catalog, whose keys it holds."""
+        return self._catalog.store.state.search_index(self._catalog.epoch())
+
+    def update(self) -> None:
+        """Index what is new in the catalog, so that hooks find it."""
+        self._repairing(lambda engine: None)
+
+    def rank(self, query: str, filters: Filters | None = None, limit: int = 50) -> list[tuple[Note, Match]]:
+        """Return the notes that bear on a query, best first."""
+
+        def rank_with(engine: "Engine") -> list[tuple[Note, Match]]:
+            allowed = self._catalog.keys(filters) if filters and any(filters) else None
+            matches = engine.rank(query, self.documents, allowed=allowed, limit=limit)
+            notes = self._catalog.by_keys([match.key for match in matches])
+            return [(notes[match.key], match) for match in matches if match.key in notes]
+
+        return self._repairing(rank_with)
+
+    def documents(self, keys: Sequence[int]) -> Iterator[Document]:
+        """Yield notes as the engine takes them."""
+        for start in range(0, len(keys), _BATCH):
+            for key, note in sorted(self._catalog.by_keys(keys[start : start + _BATCH]).items()):
+                labels = " ".join([*note.concepts, *note.files])
+                yield Document(key, note.title, note.body, labels, datetime.fromisoformat(note.created).timestamp())
+
+    def close(self) -> None:
+        if self._engine:
+            self._engine.close()
+        self._engine = self._opened_with = self._synced_at = None
+
+    def _repairing(self, action: Callable[["Engine"], T]) -> T:
+        """Run `action`, and again if the index was damaged, or the catalog was rebuilt meanwhile and has new keys."""
+        for _ in range(3):
+            folder = self.folder()
+            try:
+                result = action(self._synced_engine(folder))
+            except IndexDamagedError:
+                self.close()
+                database.discard(folder)
+                continue
+            if folder == self.folder():
+                return result
+        raise CacheError(f"The search index in {folder} is damaged again after a rebuild.")
+
+    def _synced_engine(self, folder: str) -> "Engine":
+        from dotmem.cache.index.index import Engine  # which loads numpy and Whoosh, and only searches need
+
+        model_folder = self._model()
+        if not self._engine or self._opened_with != (folder, model_folder):
+            self.close()
+            self._engine = Engine(Path(folder), model_folder)
+            self._opened_with = (folder, model_folder)
+        generation = self._catalog.generation()
+        if generation != self._synced_at:
+            self._engine.sync(set(self._catalog.keys(Filters())), self.documents, self.progress)
+            self._synced_at = generation
+        return self._engine
+
+    def _model(self) -> Path | None:
+        """Return the model's folder. Downloading is left to `init` and the worker, and `status` says why it failed."""
+        with suppress(DotmemError):
+            return model_files.locate(self._model_name) or model_files.prepare(self._model_name, download=False)
+        return None

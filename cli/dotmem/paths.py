@@ -1,0 +1,102 @@
+"""The name of every private file that dotmem keeps in the user's data and cache folders.
+
+A file under `data` cannot be made again, so its name must stay the same from release to release. Everything under
+`cache` can be deleted at any time.
+"""
+
+import os
+
+from dotmem import folders
+
+
+class StoreState:
+    """The private files that belong to one store."""
+
+    def __init__(self, data: str, cache: str) -> None:
+        self.data = data  # also holds the lock files
+        self.journal = os.path.join(data, "journal")  # the change that is being committed
+        self.head = os.path.join(data, "head")  # the commit up to which people's edits have been taken in
+        self.mirror = os.path.join(data, "mirror.git")
+        self.mirrored = os.path.join(data, "mirrored")  # the commit that the mirror was last given
+        self.blocked = os.path.join(data, "held.json")  # changed files that must stay out of history
+        self.set_aside = os.path.join(data, "set-aside")  # text that had to leave the store and has no other copy
+        self.purging = os.path.join(data, "purging")  # exists while a purge is under way
+        self.purge_checkpoint = os.path.join(data, "vetted.json")  # the commits that are free of purged notes
+
+        self.cache = cache
+        self.index = os.path.join(cache, "index")  # holds the catalog and all that is made from it
+        self.catalog = os.path.join(self.index, "catalog.db")
+        self.settled = os.path.join(self.index, "settled")  # the catalog's generation after the last transaction
+        self.reminder_files = os.path.join(self.index, "reminder-files")  # the paths that have a lesson or decision
+        self.renamed_files = os.path.join(self.index, "renamed-files")  # where those files are now
+        self.pages = os.path.join(cache, "pages.json")  # the generated pages, as they were last written
+        self.removed_notes = os.path.join(cache, "removed-notes.json")
+
+    def search_index(self, name: str) -> str:
+        return os.path.join(self.index, f"engine-{name}")
+
+
+class ProjectState(StoreState):
+    """The private files of one project, beside those of its `.memory` store."""
+
+    def __init__(self, key: str) -> None:
+        data = os.path.join(projects(), key)
+        super().__init__(data, os.path.join(folders.cache_dir(), "projects", key))
+        self.root = os.path.join(data, "root")  # where the project was last seen; absent while memory is off
+        self.identity = os.path.join(data, "project.json")  # how to know the project again
+        self.key_stamps = os.path.join(data, "store.json")  # how to tell its store from a copy
+        self.copy_of = os.path.join(data, "copy-of")  # the key of the project that this one was copied from
+        self.creating = os.path.join(data, "creating")  # exists while `auto_init` makes the store
+        self.spool = os.path.join(data, "spool")  # events that wait for the worker
+        self.carried = os.path.join(data, "carried")  # what each session's next batch must know of its last
+        self.failed_batches = os.path.join(data, "failed")
+        self.routes = os.path.join(data, "routes")  # which account each session uses
+        self.shown = os.path.join(data, "told")  # what each session has been shown
+        self.to_reflect = os.path.join(data, "to-reflect")  # commits that wait for reflection
+        self.allowed = os.path.join(data, "allowed")  # digests of false matches for secrets
+        self.log = os.path.join(data, "dotmem.log")
+        self.last_failure = os.path.join(data, "failure.json")
+
+        self.stale_checks = os.path.join(self.cache, "checks")  # git's answers about the code, by commit
+
+    def last_run(self, job: str) -> str:
+        return os.path.join(self.data, f"last-{job}")
+
+
+def projects() -> str:
+    return os.path.join(folders.data_dir(), "projects")
+
+
+def pending_projects() -> str:
+    """Return the folder that lists the projects for which `auto_init` has yet to make a store."""
+    return os.path.join(folders.data_dir(), "pending")
+
+
+def installed_agent(agent: str) -> str:
+    """Return the record of what `init` added to an agent's settings."""
+    return os.path.join(folders.data_dir(), "agents", f"{agent}.json")
+
+
+def plugin(*parts: str) -> str:
+    return os.path.join(folders.data_dir(), "plugin", *parts)
+
+
+def budget() -> str:
+    return os.path.join(folders.data_dir(), "budget.json")
+
+
+def parsed_settings() -> str:
+    return os.path.join(folders.cache_dir(), "settings.json")
+
+
+def models() -> str:
+    return os.path.join(folders.cache_dir(), "models")
+
+
+def model_problem() -> str:
+    """Return the file that says why the embedding model could not be downloaded."""
+    return os.path.join(folders.cache_dir(), "model-problem.json")
+
+
+def viewer_page(port: int) -> str:
+    return os.path.join(folders.cache_dir(), f"viewer-{port}.html")

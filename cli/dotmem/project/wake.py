@@ -1,0 +1,13 @@
+"""Starting the worker in the background."""
+
+from collections.abc import Callable
+
+from dotmem import processes
+from dotmem.project import auto_init
+from dotmem.project.registry import Project
+
+
+def wake_worker(project: Project, command: Callable[..., list[str]] = processes.dotmem_command) -> None:
+    """Start a worker and do not wait for it. `command` turns dotmem's arguments into a command line."""
+    job = "autoinit" if auto_init.is_pending(project) else "work"
+    processes.detach(command("-C", project.root, job))

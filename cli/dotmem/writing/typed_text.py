@@ -1,0 +1,103 @@
+"""Text that a person typed into a generated page becomes a pinned note, and a line that they pruned stays out.
+
+A writer saves those edits as plain files, which it then commits like any other edit by hand. A reader commits nothing:
+it only shows the catalog what the next writer will save.
+"""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+from dotmem import folders
+from dotmem.cache import scan
+from dotmem.cache.catalog import Catalog
+from dotmem.errors import BusyError
+from dotmem.notes import format
+from dotmem.notes.note import Note
+from dotmem.privacy.redactor import Redactor
+from dotmem.project.secrets import redactor_for
+from dotmem.recall.workspace import Workspace
+from dotmem.store import history, layout, locks
+from dotmem.store.change import write_file
+from dotmem.store.git import GitError
+from dotmem.store.repo import Repo
+from dotmem.writing import page_files, pages
+from dotmem.writing.page_edits import PageEdits, pinned_note
+
+_VERSIONS = "-20"  # how far behind an editor's copy of a page may be
+
+
+def foreign_commits(repo: Repo) -> list[str]:
+    """Return the commits that were made with plain git and not yet looked at, as arguments for `git log`."""
+    head, last = repo.head(), folders.read_line(repo.store.state.head)
+    if not head or head == last:
+        return []
+    if not (last and repo.git.resolve(last)):
+        last = repo.git.text("log", "-1", "--format=%H", f"--grep=^{history.ACTION}: ")
+    return [head, f"^{last}"] if last else [head]
+
+
+def save(catalog: Catalog, repo: Repo, redactor: Redactor, found: Mapping[str, bytes], foreign: list[str]) -> None:
+    """Write the edits to the pages in `found`, and those in the `foreign` commits, into files of their own."""
+    store = repo.store
+    edits = _edits(catalog, repo, found, foreign)
+    for note in _new_notes(catalog, repo, redactor, edits):
+        write_file(store.path, note.path, format.render(note).encode())
+    unlisted = store.ledger(layout.UNLISTED)
+    if edits.pruned - unlisted:
+        write_file(store.path, layout.UNLISTED, layout.ledger_bytes(unlisted | edits.pruned))
+    if edits.typed or edits.pruned:
+        catalog.refresh_after_write()
+
+
+def preview(workspace: Workspace) -> None:
+    """Let the catalog answer as if the edits to the pages had been saved. The store is not touched."""
+    store, catalog = workspace.store, workspace.catalog
+    if not catalog.pages_changed():
+        return
+    # If the store is busy, a writer is saving these edits, or a person is in the middle of a merge.
+    with suppress(BusyError, GitError, OSError), locks.acquire(store.state.data, "store", 1):
+        locks.check_idle(store.git_dir)
+        stamps, repo = scan.page_stamps(store), Repo(store)
+        catalog.set_pending([], [], "")
+        edits = _edits(catalog, repo, page_files.on_disk(store), foreign_commits(repo))
+        notes = _new_notes(catalog, repo, redactor_for(workspace.project, workspace.settings), edits)
+        catalog.set_pending(notes, edits.pruned, stamps)
+
+
+def _edits(catalog: Catalog, repo: Repo, found: Mapping[str, bytes], foreign: list[str]) -> PageEdits:
+    edits, written = PageEdits(), page_files.last_written(repo.store)
+    suspects = [path for path, data in found.items() if data and data != written.get(path)]
+    if not (suspects or foreign):
+        return edits
+    generated = [*pages.render(catalog, found).values(), *(data.decode() for data in written.values())]
+    if foreign:
+        edits.add_commits(repo.git, foreign, generated)
+    for path, committed in zip(suspects, repo.git.blobs([f"HEAD:{path}" for path in suspects]), strict=True):
+        if found[path] != committed:
+            commits = history.log(repo.git, "HEAD", _VERSIONS, paths=[path]) if repo.head() else []
+            older = repo.git.blobs([delta.new for commit in commits for delta in commit.deltas if delta.new])
+            versions = [format.to_text(data or b"") for data in (committed, *older)]
+            edits.compare(format.to_text(found[path]), versions, generated)
+    return edits
+
+
+def _new_notes(catalog: Catalog, repo: Repo, redactor: Redactor, edits: PageEdits) -> list[Note]:
+    """Return a note for each typed passage that has none yet."""
+    notes = {}
+    for passage in edits.typed:
+        note = pinned_note(passage, redactor)
+        if passage in edits.committed:  # another clone may have made its note, and a person deleted that again
+            if note.id in history.removed_notes(repo.git, repo.store.state.removed_notes):
+                continue
+        else:
+            while _was_edited(catalog, note, redactor):
+                note = pinned_note(passage, redactor, after=note.id)
+        if not catalog.get(note.id):
+            notes[note.id] = note
+    return list(notes.values())
+
+
+def _was_edited(catalog: Catalog, note: Note, redactor: Redactor) -> bool:
+    """Return True if the same words were typed before, and the note that they became has since been edited."""
+    earlier = catalog.get(note.id)
+    return earlier is not None and earlier.body.split() != redactor.redact(note.body).split()
