@@ -115,6 +115,19 @@ def test_a_note_renamed_twice_stays_one(pair):
     assert converge(*pair).keys() == {"pool", "other"}
 
 
+def test_a_note_that_takes_the_name_of_one_renamed_twice_is_kept(pair):
+    one, other = pair
+    drop(one, "db.md")
+    converge(one, other)
+    for number, clone in enumerate(pair):
+        (clone.store / "lessons/db.md").rename(clone.store / f"lessons/{number}.md")
+        do(clone, flush)
+    drop(one, "db.md", "Giraffes need tall doors\n")
+    converge(other, one)
+    kept = {path.name: path.read_text() for path in one.store.glob("lessons/*.md")}
+    assert kept == {"db.md": "Giraffes need tall doors\n", "1.md": TEXT}
+
+
 def test_a_rename_that_is_held_for_a_secret_deletes_nothing_elsewhere(pair):
     one, other = pair
     edit(one, "Two", TOKEN).rename(one.store / "lessons/moved.md")

@@ -13,7 +13,7 @@ from dotmem.store.git import OLDEST_GIT, Git, GitError
 from dotmem.store.mirror import Mirror
 from dotmem.store.remote import Remote
 
-# For the sake of people who use plain git in the store.
+# These are written to the store's own settings, for people who use plain git in it.
 _LOCAL_SETTINGS = {
     "merge.directoryRenames": "false",
     "merge.renames": "false",  # a summary can look like a rename of a note that it replaced
@@ -33,6 +33,7 @@ _HARMLESS = re.compile(
 
 
 def skeleton() -> dict[str, bytes]:
+    """Return the files that every store starts with."""
     return {
         layout.FORMAT_FILE: f"{layout.FORMAT}\n".encode(),
         **dict.fromkeys(layout.LEDGERS, b""),
@@ -45,25 +46,32 @@ def skeleton() -> dict[str, bytes]:
 
 
 def check_git(folder: str) -> str:
+    """Return git's version, and raise an error if it is too old."""
     version = Git(os.path.join(folder, ".git")).text("version")
-    if tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST_GIT:
+    numbers = tuple(int(number) for number in re.findall(r"\d+", version))
+    if numbers[:2] < OLDEST_GIT:
         raise GitError(f"This is {version}, and dotmem needs {'.'.join(map(str, OLDEST_GIT))} or newer.")
     return version
 
 
 def configure(git: Git) -> None:
+    """Write the settings, attributes and ignore rules that keep plain git from harming a store."""
     present = git.text("config", "--local", "--list").lower().splitlines()
     for name, value in _LOCAL_SETTINGS.items():
         if f"{name}={value}".lower() not in present:
             git.run("config", "--replace-all", name, value)
     info = folders.private_dir(os.path.join(git.git_dir, "info"))
     folders.write_atomic(os.path.join(info, "attributes"), _ATTRIBUTES, 0o666)
-    if not os.path.exists(exclude := os.path.join(info, "exclude")):
+    exclude = os.path.join(info, "exclude")
+    if not os.path.exists(exclude):
         folders.write_atomic(exclude, folders.template("store/gitignore"), 0o666)
 
 
 def create(store: str, url: str = "", mirror: str = "") -> None:
-    """The repository is made beside the store and moved in whole. Files already there stay, as a person's edits."""
+    """Make the store's repository: from the mirror, else from the URL, else empty.
+
+    It is made beside the store and moved in whole. Files that are already there stay, as a person's edits.
+    """
     with tempfile.TemporaryDirectory(prefix=".memory-", dir=os.path.dirname(store)) as scratch:
         git = Git.of(scratch)
         if mirror:
@@ -103,15 +111,17 @@ def _clone(git: Git, url: str) -> None:
     remote.set_url(url)
     branch, exists = remote.branch()
     if exists:
-        remote.check_is_memory(tip := remote.fetch(branch), branch)
+        tip = remote.fetch(branch)
+        remote.check_is_memory(tip, branch)
         git.run("symbolic-ref", "HEAD", f"refs/heads/{branch}")
         git.run("update-ref", "HEAD", tip)
         Remote(git, branch).track(branch)
 
 
 def disarm(store: str, known_settings: str = "") -> list[str]:
-    """A `.git` that came in an archive can name programs to run. Set those aside, and return their names.
+    """Set aside the git settings that are not known to be harmless, and return their names.
 
+    A `.git` that came in an archive can name programs to run.
     `known_settings` is a file of settings that the user had in the original, and which a copy therefore keeps.
     """
     git_dir = Path(store, ".git")
@@ -121,7 +131,8 @@ def disarm(store: str, known_settings: str = "") -> list[str]:
     git, config = Git(str(git_dir / "none")), str(git_dir / "config")
     known = git.read_settings(known_settings)
     names = {name for name, value in git.read_settings(config) if (name, value) not in known}
-    unknown = sorted(name for name in names - set(map(str.lower, _LOCAL_SETTINGS)) if not _HARMLESS.fullmatch(name))
+    names -= {name.lower() for name in _LOCAL_SETTINGS}
+    unknown = sorted(name for name in names if not _HARMLESS.fullmatch(name))
     if unknown:
         shutil.copyfile(config, f"{config}.before-dotmem")
     for name in unknown:

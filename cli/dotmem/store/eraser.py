@@ -125,7 +125,8 @@ class Eraser:
             body = self._clean_body(note.body, self.phrases)
         elif note.sources:
             body = summary.render(summary.parse(self.without_lines(note.body)))
-            body = note.body if summary.parse(body) == summary.parse(note.body) else body
+            if summary.parse(body) == summary.parse(note.body):  # only its layout would change
+                body = note.body
         elif note.session in self.sessions:
             body = self._clean_body(note.body, self._claims)
         else:
@@ -146,7 +147,7 @@ class Eraser:
         return f"{subject}\n{self.without_lines(rest)}".rstrip("\n")
 
     def may_mention(self, text: str) -> bool:
-        """A quick test that spares most files from being parsed."""
+        """Return False if the text surely has none of the notes. This spares most files from being parsed."""
         if any(note_id in text for note_id in self.ids):
             return True
         reduced = letters(text)

@@ -16,15 +16,18 @@ from dotmem.store.history import Commit
 
 
 class Version(NamedTuple):
+    """A note's file as it was in some commit."""
+
     path: str
     data: bytes
 
     @property
     def own_id(self) -> str:
-        """The id that the file itself states, if any."""
-        if (found := format.id_of(self.data, self.path)) != derived_id(self.path):
-            return found
-        return found if format.id_of(self.data, "") == found else ""
+        """Return the id that the file itself states, or nothing if it only has one from its path."""
+        note_id = format.id_of(self.data, self.path)
+        if note_id == derived_id(self.path) and format.id_of(self.data, "") != note_id:
+            return ""
+        return note_id
 
     @property
     def note(self) -> Note:
@@ -32,7 +35,7 @@ class Version(NamedTuple):
 
     @property
     def version_id(self) -> str:
-        """An id for a tombstone where the note's own would be ambiguous. It fits this path and content alone."""
+        """Return an id that fits only this path and content, for a tombstone of a note without an id of its own."""
         return derived_id("version", self.path, hashlib.sha256(self.data).hexdigest())
 
     def is_among(self, ids: set[str]) -> bool:
@@ -43,12 +46,15 @@ class Version(NamedTuple):
         return format.to_text(self.data).split()
 
     def continues(self, earlier: "Version") -> bool:
-        """It has all of the other's text, and at most adds to it."""
+        """Return True if this version has all of the earlier one's text, and at most adds to its end."""
         before, now = earlier.words, self.words
         return now == before or (len(before) >= 4 and now[: len(before)] == before)
 
     def resembles(self, other: "Version") -> bool:
-        """Only a guess: "never restart Redis in office hours" resembles the same about Postgres."""
+        """Return True if the two share most of their words.
+
+        That is only a guess: "never restart Redis in office hours" resembles the same about Postgres.
+        """
         ours, theirs = set(self.words), set(other.words)
         return 2 * len(ours & theirs) > len(ours | theirs)
 
@@ -57,7 +63,7 @@ Key = tuple[str, str]  # a path and a blob id
 
 
 def read(git: Git, keys: Sequence[Key]) -> Iterator[tuple[Key, Version]]:
-    """Those that are notes."""
+    """Yield each key with its version, and skip the files that are not notes."""
     keys = [key for key in keys if key[1] and layout.is_note_path(key[0])]
     for key, data in zip(keys, git.blobs([blob for _, blob in keys]), strict=True):
         if data and not layout.is_page(key[0], data):
@@ -65,7 +71,7 @@ def read(git: Git, keys: Sequence[Key]) -> Iterator[tuple[Key, Version]]:
 
 
 class Counterparts:
-    """The files that some changes add, or those that they remove: the other halves of any renames among them."""
+    """The notes that some changes add, or those that they remove. The other half of a rename is looked for here."""
 
     def __init__(self, versions: Iterable[tuple[Key, Version]]) -> None:
         self._by_id: dict[str, list[tuple[Key, Version]]] = {}
@@ -81,14 +87,23 @@ class Counterparts:
         return cls(read(git, [(delta.path, delta.old) for delta in deltas if not delta.new]))
 
     def of(self, version: Version, fits: Callable[[Version], bool] | None = None) -> Key | None:
-        """The one with the same id, or else one without an id that `fits`: by default, by continuing it."""
-        if version.own_id and (same := self._by_id.get(version.own_id)):
-            return same[0][0]
-        fits = fits or (lambda other: other.continues(version))
-        return next((key for key, other in self._by_id.get("", ()) if fits(other)), None)
+        """Return the file with the same id as `version`, or else one without an id that `fits`.
+
+        By default a file fits if it continues `version`.
+        """
+        if version.own_id and version.own_id in self._by_id:
+            key, _ = self._by_id[version.own_id][0]
+            return key
+        for key, other in self._by_id.get("", ()):
+            is_match = fits(other) if fits else other.continues(version)
+            if is_match:
+                return key
+        return None
 
 
 class Lineage:
+    """The versions of some notes in a list of commits. `trace` finds them."""
+
     def __init__(self, git: Git, commits: Sequence[Commit]) -> None:
         self.git = git
         self.commits = commits
@@ -104,18 +119,20 @@ class Lineage:
         return self.certain | self.alike
 
     def every_key(self) -> list[Key]:
+        """Return every path and blob id that the commits wrote. The blob id of a removal is empty."""
         return list({(path, delta.new) for path, pairs in self._touching.items() for delta, _ in pairs})
 
     def trace(self, seeds: Iterable[tuple[Key, Version]]) -> None:
-        """Take in the seeds, all that they were made from and made into, and their exact copies."""
+        """Add the seeds, every version that they were made from or made into, and their exact copies."""
         pending = list(seeds)
         guesses: list[tuple[Key, Version]] = []
         while pending:
             key, version = pending.pop()
             if key not in self.certain:
                 self.certain[key] = version
-                later = read(self.git, list(self._later(key, version)))
-                pending += (pair for pair in later if pair[1].own_id in ("", version.own_id))  # a new id is a new note
+                for later_key, later in read(self.git, list(self._later(key, version))):
+                    if later.own_id in ("", version.own_id):  # a new id is a new note
+                        pending.append((later_key, later))
                 pending += read(self.git, list(self._earlier(key, version, version.continues)))
                 guesses += read(self.git, list(self._earlier(key, version, version.resembles)))
         while guesses:
@@ -124,18 +141,27 @@ class Lineage:
                 self.alike[key] = version
                 guesses += read(self.git, list(self._earlier(key, version, version.resembles)))
         blobs = {blob for _, blob in self.certain}
-        self.alike |= read(self.git, [key for key in self.every_key() if key[1] in blobs and key not in self.certain])
+        copies = [key for key in self.every_key() if key[1] in blobs and key not in self.certain]
+        self.alike.update(read(self.git, copies))
 
     def _earlier(self, key: Key, version: Version, fits: Callable[[Version], bool]) -> Iterator[Key]:
-        for delta, commit in self._touching.get(key[0], ()):
-            if delta.new == key[1] and delta.old:
-                yield delta.path, delta.old
-            elif delta.new == key[1] and (former := Counterparts.removed(self.git, commit.deltas).of(version, fits)):
+        """Yield the versions that were edited or renamed into this one."""
+        path, blob = key
+        for delta, commit in self._touching.get(path, ()):
+            if delta.new != blob:
+                continue
+            if delta.old:
+                yield path, delta.old
+            elif former := Counterparts.removed(self.git, commit.deltas).of(version, fits):
                 yield former
 
     def _later(self, key: Key, version: Version) -> Iterator[Key]:
-        for delta, commit in self._touching.get(key[0], ()):
-            if delta.old == key[1] and delta.new:
-                yield delta.path, delta.new
-            elif delta.old == key[1] and (moved := Counterparts.added(self.git, commit.deltas).of(version)):
+        """Yield the versions that this one was edited or renamed into."""
+        path, blob = key
+        for delta, commit in self._touching.get(path, ()):
+            if delta.old != blob:
+                continue
+            if delta.new:
+                yield path, delta.new
+            elif moved := Counterparts.added(self.git, commit.deltas).of(version):
                 yield moved

@@ -27,7 +27,7 @@ _UNDER_WAY = {
 
 
 def acquire(folder: str, name: str, seconds: float) -> AbstractContextManager[None]:
-    """A lock that the system releases when its holder dies, so it is never stale."""
+    """Return a named lock in `folder`. The system releases it when its holder dies, so it is never stale."""
     return _system_lock(os.path.join(folders.private_dir(folder), f"{name}.lock"), seconds, 0o644)
 
 
@@ -47,16 +47,18 @@ def _system_lock(path: str, timeout: float, mode: int) -> Iterator[None]:
 
 
 def among_writers(git_dir: str, timeout: float) -> AbstractContextManager[None]:
-    """The lock that all writers of a store share, whichever user and data folder they have."""
+    """Return the lock that all writers of a store share, whichever user and data folder they have."""
     return _system_lock(os.path.join(git_dir, "dotmem-writer"), timeout, 0o666)
 
 
 def under_way(git_dir: str) -> str:
-    """What a person has begun in the store and not finished, if anything."""
+    """Return the git operation that a person has begun in the store and not finished, if any."""
     for name, operation in _UNDER_WAY.items():
         if os.path.exists(os.path.join(git_dir, name)):
             return operation
-    return "" if folders.read_line(os.path.join(git_dir, "HEAD")).startswith("ref: ") else "a detached checkout"
+    if not folders.read_line(os.path.join(git_dir, "HEAD")).startswith("ref: "):
+        return "a detached checkout"
+    return ""
 
 
 def check_idle(git_dir: str) -> None:
@@ -136,7 +138,7 @@ def _beat(lock: Path, done: threading.Event) -> None:
 
 
 def _create(lock: Path) -> bool:
-    """Return whether the lock was free."""
+    """Create the lock file, and return False if it was already there."""
     content = f"{_MARK}\n{_machine()}".encode()
     mark = lock.with_name(f"dotmem-index-mark-{os.urandom(4).hex()}")
     try:
@@ -155,7 +157,10 @@ def _create(lock: Path) -> bool:
 
 @contextmanager
 def scratch_index(git_dir: str) -> Iterator[dict[str, str]]:
-    """The environment in which git can change the index while we hold its lock. Kept if the block succeeds."""
+    """Yield the variables with which git changes a copy of the index, since we hold the lock of the real one.
+
+    The copy replaces the index if the block succeeds.
+    """
     index, scratch = Path(git_dir, "index"), Path(git_dir, f"dotmem-index-{os.getpid()}")
     try:
         if index.exists():

@@ -15,6 +15,8 @@ from dotmem.store.repo import MACHINE
 
 @dataclass
 class Losses:
+    """What the mirror has, and the store should have."""
+
     files: dict[str, bytes] = field(default_factory=dict)  # by path
     aged: dict[str, bytes] = field(default_factory=dict)  # by the path that each had before it was aged
     forgotten: set[str] = field(default_factory=set)  # ids that the lost commits forgot
@@ -136,7 +138,9 @@ def _last_carried_over(git: Git, tip: str) -> str:
 def _originals(git: Git, ids: set[str], present: Present) -> dict[str, lineage.Version]:
     """Return each of these notes as it was when it was aged."""
     found: dict[str, lineage.Version] = {}
-    for path, data in history.removed_versions(git, ["--all"]) if ids else ():
+    if not ids:
+        return found
+    for path, data in history.removed_versions(git, ["--all"]):
         note_id = format.id_of(data, path)
         if note_id in ids and layout.is_note_path(path):
             found.setdefault(note_id, lineage.Version(path, data))

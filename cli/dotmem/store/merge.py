@@ -27,150 +27,202 @@ from dotmem.notes import format, summary
 from dotmem.notes.note import Note, derived_id
 from dotmem.store import history, layout, lineage
 from dotmem.store.git import Delta, Git
-from dotmem.store.lineage import Counterparts, Key
+from dotmem.store.lineage import Counterparts, Key, Version
+
+Files = dict[str, bytes | None]  # by path; None deletes
 
 
 class Side:
+    """What one of the two histories has done since they parted."""
+
     def __init__(self, git: Git, base: str, tip: str) -> None:
-        self.changes = {delta.path: delta for delta in git.diff(base, tip)}
-        commits = history.log(git, tip, f"^{base}") if base else history.log(git, tip)
-        self.left_behind = {(delta.path, delta.old) for commit in commits for delta in commit.deltas if delta.old}
-        ledger = self.changes.get(layout.FORGOTTEN, Delta("", "", "", ""))
-        self.forgotten = layout.ledger_ids(git.blob(ledger.new)) - layout.ledger_ids(git.blob(ledger.old))
-        self.added = {delta.new: path for path, delta in self.changes.items() if not delta.old}
-        edits = (commit for commit in commits if commit.action not in history.AGING)
-        self.deleted = {
-            delta.path for commit in edits for delta in commit.deltas if not delta.new
-        } & self.changes.keys()
-        self.aged = {path for path, delta in self.changes.items() if not delta.new} - self.deleted
-        arrived = {delta.path for commit in commits for delta in commit.deltas if not delta.old}
-        self.brought_back = {path for path in arrived - self.changes.keys() if not path.startswith("summaries/")}
         self.git = git
+        self.changes = {delta.path: delta for delta in git.diff(base, tip)}
+        self.added = {delta.new: path for path, delta in self.changes.items() if not delta.old}  # paths, by blob id
+        self.deleted: set[str] = set()  # removed other than by aging. The name may be in use again.
+        self.restored: set[str] = set()  # removed, and put back as they were
+        self._replaced: set[Key] = set()
+        for commit in history.log(git, tip, *([f"^{base}"] if base else [])):
+            for delta in commit.deltas:
+                self._record(delta, by_aging=commit.action in history.AGING)
+        self.aged = {path for path, delta in self.changes.items() if not delta.new} - self.deleted
+        self.forgotten: set[str] = set()
+        if ledger := self.changes.get(layout.FORGOTTEN):
+            self.forgotten = layout.ledger_ids(git.blob(ledger.new)) - layout.ledger_ids(git.blob(ledger.old))
+
+    def _record(self, delta: Delta, *, by_aging: bool) -> None:
+        if not delta.new and not by_aging and delta.path in self.changes:
+            self.deleted.add(delta.path)
+        if delta.path.startswith("summaries/"):  # dropping one would drop its sources, so `tidy` decides about them
+            return
+        if delta.old:
+            self._replaced.add((delta.path, delta.old))
+        elif delta.path not in self.changes:
+            self.restored.add(delta.path)
+
+    def has_replaced(self, path: str, blob: str) -> bool:
+        """Return True if this side once had that version of the file, and then changed or removed it."""
+        return (path, blob) in self._replaced
+
+    def moved_to(self, path: str) -> Key | None:
+        """Return the new path and blob id of a file that this side has moved."""
+        if self.changes[path].new and path not in self.deleted:
+            return None
+        return self._moves.get(path)
 
     @cached_property
-    def _arrivals(self) -> Counterparts:
-        return Counterparts.added(self.git, self.changes.values())
+    def _moves(self) -> dict[str, Key | None]:
+        if not self.added:
+            return {}
+        arrivals = Counterparts.added(self.git, self.changes.values())
+        removals = [self.changes[path] for path in self.aged | self.deleted if self.changes[path].old]
+        moves: dict[str, Key | None] = {}
+        for delta, data in zip(removals, self.git.blobs([delta.old for delta in removals]), strict=True):
+            if layout.is_page(delta.path, data or b""):
+                continue
+            if delta.old in self.added:
+                moves[delta.path] = (self.added[delta.old], delta.old)
+            elif data and layout.is_note_path(delta.path):
+                moves[delta.path] = arrivals.of(Version(delta.path, data))
+        return moves
 
-    def moved(self, path: str) -> Key | None:
-        """Where a file that this side removed has gone."""
-        delta = self.changes[path]
-        if delta.new and path not in self.deleted:  # or else its name has since been used again
-            return None
-        if target := self.added.get(delta.old):
-            return target, delta.old
-        return next((self._arrivals.of(was) for _, was in lineage.read(self.git, [(path, delta.old)])), None)
 
-    def has_outgrown(self, path: str, blob: str) -> bool:
-        """Summaries are exempt: one that is dropped here takes its sources with it, so `tidy` decides."""
-        return (path, blob) in self.left_behind and not path.startswith("summaries/")
-
-
-def merge(git: Git, ours: str, theirs: str) -> dict[str, bytes | None]:
-    """The files to write over ours."""
+def merge(git: Git, ours: str, theirs: str) -> Files:
+    """Return the files to write over those of commit `ours`, so that they hold the changes of `theirs` too."""
     base = git.ask("merge-base", ours, theirs) if ours else ""
     here, there = Side(git, base, ours), Side(git, base, theirs)
-    taken: dict[str, str] = {}
-    files: dict[str, bytes | None] = {}
-    for path, new in there.changes.items():
-        mine = here.changes.get(path)
-        if (mine and mine.new == new.new) or (new.new and not new.mode.startswith("100")):  # no symlinks
+    taken: dict[str, str] = {}  # the blob id to write, or nothing to delete the file
+    combined: Files = {}
+    for path, their_change in there.changes.items():
+        our_change = here.changes.get(path)
+        our_blob = our_change.new if our_change else their_change.old
+        their_blob = their_change.new
+        if their_blob and not their_change.mode.startswith("100"):  # a symlink or a submodule
             continue
-        if new.new and here.has_outgrown(path, new.new) and not there.has_outgrown(path, mine.new if mine else new.old):
+        theirs_is_newer = our_blob != their_blob and there.has_replaced(path, our_blob)
+        if here.has_replaced(path, their_blob) and not theirs_is_newer:
             continue
-        if not mine or (mine.new and there.has_outgrown(path, mine.new)):
-            taken[path] = new.new
-        else:
-            files |= _both_changed(git, here, there, mine, new)
-    for path, mine in here.changes.items():
-        if path not in there.changes and not mine.old and there.has_outgrown(path, mine.new):
-            taken[path] = ""
-    for path in here.brought_back & there.aged:
-        taken.pop(path, None)
-    taken |= {path: here.changes[path].old for path in there.brought_back & here.aged}
-    contents = git.blobs([blob for blob in taken.values() if blob])
-    files = {path: next(contents) if blob else None for path, blob in taken.items()} | files
-    files |= _moved_twice(git, here, there)
-    files |= _forgotten(git, here, there) | _forgotten(git, there, here)
+        if not our_change or theirs_is_newer:
+            taken[path] = their_blob
+        elif moved := _follow_moves(git, here, there, path):
+            combined |= moved
+        elif our_blob != their_blob:
+            combined |= _both_changed(git, our_change, their_change)
+    for path, our_change in here.changes.items():
+        if path not in there.changes and not our_change.old and there.has_replaced(path, our_change.new):
+            taken[path] = ""  # they have had our new file, and removed it
+    forgotten: Files = {}
+    for one, other in ((here, there), (there, here)):
+        for path in one.restored & other.aged:
+            taken[path] = other.changes[path].old
+        forgotten |= dict.fromkeys(_written_but_forgotten(git, one, other))
+    files = _read(git, taken) | combined | forgotten
     return {path: data for path, data in files.items() if not layout.is_page(path, data or b"")}
 
 
-def _moved_twice(git: Git, here: Side, there: Side) -> dict[str, bytes | None]:
-    files: dict[str, bytes | None] = {}
-    for path in here.deleted & there.deleted if here.added and there.added else ():
-        if (ours := here.moved(path)) and (theirs := there.moved(path)) and ours[0] != theirs[0]:
-            base, left, right = (git.blob(blob) or b"" for blob in (here.changes[path].old, ours[1], theirs[1]))
-            merged = {theirs[0]: right} if left == base else _both_texts(git, theirs[0], base, left, right)
-            files |= {ours[0]: None, **merged}
+def _read(git: Git, blobs: dict[str, str]) -> Files:
+    present = [path for path, blob in blobs.items() if blob]
+    files: Files = dict.fromkeys(blobs)
+    files.update(zip(present, git.blobs([blobs[path] for path in present]), strict=True))
     return files
 
 
-def _forgotten(git: Git, writer: Side, forgetter: Side) -> dict[str, None]:
-    """The files that one side wrote, of notes that the other side forgot meanwhile.
+def _follow_moves(git: Git, here: Side, there: Side, path: str) -> Files:
+    """Merge the two versions of a file that either side has moved. Return nothing if that is not the case."""
+    our_path, our_blob = here.moved_to(path) or (path, here.changes[path].new)
+    their_path, their_blob = there.moved_to(path) or (path, there.changes[path].new)
+    if our_path == their_path or not (our_blob and their_blob):
+        return {}
+    base, ours, theirs = (git.blob(blob) or b"" for blob in (here.changes[path].old, our_blob, their_blob))
+    files: Files = {path: None, our_path: None}
+    files |= _both_texts(git, our_path if their_path == path else their_path, base, ours, theirs)
+    for side in (here, there):
+        newcomer = git.blob(side.changes[path].new) if side.moved_to(path) else None
+        if newcomer is not None:  # the old name is now another file's
+            files |= _both_texts(git, path, None, files[path] or newcomer, newcomer)
+    return files
+
+
+def _written_but_forgotten(git: Git, writer: Side, forgetter: Side) -> list[str]:
+    """Return the paths that one side wrote, of notes that the other side has forgotten meanwhile.
 
     A new file is not such a note merely by its id: it may be a copy, or only have the same name.
     """
-    if not (ids := forgetter.forgotten - writer.forgotten):
-        return {}
-    endings = tuple(f"-{each}.md" for each in ids)
-    paths = [path for path in (*writer.added.values(), *writer.brought_back) if path.endswith(endings)]
-    removed = [
-        (path, delta.old) for path, delta in forgetter.changes.items() if not delta.new and path in writer.changes
-    ]
-    for (path, _), version in lineage.read(git, removed):
-        if ids.intersection((version.own_id, derived_id(path))):
-            if target := writer.moved(path):
-                paths.append(target[0])
-            elif path not in writer.deleted:
-                paths.append(path)
-    return dict.fromkeys(paths)
+    ids = forgetter.forgotten - writer.forgotten
+    if not ids:
+        return []
+    endings = tuple(f"-{note_id}.md" for note_id in ids)
+    paths = [path for path in (*writer.added.values(), *writer.restored) if path.endswith(endings)]
+    removed = []
+    for path, delta in forgetter.changes.items():
+        if not delta.new and path in writer.changes:
+            removed.append((path, delta.old))
+    for _, version in lineage.read(git, removed):
+        if version.own_id not in ids and derived_id(version.path) not in ids:
+            continue
+        if target := writer.moved_to(version.path):
+            paths.append(target[0])
+        elif version.path not in writer.deleted:
+            paths.append(version.path)
+    return paths
 
 
-def _both_changed(git: Git, here: Side, there: Side, mine: Delta, new: Delta) -> dict[str, bytes | None]:
-    path = mine.path
-    base, ours, theirs = (git.blob(blob) for blob in (mine.old, mine.new, new.new))
-    if layout.is_page(path, ours or theirs or b""):
+def _both_changed(git: Git, our_change: Delta, their_change: Delta) -> Files:
+    """Merge a file that both sides changed in its place. One of them may have removed it."""
+    path = our_change.path
+    base, ours, theirs = (git.blob(blob) for blob in (our_change.old, our_change.new, their_change.new))
+    edited = ours or theirs or b""
+    if layout.is_page(path, edited):
         return {}
     if path in layout.LEDGERS:
         was, left, right = map(layout.ledger_ids, (base, ours, theirs))
         return {path: layout.ledger_bytes((left & right) | (left - was) | (right - was))}
     if ours is not None and theirs is not None:
-        for side, new_note, edit in ((here, ours, theirs), (there, theirs, ours)):
-            if base and (target := side.moved(path)):
-                return {path: new_note} | _both_texts(git, target[0], base, git.blob(target[1]) or b"", edit)
         return _both_texts(git, path, base, ours, theirs)
-    edited, deleter = (theirs or b"", here) if ours is None else (ours, there)
-    if target := deleter.moved(path):
-        if target[1] == mine.old:
-            return {path: None, target[0]: edited}
-        return {path: None} | _both_texts(git, target[0], base, git.blob(target[1]) or b"", edited)
     note = format.read(edited, path)
-    outranked = note.type == "lesson" and not (note.by_person or note.pinned)
-    return {path: None if outranked else edited}
+    if note.type == "lesson" and not (note.by_person or note.pinned):  # dotmem's edit yields to a person's deletion
+        return {path: None}
+    return {path: edited}
 
 
-def _both_texts(git: Git, path: str, base: bytes | None, ours: bytes, theirs: bytes) -> dict[str, bytes | None]:
-    if not layout.is_note_path(path):
-        if base is None and (path == "README.md" or path.startswith(".dotmem/")):  # both ran `init`
-            return {path: theirs}
-        if b"\0" in ours + theirs:
-            stem, suffix = os.path.splitext(path)
-            return {f"{stem}-{git.text('hash-object', '--stdin', stdin=theirs)[:7]}{suffix}": theirs}
-        return {path: merge_lines(git, "--union", base or b"", ours, theirs)}
-    texts = [format.to_text(data or b"") for data in (base, ours, theirs)]
+def _both_texts(git: Git, path: str, base: bytes | None, ours: bytes, theirs: bytes) -> Files:
+    """Merge two versions of a file, and lose nothing that either says. Their binary file gets a name of its own."""
+    if ours in (base, theirs):
+        return {path: theirs}
+    if theirs == base:
+        return {path: ours}
+    if layout.is_note_path(path):
+        return {path: _merge_note(git, path, base or b"", ours, theirs)}
+    if base is None and (path == "README.md" or path.startswith(".dotmem/")):  # both ran `init`
+        return {path: theirs}
+    if b"\0" in ours + theirs:
+        stem, suffix = os.path.splitext(path)
+        digest = git.text("hash-object", "--stdin", stdin=theirs)[:7]
+        return {f"{stem}-{digest}{suffix}": theirs}
+    return {path: merge_lines(git, "--union", base or b"", ours, theirs)}
+
+
+def _merge_note(git: Git, path: str, base: bytes, ours: bytes, theirs: bytes) -> bytes:
+    """Merge a note by its lines, or by its fields if the lines conflict and that could break the frontmatter."""
+    texts = [format.to_text(data) for data in (base, ours, theirs)]
     was, left, right = (format.parse(text, path) for text in texts)
     if left.sources and not (left.by_person or right.by_person):
-        return {path: format.render(summary.combined(left, right)).encode()}
+        return format.render(summary.combined(left, right)).encode()
     encoded = [text.encode() for text in texts]
-    if left.problem or right.problem or not (texts[1].startswith("---") or texts[2].startswith("---")):
-        return {path: merge_lines(git, "--union", *encoded)}
-    clean = merge_lines(git, "--ours", *encoded)
-    if clean == merge_lines(git, "--theirs", *encoded):
-        return {path: clean}
-    return {path: format.render(_both_notes(git, was, left, right)).encode()}
+    has_frontmatter = any(text.startswith("---") for text in texts[1:])
+    if left.problem or right.problem or not has_frontmatter:
+        return merge_lines(git, "--union", *encoded)
+    merged = merge_lines(git, "--ours", *encoded)
+    if merged == merge_lines(git, "--theirs", *encoded):  # no line conflicts
+        return merged
+    return format.render(_merge_fields(git, was, left, right)).encode()
 
 
-def _both_notes(git: Git, was: Note, left: Note, right: Note) -> Note:
-    """Lists are joined. Where one value is all that fits, the other is kept at the end of the body."""
+def _merge_fields(git: Git, was: Note, left: Note, right: Note) -> Note:
+    """Return one note with both sides' fields. Lists are joined.
+
+    Where one value is all that fits, the other is kept at the end of the body.
+    """
     bodies = (f"{note.body}\n".encode() for note in (was, left, right))
     body = merge_lines(git, "--union", *bodies).decode()
     old, values, displaced = was.frontmatter(), left.frontmatter(), []
@@ -188,8 +240,11 @@ def _both_notes(git: Git, was: Note, left: Note, right: Note) -> Note:
 
 
 def merge_lines(git: Git, favour: str, base: bytes, ours: bytes, theirs: bytes) -> bytes:
+    """Merge three versions line by line. `favour` settles a conflict: `--ours`, `--theirs` or `--union`."""
     with tempfile.TemporaryDirectory(prefix="dotmem-merge-", dir=git.git_dir) as folder:
         paths = [Path(folder, name) for name in ("ours", "base", "theirs")]
         for path, data in zip(paths, (ours, base, theirs), strict=True):
-            path.write_bytes(data if data.endswith(b"\n") or not data else data + b"\n")
+            if data and not data.endswith(b"\n"):
+                data += b"\n"
+            path.write_bytes(data)
         return git.run("merge-file", "--stdout", favour, *map(str, paths))

@@ -59,8 +59,9 @@ class Mirror:
 
     def update(self, store: Git) -> bool:
         """Copy the store's branches, tags and settings. Return whether the store has left any commit behind."""
-        for leftover in (f"{self.path}.new", f"{self.path}.old") if self.exists() else ():
-            shutil.rmtree(leftover, ignore_errors=True)
+        if self.exists():
+            for leftover in (f"{self.path}.new", f"{self.path}.old"):
+                shutil.rmtree(leftover, ignore_errors=True)
         try:
             return self._update(store)
         except GitError:
@@ -133,7 +134,8 @@ class Mirror:
         shutil.rmtree(fresh.path, ignore_errors=True)
         fresh._update(store)
         source = self
-        if {len(tip) for tip in self.tips("refs/").values()} - {len(store.text("hash-object", "--stdin"))}:
+        id_length = len(store.text("hash-object", "--stdin"))
+        if any(len(tip) != id_length for tip in self.tips("refs/").values()):
             source = self._converted(store, os.path.join(fresh.path, "converted.git"))
         for name, tip in source.tips("refs/").items():
             fresh._salvage(source, name, tip)

@@ -13,9 +13,15 @@ from dotmem.store.convert import convert
 from dotmem.store.git import Git, GitError
 
 NAME = "origin"
-_BACKGROUND_SECONDS = 120
-SILENT = {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never", "SSH_ASKPASS_REQUIRE": "never"}
-SILENT |= {"GIT_ASKPASS": "", "SSH_ASKPASS": ""}  # a worker has no terminal, so only these could ask
+_BACKGROUND_TIMEOUT = 120  # seconds
+# A worker has no terminal. These variables keep git, ssh and credential helpers from asking in any other way.
+SILENT = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GCM_INTERACTIVE": "never",
+    "SSH_ASKPASS_REQUIRE": "never",
+    "GIT_ASKPASS": "",
+    "SSH_ASKPASS": "",
+}
 
 
 def without_password(text: str) -> str:
@@ -23,12 +29,15 @@ def without_password(text: str) -> str:
 
 
 def checked_url(url: str) -> str:
+    """Return the URL, with a folder made absolute. Refuse one that git would take for an option or a program."""
     if not url.strip() or url.startswith("-") or re.match(r"\w+::", url):
         raise InputError(f"`{without_password(url)}` is not a git URL or a folder.")
     return os.path.abspath(url) if os.path.exists(url) else url
 
 
 class Remote:
+    """The remote of a store's branch. In the `background` it asks nothing, and has a timeout."""
+
     def __init__(self, git: Git, local_branch: str, *, background: bool = False) -> None:
         self.git = git
         self.local_branch = local_branch
@@ -52,7 +61,7 @@ class Remote:
 
     @contextmanager
     def trying(self, url: str) -> Iterator[None]:
-        """Set the URL, and take that back if it turns out to be of no use."""
+        """Set the URL, and put the earlier one back if the block fails."""
         before = self.url()
         self.set_url(url)
         try:
@@ -64,7 +73,7 @@ class Remote:
                 self.git.remove_remote(self.name)
             raise
 
-    def _talk(self, *arguments: str, env: Mapping[str, str] | None = None) -> str:
+    def _run(self, *arguments: str, env: Mapping[str, str] | None = None) -> str:
         """Run a command that reaches the remote, and return its output.
 
         GitPython's `fetch` and `push` do not suit: they drop the reasons that ssh and the server give for a refusal,
@@ -73,14 +82,14 @@ class Remote:
         try:
             if self.background:
                 silent = {**SILENT, **(env or {})}
-                return self.git.run(*arguments, env=silent, seconds=_BACKGROUND_SECONDS).decode(errors="replace")
+                return self.git.run(*arguments, env=silent, seconds=_BACKGROUND_TIMEOUT).decode(errors="replace")
             return self.git.text(*arguments, env=env)
         except GitError as error:
             raise RemoteError(
                 f"{without_password(str(error))} Nothing here was lost. Check the remote, and try again."
             ) from None
 
-    def _greet(self) -> str:
+    def _list_branches(self) -> str:
         """List the remote's branches, and take on its object format. Call this outside the write lock.
 
         An empty remote has no commit id to tell its format by. It names it only in the protocol, which git can trace.
@@ -89,7 +98,7 @@ class Remote:
             trace = Path(folder, "trace")
             trace.touch()
             arguments = ("ls-remote", "--symref", "--", self.name, "HEAD", "refs/heads/*")
-            listing = self._talk(*arguments, env={"GIT_TRACE_PACKET": str(trace)})
+            listing = self._run(*arguments, env={"GIT_TRACE_PACKET": str(trace)})
             uses_sha256 = re.search(rb"(?:git|ls-remote)< .*object-format=sha256", trace.read_bytes())
         object_format = "sha256" if uses_sha256 or re.search(r"(?m)^[0-9a-f]{64}\t", listing) else "sha1"
         if object_format != self.git.object_format():
@@ -97,16 +106,19 @@ class Remote:
         return listing
 
     def branch(self) -> tuple[str, bool]:
-        """The remote's branch for this memory, and whether it exists yet. Clones may differ in their default name."""
-        listing = self._greet()
+        """Return the remote's branch for this memory, and whether it exists yet. It may have another name than ours."""
+        listing = self._list_branches()
         heads = re.findall(r"^\w+\trefs/heads/(.+)$", listing, re.MULTILINE)
         default = re.findall(r"^ref: refs/heads/(.+)\tHEAD$", listing, re.MULTILINE)
         tracked = self.git.ask("config", "--local", f"branch.{self.local_branch}.merge").removeprefix("refs/heads/")
-        found = next((name for name in (tracked, self.local_branch, *default, "main", "master") if name in heads), "")
-        return found or tracked or self.local_branch, bool(found)
+        for name in (tracked, self.local_branch, *default, "main", "master"):
+            if name in heads:
+                return name, True
+        return tracked or self.local_branch, False
 
     def other_refs(self, branch: str) -> list[str]:
-        listing = self._talk("ls-remote", "--heads", "--tags", "--refs", "--", self.name)
+        """Return the names of the remote's tags, and of its branches other than `branch`."""
+        listing = self._run("ls-remote", "--heads", "--tags", "--refs", "--", self.name)
         return [name for name in re.findall(r"(?m)\trefs/\w+/(.+)$", listing) if name != branch]
 
     def tracking_ref(self, branch: str) -> str:
@@ -116,11 +128,11 @@ class Remote:
         """Return the branch's last commit. `whole` also deepens a shallow clone, as merging and purging need."""
         options = ["--unshallow"] if whole and self.git.is_shallow() else []
         refspec = f"+refs/heads/{branch}:{self.tracking_ref(branch)}"
-        self._talk("fetch", "--quiet", "--no-tags", *options, "--", self.name, refspec)
+        self._run("fetch", "--quiet", "--no-tags", *options, "--", self.name, refspec)
         return self.git.resolve(self.tracking_ref(branch))
 
     def check_is_memory(self, tip: str, branch: str) -> None:
-        """The project's own URL is an easy slip, and would push notes into its code."""
+        """Raise an error unless the remote holds a memory or is new. The project's own URL is an easy mistake."""
         version = self.git.blob(f"{tip}:{layout.FORMAT_FILE}")
         layout.check_version((version or b"").decode(errors="replace"), "The remote")
         paths = [] if version else [delta.path for delta in self.git.diff("", tip)]
@@ -129,11 +141,11 @@ class Remote:
             raise InputError("That remote holds something other than a memory. Give memory a repository of its own.")
 
     def push(self, commit: str, branch: str, lease: str = "") -> None:
-        """With a `lease`, replace the remote's history, provided that it is still at that commit."""
+        """Push a commit. With a `lease`, replace the remote's history, provided that it is still at that commit."""
         force = [f"--force-with-lease=refs/heads/{branch}:{lease}"] if lease else []
-        self._talk("push", "--quiet", "--no-follow-tags", *force, "--", self.name, f"{commit}:refs/heads/{branch}")
+        self._run("push", "--quiet", "--no-follow-tags", *force, "--", self.name, f"{commit}:refs/heads/{branch}")
 
     def track(self, branch: str) -> None:
-        """So that plain `git pull` and `git push` work from now on."""
+        """Make `branch` the local branch's upstream, so that plain `git pull` and `git push` work."""
         self.git.run("config", f"branch.{self.local_branch}.remote", self.name)
         self.git.run("config", f"branch.{self.local_branch}.merge", f"refs/heads/{branch}")

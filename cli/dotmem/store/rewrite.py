@@ -20,11 +20,14 @@ _BRANCH = b"refs/dotmem/rewriting"  # fast-import needs a name to build on. It i
 
 @dataclass
 class Replacements:
+    """What a rewrite changes."""
+
     files: dict[tuple[str, str], bytes | None] = field(default_factory=dict)  # by path and blob id; None drops it
     messages: dict[str, str] = field(default_factory=dict)  # by commit id
 
 
 def check_rewritable(git: Git) -> None:
+    """Raise an error if the store has a stash or other worktrees, which a rewrite would break."""
     if git.resolve("refs/stash"):
         raise BusyError("Rewriting history would drop what is stashed in .memory. Run `git stash pop` there first.")
     if folders.list_dir(os.path.join(git.git_dir, "worktrees")):
@@ -35,7 +38,10 @@ def filter_history(git: Git, replacements: Replacements, *, keep: str = "") -> N
     """Move every ref to a history with the replacements made. The commit `keep` and its ancestors are left alone."""
     excluded = [f"^{keep}"] if keep and git.resolve(keep) else []
     listing = git.text("rev-list", "--all", *excluded, "--topo-order", "--reverse", "--parents")
-    parents = {line.split()[0]: line.split()[1:] for line in listing.splitlines()}
+    parents = {}
+    for line in listing.splitlines():
+        sha, *earlier = line.split()
+        parents[sha] = earlier
     shas = "".join(f"{sha}\n" for sha in parents).encode()
     changes = dict(git.changes("--no-walk", "-m", "--first-parent", "--stdin", stdin=shas))
     marks: dict[str, str] = {}  # fast-import's name for each commit that is written anew
@@ -47,7 +53,8 @@ def filter_history(git: Git, replacements: Replacements, *, keep: str = "") -> N
             marks[sha] = f":{len(marks) + 1}"
             new_parents = [marks.get(parent, parent) for parent in parents[sha]]
             stream.append(_commit_command(raw or b"", marks[sha], new_parents, replacements.messages.get(sha)))
-            stream += [_file_command(delta, replacements) for delta in sorted(deltas, key=lambda each: bool(each.new))]
+            removals_first = sorted(deltas, key=lambda each: bool(each.new))  # a file may take a folder's name
+            stream += [_file_command(delta, replacements) for delta in removals_first]
     stream.append(b"reset %s\n\n" % _BRANCH)
     stream += [f"get-mark {mark}\n".encode() for mark in marks.values()]
     new_ids = git.text("fast-import", "--quiet", "--date-format=raw-permissive", stdin=b"".join(stream)).split()
@@ -70,7 +77,8 @@ def _file_command(delta: Delta, replacements: Replacements) -> bytes:
     key = (delta.path, delta.new)
     if delta.new and key not in replacements.files:
         return b"M %s %s %s\n" % (delta.mode.encode(), delta.new.encode(), path)
-    if (data := replacements.files.get(key)) is None:
+    data = replacements.files.get(key)
+    if data is None:
         return b"D %s\n" % path
     return b"M %s inline %s\n%s\n" % (delta.mode.encode(), path, _data(data))
 
@@ -80,6 +88,7 @@ def _data(content: bytes) -> bytes:
 
 
 def _move_refs(git: Git, new_ids: dict[str, str]) -> None:
+    """Point every ref at the new id of its commit. An annotated tag is written anew."""
     updates = []
     for line in git.text("for-each-ref", "--format=%(refname):%(objectname):%(*objectname):%(symref)").splitlines():
         ref, target, tagged, symbolic = line.split(":")
