@@ -1,4 +1,4 @@
-"""An agent's settings file, in JSON or TOML. An edit changes only the text that it is about."""
+"""Reads and edits an agent's settings file, in JSON or TOML. An edit changes only the text that it is about."""
 
 from pathlib import Path
 from typing import Any
@@ -16,10 +16,11 @@ def read(file: Path) -> str | None:
     return decode(file.read_bytes()) if file.exists() else None
 
 
-class Document:
+class SettingsFile:
     def __init__(self, file: Path) -> None:
         self.file = file
         self.is_toml = file.suffix == ".toml"
+        self._editor = toml_tables if self.is_toml else jsonc
         text = read(file) or ""
         self._load(text if self.is_toml or text.strip() else "{}\n")
         self.original = self.text
@@ -27,15 +28,16 @@ class Document:
 
     def _load(self, text: str) -> None:
         try:
-            self.text, self.data = text, tomlkit.parse(text).unwrap() if self.is_toml else jsonc.loads(text)
+            self.data = tomlkit.parse(text).unwrap() if self.is_toml else jsonc.loads(text)
         except (ValueError, TOMLKitError) as error:
             raise self._refusal(f"it cannot be parsed: {error}") from None
+        self.text = text
 
     def _refusal(self, cause: str) -> InputError:
         return InputError(f"{self.file}: {cause}. Correct it and try again; nothing was changed.")
 
     def get(self, keys: Keys) -> Any:
-        """None if there is nothing there."""
+        """Return the value at `keys`, or None if there is none."""
         value: Any = self.data
         for key in keys:
             try:
@@ -45,13 +47,14 @@ class Document:
         return value
 
     def expect(self, keys: Keys, kind: type) -> None:
+        """Raise InputError unless the value at `keys` is a `kind`."""
         if not isinstance(self.get(keys), kind):
             place = f"`{'.'.join(map(str, keys))}`" if keys else "the top level"
             raise self._refusal(f"{place} should be {'a list' if kind is list else 'a table of settings'}")
 
     def put(self, keys: Keys, value: object) -> None:
-        """Its table or list must be there. A list's length is the key that appends to it."""
-        self._load((toml_tables if self.is_toml else jsonc).put(self.text, keys, value))
+        """Set the value at `keys`, whose table or list must exist. A list's length is the key that appends to it."""
+        self._load(self._editor.put(self.text, keys, value))
 
     def delete(self, keys: Keys) -> None:
-        self._load((toml_tables if self.is_toml else jsonc).delete(self.text, keys))
+        self._load(self._editor.delete(self.text, keys))

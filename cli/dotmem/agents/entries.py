@@ -5,15 +5,15 @@ A hook or a server that the user has tuned is still ours. Only its command is ke
 
 from typing import Any
 
-from dotmem.agents.document import Document
+from dotmem.agents.document import SettingsFile
 from dotmem.agents.jsonc import Keys
 from dotmem.agents.registration import Setting, is_our_hook, is_our_server
 
-Entry = dict[str, Any]
+ReceiptItem = dict[str, Any]
 
 
-def entry(setting: Setting) -> Entry:
-    """What a receipt needs in order to find it again."""
+def entry(setting: Setting) -> ReceiptItem:
+    """Return what a receipt must hold in order to find a setting again."""
     if not setting.listed:
         return {"kind": "server", "keys": list(setting.keys)}
     if any(map(is_our_hook, _hooks_of(setting.value))):
@@ -26,7 +26,8 @@ def _hooks_of(group: object) -> list[Any]:
     return hooks if isinstance(hooks, list) else []
 
 
-def _places(document: Document, entry: Entry) -> list[Keys]:
+def _places(document: SettingsFile, entry: ReceiptItem) -> list[Keys]:
+    """Return the keys of each place in the file that holds what a receipt item describes."""
     keys, present = entry["keys"], document.get(entry["keys"])
     if entry["kind"] == "server":
         return [keys] if is_our_server(present) else []
@@ -41,10 +42,14 @@ def _places(document: Document, entry: Entry) -> list[Keys]:
     ]
 
 
-def add(document: Document, setting: Setting, made: list[list[str]]) -> bool:
-    """False if the user has their own. `made` gains the tables and lists that had to be created."""
+def add(document: SettingsFile, setting: Setting, made: list[list[str]]) -> bool:
+    """Add a setting, or bring its command up to date. Return False if the user has their own in its place.
+
+    `made` gains the keys of the tables and lists that had to be created.
+    """
     wanted = entry(setting)
-    if not (places := _places(document, wanted)):
+    places = _places(document, wanted)
+    if not places:
         return _insert(document, setting, made)
     if wanted["kind"] == "item":
         return False
@@ -55,24 +60,32 @@ def add(document: Document, setting: Setting, made: list[list[str]]) -> bool:
     return True
 
 
-def _insert(document: Document, setting: Setting, made: list[list[str]]) -> bool:
+def _insert(document: SettingsFile, setting: Setting, made: list[list[str]]) -> bool:
     keys = list(setting.keys)
-    there = next((depth for depth in range(len(keys)) if document.get(keys[: depth + 1]) is None), len(keys))
-    if there == len(keys):
-        if setting.listed:
-            document.expect(keys, list)
-            document.put([*keys, len(document.get(keys))], setting.value)
-        return setting.listed
-    document.expect(keys[:there], dict)
+    depth = 0  # How many of the keys exist already.
+    while depth < len(keys) and document.get(keys[: depth + 1]) is not None:
+        depth += 1
+    if depth == len(keys):
+        if not setting.listed:
+            return False
+        document.expect(keys, list)
+        document.put([*keys, len(document.get(keys))], setting.value)
+        return True
+
+    document.expect(keys[:depth], dict)
     value = [setting.value] if setting.listed else setting.value
-    for key in reversed(keys[there + 1 :]):
+    for key in reversed(keys[depth + 1 :]):
         value = {key: value}
-    document.put(keys[: there + 1], value)
-    made += [keys[:depth] for depth in range(there + 1, len(keys) + setting.listed) if keys[:depth] not in made]
+    document.put(keys[: depth + 1], value)
+    container = keys if setting.listed else keys[:-1]
+    for length in range(depth + 1, len(container) + 1):
+        if container[:length] not in made:
+            made.append(container[:length])
     return True
 
 
-def remove(document: Document, entry: Entry) -> None:
+def remove(document: SettingsFile, entry: ReceiptItem) -> None:
+    """Remove what a receipt item describes, with a hook's group if that holds no other hook."""
     for place in reversed(_places(document, entry)):
         alone_in_group = entry["kind"] == "hook" and len(document.get(place[:-1])) == 1
         document.delete(place[:-2] if alone_in_group else place)

@@ -23,10 +23,13 @@ def _block() -> bytes:
 
 def _hook(checkout: Checkout) -> Path:
     folder = Path(checkout.folder, checkout.git("rev-parse", "--git-path", "hooks").strip())
-    return (folder.parent if folder.parts[-2:] == (".husky", "_") else folder) / "post-commit"  # husky rewrites `_`
+    if folder.parts[-2:] == (".husky", "_"):  # husky rewrites that folder, and runs the hooks in the one above.
+        folder = folder.parent
+    return folder / "post-commit"
 
 
 def install(checkout: Checkout) -> list[str]:
+    """Add dotmem's lines to the project's post-commit hook, and return a line for the user if it changed."""
     if not checkout.top:
         raise InputError("This project is not under git, so it has no commits to reflect on.")
     command = processes.dotmem_command("reflect", "--after-commit")
@@ -35,21 +38,24 @@ def install(checkout: Checkout) -> list[str]:
     script = hook.read_bytes() if hook.exists() else b"#!/bin/sh\n"
     if _block() in script:
         return []
-    if hook.is_symlink() or not (first := _SHELL.match(script)):  # not ours to add lines to, so it runs after ours
+    shebang = _SHELL.match(script)
+    if hook.is_symlink() or not shebang:  # No lines can be added to it, so it is moved, and run after ours.
         hook.rename(f"{hook}.before-dotmem")
         script = b"#!/bin/sh\n" + _block() + _CHAIN
-    else:  # first, since the script may end in `exit` or `exec`
-        script = first[0] + _block() + script[first.end() :]
+    else:  # Our lines go first, since the script may end in `exit` or `exec`.
+        script = shebang[0] + _block() + script[shebang.end() :]
     hook.parent.mkdir(parents=True, exist_ok=True)
     folders.write_atomic(hook, script, 0o755)
     return [f"Added reflection after commits: {hook}"]
 
 
 def uninstall(checkout: Checkout) -> list[str]:
+    """Undo `install`, and return a line for the user if the hook changed."""
     if not checkout.git("config", "--local", _SETTING):
         return []
     checkout.git("config", "--local", "--remove-section", _SETTING.partition(".")[0])
-    if not (hook := _hook(checkout)).exists() or _block() not in hook.read_bytes():
+    hook = _hook(checkout)
+    if not hook.exists() or _block() not in hook.read_bytes():
         return []
     script = hook.read_bytes().replace(_block(), b"")
     if script.endswith(_CHAIN):

@@ -1,4 +1,4 @@
-"""Adding registrations to the user's files and taking them back. A receipt records what was added, and only that."""
+"""Adds registrations to the user's files and takes them back. A receipt records what was added, and only that."""
 
 import hashlib
 import os
@@ -9,7 +9,7 @@ from typing import Any
 
 from dotmem import folders, paths
 from dotmem.agents import entries
-from dotmem.agents.document import Document, read
+from dotmem.agents.document import SettingsFile, read
 from dotmem.agents.registration import OwnFile, Registration, Setting
 
 
@@ -26,7 +26,10 @@ def _digest(text: str | None) -> str:
 
 
 class Plan:
-    """Everything is read and checked before anything is written. With no registrations, it uninstalls."""
+    """The changes that give an agent the wanted registrations, or that uninstall dotmem if none are wanted.
+
+    Everything is read and checked before anything is written.
+    """
 
     def __init__(self, agent: str, wanted: list[Registration]) -> None:
         self.agent = agent
@@ -34,13 +37,17 @@ class Plan:
         self._work_out()
 
     def _work_out(self) -> None:
-        self.texts: dict[Path, str | None] = {}  # of the files that change; None deletes one
-        self.kept: list[Registration] = []  # the user's own, under a name that dotmem would have used
+        self.texts: dict[Path, str | None] = {}  # The new text of each file that changes. None deletes it.
+        self.kept: list[Registration] = []  # Those not added, as the user has their own by that name.
         # Files that are not wanted now stay in it: they belong to another of the user's CODEX_HOMEs, or the like.
         self.receipt: dict[str, Any] = {"added": {}, "made": {}, "digests": {}, "created": []}
         self.receipt |= folders.read_state(_receipt_path(self.agent))
         settings = [item for item in self.wanted if isinstance(item, Setting)]
-        for file in dict.fromkeys(item.file for item in settings) if self.wanted else map(Path, self.receipt["added"]):
+        if self.wanted:
+            files = list(dict.fromkeys(item.file for item in settings))
+        else:
+            files = [Path(name) for name in self.receipt["added"]]
+        for file in files:
             self._plan_settings(file, [item for item in settings if item.file == file])
         for item in self.wanted:
             if isinstance(item, OwnFile):
@@ -49,7 +56,8 @@ class Plan:
             self.texts |= {file: None for file in map(Path, self.receipt["digests"]) if self._is_as_written(file)}
 
     def _plan_settings(self, file: Path, settings: list[Setting]) -> None:
-        document, made = Document(file), self.receipt["made"].setdefault(str(file), [])
+        document = SettingsFile(file)
+        made = self.receipt["made"].setdefault(str(file), [])
         before = self.receipt["added"].get(str(file), [])
         for entry in before:
             if entry not in map(entries.entry, settings):
@@ -75,14 +83,14 @@ class Plan:
         if present not in (None, item.text) and not self._is_as_written(item.file):
             self.kept.append(item)
             return
-        # The old text too, because the receipt is written first.
+        # The old text's digest is kept too, because the receipt is written first.
         self.receipt["digests"][str(item.file)] = [_digest(item.text), _digest(present or item.text)]
         if present != item.text:
             self.texts[item.file] = item.text
 
     def carry_out(self) -> list[str]:
-        """Returns a line for each file that changed."""
-        self._work_out()  # again, since a running agent writes to these files too
+        """Write the changes, and return a line for the user on each file that changed."""
+        self._work_out()  # Once more, since a running agent writes to these files too
         new = (path for file in self.texts for path in (file, *file.parents) if not os.path.lexists(path))
         self.receipt["created"] = sorted({*self.receipt["created"], *map(str, new)})
         if self.wanted:
@@ -92,8 +100,12 @@ class Plan:
             _write(file, text)
             added = (item.what for item in self.wanted if item.file == file and item not in self.kept)
             what = " and ".join(dict.fromkeys(added))
-            removal = f"Removed {file}" if text is None else f"Removed dotmem from {file}"
-            lines.append(f"Added {what}: {file}" if what else removal)
+            if what:
+                lines.append(f"Added {what}: {file}")
+            elif text is None:
+                lines.append(f"Removed {file}")
+            else:
+                lines.append(f"Removed dotmem from {file}")
         if not self.wanted:
             for folder in reversed(self.receipt["created"]):
                 with suppress(OSError):
@@ -108,4 +120,5 @@ def _write(file: Path, text: str | None) -> None:
         return
     target = file.resolve()  # people keep these files as links into a dotfiles repository
     target.parent.mkdir(parents=True, exist_ok=True)
-    folders.write_atomic(target, text, stat.S_IMODE(target.stat().st_mode) if target.exists() else 0o600)
+    mode = stat.S_IMODE(target.stat().st_mode) if target.exists() else 0o600
+    folders.write_atomic(target, text, mode)

@@ -1,4 +1,4 @@
-"""Editing JSON as text, so that its comments, trailing commas and layout stay as their owner wrote them."""
+"""Edits JSON as text, so that its comments, trailing commas and layout stay as their owner wrote them."""
 
 import json
 import re
@@ -14,6 +14,8 @@ _decoder = json.JSONDecoder()
 
 
 class _Member(NamedTuple):
+    """One member of an object or list: its key, and the offsets of its start, its value and its end."""
+
     key: str | int
     start: int
     value: int
@@ -21,11 +23,12 @@ class _Member(NamedTuple):
 
 
 def _blank(pattern: str, text: str) -> str:
-    """Spaces in place of what matches outside strings, so that every offset and line number still holds."""
+    """Return the text with spaces for what matches outside strings, so that every offset still holds."""
     return re.sub(f"{_STRING}|({pattern})", lambda found: re.sub(r"\S", " ", found[1]) if found[1] else found[0], text)
 
 
 def _strict(text: str) -> str:
+    """Return the text as strict JSON, with spaces for its comments and trailing commas."""
     return _blank(r",(?=\s*[\]}])", _blank(_COMMENT, text))
 
 
@@ -39,11 +42,14 @@ def _skip(strict: str, at: int) -> int:
 
 
 def _members(strict: str, opening: int) -> tuple[list[_Member], int]:
-    """Those of the object or list that opens here, and the place of its closing bracket."""
+    """Return the members of the object or list that opens at an offset, and the offset of its closing bracket."""
     members: list[_Member] = []
     start = _skip(strict, opening + 1)
     while strict[start] not in "]}":
-        key, after = _decoder.raw_decode(strict, start) if strict[opening] == "{" else (len(members), start)
+        if strict[opening] == "{":
+            key, after = _decoder.raw_decode(strict, start)
+        else:
+            key, after = len(members), start
         value = _skip(strict, after)
         members.append(_Member(key, start, value, _decoder.raw_decode(strict, value)[1]))
         start = _skip(strict, members[-1].end)
@@ -51,6 +57,7 @@ def _members(strict: str, opening: int) -> tuple[list[_Member], int]:
 
 
 def _container(text: str, keys: Keys) -> tuple[int, list[_Member], int]:
+    """Return the opening offset, the members and the closing offset of the object or list at `keys`."""
     strict = _strict(text)
     opening = _skip(strict, 0)
     for key in keys:  # of two equal keys the last counts
@@ -89,12 +96,14 @@ def put(text: str, keys: Keys, value: object) -> str:
 
 
 def delete(text: str, keys: Keys) -> str:
-    """The reverse of `put`, to the byte."""
+    """Remove the value at `keys`. This undoes an addition by `put` to the byte."""
     opening, members, closing = _container(text, keys[:-1])
     member = {member.key: member for member in members}[keys[-1]]
-    bare, at = _blank(_COMMENT, text), members.index(member)
-    comma = bare.find(",", member.end, members[at + 1].start if members[at + 1 :] else closing)
-    comma = bare.rfind(",", opening, member.start) if comma < 0 else comma
+    bare = _blank(_COMMENT, text)
+    following = members[members.index(member) + 1 :]
+    comma = bare.find(",", member.end, following[0].start if following else closing)
+    if comma < 0:
+        comma = bare.rfind(",", opening, member.start)
     before, after = text[: member.start], text[member.end :]
     if comma >= member.end:
         after = text[member.end : comma] + text[comma + 1 :]
@@ -109,6 +118,6 @@ def delete(text: str, keys: Keys) -> str:
 
 
 def _comments(text: str, member: _Member) -> str:
-    """What someone wrote inside a member outlives it."""
+    """Return the comments inside a member, which are kept when it is replaced or removed."""
     found = filter(None, re.findall(f"{_STRING}|({_COMMENT})", text[member.start : member.end]))
     return "".join(f" {comment}{_newline(text)}" for comment in found)

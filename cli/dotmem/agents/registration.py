@@ -1,4 +1,4 @@
-"""What dotmem adds to an agent's set-up, as data: so that one installer can add it, and take exactly that back."""
+"""What dotmem adds to an agent's set-up. It is data, so that one installer can add it and take exactly that back."""
 
 import json
 import shlex
@@ -26,6 +26,8 @@ class Setting(NamedTuple):
 
 
 class OwnFile(NamedTuple):
+    """A file that dotmem writes whole."""
+
     file: Path
     text: str
     what: str
@@ -35,9 +37,10 @@ Registration = Setting | OwnFile
 
 
 def hook_command(agent: str, *, at_start: bool = False) -> str:
-    """Exits 0 even when dotmem or its Python is gone: a missing script exits 2, and that blocks every prompt.
+    """Return the shell command that an agent runs for a hook.
 
-    At a session's start the shell then tells the user, since nothing of dotmem's is left that could.
+    It exits 0 even when dotmem or its Python is gone, since a missing script exits 2, and that blocks every prompt. At
+    a session's start the shell then tells the user, since nothing of dotmem's is left that could.
     """
     words = (
         Path(sys.executable).as_posix(),
@@ -51,7 +54,7 @@ def hook_command(agent: str, *, at_start: bool = False) -> str:
 
 
 def is_our_hook(value: object) -> bool:
-    """Also one from an installation that has since moved."""
+    """Return True for a hook that dotmem registered, even from an installation that has since moved."""
     command = str(value.get("command")) if isinstance(value, dict) else ""
     return " -E -S " in command and "/hooks/entry.py" in command
 
@@ -61,12 +64,12 @@ def is_our_server(value: object) -> bool:
 
 
 def hook_settings(file: Path, agent: str) -> list[Registration]:
-    """From the agent's manifest in `hooks`, which gives each event's options."""
+    """Return a setting for each event in the agent's manifest in `hooks/`, with the options given there."""
     manifest = folders.read_state(folders.resource_path("hooks", f"{agent}.json"))
     settings: list[Registration] = []
     for event, options in manifest.items():
         hook = {"type": "command", "command": hook_command(agent, at_start=event == "SessionStart")}
-        settings.append(Setting(file, ("hooks", event), {"hooks": [hook | options]}, "hooks", True))
+        settings.append(Setting(file, ("hooks", event), {"hooks": [hook | options]}, "hooks", listed=True))
     return settings
 
 

@@ -1,4 +1,4 @@
-"""Adding a table to TOML text and removing it, by lines: tomlkit drops the comments that follow a deleted table."""
+"""Adds a table to TOML text and removes it, line by line. tomlkit would drop the comments after a deleted table."""
 
 import re
 from typing import Any
@@ -11,6 +11,7 @@ _HEADER = re.compile(r"""\s*\[\[?((?:[\w\s.-]|"[^"]*"|'[^']*')+)\]\]?\s*(#.*)?$"
 
 
 def put(text: str, keys: Keys, table: Any) -> str:
+    """Return the text with `table` at its end, in place of any earlier table at `keys`."""
     if _is_inline(text, keys):
         return _edit_inline(text, keys, table)
     for key in reversed(keys):
@@ -21,7 +22,7 @@ def put(text: str, keys: Keys, table: Any) -> str:
 
 
 def delete(text: str, keys: Keys) -> str:
-    """With its subtables, and the blank line that `put` left before each."""
+    """Return the text without a table, its subtables, and the blank line that `put` left before each."""
     if _is_inline(text, keys):
         return _edit_inline(text, keys, None)
     kept: list[str] = []
@@ -37,7 +38,7 @@ def delete(text: str, keys: Keys) -> str:
 
 
 def _is_inline(text: str, keys: Keys) -> bool:
-    """As in `mcp_servers = {…}`, which no table further down may add to."""
+    """Return True if the outermost table is written as in `mcp_servers = {…}`, which no later table may add to."""
     return isinstance(tomlkit.parse(text).get(keys[0]), tomlkit.items.InlineTable)
 
 

@@ -14,7 +14,7 @@ from typing import Any
 from dotmem import folders
 from dotmem.agents import registry
 from dotmem.agents.claude_code import setup as claude_code
-from dotmem.agents.document import Document, read
+from dotmem.agents.document import SettingsFile, read
 from dotmem.agents.installer import Plan, is_registered
 from dotmem.agents.registration import GONE, OwnFile, Registration, Setting, is_our_hook, is_our_server
 from dotmem.doctor.context import CheckContext, Finding
@@ -116,7 +116,7 @@ def _trials(name: str, wiring: Wiring, probe: Probe | None) -> Iterator[tuple[st
 
 def _wiring(name: str, registrations: list[Registration]) -> Wiring:
     wiring = Wiring()
-    parsed = {file: Document(file) for file in {item.file for item in registrations if isinstance(item, Setting)}}
+    parsed = {file: SettingsFile(file) for file in {item.file for item in registrations if isinstance(item, Setting)}}
     wiring.disabled = [str(file) for file, document in parsed.items() if document.get(("disableAllHooks",)) is True]
     for item in registrations:
         if isinstance(item, OwnFile):

@@ -1,4 +1,4 @@
-"""Tool calls that look alike in several agents: a shell command, and a patch."""
+"""Makes events of the tool calls that look alike in several agents: a shell command, and a patch."""
 
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
@@ -15,14 +15,20 @@ _PATCHED_FILE = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "**
 
 
 def command(tool: str, text: str, output: str, exit_code: int | None) -> Event:
-    """The output decides if there is no exit code, or if a pipe hides it, as in `pytest | tail`."""
+    """Return the event for a shell command.
+
+    Its output decides whether it failed if there is no exit code, or if a pipe hides it, as in `pytest | tail`.
+    """
     hidden = exit_code is None or (exit_code == 0 and "|" in text)
     failed = reports_failure(output) if hidden else exit_code != 0
     return Event(kinds.TOOL, tool=tool, action=kinds.RUN, text=text, output=output, failed=failed)
 
 
 def reports_failure(output: str) -> bool:
-    """By the last lines, where tools sum up. A test run that passed may well have logged errors on its way."""
+    """Return True if the last lines of output tell of a failure.
+
+    Only those count, since a test run that passed may well have logged errors on its way.
+    """
     lines = [line.strip("= \t") for line in output[-6000:].splitlines() if line.strip()][-40:]
     lines = [line for line in lines if not _is_commit(line)]
     for line in reversed(lines[-6:]):
@@ -34,15 +40,16 @@ def reports_failure(output: str) -> bool:
 
 
 def _is_commit(line: str) -> bool:
-    """As in `[main 422c0e6] Fix 3 failing tests`."""
+    """Return True for a line such as `[main 422c0e6] Fix 3 failing tests`."""
     sha = line.partition("] ")[0].rpartition(" ")[2]
     return line.startswith("[") and len(sha) >= 7 and not sha.strip("0123456789abcdef")
 
 
 def _counts(line: str, word: str) -> bool:
-    """As in `3 failed`, but not `0 failed`."""
+    """Return True if a number other than zero comes before `word`, as in `3 failed`."""
     words = [item.strip(",;.()") for item in line.split()]
-    return any(item == word and words[at].isdecimal() and words[at].strip("0") for at, item in enumerate(words[1:]))
+    before = [words[at - 1] for at in range(1, len(words)) if words[at] == word]
+    return any(number.isdecimal() and number.strip("0") for number in before)
 
 
 def _is_error(line: str) -> bool:
@@ -56,7 +63,7 @@ def _is_error(line: str) -> bool:
 
 
 def patch(tool: str, text: str) -> Event:
-    """In the format of OpenAI's `apply_patch`."""
+    """Return the event for a patch in the format of OpenAI's `apply_patch`."""
     lines = text.splitlines()
     paths = [line.partition(": ")[2].strip() for line in lines if line.startswith(_PATCHED_FILE)]
     changed = "\n".join(line for line in lines if line.startswith(("-", "+")))

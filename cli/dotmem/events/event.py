@@ -22,7 +22,7 @@ OTHER = "other"  # `text` is the tool's input
 
 
 class Event:
-    """A plain class because hooks make one, and cannot afford to import dataclasses."""
+    """One thing that happened in a session. It is a plain class because hooks cannot afford to import dataclasses."""
 
     def __init__(
         self,

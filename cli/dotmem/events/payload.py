@@ -10,15 +10,17 @@ _BASE64 = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/=-_\r
 
 
 def table(value: object) -> Payload:
+    """Return the value if it is a JSON object, and an empty one otherwise."""
     return value if isinstance(value, dict) else {}
 
 
 def string(value: object) -> str:
+    """Return the value if it is a string, and an empty one otherwise."""
     return value if isinstance(value, str) else ""
 
 
 def flatten(value: object, depth: int = 0) -> str:
-    """The text in a tool's input or result, whatever its shape, without images."""
+    """Return the text in a tool's input or result, whatever its shape, without images."""
     if isinstance(value, str):
         return value
     if value is None or depth > 8:
@@ -34,7 +36,7 @@ def flatten(value: object, depth: int = 0) -> str:
 
 
 def _is_binary(fields: Payload, name: str) -> bool:
-    """Whether a field holds an image or other encoded bytes. Tools also call their ordinary arguments `data`."""
+    """Return True if a field holds encoded bytes, such as an image. Tools also name ordinary arguments `data`."""
     value = fields[name]
     if name not in _BINARY_FIELDS or not isinstance(value, str):
         return False
@@ -45,13 +47,13 @@ def _is_binary(fields: Payload, name: str) -> bool:
 
 
 def change(old: object, new: object) -> str:
-    """An edit as the lines that went and the lines that came."""
+    """Return an edit as lines: `-` before each that was removed, and `+` before each that was added."""
     before, after = string(old).splitlines(), string(new).splitlines()
     return "\n".join([*(f"-{line}" for line in before), *(f"+{line}" for line in after)])
 
 
 def context_reply(payload: Payload, context: str, notice: str) -> Payload:
-    """Claude Code's form of a hook's answer, which other agents have adopted."""
+    """Return a hook's answer in Claude Code's form, which other agents have adopted."""
     reply: Payload = {"systemMessage": notice} if notice else {}
     if context:
         reply["hookSpecificOutput"] = {"hookEventName": payload["hook_event_name"], "additionalContext": context}

@@ -1,4 +1,7 @@
-"""Events waiting to be written up: one private file each, in a folder a session. The only place for raw text."""
+"""The spool holds events until they are written up, as one private file each in a folder for each session.
+
+It is the only place for text that has not been redacted.
+"""
 
 import os
 
@@ -20,20 +23,27 @@ _SECRET_HINTS = ("pass", "pwd", "secret", "token", "key", "auth", "cred", "://")
 
 
 def safe_name(session: str) -> str:
+    """Return a session's id in a form that is safe as a file name."""
     name = "".join(char if char.isascii() and char.isalnum() else "-" for char in session[:100])
     return name or "unknown"
 
 
 def kind_of(path: str) -> str:
+    """Return the kind of the event in a spool file, which is the file's suffix."""
     return path.rpartition(".")[2]
 
 
 def cut(text: str) -> str:
-    """Only the end may go, as it is not yet redacted: without its start, a private span or a key is not recognised."""
+    """Return the text without what exceeds `MAX_TEXT`.
+
+    Only the end may go, since the text is not yet redacted. Without its start, a private span or a key would not be
+    recognised.
+    """
     if len(text) <= MAX_TEXT:
         return text
-    *whole, _ = text[:MAX_TEXT].rsplit(None, 1) or [""]
-    return "".join(whole) + "\n[cut]"
+    parts = text[:MAX_TEXT].rsplit(None, 1)  # The last word goes too, as it may be half of a secret.
+    kept = parts[0] if len(parts) == 2 else ""
+    return kept + "\n[cut]"
 
 
 def _needed_output(event: Event) -> str:
@@ -69,12 +79,12 @@ class Spool:
         self.folder = folder
 
     def append(self, event: Event) -> int:
-        """Returns how many of the session's events are waiting."""
+        """Add an event, and return how many of its session's events are now waiting."""
         folder = os.path.join(self.folder, safe_name(event.session))
         waiting = folders.list_dir(folder)
         if len(waiting) >= MAX_EVENTS:
             raise DotmemError(f"{MAX_EVENTS:,} events are waiting, so new ones are dropped. Run `dotmem flush`.")
-        # Counted, not timed: the order holds when the clock jumps.
+        # Files are numbered and not dated, so that their order holds when the clock jumps.
         number = next((int(name[:9]) + 1 for name in reversed(waiting) if name[:9].isdecimal()), 0)
         path = os.path.join(folder, f"{number:09}-{os.urandom(4).hex()}.{event.kind}")
         data = quickjson.dumps(vars(event.replace(text=cut(event.text), output=_needed_output(event))))
@@ -86,7 +96,7 @@ class Spool:
         return len(waiting) + 1
 
     def sessions(self) -> dict[str, list[str]]:
-        """The waiting files of each session, oldest first."""
+        """Return the waiting files of each session, oldest first."""
         found = {name: self.waiting(name) for name in folders.list_dir(self.folder)}
         return {name: paths for name, paths in found.items() if paths}
 
@@ -113,8 +123,11 @@ class Spool:
 
 
 def load(path: str) -> Event | None:
-    """None for a damaged file."""
-    fields, blank = folders.read_state(path), vars(Event(""))
-    if "kind" not in fields or any(type(value) is not type(blank.get(name)) for name, value in fields.items()):
+    """Return the event in a spool file, or None if the file is damaged."""
+    fields = folders.read_state(path)
+    defaults = vars(Event(""))
+    if "kind" not in fields or any(type(value) is not type(defaults.get(name)) for name, value in fields.items()):
         return None
-    return Event(**fields) if all(isinstance(item, str) for item in fields.get("paths", ())) else None
+    if not all(isinstance(item, str) for item in fields.get("paths", ())):
+        return None
+    return Event(**fields)

@@ -178,7 +178,10 @@ def _remind(project: Project, config: Settings, event: Event) -> str:
 
 
 def _touched(project: Project, event: Event) -> list[str]:
-    """Agents also read and edit files through the shell."""
+    """Return the project's files that a tool call names, also on a command line.
+
+    The command is not parsed: any of its first words that names a file counts. A wrong guess costs only a reminder.
+    """
     words = [word.strip("\"';") for word in event.text[:500].split()] if event.action == kinds.RUN else []
     files = [
         word

@@ -46,7 +46,11 @@ def route(project: Project, event: Event) -> list[tuple[Project, Event]]:
 
 
 def _folder_of(command: str) -> str:
-    """Return the folder in which a command such as `cd DIR && make` or `git -C DIR commit` says that it runs."""
+    """Return the folder named at the start of a command such as `cd DIR && make` or `git -C DIR commit`.
+
+    The tool hook cannot afford the shell parser, so this only takes the word after the opening. Any other command
+    stays with the project that the agent is in.
+    """
     for opening in ("cd ", "git -C "):
         if command.startswith(opening):
             rest = command[len(opening) : 2000].lstrip()

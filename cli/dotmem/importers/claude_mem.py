@@ -1,4 +1,4 @@
-"""claude-mem's database and its JSON export. A row has the same identity in both."""
+"""Imports claude-mem's database or its JSON export. A row has the same identity in both."""
 
 import json
 import os
@@ -57,7 +57,10 @@ def read(path: Path, job: Job) -> Iterator[Record]:
 
 
 def _of_project(tables: Tables, job: Job) -> tuple[list[Row], list[Row], Roots]:
-    """claude-mem knows a project only by its folder's name, so the paths must tell two of one name apart."""
+    """Return this project's observations and summaries, and the folders where it lay.
+
+    claude-mem knows a project only by its folder's name, so the paths must tell two of one name apart.
+    """
     names, rows = job.names or (job.project.name,), [*tables.observations, *tables.summaries]
     wanted = {name.casefold() for name in names}
 
@@ -73,7 +76,8 @@ def _of_project(tables: Tables, job: Job) -> tuple[list[Row], list[Row], Roots]:
     for row in filter(is_wanted, rows):
         paths[_session_key(row)].update(_files(row))
     for row in tables.folders:
-        paths.get(_session_key(row), set()).add(_text(row, "cwd"))
+        if _session_key(row) in paths:
+            paths[_session_key(row)].add(_text(row, "cwd"))
     folders = {_text(row, "project").rpartition("/")[2] for row in filter(is_wanted, rows)}
     roots = Roots(job.project, [*names, *filter(None, folders)], set().union(*paths.values()))
     namesakes = set() if job.names else roots.namesakes()
@@ -83,20 +87,24 @@ def _of_project(tables: Tables, job: Job) -> tuple[list[Row], list[Row], Roots]:
     def kept(row: Row) -> bool:
         if not is_wanted(row):
             job.left_out["of other projects"] += 1
-        elif _session_key(row) in strangers:
+            return False
+        if _session_key(row) in strangers:
             job.left_out[f"of another folder named {names[0]} (--project {names[0]} imports them)"] += 1
-        return is_wanted(row) and _session_key(row) not in strangers
+            return False
+        return True
 
     return list(filter(kept, tables.observations)), list(filter(kept, tables.summaries)), roots
 
 
 def _text(row: Row, column: str) -> str:
     value = row.get(column)
-    return "" if value is None else (value.decode(errors="replace") if isinstance(value, bytes) else str(value)).strip()
+    if isinstance(value, bytes):
+        value = value.decode(errors="replace")
+    return "" if value is None else str(value).strip()
 
 
 def _list(row: Row, column: str) -> list[str]:
-    """These are JSON inside a string, except in rows where they are plain text."""
+    """Return a column's list, which is JSON inside a string, except in rows where it is plain text."""
     value = row.get(column)
     if not isinstance(value, list):
         value = _text(row, column)
@@ -148,10 +156,11 @@ def _observation(row: Row, origin: dict[str, Any], roots: Roots) -> Record:
 
 
 def _session(rows: list[Row], origin: dict[str, Any], roots: Roots) -> Record:
-    """Every turn's summary under one set of headings. Only the last turn's next steps are still to do."""
+    """Return one note with every turn's summary. Only the last turn's next steps are still to do."""
     sections = []
     for part in _PARTS:
-        texts = (" ".join(_text(row, part).split()) for row in (rows[-1:] if part == "next_steps" else rows))
+        turns = rows[-1:] if part == "next_steps" else rows
+        texts = (" ".join(_text(row, part).split()) for row in turns)
         if items := [f"- {text.removeprefix('- ')}" for text in dict.fromkeys(texts) if text]:
             sections.append("\n".join([f"## {part.replace('_', ' ').capitalize()}", *items]))
     body = roots.shortened("\n\n".join(sections))
@@ -167,9 +176,9 @@ def _session(rows: list[Row], origin: dict[str, Any], roots: Roots) -> Record:
         "files": list(dict.fromkeys(roots.relative(path) for row in rows for path in _files(row)))[:50],
         "aliases": [f"#S{_text(row, 'id')}" for row in rows],
     }
-    return Record(f"summary {_text(rows[0], 'id')}", ("claude-mem session", origin["session"]), values, _fuller)
+    return Record(f"summary {_text(rows[0], 'id')}", ("claude-mem session", origin["session"]), values, _has_more_turns)
 
 
-def _fuller(new: Note, held: Note) -> bool:
-    """An export is the result of a search, and may hold fewer of a session's turns than were imported before."""
+def _has_more_turns(new: Note, held: Note) -> bool:
+    """Return True if the new note covers more turns. An export is a search's result, and may hold only some."""
     return len(new.aliases) > len(held.aliases)

@@ -1,4 +1,4 @@
-"""claude-mem's rows, in one shape whether they come from its database, an older one, or its JSON export."""
+"""Reads claude-mem's rows into one shape, from its database, an older one, or its JSON export."""
 
 import shutil
 import sqlite3
@@ -36,10 +36,11 @@ def from_export(path: Path) -> Tables:
 
 
 def from_database(path: Path, scratch: str) -> Tables:
-    """From a copy: even a read-only connection creates or changes the `-shm` and `-wal` files beside a database."""
+    """Read a copy of the database, since even a read-only connection changes the `-shm` and `-wal` files."""
     files.check_size(path, files.MAX_STREAMED)
     with tempfile.TemporaryDirectory(prefix="import-", dir=folders.private_dir(scratch)) as folder:
-        _copy(path.resolve(), copy := Path(folder, "copy.db"))
+        copy = Path(folder, "copy.db")
+        _copy(path.resolve(), copy)
         try:
             with closing(sqlite3.connect(copy)) as db:
                 return _tables(db)
@@ -48,7 +49,7 @@ def from_database(path: Path, scratch: str) -> Tables:
 
 
 def _copy(source: Path, target: Path) -> None:
-    """Rows added to the log meanwhile do no harm. A checkpoint does, so then the copy is made again."""
+    """Copy a database that may be in use. Rows added to its log do no harm, but a checkpoint means a new try."""
 
     def state() -> tuple[int, bytes]:
         with suppress(FileNotFoundError):
@@ -67,7 +68,8 @@ def _copy(source: Path, target: Path) -> None:
 
 
 def _tables(db: sqlite3.Connection) -> Tables:
-    db.row_factory, db.text_factory = sqlite3.Row, lambda data: data.decode(errors="replace")
+    db.row_factory = sqlite3.Row
+    db.text_factory = lambda data: data.decode(errors="replace")
     present = {row[0] for row in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
 
     def rows(table: str, columns: str = "*") -> list[Row]:

@@ -1,4 +1,4 @@
-"""Reading a source's files, within the size limits. Nothing here writes to them or beside them."""
+"""Reads a source's files, within the size limits. Nothing here writes to them or beside them."""
 
 import json
 import re
@@ -16,7 +16,8 @@ _NEXT_VALUE = re.compile(r"[^\s,\ufeff]")
 
 
 def check_size(path: Path, limit: int) -> None:
-    if (size := path.stat().st_size) > limit:
+    size = path.stat().st_size
+    if size > limit:
         raise InputError(f"it takes {size:,} bytes, and the limit is {limit:,}")
 
 
@@ -26,7 +27,7 @@ def head(path: Path, size: int = 4096) -> bytes:
 
 
 def opening(path: Path) -> str:
-    """The ASCII at a file's start, which is enough to recognise it by, whatever its encoding."""
+    """Return the ASCII at a file's start, which is enough to recognise it by, whatever its encoding."""
     return head(path).replace(b"\0", b"").decode("ascii", "ignore").replace("\r", "\n").lstrip()
 
 
@@ -35,12 +36,15 @@ def is_json(path: Path) -> bool:
 
 
 def json_values(path: Path) -> Iterator[tuple[int, Any]]:
-    """Each JSON value in a file, with its line: there may be one a line, or one in all."""
+    """Yield each JSON value in a file, with its line number. There may be one on each line, or one in all."""
     check_size(path, MAX_TEXT)
     text = decode(path.read_bytes()).replace("\r\n", "\n").replace("\r", "\n")
-    decoder, line, start, end = json.JSONDecoder(), 1, 0, 0
+    decoder = json.JSONDecoder()
+    line = 1
+    start = end = 0
     while found := _NEXT_VALUE.search(text, end):
-        line, start = line + text.count("\n", start, found.start()), found.start()
+        line += text.count("\n", start, found.start())
+        start = found.start()
         try:
             value, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
@@ -53,24 +57,26 @@ def json_values(path: Path) -> Iterator[tuple[int, Any]]:
 
 
 def _cause(error: json.JSONDecodeError, line: int) -> str:
-    """`line` is where the value began."""
+    """Return a syntax error in words for the user. `line` is where the value began."""
     found, before = error.doc[error.pos : error.pos + 1], error.doc[: error.pos].rstrip()[-1:]
     if not found:
         return f"the JSON that begins at line {line} ends too soon"
     if found in "]}" and before == ",":
         cause = "a comma before the closing bracket"
+    elif error.msg == "Expecting value":
+        cause = f"unexpected {found!r}"
     else:
-        cause = f"unexpected {found!r}" if error.msg == "Expecting value" else error.msg.removesuffix(" at")
+        cause = error.msg.removesuffix(" at")
     return f"line {error.lineno} is not valid JSON: {cause} at column {error.colno}"
 
 
 def first_json(path: Path) -> Any:
-    """What tells one JSON format from another. None for any other kind of file."""
+    """Return a file's first JSON value, which tells one format from another, or None if it is not JSON."""
     return next(json_values(path), (0, None))[1] if is_json(path) else None
 
 
 def json_objects(path: Path, *wrappers: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each object with its place, be they one a line, in a list, or in a list under one of the keys `wrappers`."""
+    """Yield each object with its place. They may be one to a line, in a list, or listed under one of `wrappers`."""
     for line, value in json_values(path):
         if isinstance(value, dict):
             value = next((value[key] for key in wrappers if isinstance(value.get(key), list)), value)

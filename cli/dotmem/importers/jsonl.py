@@ -46,7 +46,7 @@ def _record(origin: str, row: dict[str, Any]) -> Record:
 
 
 def export(catalog: Catalog) -> Iterator[str]:
-    """Every note, aged ones too, oldest first."""
+    """Yield a line of JSON for every note, aged ones too, oldest first."""
     for note in catalog.matching(Filters(), oldest=True):
         row = {name: value for name, value in note.frontmatter().items() if name not in ("digest", "by_person")}
         row |= {"body": note.body, **({"by_person": True} if note.by_person else {})}

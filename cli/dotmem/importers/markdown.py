@@ -1,8 +1,9 @@
-"""Any folder of markdown, such as basic-memory's or an Obsidian vault: one note a file."""
+"""Imports any folder of markdown, such as basic-memory's or an Obsidian vault, as one note for each file."""
 
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -40,13 +41,16 @@ def _walk(path: Path) -> Iterator[Path]:
 
 
 def texts(path: Path, job: Job) -> Iterator[tuple[Path, str]]:
-    """Each file that can be a note. One that cannot is counted, or refused if the user named it."""
-    found = [file for file, _ in zip(_walk(path), range(MAX_FILES + 1), strict=False)]
+    """Yield each file that can be a note, with its text. One that cannot is counted, or refused if it was named."""
+    found = list(islice(_walk(path), MAX_FILES + 1))
     if len(found) > MAX_FILES:
         raise InputError(f"it holds more than {MAX_FILES:,} markdown files; import its folders one by one")
     is_store = (path / layout.FORMAT_FILE).exists()
     for file in found:
-        text, obstacle = _text(file) if file == path or not file.is_symlink() else ("", "symlinked")
+        if file.is_symlink() and file != path:
+            text, obstacle = "", "symlinked"
+        else:
+            text, obstacle = _text(file)
         if obstacle and file == path:
             raise InputError(f"it is {obstacle}")
         if obstacle:
@@ -56,11 +60,13 @@ def texts(path: Path, job: Job) -> Iterator[tuple[Path, str]]:
 
 
 def _text(file: Path) -> tuple[str, str]:
+    """Return a file's text, and the reason why it cannot be a note, if there is one."""
     if not file.is_file() or not os.access(file, os.R_OK):
         return "", "unreadable"
     if file.stat().st_size > MAX_FILE:
         return "", f"longer than {MAX_FILE:,} bytes"
-    if b"\0\0\0\0" in (data := file.read_bytes()):
+    data = file.read_bytes()
+    if b"\0\0\0\0" in data:
         return "", "not text"
     text = format.to_text(data)
     return text, "" if text.strip() else "empty"
@@ -71,7 +77,7 @@ def parse(file: Path, text: str) -> Note:
 
 
 def record(file: Path, note: Note, job: Job, **changes: Any) -> Record:
-    """Known by its place, so that a later edit of the file updates the note."""
+    """Return the record for a file. Its identity is its path, so that a later edit of the file updates the note."""
     values = {name: value for name in FIELDS if (value := getattr(note, name)) and name not in ("id", "digest")}
     if note.digest:  # from another dotmem memory
         values |= {"id": note.id, "by_person": note.by_person}
@@ -83,6 +89,7 @@ def record(file: Path, note: Note, job: Job, **changes: Any) -> Record:
 
 
 def modified(file: Path, stated: object) -> str:
+    """Return the stated date if it is one, or else the time at which the file last changed."""
     with suppress(ValueError):
         return dates.parse(str(stated))
     return dates.iso(file.stat().st_mtime)

@@ -1,4 +1,4 @@
-"""memsearch's daily logs: `YYYY-MM-DD.md`, with a `### HH:MM` heading for each turn. One note a turn."""
+"""Imports memsearch's daily logs, which are named `YYYY-MM-DD.md`. Each `### HH:MM` heading becomes a note."""
 
 import re
 from collections.abc import Iterator
@@ -19,7 +19,8 @@ _SESSION = re.compile(r"<!-- session:(\S+)")
 
 
 def found(project: Project) -> Path | None:
-    return folder if recognises(folder := Path(project.root, ".memsearch", "memory")) else None
+    folder = Path(project.root, ".memsearch", "memory")
+    return folder if recognises(folder) else None
 
 
 def recognises(path: Path) -> bool:
@@ -29,15 +30,25 @@ def recognises(path: Path) -> bool:
 
 def read(path: Path, job: Job) -> Iterator[Record]:
     for file, text in markdown.texts(path, job):
-        before, *turns = _TURN.split(text) if file.match(_DAY) else [text]
-        if (rest := _FRAME.sub("", before) if file.match(_DAY) else before).strip():
-            yield markdown.record(file, markdown.parse(file, rest), job)
+        turns: list[str] = []
+        if file.match(_DAY):
+            preamble, *turns = _TURN.split(text)
+            text = _FRAME.sub("", preamble)
+        if text.strip():
+            yield markdown.record(file, markdown.parse(file, text), job)
         for hour, minute, entry in zip(turns[::3], turns[1::3], turns[2::3], strict=True):
-            if body := _FRAME.sub("", entry).strip():
-                origin, session = f"{file.stem} at {hour}:{minute}", _SESSION.search(entry)
-                try:  # the headings are in local time
-                    created = dates.iso(datetime.strptime(origin, "%Y-%m-%d at %H:%M").timestamp())
-                except ValueError:
-                    raise InputError(f"{origin} is not a date and a time") from None
-                values = {"body": body, "created": created, "session": session[1] if session else ""}
-                yield Record(origin, ("memsearch", origin, *body.split()), values)
+            if record := _turn(f"{file.stem} at {hour}:{minute}", entry):
+                yield record
+
+
+def _turn(origin: str, entry: str) -> Record | None:
+    body = _FRAME.sub("", entry).strip()
+    if not body:
+        return None
+    try:  # The headings are in local time.
+        created = dates.iso(datetime.strptime(origin, "%Y-%m-%d at %H:%M").timestamp())
+    except ValueError:
+        raise InputError(f"{origin} is not a date and a time") from None
+    session = _SESSION.search(entry)
+    values = {"body": body, "created": created, "session": session[1] if session else ""}
+    return Record(origin, ("memsearch", origin, *body.split()), values)

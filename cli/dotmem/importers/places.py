@@ -1,4 +1,4 @@
-"""Paths that another tool recorded, perhaps on another machine or before the project was moved."""
+"""Makes sense of paths that another tool recorded, perhaps on another machine or before the project was moved."""
 
 import os
 import re
@@ -18,19 +18,23 @@ def is_absolute(path: str) -> bool:
 
 
 def folders_named(path: str, names: Sequence[str]) -> list[str]:
-    """The folders on the way to `path`, itself included, that have one of the names. Outermost first."""
+    """Return the folders on the way to `path`, itself included, that have one of the names, outermost first."""
     parts, wanted = slashed(path).split("/"), {name.casefold() for name in names}
     return ["/".join(parts[:depth]) for depth, part in enumerate(parts, 1) if part.casefold() in wanted]
 
 
 def own_folder(project: Project, folder: str) -> str:
-    """The project's folder, in whichever worktree, if `folder` lies in it and has no nearer memory."""
+    """Return the project's folder, in whichever worktree, if `folder` lies in it and has no nearer memory."""
     nearest = projects.nearest_store(folder) if os.path.isabs(folder) and "\0" not in folder else None
     return nearest[1] if nearest and nearest[0] == project.root else ""
 
 
 class Roots:
-    """Where the project lay. In `/home/shop/shop/shop/cart.py`, the folder that makes most paths real is the one."""
+    """The folders where the project lay when the paths were recorded.
+
+    Where a path leaves a choice, as `/home/shop/shop/shop/cart.py` does, the folder that makes the most paths real is
+    taken.
+    """
 
     def __init__(self, project: Project, names: Sequence[str], paths: Iterable[str]) -> None:
         self.project = project
@@ -46,7 +50,7 @@ class Roots:
         self._pattern = re.compile(rf"(?<![\w/])(?:{'|'.join(spellings)})[/\\]")
 
     def of(self, path: str) -> str:
-        """Empty for a relative path, or one outside the project."""
+        """Return the project's folder in a path, or nothing for a path that is relative or outside the project."""
         path, here = slashed(path), slashed(self.project.root)
         if worktree := re.match(r".*/\.claude/worktrees/[^/]+", path):
             return worktree[0]
@@ -56,16 +60,17 @@ class Roots:
         return max(candidates, key=self.votes.__getitem__, default="")
 
     def relative(self, path: str) -> str:
-        """Empty for a path outside the project."""
+        """Return a path relative to the project, or nothing if it lies outside."""
         path = slashed(path)
         if root := self.of(path):
             return path[len(root) + 1 :]
         return "" if is_absolute(path) or path.startswith("../") else path
 
     def shortened(self, text: str) -> str:
+        """Return the text with the project's folders taken off the paths in it."""
         return self._pattern.sub("", text)
 
     def namesakes(self) -> set[str]:
-        """Those that are checkouts on this machine, and not of this project."""
+        """Return the folders that have the project's name, but are checkouts of something else on this machine."""
         checkouts = (root for root in self._used if os.path.exists(os.path.join(root, ".git")))
         return {root for root in checkouts if self.project.root not in dict(projects.candidates(root))}

@@ -34,7 +34,7 @@ def importer_for(path: Path) -> ModuleType:
 
 
 def sources(project: Project) -> Iterator[tuple[str, Path]]:
-    """What there is to import on this machine. Transcripts are last, as they skip the sessions that others bring."""
+    """Yield what there is to import on this machine. Transcripts are last, as they skip what others brought."""
     for importer in sorted(IMPORTERS, key=lambda importer: importer is transcripts):
         with suppress(OSError):
             if hasattr(importer, "found") and (path := importer.found(project)):

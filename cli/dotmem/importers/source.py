@@ -28,6 +28,10 @@ def reworded(new: Note, held: Note) -> bool:
     return (new.title, new.body, new.concepts) != (held.title, held.body, held.concepts)
 
 
+def _say_nothing(_line: str) -> None:
+    pass
+
+
 @dataclass
 class Job:
     project: Project
@@ -36,5 +40,5 @@ class Job:
     sensitive: bool = False
     # Given only if the user asks for a model. It is told the estimated cost, and says whether to spend it.
     approve: Callable[[str], bool] | None = None
-    tell: Callable[[str], object] = str  # lines of progress, and warnings
+    tell: Callable[[str], object] = _say_nothing  # It is given lines of progress, and warnings.
     left_out: Counter[str] = field(default_factory=Counter)  # by reason, for the report

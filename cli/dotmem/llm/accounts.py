@@ -40,7 +40,7 @@ class Origin:
 
 
 def record(project: Project, event: Event) -> None:
-    """Notes the route of the session whose hook is running.
+    """Record the route of the session whose hook is running.
 
     A later record replaces an earlier one, since each prompt sends the whole conversation by the new route. Merely
     resuming a session sends nothing, and so changes nothing.
@@ -71,7 +71,7 @@ def record(project: Project, event: Event) -> None:
 
 
 def claude_route(origin: Origin | None, *, chosen: bool) -> Route:
-    """The route on which `claude` may be sent `origin`'s text, or a ModelError that says why there is none.
+    """Return the route on which `claude` may be sent `origin`'s text, or raise a ModelError that says why not.
 
     `chosen` says that the user set `observer` to `claude`, and did not leave it at `auto`.
     """
@@ -96,7 +96,7 @@ def claude_route(origin: Origin | None, *, chosen: bool) -> Route:
 
 
 def check_api(origin: Origin | None, base_url: str) -> None:
-    """Raises a ModelError if `api` would part the key from its URL, or take `origin`'s text to another account."""
+    """Raise ModelError if `api` would part the key from its URL, or take `origin`'s text to another account."""
     inherited = os.environ.get(BASE_URL, "")
     if base_url and inherited and base_url.rstrip("/") != inherited.rstrip("/"):
         raise ModelError(f"the key belongs to {BASE_URL}, and `base_url` names another address")
@@ -112,7 +112,7 @@ def check_api(origin: Origin | None, base_url: str) -> None:
 
 
 def _route_outside_a_session() -> Route:
-    """What `claude` would use if the user started it now, outside any project."""
+    """Return the route that `claude` would use if the user started it now, outside any project."""
     route = Route()
     if KEY in route.variables() and route.answer_on_key() == "rejected":
         route.decline_key()
@@ -125,6 +125,6 @@ def _recorded(origin: Origin, latest: str) -> dict[str, object]:
 
 
 def _digest_of(project: Project, *names: str) -> str:
-    """A digest of these variables' values, or nothing if none is set."""
+    """Return a digest of these variables' values, or nothing if none is set."""
     values = [os.environ.get(name, "") for name in names]
     return routes.digest(project.key, values) if any(values) else ""

@@ -1,9 +1,11 @@
-"""Anthropic's API, or a service that speaks it, with structured output."""
+"""The back end for Anthropic's API, or a service that speaks it, with structured output."""
 
+import asyncio
 import os
+from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any
 
-from dotmem.llm.backend import LONGEST_ANSWER, STOP_CAUSES, Reply, status_error, timeout_error
+from dotmem.llm.backend import MAX_ANSWER_TOKENS, STOP_CAUSES, Reply, status_error, timeout_error
 from dotmem.llm.errors import ModelError
 from dotmem.llm.route import BASE_URL, KEY, TOKEN
 from dotmem.settings import Settings
@@ -16,12 +18,12 @@ _TOKEN_COUNTS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "ca
 
 
 def address(settings: Settings) -> str:
-    """The base URL, or nothing for Anthropic's own."""
+    """Return the base URL, or nothing for Anthropic's own."""
     return settings.base_url or os.environ.get(BASE_URL, "")
 
 
 def connection(settings: Settings) -> dict[str, Any]:
-    """The SDK client's arguments. The key is named, or the SDK would look for a stored login and send that."""
+    """Return the SDK client's arguments. The key is named, or the SDK would look for a stored login and send that."""
     if key := os.environ.get(KEY):
         credential = {"api_key": key}
     elif token := os.environ.get(TOKEN):
@@ -41,13 +43,11 @@ class Api:
         self._settings = settings
 
     def send(self, system: str, prompt: str, schema: dict[str, Any]) -> Reply:
-        import asyncio
-        from concurrent.futures import ThreadPoolExecutor
-
-        import anthropic
+        import anthropic  # It is slow to import.
 
         seconds = self._settings.model_timeout
-        # The SDK's limit is on each read, so a trickle would never end. A thread, as the caller may have a loop.
+        # The SDK's timeout is for each read, so a trickle would never end.
+        # The request gets a thread of its own because the caller may be running an event loop.
         request = asyncio.wait_for(self._request(system, prompt, schema), seconds)
         try:
             with ThreadPoolExecutor(1) as pool:
@@ -77,7 +77,7 @@ class Api:
             # Not `messages.parse`: on a cut-off answer it raises before the stop reason and the usage can be read.
             return await client.messages.create(
                 model=model,
-                max_tokens=LONGEST_ANSWER,
+                max_tokens=MAX_ANSWER_TOKENS,
                 system=system,
                 messages=[{"role": "user", "content": prompt}],
                 output_config=output,

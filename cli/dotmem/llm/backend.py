@@ -4,7 +4,7 @@ from typing import Any, NamedTuple, Protocol
 
 from dotmem.llm.errors import ModelError, RateLimitError
 
-LONGEST_ANSWER = 8192  # tokens, thinking included
+MAX_ANSWER_TOKENS = 8192  # tokens, thinking included
 INVALID = "the model's answer did not fit the schema"
 TOO_LONG = "the prompt is too long for the model"
 STOP_CAUSES = {
@@ -31,7 +31,7 @@ class Reply(NamedTuple):
 
 class Backend(Protocol):
     def send(self, system: str, prompt: str, schema: dict[str, Any]) -> Reply:
-        """One stateless exchange within the time limit, or a ModelError."""
+        """Make one stateless call within the time limit, or raise ModelError."""
 
 
 def status_error(status: int, tokens: int = 0) -> ModelError:

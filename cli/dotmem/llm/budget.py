@@ -25,12 +25,12 @@ class Reservation(NamedTuple):
 
 
 def spent_today() -> dict[str, int]:
-    """Tokens by purpose. A purpose with no calls is absent."""
+    """Return today's tokens by purpose. A purpose with no calls is absent."""
     return history().get(_today(), {})
 
 
 def history() -> dict[str, dict[str, int]]:
-    """Tokens by local day and purpose, oldest first."""
+    """Return the tokens by local day and purpose, oldest first."""
     return dict(sorted(_read()["days"].items()))
 
 
@@ -39,6 +39,7 @@ def paused_until() -> float | None:
 
 
 def reserve(purpose: Purpose, tokens: int, daily_tokens: int) -> Reservation:
+    """Charge a call's estimate, or raise BudgetError if the call may not be made."""
     reservation = Reservation(_today(), purpose, tokens)
     with _changing() as ledger:
         spent = ledger["days"].get(reservation.day, {})
@@ -53,7 +54,7 @@ def reserve(purpose: Purpose, tokens: int, daily_tokens: int) -> Reservation:
 
 
 def settle(reservation: Reservation, tokens: int) -> None:
-    """Replaces the estimate with what was used. If that cannot be written, the estimate stands."""
+    """Replace the estimate with what was used. If that cannot be written, the estimate stands."""
     with suppress(BudgetError), _changing() as ledger:
         _charge(ledger, reservation, tokens - reservation.tokens)
 
@@ -71,7 +72,7 @@ def _charge(ledger: dict[str, Any], reservation: Reservation, tokens: int) -> No
 
 
 def _pause_end(ledger: dict[str, Any]) -> float | None:
-    """A pause that starts far in the future is from before the clock was set back, and is over."""
+    """Return when the current pause ends. One that starts in the future dates from a wrong clock, and is over."""
     start = ledger.get("paused_at")
     if isinstance(start, int | float) and -60 < time.time() - start < PAUSE_SECONDS:
         return start + PAUSE_SECONDS

@@ -1,4 +1,4 @@
-"""The user's own Claude Code, through `claude -p`."""
+"""The back end that asks the user's own Claude Code, through `claude -p`."""
 
 import json
 import os
@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any
 
 from dotmem.llm import process
-from dotmem.llm.backend import INVALID, LONGEST_ANSWER, STOP_CAUSES, TOO_LONG, Reply, status_error, timeout_error
+from dotmem.llm.backend import INVALID, MAX_ANSWER_TOKENS, STOP_CAUSES, TOO_LONG, Reply, status_error, timeout_error
 from dotmem.llm.errors import ModelError
 from dotmem.llm.route import HELPER, KEY, Route, variables_of
 from dotmem.settings import Settings
@@ -21,7 +21,7 @@ _VARIABLES = {
     "DOTMEM_INTERNAL": "1",  # our hooks record nothing, should they run after all
     "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # or `@path` in a prompt sends that file
     "CLAUDE_CODE_DISABLE_FILE_MENTIONS": "1",
-    "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(LONGEST_ANSWER),  # or one runaway answer costs more than a day's budget
+    "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(MAX_ANSWER_TOKENS),  # or one runaway answer costs more than a day's budget
     "CLAUDE_CODE_MAX_RETRIES": "1",  # or an outage takes three minutes to report
 }
 _OF_PARENT_SESSION = (
@@ -39,7 +39,7 @@ class Claude:
         self._route = route
 
     def obstacle(self) -> str:
-        """Why it cannot be used, or nothing."""
+        """Return why `claude` cannot be used, or nothing if it can."""
         try:
             _ = self._environment
         except ModelError as error:
@@ -58,7 +58,7 @@ class Claude:
 
     @cached_property
     def _environment(self) -> dict[str, str]:
-        """The route's variables, whole: without its key, a gateway's URL would be sent the stored login."""
+        """The environment for `claude`. It has the whole route, or a gateway might be sent the stored login."""
         inherited = self._route.environment
         environment = {name: value for name, value in inherited.items() if not re.fullmatch(_OF_PARENT_SESSION, name)}
         environment |= _VARIABLES
@@ -80,7 +80,7 @@ class Claude:
         return environment
 
     def _route_arguments(self) -> list[str]:
-        """What keeps `claude` on the route, although it runs in an empty folder and not in the project."""
+        """Return the arguments that keep `claude` on the route, although it does not run in the project's folder."""
         route, arguments = self._route, []
         if route.from_project or route.declined_key:
             arguments += ["--setting-sources", ""]  # or the user's settings would override the environment
@@ -116,7 +116,10 @@ class Claude:
 
 
 def read_result(result: dict[str, Any]) -> Reply:
-    """Neither the exit code nor `subtype` tells success: both say so when there is no answer."""
+    """Return the answer in what `claude` printed, or raise ModelError.
+
+    The exit code and `subtype` are no guide, as both report success when there is no answer.
+    """
     tokens = sum(usage.get(name, 0) for usage in result.get("modelUsage", {}).values() for name in _TOKEN_COUNTS)
     if not result.get("is_error") and result.get("structured_output") is not None:
         return Reply(json.dumps(result["structured_output"]), tokens)

@@ -29,7 +29,7 @@ class Model:
         self._daily_tokens = daily_tokens
 
     def ask(self, system: str, prompt: str, schema: type[T], *, purpose: budget.Purpose) -> T:
-        """The model's answer as a `schema`, or a ModelError."""
+        """Return the model's answer as a `schema`, or raise ModelError."""
         from pydantic import ValidationError
 
         shape = schema.model_json_schema()
@@ -51,17 +51,17 @@ class Model:
 
 
 def choose(settings: Settings, origin: Origin | None = None) -> Model | None:
-    """The model for text from `origin`, or None for rules. With `auto` this starts a process: ask only when needed."""
+    """Return the model for text from `origin`, or None for rules. With `auto`, this starts a process."""
     return _choose(settings, origin)[0]
 
 
 def describe(settings: Settings, origin: Origin | None = None) -> str:
-    """The observer in use and why."""
+    """Return words for the user on which observer is in use, and why."""
     return _choose(settings, origin)[1]
 
 
 def describe_with_account(settings: Settings, origin: Origin) -> tuple[str, str]:
-    """As `describe`, and the account that the model would be asked with, if there is a model."""
+    """Return what `describe` does, and the account that the model would be asked with, if there is a model."""
     _, label, account = _choose(settings, origin)
     return label, account
 

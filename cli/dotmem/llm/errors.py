@@ -4,7 +4,7 @@ from dotmem.errors import DotmemError
 
 
 class ModelError(DotmemError):
-    """`tokens` is what the failed call used, or None if that cannot be known."""
+    """A model gave no usable answer. `tokens` is what the call used, or None if that cannot be known."""
 
     def __init__(self, cause: str, tokens: int | None = 0) -> None:
         super().__init__(cause)

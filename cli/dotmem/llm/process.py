@@ -9,9 +9,9 @@ from contextlib import suppress
 
 
 def run(command: list[str], environment: dict[str, str], timeout: float, given: str = "") -> tuple[int, bytes]:
-    """The exit code and standard output. It runs in an empty folder, where it finds no project's settings.
+    """Run a command, and return its exit code and output. Raise subprocess.TimeoutExpired or OSError.
 
-    Raises subprocess.TimeoutExpired or OSError.
+    It runs in an empty folder, where it finds no project's settings.
     """
     flags = 0
     if sys.platform == "win32":

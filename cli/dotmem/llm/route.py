@@ -47,19 +47,19 @@ class Route:
         self.declined_key = False
 
     def variables(self) -> dict[str, str]:
-        """The variables that choose the endpoint or the account."""
+        """Return the variables that choose the endpoint or the account."""
         cloud = uses_cloud(self.environment)
         return {name: value for name, value in self.environment.items() if value and bears_on_route(name, cloud)}
 
     def provider(self) -> str:
-        """The name of the cloud provider in use, or nothing."""
+        """Return the name of the cloud provider in use, or nothing."""
         for name in _PROVIDERS:
             if _is_true(self.environment.get(f"CLAUDE_CODE_USE_{name.upper()}", "")):
                 return name
         return ""
 
     def answer_on_key(self) -> str:
-        """What the user said when Claude Code asked whether to use the API key: approved, rejected or nothing."""
+        """Return the user's answer when Claude Code asked to use the API key: approved, rejected or nothing."""
         answers = _table(self.state.get("customApiKeyResponses"))
         ending = self.environment.get(KEY, "").strip()[-20:]
         for answer in ("approved", "rejected"):
@@ -77,7 +77,7 @@ class Route:
         return digest(salt, sorted(self.variables().items()), sorted(self.commands.items()), self.config_dir, account)
 
     def describe(self) -> str:
-        """The kind of account and the host, in words that hold no credential."""
+        """Return the kind of account and the host, in words that hold no credential."""
         variables = self.variables()
         if self.provider():
             return f"your {self.provider()} account"
@@ -92,7 +92,7 @@ def digest(salt: str, *parts: object) -> str:
 
 
 def host(url: str) -> str:
-    """The host and port alone, since the rest of a URL can hold a credential."""
+    """Return a URL's host and port alone, since the rest can hold a credential."""
     if not url:
         return "Anthropic"
     try:
@@ -102,7 +102,10 @@ def host(url: str) -> str:
 
 
 def bears_on_route(name: str, cloud: bool) -> bool:
-    """Cloud variables count only when Claude Code uses a cloud, as most who set them do so for other work."""
+    """Return True if a variable can choose the endpoint or the account.
+
+    Cloud variables count only when Claude Code uses a cloud, as most people set them for other work.
+    """
     if name.startswith("ANTHROPIC_") and "_MODEL" in name and not cloud:
         return False
     if name.startswith("CLAUDE_CODE_SKIP_"):
@@ -111,12 +114,12 @@ def bears_on_route(name: str, cloud: bool) -> bool:
 
 
 def uses_cloud(environment: dict[str, str]) -> bool:
-    """Whether a cloud may be in use. Any such switch counts, so that a provider that is new to us is covered too."""
+    """Return True if a cloud may be in use. Any such switch counts, so that a new provider is covered too."""
     return any(name.startswith("CLAUDE_CODE_USE_") and _is_true(value) for name, value in environment.items())
 
 
 def read_settings(path: str) -> dict[str, Any]:
-    """One of Claude Code's JSON files. Like Claude Code, this passes over one that is missing or damaged."""
+    """Return one of Claude Code's JSON files. Like Claude Code, take a missing or damaged one as empty."""
     try:
         with open(path, "rb") as file:
             return _table(quickjson.loads(file.read().decode(errors="replace").removeprefix("\ufeff")))

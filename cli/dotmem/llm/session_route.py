@@ -10,7 +10,7 @@ from dotmem.project.checkout import ancestors
 
 
 def find(folder: str, project_root: str) -> tuple[Route, str]:
-    """The route of the session that was started in `folder`, and any reason to doubt that it is the real one."""
+    """Return the route of the session that was started in `folder`, and any reason to doubt that it is right."""
     route = Route(folder)
     doubt = _doubt_from_settings(route, project_root) or _doubt_from_process(route)
     # Only Claude Code's terminal interface asks before it uses a key. `claude -p` uses even one that was declined.
@@ -25,7 +25,7 @@ def find(folder: str, project_root: str) -> tuple[Route, str]:
 
 
 def _doubt_from_settings(route: Route, project_root: str) -> str:
-    """A hook inherits the variables that the session took from its settings, so the two must agree."""
+    """Return a reason for doubt if the settings differ from the variables that the hook inherited."""
     for name, value in (route.variables() | route.from_project).items():
         inherited = os.environ.get(name, "")
         if inherited != value and (inherited or name in route.from_project):
@@ -40,10 +40,10 @@ def _doubt_from_settings(route: Route, project_root: str) -> str:
 
 
 def _doubt_from_process(route: Route) -> str:
-    """Claude Code keeps some credentials from its hooks, and takes settings on its command line too.
+    """Return a reason for doubt if the session was started with a credential or settings that a hook cannot see.
 
-    Nothing in a hook's own environment shows either. dotmem does not take a credential that was kept from it: it
-    notes only that the variable was set, and then leaves the session to rules.
+    Claude Code keeps some credentials from its hooks, and takes settings on its command line too. dotmem does not take
+    a credential that was kept from it: it notes only that the variable was set, and leaves the session to rules.
     """
     pid = os.environ.get("CLAUDE_PID", "")
     if not pid.isdecimal():
@@ -70,7 +70,7 @@ def _doubt_from_process(route: Route) -> str:
 
 
 def _may_hold_credential(given: str, folder: str) -> bool:
-    """`given` is JSON, or the path of a file that may since have been removed."""
+    """Return True if the value of `--settings` may hold a credential. It is JSON, or a path that may be gone."""
     try:
         settings = dict(quickjson.loads(given))
     except (ValueError, TypeError):
@@ -92,7 +92,7 @@ def _option(arguments: list[str], name: str) -> str | None:
 
 
 def _started_with(pid: int) -> tuple[set[str], list[str]]:
-    """The names of the variables that a process was started with, and its arguments. Raises OSError."""
+    """Return the names of the variables that a process was started with, and its arguments, or raise OSError."""
     if sys.platform == "linux":  # without psutil, which takes longer to import than the rest of a hook
         with open(f"/proc/{pid}/environ", "rb") as file:
             pairs = [entry.partition(b"=") for entry in file.read().split(b"\0")]

@@ -1,4 +1,4 @@
-"""Decisions that the user or the agent state in so many words, and which earlier ones they reverse."""
+"""Finds the decisions that the user or the agent state in so many words, and the earlier ones that they reverse."""
 
 import re
 from collections.abc import Sequence
@@ -29,7 +29,10 @@ _PURPOSE = re.compile(r"(?i)\b(?:for|in|as) (.*?)(?:,|\b(?:because|since|instead
 
 
 def stated(text: str, *, by_user: bool) -> list[str]:
-    """A long prompt is mostly pasted matter, whose "never" is not the user's."""
+    """Return the sentences that state a decision.
+
+    An order counts only in a short prompt. A long one is mostly pasted, and its "never" is not the user's.
+    """
     orders_count = by_user and len(text) < 1500
     said = prose.statements(re.sub(r"(?m)^ *>.*", "", text))  # what is quoted is someone else's
     found = (each for each in said if _DECIDED.search(each) or (orders_count and _RULE.search(each)))
@@ -37,8 +40,9 @@ def stated(text: str, *, by_user: bool) -> list[str]:
 
 
 def reversed_by(decision: str, known: Sequence[Note]) -> list[str]:
-    """The ids of decisions for the option that this one turns down, and for the same purpose."""
-    if not (option := _rejected(decision)):
+    """Return the ids of the decisions for the option that this one turns down, and for the same purpose."""
+    option = _rejected(decision)
+    if not option:
         return []
     rivals = {
         entry.id: _purpose(entry.title)
@@ -47,7 +51,8 @@ def reversed_by(decision: str, known: Sequence[Note]) -> list[str]:
         and option in re.findall(r"[\w.+#-]*[\w+#]", entry.title.lower())
         and _rejected(entry.title) != option
     }
-    if not (purpose := _purpose(decision)):
+    purpose = _purpose(decision)
+    if not purpose:
         return list(rivals) if len(rivals) == 1 else []
     return [note_id for note_id, theirs in rivals.items() if theirs <= purpose or purpose <= theirs]
 

@@ -1,4 +1,4 @@
-"""Commands that failed and later passed, and what happened in between."""
+"""Finds the commands that failed and later passed, and what happened in between."""
 
 import re
 from dataclasses import dataclass, field
@@ -11,16 +11,19 @@ from dotmem.text import one_line
 
 
 def code(text: str, limit: int = 120) -> str:
+    """Return text as a short span of markdown code."""
     return f"`{one_line(text.replace('`', ''), limit)}`"
 
 
 @dataclass
 class Failure:
+    """A command that failed, once or several times, and what was done about it."""
+
     run: Event
-    at: int  # of the last failed run
-    after_edit: bool = False  # the turn had changed code before it first failed
+    at: int  # The index of the last failed run.
+    after_edit: bool = False  # The turn had changed code before it first failed.
     attempts: int = 1
-    remedies: list[Event] = field(default_factory=list)  # edits and commands since the first
+    remedies: list[Event] = field(default_factory=list)  # The edits and commands since it first failed.
     passed: Event | None = None
     passed_at: int = -1
 
@@ -30,9 +33,8 @@ class Failure:
 
     @property
     def files(self) -> list[str]:
-        return list(
-            dict.fromkeys(path for event in self.remedies if event.action == kinds.EDIT for path in event.paths)
-        )
+        edits = [event for event in self.remedies if event.action == kinds.EDIT]
+        return list(dict.fromkeys(path for event in edits for path in event.paths))
 
     @property
     def commands(self) -> list[str]:
@@ -44,21 +46,23 @@ class Failure:
 
     @staticmethod
     def is_fact(line: str) -> bool:
+        """Return True if a line is one that `failure_fact` wrote."""
         return re.match(r"`[^`]*` failed\b", line) is not None
 
     def recurs_in(self, run: Event, edited_at: int) -> bool:
-        """Then its pass was luck: the same error is back, with nothing changed since."""
+        """Return True if the same error is back with nothing edited since it passed, so that the pass was luck."""
         same = signature(headline(run.output)) == signature(headline(self.run.output))
         return same and edited_at < self.passed_at
 
     def remedy(self) -> str:
-        """Empty for a command that passed with nothing changed: that teaches nothing."""
+        """Return what made the command pass, or nothing if it passed with no change, which teaches nothing."""
         files = [path for path in self.files if not path.endswith(".md")] or self.files  # docs seldom fix a run
         done = {"editing": files[:5], "running": self.commands}
         if steps := [f"{verb} {', '.join(names)}" for verb, names in done.items() if names]:
             return f"after {' and '.join(steps)}"
-        reworded = self.passed and shell.untrimmed(self.passed.text) != shell.untrimmed(self.run.text)
-        return f"as {code(self.passed.text)}" if self.passed and reworded else ""
+        if self.passed and shell.untrimmed(self.passed.text) != shell.untrimmed(self.run.text):
+            return f"as {code(self.passed.text)}"
+        return ""
 
     def facts(self) -> list[str]:
         tries = f", after {self.attempts} failed runs" if self.attempts > 1 else ""
@@ -66,6 +70,7 @@ class Failure:
 
 
 def failures(events: list[Event]) -> list[Failure]:
+    """Return each command that failed among the events, whether or not it passed later."""
     found: list[Failure] = []
     edited_at, stashed = -1, False
     for at, event in enumerate(events):
@@ -73,7 +78,7 @@ def failures(events: list[Event]) -> list[Failure]:
             edited_at, stashed = -1, False
         elif event.action == kinds.EDIT and not event.failed:
             edited_at = at
-            for failure in (failure for failure in found if not failure.passed):
+            for failure in _unresolved(found):
                 failure.remedies.append(event)
         elif (stashing := shell.stashes(event)) is not None:
             stashed = stashing
@@ -85,6 +90,10 @@ def failures(events: list[Event]) -> list[Failure]:
     return found
 
 
+def _unresolved(found: list[Failure]) -> list[Failure]:
+    return [failure for failure in found if not failure.passed]
+
+
 def _failed(found: list[Failure], event: Event, at: int, edited_at: int) -> None:
     again = [
         failure
@@ -92,14 +101,15 @@ def _failed(found: list[Failure], event: Event, at: int, edited_at: int) -> None
         if shell.retries(event, failure.run) and (not failure.passed or failure.recurs_in(event, edited_at))
     ]
     for failure in again:
-        failure.attempts, failure.at = failure.attempts + 1, at
+        failure.attempts += 1
+        failure.at = at
         failure.passed, failure.passed_at = None, -1
     if not again:
         found.append(Failure(event, at, after_edit=edited_at >= 0))
 
 
 def _succeeded(found: list[Failure], event: Event, at: int) -> None:
-    for failure in (failure for failure in found if not failure.passed):
+    for failure in _unresolved(found):
         if shell.retries(event, failure.run):
             failure.passed, failure.passed_at = event, at
         elif not shell.commit(event) and not shell.retries(failure.run, event):

@@ -1,4 +1,4 @@
-"""Whether memory already holds what a new note would say."""
+"""Tells whether memory already holds what a new note would say."""
 
 import re
 from difflib import SequenceMatcher
@@ -13,7 +13,7 @@ _DECISIVE = re.compile(r"(?i)\b(?:no|not|never|without|avoid|before|after|until|
 
 
 def related(workspace: Workspace, text: str, limit: int = 6, types: tuple[str, ...] = ()) -> list[Note]:
-    """Return the current notes nearest to a text."""
+    """Return the current notes that are nearest to a text. Unless `types` says otherwise, none is a summary."""
     entries = (note for note, _ in workspace.index.rank(text, limit=5 * limit))
     wanted = (
         entry for entry in entries if (entry.type in types if types else entry.type not in ("session", "summary"))
@@ -22,13 +22,16 @@ def related(workspace: Workspace, text: str, limit: int = 6, types: tuple[str, .
 
 
 def _claim(title: str) -> list[str]:
-    """Its terms, with what it forbids last: "never B, use A" says the same as "use A, never B"."""
+    """Return a title's terms, with what it forbids last, since "never B, use A" is the same as "use A, never B"."""
     clauses = sorted(re.split("[,;]", title), key=lambda clause: bool(_DECISIVE.search(clause)))
     return list(dict.fromkeys(terms(" ".join(clauses))))
 
 
 def same_claim(title: str, other: str) -> bool:
-    """Word order, figures and negation count: "A instead of B" is not "B instead of A", nor 30 seconds 60."""
+    """Return True if two titles say the same.
+
+    Word order, figures and negation count: "A instead of B" is not "B instead of A", and 30 seconds are not 60.
+    """
     ours, theirs = _claim(title), _claim(other)
     differing = set(ours) ^ set(theirs)
     if not ours or _DECISIVE.findall(title.lower()) != _DECISIVE.findall(other.lower()):
@@ -39,7 +42,7 @@ def same_claim(title: str, other: str) -> bool:
 
 
 def already_known(workspace: Workspace, title: str, body: str, types: tuple[str, ...] = ()) -> Note | None:
-    """A note that makes the same claim and has nearly all of the same detail."""
+    """Return a note that makes the same claim and has nearly all of the same detail, if there is one."""
     own_lines = [line for line in body.splitlines() if not provenance.is_provenance(line)]
     detail = set(terms("\n".join(own_lines)))
     for entry in related(workspace, title, 10, types):

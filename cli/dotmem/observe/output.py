@@ -12,7 +12,7 @@ _QUESTION_TOOLS = ("AskUserQuestion", "ask_user", "question", "request_user_inpu
 
 
 def is_command(event: Event) -> bool:
-    """Whether the event's text is a shell script. One that runs in the background has neither passed nor failed."""
+    """Return True if the event's text is a shell script, even one that was left to run in the background."""
     return event.action == RUN or (event.action == OTHER and event.tool in _SHELL_TOOLS)
 
 

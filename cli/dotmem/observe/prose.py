@@ -1,4 +1,4 @@
-"""Reading what the user and the agent said, without a model. The cue words are English; the rest suits any language."""
+"""Reads what the user and the agent said, without a model. Only the cue words are particular to English."""
 
 import re
 
@@ -34,7 +34,7 @@ _KINDS = {
 
 
 def sentences(text: str) -> list[str]:
-    """Without code blocks, tables, headings and markup."""
+    """Return the sentences of a text, without its code blocks, tables, headings and markup."""
     prose = re.sub(r"```.*?(```|\Z)", "\n", text[:20_000], flags=re.DOTALL).replace("**", "")
     lines = (
         re.sub(r"^\s*([-*•>]|\d+[.)])\s+", "", line) for line in prose.splitlines() if not re.match(r"\s*[|#]", line)
@@ -44,7 +44,7 @@ def sentences(text: str) -> list[str]:
 
 
 def statements(text: str) -> list[str]:
-    """The sentences that assert something: no guess, question, pleasantry or plan."""
+    """Return the sentences that assert something, and are no guess, question, pleasantry or plan."""
     planned = next_steps(text)
     found = (_OPENER.sub("", sentence) for sentence in sentences(text) if not any(step in sentence for step in planned))
     return [
@@ -57,6 +57,7 @@ def statements(text: str) -> list[str]:
 
 
 def next_steps(text: str) -> list[str]:
+    """Return what a text says is still to be done."""
     steps, listing = [], False
     for line in text[:20_000].splitlines():
         bare = line.replace("**", "").strip("#* ")
@@ -71,11 +72,12 @@ def next_steps(text: str) -> list[str]:
 
 
 def gave_up(answer: str) -> bool:
-    """By how it opens. Further on, an answer that succeeded may tell of attempts that did not."""
+    """Return True if an answer opens by admitting failure. One that succeeded may tell of failed attempts later on."""
     return bool(_GAVE_UP.search(" ".join(sentences(answer)[:2])))
 
 
 def corrects(answer: str) -> bool:
+    """Return True if an answer says that something earlier was wrong."""
     return bool(re.search(r"(?i)^no\b|\b(is|was|were) (wrong|mistaken|incorrect|not the cause)\b", answer[:5000]))
 
 
@@ -84,6 +86,7 @@ def names_cause(text: str) -> bool:
 
 
 def is_assent(prompt: str) -> bool:
+    """Return True for a prompt such as "yes, go ahead"."""
     words = r"yes|yeah|yep|ok|okay|sure|please|go|on|ahead|continue|proceed|do|it|that|them|those|all|both|and"
     return bool(re.fullmatch(rf"(?i)\W*(?:(?:{words})\b\W*)+", prompt[:100]))
 
@@ -94,7 +97,7 @@ def is_question(text: str) -> bool:
 
 
 def kind_of_work(*descriptions: str) -> str:
-    """By the earliest cue word in the first description that has one."""
+    """Return the type of note that the earliest cue word suggests, in the first description that has one."""
     for text in descriptions:
         cues = [
             (found.start(), kind)
@@ -107,9 +110,9 @@ def kind_of_work(*descriptions: str) -> str:
 
 
 def as_title(sentence: str) -> str:
-    title = one_line(re.sub(r"^(I|We)('ve| have)? (?=\w+ed\b)|^([Ll]et['’]s|And|Also,?) ", "", sentence), 110).rstrip(
-        ".。"
-    )
+    """Return a sentence as a title: short, and without an opening such as "I have" or a full stop."""
+    bare = re.sub(r"^(I|We)('ve| have)? (?=\w+ed\b)|^([Ll]et['’]s|And|Also,?) ", "", sentence)
+    title = one_line(bare, 110).rstrip(".。")
     first = title.partition(" ")[0]
     lost_its_start = first.isalpha() and first.islower() and title != sentence.rstrip(".")
     return title[0].upper() + title[1:] if lost_its_start else title

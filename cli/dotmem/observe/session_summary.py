@@ -1,4 +1,4 @@
-"""The session's account, by rules: what was asked, read, learned and done, and what is still open."""
+"""Sums up a session by rules: what was asked, read, learned and done, and what is still open."""
 
 from collections.abc import Sequence
 
@@ -18,6 +18,7 @@ _OPEN = "Unfinished: "
 def of_batch(
     batch: Batch, units: list[WorkUnit], drafts: list[Draft], runs: list[Failure], open_steps: Sequence[str]
 ) -> SessionSummary:
+    """Return the summary of one batch. `open_steps` are the next steps that the session had before it."""
     prompts = [at for at, event in enumerate(batch.events) if event.kind == kinds.PROMPT]
     requests = [one_line(batch.events[at].text, 300) for at in prompts if at >= batch.start or at == prompts[-1]]
     read = [path for event in batch.new if event.action == kinds.READ and not event.failed for path in event.paths]
@@ -36,6 +37,7 @@ def of_batch(
 
 
 def _next_steps(batch: Batch, prompts: list[int], runs: list[Failure], open_steps: Sequence[str]) -> list[str]:
+    """Return what is left to do: an unfinished request, the agent's plans, and the commands that still fail."""
     starts = [at for at in prompts if at >= batch.start] or [max(prompts, default=0)]
     planned = [step for step in open_steps if not step.startswith(_OPEN) and not Failure.is_fact(step)]
     for start, end in zip(starts, [*starts[1:], None], strict=True):
@@ -53,7 +55,7 @@ def _acted(turn: list[Event]) -> bool:
 
 
 def _taken_up(step: str, turn: list[Event]) -> bool:
-    """The turn did work, and either was a mere go-ahead or spoke of the step."""
+    """Return True if the turn did work, and either was a mere go-ahead or spoke of the step."""
     if turn[0].kind == kinds.PROMPT and prose.is_assent(turn[0].text):
         return any(event.action == kinds.EDIT or (shell.acts(event) and not shell.is_git(event)) for event in turn)
     wanted = set(terms(step))

@@ -1,4 +1,4 @@
-"""Which notes are due to age, and into which summaries: by month and subject, and later by quarter."""
+"""Decides which notes are due to age, and into which summaries: by month and subject, and later by quarter."""
 
 import calendar
 from collections import Counter
@@ -13,9 +13,9 @@ from dotmem.privacy.redactor import Redactor
 from dotmem.store.history import RemovedNotes
 
 OTHER = "other work"
-SUBJECT_NOTES = 5  # a subject with fewer in a period goes under OTHER
-SUBJECTS = 6  # in a period
-MOST_SOURCES = 10_000
+MIN_SUBJECT_NOTES = 5  # a subject with fewer in a period goes under OTHER
+MAX_SUBJECTS = 6  # in a period
+MAX_SOURCES = 10_000
 
 
 @dataclass
@@ -37,20 +37,21 @@ class Group:
         return f"{self.subject[:1].upper()}{self.subject[1:]}, {when} {year}"
 
 
-def _may_age(entry: Note, departed: RemovedNotes) -> bool:
-    """A note that has left once and is here again was restored, reverted or moved by a person."""
-    return not (entry.by_person or entry.pinned or entry.problem or entry.id in departed)
+def _may_age(entry: Note, removed: RemovedNotes) -> bool:
+    """Return False for a person's note, and for one that was removed before, which a person must have restored."""
+    return not (entry.by_person or entry.pinned or entry.problem or entry.id in removed)
 
 
-def to_summarize(catalog: Catalog, departed: RemovedNotes, cutoff: str) -> list[Group]:
+def to_summarize(catalog: Catalog, removed: RemovedNotes, cutoff: str) -> list[Group]:
+    """Return the notes last changed before `cutoff`, grouped by month and subject."""
     due = catalog.due_for_aging(cutoff)
     months: dict[str, list[Note]] = {}
     for entry in reversed(due):
-        if _may_age(entry, departed):
+        if _may_age(entry, removed):
             months.setdefault(entry.created[:7], []).append(entry)
     groups = []
     for month, entries in months.items():
-        existing = _open_summaries(catalog, departed, month)
+        existing = _open_summaries(catalog, removed, month)
         chosen = _subjects_of_month(catalog, month, existing)
         by_subject: dict[str, list[Note]] = {}
         for entry in entries:
@@ -62,27 +63,29 @@ def to_summarize(catalog: Catalog, departed: RemovedNotes, cutoff: str) -> list[
 
 
 def _subjects_of_month(catalog: Catalog, month: str, existing: Collection[str]) -> set[str]:
-    """Judged by all of the month's notes, since they come due only a few each day."""
+    """Return the subjects that get a summary. All of the month's notes count, as only a few come due each day."""
     entries = catalog.of_month(month)
     popularity = Counter(name for entry in entries for name in _subjects(entry))
-    if len(tops := {name for entry in entries for name in _top_folder(entry)}) == 1:
+    tops = {name for entry in entries for name in _top_folder(entry)}
+    if len(tops) == 1:
         popularity.subtract(dict.fromkeys(tops, len(entries)))  # the folder that holds everything tells nothing
-    leading = [name for name, notes in popularity.most_common() if notes >= SUBJECT_NOTES]
-    choices = list(dict.fromkeys([*(name for name in existing if name != OTHER), *leading]))[:SUBJECTS]
+    leading = [name for name, notes in popularity.most_common() if notes >= MIN_SUBJECT_NOTES]
+    choices = list(dict.fromkeys([*(name for name in existing if name != OTHER), *leading]))[:MAX_SUBJECTS]
     sizes = Counter(_first_subject(entry, choices) for entry in entries)
-    return {*existing, *(name for name in choices if sizes[name] >= SUBJECT_NOTES)}
+    return {*existing, *(name for name in choices if sizes[name] >= MIN_SUBJECT_NOTES)}
 
 
-def to_distill(catalog: Catalog, departed: RemovedNotes, cutoff: str) -> list[Group]:
+def to_distill(catalog: Catalog, removed: RemovedNotes, cutoff: str) -> list[Group]:
+    """Return the monthly summaries from before `cutoff`, grouped by quarter and subject."""
     quarters: dict[str, dict[str, list[Note]]] = {}
     for entry in reversed(catalog.summaries()):
-        if entry.created < cutoff and _may_age(entry, departed) and entry.period[5:].isdigit():
+        if entry.created < cutoff and _may_age(entry, removed) and entry.period[5:].isdigit():
             quarter = f"{entry.period[:4]}-Q{(int(entry.period[5:]) + 2) // 3}"
             quarters.setdefault(quarter, {}).setdefault(entry.subject, []).append(entry)
     groups = [
         group
         for quarter, subjects in quarters.items()
-        for group in _grouped(quarter, subjects, _open_summaries(catalog, departed, quarter))
+        for group in _grouped(quarter, subjects, _open_summaries(catalog, removed, quarter))
     ]
     whole = []
     for group in groups:
@@ -107,11 +110,9 @@ def _first_subject(entry: Note, choices: Collection[str]) -> str:
     return next((name for name in _subjects(entry) if name in choices), OTHER)
 
 
-def _open_summaries(catalog: Catalog, departed: RemovedNotes, period: str) -> dict[str, Note]:
+def _open_summaries(catalog: Catalog, removed: RemovedNotes, period: str) -> dict[str, Note]:
     entries = [entry for entry in catalog.summaries() if entry.period == period]
-    return {
-        entry.subject: entry for entry in entries if _may_age(entry, departed) and len(entry.sources) < MOST_SOURCES
-    }
+    return {entry.subject: entry for entry in entries if _may_age(entry, removed) and len(entry.sources) < MAX_SOURCES}
 
 
 def _grouped(period: str, by_subject: dict[str, list[Note]], existing: dict[str, Note]) -> list[Group]:
@@ -119,14 +120,18 @@ def _grouped(period: str, by_subject: dict[str, list[Note]], existing: dict[str,
     for subject, entries in by_subject.items():
         parts = groups.setdefault(subject, [Group(period, subject, existing=existing.get(subject))])
         for entry in entries:
-            if len(parts[-1].replaced) >= MOST_SOURCES:
+            if len(parts[-1].replaced) >= MAX_SOURCES:
                 parts.append(Group(period, subject))
             parts[-1].replaced.append(entry)
     return [group for parts in groups.values() for group in parts]
 
 
 def summary_note(redactor: Redactor, group: Group, sections: summary.Sections) -> Note:
-    """Always a new file, named for its content: what only adds and deletes, git can always merge and revert."""
+    """Return the note that replaces a group.
+
+    It is always a new file, named for its content. Git can always merge and revert a commit that only adds and deletes
+    files.
+    """
     sources = list(dict.fromkeys(name for entry in group.leaving for name in (*entry.sources, entry.id)))
     body = summary.render(summary.parse(group.existing.body if group.existing else ""), sections)
     return compose(

@@ -1,4 +1,4 @@
-"""A lesson as reflection proposes it, and strengthening one that is met again."""
+"""A lesson as reflection proposes it, and the strengthening of one that is met again."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -33,7 +33,7 @@ class Lesson:
 
 
 def strengthened(redactor: Redactor, note: Note, evidence: Sequence[str]) -> Note | None:
-    """None if there is nothing to change: the evidence is old, or the words are a person's."""
+    """Return a lesson with more evidence, or None if the evidence is not new or a person wrote the lesson."""
     if note.type != "lesson" or note.by_person or (evidence and set(evidence) <= set(note.evidence)):
         return None
     seen = note.extra.get("seen", 1)

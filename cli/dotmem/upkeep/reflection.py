@@ -1,4 +1,4 @@
-"""Finding lessons in commits and the notes taken meanwhile."""
+"""Finds lessons in commits, and in the notes taken meanwhile."""
 
 import json
 import re
@@ -18,9 +18,9 @@ from dotmem.project.checkout import Checkout
 from dotmem.text import clip, one_line, printable
 from dotmem.upkeep.lessons import Lesson
 
-MOST_COMMITS = 50
+MAX_COMMITS = 50
 DIFF_CHARACTERS = 12_000  # over all the commits
-ATTEMPTS = 3
+MIN_ATTEMPTS = 3
 _REPAIR = re.compile(r"(?i)\b(fix\w*|again|retry|try|attempt|really|actually|oops|revert\w*|workaround)\b")
 
 _RETRY = re.compile(r"(?i)\b(again|retry|try|attempt|really|actually)\b")
@@ -35,13 +35,11 @@ class CodeCommit(NamedTuple):
 
 
 def read_commits(checkout: Checkout, redactor: Redactor, revisions: Sequence[str]) -> list[CodeCommit]:
-    """A revision is a range, which gives its newest commit first, or a single commit."""
+    """Return the redacted commits that the revisions name. A range gives its newest commit first."""
     for revision in revisions:
         if revision.startswith("-") or not checkout.git("rev-parse", "--revs-only", revision, "--"):
             raise InputError(f"`{revision}` is not a commit or a range in this project. Try HEAD~3..HEAD.")
-    walk = (
-        [f"--max-count={MOST_COMMITS}"] if any(".." in revision for revision in revisions) else ["--no-walk=unsorted"]
-    )
+    walk = [f"--max-count={MAX_COMMITS}"] if any(".." in revision for revision in revisions) else ["--no-walk=unsorted"]
     form = ("--format=%x00%H%x00%ct%x00%s%x00%b%x00", "--name-only", "--relative", "--no-merges")
     fields = checkout.git("log", *form, *walk, *revisions, "--").split("\0")[1:] if revisions else []
     commits = []
@@ -52,6 +50,7 @@ def read_commits(checkout: Checkout, redactor: Redactor, revisions: Sequence[str
 
 
 def by_rules(commits: list[CodeCommit], notes: list[Note]) -> list[Lesson]:
+    """Return a lesson for each revert, each fix that took many attempts, and each run of retried fixes."""
     return [*_reverts(commits), *_struggles(notes), *_repeated_repairs(commits)]
 
 
@@ -59,8 +58,10 @@ def _reverts(commits: list[CodeCommit]) -> Iterator[Lesson]:
     undone: set[str] = set()
     for commit in commits:
         found = re.search(r"This reverts commit ([0-9a-f]{7,64})(?:, reversing\s+changes)?.*", commit.body)
-        undone.update([found[1][:12]] if found else [])
-        if not found or commit.sha in undone or re.match(r'Revert "Revert|Reapply', commit.subject):
+        if not found:
+            continue
+        undone.add(found[1][:12])
+        if commit.sha in undone or re.match(r'Revert "Revert|Reapply', commit.subject):
             continue
         quoted = re.fullmatch(r'Revert "(.*)"', commit.subject)
         reason = one_line(commit.body.replace(found[0], ""), 500)
@@ -72,7 +73,7 @@ def _reverts(commits: list[CodeCommit]) -> Iterator[Lesson]:
 def _struggles(notes: list[Note]) -> Iterator[Lesson]:
     for entry in notes:
         attempts = entry.extra.get("attempts")
-        if isinstance(attempts, int) and attempts >= ATTEMPTS:
+        if isinstance(attempts, int) and attempts >= MIN_ATTEMPTS:
             facts = "\n".join(f"- {fact}" for fact in entry.gist)
             advice = f"{facts}\n\nThis took {attempts} failed attempts to find. If it fails this way again, start here."
             yield Lesson(
@@ -85,7 +86,7 @@ def _struggles(notes: list[Note]) -> Iterator[Lesson]:
 
 
 def _repeated_repairs(commits: list[CodeCommit]) -> Iterator[Lesson]:
-    """Commits in a row, within a day, that all try to fix the same file."""
+    """Yield a lesson for each run of commits, within a day, that all try to fix the same file."""
     run: list[CodeCommit] = []
     for commit in [*commits, CodeCommit("", 0, "", "", [])]:
         repair = bool(_REPAIR.search(commit.subject)) and "This reverts" not in commit.body
@@ -93,7 +94,7 @@ def _repeated_repairs(commits: list[CodeCommit]) -> Iterator[Lesson]:
         if repair and set(shared).intersection(commit.files) and run[0].time - commit.time < 86400:
             run.append(commit)
             continue
-        if len(run) >= ATTEMPTS and any(_RETRY.search(each.subject) for each in run):
+        if len(run) >= MIN_ATTEMPTS and any(_RETRY.search(each.subject) for each in run):
             tried = "\n".join(f"- Not enough: {each.subject}" for each in reversed(run[1:6]))
             advice = f"- What held: {run[0].subject}\n{tried}\n\nReproduce the failure before committing a fix here."
             yield Lesson(f"{shared[0]} took several tries to fix", advice, [each.sha for each in run], shared[:3])
@@ -101,7 +102,7 @@ def _repeated_repairs(commits: list[CodeCommit]) -> Iterator[Lesson]:
 
 
 def looks_routine(commits: list[CodeCommit], notes: list[Note]) -> bool:
-    """Then a model is not asked unless a person asks for it."""
+    """Return True if nothing suggests trouble. A model is then not asked, unless a person asks for it."""
     troubled = any(_REPAIR.search(f"{commit.subject} {commit.body[:300]}") for commit in commits)
     return not troubled and not any(entry.type == "bugfix" or entry.extra.get("attempts") for entry in notes)
 
@@ -115,7 +116,7 @@ class Proposal(BaseModel):
     repeats: str = ""
 
 
-class Answer(BaseModel):
+class ReflectionAnswer(BaseModel):
     lessons: list[Proposal]
 
 
@@ -127,6 +128,8 @@ def by_model(
     notes: list[Note],
     known: list[Note],
 ) -> list[Lesson]:
+    """Return the lessons that a model draws, without any that cite no real commit or note."""
+
     def diff(commit: CodeCommit) -> str:
         """Return only the lines that the commit changed, without secret files or anything like a password."""
         plain = ("--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/", "--relative", "--format=")
@@ -147,7 +150,7 @@ def by_model(
         "known_lessons": [{"id": each.id, "title": each.title} for each in known],
     }
     prompt = json.dumps(question, ensure_ascii=False)
-    answer = model.ask(folders.template("prompts/reflect.md"), prompt, Answer, purpose="upkeep")
+    answer = model.ask(folders.template("prompts/reflect.md"), prompt, ReflectionAnswer, purpose="upkeep")
     real = [*(commit.sha for commit in commits), *(entry.id for entry in notes)]
     files = {path for item in commits for path in item.files} | {path for entry in notes for path in entry.files}
     lessons = [
@@ -165,5 +168,5 @@ def by_model(
 
 
 def _names(cited: str, name: str) -> bool:
-    """A model may cite a commit by a shorter or a longer hash than ours."""
+    """Return True if a citation means this commit or note. A model may use a shorter or a longer hash than ours."""
     return len(cited) >= min(7, len(name)) and name[: len(cited)] == cited[:12]

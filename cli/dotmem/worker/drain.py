@@ -181,7 +181,7 @@ class _Drain:
         return observer.write_up(batch, so_far, known, writers)
 
     def _model_or_rules(self, batch: Batch) -> ModelOrRules:
-        """Each batch is a job of its own, because a session's account may change between turns."""
+        """Return the policy for one batch. The model is chosen anew, as a session's account may change."""
         origin = models.Origin(self.project, batch.last.agent, batch.last.session)
         return ModelOrRules(lambda: models.choose(self.workspace.settings, origin), self._report_fallback)
 

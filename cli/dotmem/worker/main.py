@@ -20,13 +20,16 @@ from dotmem.store import locks
 from dotmem.worker.drain import drain, retry_failed
 from dotmem.writing.transaction import writing
 
-TIMEOUT = 1800  # seconds to wait for the worker before
-SYNC_EVERY = 120
-_KEPT_DAYS = 30  # what a session was told, in case it is resumed
+TIMEOUT = 1800  # Seconds to wait for the worker that is running.
+SYNC_EVERY = 120  # Seconds.
+_KEPT_DAYS = 30  # How long a session's private state is kept, in case it is resumed.
 
 
 def work(project: Project) -> None:
-    """At most one worker runs and one waits. The one that waits will see whatever a third would have."""
+    """Do all the work that is waiting.
+
+    At most one worker runs and one waits. The one that waits will see whatever a third would have.
+    """
     with ExitStack() as turn:
         try:
             with locks.acquire(project.state.data, "next-worker", 0):
@@ -40,13 +43,13 @@ def work(project: Project) -> None:
 
 
 def flush(workspace: Workspace) -> int:
-    """Returns how many notes were written."""
+    """Write up every waiting event, whether or not its turn is over, and return how many notes were written."""
     with locks.acquire(workspace.project.state.data, "worker", TIMEOUT):
         return _catch_up(workspace, everything=True)
 
 
 def _catch_up(workspace: Workspace, *, everything: bool) -> int:
-    with writing(workspace):  # first of all finishes a batch that a crash cut short, which is still in the spool
+    with writing(workspace):  # This finishes any batch that a crash cut short, which is still in the spool.
         pass
     with reported(workspace.project, "A purge was not finished"):
         purge.finish(workspace)

@@ -1,4 +1,4 @@
-"""Claude Code's hook payloads."""
+"""Reads Claude Code's hook payloads."""
 
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
@@ -25,6 +25,7 @@ _IGNORED_TOOLS = ("Agent", "Task", "Skill", "ToolSearch", "EnterWorktree", "Exit
 
 
 def read(payload: Payload) -> Event | None:
+    """Return the event that a payload reports, or None if it is not one to record."""
     name = string(payload.get("hook_event_name"))
     if name in ("PostToolUse", "PostToolUseFailure"):
         event = _tool_event(payload, failed=name == "PostToolUseFailure")
@@ -69,7 +70,8 @@ def tool_event(tool: str, given: Payload, response: object) -> Event:
         )
         return event.replace(action=kinds.EDIT, text="\n".join(changes))
     if tool in ("Grep", "Glob"):
-        output = flatten(result.get("content") or result.get("filenames") if result else response)
+        matches = result.get("content") or result.get("filenames")
+        output = flatten(matches if result else response)
         text = " ".join(string(given.get(field)) for field in ("pattern", "glob")).strip()
         return event.replace(action=kinds.SEARCH, text=text, output=output)
     return event.replace(action=kinds.OTHER, text=flatten(given), output=flatten(response))

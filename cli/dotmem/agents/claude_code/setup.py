@@ -23,30 +23,19 @@ def registrations() -> list[Registration]:
     settings = home() / "settings.json"
     servers = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json")
     command, *arguments = mcp_command()
-    resource_path = Path(folders.resource_path("templates"))
-    texts = [
-        file.relative_to(resource_path)
-        for pattern in ("skills/*/SKILL.md", "commands/*.md")
-        for file in sorted(resource_path.glob(pattern))
-    ]
-    return [
-        *hook_settings(settings, "claude-code"),
-        *(
-            Setting(settings, ("permissions", "allow"), f"mcp__dotmem__{tool}", "permission to read memory", True)
-            for tool in READING_TOOLS
-        ),
-        Setting(
-            servers,
-            ("mcpServers", "dotmem"),
-            {"type": "stdio", "command": command, "args": arguments},
-            "the MCP server",
-        ),
-        *(
-            OwnFile(
-                home() / name,
-                folders.template(str(name)),
-                f"the {name.parent.name} skill" if name.stem == "SKILL" else f"/{name.stem}",
-            )
-            for name in texts
-        ),
-    ]
+    wanted = hook_settings(settings, "claude-code")
+    for tool in READING_TOOLS:
+        rule = f"mcp__dotmem__{tool}"
+        wanted.append(Setting(settings, ("permissions", "allow"), rule, "permission to read memory", listed=True))
+    server = {"type": "stdio", "command": command, "args": arguments}
+    wanted.append(Setting(servers, ("mcpServers", "dotmem"), server, "the MCP server"))
+    for name in _templates("skills/*/SKILL.md"):
+        wanted.append(OwnFile(home() / name, folders.template(str(name)), f"the {name.parent.name} skill"))
+    for name in _templates("commands/*.md"):
+        wanted.append(OwnFile(home() / name, folders.template(str(name)), f"/{name.stem}"))
+    return wanted
+
+
+def _templates(pattern: str) -> list[Path]:
+    folder = Path(folders.resource_path("templates"))
+    return [file.relative_to(folder) for file in sorted(folder.glob(pattern))]

@@ -1,4 +1,4 @@
-"""Codex's hook payloads. They have Claude Code's fields, but other tools."""
+"""Reads Codex's hook payloads. They have Claude Code's fields, but other tools."""
 
 import os
 
@@ -15,6 +15,7 @@ _TRANSCRIPT_TAIL = 1 << 20  # bytes
 
 
 def read(payload: Payload) -> Event | None:
+    """Return the event that a payload reports, or None if it is not one to record."""
     name = string(payload.get("hook_event_name"))
     if name == "PostToolUse":
         event = _tool_event(payload)
@@ -44,7 +45,7 @@ def _tool_event(payload: Payload) -> Event:
 
 
 def _exit_code(transcript: str, call: str) -> int | None:
-    """The payload leaves it out, but Codex has just written it to the session's transcript, if it keeps one."""
+    """Return a command's exit code from the session's transcript, if there is one. The payload leaves it out."""
     if not (call and os.path.isfile(transcript)):
         return None
     try:

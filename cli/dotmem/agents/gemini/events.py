@@ -1,4 +1,4 @@
-"""Gemini CLI's hook payloads."""
+"""Reads Gemini CLI's hook payloads."""
 
 import os
 
@@ -22,6 +22,7 @@ _TRAILERS = ("Exit Code", "Signal", "Background PIDs", "Process Group PGID")
 
 
 def read(payload: Payload) -> Event | None:
+    """Return the event that a payload reports, or None if it is not one to record."""
     name, tool = string(payload.get("hook_event_name")), string(payload.get("tool_name"))
     if name == "AfterTool" and tool not in _IGNORED_TOOLS:
         event = _tool_event(tool, table(payload.get("tool_input")), table(payload.get("tool_response")))
@@ -30,12 +31,14 @@ def read(payload: Payload) -> Event | None:
         event = Event(kind, text=_own_words(string(payload.get(field))))
     else:
         return None
-    cwd, within = string(payload.get("cwd")), string(table(payload.get("tool_input")).get("dir_path"))
-    return event.replace(session=string(payload.get("session_id")), cwd=os.path.join(cwd, within) if within else cwd)
+    cwd = string(payload.get("cwd"))
+    if subfolder := string(table(payload.get("tool_input")).get("dir_path")):
+        cwd = os.path.join(cwd, subfolder)
+    return event.replace(session=string(payload.get("session_id")), cwd=cwd)
 
 
 def _own_words(text: str) -> str:
-    """What hooks said at the start comes back in front of the first prompt."""
+    """Return a message without the hooks' context, which Gemini CLI puts in front of the first prompt."""
     while text.startswith("<hook_context>") and "</hook_context>" in text:
         text = text.partition("</hook_context>")[2].lstrip()
     return "" if text == "[no response text]" else text
@@ -63,13 +66,17 @@ def _tool_event(tool: str, given: Payload, response: Payload) -> Event:
 
 
 def _command(tool: str, given: Payload, result: str) -> Event:
-    """The result is `Output: …`, then a line for each thing known of the process. A zero exit code gets none."""
+    """Return the event for a shell command.
+
+    Its result is `Output: …`, and then a line for each thing known of the process. A zero exit code gets no line.
+    """
     text = string(given.get("command"))
     if given.get("is_background") or not result.startswith("Output: "):  # it has neither passed nor failed
         return Event(kinds.TOOL, tool=tool, action=kinds.OTHER, text=text, output=result)
-    lines, trailers = result.removeprefix("Output: ").split("\n"), {}
-    while len(lines) > 1 and (pair := lines[-1].partition(": "))[0] in _TRAILERS:
-        trailers[pair[0]] = pair[2]
-        lines.pop()
+    lines = result.removeprefix("Output: ").split("\n")
+    trailers = {}
+    while len(lines) > 1 and lines[-1].partition(": ")[0] in _TRAILERS:
+        name, _, value = lines.pop().partition(": ")
+        trailers[name] = value
     failed = trailers.get("Exit Code", "0") != "0" or "Signal" in trailers
     return actions.command(tool, text, "" if lines == ["(empty)"] else "\n".join(lines), int(failed))

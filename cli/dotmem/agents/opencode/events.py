@@ -1,4 +1,4 @@
-"""What `hooks/opencode.js` sends. OpenCode has no hook commands, so that plugin stands in for them."""
+"""Reads what `hooks/opencode.js` sends. OpenCode has no hook commands, so that plugin stands in for them."""
 
 import os
 
@@ -15,17 +15,22 @@ _IGNORED_TOOLS = ("task", "skill")  # a subagent's answer comes from its own ses
 
 
 def read(payload: Payload) -> Event | None:
+    """Return the event that a payload reports, or None if it is not one to record."""
     kind, tool, session, subagent = (string(payload.get(field)) for field in ("kind", "tool", "session", "subagent"))
-    cwd, within = string(payload.get("cwd")), string(table(payload.get("args")).get("workdir"))
+    cwd = string(payload.get("cwd"))
+    if subfolder := string(table(payload.get("args")).get("workdir")):
+        cwd = os.path.join(cwd, subfolder)
     if kind == kinds.TOOL and tool not in _IGNORED_TOOLS:
         event = _tool_event(tool, table(payload.get("args")), table(payload.get("result")))
         if error := string(payload.get("error")):
             event = event.replace(failed=True, output=error)
-    elif kind in (_IN_SUBAGENT if subagent else _KINDS):
-        event = Event(_IN_SUBAGENT[kind] if subagent else kind, text=string(payload.get("text")))
+    elif subagent and kind in _IN_SUBAGENT:
+        event = Event(_IN_SUBAGENT[kind], text=string(payload.get("text")))
+    elif not subagent and kind in _KINDS:
+        event = Event(kind, text=string(payload.get("text")))
     else:
         return None
-    return event.replace(session=session, subagent=subagent, cwd=os.path.join(cwd, within) if within else cwd)
+    return event.replace(session=session, subagent=subagent, cwd=cwd)
 
 
 def reply(payload: Payload, context: str, notice: str) -> Payload:
