@@ -1,4 +1,4 @@
-"""The one way to a new note: through the privacy gate, into its stored form, and signed."""
+"""The one way to a new note: through the redactor, into its stored form, and signed."""
 
 from collections.abc import Mapping
 from typing import Any

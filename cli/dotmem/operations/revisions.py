@@ -1,4 +1,4 @@
-"""One note's git history, as differences that have passed the privacy gate."""
+"""One note's git history, as differences that have passed the redactor."""
 
 import difflib
 import re

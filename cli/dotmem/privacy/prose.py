@@ -24,12 +24,12 @@ _SIGNS = (*":=：—–→|是为為はが는은", " -", " /", "->", "=>")
 _OPENING_QUOTES = " \t\n\"'`*“‘«„「"
 
 # A token ends at a space, a quote, a letter of a script that puts no spaces between words, or markup.
-_TOKEN = r"""(?x)
-    </?[A-Za-z][\w-]{0,40}+> | (?<=\w)> | \](?=\()        # <b>, and the middle of [title](path)
-  | (?P<token>(?:
-        [^\s<\]"'`“”‘’«»„·|\u0e00-\u0e7f\u2013-\u2192\u3000-\u9fff\uac00-\ud7af\uff00-\uffef]++
-      | <(?!/[A-Za-z]) | \](?!\()
-    )++)"""
+_SEPARATORS = r"""\s"'`“”‘’«»„·|\u0e00-\u0e7f\u2013-\u2192\u3000-\u9fff\uac00-\ud7af\uff00-\uffef"""
+_TOKEN = rf"""(?x)
+    [{_SEPARATORS}]*+
+    (?: </?[A-Za-z][\w-]{{0,40}}+> | (?<=\w)> | \](?=\()                       # <b>, and the middle of [title](path)
+      | (?P<token>(?: [^<\]{_SEPARATORS}]++ | <(?!/[A-Za-z]) | \](?!\() )++)
+    )?"""
 _LABEL = r"""(?x)(?:
     \*\* | [:=(]                             # **VALUE**, (VALUE)
   | [\w.@-]{1,40}+[:=](?![:/=]|$)            # admin:VALUE
@@ -79,9 +79,9 @@ def tokens(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     Short tokens and plain words are passed over, as they are most of any text and never look like a password.
     """
     for match in re.compile(_TOKEN).finditer(text, start, end + 300):
-        if match.start() >= end:
+        token, first = match["token"], match.start("token")
+        if max(first, match.start()) >= end:
             return
-        token = match["token"]
         if not token or len(token) < 6 or (token.isalpha() and token[1:].islower()):
             continue
         token = token.rstrip(".,;:?\\")
@@ -90,7 +90,7 @@ def tokens(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
         if not re.search(r"[(\[{]", token):
             token = token.rstrip(")]}.,")
         if token:
-            yield match.start() + skipped, match.start() + skipped + len(token)
+            yield first + skipped, first + skipped + len(token)
 
 
 def _label_length(token: str) -> int:
