@@ -58,6 +58,7 @@ def hooks(shop, rounds):
         "Tool hook, recalling a lesson": (tool("shop/cart.py"), TITLE),
         "Tool hook, recalling an error": (failure | {"error": f"Exit code 1\n{ERROR}"}, TITLE),
         "Prompt hook, recalling": ({"hook_event_name": "UserPromptSubmit", "prompt": prompt}, TITLE),
+        'Prompt hook, "yes"': ({"hook_event_name": "UserPromptSubmit", "prompt": "yes"}, ""),
         "Start hook": ({"hook_event_name": "SessionStart", "source": "startup"}, TITLE),
     }
     for name, (payload, expected) in cases.items():

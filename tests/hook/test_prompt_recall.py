@@ -109,17 +109,23 @@ def test_the_hook_imports_only_what_a_prompt_needs(shop, model, monkeypatch):
     assert not modules & {"asyncio", "ssl", "filelock", "model2vec", "git", "yaml"}
 
 
-def test_what_was_put_off_still_works(tmp_path):
+def test_what_the_hook_put_off_still_works():
     script = """
-import os, sys
-from pathlib import Path
-before = dict(os.environ)
-from dotmem.hook.prompt_recall import Engine
-from dotmem.cache.index.document import Document
-assert dict(os.environ) == before
-engine = Engine(Path(sys.argv[1]), None)
-engine.sync({1}, lambda keys: [Document(1, "Pool", "", "", 0)])
-import urllib.request, whoosh.compat
-print(len(engine.rank("pool", list)), whoosh.compat.htmlescape("<"), urllib.request.Request.__name__)
+import site
+site.main()
+import dotmem.hook.prompt_recall, sys
+assert "html" not in sys.modules
+import urllib.request, whoosh.compat, whoosh.util.times
+print(whoosh.compat.htmlescape("<"), whoosh.util.times.calendar.isleap(2024), urllib.request.Request.__name__)
 """
-    assert run(sys.executable, "-c", script, tmp_path).stdout.split() == ["1", "&lt;", "Request"]
+    assert run(sys.executable, "-S", "-c", script).stdout.split() == ["&lt;", "True", "Request"]
+
+
+def test_another_program_keeps_its_modules_and_environment():
+    script = """
+import gc, os
+before = dict(os.environ)
+import dotmem.hook.prompt_recall, numpy
+print(dict(os.environ) == before, gc.isenabled(), bool(numpy.ndarray.sum.__doc__))
+"""
+    assert run(sys.executable, "-c", script).stdout.split() == ["True"] * 3

@@ -19,6 +19,7 @@ with quick_imports():
 # that fewer than 5% of unrelated prompts reach it, in stores of ten notes and of thousands.
 MIN_CONFIDENCE = 3.6
 CANDIDATES = 5
+PROMPT_LIMIT = 2_000  # characters that are read; each further term costs a look-up in every segment
 
 
 def match_prompt(index_folder: str, model_name: str, prompt: str, fetch: Fetch) -> list[Match]:
@@ -26,7 +27,7 @@ def match_prompt(index_folder: str, model_name: str, prompt: str, fetch: Fetch) 
 
     It reads the index as it is. There are no matches while it is missing, damaged or built with another model.
     """
-    query = without_chatter(shorten(prompt))
+    query = without_chatter(shorten(prompt, PROMPT_LIMIT))
     with closing(Engine(Path(index_folder), model_files.locate(model_name))) as engine:
         try:
             matches = engine.rank(query, fetch, limit=CANDIDATES)

@@ -1,7 +1,7 @@
-"""Imports the search engine in about half the usual time, which the prompt hook spends at every prompt.
+"""Shortens the import of the search engine, which the prompt hook pays for at every prompt.
 
 numpy and Whoosh import much that reading an index never uses. While the engine loads, those modules are replaced by
-stand-ins that import the real thing if it is used after all. A new release can therefore cost time, but not break.
+stand-ins, which import the real module if something in it is used after all.
 """
 
 import functools
@@ -12,62 +12,85 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from types import ModuleType
-from typing import Any
 
-# Each module to put off, with the functions that are taken from it by `from module import function`.
-DEFERRED = {
-    "filelock": (),  # for writing the index
-    "html": ("escape",),  # Whoosh's highlighter
+# Modules to put off. Each has the functions that are taken from it early, by `from module import function`.
+DEFERRED: dict[str, tuple[str, ...]] = {
+    "calendar": (),
+    "ctypes": (),
+    "decimal": ("Decimal",),
+    "filelock": (),
+    "html": ("escape",),
+    "platform": (),
     "queue": (),
+    "shutil": ("copyfileobj",),
     "tempfile": (),
+    "textwrap": (),
+    "urllib.parse": ("quote_from_bytes",),
     "urllib.request": ("urlretrieve",),  # brings in http, email and ssl
+    "whoosh.lang.dmetaphone": ("double_metaphone",),
+    "whoosh.lang.porter": ("stem",),
 }
-# These only attach documentation to numpy's functions.
-SKIPPED = ("numpy._core._add_newdocs", "numpy._core._add_newdocs_scalars")
-BLAS_THREADS = "OPENBLAS_NUM_THREADS"
+# Modules that are used while importing, each with cheap substitutes for what is used.
+SUBSTITUTES: dict[str, dict[str, object]] = {
+    "cached_property": {"cached_property": functools.cached_property},  # the package imports asyncio
+    # The rest serve only numpy's documentation and type annotations.
+    "inspect": {"cleandoc": str, "signature": lambda function: None},
+    "numpy._core._add_newdocs": {},
+    "numpy._core._add_newdocs_scalars": {},
+    "numpy._typing": {"NDArray": list},
+    "numpy.typing": {"NDArray": list, "DTypeLike": object},
+}
 
 
-class Deferred(ModuleType):
-    """Stands in for a module until something in it is used."""
+class StandIn(ModuleType):
+    """A module that imports the real one of its name when it is asked for something that it lacks."""
 
-    def __init__(self, name: str, functions: tuple[str, ...]) -> None:
-        super().__init__(name)
-        for function in functions:
-            setattr(self, function, functools.partial(self._call, function))
-
-    def __getattr__(self, attribute: str) -> Any:
-        if attribute.startswith("__"):  # the import system looks for `__path__` and the like
-            raise AttributeError(attribute)
-        return getattr(self._load(), attribute)
-
-    def _call(self, function: str, *arguments: Any, **options: Any) -> Any:
-        return getattr(self._load(), function)(*arguments, **options)
-
-    def _load(self) -> ModuleType:
-        if sys.modules.get(self.__name__) is self:
-            del sys.modules[self.__name__]
-        return import_module(self.__name__)
+    def __getattr__(self, name: str) -> object:
+        if name.startswith("__"):  # the import system looks for `__path__` and the like
+            raise AttributeError(name)
+        return getattr(_real_module(self.__name__), name)
 
 
 @contextmanager
 def quick_imports() -> Iterator[None]:
-    """Speed up the imports in the block. Afterwards, importing any of the replaced modules gives the real one."""
-    stand_ins: dict[str, ModuleType] = {name: Deferred(name, functions) for name, functions in DEFERRED.items()}
-    stand_ins |= {name: ModuleType(name) for name in SKIPPED}
-    stand_ins["cached_property"] = functools  # has the same decorator, without importing asyncio
-    for name, stand_in in stand_ins.items():
-        sys.modules.setdefault(name, stand_in)
-    sets_threads = BLAS_THREADS not in os.environ
-    if sets_threads:
-        os.environ[BLAS_THREADS] = "1"  # numpy would start a thread for each core, and a search uses none of them
-    gc.disable()  # importing makes many objects and no garbage
+    """Speed up the imports in the block, if this process is a hook. Any other program keeps its modules whole."""
+    if not sys.flags.no_site:  # hooks run with `python -S`
+        yield
+        return
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # numpy would start a thread for each core, and a search uses none
+    gc.disable()  # the process is about to end, and importing makes many objects but no garbage
+    stand_ins = _stand_ins()
+    for stand_in in stand_ins:
+        sys.modules.setdefault(stand_in.__name__, stand_in)
     try:
         yield
     finally:
-        gc.freeze()
-        gc.enable()
-        if sets_threads:
-            del os.environ[BLAS_THREADS]
-        for name, stand_in in stand_ins.items():
-            if sys.modules.get(name) is stand_in:
-                del sys.modules[name]
+        for stand_in in stand_ins:
+            _withdraw(stand_in.__name__)
+
+
+def _stand_ins() -> list[StandIn]:
+    contents = dict(SUBSTITUTES)
+    for module, functions in DEFERRED.items():
+        contents[module] = {function: functools.partial(_call, module, function) for function in functions}
+    stand_ins = []
+    for module, attributes in contents.items():
+        stand_in = StandIn(module)
+        vars(stand_in).update(attributes)
+        stand_ins.append(stand_in)
+    return stand_ins
+
+
+def _call(module: str, function: str, /, *arguments: object, **options: object) -> object:
+    return getattr(_real_module(module), function)(*arguments, **options)
+
+
+def _real_module(name: str) -> ModuleType:
+    _withdraw(name)
+    return import_module(name)
+
+
+def _withdraw(name: str) -> None:
+    """Take a stand-in away, so that the next import of its name finds the real module."""
+    if isinstance(sys.modules.get(name), StandIn):
+        del sys.modules[name]

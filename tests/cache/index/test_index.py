@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from whoosh.index import open_dir
 
-from dotmem.cache.index import index, index_writer, model_files, signals
+from dotmem.cache.index import index, index_writer, model_files, segment, signals
 from dotmem.cache.index.document import IndexDamagedError
 from dotmem.cache.index.index import Engine
 from support.embedding import SYNONYMS, build_model
@@ -77,7 +77,7 @@ def test_one_note_costs_bounded_work_and_segments_stay_few(hybrid, monkeypatch):
         key = hybrid.add("Note")
         assert hybrid.sync() == [key]
     assert hybrid.sync() == []
-    assert [segment.doc_count_all() for segment in segments(hybrid.folder)] == [8] * 4
+    assert [stored.doc_count_all() for stored in segments(hybrid.folder)] == [8] * 4
     assert len(list(hybrid.folder.glob("*/*.table.npy"))) == 4
 
 
@@ -87,7 +87,7 @@ def test_deleted_notes_give_their_space_back(shelf):
     for key in keys[1:]:
         del shelf.notes[key]
     assert shelf.find("pool") == keys[:1]
-    assert [segment.doc_count_all() for segment in segments(shelf.folder)] == [1]
+    assert [stored.doc_count_all() for stored in segments(shelf.folder)] == [1]
     shelf.notes.clear()
     assert shelf.find("pool") == []
     assert not list(shelf.folder.glob("*/*.table.npy"))
@@ -103,7 +103,15 @@ def test_a_program_that_seeds_random_overwrites_no_segment(shelf):
         fetched = shelf.sync()
     assert len(fetched) == 1
     assert shelf.find("pool") == [pool]
-    assert len({segment.segment_id() for segment in segments(shelf.folder)}) == 2
+    assert len({stored.segment_id() for stored in segments(shelf.folder)}) == 2
+
+
+def test_a_common_term_that_was_searched_for_follows_later_changes(shelf):
+    keys = [shelf.add("Cache") for _ in range(2 * segment.MIN_CACHED)]
+    assert shelf.find("cache", limit=1) == [keys[-1]]
+    del shelf.notes[keys.pop()], shelf.notes[keys.pop(0)]
+    keys.append(shelf.add("Cache"))
+    assert shelf.find("cache", limit=100) == keys[::-1]
 
 
 def test_a_key_can_leave_and_return(shelf):

@@ -3,12 +3,14 @@
 import io
 import json
 from collections import Counter
+from functools import cached_property
 from pathlib import Path
 
 import model2vec_rs
 import numpy as np
 from numpy.typing import NDArray
 
+from dotmem.cache.index import vocabulary
 from dotmem.cache.index.terms import DocumentWords
 
 Floats = NDArray[np.float32]
@@ -64,16 +66,27 @@ class Embedder:
 
     def __init__(self, folder: Path) -> None:
         self._matrix: NDArray[np.int8] = np.asarray(np.load(folder / "tokens.npy", mmap_mode="r"))
-        tokenizer = (folder / "tokenizer.json").read_text(encoding="utf-8")
-        weights = np.load(folder / "weights.npy")
-        self._model = model2vec_rs.StaticModel.from_arrays(tokenizer, self._matrix, weights=weights)
-        self.dimensions = self._model.dim
+        self._weights: Floats = np.load(folder / "weights.npy")
+        self._tokenizer: vocabulary.Config = json.loads((folder / "tokenizer.json").read_bytes())
+        self._was_used = False
+        self.dimensions: int = self._matrix.shape[1]
         self.noise = float((folder / "noise.json").read_bytes())
         self.deviation = self.noise / NOISE_DEVIATIONS
 
+    @cached_property
+    def _whole_model(self) -> model2vec_rs.StaticModel:
+        return self._build(self._tokenizer)
+
+    def _build(self, tokenizer: vocabulary.Config) -> model2vec_rs.StaticModel:
+        return model2vec_rs.StaticModel.from_arrays(json.dumps(tokenizer), self._matrix, weights=self._weights)
+
     def words(self, content: list[str]) -> Floats:
         """Return a vector for each word. Its length is the weight that the model gives the word."""
-        vectors = self._model.encode(content, batch_size=len(content) + 1)  # a single batch starts no threads
+        # Most processes ask only once, and need not wait for the whole tokenizer.
+        narrowed = None if self._was_used else vocabulary.narrow(self._tokenizer, content)
+        self._was_used = True
+        model = self._build(narrowed) if narrowed else self._whole_model
+        vectors = model.encode(content, batch_size=len(content) + 1)  # a single batch starts no threads
         return vectors.reshape(len(content), self.dimensions)
 
     def documents(self, documents: list[DocumentWords]) -> tuple[Floats, Tokens]:
@@ -86,7 +99,7 @@ class Embedder:
             word_vectors = self.words(distinct)
             title_vector = _pool(word_vectors, Counter(title))
             vectors[row] = TITLE_SHARE * title_vector + (1 - TITLE_SHARE) * _pool(word_vectors, counts)
-            ids, _ = self._model.tokenizer.tokenize(" ".join(distinct))
+            ids, _ = self._whole_model.tokenizer.tokenize(" ".join(distinct))
             first_ids = list(dict.fromkeys(ids.tolist()))[:TOKEN_LIMIT]
             tokens[row, : len(first_ids)] = first_ids
         return unit(vectors), tokens

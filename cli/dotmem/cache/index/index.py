@@ -72,9 +72,14 @@ class Engine:
         return self._snapshot.live_keys == keys
 
     def _refresh(self) -> None:
-        if not (self._snapshot and self._snapshot.is_current()):
-            self._close_snapshot()
-            self._snapshot = open_snapshot(self._folder)
+        """Open the latest commit, unless it is open already."""
+        earlier = self._snapshot
+        if earlier and earlier.is_current():
+            return
+        self._close_snapshot()
+        self._snapshot = open_snapshot(self._folder)
+        if earlier and self._snapshot:
+            self._snapshot.inherit_caches(earlier)
 
     def _close_snapshot(self) -> None:
         if self._snapshot:

@@ -68,7 +68,9 @@ def update(
 
 def _commit(folder: Path, deleted: list[int], batches: Iterable[list[Document]], embedder: Embedder | None) -> None:
     """Delete some rows and add one segment, as a single commit."""
-    writer = open_dir(folder).writer(codec=Codec(), limitmb=SORT_MEMORY, compound=False)
+    with reporting_damage(folder):
+        index = open_dir(folder)
+    writer = index.writer(codec=Codec(), limitmb=SORT_MEMORY, compound=False)
     try:
         for row in deleted:
             writer.delete_document(row)

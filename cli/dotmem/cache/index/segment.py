@@ -17,11 +17,13 @@ from whoosh.reading import SegmentReader, TermNotFound
 FIELD = "text"
 TABLE_SUFFIX = ".table.npy"
 BLOCK_SIZE = 10_000  # postings; a search reads all of a term's, so small blocks would only add overhead
+MIN_CACHED = 32  # postings; Whoosh reads one at a time, so a longer list is worth keeping
 
 Rows = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 Scores = NDArray[np.float64]
 Table = NDArray[np.void]
+Postings = tuple[NDArray[np.int32], NDArray[np.float32]]  # rows, and the term's frequency in each
 
 
 class Codec(W3Codec):  # type: ignore[misc]
@@ -55,6 +57,7 @@ class Segment:
 
     def __init__(self, folder: Path, reader: SegmentReader) -> None:
         self._reader = reader
+        self.cache: dict[str, Postings] = {}  # of common terms; a later commit can only delete rows, so it stays valid
         stored = reader.segment()
         self.name: str = stored.segment_id()
         self.table: Table = np.asarray(np.load(folder / stored.make_filename(TABLE_SUFFIX), mmap_mode="r"))
@@ -69,19 +72,27 @@ class Segment:
         counted: int = self._reader.doc_frequency(FIELD, term)
         return max(counted - self._deleted, 0)
 
-    def postings(self, term: str) -> tuple[Rows, Scores]:
+    def postings(self, term: str) -> Postings:
         """Return the live rows that have the term, in order, and its frequency in each."""
+        rows, frequencies = self.cache.get(term) or self._read(term)
+        if len(rows) >= MIN_CACHED:
+            self.cache[term] = rows, frequencies
+        if not self._deleted:
+            return rows, frequencies
+        live = self.live[rows]
+        return rows[live], frequencies[live]
+
+    def _read(self, term: str) -> Postings:
+        """Return a term's postings from Whoosh. They may include deleted rows."""
         try:
             filtered = self._reader.postings(FIELD, term)
         except TermNotFound:
-            return np.empty(0, np.int64), np.empty(0)
-        # Whoosh's filter for deleted documents takes longer than the reading itself, so the mask does its work.
+            return np.empty(0, np.int32), np.empty(0, np.float32)
+        # Whoosh's filter for deleted documents takes longer than the reading itself, so `live` does its work.
         (matcher,) = filtered.term_matchers()
-        found, frequencies = [], []
+        rows, frequencies = [], []
         while matcher.is_active():
-            found.append(matcher.id())
+            rows.append(matcher.id())
             frequencies.append(matcher.weight())
             matcher.next()
-        rows = np.array(found, np.int64)
-        live = self.live[rows]
-        return rows[live], np.array(frequencies, np.float64)[live]
+        return np.array(rows, np.int32), np.array(frequencies, np.float32)

@@ -79,6 +79,12 @@ class Snapshot:
     def _column(self, name: str, kind: DTypeLike) -> NDArray[Any]:
         return np.concatenate([np.empty(0, kind), *(segment.table[name] for segment in self._segments)], dtype=kind)
 
+    def inherit_caches(self, earlier: "Snapshot") -> None:
+        """Take over the postings that an earlier snapshot has read from the segments that both have."""
+        caches = {segment.name: segment.cache for segment in earlier._segments}
+        for segment in self._segments:
+            segment.cache = caches.get(segment.name, {})
+
     def close(self) -> None:
         self._reader.close()
 
@@ -124,7 +130,7 @@ class Snapshot:
                 rows, frequencies = segment.postings(term)
                 all_rows.append(start + rows)
                 all_frequencies.append(frequencies)
-        return np.concatenate(all_rows), np.concatenate(all_frequencies)
+        return np.concatenate(all_rows, dtype=np.int64), np.concatenate(all_frequencies, dtype=np.float64)
 
     def tokens(self, row: int) -> Tokens:
         """Return the model's tokens for the first distinct words of a document."""

@@ -75,11 +75,11 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)))
 
 
-def shorten(query: str) -> str:
+def shorten(query: str, limit: int = QUERY_LIMIT) -> str:
     """Return the start and the end of a long query, because a stack trace names its error at one or the other."""
-    if len(query) <= QUERY_LIMIT:
+    if len(query) <= limit:
         return query
-    half = QUERY_LIMIT // 2
+    half = limit // 2
     return f"{query[:half]}\n{query[-half:]}"
 
 
