@@ -7,7 +7,7 @@ import os
 import threading
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from dotmem import settings
@@ -21,9 +21,9 @@ from dotmem.project import registry as projects
 from dotmem.project import secrets
 from dotmem.project.registry import Project
 from dotmem.recall.context import start_context
-from dotmem.recall.search import Hit, search
+from dotmem.recall.search import Hit, interleaved, search
 from dotmem.recall.staleness import mark_stale
-from dotmem.recall.timeline import Timeline, timeline
+from dotmem.recall.timeline import Timeline, exchange, timeline
 from dotmem.recall.workspace import Workspace, open_workspace
 from dotmem.writing import typed_text
 
@@ -71,16 +71,20 @@ class Memory:
             session=session,
             branch=branch,
         )
-        with ExitStack() as stack:
-            workspace = stack.enter_context(self.workspace())
+        with self.workspace() as workspace:
             if as_of:
-                workspace = stack.enter_context(past.as_of(workspace, as_of))
+                return past.search_as_of(workspace, as_of, query, filters, limit=limit, offset=offset, order=order)
             return search(workspace, query, filters, limit=limit, offset=offset, order=order)
 
     def get(self, note_id: str) -> Note:
-        """Return a whole note. Any unique start of its id will do."""
+        """Return a whole note or passage. Any unique start of its id will do."""
         with self.workspace() as workspace:
-            return mark_stale(self.project, [workspace.catalog.resolve(note_id)])[0]
+            return mark_stale(self.project, [workspace.resolve(note_id)])[0]
+
+    def exchange(self, passage: Note) -> list[Note]:
+        """Return a passage with the request that led to it, and what was said just before and after."""
+        with self.workspace() as workspace:
+            return exchange(workspace, passage)
 
     def timeline(self, *anchors: str, query: str = "", before: int = 3, after: int = 3) -> Timeline:
         """Return the notes around some ids or dates, or else around the best match for `query`."""
@@ -145,7 +149,7 @@ class Memory:
                 yield self._workspace
                 return
             workspace = self._current_workspace()
-            workspace.catalog.refresh()
+            workspace.refresh()
             typed_text.preview(workspace)
             self._in_use = True
             try:
@@ -181,19 +185,12 @@ class Memories:
 
 def search_everywhere(query: str, *, limit: int, offset: int, order: str, **filters: Any) -> list[Hit]:
     """Search all of the user's projects, and pass over any that cannot be opened."""
-    hits: list[Hit] = []
+    results = []
     for project in projects.all_projects():
         with suppress(DotmemError), Memory(project) as memory:
             found = memory.search(query, limit=offset + limit, order=order, **filters)
-            ceiling = float("inf")
-            for hit in found:
-                ceiling = min(ceiling, hit.score)  # so that sorting by score keeps each store's own order
-                hits.append(hit._replace(score=ceiling, project=project.root))
-    if order == "relevance" and query.strip():
-        hits.sort(key=lambda hit: -hit.score)
-    else:
-        hits.sort(key=lambda hit: hit.note.created, reverse=order != "oldest")
-    return hits[offset : offset + limit]
+            results.append([hit._replace(project=project.root) for hit in found])
+    return interleaved(results, order if query.strip() or order == "oldest" else "newest")[offset : offset + limit]
 
 
 def _words(given: Words) -> tuple[str, ...]:

@@ -25,6 +25,10 @@ class NotFoundError(DotmemError):
     exit_code = 4
 
 
+class AmbiguousError(NotFoundError):
+    """More than one note has an id that starts like that."""
+
+
 class BusyError(DotmemError):
     """A person or another process is at work in the store. Nothing was lost; try again."""
 

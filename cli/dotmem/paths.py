@@ -56,8 +56,13 @@ class ProjectState(StoreState):
         self.allowed = os.path.join(data, "allowed")  # digests of false matches for secrets
         self.log = os.path.join(data, "dotmem.log")
         self.last_failure = os.path.join(data, "failure.json")
+        self.conversations = os.path.join(data, "conversations")  # a store of its own
+        self.told_of_conversations = os.path.join(data, "told-of-conversations")  # exists once the user knows of them
 
         self.stale_checks = os.path.join(self.cache, "checks")  # git's answers about the code, by commit
+
+    def of_conversations(self) -> StoreState:
+        return StoreState(os.path.join(self.data, "conversations-state"), os.path.join(self.cache, "conversations"))
 
     def last_run(self, job: str) -> str:
         return os.path.join(self.data, f"last-{job}")

@@ -28,6 +28,8 @@ class Settings:
     context_tokens: int = 2000
     context_types: tuple[str, ...] = ()
     just_in_time: bool = True
+    conversations: bool = True
+    conversation_days: int = 0
     summarize_after_days: int = 30
     distill_after_days: int = 180
     auto_age: bool = True
@@ -54,7 +56,9 @@ HELP = {
     "context_tokens": "The most that a session is told at its start",
     "context_types": "The note types that a session is told of at its start; empty for all",
     "just_in_time": "Recall at prompts, at failed commands and on first touching a file",
-    "summarize_after_days": "Age at which notes are rewritten into summaries",
+    "conversations": "Keep what was said in each session, privately, and search it",
+    "conversation_days": "Age at which conversations are erased for good; 0 keeps them",
+    "summarize_after_days": "Age at which notes are rewritten into summaries, and conversations leave their folder",
     "distill_after_days": "Age at which summaries are cut to their lessons and decisions",
     "auto_age": "Age notes in the background, at most daily",
     "auto_reflect": "Look for lessons after the agent commits",

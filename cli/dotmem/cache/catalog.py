@@ -5,16 +5,26 @@ repairs a damaged catalog by itself. Lists are newest first, unless a method say
 """
 
 from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
 
+from dotmem import quickjson
 from dotmem.cache import scan
 from dotmem.cache.connection import Connection
 from dotmem.cache.database import CacheError, DamagedError, Database, OutdatedError
 from dotmem.cache.filters import Filters, to_sql
 from dotmem.cache.rows import CURRENT, NEWEST, OF_SESSION, OLDEST, SEARCHABLE
-from dotmem.errors import NotFoundError
-from dotmem.notes.note import Note
+from dotmem.errors import AmbiguousError, NotFoundError
+from dotmem.notes.note import CONVERSATION, Note
 
 _BY_TAG = {"source": "tags tag CROSS JOIN notes n ON n.key = tag.key", "order": "tag.created DESC, n.id DESC"}
+
+
+class ConversationInfo(NamedTuple):
+    id: str
+    session: str
+    path: str
+    last_said: str
+    aged: bool
 
 
 class Catalog(Connection):
@@ -34,7 +44,7 @@ class Catalog(Connection):
         if not found:
             raise NotFoundError(f"No note has the id `{name[:80]}`. Search to find its id.")
         if len(found) > 1:
-            raise NotFoundError(f"`{name}` could be any of {', '.join(note.id for note in found)}. Give more of it.")
+            raise AmbiguousError(f"`{name}` could be any of {', '.join(note.id for note in found)}. Give more of it.")
         return found[0]
 
     def _named(self, name: str) -> list[Note]:
@@ -107,6 +117,32 @@ class Catalog(Connection):
         where = "n.aged = 0 AND n.problem = '' AND (n.created_order > ? OR n.updated_order > ?)"
         return self._select(where, moment, moment, limit=limit)
 
+    def resting_on(self, part_id: str) -> list[Note]:
+        """Return the notes that cite a part of a conversation."""
+        return self._tagged("passage", part_id)
+
+    # Passages, in the catalog of conversations. These lists are in the order of the file.
+
+    def of_part(self, part_id: str) -> list[Note]:
+        where = "n.id = ? OR (n.id > ? AND n.id < ?)"
+        return self._select(where, part_id, f"{part_id}-", f"{part_id}.", order="n.created_order")
+
+    def of_conversation(self, conversation_id: str) -> list[Note]:
+        return self._select("n.declared = ?", conversation_id, order="n.created_order")
+
+    def of_same_file(self, passage: Note) -> list[Note]:
+        return self._select("n.path = ?", passage.path, order="n.created_order")
+
+    def conversations(self) -> list[ConversationInfo]:
+        query = "SELECT declared, session, path, max(created), aged FROM notes GROUP BY path ORDER BY 4"
+        return [ConversationInfo(*row) for row in self._rows(query)]
+
+    def known_parts(self, part_ids: Iterable[str]) -> set[str]:
+        """Return those of the parts that have a passage in the catalog."""
+        query = """SELECT value FROM json_each(?) WHERE EXISTS
+            (SELECT 1 FROM notes n WHERE n.id >= value AND n.id < value || '.')"""
+        return set(self._column(query, quickjson.dumps(list(part_ids))))
+
     # Reminders
 
     def with_error(self, signature: str, limit: int) -> list[Note]:
@@ -144,6 +180,10 @@ class Catalog(Connection):
 
     def ids(self) -> set[str]:
         return set(self._column("SELECT id FROM notes"))
+
+    def sessions_starting(self, start: str) -> set[str]:
+        query = "SELECT DISTINCT session FROM notes WHERE session >= ? AND session < ? AND session != ''"
+        return set(self._column(query, start, start + "\U0010ffff"))
 
     def ids_with_files(self) -> set[str]:
         return set(self._column("SELECT id FROM notes WHERE NOT aged"))
@@ -188,6 +228,8 @@ class Catalog(Connection):
 
     def keys(self, filters: Filters) -> list[int]:
         """Return the keys of the searchable notes that pass the filters."""
+        if not self.store.holds_notes and not filters.allows(CONVERSATION):
+            return []
         where, parameters = to_sql(filters)
         return self._column(f"SELECT key FROM notes n WHERE {where} AND {SEARCHABLE}", *parameters)
 

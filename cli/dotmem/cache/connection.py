@@ -12,6 +12,7 @@ from dotmem.project.secrets import Rules
 from dotmem.store.store import Store
 
 T = TypeVar("T")
+FIRST_PASSAGE_KEY = 1 << 40  # notes and passages share one search index, so their keys must differ
 
 
 class Connection:
@@ -98,7 +99,10 @@ class Connection:
             self.close()
         if not self._database:
             create = not self._read_only
-            self._database = Database(self.store.state, self._rules.describe(), create=create, timeout=self._timeout)
+            first_key = 0 if self.store.holds_notes else FIRST_PASSAGE_KEY
+            self._database = Database(
+                self.store.state, self._rules.describe(), first_key=first_key, create=create, timeout=self._timeout
+            )
             if scan_first and create:
                 self._scan(self._database)
         return self._database

@@ -89,10 +89,11 @@ def discard(folder: str) -> None:
 class Database:
     """An open catalog file. Every method may raise `sqlite3.Error`; `Connection` deals with those."""
 
-    def __init__(self, state: StoreState, privacy: object, *, create: bool, timeout: float) -> None:
+    def __init__(self, state: StoreState, privacy: object, *, first_key: int, create: bool, timeout: float) -> None:
         """`privacy` describes the redaction rules. `timeout` is how many seconds to wait for another writer."""
         self._state = state
         self._privacy = privacy
+        self._first_key = first_key
         if create:
             folders.private_dir(state.index)
         elif not os.path.exists(state.catalog):
@@ -143,6 +144,7 @@ class Database:
             if not self.column("PRAGMA user_version")[0]:
                 for statement in (*_SCHEMA.split(";"), "PRAGMA user_version = 1"):
                     self.sql.execute(statement)
+                self.sql.execute("INSERT INTO sqlite_sequence VALUES ('notes', ?)", (self._first_key,))
                 self.set_meta("version", self._version())
                 self.set_meta("epoch", os.urandom(4).hex())
 

@@ -33,6 +33,10 @@ class Filters(NamedTuple):
             raise InputError(f"{error}, or as an age such as 7d.") from None
         return first, last
 
+    def allows(self, note_type: str) -> bool:
+        wanted = [name.strip().lower() for name in self.types]
+        return note_type not in self.except_types and (not wanted or note_type in wanted)
+
     def paths(self) -> list[str]:
         return [path.replace("\\", "/").removeprefix("./").strip("/") for path in self.files]
 

@@ -1,12 +1,11 @@
 """Putting notes into the catalog: from their files, and from git history for those that aging replaced."""
 
 import json
-import os
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from dotmem import folders
-from dotmem.cache import records, rows
+from dotmem.cache import rows, tables
 from dotmem.cache.database import Database
 from dotmem.cache.records import parse_redacted
 from dotmem.notes import dates, format
@@ -70,7 +69,7 @@ class Ingest:
         """Replace the notes and pruned lines that so far exist only as edits to the generated pages."""
         before = self.db.total_changes
         for key in self.database.column("SELECT key FROM pending"):
-            self._delete(key)
+            tables.delete(self.database, key)
         today = f"{dates.iso()[:10]}T00:00:00Z"
         for note in notes:
             redacted = parse_redacted(self.redactor, format.render(note).encode(), note.path)
@@ -85,7 +84,7 @@ class Ingest:
 
     def _start_generation(self) -> None:
         """Record that notes have changed, and list the files for which the tool hook has to open the catalog."""
-        self.database.set_meta("generation", os.urandom(8).hex())
+        tables.start_generation(self.database)
         paths = self.database.column("SELECT DISTINCT value FROM tags WHERE kind = 'reminder_file'")
         folders.write_atomic(self.store.state.reminder_files, "\n".join(["", *paths, ""]))
 
@@ -101,7 +100,7 @@ class Ingest:
         sessions = {note.session for note_id in ids for note in rows.select(self.database, "n.id = ?", note_id)}
         for session in sessions:
             for key in self.database.column(f"SELECT key FROM notes n WHERE {rows.OF_SESSION} AND aged", session):
-                self._delete(key)
+                tables.delete(self.database, key)
 
     def _read(self, path: str) -> Note | None:
         try:
@@ -129,30 +128,7 @@ class Ingest:
         return [note if note.created else note._replace(created=f"{days[note.path]}T00:00:00Z") for note in found]
 
     def _insert(self, note: Note) -> int | None:
-        """Add a note, and return its key."""
-        updated = note.updated or note.created
-        row = {
-            "id": note.id,
-            "declared": note.id,
-            "path": note.path,
-            "aged": note.aged,
-            "stamp": note.stamp,
-            "type": note.type,
-            "created": note.created,
-            "updated": updated,
-            "session": note.session,
-            "branch": note.branch,
-            "pinned": note.pinned,
-            "problem": note.problem,
-            "record": records.to_record(note),
-            "created_order": records.sort_key(note, note.created),
-            "updated_order": records.sort_key(note, updated),
-        }
-        statement = f"INSERT INTO notes ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
-        key = self.db.execute(statement, tuple(row.values())).lastrowid
-        self.db.execute("INSERT INTO bodies VALUES (?, ?)", (key, note.body))
-        tags = [(kind, value, row["created_order"], key) for kind, value in records.tags(note)]
-        self.db.executemany("INSERT OR IGNORE INTO tags VALUES (?, ?, ?, ?)", tags)
+        key = tables.insert(self.database, note)
         if not note.aged:
             self.touched.update((note.id, *note.sources))
         return key
@@ -166,11 +142,7 @@ class Ingest:
                 self.db.execute("UPDATE notes SET aged = 1, stamp = 0, id = declared WHERE key = ?", (key,))
                 self.db.execute("DELETE FROM tags WHERE key = ? AND +kind = 'source'", (key,))
             else:
-                self._delete(key)
-
-    def _delete(self, key: int) -> None:
-        for table in ("notes", "bodies", "tags", "pending"):
-            self.db.execute(f"DELETE FROM {table} WHERE key = ?", (key,))
+                tables.delete(self.database, key)
 
     def _settle_duplicates(self, note_id: str) -> None:
         """A copied file repeats an id. The file named for it keeps it, and the copy gets one from its path."""
@@ -194,7 +166,7 @@ class Ingest:
             wanted = bool(listed) and note_id not in forgotten
             for aged, key in found.fetchall():
                 if aged and not wanted:
-                    self._delete(key)
+                    tables.delete(self.database, key)
                 wanted = False
             if wanted:
                 missing.add(note_id)

@@ -25,6 +25,8 @@ def parse_redacted(redactor: Redactor, data: bytes, path: str) -> Note:
 
 def described(note: Note) -> Note:
     """Return the note with its `gist` and `identifiers`."""
+    if note.speaker:
+        return note
     identifiers: list[str] = []
     if note.files and not note.session and not note.symbols:
         identifiers = mentions.identifiers(f"{note.title}\n{note.body[:5000]}")[:10]
@@ -34,7 +36,11 @@ def described(note: Note) -> Note:
 def to_record(note: Note) -> str:
     """Return the JSON that `rows` makes the note from again."""
     note = described(note)
-    values = {name: getattr(note, name) for name in (*FIELDS, "extra", "gist", "identifiers") if getattr(note, name)}
+    values = {
+        name: getattr(note, name)
+        for name in (*FIELDS, "extra", "gist", "identifiers", "speaker")
+        if getattr(note, name)
+    }
     return json.dumps({**values, "title": note.title, "by_person": note.by_person})
 
 
@@ -66,11 +72,12 @@ def tags(note: Note) -> Iterator[tuple[str, str]]:
         "alias": note.aliases,
         "supersedes": note.supersedes,
         "disputes": note.disputes,
+        "passage": tuple(note.passages),
     }
     text = f"{note.title}\n{note.body[:20_000]}"
     if note.type == "summary":
         lists["source"] = () if note.aged else note.sources
-    elif note.type != "session":
+    elif note.type != "session" and not note.speaker:
         lists["error"] = tuple(failures.remembered(text))
     if note.type in ("lesson", "decision") or note.pinned:
         lists["file"] += tuple(mentions.paths(text))

@@ -6,7 +6,7 @@ import stat
 from collections.abc import Iterable, Sequence
 
 from dotmem import folders
-from dotmem.cache import ingest
+from dotmem.cache import ingest, ingest_conversations
 from dotmem.cache.database import DamagedError, Database
 from dotmem.notes.note import Note
 from dotmem.project.secrets import Rules
@@ -137,7 +137,11 @@ def refresh(
         gone = [path for path in before if path not in after]
         ledgers_changed = ledgers != database.meta("ledgers")
         if changed or gone or ledgers_changed or database.meta("unresolved"):
-            reader = ingest.Ingest(database, store, rules, tips, use_git=not max_files)
+            reader: ingest.Ingest | ingest_conversations.ConversationIngest
+            if store.holds_notes:
+                reader = ingest.Ingest(database, store, rules, tips, use_git=not max_files)
+            else:
+                reader = ingest_conversations.ConversationIngest(database, store, rules, tips)
             reader.run({path: after[path] for path in changed if path not in postponed}, gone, ledgers_changed)
             read_again |= reader.provisional
             database.set_meta("ledgers", ledgers)

@@ -1,6 +1,6 @@
-"""The search index of a catalog: kept in step with it, and built again when it is damaged."""
+"""One search index for notes and passages: kept in step with their catalogs, and built again when it is damaged."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -23,17 +23,18 @@ _BATCH = 500  # notes read at a time
 
 
 class SearchIndex:
-    def __init__(self, catalog: Catalog, model_name: str) -> None:
+    def __init__(self, notes: Catalog, passages: Catalog | None, model_name: str) -> None:
         self.progress: Progress | None = None
-        self._catalog = catalog
+        self._state = notes.store.state
+        self._catalogs = [notes, passages] if passages else [notes]
         self._model_name = model_name
         self._engine: Engine | None = None
         self._opened_with: tuple[str, Path | None] | None = None  # the engine's folder and model
         self._synced_at: str | None = None  # the catalog's generation
 
     def folder(self) -> str:
-        """Return the index's folder. It is named for this build of the catalog, whose keys it holds."""
-        return self._catalog.store.state.search_index(self._catalog.epoch())
+        """Return the index's folder. It is named for these builds of the catalogs, whose keys it holds."""
+        return self._state.search_index("-".join(catalog.epoch() for catalog in self._catalogs))
 
     def update(self) -> None:
         """Index what is new in the catalog, so that hooks find it."""
@@ -43,17 +44,26 @@ class SearchIndex:
         """Return the notes that bear on a query, best first."""
 
         def rank_with(engine: "Engine") -> list[tuple[Note, Match]]:
-            allowed = self._catalog.keys(filters) if filters and any(filters) else None
+            allowed = self._keys(filters) if filters and any(filters) else None
             matches = engine.rank(query, self.documents, allowed=allowed, limit=limit)
-            notes = self._catalog.by_keys([match.key for match in matches])
+            notes = self.by_keys([match.key for match in matches])
             return [(notes[match.key], match) for match in matches if match.key in notes]
 
         return self._repairing(rank_with)
 
+    def by_keys(self, keys: Collection[int]) -> dict[int, Note]:
+        found: dict[int, Note] = {}
+        for catalog in self._catalogs:
+            found |= catalog.by_keys(keys)
+        return found
+
+    def _keys(self, filters: Filters) -> list[int]:
+        return [key for catalog in self._catalogs for key in catalog.keys(filters)]
+
     def documents(self, keys: Sequence[int]) -> Iterator[Document]:
         """Yield notes as the engine takes them."""
         for start in range(0, len(keys), _BATCH):
-            for key, note in sorted(self._catalog.by_keys(keys[start : start + _BATCH]).items()):
+            for key, note in sorted(self.by_keys(keys[start : start + _BATCH]).items()):
                 labels = " ".join([*note.concepts, *note.files])
                 yield Document(key, note.title, note.body, labels, datetime.fromisoformat(note.created).timestamp())
 
@@ -82,11 +92,14 @@ class SearchIndex:
         model_folder = self._model()
         if not self._engine or self._opened_with != (folder, model_folder):
             self.close()
+            for other in Path(folder).parent.glob(Path(self._state.search_index("*")).name):
+                if other != Path(folder):  # it was for catalogs that are gone
+                    database.discard(str(other))
             self._engine = Engine(Path(folder), model_folder)
             self._opened_with = (folder, model_folder)
-        generation = self._catalog.generation()
+        generation = " ".join(catalog.generation() for catalog in self._catalogs)
         if generation != self._synced_at:
-            self._engine.sync(set(self._catalog.keys(Filters())), self.documents, self.progress)
+            self._engine.sync(set(self._keys(Filters())), self.documents, self.progress)
             self._synced_at = generation
         return self._engine
 

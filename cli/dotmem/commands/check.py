@@ -1,7 +1,7 @@
 import click
 
 from dotmem.commands.common import json_option, workspace_here
-from dotmem.commands.output import say_entries
+from dotmem.commands.output import say_notes
 
 
 @click.command("check")
@@ -19,4 +19,4 @@ def command(as_json: bool) -> None:
 
     with workspace_here() as workspace:
         entries = stale_or_disputed(workspace.project, workspace.catalog.current())
-    say_entries(entries, "The code bears out every note.", as_json=as_json)
+    say_notes(entries, "The code bears out every note.", as_json=as_json)

@@ -1,7 +1,7 @@
 import click
 
 from dotmem.commands.common import workspace_here
-from dotmem.commands.output import say, say_entry
+from dotmem.commands.output import say, say_note
 
 
 @click.command("edit")
@@ -22,6 +22,6 @@ def command(name: str) -> None:
         click.edit(filename=workspace.store.file(entry.path))
         with writing(workspace) as writer:
             if edited := writer.catalog.at_path(entry.path):
-                say_entry(edited)
+                say_note(edited)
             if problem := problems(writer.catalog).get(entry.path):
                 say((f"{entry.path}: {problem}", "red"), err=True)

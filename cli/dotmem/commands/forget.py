@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 import click
 
 from dotmem.commands.common import confirmed, memory_here, yes_option
-from dotmem.commands.output import say, say_entry
+from dotmem.commands.output import say, say_note
 from dotmem.errors import DotmemError
 from dotmem.text import count
 
@@ -50,7 +50,7 @@ def _purge(memory: "Memory", name: str, yes: bool) -> None:
         note_id = purge.find_id(workspace, name)
         entry = workspace.catalog.get(note_id)
         if entry:
-            say_entry(entry)
+            say_note(entry)
         if not confirmed(f"Erase {note_id} from every commit, for good?", yes):
             raise DotmemError("Nothing was purged. Pass --yes to confirm.")
         lessons = purge.purge(workspace, note_id).lessons
@@ -63,4 +63,4 @@ def _purge(memory: "Memory", name: str, yes: bool) -> None:
     if similar:
         say("These notes are on the same subject, and were kept:")
     for hit in similar:
-        say_entry(hit.note, "  ")
+        say_note(hit.note, "  ")

@@ -47,22 +47,27 @@ def type_piece(name: str) -> Piece:
     return f"{one_line(name, 20):9}", _TYPE_COLOURS.get(name, "")
 
 
-def say_entry(entry: "Note", lead: str = "") -> None:
+def say_note(note: "Note", lead: str = "", excerpt: str = "") -> None:
+    """Print one line for a note. A passage gets two: who spoke, and `excerpt` or the start of what they said."""
     from dotmem.recall.present import marks
 
-    head: list[Piece] = [(entry.id, "yellow"), (f"  {entry.created[:10]}  ", "dim"), type_piece(entry.type)]
-    tail: list[Piece] = [(f"  ~{entry.tokens} tok", "dim"), *((f"  [{mark}]", "red") for mark in marks(entry))]
-    say(lead, *head, f" {one_line(entry.title, 140)}", *tail)
+    head: list[Piece] = [(note.id, "yellow"), (f"  {note.created[:10]}  ", "dim"), type_piece(note.type)]
+    warnings: list[Piece] = [(f"  [{mark}]", "red") for mark in marks(note)]
+    if note.speaker:
+        say(lead, *head, f" {note.speaker}", (f"  {one_line(note.title, 60)}", "dim"), *warnings)
+        say(" " * (len(lead) + 11), " ".join(excerpt.split()) or one_line(note.body, 240))
+    else:
+        say(lead, *head, f" {one_line(note.title, 140)}", (f"  ~{note.tokens} tok", "dim"), *warnings)
 
 
-def say_entries(entries: "list[Note]", if_none: str, *, as_json: bool) -> None:
+def say_notes(entries: "list[Note]", if_none: str, *, as_json: bool) -> None:
     from dotmem.recall import present
 
     if as_json:
         say_json([present.as_json(entry) for entry in entries])
         return
     for entry in entries:
-        say_entry(entry)
+        say_note(entry)
     if not entries:
         say(if_none)
 

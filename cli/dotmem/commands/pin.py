@@ -1,7 +1,7 @@
 import click
 
 from dotmem.commands.common import workspace_here
-from dotmem.commands.output import say_entry
+from dotmem.commands.output import say_note
 
 
 @click.command("pin")
@@ -17,4 +17,4 @@ def command(name: str, off: bool) -> None:
     from dotmem.operations.curate import pin
 
     with workspace_here() as workspace:
-        say_entry(pin(workspace, name, not off), "Unpinned " if off else "Pinned ")
+        say_note(pin(workspace, name, not off), "Unpinned " if off else "Pinned ")

@@ -1,7 +1,7 @@
 import click
 
 from dotmem.commands.common import json_option, workspace_here
-from dotmem.commands.output import say_entries
+from dotmem.commands.output import say_notes
 
 
 @click.command("reflect")
@@ -23,4 +23,4 @@ def command(revisions: tuple[str, ...], after_commit: bool, as_json: bool) -> No
             reflect.after_commit(workspace, revisions[0])
             return
         entries = [workspace.catalog.resolve(note.id) for note in reflect.reflect(workspace, revisions)]
-    say_entries(entries, "No new lessons in that work.", as_json=as_json)
+    say_notes(entries, "No new lessons in that work.", as_json=as_json)

@@ -3,7 +3,7 @@ import sys
 import click
 
 from dotmem.commands.common import json_option, list_option, memory_here
-from dotmem.commands.output import say, say_entry, say_json
+from dotmem.commands.output import say, say_json, say_note
 from dotmem.text import decode
 
 
@@ -48,4 +48,4 @@ def command(
     if as_json:
         say_json(described(entry))
     else:
-        say_entry(entry, "Saved ")
+        say_note(entry, "Saved ")

@@ -1,7 +1,7 @@
 import click
 
 from dotmem.commands.common import workspace_here
-from dotmem.commands.output import say_entry
+from dotmem.commands.output import say_note
 
 
 @click.command("restore")
@@ -16,4 +16,4 @@ def command(name: str) -> None:
     from dotmem.operations.restore import restore
 
     with workspace_here() as workspace:
-        say_entry(restore(workspace, name), "Restored ")
+        say_note(restore(workspace, name), "Restored ")

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from dotmem.commands.common import filter_options, json_option, list_option, memory_here
-from dotmem.commands.output import say, say_entry, say_json
+from dotmem.commands.output import say, say_json, say_note
 
 if TYPE_CHECKING:
     from dotmem.recall.search import Hit
@@ -33,9 +33,9 @@ def command(
     as_json: bool,
     **filters: Any,
 ) -> None:
-    """Find notes by a question, keywords, a path or an error.
+    """Find notes, and what was said, by a question or keywords.
 
-    Filters alone list notes, newest first.
+    A path or an error works too. Filters alone list notes, newest first.
 
     \b
     Examples:
@@ -74,7 +74,7 @@ def _as_json(hit: "Hit", explain: bool) -> dict[str, object]:
 
 
 def _say_hit(hit: "Hit", explain: bool) -> None:
-    say_entry(hit.note)
+    say_note(hit.note, excerpt=hit.excerpt)
     if hit.project:
         say((f"           in {hit.project}", "dim"))
     if explain and hit.signals:

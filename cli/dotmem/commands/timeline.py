@@ -1,7 +1,7 @@
 import click
 
 from dotmem.commands.common import json_option, memory_here
-from dotmem.commands.output import say, say_entry, say_json
+from dotmem.commands.output import say, say_json, say_note
 
 
 @click.command("timeline")
@@ -26,6 +26,6 @@ def command(anchors: tuple[str, ...], query: str, before: int, after: int, as_js
         say_json([described(entry) | {"anchor": entry.id in marked} for entry in entries])
         return
     for entry in entries:
-        say_entry(entry, "* " if entry.id in marked else "  ")
+        say_note(entry, "* " if entry.id in marked else "  ")
     if not entries:
         say("Memory holds nothing on that.", err=True)

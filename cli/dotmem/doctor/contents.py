@@ -32,7 +32,8 @@ def cache(context: CheckContext) -> Iterator[Finding]:
         with closing(catalog):
             notes = catalog.check()
             if notes is not None:
-                index.check(Path(project.state.search_index(catalog.epoch())))
+                for folder in Path(project.state.index).glob(Path(project.state.search_index("*")).name):
+                    index.check(folder)
     except (CacheError, OSError, IndexDamagedError) as error:
         details = [project.state.cache, str(error.__cause__ or error)]
         yield Finding("problem", "damaged", details, repair=context.workspace.rebuild)
@@ -77,8 +78,8 @@ def _flush(context: CheckContext) -> None:
 
 
 def notes(context: CheckContext) -> Iterator[Finding]:
-    store, redactor = context.project.store.path, redactor_for(context.project, context.settings)
-    purged = layout.read_ledger(store, layout.PURGED)
+    store, redactor = context.project.store, redactor_for(context.project, context.settings)
+    purged = store.ledger(layout.PURGED)
     held = {
         path: why for path in context.repo.status() if (why := hand_edits.block_reason(store, path, redactor, purged))
     }

@@ -47,18 +47,18 @@ class _Reminder:
         self.catalog = Catalog(project.store, self.rules, timeout=0.5, read_only=True)
 
     def at_prompt(self) -> str:
-        index = search_index.SearchIndex(self.catalog, self.settings.embedding_model)
+        passages = Catalog(self.project.conversations, self.rules, timeout=0.5, read_only=True)
+        index = search_index.SearchIndex(self.catalog, passages, self.settings.embedding_model)
         matches = prompt_recall.match_prompt(
             index.folder(), self.settings.embedding_model, self.event.text, index.documents
         )
-        found = self.catalog.by_keys([match.key for match in matches])
-        notes = [
-            [found[match.key], *self.catalog.successors(found[match.key])][-1]
-            for match in matches
-            if match.key in found
-        ]
-        notes = [note for note in notes if note.type not in ("session", "summary")]
+        found = index.by_keys([match.key for match in matches])
+        notes = [self._newest_version(found[match.key]) for match in matches if match.key in found]
+        notes = [note for note in notes if note.type not in ("session", "summary", "conversation")]
         return self._text("These may bear on the request:", self._out_of_view(notes))
+
+    def _newest_version(self, note: Note) -> Note:
+        return [note, *self.catalog.successors(note)][-1]
 
     def at_failure(self) -> str:
         notes = []

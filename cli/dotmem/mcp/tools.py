@@ -6,11 +6,13 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from dotmem.api import Memory
 from dotmem.errors import NotFoundError
+from dotmem.notes.note import CONVERSATION, OBSERVATION_TYPES
 from dotmem.operations.save import Request
 from dotmem.recall import present
 from dotmem.text import clip
 
 MAX_CHARACTERS = 60_000  # in one answer; clients refuse much more
+_TYPES = ("lesson", *OBSERVATION_TYPES, "session", CONVERSATION)
 _NOTHING = "Memory holds nothing on that."
 
 
@@ -41,12 +43,12 @@ class WritingTool(Tool):
 
 
 class Search(Tool):
-    """Step 1. Search project memory with a question, keywords, a path or an error. Returns one line a note."""
+    """Step 1. Search project memory with a question, keywords, a path or an error. Returns one line a hit."""
 
     query: Text = ""
     limit: int = Field(10, ge=1, le=100)
     offset: int = Field(0, ge=0, le=100_000)
-    type: Words = Field([], description="lesson, decision, bugfix, feature, refactor, discovery, change, session")
+    type: Words = Field([], description=", ".join(_TYPES))
     obs_type: Words = []
     concept: Words = []
     file: Words = []
@@ -58,12 +60,12 @@ class Search(Tool):
     project: str = Field("", description="Another project's folder, if the user allows it")
 
     def run(self, memory: Memory, session: str) -> str:
-        kinds = {"sessions": "session", "prompts": "session", "observations": ""}
+        kinds = {"sessions": "session", "prompts": "conversation", "observations": ""}
         types = [kinds.get(name, name) for name in (*self.type, *self.obs_type)]
         hits = memory.search(
             self.query,
             types=[name for name in types if name],
-            except_types=["session"] if self.type == ["observations"] else [],
+            except_types=["session", "conversation"] if self.type == ["observations"] else [],
             concepts=self.concept,
             files=self.file,
             since=self.dateStart,
@@ -74,7 +76,8 @@ class Search(Tool):
             offset=self.offset,
             order={"date_desc": "newest", "date_asc": "oldest"}.get(self.orderBy, "relevance"),
         )
-        return present.framed("\n".join(present.index_line(hit.note) for hit in hits)) if hits else _NOTHING
+        lines = [present.index_line(hit.note, excerpt=hit.text) for hit in hits]
+        return present.framed("\n".join(lines), [hit.note for hit in hits]) if hits else _NOTHING
 
 
 class Timeline(Tool):
@@ -90,24 +93,28 @@ class Timeline(Tool):
         names = [*_words(self.anchor), *self.ids]
         entries, anchors = memory.timeline(*names, query=self.query, before=self.depth_before, after=self.depth_after)
         lines = (("* " if entry.id in anchors else "") + present.index_line(entry) for entry in entries[:400])
-        return present.framed("\n".join(lines)) if entries else _NOTHING
+        return present.framed("\n".join(lines), entries) if entries else _NOTHING
 
 
 class GetObservations(Tool):
-    """Step 3. Read whole notes. Ask for all the ids in one call."""
+    """Step 3. Read whole notes, or the exchange around a passage. Ask for all the ids in one call."""
 
     ids: Words
 
     def run(self, memory: Memory, session: str) -> str:
-        texts, missing = [], []
+        notes, missing = [], []
         for name in self.ids:
             try:
-                texts.append(clip(present.whole(memory.get(name)), MAX_CHARACTERS // len(self.ids)))
+                notes.append(memory.get(name))
             except NotFoundError as error:
                 missing.append(str(error))
-        if not texts:
+        if not notes:
             raise NotFoundError(" ".join(missing) or "Give at least one id.")
-        return present.framed_code("\n\n".join([*texts, *missing]))
+        texts = []
+        for note in notes:
+            text = present.whole_exchange(note, memory.exchange(note)) if note.speaker else present.whole(note)
+            texts.append(clip(text, MAX_CHARACTERS // len(self.ids)))
+        return present.framed_code("\n\n".join([*texts, *missing]), notes)
 
 
 class SaveObservation(WritingTool):

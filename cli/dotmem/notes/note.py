@@ -14,6 +14,8 @@ from dotmem.text import tokens
 
 OBSERVATION_TYPES = ("decision", "bugfix", "feature", "refactor", "discovery", "change")
 TYPES = (*OBSERVATION_TYPES, "lesson", "session", "summary")
+CONVERSATION = "conversation"  # the type of a passage of what was said, which is never in a store of notes
+PASSAGES = "passages"  # a frontmatter key: the parts of a conversation that a note rests on
 MAX_BYTES = 1_000_000
 
 _LETTERS = "abcdefghjkmnpqrstuvwxyz"  # none that could be read as a digit
@@ -68,11 +70,18 @@ class Note(NamedTuple):
     disputed_by: str = ""
     gist: tuple[str, ...] = ()  # its first facts, or a session's next steps
     identifiers: tuple[str, ...] = ()  # those in its text, for a note without `symbols`
+    speaker: str = ""  # who said it, for a passage
     stale: str = ""  # why the code no longer bears it out; see `recall.staleness`
 
     @property
     def text(self) -> str:
         return f"{self.title}\n{self.body}".strip()
+
+    @property
+    def passages(self) -> list[str]:
+        """The ids of the parts of a conversation that the note rests on."""
+        cited = self.extra.get(PASSAGES)
+        return [str(each) for each in cited] if isinstance(cited, list) else []
 
     @property
     def tokens(self) -> int:

@@ -3,9 +3,10 @@
 import re
 from difflib import SequenceMatcher
 
+from dotmem.cache.filters import Filters
 from dotmem.cache.index.terms import terms
 from dotmem.notes import provenance
-from dotmem.notes.note import Note
+from dotmem.notes.note import CONVERSATION, Note
 from dotmem.recall.workspace import Workspace
 
 # Small words that turn a claim around. Search ignores several of them.
@@ -14,7 +15,7 @@ _DECISIVE = re.compile(r"(?i)\b(?:no|not|never|without|avoid|before|after|until|
 
 def related(workspace: Workspace, text: str, limit: int = 6, types: tuple[str, ...] = ()) -> list[Note]:
     """Return the current notes that are nearest to a text. Unless `types` says otherwise, none is a summary."""
-    entries = (note for note, _ in workspace.index.rank(text, limit=5 * limit))
+    entries = (note for note, _ in workspace.index.rank(text, Filters(except_types=(CONVERSATION,)), limit=5 * limit))
     wanted = (
         entry for entry in entries if (entry.type in types if types else entry.type not in ("session", "summary"))
     )

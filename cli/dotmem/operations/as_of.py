@@ -6,9 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from dotmem import folders
+from dotmem.cache.filters import Filters
 from dotmem.errors import InputError
 from dotmem.notes import dates, format, summary
+from dotmem.notes.note import CONVERSATION
 from dotmem.paths import StoreState
+from dotmem.recall.search import Hit, interleaved, search
 from dotmem.recall.workspace import Workspace
 from dotmem.store import layout
 from dotmem.store.change import write_file
@@ -16,11 +19,26 @@ from dotmem.store.git import Git
 from dotmem.store.store import Store
 
 
+def search_as_of(
+    workspace: Workspace, when: str, query: str, filters: Filters, *, limit: int, offset: int, order: str
+) -> list[Hit]:
+    """Search the notes as they were then, and what had been said by then."""
+    revision = _revision_at(workspace.git, when)
+    notes_only = filters._replace(except_types=(*filters.except_types, CONVERSATION))
+    with _notes_at(workspace, revision) as past:
+        results = [search(past, query, notes_only, limit=offset + limit, order=order)]
+    if filters.allows(CONVERSATION) and (query.strip() or filters.types):
+        moment = when if not workspace.git.resolve(when) else workspace.git.commits([revision])[0].date
+        until = min(filter(None, (dates.bound(moment, end=True), filters.span()[1])))
+        said = filters._replace(types=(CONVERSATION,), until=until)
+        results.append(search(workspace, query, said, limit=offset + limit, order=order))
+    return interleaved(results, order if query.strip() or order == "oldest" else "newest")[offset : offset + limit]
+
+
 @contextmanager
-def as_of(workspace: Workspace, when: str) -> Iterator[Workspace]:
+def _notes_at(workspace: Workspace, revision: str) -> Iterator[Workspace]:
     """Yield a workspace on a scratch copy of the store. What has since been forgotten stays forgotten."""
     git, store = workspace.git, workspace.store
-    revision = _revision_at(git, when)
     forgotten = store.ledger(layout.FORGOTTEN)
     files = git.diff("", revision) if revision else []
     notes = [delta for delta in files if layout.is_note_path(delta.path)]

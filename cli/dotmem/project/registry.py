@@ -28,6 +28,11 @@ class Project:
         self.state = ProjectState(key)
         self.store = Store(os.path.join(root, STORE), self.state)
 
+    @property
+    def conversations(self) -> Store:
+        """The private store of what was said. It exists once something has been."""
+        return Store(self.state.conversations, self.state.of_conversations(), holds_notes=False)
+
     def checkout(self) -> Checkout:
         return Checkout(self.here)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from dotmem.cache.catalog import Catalog
 from dotmem.cache.filters import Filters
 from dotmem.errors import InputError
-from dotmem.notes.note import TYPES, Note
+from dotmem.notes.note import CONVERSATION, TYPES, Note
 from dotmem.recall.renames import with_former_names
 from dotmem.recall.staleness import mark_stale
 from dotmem.recall.workspace import Workspace
@@ -26,6 +26,7 @@ class Hit(NamedTuple):
     score: float = 0.0
     signals: Mapping[str, float] = {}  # the parts of the score
     project: str = ""  # the project's folder, in a search of several
+    excerpt: str = ""  # the sentences of a passage that answer the query
 
     @property
     def id(self) -> str:
@@ -41,7 +42,9 @@ class Hit(NamedTuple):
 
     @property
     def text(self) -> str:
-        """What a reader needs of this hit."""
+        """What a reader needs of this hit: the best part of a passage, or a whole note."""
+        if self.note.speaker:
+            return self.excerpt or self.note.body
         return self.note.text
 
 
@@ -54,10 +57,12 @@ def search(
     offset: int = 0,
     order: str = "relevance",
 ) -> list[Hit]:
-    """Return the notes that match a query, or with no query those that pass the filters."""
+    """Return the notes and passages that match a query, or with no query those that pass the filters."""
     if order not in ORDERS:
         raise InputError(f"`order` must be one of {', '.join(ORDERS)}.")
     query, filters = printable(query[:100_000]), filters or Filters()
+    if not workspace.settings.conversations:
+        filters = filters._replace(except_types=(*filters.except_types, CONVERSATION))
     wanted = offset + limit
     word = _TYPE_WORD.match(query)
     if not word or filters.types:
@@ -87,22 +92,49 @@ def _in_order(hits: list[Hit], order: str) -> list[Hit]:
     return sorted(hits, key=lambda hit: (hit.note.created, hit.id), reverse=order == "newest")
 
 
+def interleaved(results: list[list[Hit]], order: str) -> list[Hit]:
+    """Return the results of several searches as one list. By relevance, each keeps its own order."""
+    hits = []
+    for found in results:
+        ceiling = float("inf")
+        for hit in found:
+            ceiling = min(ceiling, hit.score)
+            hits.append(hit._replace(score=ceiling))
+    return _in_order(sorted(hits, key=lambda hit: -hit.score), order)
+
+
 def _search(workspace: Workspace, query: str, filters: Filters, wanted: int, order: str) -> list[Hit]:
     filters = filters._replace(files=with_former_names(workspace.project, filters.paths()))
     if query.strip():
         hits = _ranked(workspace, query, filters, wanted if order == "relevance" else max(wanted, 100))
     else:
-        notes = workspace.catalog.matching(filters, 2 * wanted, oldest=order == "oldest")
-        hits = [Hit(note) for note in mark_stale(workspace.project, notes)]
+        hits = [Hit(note) for note in listing(workspace, filters, 2 * wanted, oldest=order == "oldest")]
     return _replacements_first(workspace.catalog, _uncrowded(_in_order(hits, order)), filters)[:wanted]
+
+
+def listing(workspace: Workspace, filters: Filters, limit: int, offset: int = 0, *, oldest: bool = False) -> list[Note]:
+    """Return one page of what passes the filters, by date."""
+    if not lists_passages(filters):
+        return mark_stale(workspace.project, workspace.catalog.matching(filters, limit, offset, oldest=oldest))
+    found = []
+    for catalog in (workspace.catalog, workspace.passages):
+        found += catalog.matching(filters, offset + limit, oldest=oldest)
+    found.sort(key=lambda note: (note.created, note.id), reverse=not oldest)
+    return mark_stale(workspace.project, found[offset : offset + limit])
+
+
+def lists_passages(filters: Filters) -> bool:
+    """Passages far outnumber notes, so without a query they are listed only when their type is asked for."""
+    return bool(filters.types) and filters.allows(CONVERSATION)
 
 
 def _ranked(workspace: Workspace, query: str, filters: Filters, wanted: int) -> list[Hit]:
     ranked = workspace.index.rank(query, filters, limit=wanted + max(10, wanted // 2))
     hits = [Hit(note, match.score, match.signals) for note, match in ranked]
-    named = workspace.catalog.get(query.strip())
-    if named and workspace.catalog.passes(named, filters):
-        hits = [Hit(named, 10.0, {"id": 1.0}), *(hit for hit in hits if hit.id != named.id)]
+    for catalog in (workspace.catalog, workspace.passages):
+        named = catalog.get(query.strip())
+        if named and catalog.passes(named, filters):
+            hits = [Hit(named, 10.0, {"id": 1.0}), *(hit for hit in hits if hit.id != named.id)]
     notes = mark_stale(workspace.project, [hit.note for hit in hits])
     weighed = [_weighed(hit._replace(note=note)) for hit, note in zip(hits, notes, strict=True)]
     return sorted(weighed, key=lambda hit: -hit.score)

@@ -14,7 +14,7 @@ from dotmem.project.registry import Project
 from dotmem.project.source import has_word, read_source
 from dotmem.recall import code_history
 
-_RECORDS = ("session", "summary")  # accounts of the past, which stay true whatever becomes of the code
+_RECORDS = ("session", "summary", "conversation")  # accounts of the past, which stay true whatever becomes of the code
 _KEPT_HEADS = 16
 
 

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from dotmem.cache.filters import Filters
+from dotmem.notes.conversation import ACTIONS
 from dotmem.notes.note import Note
+from dotmem.notes.passages import part_id
 from dotmem.recall.search import search
 from dotmem.recall.staleness import mark_stale
 from dotmem.recall.workspace import Workspace
@@ -19,7 +21,10 @@ class Timeline(NamedTuple):
 def timeline(
     workspace: Workspace, anchors: Sequence[str], query: str = "", before: int = 3, after: int = 3
 ) -> Timeline:
-    """An anchor is an id or a date. With none, it is the query's best hit, or else the newest note."""
+    """Return the notes around each anchor, or for a passage the rest of its conversation around it.
+
+    An anchor is an id or a date. With none, it is the query's best hit, or else the newest note.
+    """
     catalog = workspace.catalog
     if not anchors:
         anchors = [hit.id for hit in search(workspace, query, limit=1)]
@@ -29,12 +34,34 @@ def timeline(
         if re.match(r"\d{4}-\d\d", anchor):
             created, note_id = Filters(since=anchor).span()[0], ""
         else:
-            note = catalog.resolve(anchor)
-            notes.append(note)
+            note = workspace.resolve(anchor)
             marked.add(note.id)
+            if note.speaker:
+                notes += _around(workspace.passages.of_same_file(note), note, before, after)
+                continue
+            notes.append(note)
             created, note_id = note.created, note.id
         notes += catalog.before(created, note_id, before)
         notes += catalog.after(created, note_id, after)
     unique = {note.id: note for note in notes}
-    ordered = sorted(unique.values(), key=lambda note: (note.created, note.id))
+    ordered = sorted(unique.values(), key=lambda note: (note.created, "" if note.speaker else note.id))
     return Timeline(mark_stale(workspace.project, ordered), marked)
+
+
+def exchange(workspace: Workspace, passage: Note) -> list[Note]:
+    """Return a passage in its setting: the request that led to it, its neighbours, and the reply to a request."""
+    conversation = workspace.passages.of_same_file(passage)
+    spoken = [each for each in conversation if ACTIONS not in each.speaker or each.id == passage.id]
+    wanted = {each.id for each in _around(spoken, passage, 1, 2)}
+    requests = [each for each in _around(spoken, passage, len(spoken), 0) if each.by_person]
+    if requests:
+        wanted.add(next(each.id for each in requests if part_id(each.id) == part_id(requests[-1].id)))
+    return [each for each in spoken if each.id in wanted]
+
+
+def _around(conversation: list[Note], passage: Note, before: int, after: int) -> list[Note]:
+    ids = [each.id for each in conversation]
+    if passage.id not in ids:  # its file has just changed
+        return [passage]
+    place = ids.index(passage.id)
+    return conversation[max(0, place - before) : place + after + 1]

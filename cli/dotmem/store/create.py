@@ -36,12 +36,21 @@ def skeleton() -> dict[str, bytes]:
     """Return the files that every store starts with."""
     return {
         layout.FORMAT_FILE: f"{layout.FORMAT}\n".encode(),
-        **dict.fromkeys(layout.LEDGERS, b""),
+        **dict.fromkeys((layout.FORGOTTEN, layout.PURGED, layout.UNLISTED), b""),
         "README.md": folders.template("store/README.md").encode(),
         ".gitattributes": folders.template("store/gitattributes").encode(),
         ".gitignore": folders.template("store/gitignore").encode(),
         "lessons/.gitkeep": b"",  # so that there is a folder to drop a first lesson into
         ".npmignore": b"*\n",  # `npm pack` would publish the store in spite of the project's ignore files
+    }
+
+
+def conversations_skeleton() -> dict[str, bytes]:
+    return {
+        layout.CONVERSATIONS_FORMAT_FILE: f"{layout.FORMAT}\n".encode(),
+        "README.md": folders.template("store/conversations.md").encode(),
+        ".gitattributes": b"* -text\n",
+        ".gitignore": folders.template("store/gitignore").encode(),
     }
 
 

@@ -11,7 +11,7 @@ from dotmem.store import layout
 from dotmem.store.git import Delta, Git
 
 ACTION = "Dotmem"  # the trailer on every commit that dotmem makes
-AGING = ("summarize", "distill")  # the actions that replace notes with a summary
+AGING = ("summarize", "distill", "age")  # the actions that take files out of the work tree, but not out of memory
 
 
 class Commit(NamedTuple):

@@ -7,6 +7,7 @@
 | a ledger changed    | changed too               | both sides' additions and removals                              |
 | edited              | edited                    | both texts                                                      |
 | a summary grew      | grew too                  | both sides' lines and sources                                   |
+| a conversation grew | grew too                  | both sides' parts                                               |
 | edited              | moved                     | the edit, at the new name                                       |
 | moved               | moved elsewhere           | one note, at their name                                         |
 | edited              | aged or deleted           | the edit                                                        |
@@ -23,8 +24,8 @@ import tempfile
 from functools import cached_property
 from pathlib import Path
 
-from dotmem.notes import format, summary
-from dotmem.notes.note import Note, derived_id
+from dotmem.notes import conversation, format, summary
+from dotmem.notes.note import CONVERSATION, Note, derived_id
 from dotmem.store import history, layout, lineage
 from dotmem.store.git import Delta, Git
 from dotmem.store.lineage import Counterparts, Key, Version
@@ -191,6 +192,9 @@ def _both_texts(git: Git, path: str, base: bytes | None, ours: bytes, theirs: by
         return {path: theirs}
     if theirs == base:
         return {path: ours}
+    if layout.is_note_path(path) and conversation.read(ours, path).about.type == CONVERSATION:
+        sides = [conversation.read(data or b"", path) for data in (base, ours, theirs)]
+        return {path: conversation.render(conversation.merge(*sides))}
     if layout.is_note_path(path):
         return {path: _merge_note(git, path, base or b"", ours, theirs)}
     if base is None and (path == "README.md" or path.startswith(".dotmem/")):  # both ran `init`

@@ -1,4 +1,4 @@
-"""A store: a folder of markdown notes that is a git repository. It knows nothing of the project around it."""
+"""A store: a folder of markdown that is a git repository. It knows nothing of the project around it."""
 
 import os
 
@@ -7,14 +7,23 @@ from dotmem.store import layout
 
 
 class Store:
-    """`repository` and `revision` say where the history is, for a folder that only holds a copy of a past commit."""
+    """It holds either notes or conversations.
 
-    def __init__(self, path: str, state: StoreState, *, repository: str = "", revision: str = "HEAD") -> None:
+    `repository` and `revision` say where the history is, for a folder that only holds a copy of a past commit.
+    """
+
+    def __init__(
+        self, path: str, state: StoreState, *, holds_notes: bool = True, repository: str = "", revision: str = "HEAD"
+    ) -> None:
         self.path = path
         self.state = state
+        self.holds_notes = holds_notes
         self.repository = repository or path
         self.revision = revision
         self.git_dir = os.path.join(self.repository, ".git")
+
+    def exists(self) -> bool:
+        return os.path.isdir(self.git_dir)
 
     def file(self, path: str) -> str:
         """Return the full path of a file in the store."""

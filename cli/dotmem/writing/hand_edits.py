@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from dotmem import folders
 from dotmem.cache.catalog import Catalog
-from dotmem.notes import format
+from dotmem.notes import conversation, format
 from dotmem.notes.note import MAX_BYTES
 from dotmem.privacy.redactor import Redactor
 from dotmem.project import health
@@ -20,10 +20,10 @@ from dotmem.text import count, decode
 MAX_ATTACHMENT = 10_000_000
 
 
-def block_reason(store: str, path: str, redactor: Redactor, purged: set[str]) -> str:
+def block_reason(store: Store, path: str, redactor: Redactor, purged: set[str]) -> str:
     """Return why a changed file must stay out of history, if it must."""
-    full = os.path.join(store, path)
-    if not layout.is_plain_path(store, path):
+    full = store.file(path)
+    if not layout.is_plain_path(store.path, path):
         return "symlinks are not followed"
     if not os.path.lexists(full) or os.path.isdir(full):
         return ""
@@ -31,9 +31,11 @@ def block_reason(store: str, path: str, redactor: Redactor, purged: set[str]) ->
         return "it is not a regular file"
     if redactor.is_secret_file(path) and not layout.is_note_path(path):
         return "it is named like a credential file"
-    limit = MAX_BYTES if layout.is_note_path(path) else MAX_ATTACHMENT
+    limit = MAX_ATTACHMENT
+    if layout.is_note_path(path):
+        limit = MAX_BYTES if store.holds_notes else conversation.MAX_BYTES
     try:
-        data = layout.read(store, path, limit + 1) or b""
+        data = store.read(path, limit + 1) or b""
     except OSError as error:
         return str(error.strerror)
     if len(data) > limit:

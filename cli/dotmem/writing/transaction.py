@@ -1,6 +1,5 @@
 """Every change to a store goes through here: lock, finish what a crash left, commit hand edits, commit, index."""
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -24,8 +23,8 @@ def writing(
 ) -> Iterator["Writer"]:
     """Hold the store's locks, and yield a writer whose catalog is current. Index the changes afterwards."""
     store = workspace.store
-    writer = Writer(workspace)
-    if not os.path.isdir(store.git_dir):
+    writer = NotesWriter(workspace) if store.holds_notes else Writer(workspace)
+    if not store.exists():
         raise NoStoreError(LOST)
     with locks.acquire(store.state.data, "store", timeout):
         layout.check_format(store.path)
@@ -44,6 +43,8 @@ def writing(
 
 
 class Writer:
+    """Commits changes to any store."""
+
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.project = workspace.project
@@ -55,15 +56,13 @@ class Writer:
         self.journal = Journal(self.store.state.journal)
         self.blocked: dict[str, str] = {}  # changed files that must stay out of history, with the reason
         self.rescued: list[str] = []  # commits that only a conflicted copy of the branch named
-        self._hidden: set[str] = set()  # notes that are in no commit, and so on no page
-        self._pages_read: dict[str, bytes] = {}  # the generated pages, as they were when their edits were kept
-        self._caught_up = False  # whether all commits that people made with plain git have been looked at
+        self._hidden: set[str] = set()  # blocked files that are in no commit at all
 
     def removed_notes(self) -> history.RemovedNotes:
         return history.removed_notes(self.git, self.store.state.removed_notes)
 
     def commit(self, change: Change) -> None:
-        """Write a change's files, the pages that follow from them, and one commit, exactly once."""
+        """Write a change's files and make one commit of them, exactly once."""
         self.journal.begin(change, self.store.path)
         self._play(change)
 
@@ -71,7 +70,6 @@ class Writer:
         """Finish a change that a crash cut short."""
         change = self.journal.unfinished()
         if change:
-            self._clear_preview()
             self._play(change, committed=self.repo.has_committed(change))
 
     def _play(self, change: Change, committed: bool = False) -> None:
@@ -81,6 +79,55 @@ class Writer:
         self.journal.end()
 
     def _commit(self, change: Change, paths: list[str]) -> None:
+        self.repo.commit(change, paths)
+        self.catalog.refresh_after_write()
+
+    def commit_hand_edits(self) -> None:
+        """Commit what people changed, as theirs."""
+        self.catalog.refresh()
+        states = self._changed_files()
+        if states:
+            self._commit(Change("edit", f"Edit {count(len(states), 'file')} by hand", by_person=True), list(states))
+
+    def _changed_files(self) -> dict[str, str]:
+        """Return git's state for each changed file that may be committed, and set `blocked` for the others."""
+        states = {}
+        for path, state in self.repo.status().items():
+            if not layout.is_page(path, self.store.read(path, 4096) or b""):
+                states[path] = state
+        purged = self.store.ledger(layout.PURGED)
+        reasons = {path: hand_edits.block_reason(self.store, path, self.redactor, purged) for path in states}
+        self.blocked = {path: reason for path, reason in reasons.items() if reason}
+        staged = [path for path in self.blocked if states[path][0] not in " ?"]
+        if staged:
+            self.repo.unstage(staged)
+        self._hidden = {path for path in self.blocked if states[path][0] in "?A" and path.isprintable()}
+        hand_edits.report_blocked(self.project, self.store, self.blocked, self.redactor)
+        waiting = {*self.blocked, *hand_edits.moved_into(self.git, self.store.path, self.blocked, states)}
+        return {path: state for path, state in states.items() if path not in waiting}
+
+    def tidy(self) -> None:
+        """Commit the changes to summaries that a merge, a revert or a restored note calls for."""
+        if not self.catalog.has_summaries():
+            return
+        files = tidy(self.catalog, self.removed_notes())
+        if files:
+            self.commit(Change("tidy", "Bring summaries in line with the notes", files=files))
+
+    def update_mirror(self) -> None:
+        """Do nothing, since a store in the user's data folder is where its mirror would be."""
+
+
+class NotesWriter(Writer):
+    """Also keeps the generated pages and the mirror of a project's notes current."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._pages_read: dict[str, bytes] = {}  # the generated pages, as they were when their edits were kept
+        self._caught_up = False  # whether all commits that people made with plain git have been looked at
+
+    def _commit(self, change: Change, paths: list[str]) -> None:
+        self._clear_preview()
         tips: list[str] = []
         if change.merging:  # the other side's aged notes are in its history
             tips = ["HEAD", change.merging] if self.repo.head() else [change.merging]
@@ -123,31 +170,6 @@ class Writer:
         files = {path: data for path, data in files.items() if path not in self.blocked}
         if files:
             self.commit(Change("sign", f"Sign {count(len(files), 'note')} again after formatting", files=files))
-
-    def _changed_files(self) -> dict[str, str]:
-        """Return git's state for each changed file that may be committed, and set `blocked` for the others."""
-        states = {}
-        for path, state in self.repo.status().items():
-            if not layout.is_page(path, self.store.read(path, 4096) or b""):
-                states[path] = state
-        purged = self.store.ledger(layout.PURGED)
-        reasons = {path: hand_edits.block_reason(self.store.path, path, self.redactor, purged) for path in states}
-        self.blocked = {path: reason for path, reason in reasons.items() if reason}
-        staged = [path for path in self.blocked if states[path][0] not in " ?"]
-        if staged:
-            self.repo.unstage(staged)
-        self._hidden = {path for path in self.blocked if states[path][0] in "?A" and path.isprintable()}
-        hand_edits.report_blocked(self.project, self.store, self.blocked, self.redactor)
-        waiting = {*self.blocked, *hand_edits.moved_into(self.git, self.store.path, self.blocked, states)}
-        return {path: state for path, state in states.items() if path not in waiting}
-
-    def tidy(self) -> None:
-        """Commit the changes to summaries that a merge, a revert or a restored note calls for."""
-        if not self.catalog.has_summaries():
-            return
-        files = tidy(self.catalog, self.removed_notes())
-        if files:
-            self.commit(Change("tidy", "Bring summaries in line with the notes", files=files))
 
     def update_mirror(self) -> None:
         backup.update(self.workspace, self.rescued)

@@ -1,0 +1,110 @@
+"""Adding what was said to the project's private store of conversations."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from dotmem import folders
+from dotmem.notes import conversation as conversations
+from dotmem.notes import dates
+from dotmem.notes.conversation import Conversation, Part
+from dotmem.project.schedule import DAY
+from dotmem.recall.workspace import Workspace
+from dotmem.settings import Settings
+from dotmem.store import create, layout, locks
+from dotmem.store.change import Change
+from dotmem.text import count
+from dotmem.writing.transaction import Writer, writing
+
+
+class Said(NamedTuple):
+    """Some or all of one session's parts, already redacted."""
+
+    session: str
+    agent: str
+    parts: Sequence[Part]
+
+
+@contextmanager
+def writing_conversations(workspace: Workspace, *, index: bool = True) -> Iterator[Writer]:
+    """Yield a writer for the store of conversations, which is made first if there is none."""
+    workspace = workspace.conversations()
+    store = workspace.store
+    if not store.exists():
+        with locks.acquire(folders.private_dir(store.state.data), "store", 120):
+            if not store.exists():
+                create.create(folders.private_dir(store.path))
+    with writing(workspace, index=index, hand_edits_first=False) as writer:
+        if not writer.repo.head():
+            writer.commit(Change("init", "Start keeping conversations", files=dict(create.conversations_skeleton())))
+        writer.commit_hand_edits()
+        yield writer
+
+
+def append(workspace: Workspace, said: Iterable[Said], *, index: bool = True) -> int:
+    """Commit the parts that are new, and return how many conversations gained some.
+
+    It is safe to repeat. A part is left out if any conversation has it, as the first turns of a forked session do,
+    or if it was forgotten. So is all of a session that was forgotten, deleted by hand, or is too old to keep.
+    """
+    cutoff = retention_cutoff(workspace.settings)
+    wanted = [each for each in said if each.parts and max(part.time for part in each.parts) >= cutoff]
+    if not (wanted and workspace.settings.conversations):
+        return 0
+    with writing_conversations(workspace, index=index) as writer:
+        store = writer.store
+        skipped = store.ledger(layout.FORGOTTEN)
+        changed: dict[str, Conversation] = {}
+        for session, agent, parts in wanted:
+            conversation_id = conversations.id_for(session)
+            known = writer.catalog.known_parts(part.id for part in parts)
+            new = [part for part in parts if part.text.strip() and part.id not in known and part.id not in skipped]
+            if conversation_id in skipped or not new:
+                continue
+            current = changed.get(conversation_id) or load(writer, conversation_id)
+            if current:
+                changed[conversation_id] = current.extended(new)
+            elif conversation_id not in writer.removed_notes().removed:
+                changed[conversation_id] = conversations.start(session, agent, new)
+            skipped.update(part.id for part in new)
+        files = {each.path: conversations.render(each) for each in changed.values()}
+        files = {path: data for path, data in files.items() if data != store.read(path)}
+        if files:
+            _commit(writer, files, set(changed))
+        return len(files)
+
+
+def _commit(writer: Writer, files: dict[str, bytes], ids: set[str]) -> None:
+    change = Change("converse", f"Add to {count(len(files), 'conversation')}")
+    for path, data in files.items():
+        if path in writer.blocked:  # a person's edit keeps it out of history, but what was said must not be lost
+            folders.write_atomic(writer.store.file(path), data)
+        else:
+            change.files[path] = data
+    aged = writer.store.ledger(layout.AGED)
+    if aged & ids:  # a session that was resumed is back in the work tree
+        change.files[layout.AGED] = layout.ledger_bytes(aged - ids)
+    writer.commit(change)
+
+
+def load(writer: Writer, conversation_id: str) -> Conversation | None:
+    """Return a conversation from its file, or from history if it has aged."""
+    store = writer.store
+    paths = [passage.path for passage in writer.catalog.of_conversation(conversation_id)[:1]]
+    paths += [file.relative_to(store.path).as_posix() for file in Path(store.path).glob(f"*/*-{conversation_id}.md")]
+    for path in paths:
+        data = store.read(path)
+        if data is None and conversation_id in store.ledger(layout.AGED):
+            removals = writer.git.changes("HEAD", "-1", "--diff-filter=D", paths=[path])
+            data = writer.git.blob(removals[0][1][0].old) if removals else None
+        if data is not None:
+            return conversations.read(data, path)
+    return None
+
+
+def retention_cutoff(settings: Settings) -> str:
+    """Return the time before which a conversation is not kept, or nothing if all are."""
+    if not settings.conversation_days:
+        return ""
+    return dates.iso(max(0, dates.epoch(dates.iso()) - settings.conversation_days * DAY))
