@@ -4,9 +4,10 @@ import shutil
 
 import pytest
 
-from dotmem.operations import age, forget, recover, sync
+from dotmem.operations import age, forget, recover, restore, sync
 from dotmem.project import health
 from dotmem.worker import main as worker
+from support.sharing import converge
 from support.world import Shop, everything_under, run
 
 
@@ -56,6 +57,21 @@ def test_aged_notes_come_back_after_a_squash_and_reach_a_fresh_clone(shop, tmp_p
     expected = [note.title for note in notes[1:]]
     assert titles(shop) == titles(Shop(tmp_path / "mate").init(tmp_path / "remote.git")) == expected
     assert "quokka0" not in everything_under(tmp_path / "remote.git")
+
+
+@pytest.mark.parametrize("restorer_merges", [True, False])
+def test_a_restore_outlasts_the_recovery_of_another_clones_squash(pair, restorer_merges):
+    squasher, restorer = pair
+    do(squasher, age.age)
+    converge(squasher, restorer)
+    squash(squasher)
+    do(squasher, recover.recover)
+    do(squasher, sync.sync)
+    do(restorer, restore.restore, "pool")
+    if not restorer_merges:  # its commit arrives by another way, as from a third clone
+        restorer.store_git("push", "-q", "--force")
+    notes = converge(restorer, squasher)
+    assert {"pool", "other"} <= notes.keys() and not squasher.json("show", "pool")[0]["aged"]
 
 
 @pytest.mark.parametrize("how", ["reset", "backup"])

@@ -38,11 +38,13 @@ class Side:
 
     def __init__(self, git: Git, base: str, tip: str) -> None:
         self.git = git
+        self.tip = tip
         self.changes = {delta.path: delta for delta in git.diff(base, tip)}
         self.added = {delta.new: path for path, delta in self.changes.items() if not delta.old}  # paths, by blob id
         self.deleted: set[str] = set()  # removed other than by aging. The name may be in use again.
         self.restored: set[str] = set()  # removed, and put back as they were
         self._replaced: set[Key] = set()
+        self._aged_versions: set[Key] = set()
         for commit in history.log(git, tip, *([f"^{base}"] if base else [])):
             for delta in commit.deltas:
                 self._record(delta, by_aging=commit.action in history.AGING)
@@ -56,14 +58,27 @@ class Side:
             self.deleted.add(delta.path)
         if delta.path.startswith("summaries/"):  # dropping one would drop its sources, so `tidy` decides about them
             return
-        if delta.old:
+        if delta.old and by_aging:
+            self._aged_versions.add((delta.path, delta.old))
+        elif delta.old:
             self._replaced.add((delta.path, delta.old))
         elif delta.path not in self.changes:
             self.restored.add(delta.path)
 
-    def has_replaced(self, path: str, blob: str) -> bool:
-        """Return True if this side once had that version of the file, and then changed or removed it."""
-        return (path, blob) in self._replaced
+    def has_replaced(self, other: "Side", path: str, blob: str) -> bool:
+        """Return True if this side once had the other's version of a file, and then changed or removed it.
+
+        Aging does not count against a file that the other side has brought back. A history that was rewritten or
+        recovered repeats old steps of aging, which would otherwise undo a later restore.
+        """
+        if (path, blob) in self._replaced:
+            return True
+        return (path, blob) in self._aged_versions and path not in other.ever_removed
+
+    @cached_property
+    def ever_removed(self) -> set[str]:
+        """Return the paths that any commit of this side has removed, also before the two parted."""
+        return {delta.path for _, deltas in self.git.changes(self.tip, "--diff-filter=D") for delta in deltas}
 
     def moved_to(self, path: str) -> Key | None:
         """Return the new path and blob id of a file that this side has moved."""
@@ -100,8 +115,8 @@ def merge(git: Git, ours: str, theirs: str) -> Files:
         their_blob = their_change.new
         if their_blob and not their_change.mode.startswith("100"):  # a symlink or a submodule
             continue
-        theirs_is_newer = our_blob != their_blob and there.has_replaced(path, our_blob)
-        if here.has_replaced(path, their_blob) and not theirs_is_newer:
+        theirs_is_newer = our_blob != their_blob and there.has_replaced(here, path, our_blob)
+        if here.has_replaced(there, path, their_blob) and not theirs_is_newer:
             continue
         if not our_change or theirs_is_newer:
             taken[path] = their_blob
@@ -110,7 +125,7 @@ def merge(git: Git, ours: str, theirs: str) -> Files:
         elif our_blob != their_blob:
             combined |= _both_changed(git, our_change, their_change)
     for path, our_change in here.changes.items():
-        if path not in there.changes and not our_change.old and there.has_replaced(path, our_change.new):
+        if path not in there.changes and not our_change.old and there.has_replaced(here, path, our_change.new):
             taken[path] = ""  # they have had our new file, and removed it
     forgotten: Files = {}
     for one, other in ((here, there), (there, here)):
