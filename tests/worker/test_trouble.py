@@ -26,7 +26,8 @@ AS_A_USER = ["setpriv", "--bounding-set=-dac_override"] if hasattr(os, "geteuid"
 
 
 def limited(limit):
-    return ["sh", "-c", f'ulimit {limit}; exec "$@"', "sh"]
+    # Under a limit on file size, Python would leave cut-off byte code in the source tree and break every later run.
+    return ["env", "PYTHONDONTWRITEBYTECODE=1", "sh", "-c", f'ulimit {limit}; exec "$@"', "sh"]
 
 
 def wait_in_spool(shop):
