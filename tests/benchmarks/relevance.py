@@ -14,7 +14,8 @@ from pathlib import Path
 
 from bench import read_rows, scratch, table, timed
 from dotmem.events.event import PROMPT, Event
-from dotmem.hook.reminders import at_prompt
+from dotmem.hook.chatter import is_chatter
+from dotmem.hook.reminders import remind
 from dotmem.hook.shown_log import ShownLog
 from dotmem.recall.search import search
 from dotmem.recall.workspace import open_workspace
@@ -36,7 +37,7 @@ def names(entry):
 
 
 def scores(shop, queries):
-    """Recall@5 and reciprocal rank for each query."""
+    """Yield Recall@5 and the reciprocal rank for each query."""
     with open_workspace(shop.project) as workspace:
         for query in queries:
             hits = search(workspace, query["query"], limit=100)
@@ -59,12 +60,14 @@ def recall(sets, **_):
 
 
 def reminded(shop, prompts):
-    """For each prompt, in a session of its own: the names of the notes that the hook would show."""
+    """Yield the names of the notes that the hook would show at each prompt, in a session of its own."""
     with open_workspace(shop.project) as workspace:
         catalog = workspace.catalog
         for prompt in prompts:
             event = Event(PROMPT, text=prompt, session=os.urandom(8).hex())
-            ids = re.findall(r"(?m)^- (\S+) ", at_prompt(catalog, event, ShownLog(shop.project, event)))
+            shown = ShownLog(shop.project, event)
+            text = "" if is_chatter(prompt) else remind(shop.project, workspace.settings, event, shown, [])
+            ids = re.findall(r"(?m)^- (\S+) ", text)
             yield {name for note_id in ids for name in names(catalog.get(note_id))}
 
 
