@@ -31,11 +31,11 @@ MAX_CLONES = 4
 class Story:
     """Keeps what must hold at the end. Every text has a word of its own, so that it can be traced."""
 
-    def __init__(self, rng, folder):
+    def __init__(self, rng, folder, object_format):
         self.rng = rng
         self.folder = folder
         self.remote = folder / "remote.git"
-        run("git", "init", "-q", "--bare", self.remote)
+        run("git", "init", "-q", "--bare", f"--object-format={object_format}", self.remote)
         self.clones = [Shop(folder / name).init(self.remote) for name in "abc"]
         self.words = {}  # by note
         self.restored = set()
@@ -136,7 +136,7 @@ class Story:
 @pytest.mark.parametrize("seed", SEEDS)
 def test_three_clones_converge(tmp_path, seed):
     rng = random.Random(seed)
-    story = Story(rng, tmp_path)
+    story = Story(rng, tmp_path, "sha256" if seed % 3 == 2 else "sha1")
     clones, remote = story.clones, story.remote
     steps = {
         story.save: 2,
