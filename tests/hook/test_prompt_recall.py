@@ -106,7 +106,7 @@ def test_the_hook_imports_only_what_a_prompt_needs(shop, model, monkeypatch):
     reply, modules = hook_imports(shop, ABOUT_THE_POOL)
     assert "finally block" in reply
     assert {"whoosh.reading", "model2vec_rs"} <= modules
-    assert not modules & {"asyncio", "ssl", "filelock", "model2vec", "git", "yaml"}
+    assert not modules & {"asyncio", "ssl", "filelock", "model2vec", "git", "yaml", "inspect", "numpy._typing"}
 
 
 def test_what_the_hook_put_off_still_works():

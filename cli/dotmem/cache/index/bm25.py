@@ -2,8 +2,7 @@
 
 from math import log
 
-import numpy as np
-from numpy.typing import NDArray
+from dotmem.cache.index.segment import Scores
 
 K1 = 2.0
 B = 0.95
@@ -24,6 +23,6 @@ def smoothed_idf(document_frequency: int, documents: int) -> float:
     return idf(document_frequency, documents + PRIOR_DOCUMENTS)
 
 
-def tf_weight(frequency: NDArray[np.float64], relative_length: NDArray[np.float64]) -> NDArray[np.float64]:
+def tf_weight(frequency: Scores, relative_length: Scores) -> Scores:
     """Return the weight of a term's frequency: 1 for one mention at average length, and less for each further one."""
     return frequency * (K1 + 1) / (frequency + K1 * (1 - B + B * relative_length))
