@@ -20,7 +20,6 @@ from dotmem.operations.recover import recover
 from dotmem.operations.restore import restore
 from dotmem.operations.save import Request, save
 from dotmem.operations.sync import sync
-from dotmem.worker.main import flush
 from support.sharing import do
 from support.world import Shop, run
 
@@ -115,11 +114,13 @@ class Story:
             self.clones.remove(clone)
 
     def delete_store(self, clone, workspace):
-        flush(workspace)  # the mirror has only what was committed
+        self.save(clone, workspace)  # this also commits any hand edits, which the mirror would lack
         shutil.rmtree(clone.store)
         clone.init()
 
     def squash(self, clone, workspace):
+        self.observe(clone, workspace)
+        age(workspace)  # the old ones of those notes are now in this history alone
         clone.store_git("checkout", "-q", "--orphan", "squashed")
         clone.store_git("commit", "-qam", "Squash")
         clone.store_git("branch", "-M", "main")
