@@ -6,7 +6,6 @@ import shutil
 import time
 
 import pytest
-from dotmem.operations.reading import open_workspace
 
 from dotmem.errors import DotmemError
 from dotmem.events.event import ANSWER, Event
@@ -20,6 +19,7 @@ from dotmem.operations.reflect import reflect
 from dotmem.operations.restore import restore
 from dotmem.operations.sync import sync
 from dotmem.project import registry as projects
+from dotmem.recall.workspace import open_workspace
 from dotmem.worker.main import flush
 from support.sharing import NOTE, OLD, converge, do, edit
 from support.world import Shop, everything_under, run
