@@ -16,7 +16,7 @@ from dotmem.cache.index.document import Progress
 from dotmem.errors import DotmemError, InputError
 from dotmem.notes.note import Note
 from dotmem.operations import as_of as past
-from dotmem.operations import forget, save
+from dotmem.operations import forget, forget_source, save
 from dotmem.project import registry as projects
 from dotmem.project import secrets
 from dotmem.project.registry import Project
@@ -118,9 +118,18 @@ class Memory:
         return saved.note
 
     def forget(self, note_id: str, *, by_person: bool = True) -> forget.Forgotten:
-        """Take a note out of all recall. An agent passes `by_person=False`, and may not forget a person's note."""
+        """Take a note out of all recall, or a passage and the notes that rest on it.
+
+        An agent passes `by_person=False`, and may forget only a note that dotmem wrote.
+        """
         with self.workspace() as workspace:
-            return forget.forget(workspace, note_id, by_person=by_person)
+            found = workspace.resolve(note_id)
+            source = forget_source.find_passage(workspace, note_id) if found.speaker else None
+            if not source:
+                return forget.forget(workspace, note_id, by_person=by_person)
+            if not by_person:
+                raise InputError(f"{found.id} is what was said. You may not forget it. The user can.")
+            return forget.Forgotten(found._replace(id=source.id), forget_source.forget_source(workspace, source), "")
 
     def close(self) -> None:
         """Let go of the cache's files. A call that is under way in another thread keeps them until the next close."""

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from dotmem import folders
 from dotmem.operations import setup
+from dotmem.project import announcement
 from dotmem.project import registry as projects
 from dotmem.recall.workspace import open_workspace
 from dotmem.store import locks
@@ -66,7 +67,8 @@ class Shop:
         self.commit("Add cart")
 
     def init(self, url=""):
-        setup.set_up_project(str(self.root), str(url))
+        project, _ = setup.set_up_project(str(self.root), str(url))
+        announcement.mark_told(project)  # as `dotmem init` does
         return self
 
     @property

@@ -4,6 +4,8 @@ from dotmem.commands.common import json_option, workspace_here
 from dotmem.commands.output import say, say_json
 from dotmem.text import count
 
+_DONE = {"summarize": "Summarized", "distill": "Distilled", "age": "Aged", "erase": "Erased"}
+
 
 @click.command("age")
 @click.option("--dry-run", is_flag=True, help="Only say what would be replaced.")
@@ -11,25 +13,33 @@ from dotmem.text import count
 def command(dry_run: bool, as_json: bool) -> None:
     """Rewrite old notes into summaries. They stay searchable.
 
+    Old conversations leave their folder, and stay searchable too. Those past `conversation_days` are erased.
+
     \b
     Example:
       dotmem age --dry-run
     """
-    from dotmem.operations.age import age
+    from dotmem.operations import age, age_conversations
 
     with workspace_here() as workspace:
-        steps = age(workspace, dry_run=dry_run)
+        steps = age.age(workspace, dry_run=dry_run)
+        expired = age_conversations.expire(workspace, dry_run=dry_run)
+        aged = [each for each in age_conversations.age(workspace, dry_run=dry_run) if each not in expired]
     rows = [(step, group) for step, groups in steps.items() for group in groups]
+    conversations = {step: ids for step, ids in (("age", aged), ("erase", expired)) if ids}
     if as_json:
-        say_json(
-            [
-                {"step": step, "summary": group.title, "replaces": [entry.id for entry in group.replaced]}
-                for step, group in rows
-            ]
-        )
+        report = [{"step": step, "summary": "Conversations", "replaces": ids} for step, ids in conversations.items()]
+        for step, group in rows:
+            report.append({"step": step, "summary": group.title, "replaces": [note.id for note in group.replaced]})
+        say_json(report)
         return
+
+    def verb(step: str) -> str:
+        return f"Would {step}" if dry_run else _DONE[step]
+
     for step, group in rows:
-        verb = f"Would {step}" if dry_run else {"summarize": "Summarized", "distill": "Distilled"}[step]
-        say(f"{verb} {count(len(group.notes), 'note')} into ", (group.title, "bold"))
-    if not rows:
+        say(f"{verb(step)} {count(len(group.notes), 'note')} into ", (group.title, "bold"))
+    for step, ids in conversations.items():
+        say(f"{verb(step)} {count(len(ids), 'conversation')}")
+    if not (rows or conversations):
         say("Nothing is due to age.")

@@ -5,62 +5,108 @@ import click
 from dotmem.commands.common import confirmed, memory_here, yes_option
 from dotmem.commands.output import say, say_note
 from dotmem.errors import DotmemError
-from dotmem.text import count
+from dotmem.text import count, one_line
 
 if TYPE_CHECKING:
     from dotmem.api import Memory
+    from dotmem.operations.forget_source import Source
+    from dotmem.recall.workspace import Workspace
+
+_CAVEAT = "Plain git on a clone that has not synced can still restore the text. If it was a secret, change it."
 
 
 @click.command("forget")
-@click.argument("name", metavar="ID")
+@click.argument("name", metavar="[ID]", default="")
+@click.option("--session", default="", metavar="ID", help="Forget a session: its conversation and all its notes.")
 @click.option("--purge", "purging", is_flag=True, help="Also erase it from git history. This cannot be undone.")
 @yes_option
-def command(name: str, purging: bool, yes: bool) -> None:
-    """Take a note out of all recall.
+def command(name: str, session: str, purging: bool, yes: bool) -> None:
+    """Take a note, a passage or a session out of all recall.
+
+    The notes that rest on a passage go with it. Purging a note also purges the passages that it came from.
 
     \b
     Examples:
       dotmem forget m7k2
       dotmem forget m7k2 --purge
+      dotmem forget --session 9fa13bc4
     """
-    with memory_here() as memory:
-        if purging:
-            _purge(memory, name, yes)
-        else:
+    from dotmem.operations import forget_source
+
+    if bool(name) == bool(session):
+        raise click.UsageError("Give either an ID or --session ID.")
+    with memory_here() as memory, memory.workspace() as workspace:
+        if not (session or purging):
             _forget(memory, name)
+        elif not purging:
+            _forget_session(workspace, forget_source.find_session(workspace, session))
+        elif session:
+            _purge_source(workspace, forget_source.find_session(workspace, session), yes)
+        elif passage := forget_source.find_passage(workspace, name):
+            _purge_source(workspace, passage, yes)
+        else:
+            _purge_note(memory, workspace, name, yes)
 
 
 def _forget(memory: "Memory", name: str) -> None:
-    forgotten = memory.forget(name)
-    entry = forgotten.note
-    say(f"Forgot {entry.id}: {entry.title}")
-    if entry.sources:
-        say(f"The {count(len(entry.sources), 'aged note')} that it stood for went with it.")
-    for lesson in forgotten.lessons:
-        say(f"Forgot {lesson.id} too, a lesson that repeated it.")
-    if forgotten.set_aside:
-        say(f"Its file was not committed, so it was moved to {forgotten.set_aside}")
-    say(f"`dotmem restore {entry.id}` brings it back. It stays in git history; --purge erases it there too.")
+    note, derived, set_aside = memory.forget(name)
+    say(f"Forgot {note.id}: {one_line(note.body, 100) if note.speaker else note.title}")
+    if note.sources:
+        say(f"The {count(len(note.sources), 'aged note')} that it stood for went with it.")
+    for other in derived:
+        say(f"Forgot {other.id} too, {'a note that rested on it' if note.speaker else 'a lesson that repeated it'}.")
+    if set_aside:
+        say(f"Its file was not committed, so it was moved to {set_aside}")
+    if note.passages:
+        say(f"What was said stays in your conversations. `dotmem forget --session {note.session}` takes that too.")
+    say(f"`dotmem restore {note.id}` brings it back. It stays in git history; --purge erases it there too.")
 
 
-def _purge(memory: "Memory", name: str, yes: bool) -> None:
+def _forget_session(workspace: "Workspace", source: "Source") -> None:
+    from dotmem.operations.forget_source import forget_source
+
+    notes = forget_source(workspace, source)
+    say(f"Forgot session {source.session}: {count(len(source.passages), 'passage')} and {count(len(notes), 'note')}.")
+    for note in notes:
+        say_note(note, "  ")
+    say(f"`dotmem restore --session {source.session}` brings it back. --purge erases it from git history too.")
+
+
+def _purge_source(workspace: "Workspace", source: "Source", yes: bool) -> None:
+    from dotmem.operations.forget_source import purge_source
+
+    name = f"session {source.session}" if source.session else source.id
+    for note in source.notes if source.session else [*source.passages, *source.notes]:
+        say_note(workspace.catalog.get(note.id) or workspace.passages.get(note.id) or note._replace(title="", body=""))
+    extent = f"{count(len(source.passages), 'passage')} and {count(len(source.notes), 'note')}"
+    _confirm(f"Erase {name}, which is {extent}, from every commit, for good?", yes)
+    purge_source(workspace, source)
+    say(f"Purged {name} from this machine. `dotmem sync` and `dotmem sync --conversations` purge the remotes.")
+    say((f"The agent's own transcript is not touched. {_CAVEAT}", "yellow"))
+
+
+def _purge_note(memory: "Memory", workspace: "Workspace", name: str, yes: bool) -> None:
     from dotmem.operations import purge
 
-    with memory.workspace() as workspace:
-        note_id = purge.find_id(workspace, name)
-        entry = workspace.catalog.get(note_id)
-        if entry:
-            say_note(entry)
-        if not confirmed(f"Erase {note_id} from every commit, for good?", yes):
-            raise DotmemError("Nothing was purged. Pass --yes to confirm.")
-        lessons = purge.purge(workspace, note_id).lessons
-    say(f"Purged {note_id} from this machine. `dotmem sync` purges the remote, and other clones when they sync.")
+    note_id = purge.find_id(workspace, name)
+    note = workspace.catalog.get(note_id)
+    if note:
+        say_note(note)
+    passages = purge.source_passages(workspace, note_id)
+    also = f", and the {count(len(passages), 'passage')} that it came from," if passages else ""
+    _confirm(f"Erase {note_id}{also} from every commit, for good?", yes)
+    lessons = purge.purge(workspace, note_id).lessons
+    say(f"Purged {note_id}{also} from this machine. `dotmem sync` purges the remote, and other clones when they sync.")
     if lessons:
         say(f"The lessons made from it went too: {', '.join(sorted(lessons))}")
-    caveat = "Plain git on a clone that has not synced can still restore the text. If it was a secret, change it."
-    say((caveat, "yellow"))
-    similar = memory.search(entry.title, limit=3) if entry else []
+    say((_CAVEAT, "yellow"))
+    similar = memory.search(note.title, limit=3) if note else []
     if similar:
-        say("These notes are on the same subject, and were kept:")
+        say("These are on the same subject, and were kept:")
     for hit in similar:
-        say_note(hit.note, "  ")
+        say_note(hit.note, "  ", hit.excerpt)
+
+
+def _confirm(question: str, yes: bool) -> None:
+    if not confirmed(question, yes):
+        raise DotmemError("Nothing was purged. Pass --yes to confirm.")

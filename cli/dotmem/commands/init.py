@@ -39,6 +39,7 @@ def command(agents: tuple[str, ...], url: str, here: bool, git_hook: bool) -> No
     from dotmem.agents import git_hook as post_commit
     from dotmem.doctor.status import search_mode
     from dotmem.operations import setup
+    from dotmem.project import announcement
     from dotmem.recall.workspace import open_workspace
     from dotmem.worker.main import fetch_model
 
@@ -59,6 +60,8 @@ def command(agents: tuple[str, ...], url: str, here: bool, git_hook: bool) -> No
         say((advice, "yellow"))
     if workspace.settings.observer == "auto":
         say(_AUTO.format(tokens=workspace.settings.daily_tokens))
+    if news := announcement.take(project, workspace.settings):
+        say(news)
     say_sources(project)
     titles = ", ".join(setup_of(plan.agent).TITLE for plan in plans)
     next_step = f" Start a new session of {titles} and work as usual." if plans else ""

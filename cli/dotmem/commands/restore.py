@@ -1,19 +1,32 @@
 import click
 
 from dotmem.commands.common import workspace_here
-from dotmem.commands.output import say_note
+from dotmem.commands.output import say, say_note
 
 
 @click.command("restore")
-@click.argument("name", metavar="ID")
-def command(name: str) -> None:
-    """Bring back a forgotten, deleted or aged note, for good.
+@click.argument("name", metavar="[ID]", default="")
+@click.option("--session", default="", metavar="ID", help="Bring back a forgotten session, with its notes.")
+def command(name: str, session: str) -> None:
+    """Bring back what was forgotten, deleted or aged, for good.
 
     \b
     Example:
       dotmem restore m7k2
     """
+    from dotmem.operations import forget_source
     from dotmem.operations.restore import restore
 
+    if bool(name) == bool(session):
+        raise click.UsageError("Give either an ID or --session ID.")
     with workspace_here() as workspace:
-        say_note(restore(workspace, name), "Restored ")
+        source = (
+            forget_source.find_session(workspace, session) if session else forget_source.find_passage(workspace, name)
+        )
+        if source:
+            notes = forget_source.restore_source(workspace, source.id)
+            say(f"Restored session {source.session}" if session else f"Restored {source.id}")
+        else:
+            notes = [restore(workspace, name)]
+    for note in notes:
+        say_note(note, "Restored ")

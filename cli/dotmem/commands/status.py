@@ -25,9 +25,11 @@ def command(as_json: bool) -> None:
     observer = state["observer"]
     if state["observer_account"]:
         observer += f", with {state['observer_account']}"
+    folder = state["conversations_folder"]
     rows = {
         "Store": state["store"],
         "Notes": f"{state['notes']:,}" + (f", and {state['aged_notes']:,} aged" if state["aged_notes"] else ""),
+        "Conversations": f"{state['conversations']:,}, in {folder}" if folder else "off",
         "Pending": count(state["pending_events"], "event"),
         "Observer": observer + (f", paused by a rate limit until {paused}" if paused else ""),
         "Tokens today": f"{state['tokens_today']:,} of {state['daily_tokens']:,}, over all projects",
@@ -37,7 +39,7 @@ def command(as_json: bool) -> None:
         "Last failure": f"{failure['time']} {failure['message']}" if failure else "none",
     }
     for name, value in rows.items():
-        say((f"{name:14}", "dim"), value)
+        say((f"{name:15}", "dim"), value)
     if state["failed_batches"]:
         turns = count(state["failed_batches"], "turn")
         say((f"Kept: {turns} could not be written up. `dotmem flush` tries again.", "yellow"))

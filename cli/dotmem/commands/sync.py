@@ -7,28 +7,33 @@ from dotmem.text import count
 
 @click.command("sync")
 @click.argument("url", default="")
+@click.option("--conversations", is_flag=True, help="Sync your conversations, with a remote that is only yours.")
 @click.option("--redact", is_flag=True, help="First take secrets out of the commits that have not been sent.")
 @yes_option
-def command(url: str, redact: bool, yes: bool) -> None:
+def command(url: str, conversations: bool, redact: bool, yes: bool) -> None:
     """Commit, pull, merge and push. A URL sets the remote.
 
     \b
     Examples:
       dotmem sync git@example.com:team/shop-memory.git
       dotmem sync
+      dotmem sync --conversations git@example.com:me/shop-conversations.git
     """
     from dotmem.operations.sync import sync
 
-    question = "The remote holds a purged note. Rewrite its history without it?"
+    question = "The remote holds purged text. Rewrite its history without it?"
     with workspace_here() as workspace:
-        outcome = sync(workspace, url, redact=redact, confirm=lambda: confirmed(question, yes))
+        chosen = workspace.conversations() if conversations else workspace
+        outcome = sync(chosen, url, redact=redact, confirm=lambda: confirmed(question, yes))
     if outcome.redacted:
         say(f"Took secrets out of {count(outcome.redacted, 'place')} in history. Your files are as they were.")
     for file in outcome.set_aside:
         say((f"A note that you had added to was purged on another machine. Your text is in {file}", "yellow"))
     for place in outcome.leftovers:
         say((f"The text of a purged note is still in {place}", "yellow"))
-    sent = "rewrote its history" if outcome.rewritten else "sent ours" if outcome.pushed else "had nothing to send"
+    sent = "sent ours" if outcome.pushed else "had nothing to send"
+    if outcome.rewritten:
+        sent = "rewrote its history"
     say(f"Synced with {outcome.url}: received {count(outcome.received, 'change')}, {sent}.")
     if outcome.not_rewritten:
         names = ", ".join(outcome.not_rewritten)

@@ -32,6 +32,11 @@ def command(agents: tuple[str, ...], one_project: bool, yes: bool) -> None:
         or projects.require(os.getcwd())
     )
     say_changes(setup.turn_off(project))
+    if project.conversations.exists():
+        if confirmed("Delete your conversations in this project? They cannot be brought back.", yes):
+            say_changes(setup.delete_conversations(project))
+        else:
+            say(f"Kept your conversations in {project.conversations.path}")
     if confirmed("Also delete its waiting events, local mirror, log and cache?", yes):
         say_changes(setup.delete_private_data(project))
     else:

@@ -44,6 +44,8 @@ def status(workspace: Workspace) -> dict[str, Any]:
         "store": project.store.path,
         "notes": workspace.catalog.count(aged=False),
         "aged_notes": workspace.catalog.count(aged=True),
+        "conversations": len(workspace.passages.conversations()),
+        "conversations_folder": project.conversations.path if settings.conversations else None,
         "pending_events": Spool(project.state.spool).count(),
         "failed_batches": len(kept_batches.kept(project)),
         "observer": observer,

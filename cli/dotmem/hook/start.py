@@ -11,7 +11,7 @@ from dotmem.events import event as kinds
 from dotmem.events.event import Event
 from dotmem.events.spool import MAX_EVENTS, Spool, kind_of
 from dotmem.hook.shown_log import ShownLog
-from dotmem.project import health, schedule, secrets
+from dotmem.project import announcement, health, schedule, secrets
 from dotmem.project.registry import Project
 from dotmem.project.reminder_files import may_have_moved
 from dotmem.recall.context import start_context
@@ -34,7 +34,8 @@ def start_session(project: Project, settings: Settings, event: Event) -> tuple[s
     context = _context(project, settings, catalog, event, changed_files())
     unwritten = _close_open_turns(project) or bool(folders.list_dir(project.state.failed_batches))
     has_work = unwritten or not is_settled or may_have_moved(project) or schedule.anything_due(project, settings)
-    return context, health.take_notice(project), has_work
+    notice = f"{health.take_notice(project)} {announcement.take(project, settings)}".strip()
+    return context, notice, has_work
 
 
 def _refresh(project: Project, catalog: Catalog) -> bool:

@@ -83,6 +83,9 @@ def allow(workspace: Workspace, name: str) -> int:
     redactor = secrets.redactor_for(project, workspace.settings)
     git = workspace.git
     data = project.store.read(name.replace(os.sep, "/").rpartition(".memory/")[2])
+    if data is None and project.conversations.exists():
+        data = project.conversations.read(name.replace(os.sep, "/").rpartition("conversations/")[2])
+        git = git if git.resolve(name) else workspace.conversations().git
     if data is None and re.fullmatch("[0-9a-f]{7,64}", name) and git.resolve(name):
         leaks = outgoing.find_leaks(git, redactor, secrets.allowed(project), [f"{git.resolve(name)}^!"])
         values = {value for leak in leaks for value in leak.values}

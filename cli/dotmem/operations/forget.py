@@ -17,7 +17,7 @@ from dotmem.writing.transaction import Writer, writing
 
 class Forgotten(NamedTuple):
     note: Note
-    lessons: list[Note]  # those that only repeated it, and went with it
+    derived: list[Note]  # those that went with it: lessons that only repeated it, or the notes that rest on a passage
     set_aside: str  # where its file is now, if git did not have all of it
 
 

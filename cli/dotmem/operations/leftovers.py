@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from dotmem import folders
-from dotmem.notes import format
+from dotmem.notes import format, passages
 from dotmem.notes.mentions import cited
+from dotmem.notes.note import Note
 from dotmem.observe import kept_batches
 from dotmem.project import registry as projects
 from dotmem.project.registry import Project
-from dotmem.store import history, layout, lineage, set_aside
+from dotmem.store import history, layout, lineage, said, set_aside
 from dotmem.store.eraser import Eraser, is_distinctive, letters, quotes, sentences
 from dotmem.store.git import Git, GitError
 from dotmem.text import decode
@@ -44,9 +45,11 @@ def clean_private_files(project: Project, eraser: Eraser) -> None:
 
 
 def _private_files(project: Project) -> Iterator[Path]:
-    """Not the mirror, whose objects are read through git, nor the journal, which is binary and about to go."""
-    for file in Path(project.state.data).rglob("*"):
-        if file.is_file() and not file.is_relative_to(project.state.mirror) and file != Path(project.state.journal):
+    """Yield all but repositories, which are read through git, and journals, which are binary and about to go."""
+    state = project.state
+    for file in Path(state.data).rglob("*"):
+        in_repository = file.is_relative_to(state.mirror) or file.is_relative_to(state.conversations)
+        if file.is_file() and not in_repository and file.name != os.path.basename(state.journal):
             yield file
 
 
@@ -97,10 +100,22 @@ def find(project: Project, repositories: Sequence[Git], eraser: Eraser) -> list[
             "", _unescaped(_read(file)).encode(errors="replace"), eraser, reported
         ):
             places.append(os.fspath(file))
+    places += [f"passage {passage.id}, in a conversation" for passage in quoting_passages(project, eraser)]
     return list(dict.fromkeys(places))
 
 
-def in_other_copies(project: Project, note_id: str, eraser: Eraser) -> list[str]:
+def quoting_passages(project: Project, eraser: Eraser) -> Iterator[Note]:
+    """Yield the passages that hold the notes' text, also those that are forgotten and only in history."""
+    if not (eraser.phrases and project.conversations.exists()):
+        return
+    for conversation in said.fullest_versions(Git.of(project.conversations.path)):
+        if any(eraser.may_mention(part.text) for part in conversation.parts):
+            for passage in passages.passages(conversation):
+                if _holds_text("", passage.body.encode(), eraser, ()):
+                    yield passage
+
+
+def in_other_copies(project: Project, ids: Collection[str], eraser: Eraser) -> list[str]:
     """Return a line for each of this user's other copies of the project that still holds the note, with the way out.
 
     They are only searched. A copy may be a backup, or have become another project, so the user decides about it.
@@ -120,17 +135,17 @@ def in_other_copies(project: Project, note_id: str, eraser: Eraser) -> list[str]
                 place += f" and {copy.state.cache}"
         repositories = [Git(git_dir) for git_dir in git_dirs if os.path.isdir(git_dir)]
         try:
-            if any(_has_note(git, note_id) for git in repositories) or find(copy, repositories, eraser):
+            if any(_has_note(git, ids) for git in repositories) or find(copy, repositories, eraser):
                 places.append(place)
         except (GitError, OSError):
             places.append(f"perhaps {place} (it could not be searched)")
     return places
 
 
-def _has_note(git: Git, note_id: str) -> bool:
+def _has_note(git: Git, ids: Collection[str]) -> bool:
     """Look for the note by its id, since its text may be too short to search for, or be known here no longer."""
     keys = {(delta.path, delta.new) for commit in history.log(git, "--all", "-m") for delta in commit.deltas}
-    return any(version.own_id == note_id for _, version in lineage.read(git, list(keys)))
+    return any(version.own_id in ids for _, version in lineage.read(git, list(keys)))
 
 
 def _store_files(project: Project) -> Iterator[Path]:
@@ -151,10 +166,7 @@ def _in_history(git: Git, eraser: Eraser, reported: set[str]) -> Iterator[str]:
     for commit in commits:
         if not cited(commit.message) & reported and _holds_text("", os.fsencode(commit.message), eraser, reported):
             yield f"the message of commit {commit.sha[:10]}"
-    # What no ref leads to was pruned, unless a `.keep` file or an alternate holds on to it.
-    reachable = {line.partition(" ")[0] for line in git.text("rev-list", "--objects", "--all").split("\n")}
-    stored = git.text("cat-file", "--batch-all-objects", "--batch-check=%(objectname)").split()
-    unreachable = [name for name in stored if name not in reachable]
+    unreachable = git.unreachable_objects()
     for name, data in zip(unreachable, git.blobs(unreachable), strict=True):
         if data and _holds_text("", data, eraser, reported):
             yield f"object {name[:10]} of {git.git_dir}, which git would not prune"

@@ -15,6 +15,7 @@ from dotmem.project import secrets
 from dotmem.store import history, layout, rewrite
 from dotmem.store.git import Delta, Git
 from dotmem.store.rewrite import Replacements
+from dotmem.store.store import Store
 from dotmem.text import count, decode, printable
 from dotmem.writing.transaction import Writer
 
@@ -37,12 +38,12 @@ def find_leaks(git: Git, redactor: Redactor, allowed: Collection[str], revisions
             if delta.new:
                 first_seen.setdefault((delta.path, delta.new), (commit.sha, delta))
     leaks = list(_in_messages(redactor, commits))
-    page_lines: set[str] = set()
+    checked: set[str] = set()
     files = list(first_seen.values())
     for (sha, delta), data in zip(files, git.blobs([delta.new for _, delta in files]), strict=True):
         leak = _in_name(redactor, allowed, sha, delta)
         if not leak and data and delta.new in new_objects:
-            leak = _in_content(redactor, sha, delta, data, page_lines)
+            leak = _in_content(redactor, sha, delta, data, checked)
         if leak:
             leaks.append(leak)
     order = {commit.sha: place for place, commit in enumerate(commits)}
@@ -65,16 +66,17 @@ def _in_name(redactor: Redactor, allowed: Collection[str], sha: str, delta: Delt
     return None
 
 
-def _in_content(redactor: Redactor, sha: str, delta: Delta, data: bytes, page_lines: set[str]) -> Leak | None:
-    """A page changes in nearly every commit, so only its lines that are not yet in `page_lines` are read."""
+def _in_content(redactor: Redactor, sha: str, delta: Delta, data: bytes, checked: set[str]) -> Leak | None:
+    """Pages and conversations change in nearly every commit, so their lines that are in `checked` are not read."""
+    changes_often = layout.is_page(delta.path, data) or b"\ntype: conversation\n" in data[:200]
     text = printable(decode(data))
     lines = text.split("\n")
-    if layout.is_page(delta.path, data):
-        lines = ["" if line in page_lines else line for line in lines]
+    if changes_often:
+        lines = ["" if line in checked else line for line in lines]
     findings = redactor.find(without_citations("\n".join(lines)))
     if not findings:
-        if layout.is_page(delta.path, data):
-            page_lines.update(lines)
+        if changes_often:
+            checked.update(lines)
         return None
     where = f"line {findings[0].line} of {delta.path} ({findings[0].kind})"
     is_text = layout.is_note_name(delta.path) or b"\0" not in data
@@ -87,6 +89,10 @@ def _unsent_leaks(writer: Writer, theirs: str) -> list[Leak]:
     return find_leaks(writer.git, writer.redactor, secrets.allowed(writer.project), revisions)
 
 
+def command_for(store: Store) -> str:
+    return "dotmem sync" if store.holds_notes else "dotmem sync --conversations"
+
+
 def check(writer: Writer, theirs: str) -> None:
     """Raise an error if the commits that the remote lacks hold a secret. `theirs` is the remote's last commit."""
     leaks = _unsent_leaks(writer, theirs)
@@ -94,8 +100,8 @@ def check(writer: Writer, theirs: str) -> None:
         return
     first, commit = leaks[0], leaks[0].commit[:10]
     more = f", and there are secrets in {count(len(leaks) - 1, 'more place')}" if leaks[1:] else ""
-    ways = ["`dotmem sync --redact` takes the secrets out of the commits that have not been sent, and sends the rest."]
-    if first.file and layout.is_note_path(first.file.path) and len(leaks) == 1:
+    ways = [f"`{command_for(writer.store)} --redact` takes the secrets out of the unsent commits, and sends the rest."]
+    if writer.store.holds_notes and first.file and layout.is_note_path(first.file.path) and len(leaks) == 1:
         data = writer.git.blob(first.file.new) or b""
         if not layout.is_page(first.file.path, data):
             ways.append(f"`dotmem forget {format.id_of(data, first.file.path)} --purge` erases the whole note instead.")

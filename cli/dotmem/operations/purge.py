@@ -5,14 +5,14 @@ crash, after a purge on another machine, or after a stale clone has pushed the t
 """
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 from dotmem import folders
 from dotmem.errors import DotmemError, NotFoundError
 from dotmem.notes import format
 from dotmem.notes.note import Note, derived_id
-from dotmem.operations import forget, leftovers, own_additions
+from dotmem.operations import erase_said, forget, leftovers, own_additions
 from dotmem.operations.restore import removed_id
 from dotmem.project import health
 from dotmem.recall.workspace import Workspace
@@ -44,14 +44,38 @@ def find_id(workspace: Workspace, name: str) -> str:
 
 
 def purge(workspace: Workspace, note_id: str) -> Scrubbed:
-    """Purge a note, and raise an error that says where if its text is still somewhere on this machine."""
+    """Purge a note and the passages that it came from. Raise an error that says where if its text is still here."""
+    source_ids = {passage.id for passage in source_passages(workspace, note_id)}
+    if source_ids:
+        erase_said.purge(workspace, source_ids)
+    return purge_only(workspace, {note_id})
+
+
+def source_passages(workspace: Workspace, note_id: str) -> list[Note]:
+    """Return the passages that a note cites, and the others of its session that hold its text."""
+    note = workspace.catalog.get(note_id)
+    if not note:
+        versions = (format.read(data, path) for path, data in history.removed_versions(workspace.git))
+        note = next((version for version in versions if version.id == note_id), None)
+    if not note or not note.session:
+        return []
+    eraser = Eraser([note_id])
+    eraser.add(note, purging=True)
+    found = [each for each in leftovers.quoting_passages(workspace.project, eraser) if each.session == note.session]
+    for part_id in note.passages:
+        found += workspace.passages.of_part(part_id)
+    return list({passage.id: passage for passage in found}.values())
+
+
+def purge_only(workspace: Workspace, ids: set[str]) -> Scrubbed:
+    """Purge some notes, and raise an error that says where if their text is still somewhere on this machine."""
     with writing(workspace) as writer:
-        scrubbed = scrub(writer, {note_id}, named=note_id)
+        scrubbed = scrub(writer, ids, named=ids)
     if scrubbed.leftovers:
         listed = "\n".join(f"  {place}" for place in scrubbed.leftovers[:10])
         raise DotmemError(
-            f"{note_id} was purged, but its text is not gone. It is also in:\n{listed}\n"
-            "Purge each of those notes too, and delete each of those files."
+            f"{', '.join(sorted(ids))} was purged, but its text is not gone. It is also in:\n{listed}\n"
+            "Purge each of those notes and passages too, and delete each of those files."
         )
     return scrubbed
 
@@ -65,13 +89,14 @@ def repositories(writer: Writer) -> list[Git]:
 def finish(workspace: Workspace) -> None:
     """Scrub if there are tombstones that this clone has not yet acted on."""
     purged = workspace.store.ledger(layout.PURGED)
+    erase_said.finish(workspace)
     if purged - set(folders.read_state(workspace.store.state.purge_checkpoint).get("ids", ())):
         with writing(workspace) as writer:
             scrub(writer, set())
 
 
-def scrub(writer: Writer, more: set[str], named: str = "") -> Scrubbed:
-    """Make every ref free of the purged notes, and of `more`. `named` is the id that a person gave on this machine."""
+def scrub(writer: Writer, more: set[str], named: Collection[str] = ()) -> Scrubbed:
+    """Make every ref free of the purged notes, and of `more`. `named` are ids that a person gave here."""
     listed = writer.store.ledger(layout.PURGED)
     ids = listed | more
     result = Scrubbed()
@@ -112,7 +137,7 @@ def _is_still_clean(writer: Writer, ids: set[str]) -> bool:
     """Return True if these tombstones were acted on, and no commit since has brought one of the notes back."""
     checkpoint = folders.read_state(writer.store.state.purge_checkpoint)
     clean = [sha for sha in checkpoint.get("commits", ()) if writer.git.resolve(sha)]
-    if ids != set(checkpoint.get("ids", ())) or not clean or _survey(writer.git, ids, "", clean).certain:
+    if ids != set(checkpoint.get("ids", ())) or not clean or _survey(writer.git, ids, (), clean).certain:
         return False
     _save_checkpoint(writer)
     return True
@@ -126,13 +151,13 @@ def _save_checkpoint(writer: Writer) -> None:
     folders.write_state(writer.store.state.purge_checkpoint, {"ids": ids, "commits": commits})
 
 
-def _survey(git: Git, ids: set[str], named: str, clean: list[str] | None = None) -> Lineage:
+def _survey(git: Git, ids: set[str], named: Collection[str], clean: list[str] | None = None) -> Lineage:
     """Find every version of the notes, under whatever name, in the commits that are not known to be clean."""
     found = Lineage(git, history.log(git, "--all", "-m", *(f"^{sha}" for sha in clean or ())))
     keys = found.every_key()
     seeds = [(key, version) for key, version in lineage.read(git, keys) if version.is_among(ids)]
     # An id that comes from a path means the last note to have had that path, and not those before it.
-    for path in {path for path, _ in keys if named and derived_id(path) == named}:
+    for path in {path for path, _ in keys if derived_id(path) in named}:
         deltas = (delta for commit in history.log(git, "HEAD", "-m", paths=[path]) for delta in commit.deltas)
         last = next((delta.new or delta.old for delta in deltas), "")
         seeds += lineage.read(git, [(path, git.ask("rev-parse", "--verify", "--quiet", f"HEAD:{path}") or last)])
@@ -157,7 +182,7 @@ def _trace_derived_lessons(found: Lineage, ids: set[str]) -> set[str]:
     return derived
 
 
-def _commit_tombstones(writer: Writer, ids: set[str], named: str, surveys: list[Lineage]) -> Eraser:
+def _commit_tombstones(writer: Writer, ids: set[str], named: Collection[str], surveys: list[Lineage]) -> Eraser:
     """Commit the change that takes the notes out of the work tree. It names only their ids."""
     catalog, store = writer.catalog, writer.store
     changed_copies = {copy.path for copy, unchanged in forget.copies(catalog, ids) if not unchanged}
@@ -178,21 +203,23 @@ def _commit_tombstones(writer: Writer, ids: set[str], named: str, surveys: list[
     forget.add_to_ledger(change, writer, layout.FORGOTTEN, ids)
     forget.add_to_ledger(change, writer, layout.PURGED, ids | version_ids)
     writer.commit(change)
-    if named:
-        set_aside.discard(writer.store, named)
+    for note_id in named:
+        set_aside.discard(writer.store, note_id)
     return eraser
 
 
-def _living(writer: Writer, ids: set[str], named: str, found: Lineage, changed_copies: set[str]) -> list[Note]:
+def _living(
+    writer: Writer, ids: set[str], named: Collection[str], found: Lineage, changed_copies: set[str]
+) -> list[Note]:
     """Return the catalog's entries for the notes, whatever their files are called now."""
     catalog, versions = writer.catalog, found.versions
     paths = {delta.path for delta in writer.git.diff("", "HEAD") if (delta.path, delta.new) in versions}
     entries = [entry for entry in map(catalog.at_path, paths - changed_copies) if entry]
-    return entries + [entry for each in ids if (entry := catalog.get(each)) and (entry.aged or each == named)]
+    return entries + [entry for each in ids if (entry := catalog.get(each)) and (entry.aged or each in named)]
 
 
 def _texts(
-    writer: Writer, named: str, entries: list[Note], surveys: list[Lineage], changed_copies: set[str]
+    writer: Writer, named: Collection[str], entries: list[Note], surveys: list[Lineage], changed_copies: set[str]
 ) -> Iterator[Note]:
     """Yield every version of the notes whose words are to be erased."""
     leaving = {entry.key for entry in entries}
@@ -202,9 +229,9 @@ def _texts(
             belongs_to_another = holder is not None and holder.key not in leaving  # as when a copy is purged
             if version.path not in changed_copies and not belongs_to_another:
                 yield version.note
-    yield from (entry for entry in entries if entry.id == named)  # it may be uncommitted
-    if named:
-        yield from (format.read(data, path) for path, data in set_aside.files(writer.store, named).items())
+    yield from (entry for entry in entries if entry.id in named)  # it may be uncommitted
+    for note_id in named:
+        yield from (format.read(data, path) for path, data in set_aside.files(writer.store, note_id).items())
 
 
 def _replacements(found: Lineage, eraser: Eraser, current: set[Key]) -> Replacements:

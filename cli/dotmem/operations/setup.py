@@ -146,9 +146,25 @@ def turn_off(project: Project) -> list[str]:
     ]
 
 
-def delete_private_data(project: Project) -> list[str]:
-    """Waiting events, the mirror, the log and the cache."""
+def delete_conversations(project: Project) -> list[str]:
+    """Delete the store of conversations, and the cache, whose search index has their words."""
     with locks.acquire(project.state.data, "worker", 300):
-        shutil.rmtree(project.state.cache, ignore_errors=True)
-    shutil.rmtree(project.state.data, ignore_errors=True)
-    return [f"Deleted {project.state.data} and {project.state.cache}"]
+        for folder in (project.conversations.path, project.conversations.state.data, project.state.cache):
+            shutil.rmtree(folder, ignore_errors=True)
+    return [f"Deleted {project.conversations.path}"]
+
+
+def delete_private_data(project: Project) -> list[str]:
+    """Delete the waiting events, the mirror, the log and the cache, but not the conversations."""
+    state = project.state
+    with locks.acquire(state.data, "worker", 300):
+        shutil.rmtree(state.cache, ignore_errors=True)
+    if not project.conversations.exists():
+        shutil.rmtree(state.data, ignore_errors=True)
+        return [f"Deleted {state.data} and {state.cache}"]
+    for path in Path(state.data).iterdir():
+        if path.is_file():
+            path.unlink()
+        elif str(path) not in (project.conversations.path, project.conversations.state.data):
+            shutil.rmtree(path, ignore_errors=True)
+    return [f"Deleted {state.cache}, and all in {state.data} but the conversations"]

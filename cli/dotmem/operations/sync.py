@@ -5,16 +5,19 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from dotmem.errors import BusyError, InputError, RemoteError
-from dotmem.operations import outgoing, purge
+from dotmem.operations import erase_said, outgoing, purge
+from dotmem.operations.outgoing import command_for
 from dotmem.project import schedule
 from dotmem.project.registry import Project
 from dotmem.recall.workspace import Workspace
 from dotmem.store import layout, locks
 from dotmem.store.change import Change
+from dotmem.store.git import Git
 from dotmem.store.merge import merge
-from dotmem.store.remote import Remote, checked_url, without_password
+from dotmem.store.remote import Remote, address, checked_url, without_password
 from dotmem.store.repo import Repo
 from dotmem.store.store import Store
+from dotmem.writing.conversations import writing_conversations
 from dotmem.writing.transaction import Writer, writing
 
 _TRIES = 4  # another machine may push between our fetch and our push
@@ -57,12 +60,17 @@ def sync(
     `redact` takes secrets out of the commits to send, where otherwise they stop the sync. `confirm` is asked before
     the remote's history is replaced, which only a purge calls for.
     """
-    project = workspace.project
+    project, store = workspace.project, workspace.store
+    if not store.holds_notes:
+        with writing_conversations(workspace, index=False):  # on a new machine there is no such store yet
+            pass
     with locks.acquire(workspace.store.state.data, "sync", 600):
         with writing(workspace, index=False):
             remote = remote_of(workspace.store, background=background)
-        _choose_remote(remote, url)
-        schedule.mark_done(project, "sync")
+        _keep_apart(project, store, checked_url(url) if url else remote.url())
+        _choose_remote(remote, url, store)
+        if store.holds_notes:
+            schedule.mark_done(project, "sync")
         outcome = Outcome(without_password(remote.url()))
         previous, failure = None, None
         for _ in range(_TRIES):
@@ -81,7 +89,7 @@ def sync(
             Repo(workspace.store).mirror_settings()
             if outcome.rewritten and not (confirm and confirm()):
                 raise RemoteError(
-                    "The remote still holds a purged note, so nothing was sent. `dotmem sync --yes` rewrites it."
+                    f"The remote still holds purged text, so nothing was sent. `{command_for(store)} --yes` rewrites it."
                 )
             outcome.pushed = head != theirs
             try:
@@ -96,26 +104,49 @@ def sync(
         raise failure or RemoteError("The remote kept changing. Sync again.")
 
 
-def _choose_remote(remote: Remote, url: str) -> None:
+def _keep_apart(project: Project, store: Store, url: str) -> None:
+    """Refuse to let conversations share a remote with the notes or the code, which other people can read."""
+    if not store.holds_notes:
+        taken = _urls(Git.of(project.store.path).ask, project.checkout().git)
+        refusal = "That remote has this project's notes or code. Conversations are private, so use one of your own."
+    else:
+        taken = _urls(Git.of(project.conversations.path).ask) if project.conversations.exists() else []
+        refusal = "That remote is for your private conversations. Give the notes one of their own."
+    if url and address(url) in map(address, taken):
+        raise InputError(refusal)
+
+
+def _urls(*gits: Callable[..., str]) -> list[str]:
+    lines = [line for git in gits for line in git("config", "--get-regexp", r"^remote\..*\.(push)?url$").splitlines()]
+    return [line.partition(" ")[2] for line in lines]
+
+
+def _choose_remote(remote: Remote, url: str, store: Store) -> None:
     if url and checked_url(url) != remote.url():
         with remote.trying(url):
             branch, exists = remote.branch()
             if exists:
-                remote.check_is_memory(remote.fetch(branch), branch)
+                remote.check_is_memory(remote.fetch(branch), branch, holds_notes=store.holds_notes)
     if not remote.url():
-        raise InputError("This memory has no remote yet. Make an empty private repository and run `dotmem sync URL`.")
+        raise InputError(
+            f"There is no remote yet. Make an empty private repository and run `{command_for(store)} URL`."
+        )
 
 
 def _receive(writer: Writer, remote: Remote, branch: str, theirs: str, outcome: Outcome) -> str:
     """Act on both sides' tombstones, and merge. Return the remote's last commit, as it is with those notes purged."""
+    tombstones: set[str] = set()
+    if theirs:
+        remote.check_is_memory(theirs, branch, holds_notes=writer.store.holds_notes)
+        tombstones = layout.ledger_ids(writer.git.blob(f"{theirs}:{layout.PURGED}"))
+    if writer.store.holds_notes:
+        scrubbed = purge.scrub(writer, tombstones)
+        outcome.set_aside += scrubbed.set_aside
+        outcome.leftovers += scrubbed.leftovers
+    else:
+        erase_said.scrub(writer, tombstones)
     if not theirs:
-        purge.scrub(writer, set())
         return ""
-    remote.check_is_memory(theirs, branch)
-    tombstones = layout.ledger_ids(writer.git.blob(f"{theirs}:{layout.PURGED}"))
-    scrubbed = purge.scrub(writer, tombstones)
-    outcome.set_aside += scrubbed.set_aside
-    outcome.leftovers += scrubbed.leftovers
     theirs = writer.git.resolve(remote.tracking_ref(branch))
     if not writer.git.is_ancestor(theirs, writer.repo.head()):
         outcome.received += _merge(writer, theirs)

@@ -23,5 +23,6 @@ def mark_done(project: Project, job: str) -> None:
 
 
 def anything_due(project: Project, settings: Settings) -> bool:
-    unfinished = os.path.exists(project.state.journal) or os.path.exists(project.state.purging)
+    states = (project.state, project.conversations.state)
+    unfinished = any(os.path.exists(state.journal) or os.path.exists(state.purging) for state in states)
     return unfinished or settings.auto_sync or is_due(project, "upkeep")

@@ -294,6 +294,12 @@ class Git:
                 changes.append((field, []))
         return changes
 
+    def unreachable_objects(self) -> list[str]:
+        """Return the objects that no ref leads to. After a prune, a `.keep` file or an alternate holds on to them."""
+        reachable = {line.partition(" ")[0] for line in self.text("rev-list", "--objects", "--all").split("\n")}
+        stored = self.text("cat-file", "--batch-all-objects", "--batch-check=%(objectname)").split()
+        return [name for name in stored if name not in reachable]
+
     def remote_names(self) -> list[str]:
         """Ask git for the remotes, because GitPython's reader of settings refuses some files that git accepts."""
         return self.text("remote").split()

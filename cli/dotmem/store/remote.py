@@ -28,6 +28,15 @@ def without_password(text: str) -> str:
     return re.sub(r"(?<=://)[^/@\s]+@", "", text)
 
 
+def address(url: str) -> str:
+    """Return what two URLs of one repository have in common, whether over SSH or HTTPS, and whoever logs in."""
+    path = url.removeprefix("file://")
+    if os.path.exists(path):
+        return os.path.realpath(path).removesuffix(".git").rstrip("/\\")
+    host_and_path = re.sub(r"^(\w+://)?([^/@]*@)?", "", url.strip())
+    return re.sub(r":(\d+/)?/*", "/", host_and_path, count=1).rstrip("/").removesuffix(".git").lower()
+
+
 def checked_url(url: str) -> str:
     """Return the URL, with a folder made absolute. Refuse one that git would take for an option or a program."""
     if not url.strip() or url.startswith("-") or re.match(r"\w+::", url):
@@ -131,14 +140,16 @@ class Remote:
         self._run("fetch", "--quiet", "--no-tags", *options, "--", self.name, refspec)
         return self.git.resolve(self.tracking_ref(branch))
 
-    def check_is_memory(self, tip: str, branch: str) -> None:
+    def check_is_memory(self, tip: str, branch: str, *, holds_notes: bool = True) -> None:
         """Raise an error unless the remote holds a memory or is new. The project's own URL is an easy mistake."""
-        version = self.git.blob(f"{tip}:{layout.FORMAT_FILE}")
+        format_file = layout.FORMAT_FILE if holds_notes else layout.CONVERSATIONS_FORMAT_FILE
+        version = self.git.blob(f"{tip}:{format_file}")
         layout.check_version((version or b"").decode(errors="replace"), "The remote")
         paths = [] if version else [delta.path for delta in self.git.diff("", tip)]
         if not all(path.startswith((".git", "LICEN", "README")) for path in paths):  # as a host makes a new repository
             self.git.run("update-ref", "-d", self.tracking_ref(branch))
-            raise InputError("That remote holds something other than a memory. Give memory a repository of its own.")
+            kind = "a memory" if holds_notes else "conversations"
+            raise InputError(f"That remote holds something other than {kind}. Use a private repository that is empty.")
 
     def push(self, commit: str, branch: str, lease: str = "") -> None:
         """Push a commit. With a `lease`, replace the remote's history, provided that it is still at that commit."""

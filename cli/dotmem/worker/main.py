@@ -9,7 +9,7 @@ from dotmem import folders, paths
 from dotmem.cache.index import model_files
 from dotmem.errors import BusyError, DotmemError
 from dotmem.events.spool import Spool
-from dotmem.operations import age, misdated, purge, reflect, sync
+from dotmem.operations import age, age_conversations, misdated, purge, reflect, sync
 from dotmem.project import schedule
 from dotmem.project.background import reported
 from dotmem.project.registry import Project
@@ -18,6 +18,7 @@ from dotmem.recall.context import check_ahead
 from dotmem.recall.workspace import Workspace, open_workspace
 from dotmem.store import locks
 from dotmem.worker.drain import drain, retry_failed
+from dotmem.writing.conversations import writing_conversations
 from dotmem.writing.transaction import writing
 
 TIMEOUT = 1800  # Seconds to wait for the worker that is running.
@@ -45,6 +46,9 @@ def work(project: Project) -> None:
 def flush(workspace: Workspace) -> int:
     """Write up every waiting event, whether or not its turn is over, and return how many notes were written."""
     with locks.acquire(workspace.project.state.data, "worker", TIMEOUT):
+        if workspace.project.conversations.exists():
+            with writing_conversations(workspace, index=False):  # commits edits by hand
+                pass
         return _catch_up(workspace, everything=True)
 
 
@@ -73,6 +77,10 @@ def _upkeep(workspace: Workspace) -> None:
         if settings.auto_age and settings.observer != "off":
             with reported(project, "Aging failed"):
                 age.age(workspace, automatic=True)
+        with reported(project, "Old conversations were not put away"):
+            age_conversations.expire(workspace)
+            if settings.auto_age:
+                age_conversations.age(workspace)
         with reported(project, "Housekeeping failed"):
             _housekeeping(workspace)
     if settings.auto_sync and sync.is_worthwhile(project, SYNC_EVERY):
@@ -104,3 +112,6 @@ def _housekeeping(workspace: Workspace) -> None:
             shutil.rmtree(path, ignore_errors=True)
     with writing(workspace, index=False) as writer:
         writer.repo.pack()
+    if project.conversations.exists():
+        with writing_conversations(workspace, index=False) as writer:
+            writer.repo.pack()

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from dotmem import folders
 from dotmem.notes import conversation as conversations
-from dotmem.notes import dates
+from dotmem.notes import dates, passages
 from dotmem.notes.conversation import Conversation, Part
 from dotmem.project.schedule import DAY
 from dotmem.recall.workspace import Workspace
 from dotmem.settings import Settings
-from dotmem.store import create, layout, locks
+from dotmem.store import create, layout, locks, said
 from dotmem.store.change import Change
 from dotmem.text import count
 from dotmem.writing.transaction import Writer, writing
@@ -42,19 +42,20 @@ def writing_conversations(workspace: Workspace, *, index: bool = True) -> Iterat
         yield writer
 
 
-def append(workspace: Workspace, said: Iterable[Said], *, index: bool = True) -> int:
+def append(workspace: Workspace, sessions: Iterable[Said], *, index: bool = True) -> int:
     """Commit the parts that are new, and return how many conversations gained some.
 
     It is safe to repeat. A part is left out if any conversation has it, as the first turns of a forked session do,
     or if it was forgotten. So is all of a session that was forgotten, deleted by hand, or is too old to keep.
     """
     cutoff = retention_cutoff(workspace.settings)
-    wanted = [each for each in said if each.parts and max(part.time for part in each.parts) >= cutoff]
+    wanted = [each for each in sessions if each.parts and max(part.time for part in each.parts) >= cutoff]
     if not (wanted and workspace.settings.conversations):
         return 0
     with writing_conversations(workspace, index=index) as writer:
         store = writer.store
-        skipped = store.ledger(layout.FORGOTTEN)
+        forgotten = store.ledger(layout.FORGOTTEN)
+        skipped = set(forgotten)
         changed: dict[str, Conversation] = {}
         for session, agent, parts in wanted:
             conversation_id = conversations.id_for(session)
@@ -68,7 +69,7 @@ def append(workspace: Workspace, said: Iterable[Said], *, index: bool = True) ->
             elif conversation_id not in writer.removed_notes().removed:
                 changed[conversation_id] = conversations.start(session, agent, new)
             skipped.update(part.id for part in new)
-        files = {each.path: conversations.render(each) for each in changed.values()}
+        files = {each.path: conversations.render(passages.without(each, forgotten)) for each in changed.values()}
         files = {path: data for path, data in files.items() if data != store.read(path)}
         if files:
             _commit(writer, files, set(changed))
@@ -76,16 +77,25 @@ def append(workspace: Workspace, said: Iterable[Said], *, index: bool = True) ->
 
 
 def _commit(writer: Writer, files: dict[str, bytes], ids: set[str]) -> None:
-    change = Change("converse", f"Add to {count(len(files), 'conversation')}")
+    change = Change(said.APPEND, f"Add to {count(len(files), 'conversation')}")
     for path, data in files.items():
-        if path in writer.blocked:  # a person's edit keeps it out of history, but what was said must not be lost
-            folders.write_atomic(writer.store.file(path), data)
-        else:
-            change.files[path] = data
+        put_file(writer, change, path, data)
     aged = writer.store.ledger(layout.AGED)
     if aged & ids:  # a session that was resumed is back in the work tree
         change.files[layout.AGED] = layout.ledger_bytes(aged - ids)
     writer.commit(change)
+
+
+def put_file(writer: Writer, change: Change, path: str, data: bytes | None) -> None:
+    """Add a file to a change. One that a person's edit keeps out of history is only written."""
+    if path in writer.blocked and data is not None:
+        folders.write_atomic(writer.store.file(path), data)
+    else:
+        change.files[path] = data
+
+
+def is_forgotten(workspace: Workspace, session: str) -> bool:
+    return conversations.id_for(session) in workspace.passages.store.ledger(layout.FORGOTTEN)
 
 
 def load(writer: Writer, conversation_id: str) -> Conversation | None:

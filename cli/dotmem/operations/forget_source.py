@@ -1,0 +1,146 @@
+"""Forgetting a session, or one passage of it, together with the notes that came of it.
+
+The links that notes carry are followed: their `session`, and the `passages` that they cite.
+"""
+
+import os
+import shutil
+from collections.abc import Callable
+from typing import NamedTuple
+
+from dotmem import folders
+from dotmem.errors import AmbiguousError, InputError, NotFoundError
+from dotmem.events.spool import safe_name
+from dotmem.notes import conversation, format, passages
+from dotmem.notes.note import CONVERSATION, Note
+from dotmem.operations import erase_said, forget, leftovers, purge, restore
+from dotmem.project.registry import Project
+from dotmem.recall.workspace import Workspace
+from dotmem.store import history, layout, locks, said
+from dotmem.store.eraser import Eraser
+
+
+class Source(NamedTuple):
+    """A session or a passage, and all that goes with it."""
+
+    id: str  # of the conversation, or of the passage
+    session: str  # set if it is a whole session
+    passages: list[Note]  # also those that are forgotten already
+    notes: list[Note]  # the same
+
+
+def find_session(workspace: Workspace, name: str) -> Source:
+    """Return the session that an id, or a unique start of one, names. It may be forgotten already."""
+    name = format.normalize("session", name)
+    every_note, every_passage = (
+        _every_note(workspace),
+        _every_passage(workspace, lambda session: session.startswith(name)),
+    )
+    sessions = {each.session for each in (*every_note, *every_passage) if name and each.session.startswith(name)}
+    if name in sessions or (name and _has_waiting_events(workspace.project, name)):
+        sessions = {name}
+    if not sessions:
+        raise NotFoundError(f"No session has the id `{name[:80]}`. `dotmem show ID` gives the session of a passage.")
+    if len(sessions) > 1:
+        raise AmbiguousError(f"`{name}` could be any of {', '.join(sorted(sessions)[:6])}. Give more of it.")
+    [session] = sessions
+    notes = [note for note in every_note if note.session == session]
+    ids = {note.id for note in notes}
+    for lesson in workspace.catalog.of_type("lesson"):
+        cited_notes = {each for each in lesson.evidence if each in ids or workspace.catalog.get(each)}
+        if cited_notes and cited_notes <= ids and lesson.id not in ids and not (lesson.by_person or lesson.pinned):
+            notes.append(lesson)
+    own = [passage for passage in every_passage if passage.session == session]
+    return Source(conversation.id_for(session), session, own, notes)
+
+
+def find_passage(workspace: Workspace, name: str) -> Source | None:
+    """Return the passage that a name stands for, even a forgotten one, or None if it does not stand for a passage."""
+    try:
+        found = workspace.resolve(name)
+    except AmbiguousError:
+        raise
+    except NotFoundError:
+        if name not in workspace.passages.store.ledger(layout.FORGOTTEN):
+            return None
+        found = Note(name, CONVERSATION, "", speaker=conversation.OTHER)
+    if not found.speaker:
+        return None
+    part_id = passages.part_id(found.id)
+    chosen = part_id if name == part_id else found.id  # the id of a part stands for all its passages
+    own = [each for each in _every_passage(workspace) if chosen in (each.id, passages.part_id(each.id))]
+    resting = [note for note in _every_note(workspace) if part_id in note.passages]
+    return Source(chosen, "", own, [note for note in resting if not (note.by_person or note.pinned)])
+
+
+def forget_source(workspace: Workspace, source: Source) -> list[Note]:
+    """Take it all out of recall, and return the notes that went."""
+    _drop_waiting(workspace.project, source.session)
+    gone = []
+    for note in source.notes:
+        if workspace.catalog.get(note.id):
+            forgotten = forget.forget(workspace, note.id)
+            gone += [forgotten.note, *forgotten.derived]
+    if source.id not in workspace.passages.store.ledger(layout.FORGOTTEN):
+        erase_said.forget(workspace, source.id, [note.id for note in gone])
+    return gone
+
+
+def restore_source(workspace: Workspace, source_id: str) -> list[Note]:
+    """Undo `forget_source`, and return the notes that came back."""
+    if source_id not in workspace.passages.store.ledger(layout.FORGOTTEN):
+        raise InputError("That has not been forgotten.")
+    note_ids = erase_said.restore(workspace, source_id) - workspace.store.ledger(layout.PURGED)
+    for note_id in sorted(note_ids):
+        if not workspace.catalog.get(note_id):  # a lesson comes back with its note
+            restore.restore(workspace, note_id)
+    return [note for note in map(workspace.catalog.get, sorted(note_ids)) if note]
+
+
+def purge_source(workspace: Workspace, source: Source) -> None:
+    """Erase it all from every commit on this machine, or raise an error that says where some of it is left."""
+    _drop_waiting(workspace.project, source.session)
+    eraser = Eraser(())
+    for passage in source.passages:
+        eraser.add(passage._replace(title=""), purging=True)
+    leftovers.clean_private_files(workspace.project, eraser)
+    ids = {source.id}
+    if source.session:  # a fork of the session has the same parts, and an import of it must not bring them back
+        ids.update(passages.part_id(passage.id) for passage in source.passages)
+    erase_said.purge(workspace, ids)
+    if source.notes:
+        purge.purge_only(workspace, {note.id for note in source.notes})
+
+
+def _every_note(workspace: Workspace) -> list[Note]:
+    """Return the notes in memory, and the last version of those that were forgotten or deleted."""
+    notes = {note.id: note for note in workspace.catalog.everything()}
+    for path, data in history.removed_versions(workspace.git):
+        if layout.is_note_path(path) and format.id_of(data, path) not in notes:
+            note = format.read(data, path)
+            notes[note.id] = note
+    return list(notes.values())
+
+
+def _every_passage(workspace: Workspace, of_session: Callable[[str], bool] | None = None) -> list[Note]:
+    found: dict[str, Note] = {}
+    if workspace.passages.store.exists():
+        for version in said.fullest_versions(workspace.conversations().git):
+            if not of_session or of_session(version.about.session):
+                found |= {passage.id: passage for passage in passages.passages(version)}
+    return list(found.values())
+
+
+def _has_waiting_events(project: Project, session: str) -> bool:
+    return bool(folders.list_dir(os.path.join(project.state.spool, safe_name(session))))
+
+
+def _drop_waiting(project: Project, session: str) -> None:
+    """Delete what the worker has yet to write up of a session, and what it remembers of its earlier turns."""
+    if not session:
+        return
+    name = safe_name(session)
+    with locks.acquire(project.state.data, "worker", 300):
+        shutil.rmtree(os.path.join(project.state.spool, name), ignore_errors=True)
+        shutil.rmtree(os.path.join(project.state.failed_batches, name), ignore_errors=True)
+        folders.remove(os.path.join(project.state.carried, name))
