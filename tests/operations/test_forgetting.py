@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import time
+from pathlib import Path
 
 import pytest
 
@@ -233,7 +234,7 @@ def test_a_purge_cleans_kept_batches_and_a_retry_does_not_bring_the_note_back(sh
         patch.setattr("dotmem.observe.rules.observe", lambda *_: WriteUp(drafts, None))
         patch.setattr(f"dotmem.{broken}", None)
         do(shop, flush)
-    assert "marmots" in everything_under(kept_batches.folder_of(shop.project))
+    assert "marmots" in Path(kept_batches.kept(shop.project)[0]).read_text()
     do(shop, purge.purge, "pool")
     assert "marmots" not in everything_under(shop.store, home)
     do(shop, flush)
@@ -257,7 +258,7 @@ def test_a_purge_names_a_copy_of_the_project_until_it_is_purged_there_too(shop, 
         assert earlier.root not in str(failure.value)
     with open_workspace(copy) as workspace:
         purge.purge(workspace, "pool")
-    assert "marmots" not in everything_under(shop.store, copy.store, home)
+    assert "marmots" not in everything_under(shop.store, copy.root, home)
 
 
 @pytest.mark.parametrize("end", [lambda copy: shutil.rmtree(copy.root), projects.disown], ids=["deleted", "off"])
