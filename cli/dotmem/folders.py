@@ -33,7 +33,7 @@ def cache_dir() -> str:
 
 
 def resource_path(folder: str, *parts: str) -> str:
-    """A file of `hooks` or `templates`, which lie inside the installed package and beside `cli` in a checkout."""
+    """Return a file of `hooks` or `templates`, which lie inside the installed package and beside `cli` in a checkout."""
     package = os.path.dirname(os.path.abspath(__file__))
     root = os.path.dirname(os.path.dirname(package)) if os.path.basename(os.path.dirname(package)) == "cli" else package
     return os.path.join(root, folder, *parts)
@@ -55,7 +55,7 @@ def private_dir(path: StrPath) -> str:
 
 
 def write_atomic(path: StrPath, data: str | bytes, mode: int = 0o600) -> None:
-    """Readers see the old content or the new, whenever the writer dies."""
+    """Replace a file in one step. Readers see the old content or the new, whenever the writer dies."""
     folder, name = os.path.split(path)
     scratch = os.path.join(folder, f".{name[:80]}.{os.urandom(4).hex()}.tmp")
     try:
@@ -75,7 +75,7 @@ def remove(path: StrPath) -> None:
 
 
 def list_dir(path: StrPath) -> list[str]:
-    """Sorted names, less the hidden ones that writes in progress have."""
+    """Return sorted names, less the hidden ones that writes in progress have."""
     try:
         return sorted(name for name in os.listdir(path) if not name.startswith("."))
     except (FileNotFoundError, NotADirectoryError):
@@ -83,7 +83,7 @@ def list_dir(path: StrPath) -> list[str]:
 
 
 def read_line(path: StrPath) -> str:
-    """The first line of a small marker file, or nothing."""
+    """Return the first line of a small marker file, or nothing."""
     try:
         with open(path, "rb") as file:
             return os.fsdecode(file.readline(1 << 16)).rstrip("\r\n")
@@ -92,7 +92,10 @@ def read_line(path: StrPath) -> str:
 
 
 def read_state(path: StrPath) -> dict[str, Any]:
-    """One of our own JSON files. They hold nothing that cannot be done without, so a damaged one counts as empty."""
+    """Return one of our own JSON files.
+
+    They hold nothing that cannot be done without, so a damaged one counts as empty.
+    """
     try:
         with open(path, "rb") as file:
             state = quickjson.loads(file.read().decode())

@@ -22,7 +22,10 @@ def environment() -> dict[str, str]:
 
 
 def dotmem_command(*arguments: str) -> list[str]:
-    """`-E` and `-P` keep a project's own modules from standing in for ours."""
+    """Return the command line that runs dotmem.
+
+    `-E` and `-P` keep a project's own modules from standing in for ours.
+    """
     return [sys.executable, "-E", "-P", "-m", "dotmem", *arguments]
 
 

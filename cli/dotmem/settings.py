@@ -77,14 +77,14 @@ def config_path() -> str:
 
 
 def canonical(name: str) -> str:
-    """The setting that `name` spells, or an error that names the nearest one."""
+    """Return the setting that `name` spells, or an error that names the nearest one."""
     if (known := name.strip().lower().replace("-", "_")) in HELP:
         return known
     raise InputError(f"There is no setting `{name}`. Did you mean `{difflib.get_close_matches(known, HELP, 1, 0)[0]}`?")
 
 
 def mistyped_variables() -> list[str]:
-    """A line for each `DOTMEM_*` variable that is nearly a setting. Others may be someone else's."""
+    """Return a line for each `DOTMEM_*` variable that is nearly a setting. Others may be someone else's."""
     names = [name.removeprefix("DOTMEM_").lower() for name in os.environ if name.startswith("DOTMEM_")]
     if not (unknown := [name for name in names if name not in HELP]):
         return []
@@ -96,7 +96,7 @@ def mistyped_variables() -> list[str]:
 
 
 def parse(name: str, given: object) -> Value:
-    """A setting's value from TOML, the environment or the command line."""
+    """Return a setting's value from TOML, the environment or the command line."""
     default, text = getattr(Settings, name), str(given).strip()
     if isinstance(given, list | tuple) and not isinstance(default, tuple):
         raise InputError(f"`{name}` takes one value, not a list. Put quotes around a value that has spaces.")
@@ -120,7 +120,7 @@ def parse(name: str, given: object) -> Value:
 
 
 def to_text(value: Value) -> str:
-    """A value as a person would type it."""
+    """Return a value as a person would type it."""
     if isinstance(value, tuple):
         return ", ".join(value)
     return str(value).lower() if isinstance(value, bool) else str(value)
@@ -148,7 +148,7 @@ def read_config_text() -> str:
 
 
 def _read_config() -> dict[str, Any]:
-    """The parsed file, kept as JSON until it changes: a TOML parser takes a hook too long to import."""
+    """Return the parsed file, kept as JSON until it changes: a TOML parser takes a hook too long to import."""
     try:
         status = os.stat(config_path())
     except FileNotFoundError:
@@ -166,7 +166,10 @@ def _read_config() -> dict[str, Any]:
 
 
 def load(project_key: str = "") -> Settings:
-    """Sections go by a project's key and not by its path, so that they hold after the folder is renamed."""
+    """Return the settings for a project.
+
+    Sections go by a project's key and not by its path, so that they hold after the folder is renamed.
+    """
     table = _read_config()
     try:
         sections = table.pop("projects", {})

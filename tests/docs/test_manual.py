@@ -12,7 +12,7 @@ from support import reference
 from support.world import DOTMEM, run
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def test_the_reference_is_current():
@@ -31,7 +31,7 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
-@pytest.mark.parametrize("name", ["using", "aging", "sync", "privacy", "troubleshooting"])
+@pytest.mark.parametrize("name", ["using", "conversations", "aging", "sync", "privacy", "troubleshooting"])
 def test_the_commands_that_a_page_shows_run(shop, tmp_path, name):
     run("git", "init", "-q", "--bare", remote := tmp_path / "remote.git")
     shop.dotmem("init", "--agent", "claude-code")

@@ -90,7 +90,10 @@ class Database:
     """An open catalog file. Every method may raise `sqlite3.Error`; `Connection` deals with those."""
 
     def __init__(self, state: StoreState, privacy: object, *, first_key: int, create: bool, timeout: float) -> None:
-        """`privacy` describes the redaction rules. `timeout` is how many seconds to wait for another writer."""
+        """Open the file.
+
+        `privacy` describes the redaction rules. `timeout` is how many seconds to wait for another writer.
+        """
         self._state = state
         self._privacy = privacy
         self._first_key = first_key

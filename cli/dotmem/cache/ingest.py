@@ -112,7 +112,10 @@ class Ingest:
         return parse_redacted(self.redactor, data, path)
 
     def _dated(self, notes: Iterable[Note]) -> list[Note]:
-        """A note without a date is as old as its first commit, to the day: the one answer that all clones share."""
+        """Return the notes, each with a date.
+
+        A note without a date is as old as its first commit, to the day: the one answer that all clones share.
+        """
         found = list(notes)
         undated = {note.path for note in found if not note.created}
         first: dict[str, str] = {}
@@ -134,7 +137,10 @@ class Ingest:
         return key
 
     def _retire(self, path: str, *, may_be_aged: bool) -> None:
-        """A note that aging replaced keeps its row, so that it need not be indexed again. The rest go later."""
+        """Drop the note of a file that has changed or gone.
+
+        A note that aging replaced keeps its row, so that it need not be indexed again. The rest go later.
+        """
         found = self.db.execute("SELECT key, declared, record FROM notes WHERE path = ? AND NOT aged", (path,))
         for key, declared, values in found.fetchall():
             self.touched.update((declared, *json.loads(values).get("sources", ())))
@@ -145,7 +151,10 @@ class Ingest:
                 tables.delete(self.database, key)
 
     def _settle_duplicates(self, note_id: str) -> None:
-        """A copied file repeats an id. The file named for it keeps it, and the copy gets one from its path."""
+        """Give each file that has this id one of its own.
+
+        A copied file repeats an id. The file named for it keeps it, and the copy gets one from its path.
+        """
         found = self.db.execute(
             "SELECT key, id, path FROM notes WHERE declared = ? AND NOT aged", (note_id,)
         ).fetchall()
@@ -156,7 +165,10 @@ class Ingest:
                 self.db.execute("UPDATE notes SET id = ? WHERE key = ?", (wanted, key))
 
     def _reconcile_aged(self) -> None:
-        """An aged note is in memory exactly while a summary lists it, it has no file, and it is not forgotten."""
+        """Load and drop aged notes.
+
+        An aged note is in memory exactly while a summary lists it, it has no file, and it is not forgotten.
+        """
         forgotten = self.store.ledger(layout.FORGOTTEN)
         unresolved = json.loads(self.database.meta("unresolved") or '{"ids": [], "head": ""}')
         missing = set()

@@ -97,7 +97,10 @@ class ConversationIngest:
                 redacted[part_id] = ""
 
     def _reconcile_aged(self, gone: list[str]) -> None:
-        """An aged conversation is in memory exactly while the ledger lists it, and it is not forgotten."""
+        """Load and drop aged conversations.
+
+        An aged conversation is in memory exactly while the ledger lists it, and it is not forgotten.
+        """
         listed = self.store.ledger(layout.AGED) - self.forgotten
         recovered = set(self.database.meta("recovered").split()) & listed
         for path in gone:

@@ -59,7 +59,7 @@ class Outline:
     def left_off(self, branch: str | None = None) -> list[Note]:
         """Return the last session that got something done or left steps to do. A passing question settles nothing."""
         latest = self.sessions(10, branch)
-        return [entry for entry in latest if entry.gist or "## Completed" in entry.body][:1] or latest[:1]
+        return [note for note in latest if note.gist or "## Completed" in note.body][:1] or latest[:1]
 
     def of_session(self, session: str) -> list[Note]:
         return self._select(OF_SESSION, session, limit=40)

@@ -18,5 +18,5 @@ def command(as_json: bool) -> None:
     from dotmem.recall.staleness import stale_or_disputed
 
     with workspace_here() as workspace:
-        entries = stale_or_disputed(workspace.project, workspace.catalog.current())
-    say_notes(entries, "The code bears out every note.", as_json=as_json)
+        notes = stale_or_disputed(workspace.project, workspace.catalog.current())
+    say_notes(notes, "The code bears out every note.", as_json=as_json)

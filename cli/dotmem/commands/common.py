@@ -55,7 +55,7 @@ def workspace_here() -> Iterator["Workspace"]:
 
 
 def confirmed(question: str, yes: bool) -> bool:
-    """With nobody there to answer, the answer is no."""
+    """Ask a question, unless `yes` answers it. With nobody there to answer, the answer is no."""
     if yes or not sys.stdin:
         return yes
     try:

@@ -18,10 +18,10 @@ def command(name: str) -> None:
     from dotmem.writing.transaction import writing
 
     with workspace_here() as workspace:
-        entry, _, _ = curate.source(workspace, name)
-        click.edit(filename=workspace.store.file(entry.path))
+        note, _, _ = curate.source(workspace, name)
+        click.edit(filename=workspace.store.file(note.path))
         with writing(workspace) as writer:
-            if edited := writer.catalog.at_path(entry.path):
+            if edited := writer.catalog.at_path(note.path):
                 say_note(edited)
-            if problem := problems(writer.catalog).get(entry.path):
-                say((f"{entry.path}: {problem}", "red"), err=True)
+            if problem := problems(writer.catalog).get(note.path):
+                say((f"{note.path}: {problem}", "red"), err=True)

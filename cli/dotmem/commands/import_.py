@@ -78,7 +78,7 @@ def _list_sources(project: Project, as_json: bool) -> None:
 
 
 def say_sources(project: Project) -> bool:
-    """Each source on this machine, with the command that imports it. Returns whether there was one."""
+    """Print each source on this machine, with the command that imports it. Returns whether there was one."""
     from dotmem.importers.registry import sources
 
     quoted = subprocess.list2cmdline if os.name == "nt" else shlex.join

@@ -60,15 +60,15 @@ def say_note(note: "Note", lead: str = "", excerpt: str = "") -> None:
         say(lead, *head, f" {one_line(note.title, 140)}", (f"  ~{note.tokens} tok", "dim"), *warnings)
 
 
-def say_notes(entries: "list[Note]", if_none: str, *, as_json: bool) -> None:
+def say_notes(notes: "list[Note]", if_none: str, *, as_json: bool) -> None:
     from dotmem.recall import present
 
     if as_json:
-        say_json([present.as_json(entry) for entry in entries])
+        say_json([present.as_json(note) for note in notes])
         return
-    for entry in entries:
-        say_note(entry)
-    if not entries:
+    for note in notes:
+        say_note(note)
+    if not notes:
         say(if_none)
 
 

@@ -22,5 +22,5 @@ def command(revisions: tuple[str, ...], after_commit: bool, as_json: bool) -> No
         if after_commit:
             reflect.after_commit(workspace, revisions[0])
             return
-        entries = [workspace.catalog.resolve(note.id) for note in reflect.reflect(workspace, revisions)]
-    say_notes(entries, "No new lessons in that work.", as_json=as_json)
+        notes = [workspace.catalog.resolve(note.id) for note in reflect.reflect(workspace, revisions)]
+    say_notes(notes, "No new lessons in that work.", as_json=as_json)

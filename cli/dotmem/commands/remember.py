@@ -42,10 +42,10 @@ def command(
     words = decode(sys.stdin.buffer.read(4 * MAX_BYTES + 4)) if text == ("-",) else " ".join(text)
     request = Request(words, title, kind, concepts, files, supersedes, pinned=pinned, by_person=True)
     with memory_here() as memory:
-        entry, _, warning = memory.save(request)
+        note, _, warning = memory.save(request)
     if warning:
         say(warning, err=True)
     if as_json:
-        say_json(described(entry))
+        say_json(described(note))
     else:
-        say_note(entry, "Saved ")
+        say_note(note, "Saved ")

@@ -21,11 +21,11 @@ def command(anchors: tuple[str, ...], query: str, before: int, after: int, as_js
     from dotmem.recall.present import as_json as described
 
     with memory_here() as memory:
-        entries, marked = memory.timeline(*anchors, query=query, before=before, after=after)
+        notes, marked = memory.timeline(*anchors, query=query, before=before, after=after)
     if as_json:
-        say_json([described(entry) | {"anchor": entry.id in marked} for entry in entries])
+        say_json([described(note) | {"anchor": note.id in marked} for note in notes])
         return
-    for entry in entries:
-        say_note(entry, "* " if entry.id in marked else "  ")
-    if not entries:
+    for note in notes:
+        say_note(note, "* " if note.id in marked else "  ")
+    if not notes:
         say("Memory holds nothing on that.", err=True)

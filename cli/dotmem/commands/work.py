@@ -5,7 +5,7 @@ import click
 
 @click.command("work", hidden=True)
 def command() -> None:
-    """The background worker, which hooks start."""
+    """Run the background worker, which hooks start."""
     from dotmem.project.registry import require
     from dotmem.worker.main import work
 

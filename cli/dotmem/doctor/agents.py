@@ -134,7 +134,7 @@ def _our_hooks(groups: Any) -> set[str]:
 
 
 def _add_setting(wiring: Wiring, setting: Setting, present: Any) -> bool:
-    """Returns whether it is there. A permission that the user has withdrawn is no fault."""
+    """Return whether it is there. A permission that the user has withdrawn is no fault."""
     if _our_hooks([setting.value]):
         wiring.events.append(setting.keys[-1])
         wiring.hooks |= _our_hooks(present)
@@ -167,7 +167,10 @@ def _has_plugin() -> bool:
 
 
 def _plugin(probe: Probe | None) -> Iterator[Finding]:
-    """Its launcher would start a whole installation in the scratch folder, so what it launches is run instead."""
+    """Check the plugin.
+
+    Its launcher would start a whole installation in the scratch folder, so what it launches is run instead.
+    """
     if not environment.is_ready():
         if failure := environment.failure():
             yield Finding("problem", "the plugin: its set-up failed", [failure])

@@ -68,7 +68,10 @@ def _findings(check: Check, context: CheckContext) -> list[Finding]:
 
 
 def _repaired(check: Check, context: CheckContext) -> list[Finding]:
-    """A repair counts only if the check, run again, no longer finds the fault."""
+    """Run the repairs, and return what is found afterwards.
+
+    A repair counts only if the check, run again, no longer finds the fault.
+    """
     before = _findings(check, context)
     causes = {finding.summary: _attempt(finding.repair) for finding in before if finding.repair}
     if not causes:

@@ -84,8 +84,8 @@ def notes(context: CheckContext) -> Iterator[Finding]:
         path: why for path in context.repo.status() if (why := hand_edits.block_reason(store, path, redactor, purged))
     }
     context.workspace.catalog.refresh()
-    entries = context.workspace.catalog.with_problems()
-    unreadable = {entry.path: entry.problem for entry in entries if entry.path not in held}
+    notes = context.workspace.catalog.with_problems()
+    unreadable = {note.path: note.problem for note in notes if note.path not in held}
     for files, fault in ((held, "held back from history"), (unreadable, "not fully understood")):
         if files:  # these are people's words, so nothing here rewrites them
             listing = [f".memory/{path}: {why}" for path, why in files.items()]

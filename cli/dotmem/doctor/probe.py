@@ -67,7 +67,10 @@ class Probe:
             )
 
     def hook(self, agent: str, command: Command, events: Sequence[str]) -> str:
-        """A hook exits 0 whatever happens, so only its effects can show that it works."""
+        """Run a hook, and return what is wrong with it.
+
+        A hook exits 0 whatever happens, so only its effects can show that it works.
+        """
         try:
             start = self._run(command, self.project, self._payload(agent, kinds.START, events))
             prompt = self._run(command, self.project, self._payload(agent, kinds.PROMPT, events))
@@ -84,7 +87,9 @@ class Probe:
         return "" if captured else f"it did not capture a prompt. {_last_line(prompt.stderr)}"
 
     def _payload(self, agent: str, kind: str, events: Sequence[str]) -> str:
-        """With every agent's fields, and under the name by which this agent's reader knows that kind of event."""
+        """Return a payload with every agent's fields, and under the name by which this agent's reader knows that kind
+        of event.
+        """
         fields = {"cwd": str(self.project), "kind": kind, "source": "startup"}
         fields |= dict.fromkeys(("session_id", "session"), os.urandom(4).hex()) | dict.fromkeys(
             ("prompt", "text"), "Hi"

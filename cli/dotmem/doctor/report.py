@@ -35,7 +35,10 @@ def gather(cwd: str, findings: Sequence[Finding]) -> dict[str, dict[str, Any]]:
 
 
 def _settings(project: Project | None) -> dict[str, Any]:
-    """Those that differ from the default. Free text could be a path, an address or a pattern that spells a secret."""
+    """Return the settings that differ from the default.
+
+    Free text could be a path, an address or a pattern that spells a secret.
+    """
     with suppress(DotmemError, OSError):
         chosen = vars(settings.load(project.key if project else ""))
         return {
@@ -47,7 +50,7 @@ def _settings(project: Project | None) -> dict[str, Any]:
 
 
 def _failures(project: Project | None) -> dict[str, int]:
-    """The log names files, so only the type and place of each bug is taken from it."""
+    """Return the bugs in the log. The log names files, so only the type and place of each bug is taken from it."""
     lines = []
     with suppress(OSError):
         lines = Path(project.state.log).read_text("utf-8", "replace").splitlines() if project else []

@@ -82,7 +82,10 @@ def stale_locks(context: CheckContext) -> Iterator[Finding]:
 
 
 def _judge_locks(context: CheckContext, found: dict[Path, float], crashed: bool) -> Finding:
-    """Only dotmem's own lock has a mark. Age does not prove any other stale: an editor may be open on a commit."""
+    """Report git's lock files.
+
+    Only dotmem's own lock has a mark. Age does not prove any other stale: an editor may be open on a commit.
+    """
     others = {str(lock): made for lock, made in found.items() if not (crashed and lock.name == "index.lock")}
     advice = "If no git command or editor is open on .memory, delete it."
     if any(abs(time.time() - made) < FRESH_LOCK for made in others.values()):

@@ -23,7 +23,7 @@ from dotmem.writing import hand_edits
 
 
 def search_mode(name: str) -> tuple[str, str]:
-    """`hybrid` and the model, or `keywords` and why there is no model."""
+    """Return `hybrid` and the model, or `keywords` and why there is no model."""
     try:
         ready = model_files.prepare(name, download=False)
     except DotmemError as error:

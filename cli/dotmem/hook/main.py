@@ -38,7 +38,7 @@ class Installation:
         return processes.dotmem_command(*arguments)
 
     def at_start(self, context: str) -> tuple[str, str]:
-        """The text for the model, and a line for the user."""
+        """Return the text for the model, and a line for the user."""
         return context, ""
 
 
@@ -92,7 +92,7 @@ def _parse(data: bytes) -> dict[str, object]:
 
 
 def _first_use(folder: str, event: Event, installation: Installation) -> str:
-    """In a project with no store. Returns a line for the user."""
+    """Handle an event in a project with no store, and return a line for the user."""
     config = settings.load()
     if not config.auto_init or not (project := auto_init.claim(folder)):
         return ""
@@ -106,7 +106,7 @@ def _first_use(folder: str, event: Event, installation: Installation) -> str:
 
 
 def handle(project: Project, event: Event, installation: Installation = PACKAGE) -> tuple[str, str]:
-    """Returns text for the model, and a line for the user."""
+    """Return text for the model, and a line for the user."""
     if event.kind in (kinds.START, kinds.PROMPT, kinds.ANSWER):
         accounts.record(project, event)
     try:

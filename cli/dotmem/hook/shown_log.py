@@ -48,7 +48,7 @@ class ShownLog:
                 file.write("".join(f"{kind}\t{name}\t{cost}\t{self.me}\n" for name, cost in costs.items()).encode())
 
     def claim(self, costs: dict[str, int]) -> list[str]:
-        """The ids that this hook may show. The file's order settles a race, the same way for every reader."""
+        """Return the ids that this hook may show. The file's order settles a race, the same way for every reader."""
         self.add("reminded", costs)
         self._load()
         return [note_id for note_id in costs if self.reminded.get(note_id) == self.me]

@@ -15,7 +15,7 @@ _NOT_ALLOWED = (
 
 
 def to_read(cwd: str, name: str) -> Project:
-    """The project in `cwd`, or the one called `name` if the user has listed its folder in `mcp_projects`."""
+    """Return the project in `cwd`, or the one called `name` if the user has listed its folder in `mcp_projects`."""
     own = projects.find(cwd)
     if not name or (own and _is_own(own, name)):
         return own or projects.require(cwd)
@@ -35,7 +35,7 @@ def to_read(cwd: str, name: str) -> Project:
 
 
 def to_write(cwd: str, name: str) -> Project:
-    """The project in `cwd`. An agent never changes another's memory, even one that it may read."""
+    """Return the project in `cwd`. An agent never changes another's memory, even one that it may read."""
     own = projects.require(cwd)
     if name and not _is_own(own, name):
         raise InputError(f"Nothing was changed: this tool works only on this project, {own.name}.")

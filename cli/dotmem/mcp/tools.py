@@ -80,7 +80,7 @@ class Search(Tool):
         return present.framed("\n".join(lines), [hit.note for hit in hits]) if hits else _NOTHING
 
 
-class Timeline(Tool):
+class GetTimeline(Tool):
     """Step 2. What happened around a note, several notes, a date, or the best match for a query."""
 
     anchor: Text = Field("", description="An id or a date")
@@ -91,9 +91,9 @@ class Timeline(Tool):
 
     def run(self, memory: Memory, session: str) -> str:
         names = [*_words(self.anchor), *self.ids]
-        entries, anchors = memory.timeline(*names, query=self.query, before=self.depth_before, after=self.depth_after)
-        lines = (("* " if entry.id in anchors else "") + present.index_line(entry) for entry in entries[:400])
-        return present.framed("\n".join(lines), entries) if entries else _NOTHING
+        notes, anchors = memory.timeline(*names, query=self.query, before=self.depth_before, after=self.depth_after)
+        lines = (("* " if note.id in anchors else "") + present.index_line(note) for note in notes[:400])
+        return present.framed("\n".join(lines), notes) if notes else _NOTHING
 
 
 class GetObservations(Tool):
@@ -149,7 +149,7 @@ class Forget(WritingTool):
 
 TOOLS: dict[str, type[Tool]] = {
     "search": Search,
-    "timeline": Timeline,
+    "timeline": GetTimeline,
     "get_observations": GetObservations,
     "save_observation": SaveObservation,
     "forget": Forget,
@@ -157,7 +157,7 @@ TOOLS: dict[str, type[Tool]] = {
 
 
 def schema(tool: type[Tool]) -> dict[str, Any]:
-    """Without pydantic's titles and bounds, which the agent would pay for in every session."""
+    """Return a tool's schema without pydantic's titles and bounds, which the agent would pay for in every session."""
     full = tool.model_json_schema()
     kept = ("type", "items", "enum", "description")
     properties = {

@@ -21,7 +21,10 @@ def compose(
     by_person: bool = False,
     **values: Any,
 ) -> Note:
-    """`values` are fields of Note. The result reads back from its file as itself, so its digest holds."""
+    """Return a new note, redacted and signed.
+
+    `values` are fields of Note. The result reads back from its file as itself, so its digest holds.
+    """
     if len(body) > MAX_BYTES:
         raise InputError(f"A note may take {MAX_BYTES:,} bytes, and this one is longer. Split it.")
     try:
@@ -44,7 +47,7 @@ def compose(
 
 
 def revise(redactor: Redactor, note: Note, **changes: Any) -> Note:
-    """One of dotmem's own notes with some fields changed, in the same file."""
+    """Return one of dotmem's own notes with some fields changed, in the same file."""
     values = {name: getattr(note, name) for name in (*FIELDS, "body", "extra") if name != "digest"}
     return compose(redactor, **{**values, **changes})._replace(path=note.path)
 

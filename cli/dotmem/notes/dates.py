@@ -35,7 +35,10 @@ def parse(text: str, *, end: bool = False) -> str:
 
 
 def _parse_loosely(text: str, default: datetime) -> str:
-    """`default` gives the parts that the text lacks. dateutil lowers its day to the last one that the month has."""
+    """Read a date with dateutil.
+
+    `default` gives the parts that the text lacks. dateutil lowers its day to the last one that the month has.
+    """
     from dateutil import parser
 
     if parts := re.match(r"(\d{1,2})([/-])(\d{1,2})\2\d{2,4}\b", text):
@@ -55,7 +58,10 @@ def _parse_loosely(text: str, default: datetime) -> str:
 
 
 def bound(text: str, *, end: bool = False) -> str:
-    """One end of a range: a date, `today`, `yesterday`, or an age such as `7d`. An end includes its whole day."""
+    """Return one end of a range: a date, `today`, `yesterday`, or an age such as `7d`.
+
+    An end includes its whole day.
+    """
     text = text.strip()
     if age := re.fullmatch(r"(\d{1,3}) ?(h|hours?|d|days?|w|weeks?|m|months?|y|years?)( ago)?", text.lower()):
         return _spell(datetime.now(UTC) - timedelta(days=int(age[1]) * _UNITS[age[2][0]]))

@@ -37,13 +37,13 @@ def _lines(text: str) -> list[str]:
 
 
 def error_lines(output: str) -> list[str]:
-    """The lines that say what went wrong, in a way that tells this failure from others."""
+    """Return the lines that say what went wrong, in a way that tells this failure from others."""
     found = (line for line in _lines(output) if _SPECIFIC.search(line) and not _SAYS_NOTHING.match(line))
     return list(dict.fromkeys(found))
 
 
 def _likely_error_lines(output: str) -> list[str]:
-    """The lines that read like an error, for output in which none has a known form."""
+    """Return the lines that read like an error, for output in which none has a known form."""
     lines = [line for line in _lines(output) if not (_SAYS_NOTHING.match(line) or _is_total(line))]
     worded = [line for line in lines if _VAGUE.search(line)]
     return worded or [line for line in lines if _DIAGNOSTIC.search(line)]
@@ -54,12 +54,12 @@ def _is_total(line: str) -> bool:
 
 
 def totals(output: str) -> list[str]:
-    """The lines in which a test run sums up, such as `1 failed, 12 passed in 0.3s`."""
+    """Return the lines in which a test run sums up, such as `1 failed, 12 passed in 0.3s`."""
     return [line for line in _lines(output) if _is_total(line)][-_MAX_LINES:]
 
 
 def excerpt(output: str) -> list[str]:
-    """The error lines that are worth keeping of a failure. They have the same headline as the whole output."""
+    """Return the error lines that are worth keeping of a failure. They have the same headline as the whole output."""
     lines = error_lines(output)
     if len(lines) > _MAX_LINES:
         lines = [*lines[: _MAX_LINES - 1], lines[-1]]
@@ -71,7 +71,10 @@ def excerpt(output: str) -> list[str]:
 
 
 def headline(output: str) -> str:
-    """The one line to remember a failure by. It is empty if no line tells of an error, since any other may be data."""
+    """Return the one line to remember a failure by.
+
+    It is empty if no line tells of an error, since any other may be data.
+    """
     if specific := error_lines(output):
         return specific[-1] if _TRACEBACK in output else specific[0]
     failing_totals = [line for line in totals(output) if _VAGUE.search(line)]
@@ -79,19 +82,22 @@ def headline(output: str) -> str:
 
 
 def signature(line: str) -> str:
-    """Without what differs from run to run: folders, addresses and numbers. Error codes such as TS2345 stay."""
+    """Return an error line without what differs from run to run: folders, addresses and numbers.
+
+    Error codes such as TS2345 stay.
+    """
     line = re.sub(r"(?<![\w.@-])(?:[A-Za-z]:)?[/\\](?:[\w.@-]+[/\\])+", "", line.replace("`", ""))
     line = re.sub(r"\[redacted\]|\b0x[0-9a-fA-F]+\b|\b[0-9a-f]{7,64}\b|\b\d+", "0", line)
     return " ".join(line.lower().split())
 
 
 def signatures(output: str) -> list[str]:
-    """What to look for in memory. A short message could belong to any failure."""
+    """Return what to look for in memory. A short message could belong to any failure."""
     found = (signature(line[:200]) for line in (headline(output), *error_lines(output)[:5]))
     return [text for text in dict.fromkeys(found) if len(text) >= 20 and text.count(" ") >= 2]
 
 
 def remembered(text: str) -> list[str]:
-    """The lines of a note in which a later failure's signature may be found."""
+    """Return the lines of a note in which a later failure's signature may be found."""
     lines = (line for line in text.splitlines()[:200] if _SPECIFIC.search(line[:600]) or _VAGUE.search(line[:600]))
     return [signature(line[:600]) for line in lines][:8]

@@ -26,7 +26,7 @@ _TRUE = ("true", "yes", "y", "on", "1", "x")
 
 
 def to_text(data: bytes) -> str:
-    """Also drops the markers of a merge conflict, leaving the text of both sides."""
+    """Return a file as text. This drops the markers of a merge conflict, leaving the text of both sides."""
     text = unicodedata.normalize("NFC", printable(decode(data[:MAX_BYTES])))
     return _CONFLICT_MARKER.sub("", text) if re.search("^<{7} .*\n(?s:.*?)^>{7} ", text[:100_000], re.M) else text
 
@@ -36,13 +36,16 @@ def read(data: bytes, path: str) -> Note:
 
 
 def id_of(data: bytes, path: str) -> str:
-    """The same as `read(...).id`, and much quicker for files as dotmem writes them."""
+    """Return `read(...).id`, much quicker for files as dotmem writes them."""
     found = re.match(rb"---\nid: ([a-z][a-z0-9]{8})\n", data)
     return found[1].decode() if found and path.endswith(f"{found[1].decode()}.md") else read(data, path).id
 
 
 def parse(text: str, path: str) -> Note:
-    """Never fails. What cannot be understood stays in the body, so that it is still found, and `problem` says why."""
+    """Return the note in a file's text.
+
+    Never fails. What cannot be understood stays in the body, so that it is still found, and `problem` says why.
+    """
     fields: dict[str, Field] = {}
     body, problem = text, ""
     if _HANDLER.detect(stripped := text.lstrip()):
@@ -68,7 +71,7 @@ def parse(text: str, path: str) -> Note:
 
 
 def field_name(key: str) -> str:
-    """The field that a key spells, if any."""
+    """Return the field that a key spells, if any."""
     name = key.strip().lower().replace(" ", "_")
     return name if name in FIELDS else _SYNONYMS.get(name, "")
 
@@ -82,7 +85,7 @@ def _value(name: str, field: Field) -> Any:
 
 
 def normalize(name: str, value: Any) -> Any:
-    """A field's value in its one stored form. Raises ValueError with the cause."""
+    """Return a field's value in its one stored form. Raises ValueError with the cause."""
     if isinstance(FIELDS[name], tuple):
         values = items(value) if isinstance(value, str) else value
         if not isinstance(values, list | tuple) or any(isinstance(item, list | dict) for item in values):
@@ -125,7 +128,7 @@ def _extra_value(field: Field) -> Any:
 
 
 def _completed(values: dict[str, Any], body: str, extra: Mapping[str, Any], path: str, problem: str) -> Note:
-    """With whatever the frontmatter left out taken from the text and the path."""
+    """Return the note, with whatever the frontmatter left out taken from the text and the path."""
     if not is_id(given := values.get("id", "")):
         values["id"] = derived_id(path)
         values["aliases"] = unique((*values.get("aliases", ()), given))
@@ -157,7 +160,7 @@ def render(note: Note) -> str:
 
 
 def set_field(data: bytes, name: str, value: object) -> bytes:
-    """The file with one field changed, or dropped if `value` is empty. Every other line stays as it is."""
+    """Return the file with one field changed, or dropped if `value` is empty. Every other line stays as it is."""
     text = decode(data)
     newline = "\r\n" if "\r\n" in text else "\n"
     lines = text.lstrip().splitlines(keepends=True)

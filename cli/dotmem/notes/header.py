@@ -70,7 +70,7 @@ def unquote(text: str) -> str:
 
 
 def items(text: str) -> list[str]:
-    """From `[a, b]` or `a, b`."""
+    """Return the items of `[a, b]` or `a, b`."""
     if text.startswith("[") and not text.startswith("[["):
         text = text[1:].rpartition("]")[0] if "]" in text else text[1:]
     return [item for match in _ITEM.finditer(text) if (item := unquote(match[1].strip()))]

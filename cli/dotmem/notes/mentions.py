@@ -18,7 +18,10 @@ _CODE_LIKE = re.compile(
 
 
 def cited(text: str) -> set[str]:
-    """Pages, summaries and commit messages end each line about a note with its `[id]`, so the line can be found."""
+    """Return the ids that a text cites.
+
+    Pages, summaries and commit messages end each line about a note with its `[id]`, so the line can be found.
+    """
     return set(re.findall(rf"(?<!\S)\\?\[({ID})\\?\](?!\S)", text))
 
 

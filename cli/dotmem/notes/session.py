@@ -25,7 +25,10 @@ class SessionSummary(NamedTuple):
         )
 
     def continued(self, later: "SessionSummary") -> "SessionSummary":
-        """With later work added. The first request stays however long it gets, and next steps are only the latest."""
+        """Return the summary with later work added.
+
+        The first request stays however long it gets, and next steps are only the latest.
+        """
         joined = [tuple(dict.fromkeys(old + new)) for old, new in zip(self, later, strict=True)]
         request, investigated, learned, completed, _ = (part[:1] + part[1:][1 - MAX_ITEMS :] for part in joined)
         return SessionSummary(request, investigated, learned, completed, later.next_steps)

@@ -25,7 +25,7 @@ def parse(body: str) -> Sections:
 
 
 def render(*parts: Sections) -> str:
-    """One body from several. A line that cites only notes already covered adds nothing."""
+    """Return one body from several. A line that cites only notes already covered adds nothing."""
     covered: set[str] = set()
     blocks = []
     for heading in dict.fromkeys([*HEADINGS, *(heading for part in parts for heading in part)]):
@@ -40,7 +40,7 @@ def render(*parts: Sections) -> str:
 
 
 def combined(first: Note, second: Note) -> Note:
-    """Two of dotmem's summaries of one subject and period, as one in the first's place."""
+    """Return two of dotmem's summaries of one subject and period, as one in the first's place."""
     return first._replace(
         created=max(first.created, second.created),
         sources=format.unique(first.sources + second.sources),
@@ -77,7 +77,10 @@ def without_erased(data: bytes, path: str, ids: Collection[str], retell: Retell 
 
 
 def _with_text(note: Note, removed: Collection[str], text: str) -> bytes | None:
-    """`text` is the whole file for a person's summary, and the body for one of dotmem's."""
+    """Return a summary's file with new text, and without some sources.
+
+    `text` is the whole file for a person's summary, and the body for one of dotmem's.
+    """
     sources = tuple(source for source in note.sources if source not in removed)
     if note.by_person:
         return format.set_field(text.encode(), "sources", sources)

@@ -20,7 +20,10 @@ from dotmem.writing.transaction import writing
 
 
 def age(workspace: Workspace, *, dry_run: bool = False, automatic: bool = False) -> dict[str, list[Group]]:
-    """The groups of each step. A dry run cannot foresee the distilling of summaries that it did not write."""
+    """Age the notes that are due, and return the groups of each step.
+
+    A dry run cannot foresee the distilling of summaries that it did not write.
+    """
     settings, now = workspace.settings, time.time()
     summarize_before = dates.iso(max(0, now - settings.summarize_after_days * DAY))
     distill_before = dates.iso(max(0, now - settings.distill_after_days * DAY))
@@ -59,12 +62,12 @@ def _commit(workspace: Workspace, action: str, groups: list[Group], texts: list[
     with writing(workspace) as writer:
         catalog, change, done = writer.catalog, Change(action, ""), []
         for group, sections in zip(groups, texts, strict=True):
-            if not all(_is_unchanged(catalog, entry) for entry in group.leaving):
+            if not all(_is_unchanged(catalog, each) for each in group.leaving):
                 continue  # edited or aged meanwhile
             note = aging.summary_note(writer.redactor, group, sections)
             change.put(note)
-            change.files |= {entry.path: None for entry in group.leaving}
-            ids = [entry.id for entry in group.leaving]
+            change.files |= {each.path: None for each in group.leaving}
+            ids = [each.id for each in group.leaving]
             more = f" and {len(ids) - 8} more" if len(ids) > 8 else ""
             change.lines.append(f"- {note.title} [{note.id}] replaces {', '.join(ids[:8])}{more}")
             done.append(group)

@@ -12,7 +12,7 @@ from dotmem.project.registry import Project
 
 
 def set_value(name: str, given: object | None, project: Project | None = None) -> None:
-    """For the user, or for one project. None removes the setting, also a mistyped one."""
+    """Change a setting for the user, or for one project. None removes the setting, also a mistyped one."""
     path = Path(settings.config_path())
     try:
         document = tomlkit.parse(settings.read_config_text() if path.exists() else "")
@@ -40,7 +40,7 @@ def set_value(name: str, given: object | None, project: Project | None = None) -
 
 
 def _project_roots(given: object) -> list[str]:
-    """The full path of the project in each folder. Several folders are a list, or one text with commas."""
+    """Return the full path of the project in each folder. Several folders are a list, or one text with commas."""
     if isinstance(given, list | tuple):
         names = [str(name) for name in given]
     elif os.path.isdir(os.path.expanduser(str(given))):

@@ -18,15 +18,15 @@ from dotmem.writing.transaction import Writer, writing
 
 
 def _committable(writer: Writer, name: str) -> Note:
-    entry = writer.catalog.resolve(name)
-    if entry.path in writer.blocked:
-        raise InputError(f"{entry.path} cannot be committed: {writer.blocked[entry.path]}.")
-    return entry
+    note = writer.catalog.resolve(name)
+    if note.path in writer.blocked:
+        raise InputError(f"{note.path} cannot be committed: {writer.blocked[note.path]}.")
+    return note
 
 
-def _change(action: str, entry: Note) -> Change:
-    line = f"- {entry.type}: {entry.title} [{entry.id}]"
-    return Change(action, f"{action.capitalize()}: {entry.title}", [line], by_person=True)
+def _change(action: str, note: Note) -> Change:
+    line = f"- {note.type}: {note.title} [{note.id}]"
+    return Change(action, f"{action.capitalize()}: {note.title}", [line], by_person=True)
 
 
 def version_of(data: bytes) -> str:
@@ -38,43 +38,43 @@ def source(workspace: Workspace, name: str) -> tuple[Note, str, str]:
     if workspace.catalog.has_pending():  # text that was typed into a page has no file yet
         with writing(workspace):
             pass
-    entry = workspace.catalog.resolve(name)
-    if entry.aged:
-        raise InputError(f"{entry.id} was aged into {entry.summary}. `dotmem restore {entry.id}` brings it back first.")
-    data = workspace.store.read(entry.path) or b""
-    return entry, decode(data), version_of(data)
+    note = workspace.catalog.resolve(name)
+    if note.aged:
+        raise InputError(f"{note.id} was aged into {note.summary}. `dotmem restore {note.id}` brings it back first.")
+    data = workspace.store.read(note.path) or b""
+    return note, decode(data), version_of(data)
 
 
 def save_edit(workspace: Workspace, name: str, text: str, version: str) -> Note:
     """Replace a note's file, unless it has changed since `version` was read."""
     data = text.encode(errors="replace")
     with writing(workspace) as writer:
-        entry, _, current = source(workspace, name)
+        existing, _, current = source(workspace, name)
         if current != version:
-            raise BusyError(f"{entry.path} was changed meanwhile, and is left as it is. Load it again.")
+            raise BusyError(f"{existing.path} was changed meanwhile, and is left as it is. Load it again.")
         if not text.strip() or len(data) > MAX_BYTES:
             raise InputError(f"A note must have some text, and at most {MAX_BYTES:,} bytes.")
         if findings := writer.redactor.find(format.to_text(data)):
             raise InputError(f"Line {findings[0].line} holds a secret ({findings[0].kind}). Nothing was saved.")
-        if (note := format.read(data, entry.path)).problem:
+        if (note := format.read(data, existing.path)).problem:
             raise InputError(f"Nothing was saved: {note.problem}.")
-        change = Change("edit", f"Edit: {note.title}", files={entry.path: data}, by_person=True)
+        change = Change("edit", f"Edit: {note.title}", files={existing.path: data}, by_person=True)
         change.list_notes([note])
         writer.commit(change)
-        return writer.catalog.resolve(entry.path)
+        return writer.catalog.resolve(existing.path)
 
 
 def pin(workspace: Workspace, name: str, pinned: bool = True) -> Note:
     with writing(workspace) as writer:
-        if (entry := _committable(writer, name)).aged:
-            entry = restore_aged(writer, entry)
-        if entry.problem:
-            raise InputError(f"{entry.path} is left untouched until it can be understood: {entry.problem}.")
-        if entry.pinned != pinned:
-            change = _change("pin" if pinned else "unpin", entry)
-            change.files[entry.path] = format.set_field(writer.store.read(entry.path) or b"", "pinned", pinned)
+        if (note := _committable(writer, name)).aged:
+            note = restore_aged(writer, note)
+        if note.problem:
+            raise InputError(f"{note.path} is left untouched until it can be understood: {note.problem}.")
+        if note.pinned != pinned:
+            change = _change("pin" if pinned else "unpin", note)
+            change.files[note.path] = format.set_field(writer.store.read(note.path) or b"", "pinned", pinned)
             writer.commit(change)
-        return writer.catalog.resolve(entry.id)
+        return writer.catalog.resolve(note.id)
 
 
 def allow(workspace: Workspace, name: str) -> int:

@@ -61,7 +61,7 @@ class DemoProject:
 
 
 def run() -> Iterator[tuple[str, str]]:
-    """Yields headings, each with what to show under it."""
+    """Yield headings, each with what to show under it."""
     stage = DemoProject(Path(os.path.realpath(tempfile.mkdtemp(prefix="dotmem-demo-"))))
     store = stage.project / ".memory"
     (stage.project / "shop").mkdir()

@@ -24,63 +24,66 @@ class Forgotten(NamedTuple):
 def forget(workspace: Workspace, name: str, *, by_person: bool = True) -> Forgotten:
     with writing(workspace) as writer:
         catalog = writer.catalog
-        entry = catalog.resolve(name)
+        note = catalog.resolve(name)
         if not by_person:
-            _check_agent_may_forget(entry)
-        lessons = _repeating_lessons(catalog, entry)
-        entries = [entry, *lessons]
-        eraser = Eraser(each.id for each in entries)
-        eraser.add(entry)
-        same_session = catalog.of_session(entry.session)
-        change = Change("forget", f"Forget {entry.id}: {entry.title}", by_person=by_person)
-        change.lines = [f"- {each.type}: {each.title} [{each.id}]" for each in entries]
-        change.files = removal(writer, eraser, entries, same_session if eraser.sessions else [])
+            _check_agent_may_forget(note)
+        lessons = _repeating_lessons(catalog, note)
+        notes = [note, *lessons]
+        eraser = Eraser(each.id for each in notes)
+        eraser.add(note)
+        same_session = catalog.of_session(note.session)
+        change = Change("forget", f"Forget {note.id}: {note.title}", by_person=by_person)
+        change.lines = [f"- {each.type}: {each.title} [{each.id}]" for each in notes]
+        change.files = removal(writer, eraser, notes, same_session if eraser.sessions else [])
         add_to_ledger(change, writer, layout.FORGOTTEN, eraser.ids)
-        kept_at = _keep_if_uncommitted(writer, entry)
+        kept_at = _keep_if_uncommitted(writer, note)
         writer.commit(change)
-        return Forgotten(entry, lessons, kept_at)
+        return Forgotten(note, lessons, kept_at)
 
 
-def _check_agent_may_forget(entry: Note) -> None:
+def _check_agent_may_forget(note: Note) -> None:
     reasons = {
-        "is pinned": entry.pinned,
-        "stands for other notes": bool(entry.sources),
-        "is a person's note": entry.by_person,
+        "is pinned": note.pinned,
+        "stands for other notes": bool(note.sources),
+        "is a person's note": note.by_person,
     }
     for reason, holds in reasons.items():
         if holds:
-            raise InputError(f"{entry.id} {reason}. Only the user can forget it, with `dotmem forget {entry.id}`.")
+            raise InputError(f"{note.id} {reason}. Only the user can forget it, with `dotmem forget {note.id}`.")
 
 
-def _repeating_lessons(catalog: Catalog, entry: Note) -> list[Note]:
+def _repeating_lessons(catalog: Catalog, note: Note) -> list[Note]:
     """Return the lessons that dotmem made from a note by repeating its title."""
     lessons = catalog.of_type("lesson")
-    derived = [lesson for lesson in lessons if entry.id in lesson.evidence and not (lesson.by_person or lesson.pinned)]
-    return [lesson for lesson in derived if quotes(lesson.title, [letters(entry.title)])]
+    derived = [lesson for lesson in lessons if note.id in lesson.evidence and not (lesson.by_person or lesson.pinned)]
+    return [lesson for lesson in derived if quotes(lesson.title, [letters(note.title)])]
 
 
-def _keep_if_uncommitted(writer: Writer, entry: Note) -> str:
-    """A file that is held back or ignored is not in git as it stands, so deleting it would destroy it."""
-    data = None if entry.aged else writer.store.read(entry.path)
-    if data is None or data == writer.git.blob(f"HEAD:{entry.path}"):
+def _keep_if_uncommitted(writer: Writer, note: Note) -> str:
+    """Set the note's file aside if need be, and return where.
+
+    A file that is held back or ignored is not in git as it stands, so deleting it would destroy it.
+    """
+    data = None if note.aged else writer.store.read(note.path)
+    if data is None or data == writer.git.blob(f"HEAD:{note.path}"):
         return ""
-    return set_aside.keep(writer.store, entry.id, entry.path, data)
+    return set_aside.keep(writer.store, note.id, note.path, data)
 
 
 def add_to_ledger(change: Change, writer: Writer, ledger: str, ids: set[str]) -> None:
     change.files[ledger] = layout.ledger_bytes(writer.store.ledger(ledger) | ids)
 
 
-def removal(writer: Writer, eraser: Eraser, entries: list[Note], quoting: Iterable[Note]) -> dict[str, bytes | None]:
+def removal(writer: Writer, eraser: Eraser, notes: list[Note], quoting: Iterable[Note]) -> dict[str, bytes | None]:
     """Return the files to change so that `entries` are gone, also from summaries and the `quoting` notes."""
     store, catalog = writer.store, writer.catalog
-    leaving = {entry.key for entry in entries}
-    others = [entry for entry in quoting if entry.key not in leaving]
-    summaries = [entry for note_id in eraser.ids for entry in catalog.summaries_of(note_id)]
+    leaving = {note.key for note in notes}
+    others = [note for note in quoting if note.key not in leaving]
+    summaries = [note for note_id in eraser.ids for note in catalog.summaries_of(note_id)]
     told_beside = [catalog.get(source) for each in summaries for source in each.sources if source not in eraser.ids]
-    eraser.spare(entry.title for entry in (*others, *told_beside) if entry and entry.type != "session")
+    eraser.spare(note.title for note in (*others, *told_beside) if note and note.type != "session")
     copies_of_pages = catalog.containing(layout.PAGE_MARK)
-    paths = {entry.path for entry in (*others, *summaries, *copies_of_pages) if not entry.aged}
+    paths = {note.path for note in (*others, *summaries, *copies_of_pages) if not note.aged}
     files: dict[str, bytes | None] = {}
     for path in paths - writer.blocked.keys():
         data = store.read(path) or b""
@@ -92,7 +95,7 @@ def removal(writer: Writer, eraser: Eraser, entries: list[Note], quoting: Iterab
         if data == writer.git.blob(f"HEAD:{copy.path}"):
             # A copy that was changed is a note of its own, and must not inherit the forgotten id.
             files[copy.path] = None if unchanged else format.set_field(data, "id", copy.id)
-    return files | {entry.path: None for entry in entries if not entry.aged}
+    return files | {note.path: None for note in notes if not note.aged}
 
 
 def copies(catalog: Catalog, ids: Collection[str]) -> Iterator[tuple[Note, bool]]:

@@ -105,7 +105,10 @@ class _Sorter:
         return replace(self.report, notes=list(self.new.values()), left_out=+self.report.left_out)
 
     def _with_free_id(self, note: Note, record: Record) -> Note:
-        """Two sources may well use one id, such as `n1`, for different notes."""
+        """Return the note with an id that no other has.
+
+        Two sources may well use one id, such as `n1`, for different notes.
+        """
         holder, twin, derived = self.catalog.get(note.id), self.new.get(note.id.lower()), derived_id(*record.identity)
         taken = (holder and not self._is_same(holder, note)) or (twin and _content(twin) != _content(note))
         if note.id == derived or not taken:
@@ -119,7 +122,7 @@ class _Sorter:
         return holder.title == note.title and (holder.created == note.created or _content(note) in self._contents)
 
     def _place(self, note: Note, record: Record) -> str:
-        """Returns why the note is left out, if it is."""
+        """Return why the note is left out, if it is."""
         if holder := self.catalog.get(note.id):
             if holder.by_person or holder.aged or not (record.supplants and record.supplants(note, holder)):
                 return ALREADY_THERE
@@ -135,7 +138,7 @@ class _Sorter:
 
     @cached_property
     def _contents(self) -> set[tuple[str, str]]:
-        return {(entry.title, entry.body) for entry in self.catalog.everything()}
+        return {(note.title, note.body) for note in self.catalog.everything()}
 
 
 def _content(note: Note) -> tuple[str, str]:

@@ -182,7 +182,10 @@ def _describe(path: str, data: bytes, reported: set[str]) -> str:
 
 
 def _holds_text(path: str, data: bytes, eraser: Eraser, reported: Collection[str]) -> bool:
-    """Notes that dotmem wrote share facts and stock phrases by themselves, so in those only a title counts."""
+    """Return True if a file holds the erased text.
+
+    Notes that dotmem wrote share facts and stock phrases by themselves, so in those only a title counts.
+    """
     text = decode(data)
     if not eraser.may_mention(text):
         return False

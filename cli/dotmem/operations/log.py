@@ -20,7 +20,7 @@ _NOTES_SHOWN = 20  # of one commit
 
 
 def journal(workspace: Workspace, filters: Filters, limit: int) -> list[dict[str, Any]]:
-    """Newest first: the commits in the filters' dates that touched a note of their types and files."""
+    """Return, newest first, the commits in the filters' dates that touched a note of their types and files."""
     return list(islice(_entries(workspace, filters), limit))
 
 

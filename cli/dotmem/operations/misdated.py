@@ -26,10 +26,10 @@ def mark(workspace: Workspace) -> None:
     if not _unmarked(workspace.catalog):
         return
     with writing(workspace) as writer:
-        entries = [entry for entry in _unmarked(writer.catalog) if entry.path not in writer.blocked]
-        change = Change("tidy", f"Put {count(len(entries), 'note')} with a future date in order")
-        for entry in entries:
-            change.files[entry.path] = _marked(writer, entry)
+        notes = [note for note in _unmarked(writer.catalog) if note.path not in writer.blocked]
+        change = Change("tidy", f"Put {count(len(notes), 'note')} with a future date in order")
+        for note in notes:
+            change.files[note.path] = _marked(writer, note)
         writer.commit(change)
 
 
@@ -38,16 +38,16 @@ def _horizon() -> str:
 
 
 def _unmarked(catalog: Catalog) -> list[Note]:
-    entries = catalog.dated_after(_horizon(), LIMIT + 1)
-    return entries if len(entries) <= LIMIT else []
+    notes = catalog.dated_after(_horizon(), LIMIT + 1)
+    return notes if len(notes) <= LIMIT else []
 
 
-def _marked(writer: Writer, entry: Note) -> bytes:
-    future = sorted({stamp for stamp in (entry.created, entry.updated) if stamp > _horizon()})
-    marks = [f"{stamp} after {_last_sound_time(writer.git, entry.path, stamp)}" for stamp in future]
-    if entry.by_person:
-        return format.set_field(writer.store.read(entry.path) or b"", MISDATED, marks)
-    note = revise(writer.redactor, entry, extra={**entry.extra, MISDATED: marks})
+def _marked(writer: Writer, current: Note) -> bytes:
+    future = sorted({stamp for stamp in (current.created, current.updated) if stamp > _horizon()})
+    marks = [f"{stamp} after {_last_sound_time(writer.git, current.path, stamp)}" for stamp in future]
+    if current.by_person:
+        return format.set_field(writer.store.read(current.path) or b"", MISDATED, marks)
+    note = revise(writer.redactor, current, extra={**current.extra, MISDATED: marks})
     return format.render(note).encode()
 
 

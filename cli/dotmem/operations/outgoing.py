@@ -67,7 +67,10 @@ def _in_name(redactor: Redactor, allowed: Collection[str], sha: str, delta: Delt
 
 
 def _in_content(redactor: Redactor, sha: str, delta: Delta, data: bytes, checked: set[str]) -> Leak | None:
-    """Pages and conversations change in nearly every commit, so their lines that are in `checked` are not read."""
+    """Return the secret in a file, if any.
+
+    Pages and conversations change in nearly every commit, so their lines that are in `checked` are not read.
+    """
     changes_often = layout.is_page(delta.path, data) or b"\ntype: conversation\n" in data[:200]
     text = printable(decode(data))
     lines = text.split("\n")

@@ -144,7 +144,10 @@ def _is_still_clean(writer: Writer, ids: set[str]) -> bool:
 
 
 def _save_checkpoint(writer: Writer) -> None:
-    """A shallow clone vouches for no commit, since older ones may yet arrive beneath it."""
+    """Record that every ref is clean.
+
+    A shallow clone vouches for no commit, since older ones may yet arrive beneath it.
+    """
     git = writer.git
     commits = [] if git.is_shallow() else git.text("for-each-ref", "--format=%(objectname)").split()
     ids = sorted(writer.store.ledger(layout.PURGED))
@@ -186,17 +189,17 @@ def _commit_tombstones(writer: Writer, ids: set[str], named: Collection[str], su
     """Commit the change that takes the notes out of the work tree. It names only their ids."""
     catalog, store = writer.catalog, writer.store
     changed_copies = {copy.path for copy, unchanged in forget.copies(catalog, ids) if not unchanged}
-    entries = _living(writer, ids, named, surveys[0], changed_copies)
+    notes = _living(writer, ids, named, surveys[0], changed_copies)
     # A file without an id goes by its path, so another note may have one of these ids by now.
-    leaving = {entry.key for entry in entries}
+    leaving = {each.key for each in notes}
     known_as = {format.id_of(version.data, version.path) for found in surveys for version in found.versions.values()}
     holders = {note_id: catalog.get(note_id) for note_id in ids | known_as}
     eraser = Eraser(note_id for note_id, holder in holders.items() if holder is None or holder.key in leaving)
-    for note in _texts(writer, named, entries, surveys, changed_copies):
+    for note in _texts(writer, named, notes, surveys, changed_copies):
         eraser.add(note, purging=True)
     new_ids = sorted(ids - store.ledger(layout.PURGED) or ids)
     change = Change("purge", f"Purge {', '.join(new_ids)}", by_person=True)
-    change.files = forget.removal(writer, eraser, entries, catalog.everything())
+    change.files = forget.removal(writer, eraser, notes, catalog.everything())
     # A file without an id of its own is known to other clones by a digest of each version.
     versions = [version for found in surveys for version in found.certain.values()]
     version_ids = {version.version_id for version in versions if named and version.own_id not in ids}
@@ -214,28 +217,31 @@ def _living(
     """Return the catalog's entries for the notes, whatever their files are called now."""
     catalog, versions = writer.catalog, found.versions
     paths = {delta.path for delta in writer.git.diff("", "HEAD") if (delta.path, delta.new) in versions}
-    entries = [entry for entry in map(catalog.at_path, paths - changed_copies) if entry]
-    return entries + [entry for each in ids if (entry := catalog.get(each)) and (entry.aged or each in named)]
+    notes = [note for note in map(catalog.at_path, paths - changed_copies) if note]
+    return notes + [note for each in ids if (note := catalog.get(each)) and (note.aged or each in named)]
 
 
 def _texts(
-    writer: Writer, named: Collection[str], entries: list[Note], surveys: list[Lineage], changed_copies: set[str]
+    writer: Writer, named: Collection[str], notes: list[Note], surveys: list[Lineage], changed_copies: set[str]
 ) -> Iterator[Note]:
     """Yield every version of the notes whose words are to be erased."""
-    leaving = {entry.key for entry in entries}
+    leaving = {note.key for note in notes}
     for found in surveys:
         for version in found.versions.values():
             holder = writer.catalog.get(version.own_id)
             belongs_to_another = holder is not None and holder.key not in leaving  # as when a copy is purged
             if version.path not in changed_copies and not belongs_to_another:
                 yield version.note
-    yield from (entry for entry in entries if entry.id in named)  # it may be uncommitted
+    yield from (note for note in notes if note.id in named)  # it may be uncommitted
     for note_id in named:
         yield from (format.read(data, path) for path, data in set_aside.files(writer.store, note_id).items())
 
 
 def _replacements(found: Lineage, eraser: Eraser, current: set[Key]) -> Replacements:
-    """The files of the last commit, `current`, are clean already. Leaving them alone means that only refs move."""
+    """Return what has to change in history.
+
+    The files of the last commit, `current`, are clean already. Leaving them alone means that only refs move.
+    """
     doomed = found.versions
     replacements = Replacements({key: None for key in doomed if key not in current})
     others = [key for key in found.every_key() if key[1] and key not in current and key not in doomed]

@@ -38,7 +38,10 @@ def recover(workspace: Workspace) -> int:
 
 
 def _change(writer: Writer, missing: Losses) -> Change:
-    """The ledgers come back too, so that no later merge revives what the lost commits forgot or purged."""
+    """Return the change that brings the notes back.
+
+    The ledgers come back too, so that no later merge revives what the lost commits forgot or purged.
+    """
     store = writer.store
     files = {path: data for path, data in missing.files.items() if path not in writer.blocked}
     change = Change("recover", f"Recover {count(len(files), 'note')} from the mirror", files=dict(files))

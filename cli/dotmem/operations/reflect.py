@@ -31,13 +31,16 @@ RECENT_COMMITS = 10  # what a bare `dotmem reflect` reads
 
 
 def queued(project: Project, sha: str, folder: str, agent: str, session: str | None = None) -> tuple[str, str]:
-    """The path and content of the file that asks the worker to reflect on a commit."""
+    """Return the path and content of the file that asks the worker to reflect on a commit."""
     request = {"commit": sha, "folder": folder, "agent": agent, "session": session}
     return os.path.join(project.state.to_reflect, sha[:7]), json.dumps(request)
 
 
 def after_commit(workspace: Workspace, sha: str) -> None:
-    """For git's post-commit hook. The worker does the reflecting, so a rebase of many commits starts only one."""
+    """Queue a commit from git's post-commit hook.
+
+    The worker does the reflecting, so a rebase of many commits starts only one.
+    """
     session = os.environ.get("CLAUDE_CODE_SESSION_ID")  # set when it is the agent that commits
     path, content = queued(workspace.project, sha, workspace.project.here, "claude-code", session)
     folders.private_dir(os.path.dirname(path))
@@ -66,7 +69,10 @@ def on_queued(workspace: Workspace) -> int:
 
 
 def _newest_first(checkout: Checkout, shas: Iterable[str]) -> list[str]:
-    """By descent, since commits made within one second have the same date. Those that do not exist are left out."""
+    """Sort commits by descent, since commits made within one second have the same date.
+
+    Those that do not exist are left out.
+    """
     real = tuple(sha for sha in shas if sha.isalnum() and checkout.git("cat-file", "-t", sha))
     walked = checkout.git("rev-list", "--date-order", "--max-count=1000", *real, "--").split() if real else []
     return [sha for sha in walked if sha.startswith(real)]
@@ -81,7 +87,7 @@ def reflect(
     session: str | None = None,
     automatic: bool = False,
 ) -> list[Note]:
-    """The lessons written or strengthened."""
+    """Learn from commits, and return the lessons written or strengthened."""
     checkout = checkout or workspace.project.checkout()
     if revisions and not checkout.top:
         raise InputError("This project is not under git, so it has no commits to name.")
@@ -98,11 +104,11 @@ def reflect(
         shown = commits
         if automatic and shas:  # One commit alone cannot show that it is the third try.
             shown = reflection.read_commits(checkout, redactor, recent(shas[0]))
-        wanted = {*shas, *(entry.id for entry in notes)}
+        wanted = {*shas, *(note.id for note in notes)}
         return [lesson for lesson in reflection.by_rules(shown, notes) if wanted.intersection(lesson.evidence)]
 
     def by_model(model: models.Model) -> list[Lesson]:
-        subject = "\n".join([*(commit.subject for commit in commits), *(entry.title for entry in notes)])
+        subject = "\n".join([*(commit.subject for commit in commits), *(note.title for note in notes)])
         known = novelty.related(workspace, subject, 8, ("lesson",))
         return reflection.by_model(model, checkout, redactor, commits, notes, known)
 
@@ -119,22 +125,25 @@ def reflect(
 
 
 def _notes_of(catalog: Catalog, checkout: Checkout, shas: list[str], *, open_ended: bool) -> list[Note]:
-    """Those written at these commits, or on top of the one before while the work was not yet committed."""
+    """Return the notes written at these commits, or on top of the one before while the work was not yet committed."""
     parent = checkout.git("rev-parse", "--verify", "--quiet", f"{shas[-1]}^").strip() if shas else ""
     prefixes = {sha[:7] for sha in (*shas, parent) if sha}
     since = checkout.git("log", "-1", "--format=%ct", parent or shas[-1], "--").strip() if shas else ""
     recent = Filters(
         since=dates.iso(int(since) - 86400) if since else "", except_types=("lesson", "session", "summary")
     )
-    entries = catalog.matching(recent, limit=300)
-    return [entry for entry in entries if entry.commit[:7] in prefixes or (open_ended and not entry.commit)][:50]
+    notes = catalog.matching(recent, limit=300)
+    return [note for note in notes if note.commit[:7] in prefixes or (open_ended and not note.commit)][:50]
 
 
 def _evidence_used(writer: Writer) -> list[set[str]]:
-    """That of each lesson there is or was: work is learned from once, even if a person has deleted the lesson."""
+    """Return the evidence of each lesson there is or was.
+
+    Work is learned from once, even if a person has deleted the lesson.
+    """
     removed = [format.read(data, path) for path, data in history.removed_versions(writer.git, folder="lessons")]
     present = writer.catalog.of_type("lesson")
-    return [*(set(entry.evidence) for entry in present), *(set(note.evidence) for note in removed)]
+    return [*(set(each.evidence) for each in present), *(set(note.evidence) for note in removed)]
 
 
 def _commit(writer: Writer, lessons: list[Lesson], commit: str) -> list[Note]:

@@ -18,10 +18,10 @@ def restore(workspace: Workspace, name: str) -> Note:
     with writing(workspace) as writer:
         if note_id := removed_id(writer, name):
             return _restore_removed(writer, note_id)
-        entry = writer.catalog.resolve(name)
-        if not entry.aged:
-            raise InputError(f"{entry.id} has not been aged or forgotten. It is at {entry.path}.")
-        return restore_aged(writer, entry)
+        note = writer.catalog.resolve(name)
+        if not note.aged:
+            raise InputError(f"{note.id} has not been aged or forgotten. It is at {note.path}.")
+        return restore_aged(writer, note)
 
 
 def removed_id(writer: Writer, name: str) -> str:
@@ -39,15 +39,15 @@ def removed_id(writer: Writer, name: str) -> str:
     return ""
 
 
-def restore_aged(writer: Writer, entry: Note) -> Note:
-    path, original = _last_version(writer, entry.id)
-    change = _change(entry.id, path, original, writer)
-    holder = writer.store.read(entry.summary_path) or b""
-    moving = {entry.id, *entry.sources}  # a summary takes its own sources back with it
-    change.files[entry.summary_path] = summary.without_restored(holder, entry.summary_path, moving)
+def restore_aged(writer: Writer, note: Note) -> Note:
+    path, original = _last_version(writer, note.id)
+    change = _change(note.id, path, original, writer)
+    holder = writer.store.read(note.summary_path) or b""
+    moving = {note.id, *note.sources}  # a summary takes its own sources back with it
+    change.files[note.summary_path] = summary.without_restored(holder, note.summary_path, moving)
     writer.commit(change)
     writer.tidy()
-    return writer.catalog.resolve(entry.id)
+    return writer.catalog.resolve(note.id)
 
 
 def _restore_removed(writer: Writer, note_id: str) -> Note:

@@ -15,7 +15,7 @@ from dotmem.store import history, layout, lineage
 from dotmem.store.eraser import Eraser
 from dotmem.store.git import Delta, Git
 
-MOST_LINES = 2000  # of each version; comparing them is quadratic at worst
+MAX_LINES = 2000  # of each version; comparing them is quadratic at worst
 _ERASING = ("forget", "purge")
 
 
@@ -35,15 +35,18 @@ class Revision(NamedTuple):
 
 
 def difference(redactor: Redactor, old: bytes, new: bytes) -> list[Line]:
-    """Each version is redacted whole: a few lines out of a private span or a key would not be recognised."""
+    """Return the lines that differ between two versions.
+
+    Each version is redacted whole: a few lines out of a private span or a key would not be recognised.
+    """
     before, after = (redactor.redact(format.to_text(data)).splitlines() for data in (old, new))
     kinds = {"+": "added", "-": "removed", " ": "kept"}
-    changes = islice(difflib.unified_diff(before[:MOST_LINES], after[:MOST_LINES], n=2), 3, None)  # past its header
+    changes = islice(difflib.unified_diff(before[:MAX_LINES], after[:MAX_LINES], n=2), 3, None)  # past its header
     lines = [Line(kinds[line[0]], line[1:]) if line[0] in kinds else Line("gap", "⋯") for line in changes]
     for pair in re.finditer("(?<!r)ra(?!a)", "".join(line.kind[0] for line in lines)):  # one removed, one added
         lines[pair.start() : pair.end()] = _narrowed(*lines[pair.start() : pair.end()])
-    if before[MOST_LINES:] != after[MOST_LINES:]:
-        lines.append(Line("gap", f"Past line {MOST_LINES:,}, see git."))
+    if before[MAX_LINES:] != after[MAX_LINES:]:
+        lines.append(Line("gap", f"Past line {MAX_LINES:,}, see git."))
     return lines
 
 
@@ -57,16 +60,16 @@ def _narrowed(old: Line, new: Line) -> list[Line]:
     return [line._replace(changed=(start, len(line.text) - tail)) for line in (old, new)]
 
 
-def revisions(workspace: Workspace, entry: Note, limit: int) -> list[Revision]:
-    """Newest first."""
+def revisions(workspace: Workspace, note: Note, limit: int) -> list[Revision]:
+    """Return a note's revisions, newest first."""
     git, redactor = workspace.git, redactor_for(workspace.project, workspace.settings)
-    changes = list(islice(_changes(git, entry.path, limit), limit))
+    changes = list(islice(_changes(git, note.path, limit), limit))
     blobs = git.blobs([blob for _, delta in changes for blob in (delta.old, delta.new) if blob])
     eraser = Eraser(workspace.store.ledger(layout.FORGOTTEN))  # a subject may be such a title
     found, withheld = [], False
     for commit, delta in changes:
         old, new = ((blob and next(blobs)) or b"" for blob in (delta.old, delta.new))
-        if not delta.new and (commit.action in _ERASING or format.id_of(old, delta.path) != entry.id):
+        if not delta.new and (commit.action in _ERASING or format.id_of(old, delta.path) != note.id):
             break  # another note had this path
         withheld = withheld or commit.action in _ERASING
         author, subject = map(redactor.redact, (commit.author, eraser.clean_message(commit.message).partition("\n")[0]))

@@ -23,7 +23,7 @@ from dotmem.writing.transaction import Writer, writing
 
 
 def choose_root(cwd: str, *, here: bool = False) -> str:
-    """The folder with the nearest store, or else the top of the main checkout."""
+    """Return the folder with the nearest store, or else the top of the main checkout."""
     if not here and (lost := projects.lost(cwd)):
         return lost.root
     if not here and (nearest := projects.nearest_store(cwd)):
@@ -123,7 +123,10 @@ def _create(root: str, url: str, former: Project | None, lines: list[str]) -> Pr
 
 
 def plan_agents(names: Sequence[str]) -> list[Plan]:
-    """For the agents named, or else those installed. Raises if a settings file cannot be parsed."""
+    """Return a plan for each of the agents named, or else those installed.
+
+    Raises if a settings file cannot be parsed.
+    """
     return [
         Plan(name, registry.setup_of(name).registrations())
         for name in names or registry.installed() or [registry.DEFAULT]

@@ -41,7 +41,7 @@ def remote_of(store: Store, *, background: bool = False) -> Remote:
 
 
 def is_worthwhile(project: Project, seconds: float) -> bool:
-    """There is something to send, or it is a while since the last look for something to receive."""
+    """Return True if there is something to send, or it is a while since the last look for something to receive."""
     remote = remote_of(project.store)
     unsent = remote.git.text("rev-list", "-1", "HEAD", "--not", "--remotes")
     return bool(remote.url()) and (bool(unsent) or schedule.is_due(project, "sync", seconds))
@@ -89,7 +89,7 @@ def sync(
             Repo(workspace.store).mirror_settings()
             if outcome.rewritten and not (confirm and confirm()):
                 raise RemoteError(
-                    f"The remote still holds purged text, so nothing was sent. `{command_for(store)} --yes` rewrites it."
+                    f"The remote holds purged text, so nothing was sent. `{command_for(store)} --yes` rewrites it."
                 )
             outcome.pushed = head != theirs
             try:
@@ -169,7 +169,10 @@ def _merge(writer: Writer, theirs: str) -> int:
 
 
 def _check_room(store: Store, path: str, files: dict[str, bytes | None]) -> None:
-    """Found now, a file that is in a folder's way stops nothing but this sync."""
+    """Raise an error if a file and a folder have one name.
+
+    Found now, a file that is in a folder's way stops nothing but this sync.
+    """
     parents = [path.rsplit("/", depth)[0] for depth in range(1, path.count("/") + 1)]
     clash = [parent for parent in parents if os.path.isfile(store.file(parent)) and parent not in files]
     if files[path] is not None and (clash or os.path.isdir(store.file(path))):

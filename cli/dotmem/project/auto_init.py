@@ -44,7 +44,10 @@ def claim(cwd: str) -> Project | None:
 
 
 def _had_a_store(git_dir: str) -> bool:
-    """`init` leaves this rule behind, and it outlasts both the store and `uninstall --project`."""
+    """Return True if git is told to ignore a store here.
+
+    `init` leaves this rule behind, and it outlasts both the store and `uninstall --project`.
+    """
     try:
         with open(os.path.join(git_dir, "info", "exclude"), "rb") as file:
             return any(line.strip().strip(b"/") == STORE.encode() for line in file)

@@ -15,7 +15,7 @@ def is_temporary(error: Exception) -> bool:
 
 @contextmanager
 def reported(project: Project, doing: str) -> Iterator[None]:
-    """Around one job, so that the next still runs."""
+    """Log any error of one job, so that the next still runs."""
     try:
         yield
     except Exception as error:
@@ -24,7 +24,7 @@ def reported(project: Project, doing: str) -> Iterator[None]:
 
 @contextmanager
 def log_and_skip_bugs(project: Project, doing: str) -> Iterator[None]:
-    """Around one item of a queue. It waits for a full disk or a busy store, but would meet a bug again for ever."""
+    """Re-raise temporary errors, so that the item is retried. Log any other error and skip the item."""
     try:
         yield
     except Exception as error:

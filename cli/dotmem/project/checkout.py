@@ -13,7 +13,7 @@ _PROGRAMS = r"^(filter\..*\.(clean|smudge|process|required)|merge\..*\.driver|gp
 
 
 def git_dirs(folder: str) -> tuple[str, str] | None:
-    """The git dir of the checkout whose top is `folder`, and the one that it shares with its worktrees."""
+    """Return the git dir of the checkout whose top is `folder`, and the one that it shares with its worktrees."""
     own = os.path.join(folder, ".git")
     if not os.path.isdir(own):
         if not (pointer := read_line(own)).startswith("gitdir: "):
@@ -42,7 +42,7 @@ class Checkout:
                 break
 
     def head(self, seconds: float = 10) -> tuple[str, str]:
-        """The branch and the commit. Either may be empty."""
+        """Return the branch and the commit. Either may be empty."""
         head = read_line(os.path.join(self.git_dir, "HEAD")) if self.top else ""
         if not head.startswith("ref: "):
             return "", head
@@ -114,7 +114,7 @@ class Checkout:
         return self._cancelled
 
     def start_changed_files(self) -> Callable[[], list[str]]:
-        """What differs from where this branch left the main one, committed or not."""
+        """Return what differs from where this branch left the main one, committed or not."""
         trunks = ("refs/heads/main", "refs/heads/master", "refs/remotes/origin/HEAD")
         trunk = next((ref for ref in trunks if self.top and self.resolve(ref)), "HEAD")
         finish = self.start_git("diff-index", "--name-only", "--relative", "-z", "--merge-base", trunk, "--", seconds=1)

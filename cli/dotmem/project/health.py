@@ -14,19 +14,27 @@ MAX_LOG_BYTES = 500_000  # and as much again in the one before
 
 
 def describe(error: BaseException) -> str:
-    """A bug's own message may quote raw text, so only its type and place are kept."""
+    """Return an error's cause. A bug's own message may quote raw text, so only its type and place are kept."""
     if isinstance(error, DotmemError | OSError):
         return str(error)
-    place, frame = "", error.__traceback__
-    while frame:
-        if "dotmem" in (file := frame.tb_frame.f_code.co_filename):
-            place = f" at {os.path.basename(file)}:{frame.tb_lineno}"
-        frame = frame.tb_next
+    place = "".join(f" at {frame}" for frame in _frames(error)[-1:])
     return f"unexpected {type(error).__name__}{place}. Please report it with `dotmem doctor --report`."
 
 
+def _frames(error: BaseException) -> list[str]:
+    """Return the file and line of each of dotmem's calls that led to an error. They hold none of the user's text."""
+    frames = []
+    traceback = error.__traceback__
+    while traceback:
+        file = traceback.tb_frame.f_code.co_filename
+        if "dotmem" in file:
+            frames.append(f"{os.path.basename(file)}:{traceback.tb_lineno}")
+        traceback = traceback.tb_next
+    return frames
+
+
 def record(project: Project, doing: str, cause: BaseException | str) -> str:
-    """Never raises: it runs when things are already going wrong. Returns the message."""
+    """Log a failure, and return its message. This never raises, since things are already going wrong."""
     redactor = redaction.Redactor()
     with contextlib.suppress(DotmemError, OSError):
         redactor = redaction.Redactor(settings.load(project.key).secret_patterns)
@@ -37,6 +45,8 @@ def record(project: Project, doing: str, cause: BaseException | str) -> str:
         folders.write_state(project.state.last_failure, {"time": now, "message": message, "shown": False})
         with open(project.state.log, "a", encoding="utf-8") as log:
             log.write(f"{now} {message}\n")
+            if not isinstance(cause, str | DotmemError | OSError):
+                log.write(f"    through {', '.join(_frames(cause))}\n")
         if os.path.getsize(project.state.log) > MAX_LOG_BYTES:
             os.replace(project.state.log, project.state.log + ".1")
     return message
@@ -54,7 +64,7 @@ def withdraw(project: Project, doing: str) -> None:
 
 
 def take_notice(project: Project) -> str:
-    """The last failure, the first time that it is asked for."""
+    """Return the last failure, the first time that it is asked for."""
     state = folders.read_state(project.state.last_failure)
     if state.get("shown", True):
         return ""

@@ -46,7 +46,10 @@ class Folder:
         self.below = os.path.relpath(root, self.checkout.top or root)
 
     def _is_under_git(self) -> bool:
-        """A folder that merely lies inside a repository, such as one for dotfiles, does not share its history."""
+        """Return True if git tracks the folder.
+
+        A folder that merely lies inside a repository, such as one for dotfiles, does not share its history.
+        """
         if self.below == os.curdir:
             return bool(self.checkout.top)
         return bool(self.checkout.git("ls-tree", "HEAD"))
@@ -103,7 +106,10 @@ class Folder:
         return is_shallow or record.get("tree") in self.checkout.git("rev-list", "--all", "--format=%T").split()
 
     def is_beyond_doubt(self, record: Record) -> bool:
-        """A clone that lacks the project's last commit could also be a new project from the same starter repository."""
+        """Return True if this is surely the recorded project.
+
+        A clone that lacks the project's last commit could also be a new project from the same starter repository.
+        """
         return not record or self.is_same_on_disk(record) or self._has_any([record.get("head", "")])
 
     def _has_any(self, commits: list[str]) -> bool:

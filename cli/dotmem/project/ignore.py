@@ -10,7 +10,10 @@ _DOCKER = ("Dockerfile*", "*.Dockerfile", "*/Dockerfile*", "Containerfile", "*co
 
 
 def _rules(root: str) -> dict[Path, str]:
-    """`.git/info/exclude` covers other branches, but packaging tools read only `.gitignore`."""
+    """Return the rule that each ignore file needs.
+
+    `.git/info/exclude` covers other branches, but packaging tools read only `.gitignore`.
+    """
     rules = {Path(root, ".gitignore"): "/.memory/"}
     if (checkout := Checkout(root)).top:
         below = Path(root, ".memory").relative_to(checkout.top).as_posix()

@@ -37,7 +37,7 @@ class Project:
         return Checkout(self.here)
 
     def relative(self, path: str, cwd: str = "") -> str | None:
-        """`path` as notes spell it, or None if it lies outside the project."""
+        """Return `path` as notes spell it, or None if it lies outside the project."""
         full = os.path.join(cwd or self.here, path)
         for spelling in (os.path.normpath(full), os.path.realpath(full)):
             for top in (self.here, self.root):
@@ -152,7 +152,10 @@ def adopt(root: str, key: str = "", here: str = "") -> Project:
 
 
 def _inherit(project: Project, original: str) -> None:
-    """Settings also pass on from a key that has no data folder here, as in a container that shares only them."""
+    """Give a copy the original's settings.
+
+    Settings also pass on from a key that has no data folder here, as in a container that shares only them.
+    """
     from dotmem.project import copies
 
     copies.inherit_settings([original, *_key_files(project.root)], project.key, project.name)
@@ -198,7 +201,9 @@ def disown(project: Project) -> None:
 
 
 def candidates(cwd: str) -> list[tuple[str, str]]:
-    """The folders that could hold the store for `cwd`, nearest first, each with its twin in the current worktree."""
+    """Return the folders that could hold the store for `cwd`, nearest first, each with its twin in the current
+    worktree.
+    """
     chain: list[tuple[str, str]] = []
     for folder in ancestors(os.path.realpath(cwd)):
         if os.path.basename(folder) == STORE:
@@ -219,7 +224,10 @@ def candidates(cwd: str) -> list[tuple[str, str]]:
 
 
 def _among_worktrees(chain: list[tuple[str, str]], top: str, common: str) -> list[tuple[str, str]]:
-    """A bare repository has no main checkout, so its worktrees share the store of whichever has one."""
+    """Return the candidates in a bare repository.
+
+    A bare repository has no main checkout, so its worktrees share the store of whichever has one.
+    """
     others = []
     parent = os.path.dirname(common)
     if git_dirs(parent) == (common, common):  # `app/.git` points at `app/.bare`
@@ -261,7 +269,7 @@ def require(cwd: str) -> Project:
 
 
 def turned_off(cwd: str) -> Project | None:
-    """The project here that was ours, and of which something is still kept."""
+    """Return the project here that was ours, and of which something is still kept."""
     root = (nearest_store(cwd) or ("", ""))[0]
     key = known_key(root) if root else ""
     return Project(root, key) if key and not _recorded_root(key) else None

@@ -41,7 +41,10 @@ class CodeHistory:
         return reverted
 
     def commit_problem(self, commit: str, branch: str, tip: str, note_type: str, *paths: str) -> str:
-        """`branch` is the note's if that is not the one checked out, and `tip` is where that branch is now."""
+        """Return why a note's commit does not hold here, if it does not.
+
+        `branch` is the note's if that is not the one checked out, and `tip` is where that branch is now.
+        """
         full = next((sha for sha in self._subjects if sha.startswith(commit)), "")
         full = full or self.git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{commit}^{{commit}}").strip()
         if not full:  # never fetched, or pruned after a rebase: the files must speak for the note
@@ -59,7 +62,7 @@ class CodeHistory:
         return f"from branch {branch}, which is not in this checkout" if absent else ""
 
     def _twins(self, commit: str) -> list[str]:
-        """What a rebase or a cherry-pick made of the commit: those with its subject and its author's date."""
+        """Return what a rebase or a cherry-pick made of the commit: those with its subject and its author's date."""
         date, _, subject = self.git("log", "-1", "--format=%at %s", commit, "--").strip().partition(" ")
         alike = [sha for sha, other in self._subjects.items() if other == subject][:20]
         dated = self.git("log", "--no-walk", "--format=%H %at", *alike, "--").splitlines() if alike else []
@@ -71,7 +74,7 @@ class CodeHistory:
         )
 
     def _landed(self, commit: str, paths: tuple[str, ...]) -> bool:
-        """Whether a branch's lines are here under other commits, as after a squash merge."""
+        """Return True if a branch's lines are here under other commits, as after a squash merge."""
         span = f"HEAD...{commit}"
         patch = self.git("diff", "--relative", "--no-prefix", "-U0", span, "--", *paths)
         added: list[tuple[str, str]] = []
@@ -88,7 +91,7 @@ class CodeHistory:
         return bool(self.git("log", "-1", "--format=%H", f"-S{longest[:2000]}", f"{commit}..HEAD", "--", path).strip())
 
     def renamed(self, path: str) -> str:
-        """The name that commits have since given to a file."""
+        """Return the name that commits have since given to a file."""
         current = path
         for _ in range(10):
             commit = self.git(
@@ -106,7 +109,7 @@ class CodeHistory:
         return self.git("ls-tree", "--name-only", "HEAD", "--", path).strip()
 
     def moved_in_work_tree(self, path: str) -> str:
-        """The same, for a rename that is not committed yet."""
+        """Return the new name of a file, for a rename that is not committed yet."""
         lines = set(self.git("show", f"HEAD:./{path}").split("\n")) - {""}
         for candidate in self._new_files:
             if 2 * len(lines.intersection(read_source(self.project, candidate).split("\n"))) > len(lines):
@@ -120,7 +123,7 @@ class CodeHistory:
         return [name for name in names[:200] if os.path.isfile(os.path.join(self.project.here, name))]
 
     def once_held(self, identifier: str, commit: str, created: str, *paths: str) -> str:
-        """Whether one of the files had the identifier when the note was written."""
+        """Return True if one of the files had the identifier when the note was written."""
         day_end = created.replace("T00:00:00", "T23:59:59")  # a note without a time is from some time that day
         limit = "-20" if day_end != created else "-1"
         then = [commit]

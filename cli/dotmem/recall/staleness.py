@@ -53,25 +53,25 @@ class Checker:
         self.history: code_history.CodeHistory | None = None
         self.sources: dict[str, str] = {}
 
-    def reason(self, entry: Note) -> str:
-        paths = [path for path in entry.files[:20] if not set("*?[\n\0").intersection(path) and not os.path.isabs(path)]
-        if entry.commit.isalnum() and (entry.commit != self.head or entry.branch != self.branch):
-            tip = self.checkout.resolve(f"refs/heads/{entry.branch}") if entry.branch not in ("", self.branch) else ""
-            elsewhere = entry.branch if entry.branch != self.branch else ""
-            if reason := self._ask("commit_problem", entry.commit, elsewhere, tip, entry.type, *paths):
+    def reason(self, note: Note) -> str:
+        paths = [path for path in note.files[:20] if not set("*?[\n\0").intersection(path) and not os.path.isabs(path)]
+        if note.commit.isalnum() and (note.commit != self.head or note.branch != self.branch):
+            tip = self.checkout.resolve(f"refs/heads/{note.branch}") if note.branch not in ("", self.branch) else ""
+            elsewhere = note.branch if note.branch != self.branch else ""
+            if reason := self._ask("commit_problem", note.commit, elsewhere, tip, note.type, *paths):
                 return reason
         current = []
         for path in paths:
             if (now := self.follow(path)) == "":
                 return f"{path} is gone"
             current += [now] if now else []
-        return self._lost_identifier(entry, current) if current and len(current) == len(paths) else ""
+        return self._lost_identifier(note, current) if current and len(current) == len(paths) else ""
 
     def _exists(self, path: str) -> bool:
         return os.path.lexists(os.path.join(self.project.here, path))
 
     def follow(self, path: str) -> str | None:
-        """Where the file is now: empty if nowhere, None if there was no time to find out."""
+        """Return where the file is now: empty if nowhere, None if there was no time to find out."""
         if self._exists(path):
             return path
         moved = self._ask("renamed", path)
@@ -82,14 +82,14 @@ class Checker:
             return tracked
         return self._ask_now("moved_in_work_tree", moved or path)
 
-    def _lost_identifier(self, entry: Note, paths: list[str]) -> str:
-        for name in entry.symbols or entry.identifiers:
+    def _lost_identifier(self, note: Note, paths: list[str]) -> str:
+        for name in note.symbols or note.identifiers:
             if any(has_word(self._source(path), name) for path in paths):
                 continue
             moves = (self._ask("renamed", path) for path in paths)  # a new file may have taken the old name
             if any(moved is None or (moved and has_word(self._source(moved), name)) for moved in moves):
                 continue
-            if entry.symbols or self._ask("once_held", name, entry.commit, entry.created, *entry.files[:20]):
+            if note.symbols or self._ask("once_held", name, note.commit, note.created, *note.files[:20]):
                 return f"{name} is no longer in {', '.join(paths[:2])}"
         return ""
 

@@ -42,7 +42,10 @@ class Change:
         self.lines += [f"- {note.type}: {note.title} [{note.id}]" for note in notes]
 
     def message(self) -> str:
-        """Every piece is put on one line, and the trailers come last, so that no note's text can pose as one."""
+        """Return the commit message.
+
+        Every piece is put on one line, and the trailers come last, so that no note's text can pose as one.
+        """
         lines = [("  " if line.startswith(" ") else "") + one_line(line, 300) for line in self.lines[:LISTED]]
         if len(self.lines) > LISTED:
             lines.append(f"- and {len(self.lines) - LISTED:,} more")

@@ -27,7 +27,7 @@ def is_note_name(name: str) -> bool:
 
 
 def is_note_path(path: str) -> bool:
-    """By its name alone. A file in `topics` is a note unless `is_page` says otherwise."""
+    """Return True if the name could be a note's. A file in `topics` is a note unless `is_page` says otherwise."""
     *parents, name = path.split("/")
     hidden = any(parent.startswith(".") for parent in parents)
     return is_note_name(name) and not hidden and path not in (INDEX_PAGE, "README.md")
@@ -40,7 +40,7 @@ def is_page(path: str, data: bytes) -> bool:
 
 
 def is_plain_path(store: str, path: str) -> bool:
-    """Whether `path` stays inside the work tree: no `..`, no `.git`, and no symlink on the way."""
+    """Return True if `path` stays inside the work tree: no `..`, no `.git`, and no symlink on the way."""
     parts = path.replace("\\", "/").split("/")
     if any(part.lower().rstrip(" .") in ("", ".git", "git~1") for part in parts) or os.path.splitdrive(path)[0]:
         return False
@@ -58,7 +58,7 @@ def read(store: str, path: str, limit: int = -1) -> bytes | None:
 
 
 def stamp(path: str) -> int:
-    """Differs after any write. Zero for what is not there."""
+    """Return a number that differs after any write, or zero if there is no such file."""
     try:
         status = os.lstat(path)
     except OSError:

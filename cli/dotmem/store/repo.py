@@ -79,7 +79,7 @@ class Repo:
             self.mirror.save_settings(self.git)
 
     def pack(self) -> None:
-        """Plumbing never tidies up after itself, as `git commit` does."""
+        """Let git pack its objects. Plumbing never tidies up after itself, as `git commit` does."""
         with locks.scratch_index(self.git.git_dir) as env:  # or a file that was only touched is read at every status
             self.git.run("update-index", "-q", "--refresh", env=env)
         for git in (self.git, self.mirror.git):

@@ -37,25 +37,25 @@ class Group:
         return f"{self.subject[:1].upper()}{self.subject[1:]}, {when} {year}"
 
 
-def _may_age(entry: Note, removed: RemovedNotes) -> bool:
+def _may_age(note: Note, removed: RemovedNotes) -> bool:
     """Return False for a person's note, and for one that was removed before, which a person must have restored."""
-    return not (entry.by_person or entry.pinned or entry.problem or entry.id in removed)
+    return not (note.by_person or note.pinned or note.problem or note.id in removed)
 
 
 def to_summarize(catalog: Catalog, removed: RemovedNotes, cutoff: str) -> list[Group]:
     """Return the notes last changed before `cutoff`, grouped by month and subject."""
     due = catalog.due_for_aging(cutoff)
     months: dict[str, list[Note]] = {}
-    for entry in reversed(due):
-        if _may_age(entry, removed):
-            months.setdefault(entry.created[:7], []).append(entry)
+    for note in reversed(due):
+        if _may_age(note, removed):
+            months.setdefault(note.created[:7], []).append(note)
     groups = []
-    for month, entries in months.items():
+    for month, notes in months.items():
         existing = _open_summaries(catalog, removed, month)
         chosen = _subjects_of_month(catalog, month, existing)
         by_subject: dict[str, list[Note]] = {}
-        for entry in entries:
-            by_subject.setdefault(_first_subject(entry, chosen), []).append(entry)
+        for note in notes:
+            by_subject.setdefault(_first_subject(note, chosen), []).append(note)
         groups += _grouped(month, by_subject, existing)
     for group in groups:
         group.notes = group.replaced
@@ -64,24 +64,24 @@ def to_summarize(catalog: Catalog, removed: RemovedNotes, cutoff: str) -> list[G
 
 def _subjects_of_month(catalog: Catalog, month: str, existing: Collection[str]) -> set[str]:
     """Return the subjects that get a summary. All of the month's notes count, as only a few come due each day."""
-    entries = catalog.of_month(month)
-    popularity = Counter(name for entry in entries for name in _subjects(entry))
-    tops = {name for entry in entries for name in _top_folder(entry)}
+    of_month = catalog.of_month(month)
+    popularity = Counter(name for note in of_month for name in _subjects(note))
+    tops = {name for note in of_month for name in _top_folder(note)}
     if len(tops) == 1:
-        popularity.subtract(dict.fromkeys(tops, len(entries)))  # the folder that holds everything tells nothing
+        popularity.subtract(dict.fromkeys(tops, len(of_month)))  # the folder that holds everything tells nothing
     leading = [name for name, notes in popularity.most_common() if notes >= MIN_SUBJECT_NOTES]
     choices = list(dict.fromkeys([*(name for name in existing if name != OTHER), *leading]))[:MAX_SUBJECTS]
-    sizes = Counter(_first_subject(entry, choices) for entry in entries)
+    sizes = Counter(_first_subject(note, choices) for note in of_month)
     return {*existing, *(name for name in choices if sizes[name] >= MIN_SUBJECT_NOTES)}
 
 
 def to_distill(catalog: Catalog, removed: RemovedNotes, cutoff: str) -> list[Group]:
     """Return the monthly summaries from before `cutoff`, grouped by quarter and subject."""
     quarters: dict[str, dict[str, list[Note]]] = {}
-    for entry in reversed(catalog.summaries()):
-        if entry.created < cutoff and _may_age(entry, removed) and entry.period[5:].isdigit():
-            quarter = f"{entry.period[:4]}-Q{(int(entry.period[5:]) + 2) // 3}"
-            quarters.setdefault(quarter, {}).setdefault(entry.subject, []).append(entry)
+    for note in reversed(catalog.summaries()):
+        if note.created < cutoff and _may_age(note, removed) and note.period[5:].isdigit():
+            quarter = f"{note.period[:4]}-Q{(int(note.period[5:]) + 2) // 3}"
+            quarters.setdefault(quarter, {}).setdefault(note.subject, []).append(note)
     groups = [
         group
         for quarter, subjects in quarters.items()
@@ -89,40 +89,40 @@ def to_distill(catalog: Catalog, removed: RemovedNotes, cutoff: str) -> list[Gro
     ]
     whole = []
     for group in groups:
-        found = [catalog.get(source) for entry in group.replaced for source in entry.sources]
-        originals = (entry for entry in found if entry and entry.aged and entry.type != "summary")
-        group.notes = sorted(originals, key=lambda entry: (entry.created, entry.id))
+        found = [catalog.get(source) for note in group.replaced for source in note.sources]
+        originals = (note for note in found if note and note.aged and note.type != "summary")
+        group.notes = sorted(originals, key=lambda note: (note.created, note.id))
         # With some originals missing, as in a shallow clone, the summary is all that is left of them.
         if all(found):
             whole.append(group)
     return whole
 
 
-def _top_folder(entry: Note) -> list[str]:
-    return [path.partition("/")[0].lower() for path in entry.files if "/" in path][:1]
+def _top_folder(note: Note) -> list[str]:
+    return [path.partition("/")[0].lower() for path in note.files if "/" in path][:1]
 
 
-def _subjects(entry: Note) -> list[str]:
-    return list(dict.fromkeys([*entry.concepts, *_top_folder(entry)]))
+def _subjects(note: Note) -> list[str]:
+    return list(dict.fromkeys([*note.concepts, *_top_folder(note)]))
 
 
-def _first_subject(entry: Note, choices: Collection[str]) -> str:
-    return next((name for name in _subjects(entry) if name in choices), OTHER)
+def _first_subject(note: Note, choices: Collection[str]) -> str:
+    return next((name for name in _subjects(note) if name in choices), OTHER)
 
 
 def _open_summaries(catalog: Catalog, removed: RemovedNotes, period: str) -> dict[str, Note]:
-    entries = [entry for entry in catalog.summaries() if entry.period == period]
-    return {entry.subject: entry for entry in entries if _may_age(entry, removed) and len(entry.sources) < MAX_SOURCES}
+    notes = [note for note in catalog.summaries() if note.period == period]
+    return {note.subject: note for note in notes if _may_age(note, removed) and len(note.sources) < MAX_SOURCES}
 
 
 def _grouped(period: str, by_subject: dict[str, list[Note]], existing: dict[str, Note]) -> list[Group]:
     groups: dict[str, list[Group]] = {}
-    for subject, entries in by_subject.items():
+    for subject, notes in by_subject.items():
         parts = groups.setdefault(subject, [Group(period, subject, existing=existing.get(subject))])
-        for entry in entries:
+        for note in notes:
             if len(parts[-1].replaced) >= MAX_SOURCES:
                 parts.append(Group(period, subject))
-            parts[-1].replaced.append(entry)
+            parts[-1].replaced.append(note)
     return [group for parts in groups.values() for group in parts]
 
 
@@ -132,14 +132,14 @@ def summary_note(redactor: Redactor, group: Group, sections: summary.Sections) -
     It is always a new file, named for its content. Git can always merge and revert a commit that only adds and deletes
     files.
     """
-    sources = list(dict.fromkeys(name for entry in group.leaving for name in (*entry.sources, entry.id)))
+    sources = list(dict.fromkeys(name for note in group.leaving for name in (*note.sources, note.id)))
     body = summary.render(summary.parse(group.existing.body if group.existing else ""), sections)
     return compose(
         redactor,
         id=derived_id("summary", group.period, body, *sorted(sources)),
         type="summary",
         title=group.title,
-        created=max(entry.created for entry in group.leaving),
+        created=max(note.created for note in group.leaving),
         period=group.period,
         subject=group.subject,
         sources=sources,

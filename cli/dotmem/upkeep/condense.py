@@ -29,40 +29,40 @@ class SummaryAnswer(BaseModel):
     points: list[Point]
 
 
-def _heading(entry: Note, distilled: bool) -> str:
-    heading = _HEADING.get(entry.type, "Changes")
+def _heading(note: Note, distilled: bool) -> str:
+    heading = _HEADING.get(note.type, "Changes")
     return "Lessons" if distilled and heading in ("Fixes", "Findings") else heading
 
 
-def lasting(entries: Sequence[Note], distilled: bool) -> list[Note]:
+def lasting(notes: Sequence[Note], distilled: bool) -> list[Note]:
     """Return the notes that a summary tells of: none superseded, and once distilled only decisions and findings."""
-    return [entry for entry in entries if not entry.superseded_by and (entry.type in _LASTING_TYPES or not distilled)]
+    return [note for note in notes if not note.superseded_by and (note.type in _LASTING_TYPES or not distilled)]
 
 
-def _line(entries: list[Note]) -> str:
+def _line(notes: list[Note]) -> str:
     """Return the line for some notes with the same title."""
-    entry = entries[-1]
-    text = entry.title.rstrip(".")
-    if entry.type in _LASTING_TYPES and entry.gist and not provenance.is_request(entry.gist[0]):
-        text += f". {one_line(entry.gist[0], 180)}"
-    if len(entries) > 1:
-        text += f" ({len(entries)} times)"
-    return " ".join([text, *(f"[{each.id}]" for each in entries[-3:])])
+    note = notes[-1]
+    text = note.title.rstrip(".")
+    if note.type in _LASTING_TYPES and note.gist and not provenance.is_request(note.gist[0]):
+        text += f". {one_line(note.gist[0], 180)}"
+    if len(notes) > 1:
+        text += f" ({len(notes)} times)"
+    return " ".join([text, *(f"[{each.id}]" for each in notes[-3:])])
 
 
-def _importance(entries: list[Note]) -> tuple[int, int, int]:
+def _importance(notes: list[Note]) -> tuple[int, int, int]:
     """Rank notes with the same title by how often it came up, then by failed attempts, then by length."""
-    latest = entries[-1]
+    latest = notes[-1]
     attempts = latest.extra.get("attempts")
-    return len(entries), attempts if isinstance(attempts, int) else 0, latest.tokens
+    return len(notes), attempts if isinstance(attempts, int) else 0, latest.tokens
 
 
-def by_rules(entries: Sequence[Note], distilled: bool) -> Sections:
+def by_rules(notes: Sequence[Note], distilled: bool) -> Sections:
     """Return a line for each title, in the order of time. Where not all fit, the most important are kept."""
     by_heading: dict[str, dict[str, list[Note]]] = {}
-    for entry in lasting(entries, distilled):
-        by_title = by_heading.setdefault(_heading(entry, distilled), {})
-        by_title.setdefault(entry.title.casefold(), []).append(entry)
+    for note in lasting(notes, distilled):
+        by_title = by_heading.setdefault(_heading(note, distilled), {})
+        by_title.setdefault(note.title.casefold(), []).append(note)
     if len(by_heading) > 1:  # A session's title only repeats what was asked.
         by_heading.pop("Sessions", None)
     sections: Sections = {}
@@ -73,16 +73,16 @@ def by_rules(entries: Sequence[Note], distilled: bool) -> Sections:
     return sections
 
 
-def by_model(model: Model, entries: Sequence[Note], distilled: bool) -> Sections:
+def by_model(model: Model, originals: Sequence[Note], distilled: bool) -> Sections:
     """Return a model's summary. Raise ModelError if there is no answer, or one that the notes do not bear out."""
     sections: Sections = {}
-    kept = lasting(entries, distilled)
+    kept = lasting(originals, distilled)
     for start in range(0, len(kept), NOTES_PER_CALL):
-        notes = {entry.id: entry for entry in kept[start : start + NOTES_PER_CALL]}
-        texts = {name: clip(entry.body, 300 if distilled else 700) for name, entry in notes.items()}
+        notes = {note.id: note for note in kept[start : start + NOTES_PER_CALL]}
+        texts = {name: clip(note.body, 300 if distilled else 700) for name, note in notes.items()}
         shown = [
-            {"id": name, "type": entry.type, "title": entry.title, "files": entry.files[:6], "text": texts[name]}
-            for name, entry in notes.items()
+            {"id": name, "type": note.type, "title": note.title, "files": note.files[:6], "text": texts[name]}
+            for name, note in notes.items()
         ]
         prompt = json.dumps({"notes": shown}, ensure_ascii=False)
         points = model.ask(folders.template("prompts/summarize.md"), prompt, SummaryAnswer, purpose="upkeep").points
@@ -103,7 +103,7 @@ def _check(points: list[Point], notes: dict[str, Note], texts: dict[str, str]) -
             raise ModelError("its summary names a path or an identifier that its sources do not")
     if not points:
         raise ModelError("its summary is empty")
-    decisions = [entry for entry in notes.values() if entry.type == "decision"]
+    decisions = [note for note in notes.values() if note.type == "decision"]
     for decision in decisions:
         words = set(terms(decision.title))
         told = terms(" ".join(point.text for point in points if decision.id in point.sources))

@@ -71,17 +71,17 @@ def _reverts(commits: list[CodeCommit]) -> Iterator[Lesson]:
 
 
 def _struggles(notes: list[Note]) -> Iterator[Lesson]:
-    for entry in notes:
-        attempts = entry.extra.get("attempts")
+    for note in notes:
+        attempts = note.extra.get("attempts")
         if isinstance(attempts, int) and attempts >= MIN_ATTEMPTS:
-            facts = "\n".join(f"- {fact}" for fact in entry.gist)
+            facts = "\n".join(f"- {fact}" for fact in note.gist)
             advice = f"{facts}\n\nThis took {attempts} failed attempts to find. If it fails this way again, start here."
             yield Lesson(
-                f"Check first: {entry.title}",
+                f"Check first: {note.title}",
                 advice,
-                [entry.id, *filter(None, [entry.commit])],
-                list(entry.files[:8]),
-                list(entry.concepts),
+                [note.id, *filter(None, [note.commit])],
+                list(note.files[:8]),
+                list(note.concepts),
             )
 
 
@@ -104,7 +104,7 @@ def _repeated_repairs(commits: list[CodeCommit]) -> Iterator[Lesson]:
 def looks_routine(commits: list[CodeCommit], notes: list[Note]) -> bool:
     """Return True if nothing suggests trouble. A model is then not asked, unless a person asks for it."""
     troubled = any(_REPAIR.search(f"{commit.subject} {commit.body[:300]}") for commit in commits)
-    return not troubled and not any(entry.type == "bugfix" or entry.extra.get("attempts") for entry in notes)
+    return not troubled and not any(note.type == "bugfix" or note.extra.get("attempts") for note in notes)
 
 
 class Proposal(BaseModel):
@@ -151,8 +151,8 @@ def by_model(
     }
     prompt = json.dumps(question, ensure_ascii=False)
     answer = model.ask(folders.template("prompts/reflect.md"), prompt, ReflectionAnswer, purpose="upkeep")
-    real = [*(commit.sha for commit in commits), *(entry.id for entry in notes)]
-    files = {path for item in commits for path in item.files} | {path for entry in notes for path in entry.files}
+    real = [*(commit.sha for commit in commits), *(note.id for note in notes)]
+    files = {path for item in commits for path in item.files} | {path for note in notes for path in note.files}
     lessons = [
         Lesson(
             one_line(item.title, 160),
@@ -160,7 +160,7 @@ def by_model(
             [name for name in real if any(_names(cited, name) for cited in item.evidence)],
             [path for path in item.files if path in files],
             item.concepts[:4],
-            item.repeats if item.repeats in [entry.id for entry in known] else "",
+            item.repeats if item.repeats in [note.id for note in known] else "",
         )
         for item in answer.lessons[:5]
     ]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from dotmem.cache.catalog import Catalog
 
 LAYERS = ("detailed", "summarized", "distilled")
-MOST_PERIODS = 48
+MAX_PERIODS = 48
 
 
 class Period(NamedTuple):
@@ -33,20 +33,20 @@ def period_of(day: date, unit: str) -> Period:
 
 
 def periods(first: date, last: date, unit: str) -> list[Period]:
-    """Oldest first, with none left out between them."""
+    """Return the periods between two days, oldest first, with none left out between them."""
     found = [period_of(last, unit)]
-    while found[-1].first > first and len(found) < MOST_PERIODS:
+    while found[-1].first > first and len(found) < MAX_PERIODS:
         found.append(period_of(found[-1].first - timedelta(1), unit))
     return found[::-1]
 
 
 def growth(catalog: Catalog, today: date, days: int = 0) -> Growth:
-    """Over the last `days`, or since the first note. Summaries stand for notes that are counted already."""
+    """Count notes over the last `days`, or since the first note. Summaries stand for notes that are counted already."""
     start = (today - timedelta(days - 1)).isoformat() if days else ""
     rows = catalog.daily_counts(start)
     first = min([today - timedelta((days or 14) - 1), *(date.fromisoformat(row[0]) for row in rows)])
     lengths = {"day": 1, "week": 7, "month": 30}
-    unit = next((unit for unit, size in lengths.items() if (today - first).days < size * (MOST_PERIODS - 2)), "year")
+    unit = next((unit for unit, size in lengths.items() if (today - first).days < size * (MAX_PERIODS - 2)), "year")
     shown = periods(first, today, unit)
     by_type: dict[Period, Counter[str]] = defaultdict(Counter)
     by_layer: dict[Period, Counter[str]] = defaultdict(Counter)

@@ -64,7 +64,7 @@ class Viewer:
         self.memories.close()
 
     def _layout(self, request: Request) -> Layout:
-        """The home project keeps the worktree that it was opened from."""
+        """Return what surrounds the page. The home project keeps the worktree that it was opened from."""
         projects = sorted(all_projects(), key=lambda project: (project.name.lower(), project.root))
         if home := self.home:
             projects = [home if (found.key, found.root) == (home.key, home.root) else found for found in projects]

@@ -43,7 +43,9 @@ def by_ids(workspace: Workspace, ids: tuple[str, ...]) -> list[Note]:
 def relatives(workspace: Workspace, note: Note, limit: int) -> dict[str, list[Note]]:
     """Return the notes that this one rests on, replaces or was written with, under a heading each."""
     same_session = [other for other in reversed(workspace.catalog.of_session(note.session)) if other.id != note.id]
+    passages = workspace.passages
     found = {
+        "Rests on what was said": [each for part in note.passages[:limit] for each in passages.of_part(part)[:1]],
         "Evidence": by_ids(workspace, note.evidence[:limit]),
         "Supersedes": by_ids(workspace, note.supersedes[:limit]),
         "Disputes": by_ids(workspace, note.disputes[:limit]),

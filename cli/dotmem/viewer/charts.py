@@ -12,7 +12,7 @@ _GRID_LINES = 4
 _LABELS = 6
 
 
-class Segment(NamedTuple):
+class BarSection(NamedTuple):
     series: str
     value: int
     y: float
@@ -22,7 +22,7 @@ class Segment(NamedTuple):
 class Bar(NamedTuple):
     period: Period
     x: float
-    segments: list[Segment]
+    segments: list[BarSection]
     labelled: bool
 
 
@@ -35,7 +35,7 @@ class Chart(NamedTuple):
 
 
 def _step(highest: int) -> int:
-    """The smallest round number of which a few reach `highest`."""
+    """Return the smallest round number of which a few reach `highest`."""
     steps = (digit * 10**power for power in count() for digit in (1, 2, 5))
     return next(int(step) for step in steps if step * _GRID_LINES >= highest)
 
@@ -46,7 +46,10 @@ def _short(number: int) -> str:
 
 
 def stacked(data: Mapping[Period, Mapping[str, int]], series: Sequence[str], limit: int = 0) -> Chart:
-    """`series` go from the bottom up, and any others on top as one. `limit` is drawn as a line."""
+    """Return a chart of stacked bars.
+
+    `series` go from the bottom up, and any others on top as one. `limit` is drawn as a line.
+    """
     highest = max(1, limit, *(sum(values.values()) for values in data.values()))
     step = _step(highest)
     top = -(-highest // step) * step
@@ -58,7 +61,7 @@ def stacked(data: Mapping[Period, Mapping[str, int]], series: Sequence[str], lim
         for name, value in parts.items():
             y -= 100 * value / top
             if value:
-                segments.append(Segment(name, value, round(y, 2), round(100 * value / top, 2)))
+                segments.append(BarSection(name, value, round(y, 2), round(100 * value / top, 2)))
         labelled = (len(data) - 1 - place) % -(-len(data) // _LABELS) == 0
         bars.append(Bar(period, 100 * place / len(data), segments, labelled))
         totals.update(parts)

@@ -57,7 +57,7 @@ class Guard:
         return None
 
     def _has_token(self, request: Request) -> bool:
-        """In the address it is good only for reading."""
+        """Return True if the request has the token. In the address it is good only for reading."""
         offered = [request.headers.get("authorization", "").removeprefix("Bearer ")]
         if request.method in _READING:
             offered.append(request.query_params.get("token", ""))

@@ -14,7 +14,7 @@ class Highlighter:
         self.wanted = frozenset(terms(shorten(query)))
 
     def spans(self, text: str) -> list[Span]:
-        """In order, and none touching another."""
+        """Return where the matches are, in order, and none touching another."""
         merged: list[Span] = []
         for start, end in sorted(self._matches(text)) if self.wanted else ():
             if merged and start <= merged[-1][1]:
@@ -33,7 +33,7 @@ class Highlighter:
             yield from [(word.start() + start, word.start() + end) for start, end in inner] or [word.span()]
 
     def excerpt(self, body: str, width: int = 220) -> str:
-        """The line with the most matches, from a little before the first. Empty if no line has one."""
+        """Return the line with the most matches, from a little before the first. Empty if no line has one."""
         lines = [line.strip(" -*>") for line in body[:10_000].splitlines() if not line.startswith("#")]
         best = max(lines, key=lambda line: len(self.wanted.intersection(terms(line))), default="")
         if not (spans := self.spans(best)):

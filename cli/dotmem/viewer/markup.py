@@ -28,7 +28,7 @@ def _marked(text: str, highlighter: Highlighter | None) -> Markup:
 
 
 def inline(text: str, highlighter: Highlighter | None = None) -> Markup:
-    """For titles and excerpts, where only backticks mean anything."""
+    """Return HTML for a title or an excerpt, where only backticks mean anything."""
     pieces = [_marked(piece, highlighter) for piece in re.split(r"`([^`]+)`", text)]
     return Markup().join(
         Markup("<code>{}</code>").format(piece) if at % 2 else piece for at, piece in enumerate(pieces)
@@ -70,7 +70,10 @@ _cleaner = nh3.Cleaner(
 
 
 def markdown(body: str, address_of: Callable[[str], str], highlighter: Highlighter | None = None) -> Markup:
-    """`address_of` gives the page of a note that is cited as `[id]`, or nothing if there is no such note."""
+    """Return a note's text as safe HTML.
+
+    `address_of` gives the page of a note that is cited as `[id]`, or nothing if there is no such note.
+    """
     if len(body) > MAX_FORMATTED:
         return Markup("<pre>{}</pre>").format(body)
     tokens = _parser.parse(body)

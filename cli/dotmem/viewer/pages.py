@@ -11,8 +11,7 @@ from dotmem.errors import InputError
 from dotmem.llm import budget
 from dotmem.notes.note import TYPES, Note
 from dotmem.recall.context import CLIENT_CAP
-from dotmem.recall.search import ORDERS
-from dotmem.recall.staleness import mark_stale
+from dotmem.recall.search import ORDERS, listing, lists_passages
 from dotmem.text import tokens
 from dotmem.viewer import activity_stats, browse, charts
 from dotmem.viewer.highlight import Highlighter
@@ -32,23 +31,27 @@ def _filters(request: PageRequest) -> Filters:
 
 
 def _found(request: PageRequest, query: str, filters: Filters, offset: int) -> list[Note]:
-    """One more than a page holds, if there is a next page."""
+    """Return a page of notes, and one more if there is a next page."""
     if (order := request.query.get("order") or "relevance") not in ORDERS:
         raise InputError(f"`order` must be one of {', '.join(ORDERS)}.")
     if query:
         hits = request.memory.search(query, limit=PAGE + 1, offset=offset, order=order, **filters._asdict())
         return [hit.note for hit in hits]
-    listed = request.workspace.catalog.matching(filters, PAGE + 1, offset, oldest=order == "oldest")
-    return mark_stale(request.workspace.project, listed)
+    return listing(request.workspace, filters, PAGE + 1, offset, oldest=order == "oldest")
+
+
+def _total(request: PageRequest, filters: Filters) -> int:
+    passages = request.workspace.passages.count_matching(filters) if lists_passages(filters) else 0
+    return request.workspace.catalog.count_matching(filters) + passages
 
 
 def notes(request: PageRequest) -> Response:
-    """The stream of notes, which a query or a filter turns into search results."""
+    """Show the stream of notes, which a query or a filter turns into search results."""
     query, filters, page = request.query.get("q", "").strip(), _filters(request), request.page()
     try:
-        entries, error = _found(request, query, filters, (page - 1) * PAGE), ""
+        notes, error = _found(request, query, filters, (page - 1) * PAGE), ""
     except InputError as refusal:  # shown beside the form, so that it can be corrected
-        entries, error = [], str(refusal)
+        notes, error = [], str(refusal)
     catalog, highlighter = request.workspace.catalog, Highlighter(query)
     return request.show(
         "notes",
@@ -56,12 +59,12 @@ def notes(request: PageRequest) -> Response:
         query=query,
         error=error,
         narrowed=filters != Filters(),
-        entries=entries[:PAGE],
-        excerpts={entry.id: highlighter.excerpt(entry.body) for entry in entries} if query else {},
+        notes=notes[:PAGE],
+        excerpts={note.id: highlighter.excerpt(note.body) for note in notes} if query else {},
         highlighter=highlighter,
         page=page,
-        more=len(entries) > PAGE,
-        total=0 if query or error else catalog.count_matching(filters),
+        more=len(notes) > PAGE,
+        total=0 if query or error else _total(request, filters),
         types=browse.types(catalog),
         concepts=catalog.concept_counts(18),
         lessons=Outline(catalog).lessons(6)[:6],

@@ -28,7 +28,10 @@ _DONE = {
 
 
 def tag_of(project: Project) -> str:
-    """Names a project through renames. Its key would too, but that vouches for the store and so is not for sharing."""
+    """Return a name for a project that survives renames.
+
+    Its key would too, but that vouches for the store and so is not for sharing.
+    """
     return hashlib.sha256(project.key.encode()).hexdigest()[:8]
 
 
@@ -53,7 +56,7 @@ class Layout:
         self.head = head_of(self.project) if self.project else ""  # before any read, so that no commit is missed
 
     def link(self, **changes: object) -> str:
-        """This page's query with some values changed, from its first page unless `page` is among them."""
+        """Return this page's query with some values changed, from its first page unless `page` is among them."""
         kept = {
             name: value for name, value in self.request.query_params.items() if name not in ("token", "done", "page")
         }

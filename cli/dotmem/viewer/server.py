@@ -48,7 +48,7 @@ def _browser_at(url: str, port: int) -> Iterator[None]:
 
 
 def serve(home: Project | None, listener: socket.socket, announce: Callable[[str], None], *, browser: bool) -> None:
-    """Returns after Ctrl-C."""
+    """Serve the viewer until Ctrl-C."""
     port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
     url = f"http://{HOST}:{port}/?token={token}"
     viewer = Viewer(home, stopping=lambda: server.should_exit)

@@ -31,7 +31,7 @@ CHANGEABLE = {
 _NAMES = [name for group in CHANGEABLE.values() for name in group]
 
 
-class Field(NamedTuple):
+class SettingField(NamedTuple):
     text: str
     help: str
     is_switch: bool
@@ -44,14 +44,16 @@ def _shown(name: str, value: settings.Value) -> str:
     return without_password(value) if isinstance(value, str) else settings.to_text(value)
 
 
-def _fields(request: PageRequest) -> dict[str, Field]:
+def _fields(request: PageRequest) -> dict[str, SettingField]:
     current, fields = request.workspace.settings, {}
     redactor = redactor_for(request.workspace.project, current)
     for name, explanation in settings.HELP.items():
         value, variable = getattr(current, name), f"DOTMEM_{name.upper()}"
         text = _shown(name, value)
         shown = text if name in _NAMES else redactor.redact(text)
-        fields[name] = Field(shown, explanation, isinstance(value, bool), variable if variable in os.environ else "")
+        fields[name] = SettingField(
+            shown, explanation, isinstance(value, bool), variable if variable in os.environ else ""
+        )
     return fields
 
 
@@ -71,7 +73,10 @@ def show(request: PageRequest, error: str = "", status: int = 200) -> Response:
 
 
 def save(request: PageRequest) -> Response:
-    """All or none. Only what differs is written, so that the rest goes on following the user's own settings."""
+    """Save all settings or none.
+
+    Only what differs is written, so that the rest goes on following the user's own settings.
+    """
     if refused := [name for name in request.form if name not in _NAMES]:
         return show(request, f"`{refused[0][:80]}` cannot be changed from this page. Use `dotmem config`.", 403)
     try:

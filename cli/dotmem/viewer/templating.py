@@ -39,7 +39,7 @@ def _has_time(stamp: str) -> bool:
 
 
 def _local(stamp: str) -> datetime:
-    """A bare date is the same day in every time zone."""
+    """Return a time in the user's zone. A bare date is the same day in every time zone."""
     moment = datetime.fromisoformat(stamp)
     with suppress(OverflowError, OSError, ValueError):
         return moment.astimezone() if _has_time(stamp) else moment

@@ -39,12 +39,12 @@ def find_losses(workspace: Workspace) -> Losses:
         return Losses()
     redactor = redactor_for(workspace.project, workspace.settings)
     with_file, listed = catalog.ids_with_files(), catalog.summarized_ids()
-    departed = history.removed_notes(repo.git, workspace.store.state.removed_notes)
+    removed = history.removed_notes(repo.git, workspace.store.state.removed_notes)
     present = losses.Present(
         ids=with_file | listed,
         # The catalog keeps an aged note that history has lost until it is rebuilt, so it cannot be asked.
-        unresolved=listed - with_file - departed.aged - departed.removed,
-        departed=departed,
+        unresolved=listed - with_file - removed.aged - removed.removed,
+        departed=removed,
         is_safe=lambda data: not redactor.find(format.to_text(data)),
     )
     return losses.find(repo.mirror, present)

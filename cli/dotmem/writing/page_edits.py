@@ -35,7 +35,10 @@ class PageEdits:
     pruned: set[str] = field(default_factory=set)
 
     def compare(self, edited: str, versions: list[str], generated: Iterable[str]) -> list[str]:
-        """`versions` are those that the person may have started from, newest first. Returns the typed passages."""
+        """Record the edits to one page.
+
+        `versions` are those that the person may have started from, newest first. Returns the typed passages.
+        """
         known = _keys(*versions, *generated, NOTHING_YET)
         edited = _unwrapped(edited, known)
         present = _keys(edited)
@@ -74,7 +77,10 @@ def _is_wrapped(line: str, known: Container[str]) -> bool:
 
 
 def _passages(text: str, known: Container[str]) -> list[str]:
-    """Runs of new lines. A bullet or a blank line starts another, except after a heading or inside a code fence."""
+    """Return the runs of new lines.
+
+    A bullet or a blank line starts another, except after a heading or inside a code fence.
+    """
     passages: list[list[str]] = [[]]
     fenced = False
     for line in text.splitlines():
@@ -91,7 +97,7 @@ def _passages(text: str, known: Container[str]) -> list[str]:
 
 
 def pinned_note(passage: str, redactor: Redactor, after: str = "") -> Note:
-    """The same file on every machine that sees the passage. Its words stay as typed, to be held back if secret."""
+    """Return the note for a passage, the same on every machine. Its words stay as typed, to be held back if secret."""
     first = re.sub(r"^\s*(#+|[-*+])\s+", "", redactor.redact(passage).strip().partition("\n")[0])
     first = re.sub(r"\[(.+)\]\(\S+\.md\)(?: \[\S+\])?", r"\1", first[:1000])  # a generated line, reworded
     note_id, title = derived_id("typed" + after, passage), one_line(first, 240) or "Typed into MEMORY.md"

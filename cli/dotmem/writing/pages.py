@@ -29,49 +29,49 @@ _DEVICE = r"con|prn|aux|nul|(com|lpt)\d"  # names that Windows does not allow
 
 
 def _plain(text: str, limit: int) -> str:
-    """A note's words as markdown that shows them and does nothing."""
+    """Return a note's words as markdown that shows them and does nothing."""
     pieces = re.split(r"(`[^`\[\]]+`)", one_line(text, limit))  # code spans already show their text as it is
     return "".join(piece if at % 2 else re.sub(r"([\\\[\]<*`])", r"\\\1", piece) for at, piece in enumerate(pieces))
 
 
-def _line(entry: Note, up: str = "", label: str = "") -> str:
-    target = re.sub(r"[^\w./-]", lambda char: quote(char[0]), entry.summary_path or entry.path)
-    dispute = " (disputed)" if entry.disputed_by else ""
-    return f"- {label}[{_plain(entry.title, 140)}]({up}{target}){dispute} [{entry.id}]"
+def _line(note: Note, up: str = "", label: str = "") -> str:
+    target = re.sub(r"[^\w./-]", lambda char: quote(char[0]), note.summary_path or note.path)
+    dispute = " (disputed)" if note.disputed_by else ""
+    return f"- {label}[{_plain(note.title, 140)}]({up}{target}){dispute} [{note.id}]"
 
 
-def _dated(entry: Note, up: str = "") -> str:
-    return _line(entry, up, f"{entry.created[:10]} {_plain(entry.type, 20)}: ")
+def _dated(note: Note, up: str = "") -> str:
+    return _line(note, up, f"{note.created[:10]} {_plain(note.type, 20)}: ")
 
 
-def _lesson(entry: Note, up: str = "") -> str:
-    return _line(entry, up, "Pinned: " if entry.pinned else "")
+def _lesson(note: Note, up: str = "") -> str:
+    return _line(note, up, "Pinned: " if note.pinned else "")
 
 
 def _fitted(part: str, lines: Iterable[str]) -> str:
-    most, room = _ROOM[part]
+    limit, budget = _ROOM[part]
     kept: list[str] = []
     for line in lines:
-        if len(kept) < most and (size := len(line.encode()) + 1) <= room:
+        if len(kept) < limit and (size := len(line.encode()) + 1) <= budget:
             kept.append(line)
-            room -= size
+            budget -= size
         elif part != "topics":
             break
     return "\n".join(kept) or NOTHING_YET
 
 
 def _left_off(outline: Outline) -> list[str]:
-    for entry in outline.left_off():
-        when = (entry.updated or entry.created)[:10] + (f" on {_plain(entry.branch, 60)}" if entry.branch else "")
+    for note in outline.left_off():
+        when = (note.updated or note.created)[:10] + (f" on {_plain(note.branch, 60)}" if note.branch else "")
         return [
-            _line(entry, label=f"{when}: "),
-            *(f"  - Next: {_plain(step, 200)}" for step in outline.next_steps(entry)),
+            _line(note, label=f"{when}: "),
+            *(f"  - Next: {_plain(step, 200)}" for step in outline.next_steps(note)),
         ]
     return []
 
 
 def _concepts(catalog: Catalog, existing: Collection[str]) -> tuple[dict[str, str], list[str]]:
-    """The concept of each topic page, and the pages that MEMORY.md links to.
+    """Return the concept of each topic page, and the pages that MEMORY.md links to.
 
     A page stays while it has notes: one deleted here and changed on another machine would conflict in a plain pull.
     """
@@ -96,20 +96,20 @@ def _page(title: str, lines: list[str]) -> str:
 
 
 def render(catalog: Catalog, existing: Collection[str], hidden: tuple[str, ...] = ()) -> dict[str, str]:
-    """Every generated page, by path. `existing` are the pages there now."""
+    """Return every generated page, by path. `existing` are the pages there now."""
     outline = Outline(catalog, hidden=hidden)
     lessons, decisions = outline.lessons(), outline.decisions(2000)
     lists = {
-        "lessons": [_lesson(entry, "../") for entry in lessons],
-        "decisions": [_line(entry, "../", f"{entry.created[:10]} ") for entry in decisions],
-        "summaries": [_line(entry, "../") for entry in outline.summaries(2000)],
+        "lessons": [_lesson(note, "../") for note in lessons],
+        "decisions": [_line(note, "../", f"{note.created[:10]} ") for note in decisions],
+        "summaries": [_line(note, "../") for note in outline.summaries(2000)],
     }
     pages = {f"{TOPICS}/{name}.md": _page(_LISTS[name], lines) for name, lines in lists.items()}
     links = [f"- [{title}]({TOPICS}/{name}.md)" for name, title in _LISTS.items()]
     concepts, linked = _concepts(catalog, [path for path in existing if path not in pages])
     for path, concept in concepts.items():
-        entries = outline.tagged("concept", concept, TOPIC_LINES)
-        pages[path] = _page(_plain(concept, 80), [_dated(entry, "../") for entry in entries])
+        notes = outline.tagged("concept", concept, TOPIC_LINES)
+        pages[path] = _page(_plain(concept, 80), [_dated(note, "../") for note in notes])
     links += [f"- [{_plain(concepts[path], 40)}]({path})" for path in sorted(linked)]
     parts = {
         "left_off": _left_off(outline),

@@ -35,7 +35,10 @@ def _only_reformatted(before: Note, after: Note) -> bool:
 
 
 def _signed(data: bytes, before: Note, after: Note) -> bytes:
-    """A formatter takes a name such as `__init__.py` for bold text, and respells it. Then the old text comes back."""
+    """Return the file signed again, if only its layout changed.
+
+    A formatter takes a name such as `__init__.py` for bold text, and respells it. Then the old text comes back.
+    """
     if _names(before.body) != _names(after.body):
         return format.render(after._replace(body=before.body)).encode()
     return format.set_field(data, "digest", after.signed().digest)

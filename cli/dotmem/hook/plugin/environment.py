@@ -17,7 +17,7 @@ _LITTER = ("__pycache__", "dotmem.egg-info")
 
 
 def _path(*parts: str) -> str:
-    """`hooks/bin/dotmem` knows these places too."""
+    """Return the path of one of the plugin's files. `hooks/bin/dotmem` knows these places too."""
     return paths.plugin(*parts)
 
 
@@ -46,7 +46,7 @@ def was_started() -> bool:
 
 
 def failure() -> str:
-    """Why the last build failed, if it did."""
+    """Return why the last build failed, if it did."""
     return folders.read_line(_path("failure"))
 
 
@@ -74,7 +74,10 @@ def _release(stamp: str) -> list[int]:
 
 
 def is_current() -> bool:
-    """An older copy of the plugin, in another agent or a session still open, does not take the environment back."""
+    """Return True if the environment needs no build.
+
+    An older copy of the plugin, in another agent or a session still open, does not take the environment back.
+    """
     stamp = folders.read_line(_path("ready"))
     return is_ready() and (_release(stamp) > _release(__version__) or stamp == _stamp())
 
@@ -85,7 +88,7 @@ def start_build() -> None:
 
 
 def wait_for_build(*, retry: bool) -> None:
-    """The build is a process apart, and goes on if this one is stopped."""
+    """Start the build and wait for it. The build is a process apart, and goes on if this one is stopped."""
     import subprocess
 
     if retry and not is_ready():
@@ -151,7 +154,10 @@ def _install(lock: int, *, afresh: bool) -> None:
 
 
 def _run(argv: list[str], lock: int) -> None:
-    """The child holds the lock too, so that a second build cannot start beside a pip whose parent was killed."""
+    """Run one step of the build.
+
+    The child holds the lock too, so that a second build cannot start beside a pip whose parent was killed.
+    """
     import subprocess
 
     shared = () if sys.platform == "win32" else (lock,)

@@ -49,7 +49,10 @@ def main(*, complete: bool) -> None:
 
 
 def _add_to_path() -> None:
-    """At a session's start, Claude Code names a script that it will run before each shell command."""
+    """Put `dotmem` on the agent's PATH.
+
+    At a session's start, Claude Code names a script that it will run before each shell command.
+    """
     if script := os.environ.get("CLAUDE_ENV_FILE"):
         folder = folders.resource_path("hooks", "bin").replace("'", "'\\''")
         with open(script, "a", encoding="utf-8") as file:
@@ -57,7 +60,7 @@ def _add_to_path() -> None:
 
 
 def init_serves(agent: str) -> bool:
-    """Whether `init` has registered hooks that still work. The plugin then leaves everything to them."""
+    """Return True if `init` has registered hooks that still work. The plugin then leaves everything to them."""
     variable, default, name = _HOOK_FILES[agent]
     try:
         with open(os.path.join(os.environ.get(variable) or os.path.expanduser(default), name), "rb") as file:
@@ -70,5 +73,5 @@ def init_serves(agent: str) -> bool:
 
 
 def _unquoted(word: str) -> str:
-    """The reverse of `shlex.quote`, which is too slow to import."""
+    """Undo `shlex.quote`, which is too slow to import."""
     return word[1:-1].replace("'\"'\"'", "'") if word.startswith("'") else word

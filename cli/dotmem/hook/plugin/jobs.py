@@ -32,14 +32,14 @@ def _command(arguments: list[str], *, asked: bool) -> int:
 
 
 def _serve() -> int:
-    from dotmem.hook.plugin.mcp import StandIn, is_redundant
+    from dotmem.hook.plugin.mcp import WaitingServer, is_redundant
 
     redundant = is_redundant()
     if not redundant and environment.is_current():
         return _become(environment.installed_command("mcp"))
     if redundant and environment.is_ready():  # `init` may have registered this very environment
         environment.start_build()
-    StandIn(waiting=not redundant).serve()
+    WaitingServer(waiting=not redundant).serve()
     return 0
 
 

@@ -14,7 +14,7 @@ from dotmem.hook.plugin.hook import init_serves
 
 
 def is_redundant() -> bool:
-    """Whether `init` has given Claude Code the same tools. In Codex, a server of the same name replaces ours."""
+    """Return True if `init` has given Claude Code the same tools. In Codex, a server of the same name replaces ours."""
     if "CLAUDE_PLUGIN_ROOT" not in os.environ or not init_serves("claude-code"):
         return False
     file = os.path.join(os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~"), ".claude.json")
@@ -30,7 +30,7 @@ def _line(**message: object) -> bytes:
     return json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n"
 
 
-class StandIn:
+class WaitingServer:
     def __init__(self, *, waiting: bool) -> None:
         self.waiting = waiting
         self.server: IO[bytes] | None = None  # the real one's input
