@@ -102,13 +102,13 @@ def test_a_turn_still_under_way_waits(shop, bring):
     assert bring(past.path).notes[0].files == ("shop/cart.py",)
 
 
-def test_sessions_that_hooks_captured_are_skipped(shop, bring):
+def test_sessions_that_hooks_captured_get_no_more_notes(shop, bring):
     shop.session("written").fix_the_discount()
     shop.store_git("revert", "--no-edit", "HEAD")
     shop.session("waiting").prompt("Round the tax")
     Past(shop.root, "written").work()
     Past(shop.root, "waiting").work()
-    assert bring(transcript_files.home()).left_out == {"sessions that memory has already": 2}
+    assert bring(transcript_files.home()).notes == []
 
 
 def test_a_secret_seen_in_one_turn_stays_out_of_a_later_one(shop, bring):

@@ -6,7 +6,8 @@ An agent's folder holds these modules:
   `PROJECT_VARIABLE`: the environment variable, if any, that names the folder where the agent was started.
 - `setup` registers dotmem with it. It has `TITLE`, `ADVICE` (what the user must still do), `is_installed()` and
   `registrations()`.
-- `transcript`, if dotmem can read the agent's transcripts.
+- `transcript` reads its transcripts, if the agent is in `WITH_TRANSCRIPTS`. It has `identify(path)` and
+  `read(transcript, start)`, and finds files with `home()`, `within(folder)` and `likely_of(root)`.
 
 Every hook imports this module, so an agent's modules are imported only when they are asked for.
 """
@@ -22,6 +23,7 @@ AGENTS = {
     "opencode": "dotmem.agents.opencode",
 }
 DEFAULT = "claude-code"
+WITH_TRANSCRIPTS = {"claude-code": "Claude Code"}  # each with its name for people
 
 
 def events_of(agent: str) -> ModuleType:
@@ -32,6 +34,11 @@ def events_of(agent: str) -> ModuleType:
 def setup_of(agent: str) -> ModuleType:
     """Return the module that registers dotmem with an agent."""
     return _import(agent, "setup")
+
+
+def transcript_of(agent: str) -> ModuleType:
+    """Return the module that reads an agent's transcripts."""
+    return _import(agent, "transcript")
 
 
 def installed() -> list[str]:

@@ -57,13 +57,16 @@ def command(
         report = import_notes(workspace, path.expanduser(), job, dry_run=dry_run)
     if as_json:
         numbers = {"imported": len(report.notes), "updated": len(report.updated), "left_out": report.left_out}
-        say_json({"source": report.source, **numbers, "dry_run": dry_run})
+        say_json({"source": report.source, **numbers, "conversations": report.conversations, "dry_run": dry_run})
         return
     for note in report.notes[:_PREVIEWED] if dry_run else ():
         say((f"{note.created[:10]}  ", "dim"), type_piece(note.type), " ", one_line(note.title, 100))
     say(f"{'Would import' if dry_run else 'Imported'} {count(len(report.notes), 'note')} from {report.source}.")
     if report.updated:
         say(f"{'Would update' if dry_run else 'Updated'} {count(len(report.updated), 'note')}.")
+    if report.conversations:
+        kept = count(report.conversations, "conversation")
+        say(f"{'Would keep' if dry_run else 'Kept'} what was said in {kept}, privately and outside the project.")
     for reason, number in report.left_out.items():
         say(f"Left out {number:,}: {reason}.")
 

@@ -2,6 +2,7 @@
 
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
+from dotmem.events.payload import string, table
 
 _FAILURE_STARTS = (
     *("FAILED ", "FAIL ", "FAIL\t", "--- FAIL", "not ok ", "ERROR ", "ERROR:", "BUILD FAILED"),
@@ -60,6 +61,24 @@ def _is_error(line: str) -> bool:
         or any(part in line for part in _FAILURE_PARTS)
         or (exception != line and " " not in exception and exception.endswith(("Error", "Exception")))
     )
+
+
+def questions(tool: str, asked: object, answers: list[tuple[str, str]]) -> Event:
+    """Return the event for a tool that asks the person. Each of the `answers` is a question, and what was answered."""
+    blocks = []
+    for question in map(table, asked if isinstance(asked, list) else ()):
+        lines = [string(question.get("question"))]
+        options = question.get("options")
+        for option in map(table, options if isinstance(options, list) else ()):
+            words = (string(option.get("label")), string(option.get("description")))
+            lines.append("- " + ": ".join(filter(None, words)))
+        blocks.append("\n".join(lines))
+    replies = []
+    for text, answer in answers:
+        quote = f"> {' '.join(text.split())}\n\n" if text else ""
+        replies.append(quote + answer.strip())
+    text, output = "\n\n".join(blocks), "\n\n".join(replies)
+    return Event(kinds.TOOL, tool=tool, action=kinds.OTHER, role=kinds.REPLY, text=text, output=output)
 
 
 def patch(tool: str, text: str) -> Event:

@@ -5,6 +5,7 @@ START = "start"  # `text` is how: startup, resume, compact, clear or fork
 SUBAGENT_START = "subagent-start"
 PROMPT = "prompt"  # `text` is what the user typed
 TOOL = "tool"
+SAID = "said"  # `text` is words that neither start a turn nor end it, and `speaker` is whose they are
 REPORT = "report"  # `text` is a subagent's answer
 ANSWER = "answer"  # the turn is over; `text` is the agent's last message
 ABORT = "abort"  # the turn was interrupted, or its model call failed
@@ -19,6 +20,16 @@ READ = "read"
 EDIT = "edit"  # `text` is the change, as lines that start with - and +
 SEARCH = "search"  # `text` is the pattern
 OTHER = "other"  # `text` is the tool's input
+
+# Who spoke, in the words of `notes.conversation`
+PERSON = "person"
+AGENT = "agent"
+HOST = "other"  # the agent's host, an editor, or another agent
+
+# Roles that change how words are read. The first two are also those of the tool call that brought the words.
+APPROVED_PLAN = "approved plan"  # `text` is the plan
+REPLY = "answer"  # for a tool call, `text` is the agent's questions and `output` is the person's answers
+INSTRUCTIONS = "instructions"  # what a slash command or a skill stands for
 
 
 class Event:
@@ -42,6 +53,13 @@ class Event:
         branch: str = "",
         commit: str = "",
         time: float = 0.0,
+        speaker: str = "",
+        role: str = "",
+        turn: str = "",
+        transcript: str = "",
+        id: str = "",
+        part: str = "",
+        off_record: bool = False,
     ) -> None:
         self.kind = kind
         self.text = text
@@ -58,6 +76,17 @@ class Event:
         self.branch = branch  # of the project's checkout, at that moment
         self.commit = commit
         self.time = time
+        self.speaker = speaker  # set only if the event is for the conversation alone, and no observer sees it
+        self.role = role
+        self.turn = turn  # the agent's id for the turn, if it tells hooks of one
+        self.transcript = transcript  # the path of the session's transcript; tool calls leave it out
+        self.id = id  # this and `part` are given by `observe.conversation`
+        self.part = part  # the id of the part of the conversation that it went into
+        self.off_record = off_record  # whether the person asked that its turn not be remembered
+
+    @property
+    def is_by_person(self) -> bool:
+        return self.kind == PROMPT or (self.kind == SAID and self.speaker == PERSON)
 
     def replace(self, **changes: object) -> "Event":
         return Event(**{**vars(self), **changes})

@@ -52,6 +52,17 @@ def change(old: object, new: object) -> str:
     return "\n".join([*(f"-{line}" for line in before), *(f"+{line}" for line in after)])
 
 
+def origin(payload: Payload, turn_field: str = "", *, of_tool: bool = False) -> Payload:
+    """Return the fields of an event that say where it comes from, given a payload in Claude Code's form."""
+    return {
+        "session": string(payload.get("session_id")),
+        "subagent": string(payload.get("agent_id")),
+        "cwd": string(payload.get("cwd")),
+        "turn": string(payload.get(turn_field)),
+        "transcript": "" if of_tool else string(payload.get("transcript_path")),
+    }
+
+
 def context_reply(payload: Payload, context: str, notice: str) -> Payload:
     """Return a hook's answer in Claude Code's form, which other agents have adopted."""
     reply: Payload = {"systemMessage": notice} if notice else {}

@@ -1,22 +1,24 @@
 """The formats that `import` reads, the more particular ones first.
 
-Each is a module with `NAME`, `recognises(path)` and `read(path, job)`, which yields Records. Both may raise InputError.
-One whose files have a usual place also has `found(project)`.
+Each is a module or an object with `NAME`, `recognises(path)` and `read(path, job)`, which yields Records. Both may
+raise InputError. One whose files have a usual place also has `found(project)`.
 """
 
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from types import ModuleType
+from typing import Any
 
+from dotmem.agents.registry import WITH_TRANSCRIPTS
 from dotmem.errors import InputError
-from dotmem.importers import auto_memory, claude_mem, jsonl, markdown, mem0, memsearch, transcripts
+from dotmem.importers import auto_memory, claude_mem, jsonl, markdown, mem0, memsearch
+from dotmem.importers.transcripts import Transcripts
 from dotmem.project.registry import Project
 
-IMPORTERS: list[ModuleType] = [
+IMPORTERS: list[Any] = [
     auto_memory,
     memsearch,
-    transcripts,
+    *map(Transcripts, WITH_TRANSCRIPTS),
     claude_mem,
     mem0,
     markdown,
@@ -24,7 +26,7 @@ IMPORTERS: list[ModuleType] = [
 ]
 
 
-def importer_for(path: Path) -> ModuleType:
+def importer_for(path: Path) -> Any:
     if not (path.is_file() or path.is_dir()):
         raise InputError("it is neither a file nor a folder" if path.exists() else "it does not exist")
     for importer in IMPORTERS:
@@ -35,7 +37,7 @@ def importer_for(path: Path) -> ModuleType:
 
 def sources(project: Project) -> Iterator[tuple[str, Path]]:
     """Yield what there is to import on this machine. Transcripts are last, as they skip what others brought."""
-    for importer in sorted(IMPORTERS, key=lambda importer: importer is transcripts):
+    for importer in sorted(IMPORTERS, key=lambda importer: isinstance(importer, Transcripts)):
         with suppress(OSError):
             if hasattr(importer, "found") and (path := importer.found(project)):
                 yield importer.NAME, path

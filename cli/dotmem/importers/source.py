@@ -8,6 +8,7 @@ from typing import Any
 from dotmem.notes.note import Note
 from dotmem.privacy.redactor import Redactor
 from dotmem.project.registry import Project
+from dotmem.writing.conversations import Said
 
 ALREADY_THERE = "already in memory"
 
@@ -42,3 +43,4 @@ class Job:
     approve: Callable[[str], bool] | None = None
     tell: Callable[[str], object] = _say_nothing  # It is given lines of progress, and warnings.
     left_out: Counter[str] = field(default_factory=Counter)  # by reason, for the report
+    conversations: list[Said] = field(default_factory=list)  # An importer of transcripts adds what was said in them.

@@ -8,7 +8,7 @@ from dotmem.llm.client import Model
 from dotmem.llm.fallback import ModelOrRules
 from dotmem.notes import dates, session
 from dotmem.notes.note import Note, derived_id
-from dotmem.observe import observer, to_notes
+from dotmem.observe import citations, observer, to_notes
 from dotmem.observe.batch import Batch, Draft
 from dotmem.project import health
 from dotmem.recall.workspace import Workspace
@@ -52,15 +52,18 @@ class TranscriptObserver:
         held = to_notes.session_note(self._workspace.catalog, first.session)
         summary = before = session.parse(held.body if held else "")
         concepts = list(held.concepts) if held else []
+        cited = held.passages if held else []
         for batch in batches:
+            cited = citations.of_session(batch.new, cited)
             result = observer.write_up(batch, summary, self._decisions[-_MAX_DECISIONS:], self._models)
             summary = result.summary or summary
             for draft in self._new_drafts(result.drafts):
                 concepts += draft.concepts
                 yield self._observation(batch, draft, result.drafts.index(draft))
         if summary != before:
-            fields = to_notes.summary_fields(batches[-1], summary, concepts)
-            fields |= {"type": "session", "created": dates.iso(first.time), "extra": _mark(batches[-1])}
+            fields = to_notes.summary_fields(batches[-1], summary, concepts, cited)
+            fields |= {"type": "session", "created": dates.iso(first.time)}
+            fields["extra"] |= _mark(batches[-1])
             fields["updated"] = dates.iso(batches[-1].last.time)
             yield Record(first.session, ("transcript session", first.session), fields, reworded)
 

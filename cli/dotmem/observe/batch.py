@@ -147,11 +147,11 @@ def assemble(project: Project, redactor: Redactor, raw: Sequence[Event], carried
     # Earlier versions carried whole output.
     earlier = [event.replace(output=output.essentials(event)) for event in earlier]
     wanted = [event for event in raw if not shell.uses_memory(event)]
-    new = [_localized(project, event) for event in redact_events(wanted, redactor, seen_secrets)]
+    new = [localized(project, event) for event in redact_events(wanted, redactor, seen_secrets)]
     return Batch([*earlier, *new], start, seen_secrets.state())
 
 
-def _localized(project: Project, event: Event) -> Event:
+def localized(project: Project, event: Event) -> Event:
     """Return the event with paths relative to the project. Notes travel, and must not name this machine's folders."""
     there = Project(project.root, project.key, event.folder)
     relative = [there.relative(path, event.cwd) for path in event.paths]

@@ -1,7 +1,7 @@
 """Decides what is kept of a tool's output. Patterns cannot find every secret in it, so nearly all of it goes."""
 
 from dotmem.events.actions import reports_failure
-from dotmem.events.event import OTHER, RUN, Event
+from dotmem.events.event import OTHER, REPLY, RUN, Event
 from dotmem.notes import failures
 from dotmem.observe import shell
 from dotmem.privacy import unlabelled
@@ -18,7 +18,7 @@ def is_command(event: Event) -> bool:
 
 def essentials(event: Event) -> str:
     """Return the error lines and test totals of the event's output, and git's line for a new commit."""
-    if not event.output or event.tool in _QUESTION_TOOLS:
+    if not event.output or event.role == REPLY or event.tool in _QUESTION_TOOLS:
         return event.output
     if not is_command(event):
         lines = failures.error_lines(event.output)[:3] if event.failed else []

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Sequence
 
-from dotmem.events.event import EDIT, OTHER, PROMPT, TOOL, Event
+from dotmem.events.event import EDIT, OTHER, TOOL, Event
 from dotmem.observe import output
 from dotmem.privacy import commands, shell, tags, unlabelled
 from dotmem.privacy.output import DROPPED, split_secret_files
@@ -24,13 +24,17 @@ def redact_events(events: Sequence[Event], redactor: Redactor, seen: SeenSecrets
     """
     seen = seen or SeenSecrets(redactor)
     first_pass = _FirstPass(redactor, seen)
-    redacted = [first_pass.redact(event) for event in events]
+    return without_seen([first_pass.redact(event) for event in events], redactor, seen)
+
+
+def without_seen(events: Sequence[Event], redactor: Redactor, seen: SeenSecrets) -> list[Event]:
+    """Return redacted events without any of the secrets that have been seen by now."""
 
     def without_repeats(text: str) -> str:
         cut = seen.remove(text)
         return text if cut == text else redactor.redact(cut)  # A cut can give its neighbours a new meaning.
 
-    return [_map_texts(event, without_repeats) for event in redacted]
+    return [_map_texts(event, without_repeats) for event in events]
 
 
 def _map_texts(event: Event, change: Callable[[str], str]) -> Event:
@@ -81,7 +85,7 @@ class _FirstPass:
     def redact(self, event: Event) -> Event:
         self._cwd = event.cwd
         event = _clean(event)
-        if event.kind == PROMPT:
+        if event.is_by_person:
             event = event.replace(text=self._without_private_spans(event.text))
         elif output.is_command(event):
             event = self._redact_command(event)

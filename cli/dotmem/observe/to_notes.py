@@ -13,9 +13,9 @@ from dotmem.cache.catalog import Catalog
 from dotmem.events import event as kinds
 from dotmem.notes import dates, mentions, session
 from dotmem.notes.compose import compose, revise
-from dotmem.notes.note import Note
+from dotmem.notes.note import PASSAGES, Note
 from dotmem.notes.session import SessionSummary
-from dotmem.observe import novelty, shell
+from dotmem.observe import citations, novelty, shell
 from dotmem.observe.batch import Batch, Draft, WriteUp
 from dotmem.privacy.redactor import Redactor
 from dotmem.project.registry import Project
@@ -54,6 +54,7 @@ def observation_fields(project: Project, batch: Batch, draft: Draft) -> dict[str
     folder = batch.last.folder if os.path.isdir(batch.last.folder) else ""
     worktree = Project(project.root, project.key, folder)
     files = [path for path in draft.files if _is_in_project(worktree, batch, path)]
+    attempts = {"attempts": draft.attempts} if draft.attempts > 1 else {}
     fields = _origin(batch) | {
         "type": draft.type,
         "title": draft.title,
@@ -62,21 +63,26 @@ def observation_fields(project: Project, batch: Batch, draft: Draft) -> dict[str
         "files": files,
         "symbols": symbols_in(worktree, files, f"{draft.title}\n{draft.body}"),
         "supersedes": draft.supersedes,
-        "extra": {"attempts": draft.attempts} if draft.attempts > 1 else {},
+        "extra": attempts | _citing(citations.of_observation(batch, draft)),
     }
     if not batch.last.commit[:12].startswith(draft.commit):
         fields["commit"] = draft.commit[:12]
     return fields
 
 
-def summary_fields(batch: Batch, summary: SessionSummary, concepts: list[str]) -> dict[str, Any]:
-    """Return the fields of a session's note that change as the session goes on."""
+def summary_fields(batch: Batch, summary: SessionSummary, concepts: list[str], cited: list[str]) -> dict[str, Any]:
+    """Return the fields of a session's note that change as the session goes on. `cited` is what it cited before."""
     title = [*summary.request, *summary.completed, *summary.learned, "Session"][0]
     return _origin(batch) | {
         "title": one_line(title, 100),
         "body": summary.render(),
         "concepts": list(dict.fromkeys(concepts))[:5],
+        "extra": _citing(citations.of_session(batch.new, cited)),
     }
+
+
+def _citing(parts: list[str]) -> dict[str, Any]:
+    return {PASSAGES: parts} if parts else {}
 
 
 def _origin(batch: Batch) -> dict[str, Any]:
@@ -117,9 +123,10 @@ def to_notes(workspace: Workspace, redactor: Redactor, batch: Batch, result: Wri
         return notes
     concepts = list(current.concepts) if current else []
     concepts += [name for note in notes for name in note.concepts]
-    fields = summary_fields(batch, result.summary, concepts) | {"author": author}
+    fields = summary_fields(batch, result.summary, concepts, current.passages if current else []) | {"author": author}
     if not current:
         return [*notes, compose(redactor, type="session", created=created, **fields)]
+    fields["extra"] = {**current.extra, **fields["extra"]}
     updated = current.updated or current.created
     if not created < updated <= dates.iso():  # A batch that is retried is older than the turns written since.
         updated = created

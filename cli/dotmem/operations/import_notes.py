@@ -15,6 +15,7 @@ from dotmem.recall.workspace import Workspace
 from dotmem.store import history, layout, locks
 from dotmem.store.change import Change
 from dotmem.text import count, one_line, printable
+from dotmem.writing import conversations
 from dotmem.writing.transaction import writing
 
 
@@ -24,6 +25,7 @@ class Report:
     notes: list[Note] = field(default_factory=list)
     updated: list[Note] = field(default_factory=list)  # imported before, and since changed at the source
     left_out: Counter[str] = field(default_factory=Counter)
+    conversations: int = 0  # How many were started or added to.
 
 
 def import_notes(workspace: Workspace, path: Path, job: Job, *, dry_run: bool = False) -> Report:
@@ -38,7 +40,11 @@ def import_notes(workspace: Workspace, path: Path, job: Job, *, dry_run: bool = 
         cause = job.redactor.redact(str(error)).rstrip(".")
         raise InputError(f"{path}: {cause}. Nothing was imported.") from None
     if dry_run:
-        return _Sorter(workspace, job, importer.NAME).sort(candidates)
+        report = _Sorter(workspace, job, importer.NAME).sort(candidates)
+        return replace(report, conversations=len(job.conversations))
+    if len(job.conversations) >= 10:
+        job.tell(f"Keeping {count(len(job.conversations), 'conversation')}")
+    kept = conversations.append(workspace, job.conversations, index=False)  # First, because the notes cite them.
     with writing(workspace) as writer:
         report = _Sorter(workspace, job, importer.NAME).sort(candidates)
         if notes := [*report.notes, *report.updated]:
@@ -47,7 +53,7 @@ def import_notes(workspace: Workspace, path: Path, job: Job, *, dry_run: bool = 
                 change.put(note)
             change.list_notes(notes)
             writer.commit(change)
-    return report
+    return replace(report, conversations=kept)
 
 
 def _composed(workspace: Workspace, records: list[Record], job: Job) -> list[tuple[Note, Record]]:

@@ -1,8 +1,9 @@
 """Reads Claude Code's hook payloads."""
 
+from dotmem.events import actions
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
-from dotmem.events.payload import Payload, change, context_reply, flatten, string, table
+from dotmem.events.payload import Payload, change, context_reply, flatten, origin, string, table
 
 PROJECT_VARIABLE = "CLAUDE_PROJECT_DIR"
 reply = context_reply
@@ -38,8 +39,7 @@ def read(payload: Payload) -> Event | None:
         return None
     if event.kind == kinds.REPORT and not payload.get("agent_type"):  # compaction's summary, not a subagent's work
         return None
-    session, subagent, cwd = (string(payload.get(field)) for field in ("session_id", "agent_id", "cwd"))
-    return event.replace(session=session, subagent=subagent, cwd=cwd)
+    return event.replace(**origin(payload, "prompt_id", of_tool=event.kind == kinds.TOOL))
 
 
 def _tool_event(payload: Payload, *, failed: bool) -> Event | None:
@@ -74,4 +74,21 @@ def tool_event(tool: str, given: Payload, response: object) -> Event:
         output = flatten(matches if result else response)
         text = " ".join(string(given.get(field)) for field in ("pattern", "glob")).strip()
         return event.replace(action=kinds.SEARCH, text=text, output=output)
+    if tool == "AskUserQuestion":
+        return actions.questions(tool, given.get("questions"), _answers(response))
+    if tool == "ExitPlanMode":  # The result has the plan as the person edited it.
+        plan = string(result.get("plan") or given.get("plan")) or string(response).partition("## Approved Plan:")[2]
+        return event.replace(action=kinds.OTHER, role=kinds.APPROVED_PLAN, text=plan)
     return event.replace(action=kinds.OTHER, text=flatten(given), output=flatten(response))
+
+
+def _answers(response: object) -> list[tuple[str, str]]:
+    """Return each question with the person's answer, and any note that they added to it."""
+    if isinstance(response, str):
+        return [("", response)]
+    answers = []
+    for question, chosen in table(table(response).get("answers")).items():
+        answer = flatten(chosen).strip()
+        note = string(table(table(table(response).get("annotations")).get(question)).get("notes")).strip()
+        answers.append((question, answer if note in answer else f"{answer}\n\n{note}"))
+    return answers
