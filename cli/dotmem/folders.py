@@ -33,7 +33,7 @@ def cache_dir() -> str:
 
 
 def resource_path(folder: str, *parts: str) -> str:
-    """Return a file of `hooks` or `templates`, which lie inside the installed package and beside `cli` in a checkout."""
+    """Return a file of `hooks` or `templates`, which lie in the installed package, or beside `cli` in a checkout."""
     package = os.path.dirname(os.path.abspath(__file__))
     root = os.path.dirname(os.path.dirname(package)) if os.path.basename(os.path.dirname(package)) == "cli" else package
     return os.path.join(root, folder, *parts)

@@ -1,9 +1,10 @@
 """Every operation at several sizes of store. Run it from a wheel's environment: an editable install slows `python`.
 
-    python tests/benchmarks/scale.py --model MODEL_FOLDER [--sizes 1000 10000 100000] [--rounds 21]
+    python tests/benchmarks/scale.py --model MODEL_FOLDER [--sizes 1000 10000 100000] [--sessions 200 2000]
 
 The notes span two years, in 100 commits. Everything is measured with all of them in the work tree, which is the worst
-case, and the hooks and the write-up once more after aging.
+case, and the hooks and the write-up once more after aging. `--sessions` measures a year of conversations, each of
+about 25 passages, beside one note for each session.
 """
 
 import argparse
@@ -14,14 +15,15 @@ import statistics
 import subprocess
 from pathlib import Path
 
+import dotmem
 from bench import Author, against_bare, process, scratch, table, timed
 from dotmem.agents.registration import hook_command
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
 from dotmem.events.spool import Spool
 from dotmem.project import schedule
-from dotmem.recall.search import search
-from dotmem.recall.workspace import open_workspace
+from dotmem.writing import conversations
+from support.said import parts
 from support.world import DOTMEM, Shop, run
 
 ERROR = "psycopg.OperationalError: connection refused on the test database port"
@@ -127,6 +129,42 @@ def disk(*paths):
     return f"{sum(file.lstat().st_blocks for path in paths for file in Path(path).rglob('*')) / 2048:.0f} MB"
 
 
+def warm_search(shop, queries):
+    """Through the API, and so with the check that no file has changed."""
+    with dotmem.open(shop.root) as memory:
+        memory.search(TITLE)
+        return against_bare(lambda _: statistics.median(timed(memory.search, text) for text in queries), 1)
+
+
+def made_up_session(author, name, days_ago):
+    """Five turns of a request, an answer of three passages, and a remark."""
+    said = []
+    for _ in range(5):
+        answer = "\n".join(f"{author.sentence(18)}." for _ in range(13))
+        said += [f"{author.sentence(30)}?", answer, f"{author.sentence(40)}."]
+    return conversations.Said(name, "claude-code", parts(name, *said, days_ago=days_ago))
+
+
+def measure_year(folder, sessions, rounds):
+    author = Author()
+    shop = build(folder, sessions, author)
+    with shop.workspace() as workspace:
+        for first in range(0, sessions, 100):
+            numbers = range(first, min(first + 100, sessions))
+            conversations.append(workspace, [made_up_session(author, f"c{n}", 365 * n / sessions) for n in numbers])
+        yield "Passages", f"{workspace.passages.count(aged=False)} passages"
+    shop.dotmem("age")
+    shop.dotmem("flush")
+    queries = [author.sentence(14) for _ in range(100)]
+    yield from hooks(shop, rounds)
+    yield "A turn's write-up", write_up(shop, author)
+    yield "Warm search", warm_search(shop, queries)
+    yield "Cold search", against_bare(lambda at: process([*DOTMEM, "search", queries[at]], cwd=shop.root)[0], 5)
+    yield "MCP server, peak memory", peak_megabytes([*DOTMEM, "mcp"], shop.root, mcp_conversation(queries))
+    yield "Disk: conversations", disk(shop.project.conversations.path)
+    yield "Disk: cache", disk(shop.project.state.cache)
+
+
 def measure_all(folder, size, rounds):
     author = Author()
     shop = build(folder, size, author)
@@ -137,11 +175,7 @@ def measure_all(folder, size, rounds):
 
     yield from hooks(shop, rounds)
     yield "A turn's write-up", write_up(shop, author)
-    with open_workspace(shop.project) as workspace:
-        yield (
-            "Warm search",
-            against_bare(lambda _: statistics.median(timed(search, workspace, text) for text in queries), 1),
-        )
+    yield "Warm search", warm_search(shop, queries)
     yield "Cold search", against_bare(lambda at: process([*DOTMEM, "search", queries[at]], cwd=shop.root)[0], 5)
     yield "MCP server, peak memory", peak_megabytes([*DOTMEM, "mcp"], shop.root, mcp_conversation(queries))
     peaks = []
@@ -174,27 +208,33 @@ def cell(result):
     return f"{seconds:.1f} s" if seconds >= 1 else f"{seconds * 1000:.0f} ms ({ratio:.1f}×)"
 
 
+def growth(results):
+    """The last result over the one before it."""
+    *_, before, last = (float(item.split()[0]) if isinstance(item, str) else item[0] for item in results[:1] + results)
+    return f"{last / before:.1f}×"
+
+
+def report(measure, sizes, unit, options):
+    rows = {}
+    with scratch(options.model or "none") as folder:
+        for size in sizes:
+            for name, result in measure(folder, size, options.rounds):
+                rows.setdefault(name, []).append(result)
+                print(f"{size:,} {unit}: {name}: {cell(result)}", flush=True)
+    header = ["× is against `python -c pass`", *(f"{size:,} {unit}" for size in sizes), "Last step's growth"]
+    if rows:
+        table(header, [[name, *map(cell, results), growth(results)] for name, results in rows.items()])
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--model", type=os.path.abspath, default=None)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 10_000, 100_000])
+    parser.add_argument("--sizes", type=int, nargs="*", default=[1000, 10_000, 100_000])
+    parser.add_argument("--sessions", type=int, nargs="*", default=[200, 2000])
     parser.add_argument("--rounds", type=int, default=21)
     options = parser.parse_args()
-    rows = {}
-    with scratch(options.model or "none") as folder:
-        for size in options.sizes:
-            for name, result in measure_all(folder, size, options.rounds):
-                rows.setdefault(name, []).append(result)
-                print(f"{size:,} notes: {name}: {cell(result)}", flush=True)
-
-    def growth(results):
-        *_, before, last = (
-            float(item.split()[0]) if isinstance(item, str) else item[0] for item in results[:1] + results
-        )
-        return f"{last / before:.1f}×"
-
-    header = ["× is against `python -c pass`", *(f"{size:,} notes" for size in options.sizes), "Last step's growth"]
-    table(header, [[name, *map(cell, results), growth(results)] for name, results in rows.items()])
+    report(measure_all, options.sizes, "notes", options)
+    report(measure_year, options.sessions, "sessions", options)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import time
 from dotmem.llm import budget
 from dotmem.notes import dates
 from dotmem.viewer.request import PAGE
+from support.said import say
 
 
 def note(note_id, days_ago, title="", **fields):
@@ -113,3 +114,13 @@ def test_a_deleted_cache_and_broken_settings_do_not_end_the_run(shop, viewer, ho
     assert "Did you mean <code>auto_age</code>" in viewer.get().main
     config.unlink()
     assert viewer.get().ids == ["a"]
+
+
+def test_a_passage_is_found_and_shown_in_its_exchange_as_text(shop, viewer):
+    _, answer = say(shop, "s1", "Why do marmots whistle?", "To warn of <script>eagles</script>.")
+    shop.add(note("warn", 0, "A call is a warning", passages=[answer.id]))
+    assert viewer.get("?q=eagles").ids == [answer.id]
+    page = viewer.get(f"notes/{answer.id}").main
+    assert "Why do marmots whistle?" in page and "A call is a warning" in page and "<script>" not in page
+    assert answer.id in viewer.get("notes/warn").ids
+    assert viewer.get(f"notes/{answer.id}/timeline").ids[-1] == answer.id
