@@ -2,6 +2,7 @@ import os
 import shutil
 import sqlite3
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -83,7 +84,7 @@ def test_a_persons_unfinished_git_operation(shop, says):
 
 
 def test_a_half_done_change_is_finished(shop, repairs):
-    journal = Journal(shop.project.state.data)
+    journal = Journal(shop.project.state.journal)
     journal.begin(Change("observe", "Cut short", files={"lessons/a.md": b"# Kept\n"}), str(shop.store))
     repairs("journal", "a change was left half done")
     assert shop.commits()[0] == "Cut short"
@@ -122,10 +123,10 @@ def test_a_damaged_cache_is_rebuilt(shop, repairs, part):
     if file := next(cache.rglob(part), None):
         spoil(file)
     else:  # every query still runs, and only an integrity check notices
-        db = sqlite3.connect(cache / "index/catalog.db")
-        db.executescript("""PRAGMA writable_schema = ON; UPDATE sqlite_master
-            SET sql = 'CREATE INDEX notes_by_path ON notes (type)' WHERE name = 'notes_by_path'""")
-        db.close()
+        for column in ("type", "path"):  # it is filled as another index, and then gets its own definition back
+            with closing(sqlite3.connect(cache / "index/catalog.db")) as db:
+                db.executescript(f"""REINDEX notes_by_path; PRAGMA writable_schema = ON; UPDATE sqlite_master
+                    SET sql = 'CREATE INDEX notes_by_path ON notes ({column})' WHERE name = 'notes_by_path'""")
     repairs("cache", "damaged")
     assert len(shop.json("search", "cents")) == 1
 

@@ -17,7 +17,7 @@ def library(shop, tmp_path):
 
 def stored(project):
     project.settle()
-    return everything_under(project.store.path)
+    return everything_under(project.store)
 
 
 @pytest.mark.parametrize("way", ["absolute", "cd", "cd and back"])

@@ -186,7 +186,7 @@ def test_sync_honours_tombstones_on_both_sides(pair, remote, home):
     do(laptop, sync)
     laptop.dotmem("remember", "Not yet sent")
     do(desk, purge.purge, "pool")
-    with pytest.raises(RemoteError, match="still holds a purged note"):
+    with pytest.raises(RemoteError, match="holds purged text"):
         do(desk, sync)
     assert "marmots" in everything_under(remote) and "marmots" not in everything_under(desk.store)
     assert "rewrote" in desk.dotmem("sync", "--yes").stdout

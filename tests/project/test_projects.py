@@ -58,7 +58,7 @@ def test_the_same_project_gets_its_memory_back_and_a_new_one_at_its_path_does_no
         if released:
             as_released(old)
         if same_project:
-            shutil.rmtree(old.store)
+            shutil.rmtree(old.store.path)
         else:
             shutil.rmtree(root)
             make_project(root, kind, "parser.c")
@@ -142,7 +142,7 @@ def test_a_copy_keeps_the_settings_and_leaves_the_original_its_key(shop, tmp_pat
     copy = init(root)
     assert copy.key != original.key == init(shop.root).key
     assert settings.load(copy.key).secret_patterns == (r"ACME-\d+",)
-    git_settings = Path(copy.store, ".git/config").read_text()
+    git_settings = Path(copy.store.path, ".git/config").read_text()
     assert "ssh -i mine" in git_settings and "planted" not in git_settings
     assert projects.other_copies(copy) == [original.state.data] and projects.other_copies(original) == [copy.state.data]
 

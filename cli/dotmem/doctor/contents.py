@@ -27,26 +27,34 @@ from dotmem.writing.transaction import writing
 
 def cache(context: CheckContext) -> Iterator[Finding]:
     project = context.project
-    catalog = Catalog(project.store, Rules(project, context.settings), timeout=5, read_only=True)
+    counts = []
     try:
-        with closing(catalog):
-            notes = catalog.check()
-            if notes is not None:
-                for folder in Path(project.state.index).glob(Path(project.state.search_index("*")).name):
-                    index.check(folder)
+        for store in (project.store, project.conversations):
+            with closing(Catalog(store, Rules(project, context.settings), timeout=5, read_only=True)) as catalog:
+                counts.append(catalog.check())
+        for folder in Path(project.state.index).glob(Path(project.state.search_index("*")).name):
+            index.check(folder)
     except (CacheError, OSError, IndexDamagedError) as error:
         details = [project.state.cache, str(error.__cause__ or error)]
         yield Finding("problem", "damaged", details, repair=context.workspace.rebuild)
         return
-    yield Finding("ok", "will be built at the next search" if notes is None else f"intact, with {count(notes, 'note')}")
+    notes, passages = counts
+    if notes is None or passages is None:
+        yield Finding("ok", "will be built at the next search")
+    else:
+        yield Finding("ok", f"intact, with {count(notes, 'note')} and {count(passages, 'passage')}")
 
 
 def journal(context: CheckContext) -> Iterator[Finding]:
-    def finish() -> None:
-        with writing(context.workspace, timeout=10) as writer:
-            writer.journal.end()  # one that could be read has been played by now
+    workspaces = (context.workspace, context.workspace.conversations())
+    unfinished = [workspace for workspace in workspaces if os.path.exists(workspace.store.state.journal)]
 
-    if context.is_held("store") or not os.path.exists(context.project.state.journal):
+    def finish() -> None:
+        for workspace in unfinished:
+            with writing(workspace, timeout=10) as writer:
+                writer.journal.end()  # one that could be read has been played by now
+
+    if context.is_held("store") or context.is_held("worker") or not unfinished:
         yield Finding("ok", "no change was left half done")
     else:
         yield Finding("problem", "a change was left half done", repair=finish)
