@@ -21,7 +21,8 @@ from dotmem.project import registry as projects
 from dotmem.project import secrets
 from dotmem.project.registry import Project
 from dotmem.recall.context import start_context
-from dotmem.recall.search import Hit, interleaved, search
+from dotmem.recall.hits import Hit
+from dotmem.recall.search import interleaved, search
 from dotmem.recall.staleness import mark_stale
 from dotmem.recall.timeline import Timeline, exchange, timeline
 from dotmem.recall.workspace import Workspace, open_workspace

@@ -64,8 +64,11 @@ class SearchIndex:
         """Yield notes as the engine takes them."""
         for start in range(0, len(keys), _BATCH):
             for key, note in sorted(self.by_keys(keys[start : start + _BATCH]).items()):
-                labels = " ".join([*note.concepts, *note.files])
-                yield Document(key, note.title, note.body, labels, datetime.fromisoformat(note.created).timestamp())
+                created = datetime.fromisoformat(note.created).timestamp()
+                if note.speaker:  # a whole turn shares one title, so it counts no more than a passage's own words
+                    yield Document(key, "", note.body, note.title, created)
+                else:
+                    yield Document(key, note.title, note.body, " ".join([*note.concepts, *note.files]), created)
 
     def close(self) -> None:
         if self._engine:

@@ -6,7 +6,7 @@ from dotmem.commands.common import filter_options, json_option, list_option, mem
 from dotmem.commands.output import say, say_json, say_note
 
 if TYPE_CHECKING:
-    from dotmem.recall.search import Hit
+    from dotmem.recall.hits import Hit
 
 
 @click.command("search", context_settings={"ignore_unknown_options": True})

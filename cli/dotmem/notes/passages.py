@@ -9,11 +9,11 @@ from dotmem.notes.conversation import ACTIONS, PERSON, Conversation, Part
 from dotmem.notes.note import CONVERSATION, Note, derived_id
 from dotmem.text import one_line
 
-SIZE = 800  # about how many bytes a passage has at most
+SIZE = 1_200  # about how many bytes a passage has at most
 FORGOTTEN = "_[Forgotten.]_"  # stands where a passage was
 _TITLE = 100
 # A sentence or a line, with its indent. One that runs on is cut after a word, or else anywhere.
-_SENTENCE = re.compile(
+SENTENCE = re.compile(
     r"(?:^[ \t]+)?(?=\S)(?:.{0,400}?(?:[.!?](?= )|[。！？]|\S(?=[^\S\n]*$))|.{0,400}\S(?= )|.{0,400}\S)", re.MULTILINE
 )
 
@@ -46,7 +46,7 @@ def pieces(part: Part) -> list[Piece]:
 def _spans(text: str) -> Iterator[tuple[int, int]]:
     """Yield runs of whole sentences. A heading starts a new one, unless that would leave the last very short."""
     start = end = size = 0
-    for sentence in _SENTENCE.finditer(text):
+    for sentence in SENTENCE.finditer(text):
         words = sentence[0].strip()
         length = len(words.encode())
         is_break = words == FORGOTTEN or size + length > SIZE or (words.startswith("#") and size > SIZE // 2)

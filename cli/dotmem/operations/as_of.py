@@ -11,7 +11,8 @@ from dotmem.errors import InputError
 from dotmem.notes import dates, format, summary
 from dotmem.notes.note import CONVERSATION
 from dotmem.paths import StoreState
-from dotmem.recall.search import Hit, interleaved, search
+from dotmem.recall.hits import Hit
+from dotmem.recall.search import interleaved, search
 from dotmem.recall.workspace import Workspace
 from dotmem.store import layout
 from dotmem.store.change import write_file

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
+from itertools import islice
 
 from dotmem.cache.catalog import Catalog
 from dotmem.cache.filters import Filters
 from dotmem.errors import InputError
 from dotmem.notes.note import CONVERSATION, TYPES, Note
+from dotmem.recall.hits import Hit, trimmed, weighed
 from dotmem.recall.renames import with_former_names
 from dotmem.recall.staleness import mark_stale
 from dotmem.recall.workspace import Workspace
@@ -15,37 +16,8 @@ from dotmem.text import printable
 
 ORDERS = ("relevance", "newest", "oldest")
 STALE = 0.6  # what is left of the score of a note that the code no longer bears out
-SESSION = 0.8  # a session's note retells its observations, which should come first
+MIN_CANDIDATES = 60
 _TYPE_WORD = re.compile(rf"\s*(?:({'|'.join(TYPES).upper()})S?\b:?|(?i:({'|'.join(TYPES)})s?):)(?:\s+|$)")
-
-
-class Hit(NamedTuple):
-    """One result of a search."""
-
-    note: Note
-    score: float = 0.0
-    signals: Mapping[str, float] = {}  # the parts of the score
-    project: str = ""  # the project's folder, in a search of several
-    excerpt: str = ""  # the sentences of a passage that answer the query
-
-    @property
-    def id(self) -> str:
-        return self.note.id
-
-    @property
-    def title(self) -> str:
-        return self.note.title
-
-    @property
-    def type(self) -> str:
-        return self.note.type
-
-    @property
-    def text(self) -> str:
-        """What a reader needs of this hit: the best part of a passage, or a whole note."""
-        if self.note.speaker:
-            return self.excerpt or self.note.body
-        return self.note.text
 
 
 def search(
@@ -105,11 +77,12 @@ def interleaved(results: list[list[Hit]], order: str) -> list[Hit]:
 
 def _search(workspace: Workspace, query: str, filters: Filters, wanted: int, order: str) -> list[Hit]:
     filters = filters._replace(files=with_former_names(workspace.project, filters.paths()))
-    if query.strip():
-        hits = _ranked(workspace, query, filters, wanted if order == "relevance" else max(wanted, 100))
-    else:
+    if not query.strip():
         hits = [Hit(note) for note in listing(workspace, filters, 2 * wanted, oldest=order == "oldest")]
-    return _replacements_first(workspace.catalog, _uncrowded(_in_order(hits, order)), filters)[:wanted]
+        return _replacements_first(workspace.catalog, _uncrowded(_in_order(hits, order)), filters)[:wanted]
+    hits, terms = _ranked(workspace, query, filters, wanted if order == "relevance" else max(wanted, 100))
+    hits = _replacements_first(workspace.catalog, _uncrowded(_in_order(hits, order)), filters)
+    return list(islice(trimmed(hits, terms), wanted))
 
 
 def listing(workspace: Workspace, filters: Filters, limit: int, offset: int = 0, *, oldest: bool = False) -> list[Note]:
@@ -128,24 +101,20 @@ def lists_passages(filters: Filters) -> bool:
     return bool(filters.types) and filters.allows(CONVERSATION)
 
 
-def _ranked(workspace: Workspace, query: str, filters: Filters, wanted: int) -> list[Hit]:
-    ranked = workspace.index.rank(query, filters, limit=wanted + max(10, wanted // 2))
-    hits = [Hit(note, match.score, match.signals) for note, match in ranked]
+def _ranked(workspace: Workspace, query: str, filters: Filters, wanted: int) -> tuple[list[Hit], Mapping[str, float]]:
+    """Return the matches, best first, and the weight of each of the query's terms."""
+    spare = max(10, wanted // 2)
+    ranked = workspace.index.rank(query, filters, limit=max(wanted + spare, MIN_CANDIDATES))
+    hits = weighed(ranked)
     for catalog in (workspace.catalog, workspace.passages):
         named = catalog.get(query.strip())
         if named and catalog.passes(named, filters):
             hits = [Hit(named, 10.0, {"id": 1.0}), *(hit for hit in hits if hit.id != named.id)]
     notes = mark_stale(workspace.project, [hit.note for hit in hits])
-    weighed = [_weighed(hit._replace(note=note)) for hit, note in zip(hits, notes, strict=True)]
-    return sorted(weighed, key=lambda hit: -hit.score)
-
-
-def _weighed(hit: Hit) -> Hit:
-    if hit.note.stale:
-        hit = hit._replace(score=hit.score * STALE, signals={**hit.signals, "stale": STALE})
-    if hit.type == "session":
-        hit = hit._replace(score=hit.score * SESSION, signals={**hit.signals, "session": SESSION})
-    return hit
+    for place, note in enumerate(notes):
+        if note.stale:
+            hits[place] = hits[place]._replace(note=note).scaled("stale", STALE)
+    return sorted(hits, key=lambda hit: -hit.score), ranked[0][1].query if ranked else {}
 
 
 def _uncrowded(hits: list[Hit]) -> list[Hit]:

@@ -14,7 +14,7 @@ from dotmem.cache.index.embedding import Embedder
 from dotmem.cache.index.snapshot import Snapshot, open_snapshot
 from dotmem.errors import DotmemError
 
-FORMAT = 4  # raise it with any change to the files, the terms or the vectors
+FORMAT = 5  # raise it with any change to the files, the terms or the vectors
 
 
 class Engine:

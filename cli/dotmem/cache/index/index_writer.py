@@ -15,11 +15,12 @@ from whoosh.index import create_in, open_dir
 from whoosh.reading import SegmentReader
 
 from dotmem import folders
+from dotmem.cache.index import pairs
 from dotmem.cache.index.document import Document, Fetch, IndexDamagedError, Progress
 from dotmem.cache.index.embedding import TOKEN_LIMIT, Embedder
 from dotmem.cache.index.segment import FIELD, TABLE_SUFFIX, Codec, Segment, Table, row_type
 from dotmem.cache.index.snapshot import Snapshot, reporting_damage
-from dotmem.cache.index.terms import analyse
+from dotmem.cache.index.terms import analyse, stems
 
 COMMIT_SIZE = 5_000  # documents; bounds the memory that a rebuild takes, and what a killed one must do again
 MERGE_LIMIT = 8_192  # documents; bounds the work that one new document can set off, however large the index
@@ -95,6 +96,7 @@ def _add(writer: Any, documents: list[Document], embedder: Embedder | None) -> T
     for row, content in enumerate(analysed):
         terms = content.terms()
         table["length"][row] = len(terms)
+        table["pairs"][row] = pairs.padded(stems(content.title + content.rest))
         writer.add_document(**{FIELD: terms or NO_TERMS})
     return table
 

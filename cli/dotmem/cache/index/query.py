@@ -36,6 +36,7 @@ class Phrase(NamedTuple):
 class Query(NamedTuple):
     """A parsed query."""
 
+    terms: list[str]  # in order
     counts: Counter[str]  # of each term
     spelling: dict[str, str]  # each term as it was written, for the model
     phrases: list[Phrase]
@@ -57,6 +58,7 @@ def parse(text: str) -> Query:
     quoted = [found for found in dict.fromkeys(_QUOTED.findall(text)) if re.search(r"[^\W_]", fold(found))]
     months, years = _dates(text)
     return Query(
+        terms=stemmed,
         counts=Counter(stemmed),
         spelling=dict(zip(stemmed, content, strict=True)),
         phrases=[_phrase(found) for found in quoted[:PHRASE_LIMIT]],

@@ -4,6 +4,7 @@ keywords        BM25, as a share of the best document's
 meaning         the cosine between the query and the document as wholes
 date            the document is from the month or year that the query names
 words           how much of the query the document has, word by word, counting near synonyms
+pairs           the document has the query's words side by side
 phrase          the document has what the query quotes
 time_proximity  a better match was written within minutes of it, so most likely in the same piece of work
 
@@ -22,7 +23,7 @@ from dotmem.cache.index.segment import Mask, Rows, Scores
 from dotmem.cache.index.signals import Signals, time_proximity
 from dotmem.cache.index.snapshot import Snapshot
 
-WEIGHTS = {"keywords": 1.0, "meaning": 1.2, "date": 1.0, "words": 0.7, "phrase": 0.1, "time_proximity": 0.4}
+WEIGHTS = {"keywords": 1.0, "meaning": 1.2, "date": 1.0, "words": 0.7, "pairs": 1.0, "phrase": 0.1, "time_proximity": 0.4}
 MIN_CANDIDATES = 60
 PHRASE_READ_LIMIT = 2_000  # documents read in search of an exact phrase, besides as many as are asked for
 
@@ -50,6 +51,7 @@ def rank(
     searched = int(eligible.sum())
     parts = _select(parts, rows)
     parts["words"] = signals.words(rows, has_term)
+    parts["pairs"] = signals.pairs(rows)
     confidence = relevance.confidence(signals, term_weights, parts["meaning"], index.size)
     if query.exact:
         parts["phrase"] = np.ones(len(rows))
@@ -60,10 +62,11 @@ def rank(
     parts["time_proximity"] = time_proximity(index.created[rows], _total(parts))
 
     scores = _total(parts)
+    weights = signals.weight_by_term()
     matches = []
     for place in _order(index, rows, scores)[:limit].tolist():
         shares = {name: WEIGHTS[name] * values.item(place) for name, values in parts.items() if values[place]}
-        matches.append(Match(index.keys.item(rows[place]), scores.item(place), shares, confidence.item(place)))
+        matches.append(Match(index.keys.item(rows[place]), scores.item(place), shares, confidence.item(place), weights))
     return matches
 
 

@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 from whoosh.codec.whoosh3 import W3Codec, W3Segment
 from whoosh.reading import SegmentReader, TermNotFound
 
+from dotmem.cache.index.pairs import PAIR_LIMIT
+
 FIELD = "text"
 TABLE_SUFFIX = ".table.npy"
 BLOCK_SIZE = 10_000  # postings; a search reads all of a term's, so small blocks would only add overhead
@@ -46,6 +48,7 @@ def row_type(dimensions: int, tokens: int) -> np.dtype[np.void]:
             ("key", np.int64),
             ("created", np.float64),
             ("length", np.int64),
+            ("pairs", np.uint16, (PAIR_LIMIT,)),
             ("vector", np.float32, (dimensions,)),
             ("tokens", np.int32, (tokens,)),
         ]

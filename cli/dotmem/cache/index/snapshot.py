@@ -20,6 +20,7 @@ from whoosh.index import open_dir
 from dotmem import folders
 from dotmem.cache.index.document import IndexDamagedError
 from dotmem.cache.index.embedding import Floats, Tokens
+from dotmem.cache.index.pairs import Pairs
 from dotmem.cache.index.segment import Mask, Rows, Scores, Segment
 
 
@@ -134,9 +135,16 @@ class Snapshot:
 
     def tokens(self, row: int) -> Tokens:
         """Return the model's tokens for the first distinct words of a document."""
-        place = bisect_right(self._starts, row) - 1
-        padded: Tokens = self._segments[place].table["tokens"][row - self._starts[place]]
+        padded: Tokens = self._cell("tokens", row)
         return padded[padded >= 0]
+
+    def pairs(self, rows: Rows) -> Pairs:
+        """Return the hashes of each document's pairs of terms, as a row for each."""
+        return np.array([self._cell("pairs", row) for row in rows.tolist()])
+
+    def _cell(self, column: str, row: int) -> Any:
+        place = bisect_right(self._starts, row) - 1
+        return self._segments[place].table[column][row - self._starts[place]]
 
     def cosines(self, vector: Floats) -> Floats:
         """Return the cosine between a unit vector and every row's."""
