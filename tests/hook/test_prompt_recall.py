@@ -7,7 +7,7 @@ import pytest
 from dotmem.agents.registration import hook_command
 from dotmem.cache.index import model_files
 from dotmem.hook.chatter import is_chatter
-from dotmem.hook.prompt_recall import match_prompt
+from dotmem.hook.prompt_recall import is_clear, match_prompt
 from support.embedding import build_model
 from support.shelf import SHOP, Shelf
 from support.world import run
@@ -21,7 +21,8 @@ class PromptedShelf(Shelf):
         self.model_name = model_name
 
     def recall(self, prompt):
-        return [match.key for match in match_prompt(str(self.folder), self.model_name, prompt, self.fetch)]
+        matches = match_prompt(str(self.folder), self.model_name, prompt, self.fetch)
+        return [match.key for match in matches if is_clear(match)]
 
 
 @pytest.fixture(scope="module")

@@ -133,6 +133,11 @@ class Catalog(Connection):
     def of_same_file(self, passage: Note) -> list[Note]:
         return self._select("n.path = ?", passage.path, order="n.created_order")
 
+    def following(self, passage: Note, limit: int = 200) -> list[Note]:
+        """Return the next passages in the same file."""
+        where = "n.path = ? AND n.created_order > (SELECT created_order FROM notes WHERE key = ?)"
+        return self._select(where, passage.path, passage.key, order="n.created_order", limit=limit)
+
     def conversations(self) -> list[ConversationInfo]:
         query = "SELECT declared, session, path, max(created), aged FROM notes GROUP BY path ORDER BY 4"
         return [ConversationInfo(*row) for row in self._rows(query)]

@@ -48,16 +48,18 @@ def type_piece(name: str) -> Piece:
 
 
 def say_note(note: "Note", lead: str = "", excerpt: str = "") -> None:
-    """Print one line for a note. A passage gets two: who spoke, and `excerpt` or the start of what they said."""
+    """Print a line for a note or a passage, and then its excerpt. A passage without one shows its start."""
     from dotmem.recall.present import marks
 
     head: list[Piece] = [(note.id, "yellow"), (f"  {note.created[:10]}  ", "dim"), type_piece(note.type)]
     warnings: list[Piece] = [(f"  [{mark}]", "red") for mark in marks(note)]
     if note.speaker:
         say(lead, *head, f" {note.speaker}", (f"  {one_line(note.title, 60)}", "dim"), *warnings)
-        say(" " * (len(lead) + 11), " ".join(excerpt.split()) or one_line(note.body, 240))
+        excerpt = excerpt or one_line(note.body, 240)
     else:
         say(lead, *head, f" {one_line(note.title, 140)}", (f"  ~{note.tokens} tok", "dim"), *warnings)
+    if excerpt:
+        say(" " * (len(lead) + 11), excerpt)
 
 
 def say_notes(notes: "list[Note]", if_none: str, *, as_json: bool) -> None:

@@ -18,12 +18,12 @@ with quick_imports():
 # A search lists whatever may help someone who asked. Nobody has asked here, so the bar is much higher. It is set so
 # that fewer than 5% of unrelated prompts reach it, in stores of ten notes and of thousands.
 MIN_CONFIDENCE = 3.6
-CANDIDATES = 5
+CANDIDATES = 30
 PROMPT_LIMIT = 2_000  # characters that are read; each further term costs a look-up in every segment
 
 
 def match_prompt(index_folder: str, model_name: str, prompt: str, fetch: Fetch) -> list[Match]:
-    """Return the documents that clearly bear on a prompt, best first.
+    """Return the best matches for a prompt, best first, if any of them `is_clear`. The others may correct those.
 
     It reads the index as it is. There are no matches while it is missing, damaged or built with another model.
     """
@@ -33,4 +33,9 @@ def match_prompt(index_folder: str, model_name: str, prompt: str, fetch: Fetch) 
             matches = engine.rank(query, fetch, limit=CANDIDATES)
         except IndexDamagedError:
             return []  # the worker or the next search builds it again
-    return [match for match in matches if match.confidence >= MIN_CONFIDENCE]
+    return matches if any(map(is_clear, matches)) else []
+
+
+def is_clear(match: Match) -> bool:
+    """Return True if a match is worth an interruption."""
+    return match.confidence >= MIN_CONFIDENCE

@@ -8,7 +8,7 @@ from dotmem.cache.catalog import Catalog
 from dotmem.cache.database import CacheError
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
-from dotmem.hook import prompt_recall
+from dotmem.hook import prompt_recall, said_before
 from dotmem.hook.shown_log import ShownLog
 from dotmem.notes import failures
 from dotmem.notes.note import Note
@@ -52,10 +52,19 @@ class _Reminder:
         matches = prompt_recall.match_prompt(
             index.folder(), self.settings.embedding_model, self.event.text, index.documents
         )
+        if not matches:
+            return ""
         found = index.by_keys([match.key for match in matches])
-        notes = [self._newest_version(found[match.key]) for match in matches if match.key in found]
-        notes = [note for note in notes if note.type not in ("session", "summary", "conversation")]
-        return self._text("These may bear on the request:", self._out_of_view(notes))
+        wanted = {note.key for note in self._out_of_view(list(found.values())) if self._may_be_recalled(note)}
+        ranked = [(found[match.key], match) for match in matches if match.key in wanted]
+        clear = {note.id for note, match in ranked if prompt_recall.is_clear(match)}
+        chosen = said_before.choose(ranked, clear, self.event.text, passages)
+        chosen = [hit._replace(note=self._newest_version(hit.note)) for hit in chosen]
+        excerpts = {hit.id: hit.excerpt for hit in chosen}
+        return self._text("These may bear on the request:", [hit.note for hit in chosen], excerpts)
+
+    def _may_be_recalled(self, note: Note) -> bool:
+        return self.settings.conversations if note.speaker else note.type not in ("session", "summary")
 
     def _newest_version(self, note: Note) -> Note:
         return [note, *self.catalog.successors(note)][-1]
@@ -81,6 +90,8 @@ class _Reminder:
 
     def _as_on_disk(self, note: Note) -> Note | None:
         """Return the note as its file is now, or None if a person has removed it."""
+        if note.speaker:
+            return note  # `said_before` has looked
         store = self.catalog.store
         if note.aged:
             return note if note.id.encode() in (store.read(note.summary_path) or b"") else None
@@ -90,18 +101,22 @@ class _Reminder:
         if not data:
             return None
         edited = records.described(records.parse_redacted(self.rules.redactor(), data, note.path))
-        return edited._replace(id=note.id, created=edited.created or note.created)
+        return edited._replace(id=note.id, corrected_by=note.corrected_by, created=edited.created or note.created)
 
-    def _text(self, heading: str, candidates: list[Note]) -> str:
+    def _text(self, heading: str, candidates: list[Note], excerpts: dict[str, str] | None = None) -> str:
         """Return the first few candidates that the session has not been told of, as far as its budget allows."""
         new = {note.id: note for note in candidates if note.id not in self.shown.reminded and not note.superseded_by}
         notes = [note for note in map(self._as_on_disk, list(new.values())[:LIMIT]) if note]
-        texts = {note.id: _describe(note) for note in mark_stale(self.project, notes, seconds=0.2)}
+        notes = mark_stale(self.project, notes, seconds=0.2)
+        texts = {note.id: _describe(note, (excerpts or {}).get(note.id, "")) for note in notes}
         # Each is charged for the frame, since any one of them may be the only one that fits.
-        costs = {note_id: tokens(present.framed(f"{heading}\n{text}")) for note_id, text in texts.items()}
-        granted = [texts[note_id] for note_id in self.shown.claim(costs)]
-        return present.framed("\n".join([heading, *granted])) if granted else ""
+        costs = {note.id: tokens(present.framed(f"{heading}\n{texts[note.id]}", [note])) for note in notes}
+        claimed = self.shown.claim(costs)
+        granted = [note for note in notes if note.id in claimed]
+        return present.framed("\n".join([heading, *(texts[note.id] for note in granted)]), granted) if granted else ""
 
 
-def _describe(note: Note) -> str:
+def _describe(note: Note, excerpt: str) -> str:
+    if note.speaker:
+        return f"- {present.index_line(note, excerpt=excerpt)}"
     return "\n".join([f"- {present.index_line(note, width=240)}", *(f"  {fact}" for fact in note.gist)])

@@ -76,7 +76,7 @@ class Search(Tool):
             offset=self.offset,
             order={"date_desc": "newest", "date_asc": "oldest"}.get(self.orderBy, "relevance"),
         )
-        lines = [present.index_line(hit.note, excerpt=hit.text) for hit in hits]
+        lines = [present.index_line(hit.note, excerpt=hit.excerpt) for hit in hits]
         return present.framed("\n".join(lines), [hit.note for hit in hits]) if hits else _NOTHING
 
 

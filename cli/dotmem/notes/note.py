@@ -71,6 +71,7 @@ class Note(NamedTuple):
     gist: tuple[str, ...] = ()  # its first facts, or a session's next steps
     identifiers: tuple[str, ...] = ()  # those in its text, for a note without `symbols`
     speaker: str = ""  # who said it, for a passage
+    corrected_by: str = ""  # a later passage that takes it back; see `recall.corrections`
     stale: str = ""  # why the code no longer bears it out; see `recall.staleness`
 
     @property

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from dotmem.notes import mentions
+from dotmem.notes import mentions, retractions
 from dotmem.notes.conversation import ACTIONS, PERSON, Conversation, Part
 from dotmem.notes.note import CONVERSATION, Note, derived_id
 from dotmem.text import one_line
@@ -66,8 +66,9 @@ def passages(conversation: Conversation) -> Iterator[Note]:
     about = conversation.about
     request = ""
     for part in conversation.parts:
-        if part.speaker == PERSON and (opening := _opening(part.text)):
-            request = opening
+        # "Scratch that" goes on with the subject of the request before it.
+        if part.speaker == PERSON and not (request and retractions.retracts(part.text)):
+            request = _opening(part.text) or request
         for piece in pieces(part):
             text = part.text[piece.start : piece.end]
             headings = [] if part.role == ACTIONS else re.findall(r"(?m)^#{1,2} +(\S.*)", part.text[: piece.end])

@@ -1,14 +1,15 @@
 """Choosing the sentences of a text that answer a query."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from dotmem.cache.index.terms import NOTE_LIMIT, terms
 from dotmem.notes.passages import SENTENCE
 
 GAP = "…"  # stands where something is left out
-NEIGHBOUR_SHARE = 0.15  # of a sentence's match, which passes to the sentences on either side, and so on
+NEIGHBOUR_SHARE = 0.4  # of a sentence's match, which passes to the sentences on either side, and so on
 _LIST_NUMBER = re.compile(r"[#*\s]*\d+\.")
 
 
@@ -18,12 +19,17 @@ class Sentence(NamedTuple):
     text: str  # with single spaces
     terms: tuple[str, ...]
 
+    @property
+    def is_question(self) -> bool:
+        return self.text.endswith(("?", "？"))
+
     def match(self, query: Mapping[str, float]) -> float:
         """Return the total weight of the query's terms that the sentence has."""
         return sum(query[term] for term in query.keys() & self.terms)
 
 
-def sentences(text: str) -> list[Sentence]:
+@lru_cache(maxsize=128)
+def sentences(text: str) -> Sequence[Sentence]:
     """Return the text's sentences. Lines of mere layout, such as rules and code fences, are not among them."""
     texts: list[str] = []
     for found in SENTENCE.findall(text[:NOTE_LIMIT]):
@@ -37,7 +43,7 @@ def sentences(text: str) -> list[Sentence]:
     return [Sentence(words, tuple(terms(words))) for words in texts]
 
 
-def excerpt(whole: list[Sentence], query: Mapping[str, float], size: float, skipped: set[Sentence]) -> str:
+def excerpt(whole: Sequence[Sentence], query: Mapping[str, float], size: float, skipped: Container[Sentence]) -> str:
     """Return the best sentences that fit in `size` bytes, in their order and on one line. There is at least one."""
     scores = _with_neighbours([sentence.match(query) for sentence in whole])
     chosen: set[int] = set()

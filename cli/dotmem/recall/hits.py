@@ -1,15 +1,19 @@
 """From ranked notes and passages to a list worth reading: weighed by their source, trimmed, and without repeats."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from dotmem.cache.index.document import Match
-from dotmem.notes.conversation import ACTIONS, OTHER
+from dotmem.cache.index.terms import terms
+from dotmem.notes.conversation import ACTIONS, OTHER, PERSON
 from dotmem.notes.note import Note
 from dotmem.notes.passages import part_id
 from dotmem.recall import excerpts
+from dotmem.recall.excerpts import Sentence
 
-# What is left of a score, by where the text came from.
+# What a score is multiplied by, for where the text came from.
+VOUCHED_FOR = 1.25  # against passages; also for the person's words, when the query asks what they wanted
 SESSION = 0.8  # a session's note retells its observations, which should come first
 RETELLING = 0.9  # a note that dotmem drew from the conversation holds less than its source does
 BACKGROUND = 0.7  # a subagent's report or a list of commands names much, and settles little
@@ -18,6 +22,7 @@ FIRST_EXCERPT = 800  # bytes
 EXCERPT_DECAY = 0.3  # a later hit is less likely to be the answer, so the tenth gets half of that
 LONG_NOTE = 2_000  # bytes, beyond which a note is trimmed as a passage is
 MIN_REPEAT = 4  # terms; a shorter sentence, such as a heading, recurs by chance
+_ABOUT_THE_PERSON = r"(?i)\bthe user\b|\b(?:prefer|want)|\bI (?:ask|say|said|tell|told)|ユーザー"
 
 
 class Hit(NamedTuple):
@@ -52,14 +57,34 @@ class Hit(NamedTuple):
         return self._replace(score=self.score * factor, signals={**self.signals, reason: factor})
 
 
+def is_vouched_for(note: Note) -> bool:
+    """Return True for a note that a person wrote or pinned, or that states a conclusion."""
+    return not note.speaker and (note.by_person or note.pinned or note.type in ("lesson", "decision", "rule", "todo"))
+
+
 def is_retelling(note: Note) -> bool:
-    """Return True for a note that only reports what a conversation holds, and that nobody has vouched for."""
-    stands_alone = note.by_person or note.pinned or note.type in ("lesson", "decision", "rule", "todo")
-    return bool(note.passages) and not stands_alone
+    """Return True for a note that only reports what a conversation holds."""
+    return bool(note.passages) and not is_vouched_for(note)
 
 
-def weighed(ranked: Iterable[tuple[Note, Match]]) -> list[Hit]:
+def is_background(note: Note) -> bool:
+    """Return True for a passage that is neither the person's words nor the agent's."""
+    return note.speaker.startswith(OTHER) or ACTIONS in note.speaker
+
+
+def is_typed(note: Note) -> bool:
+    """Return True for a passage in the person's own words. A plan that they approved is in the agent's."""
+    return note.speaker.startswith(PERSON) and "plan" not in note.speaker and not is_background(note)
+
+
+def cites(note: Note, passage: Note) -> bool:
+    return bool(passage.speaker) and part_id(passage.id) in map(part_id, note.passages)
+
+
+def weighed(ranked: Sequence[tuple[Note, Match]], query: str = "") -> list[Hit]:
     """Return the matches as hits, best first, with each score scaled by where the text came from."""
+    has_passages = any(note.speaker for note, _ in ranked)
+    asks_about_person = bool(query) and re.search(_ABOUT_THE_PERSON, query) is not None
     hits = []
     for note, match in ranked:
         hit = Hit(note, match.score, match.signals)
@@ -67,31 +92,55 @@ def weighed(ranked: Iterable[tuple[Note, Match]]) -> list[Hit]:
             hit = hit.scaled("session", SESSION)
         elif is_retelling(note):
             hit = hit.scaled("retelling", RETELLING)
-        elif note.speaker.startswith(OTHER) or ACTIONS in note.speaker:
+        elif is_background(note):
             hit = hit.scaled("background", BACKGROUND)
+        elif has_passages and is_vouched_for(note):
+            hit = hit.scaled("vouched_for", VOUCHED_FOR)
+        elif asks_about_person and is_typed(note):
+            hit = hit.scaled("person", VOUCHED_FOR)
         hits.append(hit)
     return sorted(hits, key=lambda hit: -hit.score)
 
 
-def trimmed(hits: Iterable[Hit], query: Mapping[str, float]) -> Iterator[Hit]:
-    """Yield the hits that add something to those before them, with excerpts. `query` has each term's weight."""
+def trimmed(hits: Iterable[Hit], query: Mapping[str, float], size: int = FIRST_EXCERPT, known: Iterable[Sentence] = ()) -> Iterator[Hit]:
+    """Yield the hits that add something to those before them, with excerpts. `query` has the idf of each term.
+
+    Passages, retellings and long notes get an excerpt, of `size` bytes for the first hit. Other notes are always
+    listed, and whole. No excerpt repeats an earlier one, or a sentence that is `known`.
+    """
     shown: list[Note] = []
-    said: set[excerpts.Sentence] = set()
+    said = {sentence.terms for sentence in known}  # of each sentence that the reader has seen
     for hit in hits:
         note = hit.note
-        if is_retelling(note) and any(_cites(note, other) for other in shown):
+        if is_retelling(note) and any(cites(note, other) for other in shown):
             continue
         if note.speaker or is_retelling(note) or len(note.body.encode()) > LONG_NOTE:
             whole = excerpts.sentences(note.body)
-            fresh = [each for each in whole if each not in said]
-            if whole and (not fresh or (any(each.match(query) for each in whole) and not any(each.match(query) for each in fresh))):
+            repeats = {each for each in whole if len(each.terms) >= MIN_REPEAT and each.terms in said}
+            if note.speaker and (_only_repeats(whole, repeats, query) or _was_retold(note, shown, query)):
                 continue
-            size = FIRST_EXCERPT / (len(shown) + 1) ** EXCERPT_DECAY
-            hit = hit._replace(excerpt=excerpts.excerpt(whole, query, size, said))
-            said.update(each for each in whole if len(each.terms) >= MIN_REPEAT and each.text in hit.excerpt)
+            room = size / (len(shown) + 1) ** EXCERPT_DECAY
+            hit = hit._replace(excerpt=excerpts.excerpt(whole, query, room, repeats))
+            said.update(each.terms for each in whole if each.text in hit.excerpt)
+        if not note.speaker:
+            said.add(tuple(terms(note.title)))
         shown.append(note)
         yield hit
 
 
-def _cites(note: Note, passage: Note) -> bool:
-    return bool(passage.speaker) and part_id(passage.id) in map(part_id, note.passages)
+def _only_repeats(whole: Sequence[Sentence], repeats: set[Sentence], query: Mapping[str, float]) -> bool:
+    """Return True if all that a text says about the query has been shown already."""
+    relevant = [each for each in whole if each.match(query)] or whole
+    return bool(repeats) and repeats.issuperset(relevant)
+
+
+def _was_retold(passage: Note, shown: list[Note], query: Mapping[str, float]) -> bool:
+    """Return True if a note that was shown rests on the passage, and is on all that it has of the query."""
+    for note in shown:
+        if cites(note, passage) and _terms_of(passage.body) & query.keys() <= _terms_of(note.text):
+            return True
+    return False
+
+
+def _terms_of(text: str) -> set[str]:
+    return {term for sentence in excerpts.sentences(text) for term in sentence.terms}

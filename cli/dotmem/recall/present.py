@@ -39,6 +39,8 @@ def marks(note: Note) -> list[str]:
         found.append(f"stale: {one_line(note.stale, 120)}")
     if note.superseded_by:
         found.append(f"superseded by {note.superseded_by}")
+    if note.corrected_by:
+        found.append(f"corrected later, in {note.corrected_by}")
     if note.disputed_by:
         found.append(f"disputed by {note.disputed_by}")
     if note.summary:
@@ -47,13 +49,17 @@ def marks(note: Note) -> list[str]:
 
 
 def index_line(note: Note, *, dated: bool = True, width: int = 120, excerpt: str = "") -> str:
-    """Return one line for a note or a passage. `width` is in bytes, so that a line costs the same in any script."""
+    """Return one line for a note or a passage, and a second for a note's excerpt.
+
+    `width` is in bytes, so that a line costs the same in any script.
+    """
     warnings = "".join(f" [{mark}]" for mark in marks(note))
     if note.speaker:
-        words = " ".join(excerpt.split()) or _shortened(note.body, 2 * width)
-        return f"{note.id} {note.created[:10]} {note.type}, {note.speaker}: {words}{warnings}"
+        words = excerpt or _shortened(note.body, 2 * width)
+        return f"{note.id} {note.created[:10]} {note.type}, {note.speaker}{warnings}: {words}"
     head = " ".join(filter(None, (note.id, note.created[:10] if dated else "", one_line(note.type, 20))))
-    return f"{head}: {_shortened(note.title, width)} (~{note.tokens} tok){warnings}"
+    line = f"{head}: {_shortened(note.title, width)} (~{note.tokens} tok){warnings}"
+    return f"{line}\n  {excerpt}" if excerpt else line
 
 
 def _shortened(text: str, width: int) -> str:
@@ -97,9 +103,11 @@ def whole_exchange(passage: Note, exchange: list[Note]) -> str:
 def as_json(note: Note) -> dict[str, Any]:
     always = ("id", "title", "type", "created", "path", "concepts", "files", "pinned", "by_person", "tokens", "aged")
     if_set = ("updated", "session", "agent", "branch", "commit", "author", "evidence", "sources", "supersedes")
-    if_set_too = ("aliases", "summary", "superseded_by", "disputed_by", "stale", "problem", "speaker", "passages")
+    if_set_too = ("aliases", "summary", "superseded_by", "corrected_by", "disputed_by", "stale", "problem")
+    of_passages = ("speaker", "passages")
     values = {name: getattr(note, name) for name in always}
-    return values | {name: getattr(note, name) for name in (*if_set, *if_set_too) if getattr(note, name)}
+    optional = {name: getattr(note, name) for name in (*if_set, *if_set_too, *of_passages)}
+    return values | {name: value for name, value in optional.items() if value}
 
 
 def age(stamp: str) -> str:

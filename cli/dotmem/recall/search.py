@@ -8,6 +8,7 @@ from dotmem.cache.catalog import Catalog
 from dotmem.cache.filters import Filters
 from dotmem.errors import InputError
 from dotmem.notes.note import CONVERSATION, TYPES, Note
+from dotmem.recall.corrections import corrections_first
 from dotmem.recall.hits import Hit, trimmed, weighed
 from dotmem.recall.renames import with_former_names
 from dotmem.recall.staleness import mark_stale
@@ -82,7 +83,7 @@ def _search(workspace: Workspace, query: str, filters: Filters, wanted: int, ord
         return _replacements_first(workspace.catalog, _uncrowded(_in_order(hits, order)), filters)[:wanted]
     hits, terms = _ranked(workspace, query, filters, wanted if order == "relevance" else max(wanted, 100))
     hits = _replacements_first(workspace.catalog, _uncrowded(_in_order(hits, order)), filters)
-    return list(islice(trimmed(hits, terms), wanted))
+    return list(islice(trimmed(corrections_first(hits, terms), terms), wanted))
 
 
 def listing(workspace: Workspace, filters: Filters, limit: int, offset: int = 0, *, oldest: bool = False) -> list[Note]:
@@ -102,10 +103,10 @@ def lists_passages(filters: Filters) -> bool:
 
 
 def _ranked(workspace: Workspace, query: str, filters: Filters, wanted: int) -> tuple[list[Hit], Mapping[str, float]]:
-    """Return the matches, best first, and the weight of each of the query's terms."""
+    """Return the matches, best first, and the idf of each of the query's terms."""
     spare = max(10, wanted // 2)
     ranked = workspace.index.rank(query, filters, limit=max(wanted + spare, MIN_CANDIDATES))
-    hits = weighed(ranked)
+    hits = weighed(ranked, query)
     for catalog in (workspace.catalog, workspace.passages):
         named = catalog.get(query.strip())
         if named and catalog.passes(named, filters):

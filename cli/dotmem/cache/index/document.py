@@ -23,7 +23,7 @@ class Match(NamedTuple):
     score: float  # comparable only with the scores of the same query
     signals: dict[str, float]  # the parts that add up to the score
     confidence: float = 0.0  # comparable between queries and indexes; see `relevance.confidence`
-    query: Mapping[str, float] = {}  # the weight of each of the query's terms
+    query: Mapping[str, float] = {}  # the idf of each of the query's terms
 
 
 Fetch = Callable[[Sequence[int]], Iterable[Document]]  # may omit keys that are gone

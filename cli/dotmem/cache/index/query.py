@@ -5,7 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from dotmem.cache.index.document import Document
-from dotmem.cache.index.terms import NOTE_LIMIT, fold, shorten, stems, terms, words
+from dotmem.cache.index.terms import NOTE_LIMIT, fold, shorten, stems, terms, without_grammar, words
 
 PHRASE_LIMIT = 8
 
@@ -53,12 +53,12 @@ class Query(NamedTuple):
 
 def parse(text: str) -> Query:
     text = shorten(text)
-    content = words(text)
+    content = without_grammar(words(text))
     stemmed = stems(content)
     quoted = [found for found in dict.fromkeys(_QUOTED.findall(text)) if re.search(r"[^\W_]", fold(found))]
     months, years = _dates(text)
     return Query(
-        terms=stemmed,
+        terms=terms(text),
         counts=Counter(stemmed),
         spelling=dict(zip(stemmed, content, strict=True)),
         phrases=[_phrase(found) for found in quoted[:PHRASE_LIMIT]],

@@ -23,7 +23,7 @@ from dotmem.cache.index.segment import Mask, Rows, Scores
 from dotmem.cache.index.signals import Signals, time_proximity
 from dotmem.cache.index.snapshot import Snapshot
 
-WEIGHTS = {"keywords": 1.0, "meaning": 1.2, "date": 1.0, "words": 0.7, "pairs": 1.0, "phrase": 0.1, "time_proximity": 0.4}
+WEIGHTS = {"keywords": 1.0, "meaning": 1.2, "date": 1.0, "words": 0.7, "pairs": 1.3, "phrase": 0.1, "time_proximity": 0.4}
 MIN_CANDIDATES = 60
 PHRASE_READ_LIMIT = 2_000  # documents read in search of an exact phrase, besides as many as are asked for
 
@@ -62,11 +62,11 @@ def rank(
     parts["time_proximity"] = time_proximity(index.created[rows], _total(parts))
 
     scores = _total(parts)
-    weights = signals.weight_by_term()
+    idf = signals.idf_by_term()
     matches = []
     for place in _order(index, rows, scores)[:limit].tolist():
         shares = {name: WEIGHTS[name] * values.item(place) for name, values in parts.items() if values[place]}
-        matches.append(Match(index.keys.item(rows[place]), scores.item(place), shares, confidence.item(place), weights))
+        matches.append(Match(index.keys.item(rows[place]), scores.item(place), shares, confidence.item(place), idf))
     return matches
 
 

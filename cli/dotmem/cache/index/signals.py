@@ -38,15 +38,14 @@ class Signals:
         self._terms = _rarest_terms(index, query)
         # Each of these has an item for each term.
         self.idf = np.array([bm25.smoothed_idf(len(term.rows), index.size) for term in self._terms])
-        self.weights = self.idf * [bm25.burstiness(term.frequencies) for term in self._terms]
         self.is_indexed = np.array([len(term.rows) > 0 for term in self._terms], bool)
         if embedder:
             self.vectors = embedder.words([query.spelling[term.text] for term in self._terms])
         else:
             self.vectors = np.zeros((len(self._terms), 0), np.float32)
 
-    def weight_by_term(self) -> dict[str, float]:
-        return {term.text: weight for term, weight in zip(self._terms, self.weights.tolist(), strict=True)}
+    def idf_by_term(self) -> dict[str, float]:
+        return {term.text: idf for term, idf in zip(self._terms, self.idf.tolist(), strict=True)}
 
     def keywords(self, eligible: Mask) -> Scores:
         """Return every row's BM25 score, as a share of the best eligible row's."""
@@ -54,7 +53,7 @@ class Signals:
         scores = np.zeros(len(index.keys))
         total_weight = 0.0
         for text, rows, frequencies in self._terms:
-            weight = bm25.idf(len(rows), index.size) * bm25.burstiness(frequencies) * self._query.counts[text] ** 0.5
+            weight = bm25.idf(len(rows), index.size) * self._query.counts[text] ** 0.5
             scores[rows] += weight * bm25.tf_weight(frequencies, index.lengths[rows] / index.mean_length)
             total_weight += weight
         # When even the best document shares only a stray word, it must not outrank a paraphrase.
@@ -65,7 +64,7 @@ class Signals:
         """Return the cosine between the query and every row."""
         if not self.vectors.any():
             return np.zeros(len(self._index.keys))
-        query_vector = unit(np.sqrt(self.weights, dtype=np.float32) @ self.vectors)
+        query_vector = unit(np.sqrt(self.idf, dtype=np.float32) @ self.vectors)
         return np.maximum(self._index.cosines(query_vector), 0, dtype=float)
 
     def date(self) -> Scores:
@@ -92,7 +91,7 @@ class Signals:
         return bm25.tf_weight(frequencies, self._index.lengths[rows] / self._index.mean_length)
 
     def words(self, rows: Rows, has_term: Mask) -> Scores:
-        """Return the share of the query's terms, by weight, that each document has. A near synonym counts in part."""
+        """Return the share of the query's terms, by idf, that each document has. A near synonym counts in part."""
         found = has_term.astype(float)
         if self.embedder and self.vectors.any():
             same_word = (1 + self.embedder.noise) / 2  # a cosine halfway from noise to identity counts in full
@@ -101,7 +100,7 @@ class Signals:
                 tokens = [self._index.tokens(row) for row in rows[batch].tolist()]
                 cosines = self.embedder.nearest(self.vectors, tokens)
                 found[:, batch] += np.maximum(cosines, 0) / same_word
-        return np.asarray(self.weights @ np.minimum(found, 1) / max(self.weights.sum(), 1e-9))
+        return np.asarray(self.idf @ np.minimum(found, 1) / max(self.idf.sum(), 1e-9))
 
     def pairs(self, rows: Rows) -> Scores:
         """Return the share of the query's pairs of adjacent terms that each document has."""

@@ -68,6 +68,11 @@ def words(text: str) -> list[str]:
     return found
 
 
+def without_grammar(content: list[str]) -> list[str]:
+    """Return a query's words less the pairs that start with a hiragana, which are mostly particles and endings."""
+    return [word for word in content if not "ぁ" <= word[0] <= "ゟ"] or content
+
+
 def fold(text: str) -> str:
     """Return the text without accents, and with full-width letters and ligatures made plain."""
     if text.isascii():
@@ -110,7 +115,7 @@ def _unspaced(run: str) -> list[str]:
     """Return the characters of a run and each pair of them, which stand in for its words."""
     grams = []
     for place, character in enumerate(run):
-        if not "ぁ" <= character <= "ゟ":  # a hiragana by itself is grammar
+        if not "ぁ" <= character <= "ー":  # a kana by itself is only a sound
             grams.append(character)
         if place + 1 < len(run):
             grams.append(run[place : place + 2])
