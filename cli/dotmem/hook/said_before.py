@@ -1,40 +1,60 @@
 """The passages that are worth bringing up at a prompt: those that settled its matter, and do not just repeat it."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
 
 from dotmem.cache.catalog import Catalog
 from dotmem.cache.index.document import Match
-from dotmem.cache.index.terms import NOTE_LIMIT, terms
 from dotmem.notes import conversation, passages
 from dotmem.notes.note import Note
 from dotmem.recall.corrections import corrections_first
-from dotmem.recall.excerpts import sentences
+from dotmem.recall.excerpts import sentences, terms_of
 from dotmem.recall.hits import Hit, is_background, trimmed, weighed
 from dotmem.store import layout
 from dotmem.store.store import Store
 from dotmem.text import decode, printable
 
-MAX_TRIED = 5  # matches
+MAX_TRIED = 6  # matches
+MAX_PASSAGES = 2
 EXCERPT = 500  # bytes, for the first passage
-REPEAT_SHARE = 0.7  # of a text's terms; if the prompt has as many, the text adds nothing to it
-MIN_OUTCOME = 80  # characters; a shorter answer, such as "Done.", tells nothing
+REPEAT_SHARE = 0.8  # of a text's terms; if the prompt has as many, the text adds nothing to it
+SAME_REQUEST_SHARE = 0.6
+MIN_SHARED_TERMS = 3
+# An agent's word on what it will do next. It names the subject, and settles nothing.
+_NARRATION = r"(?i)(?:^(?:now|first|next|then)\b.*:$|\b(?:let me|let's|I'll|I will|I need to)\b)|します。$"
 
 
 class Prompt:
-    """What the person has just asked."""
+    """What the person has just asked. `query` has the idf of the terms by which it was matched."""
 
-    def __init__(self, text: str) -> None:
-        self.text = text[:NOTE_LIMIT]
+    def __init__(self, text: str, query: Mapping[str, float]) -> None:
+        self.sentences = sentences(text)
+        self.query = query
+        self._terms = terms_of(self.sentences)
 
-    @cached_property
-    def terms(self) -> set[str]:
-        return {term for sentence in sentences(self.text) for term in sentence.terms}
-
-    def repeats(self, text: str) -> bool:
+    def repeats(self, text: str, share: float = REPEAT_SHARE) -> bool:
         """Return True if the prompt says nearly all that the text does."""
-        its_terms = set(terms(text))
-        return len(its_terms & self.terms) >= REPEAT_SHARE * len(its_terms)
+        terms = terms_of(sentences(text))
+        return len(terms & self._terms) >= share * len(terms)
+
+    def match(self, passage: Note) -> float:
+        return sum(self.query[term] for term in _stated(passage) & self.query.keys())
+
+    def lacks(self, passage: Note) -> bool:
+        """Return True if the passage states something that the prompt does not, and more than "Done."."""
+        return len(_stated(passage) - self._terms) > 1 and not self.repeats(passage.body)
+
+    def gains_from(self, passage: Note) -> bool:
+        """Return True if what the passage states is on the prompt's subject, and new."""
+        return len(_stated(passage) & self.query.keys()) >= MIN_SHARED_TERMS and self.lacks(passage)
+
+
+def _stated(passage: Note) -> set[str]:
+    """Return the terms of a passage's statements, which leaves out its questions and an agent's narration."""
+    statements = [each for each in sentences(passage.body) if not each.is_question]
+    if not passage.by_person:
+        statements = [each for each in statements if not re.search(_NARRATION, each.text)]
+    return terms_of(statements)
 
 
 def choose(ranked: Sequence[tuple[Note, Match]], clear: set[str], prompt_text: str, catalog: Catalog) -> list[Hit]:
@@ -45,43 +65,43 @@ def choose(ranked: Sequence[tuple[Note, Match]], clear: set[str], prompt_text: s
     if not clear:
         return []
     query = ranked[0][1].query
-    prompt = Prompt(prompt_text)
+    prompt = Prompt(prompt_text, query)
     hits = [hit for hit in weighed(ranked) if not is_background(hit.note)]
     if any(hit.note.speaker for hit in hits):
         hits = list(corrections_first(hits, query))
-    wanted = set(clear)
+    corrections: set[str] = set()
     for hit in reversed(hits):
-        if hit.id in wanted and hit.note.corrected_by:
-            wanted.add(hit.note.corrected_by)
+        if hit.note.corrected_by and hit.id in clear | corrections:
+            corrections.add(hit.note.corrected_by)
 
     told: dict[str, Hit] = {}
-    for hit in [hit for hit in hits if hit.id in wanted][:MAX_TRIED]:
+    for hit in [hit for hit in hits if hit.id in clear | corrections][:MAX_TRIED]:
         if not hit.note.speaker:
             gist = tuple(fact for fact in hit.note.gist if not prompt.repeats(fact))
             told.setdefault(hit.id, hit._replace(note=hit.note._replace(gist=gist)))
-        elif (found := _settled(hit, prompt, catalog, query)) and _is_still_kept(found.note, catalog.store):
-            told.setdefault(passages.part_id(found.id), found)
-    return list(trimmed(told.values(), query, EXCERPT, known=sentences(prompt.text)))
+        elif sum(each.note.speaker != "" for each in told.values()) < MAX_PASSAGES:
+            passage = hit.note if hit.id in corrections else _settled(hit.note, prompt, catalog)
+            if passage and _is_still_kept(passage, catalog.store):
+                told.setdefault(passages.part_id(passage.id), hit._replace(note=passage))
+    return list(trimmed(told.values(), query, EXCERPT, known=prompt.sentences))
 
 
-def _settled(hit: Hit, prompt: Prompt, catalog: Catalog, query: Mapping[str, float]) -> Hit | None:
-    """Return the hit, or how its turn ended if it only asks or announces something. Return None if neither tells."""
-    passage = hit.note
-    is_open = all(each.is_question for each in sentences(passage.body)) or passage.body.endswith(":")
-    if not is_open and not prompt.repeats(passage.body):
-        return hit
-    outcome = [each for each in _outcome(passage, catalog) if not prompt.repeats(each.body)]
-    matches = [sum(sentence.match(query) for sentence in sentences(each.body)) for each in outcome]
-    if not any(matches):
-        return None
-    return hit._replace(note=outcome[matches.index(max(matches))])
+def _settled(passage: Note, prompt: Prompt, catalog: Catalog) -> Note | None:
+    """Return the passage if it says something on the prompt's subject, or else how its turn ended, if that does."""
+    is_same_request = passage.by_person and prompt.repeats(passage.body, SAME_REQUEST_SHARE)
+    if not is_same_request and prompt.gains_from(passage):
+        return passage
+    outcome = _outcome(passage, catalog)
+    best = max(outcome, key=prompt.match, default=None)
+    if best and (prompt.gains_from(best) or (is_same_request and prompt.lacks(best))):
+        return best
+    return None
 
 
 def _outcome(passage: Note, catalog: Catalog) -> list[Note]:
-    """Return the passages of the agent's last words in the turn that a passage is from."""
+    """Return the passages of the agent's last message in the turn that a passage is from."""
     answers = [each for each in _rest_of_turn(passage, catalog) if each.speaker == conversation.AGENT]
-    last = [each for each in answers if passages.part_id(each.id) == passages.part_id(answers[-1].id)]
-    return [each for each in last if len(each.body) >= MIN_OUTCOME and not each.body.endswith(":")]
+    return [each for each in answers if passages.part_id(each.id) == passages.part_id(answers[-1].id)]
 
 
 def _rest_of_turn(passage: Note, catalog: Catalog) -> Iterator[Note]:

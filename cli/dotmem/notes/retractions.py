@@ -20,7 +20,8 @@ _AMENDS = rf"""(?imx)
 # An agent says these all the time as it works, so they count only from the person.
 _PERSON_AMENDS = rf"""(?imx)
     {_START} (?: actually | no[,.] | wait | update: | remove | drop | undo | revert | roll\ back | go\ back )(?!\w)
-  | \b (?: instead | no\ longer | any\ ?more | from\ now\ on | reverted | change\ of\ plans? | (?:switch|mov)(?:ed|ing) ) \b
+  | \b (?: instead | no\ longer | any\ ?more | from\ now\ on | reverted
+         | change\ of\ plans? | switch(?:ed|ing) ) \b
   | やっぱり"""
 
 

@@ -5,13 +5,12 @@ same subject. No model is asked, so a correction without such a cue is just anot
 """
 
 from collections.abc import Iterator, Mapping
-from itertools import chain
 from typing import NamedTuple
 
 from dotmem.notes import retractions
 from dotmem.notes.note import Note
 from dotmem.notes.passages import part_id
-from dotmem.recall.excerpts import sentences
+from dotmem.recall.excerpts import sentences, terms_of
 from dotmem.recall.hits import Hit, cites, is_retelling, is_typed
 
 MIN_SHARED_TERMS = 2
@@ -52,7 +51,7 @@ def _subject(passage: Note) -> set[str]:
     whole = sentences(passage.body)
     for place, sentence in enumerate(whole):
         if not sentence.is_question and retractions.amends(sentence.text, by_person=by_person):
-            return set(chain.from_iterable(each.terms for each in whole[place : place + 2]))
+            return terms_of(whole[place : place + 2])
     return set()
 
 
@@ -64,9 +63,10 @@ def _corrects(correction: Correction, earlier: Note, query: Mapping[str, float])
         return False
     same_session = earlier.session == later.session
     statements = [each for each in sentences(earlier.body if earlier.speaker else earlier.text) if not each.is_question]
-    if same_session and later.by_person and retractions.retracts(later.body) and earlier.title == later.title:
-        if statements and len(earlier.body) <= SHORT_MESSAGE:
-            return True
+    same_request = same_session and earlier.title == later.title
+    is_short_statement = bool(statements) and len(earlier.body) <= SHORT_MESSAGE
+    if same_request and is_short_statement and later.by_person and retractions.retracts(later.body):
+        return True
     share = SHARE_IN_SESSION if same_session else SHARE_ACROSS_SESSIONS
     needed = max(MIN_SHARED_TERMS, share * len(correction.subject))
     return any(each.match(query) and len(correction.subject.intersection(each.terms)) >= needed for each in statements)

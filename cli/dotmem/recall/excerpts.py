@@ -1,7 +1,7 @@
 """Choosing the sentences of a text that answer a query."""
 
 import re
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -41,6 +41,10 @@ def sentences(text: str) -> Sequence[Sentence]:
         else:
             texts.append(words)
     return [Sentence(words, tuple(terms(words))) for words in texts]
+
+
+def terms_of(some: Iterable[Sentence]) -> set[str]:
+    return {term for sentence in some for term in sentence.terms}
 
 
 def excerpt(whole: Sequence[Sentence], query: Mapping[str, float], size: float, skipped: Container[Sentence]) -> str:

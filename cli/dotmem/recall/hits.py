@@ -9,8 +9,7 @@ from dotmem.cache.index.terms import terms
 from dotmem.notes.conversation import ACTIONS, OTHER, PERSON
 from dotmem.notes.note import Note
 from dotmem.notes.passages import part_id
-from dotmem.recall import excerpts
-from dotmem.recall.excerpts import Sentence
+from dotmem.recall.excerpts import Sentence, excerpt, sentences, terms_of
 
 # What a score is multiplied by, for where the text came from.
 VOUCHED_FOR = 1.25  # against passages; also for the person's words, when the query asks what they wanted
@@ -102,7 +101,9 @@ def weighed(ranked: Sequence[tuple[Note, Match]], query: str = "") -> list[Hit]:
     return sorted(hits, key=lambda hit: -hit.score)
 
 
-def trimmed(hits: Iterable[Hit], query: Mapping[str, float], size: int = FIRST_EXCERPT, known: Iterable[Sentence] = ()) -> Iterator[Hit]:
+def trimmed(
+    hits: Iterable[Hit], query: Mapping[str, float], size: int = FIRST_EXCERPT, known: Iterable[Sentence] = ()
+) -> Iterator[Hit]:
     """Yield the hits that add something to those before them, with excerpts. `query` has the idf of each term.
 
     Passages, retellings and long notes get an excerpt, of `size` bytes for the first hit. Other notes are always
@@ -115,12 +116,12 @@ def trimmed(hits: Iterable[Hit], query: Mapping[str, float], size: int = FIRST_E
         if is_retelling(note) and any(cites(note, other) for other in shown):
             continue
         if note.speaker or is_retelling(note) or len(note.body.encode()) > LONG_NOTE:
-            whole = excerpts.sentences(note.body)
+            whole = sentences(note.body)
             repeats = {each for each in whole if len(each.terms) >= MIN_REPEAT and each.terms in said}
             if note.speaker and (_only_repeats(whole, repeats, query) or _was_retold(note, shown, query)):
                 continue
             room = size / (len(shown) + 1) ** EXCERPT_DECAY
-            hit = hit._replace(excerpt=excerpts.excerpt(whole, query, room, repeats))
+            hit = hit._replace(excerpt=excerpt(whole, query, room, repeats))
             said.update(each.terms for each in whole if each.text in hit.excerpt)
         if not note.speaker:
             said.add(tuple(terms(note.title)))
@@ -136,11 +137,6 @@ def _only_repeats(whole: Sequence[Sentence], repeats: set[Sentence], query: Mapp
 
 def _was_retold(passage: Note, shown: list[Note], query: Mapping[str, float]) -> bool:
     """Return True if a note that was shown rests on the passage, and is on all that it has of the query."""
-    for note in shown:
-        if cites(note, passage) and _terms_of(passage.body) & query.keys() <= _terms_of(note.text):
-            return True
-    return False
-
-
-def _terms_of(text: str) -> set[str]:
-    return {term for sentence in excerpts.sentences(text) for term in sentence.terms}
+    retellings = [terms_of(sentences(note.text)) for note in shown if cites(note, passage)]
+    matched = terms_of(sentences(passage.body)) & query.keys()
+    return any(matched <= retold for retold in retellings)

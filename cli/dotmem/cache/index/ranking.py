@@ -23,7 +23,15 @@ from dotmem.cache.index.segment import Mask, Rows, Scores
 from dotmem.cache.index.signals import Signals, time_proximity
 from dotmem.cache.index.snapshot import Snapshot
 
-WEIGHTS = {"keywords": 1.0, "meaning": 1.2, "date": 1.0, "words": 0.7, "pairs": 1.3, "phrase": 0.1, "time_proximity": 0.4}
+WEIGHTS = {
+    "keywords": 1.0,
+    "meaning": 1.2,
+    "date": 1.0,
+    "words": 0.7,
+    "pairs": 1.3,
+    "phrase": 0.1,
+    "time_proximity": 0.4,
+}
 MIN_CANDIDATES = 60
 PHRASE_READ_LIMIT = 2_000  # documents read in search of an exact phrase, besides as many as are asked for
 

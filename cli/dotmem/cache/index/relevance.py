@@ -22,6 +22,7 @@ KEYWORD_DEVIATION = 0.155  # stands in for the model's where there is none, or i
 # Once any document convinces, others are shown if they share a query term and reach this share of the noise floor.
 RELATED_SHARE = 0.5
 MIN_SCORE_SHARE = 0.3  # of the best score
+GRAM_SHARE = 0.5  # without spaces, each character is counted by itself and again in pairs
 TYPICAL_COSINE = 0.5  # of a document that matches well; stands in where the model has nothing to say
 
 
@@ -59,7 +60,8 @@ def confidence(signals: Signals, term_weights: Scores, meaning: Scores, size: in
     shared = np.count_nonzero(term_weights, axis=0)
     if not shared.any():
         return np.zeros(len(shared))
-    keywords = signals.idf @ term_weights / bm25.smoothed_idf(1, size)
+    idf = np.where(signals.is_gram, GRAM_SHARE, 1) * signals.idf
+    keywords = idf @ term_weights / bm25.smoothed_idf(1, size)
     cosine = meaning if _model_knows_query(signals) else TYPICAL_COSINE
     return np.where(shared > 1, keywords * shared / signals.query_length * (1 + cosine), 0)
 

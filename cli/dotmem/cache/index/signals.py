@@ -11,6 +11,7 @@ from dotmem.cache.index.embedding import Embedder, unit
 from dotmem.cache.index.query import Query
 from dotmem.cache.index.segment import Mask, Rows, Scores
 from dotmem.cache.index.snapshot import Snapshot
+from dotmem.cache.index.terms import is_gram
 
 TERM_LIMIT = 64  # the rarest terms of a query that count
 NEIGHBOUR_SECONDS = 600  # documents written this close together are neighbours
@@ -38,6 +39,7 @@ class Signals:
         self._terms = _rarest_terms(index, query)
         # Each of these has an item for each term.
         self.idf = np.array([bm25.smoothed_idf(len(term.rows), index.size) for term in self._terms])
+        self.is_gram = np.array([is_gram(term.text) for term in self._terms], bool)
         self.is_indexed = np.array([len(term.rows) > 0 for term in self._terms], bool)
         if embedder:
             self.vectors = embedder.words([query.spelling[term.text] for term in self._terms])

@@ -73,6 +73,11 @@ def without_grammar(content: list[str]) -> list[str]:
     return [word for word in content if not "ぁ" <= word[0] <= "ゟ"] or content
 
 
+def is_gram(term: str) -> bool:
+    """Return True for a term from a script without spaces, which is a character or a pair, and not a word."""
+    return not term.isascii() and re.match(_UNSPACED, term) is not None
+
+
 def fold(text: str) -> str:
     """Return the text without accents, and with full-width letters and ligatures made plain."""
     if text.isascii():
