@@ -50,6 +50,14 @@ export const Dotmem = async ({ directory, client }) => {
 
   const brief = (id, source) => briefings.set(id, send(id, { kind: "start", text: source }))
 
+  // The turn goes on, so the agent's last words were not its answer.
+  const goOn = (id) => {
+    const text = endings.get(id)?.text
+    if (!text) return
+    endings.set(id, { kind: "answer", text: "" })
+    if (!parents.has(id)) send(id, { kind: "said", text })
+  }
+
   const endTurn = (id) => {
     if (endings.has(id)) send(id, endings.get(id))
     endings.delete(id)
@@ -66,6 +74,7 @@ export const Dotmem = async ({ directory, client }) => {
     "chat.message": async ({ sessionID }, { parts }) => {
       // A resumed session starts afresh too, because its system prompt is not stored.
       if (!briefings.has(sessionID)) brief(sessionID, "startup")
+      goOn(sessionID)
       endings.set(sessionID, { kind: "answer", text: "" })
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic)
       if (!typed.length) return
@@ -81,12 +90,14 @@ export const Dotmem = async ({ directory, client }) => {
 
     "tool.execute.after": async ({ sessionID, tool, args }, result) => {
       if (!result) return
+      goOn(sessionID)
       const { output, content, metadata } = result
       const text = await send(sessionID, { kind: "tool", tool, args, result: { output, content, metadata } })
       if (text && typeof output === "string") result.output += `\n\n${text}`
     },
 
     "experimental.text.complete": async ({ sessionID }, { text }) => {
+      goOn(sessionID)
       if (endings.has(sessionID)) endings.set(sessionID, { kind: "answer", text })
     },
 
@@ -96,8 +107,10 @@ export const Dotmem = async ({ directory, client }) => {
         parents.set(info.id, info.parentID)
       } else if (type === "message.part.updated" && part.state?.status === "error") {
         // A tool that throws skips `tool.execute.after`.
+        goOn(part.sessionID)
         send(part.sessionID, { kind: "tool", tool: part.tool, args: part.state.input, error: part.state.error })
       } else if (type === "session.error" && endings.has(sessionID)) {
+        goOn(sessionID)
         endings.set(sessionID, { kind: "abort" })
       } else if (type === "session.idle") {
         endTurn(sessionID)

@@ -23,7 +23,7 @@ AGENTS = {
     "opencode": "dotmem.agents.opencode",
 }
 DEFAULT = "claude-code"
-WITH_TRANSCRIPTS = {"claude-code": "Claude Code"}  # each with its name for people
+WITH_TRANSCRIPTS = {"claude-code": "Claude Code", "codex": "Codex", "gemini": "Gemini CLI"}  # with their names
 
 
 def events_of(agent: str) -> ModuleType:

@@ -26,6 +26,7 @@ class Transcript(NamedTuple):
     began: float
     of_subagent: bool = False
     created: float = 0  # When the file was started. A fork has the same `began` as its parent, but is younger.
+    branch: str = ""
 
 
 class Position(NamedTuple):
@@ -39,9 +40,10 @@ class Position(NamedTuple):
 class Turn:
     """A request, and all that followed until the next one."""
 
-    key: str  # The agent's own id for it, which hooks are told too if possible.
+    key: str  # The agent's own id for it, which stays the same in a fork.
     position: Position
     events: list[Event] = field(default_factory=list)
+    hook_id: str = ""  # The id that hooks were told for it, if any. In a fork, the copied turns have the next one's.
 
     @property
     def end(self) -> float:
@@ -58,7 +60,7 @@ class Reading:
         self.damaged = 0  # The number of lines that were not JSON.
         self.time = 0.0  # This and the next two are given to each event that is added.
         self.cwd = transcript.cwd
-        self.branch = ""
+        self.branch = transcript.branch
         self._agent = agent
         self._session = transcript.session
         self._next = Turn("", start)  # It joins `turns` with its first event.
@@ -73,10 +75,10 @@ class Reading:
             else:
                 yield row
 
-    def open_turn(self, key: str) -> None:
+    def open_turn(self, key: str, *, hook_id: str = "") -> None:
         """Start a turn at the current row."""
         position = Position(self._row_offset, self.turns[-1].end) if self.turns else self._next.position
-        self._next = Turn(key or str(self.time), position)
+        self._next = Turn(key or str(self.time), position, hook_id=hook_id)
         self._likely_answer = None
 
     def add(self, event: Event) -> Event:

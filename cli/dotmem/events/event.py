@@ -30,6 +30,7 @@ HOST = "other"  # the agent's host, an editor, or another agent
 APPROVED_PLAN = "approved plan"  # `text` is the plan
 REPLY = "answer"  # for a tool call, `text` is the agent's questions and `output` is the person's answers
 INSTRUCTIONS = "instructions"  # what a slash command or a skill stands for
+IN_PART = "in part"  # an answer that was divided among projects
 
 
 class Event:

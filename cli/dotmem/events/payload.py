@@ -54,12 +54,13 @@ def change(old: object, new: object) -> str:
 
 def origin(payload: Payload, turn_field: str = "", *, of_tool: bool = False) -> Payload:
     """Return the fields of an event that say where it comes from, given a payload in Claude Code's form."""
+    is_main = not (of_tool or payload.get("agent_id"))
     return {
         "session": string(payload.get("session_id")),
         "subagent": string(payload.get("agent_id")),
         "cwd": string(payload.get("cwd")),
         "turn": string(payload.get(turn_field)),
-        "transcript": "" if of_tool else string(payload.get("transcript_path")),
+        "transcript": string(payload.get("transcript_path")) if is_main else "",
     }
 
 

@@ -11,10 +11,11 @@ from dotmem import processes, quickjson, settings
 from dotmem.agents.registry import events_of, sender
 from dotmem.errors import DotmemError
 from dotmem.events import event as kinds
+from dotmem.events import siblings
 from dotmem.events.event import Event
 from dotmem.events.own import is_own
 from dotmem.events.spool import LONG_TURN, Spool
-from dotmem.hook import chatter, reminders, shown_log, siblings, start
+from dotmem.hook import chatter, reminders, shown_log, start
 from dotmem.llm import accounts
 from dotmem.project import auto_init, health
 from dotmem.project import registry as projects

@@ -7,13 +7,14 @@ from dotmem.events import event as kinds
 from dotmem.events import off_record
 from dotmem.events.event import Event
 from dotmem.events.spool import ABANDONED, Spool, safe_name
+from dotmem.importers import places
 from dotmem.importers.source import Job
 from dotmem.importers.transcript_notes import MARK
 from dotmem.notes import dates
 from dotmem.notes.conversation import Part, id_for
 from dotmem.observe import conversation, cutting
-from dotmem.observe.batch import Batch, localized
-from dotmem.observe.redaction import redact_events, without_seen
+from dotmem.observe.batch import Batch
+from dotmem.observe.redaction import without_seen
 from dotmem.privacy.seen_secrets import SeenSecrets
 from dotmem.recall.workspace import Workspace
 from dotmem.store import layout
@@ -42,8 +43,9 @@ class PastSessions:
         if id_for(session) in self._forgotten:
             self._job.left_out["sessions that were forgotten"] += 1
             return []
-        turns = self._labelled(session, folder, _finished(read))
+        turns = self._labelled(session, _finished(read))
         events = [event for turn in turns for event in turn]
+        places.set_folders(self._job.project, folder, events)
         first_unwritten = self._first_unwritten(session, events)
         missing = self._missing({event.part for event in events if event.part})
         parts: list[Part] = []
@@ -51,7 +53,12 @@ class PastSessions:
         if missing or first_unwritten:
             # Earlier turns are redacted too, since a new one may repeat a secret from them.
             seen = SeenSecrets(self._job.redactor)
-            turns = [self._redacted(turn, seen) for turn in turns]
+            # All of a session that the user has claimed by another project's name is this one's.
+            is_claimed = not places.own_folder(self._job.project, folder)
+            turns = [
+                conversation.redacted(self._job.project, self._job.redactor, seen, turn, is_routed=is_claimed)
+                for turn in turns
+            ]
             parts = self._new_parts(turns)
             if first_unwritten:
                 batches = self._batches(turns, seen, first_unwritten)
@@ -61,40 +68,38 @@ class PastSessions:
             self._job.left_out[_ALREADY_THERE] += 1
         return batches
 
-    def _labelled(self, session: str, folder: str, turns: list[Turn]) -> list[list[Event]]:
+    def _labelled(self, session: str, turns: list[Turn]) -> list[list[Event]]:
         is_kept = self._workspace.settings.conversations
         is_kept = is_kept and bool(turns) and dates.iso(turns[-1].end) >= retention_cutoff(self._workspace.settings)
         is_off_record = False
         keys_without_id: list[str] = []
         labelled = []
         for turn in turns:
-            events = conversation.labelled(turn.events, self._key(session, turn, keys_without_id))
+            key = self._key(session, turn, keys_without_id)
+            events = conversation.labelled(turn.events, key)
             is_off_record = off_record.applies(events, before=is_off_record)
             for event in events:
-                event.folder = folder
                 event.off_record = is_off_record
-                if is_off_record or not is_kept:
+                came_by_hook = key != turn.key and event.kind == kinds.ANSWER  # It may have been worded otherwise.
+                if is_off_record or came_by_hook or not is_kept:
                     event.part = ""
             labelled.append(events)
         return labelled
 
     def _key(self, session: str, turn: Turn, keys_without_id: list[str]) -> str:
-        """Return the turn's own key, unless hooks captured it under another because they were told of none."""
-        prompts = [event for event in turn.events if event.kind == kinds.PROMPT]
-        if not prompts:
-            return turn.key
-        key = conversation.key_without_id(session, prompts[0].text, keys_without_id)
+        """Return the turn's own key, unless it was captured with no transcript, under the key that hooks knew."""
         spoken = [event for event in turn.events if event.kind in (kinds.PROMPT, kinds.ANSWER)]
-        parts = {event.id for event in conversation.labelled(spoken, key)}
-        return turn.key if self._missing(parts) == parts else key
+        keys = [turn.hook_id] if turn.hook_id else []
+        if spoken and spoken[0].kind == kinds.PROMPT:
+            keys.append(conversation.key_without_id(session, spoken[0].text, keys_without_id))
+        for key in keys:
+            parts = {event.id for event in conversation.labelled(spoken, key)}
+            if self._missing(parts) != parts:
+                return key
+        return turn.key
 
     def _missing(self, parts: set[str]) -> set[str]:
         return parts - self._seen_parts - self._forgotten - self._workspace.passages.known_parts(parts)
-
-    def _redacted(self, turn: list[Event], seen: SeenSecrets) -> list[Event]:
-        """Return a turn as it may be kept. Of one that is off the record, only the secrets are noted."""
-        redacted = redact_events(turn, self._job.redactor, seen)
-        return [localized(self._job.project, event) for event in redacted if not event.off_record]
 
     def _new_parts(self, turns: list[list[Event]]) -> list[Part]:
         parts = [part for turn in turns for part in conversation.parts(turn)]

@@ -5,8 +5,11 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from dotmem.events.event import Event
 from dotmem.project import registry as projects
 from dotmem.project.registry import Project
+
+_CLAUDE_WORKTREE = re.compile(r".*/\.claude/worktrees/[^/]+")
 
 
 def slashed(path: str) -> str:
@@ -27,6 +30,17 @@ def own_folder(project: Project, folder: str) -> str:
     """Return the project's folder, in whichever worktree, if `folder` lies in it and has no nearer memory."""
     nearest = projects.nearest_store(folder) if os.path.isabs(folder) and "\0" not in folder else None
     return nearest[1] if nearest and nearest[0] == project.root else ""
+
+
+def set_folders(project: Project, usual: str, events: Iterable[Event]) -> None:
+    """Give each event the folder that the project had in it. A session may enter a worktree, which may now be gone."""
+    by_cwd: dict[str, str] = {}
+    for event in events:
+        if event.cwd not in by_cwd:
+            worktree = _CLAUDE_WORKTREE.match(slashed(event.cwd))
+            gone = event.cwd[: worktree.end()] if worktree and not os.path.isdir(worktree[0]) else ""
+            by_cwd[event.cwd] = gone or own_folder(project, event.cwd) or usual
+        event.folder = by_cwd[event.cwd]
 
 
 class Roots:
@@ -52,7 +66,7 @@ class Roots:
     def of(self, path: str) -> str:
         """Return the project's folder in a path, or nothing for a path that is relative or outside the project."""
         path, here = slashed(path), slashed(self.project.root)
-        if worktree := re.match(r".*/\.claude/worktrees/[^/]+", path):
+        if worktree := _CLAUDE_WORKTREE.match(path):
             return worktree[0]
         if f"{path}/".startswith(f"{here}/"):
             return here

@@ -147,8 +147,14 @@ def assemble(project: Project, redactor: Redactor, raw: Sequence[Event], carried
     # Earlier versions carried whole output.
     earlier = [event.replace(output=output.essentials(event)) for event in earlier]
     wanted = [event for event in raw if not shell.uses_memory(event)]
-    new = [localized(project, event) for event in redact_events(wanted, redactor, seen_secrets)]
+    redacted = redact_events(wanted, redactor, seen_secrets)
+    new = [_blank(event) if event.off_record else localized(project, event) for event in redacted if not event.speaker]
     return Batch([*earlier, *new], start, seen_secrets.state())
+
+
+def _blank(event: Event) -> Event:
+    """Return what stands for an event that is off the record. The batch must go on, to carry the secrets met in it."""
+    return event.replace(kind=kinds.CHECKPOINT, text="", tool="", action="", paths=[], output="", failed=False, part="")
 
 
 def localized(project: Project, event: Event) -> Event:

@@ -7,13 +7,18 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from dotmem.events import event as kinds
-from dotmem.events import wrappers
+from dotmem.events import siblings, wrappers
 from dotmem.events.event import Event
 from dotmem.events.own import is_own
 from dotmem.notes import dates
 from dotmem.notes.conversation import ACTIONS, Part
 from dotmem.notes.note import derived_id
 from dotmem.observe import action_lines, shell
+from dotmem.observe.batch import localized
+from dotmem.observe.redaction import redact_events
+from dotmem.privacy.redactor import Redactor
+from dotmem.privacy.seen_secrets import SeenSecrets
+from dotmem.project.registry import Project
 
 _WORDS = (kinds.PROMPT, kinds.SAID, kinds.REPORT, kinds.ANSWER)
 _MAX_INSTRUCTIONS = 600  # A skill or an expanded command is a file's text, and may hold what commands printed.
@@ -46,21 +51,44 @@ def labelled(turn: Sequence[Event], key: str, earlier: Collection[str] = ()) -> 
         elif is_kept and event.kind == kinds.TOOL and action_lines.is_action(event):
             part = derived_id(key, ACTIONS, event.speaker)
         result.append(event.replace(id=event_id, part=part))
+    for at, event in enumerate(result):
+        if event.kind == kinds.TOOL and event.role and not event.failed:  # It rests on the words that it brought.
+            event.part = next((later.part for later in result[at:] if later.is_by_person), "")
     return result
 
 
 def remaining(turn: Sequence[Event], recorded: Collection[str]) -> list[Event]:
-    """Return the events of a labelled turn that are not among those `recorded`.
+    """Return the events of a labelled turn that are not among the `recorded` ids of events and parts.
 
-    A part never changes. So if some of the turn was recorded, the rest of its actions make a part of their own.
+    A part never changes. So if some of the turn's actions were recorded, the rest make a part of their own.
     """
-    if not recorded:
-        return list(turn)
     rest = [event for event in turn if event.id not in recorded]
     for at, event in enumerate(rest):
-        if event.kind == kinds.TOOL and event.part:
+        if _is_listed(event) and event.part in recorded:
             rest[at] = event.replace(part=derived_id(event.part, str(len(recorded))))
     return rest
+
+
+def part_for(event: Event, turn: Sequence[Event]) -> str:
+    """Return the part that a hook's event went into, given its labelled turn."""
+    if event.is_by_person:
+        alike = [other for other in turn if other.is_by_person and not other.role]
+    else:
+        alike = [other for other in turn if other.kind == event.kind]
+    same = [other for other in alike if other.text.strip() == event.text.strip()]
+    if event.kind == kinds.TOOL:
+        return next((other.part for other in same if (other.tool, other.failed) == (event.tool, event.failed)), "")
+    return next((other.part for other in same or alike), "")
+
+
+def redacted(
+    project: Project, redactor: Redactor, seen: SeenSecrets, turn: Sequence[Event], *, is_routed: bool = False
+) -> list[Event]:
+    """Return as much of a turn as a project may keep. If it `is_routed`, it has nothing of other projects to lose."""
+    events = redact_events(turn, redactor, seen)
+    if not is_routed:
+        events = siblings.share(project, events)
+    return [localized(project, event) for event in events]
 
 
 def key_without_id(session: str, prompt: str, earlier: list[str]) -> str:
@@ -80,7 +108,7 @@ def parts(turn: Sequence[Event]) -> list[Part]:
     """Return the parts of a labelled and redacted turn. Its actions make one list, where the last of them was."""
     actions: dict[str, list[Event]] = {}
     for event in turn:
-        if event.kind == kinds.TOOL and event.part:
+        if _is_listed(event):
             actions.setdefault(event.part, []).append(event)
     made: list[Part] = []
     for event in turn:
@@ -89,9 +117,14 @@ def parts(turn: Sequence[Event]) -> list[Part]:
         part = Part(event.part, event.speaker or kinds.AGENT, dates.iso(event.time), "", event.role, event.branch)
         if event.kind != kinds.TOOL:
             made += _spoken(event, part)
-        elif event is actions[event.part][-1]:
+        elif _is_listed(event) and event is actions[event.part][-1]:
             made.append(part._replace(role=ACTIONS, text=action_lines.render(actions[event.part])))
     return [part for part in made if part.text.strip()]
+
+
+def _is_listed(event: Event) -> bool:
+    """Return True for a tool call that has a line among its turn's actions."""
+    return event.kind == kinds.TOOL and bool(event.part) and not event.role
 
 
 def _spoken(event: Event, part: Part) -> Iterator[Part]:

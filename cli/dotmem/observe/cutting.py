@@ -25,6 +25,8 @@ def batch_size(waiting: Sequence[str], *, urgent: bool) -> int:
 
 def can_wait(batch: Batch, waiting: int) -> bool:
     """Return True if a batch should be left to go with the next turn. `waiting` counts all events not written up."""
+    if any(event.off_record for event in batch.new):  # Its words are to leave the spool now.
+        return False
     return batch.is_trivial() and not batch.closing and waiting < LONG_TURN
 
 

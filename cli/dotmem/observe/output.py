@@ -7,8 +7,6 @@ from dotmem.observe import shell
 from dotmem.privacy import unlabelled
 
 _SHELL_TOOLS = ("Bash", "PowerShell", "bash", "run_shell_command")
-# The output of these tools is what the user answered.
-_QUESTION_TOOLS = ("AskUserQuestion", "ask_user", "question", "request_user_input")
 
 
 def is_command(event: Event) -> bool:
@@ -18,7 +16,7 @@ def is_command(event: Event) -> bool:
 
 def essentials(event: Event) -> str:
     """Return the error lines and test totals of the event's output, and git's line for a new commit."""
-    if not event.output or event.role == REPLY or event.tool in _QUESTION_TOOLS:
+    if not event.output or event.role == REPLY:  # What the person answered is kept whole.
         return event.output
     if not is_command(event):
         lines = failures.error_lines(event.output)[:3] if event.failed else []

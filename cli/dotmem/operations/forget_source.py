@@ -144,3 +144,6 @@ def _drop_waiting(project: Project, session: str) -> None:
         shutil.rmtree(os.path.join(project.state.spool, name), ignore_errors=True)
         shutil.rmtree(os.path.join(project.state.failed_batches, name), ignore_errors=True)
         folders.remove(os.path.join(project.state.carried, name))
+        for posted in folders.list_dir(project.state.outbox):
+            if posted.startswith(f"{name}."):
+                folders.remove(os.path.join(project.state.outbox, posted))

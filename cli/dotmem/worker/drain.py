@@ -1,16 +1,14 @@
 """Drains the spool: each batch of waiting events becomes one commit, and a batch that fails is kept for a retry."""
 
 import os
-import time
-from collections.abc import Callable
 from contextlib import suppress
 
-from dotmem import folders, settings
+from dotmem import folders
 from dotmem.errors import BusyError, DotmemError
 from dotmem.events import event as kinds
 from dotmem.events import spool
 from dotmem.events.event import Event
-from dotmem.events.spool import ABANDONED, Spool
+from dotmem.events.spool import Spool
 from dotmem.llm import client as models
 from dotmem.llm.fallback import ModelOrRules
 from dotmem.notes import dates
@@ -19,15 +17,15 @@ from dotmem.notes.note import Note
 from dotmem.observe import cutting, kept_batches, observer, shell, to_notes
 from dotmem.observe.batch import Batch, Draft, WriteUp, assemble, carry_path
 from dotmem.operations import reflect
-from dotmem.privacy.seen_secrets import SeenSecrets
 from dotmem.project import health
-from dotmem.project import registry as projects
 from dotmem.project.background import is_temporary
-from dotmem.project.registry import Project
 from dotmem.project.secrets import redactor_for
 from dotmem.recall.workspace import Workspace
 from dotmem.store import change as changes
 from dotmem.store.change import Change
+from dotmem.worker import recorder
+from dotmem.worker.elsewhere import redactors_elsewhere
+from dotmem.worker.recorder import Mark
 from dotmem.writing.transaction import Writer, writing
 
 _KEPT = "A batch could not be written up, and is kept for `dotmem flush` to try again"
@@ -39,11 +37,12 @@ def drain(workspace: Workspace, *, everything: bool = False) -> int:
 
     A batch that fails is moved out of the way of the rest. If the cause was the machine's, it is raised at the end.
     """
+    recorder.record_all(workspace, everything=everything)
     run = _Drain(workspace, everything)
     run.retry()
     queue = Spool(workspace.project.state.spool)
     for session in sorted(queue.sessions(), key=lambda name: os.path.getmtime(os.path.join(queue.folder, name))):
-        while run.next_batch(session, queue.waiting(session)):
+        while run.next_batch(session):
             pass
     if run.temporary_error:
         raise run.temporary_error
@@ -63,9 +62,16 @@ class _Drain:
         self.written = 0
         self.temporary_error: Exception | None = None  # The first fault of the machine, such as a full disk.
 
-    def next_batch(self, session: str, waiting: list[str]) -> bool:
+    def next_batch(self, session: str) -> bool:
         """Write up or set aside the session's next batch. Return False if none is ready."""
-        abandoned = bool(waiting) and abs(time.time() - os.path.getmtime(waiting[-1])) > ABANDONED
+        try:  # More turns may have ended while a model was writing the last batch.
+            marks = recorder.record(self.workspace, session, everything=self.everything)
+        except Exception as error:  # Only the recorder can tell what is off the record, so the events wait.
+            self._report(recorder.NOT_KEPT, error)
+            return False
+        recorder.deliver(self.workspace)
+        waiting = list(marks)
+        abandoned = recorder.is_abandoned(Spool(self.project.state.spool).waiting(session))
         waiting_kinds = [spool.kind_of(path) for path in waiting]
         size = cutting.batch_size(waiting_kinds, urgent=self.everything or abandoned)
         if not size:
@@ -73,7 +79,7 @@ class _Drain:
         paths = waiting[:size]
         carry = carry_path(self.project, session)
         kept = kept_batches.path_for(self.project, session, paths[0])
-        batch, whole = self._load(paths, carry, kept)
+        batch, whole = self._load(paths, marks, carry, kept)
         if not batch or not batch.events:
             _remove(paths)
             return True
@@ -106,9 +112,9 @@ class _Drain:
             self._report(_KEPT, error)
         return True
 
-    def _load(self, paths: list[str], carry: str, kept: str) -> tuple[Batch | None, bool]:
+    def _load(self, paths: list[str], marks: dict[str, Mark], carry: str, kept: str) -> tuple[Batch | None, bool]:
         """Return the redacted batch, and whether it is whole. If it is not, all its events have been kept raw."""
-        events = [event for path in paths if (event := spool.load(path))]
+        events = [event.replace(**marks[path]._asdict()) for path in paths if (event := spool.load(path))]
         damaged = len(paths) - len(events)
         if damaged:
             health.record(self.project, "Capture", f"{damaged} of the waiting events were damaged, and skipped")
@@ -132,7 +138,7 @@ class _Drain:
     def _assemble(self, events: list[Event], carried: str = "") -> Batch:
         batch = assemble(self.project, redactor_for(self.project, self.workspace.settings), events, carried)
         for session in {event.session for event in events if event.session}:
-            for redact in _redactors_elsewhere(self.project, spool.safe_name(session)):
+            for redact in redactors_elsewhere(self.project, spool.safe_name(session)):
                 batch.events = [
                     each.replace(text=redact(each.text), output=redact(each.output)) for each in batch.events
                 ]
@@ -221,23 +227,6 @@ class _Drain:
         health.record(self.project, message, error)
         if is_temporary(error) and not self.temporary_error:
             self.temporary_error = error
-
-
-def _redactors_elsewhere(project: Project, session: str) -> list[Callable[[str], str]]:
-    """Return what removes the secrets that the same session met in other projects, since it may repeat them here."""
-    redactors: list[Callable[[str], str]] = []
-    for other in projects.registered():
-        if other.key == project.key:
-            continue
-        events = [event for path in Spool(other.state.spool).waiting(session) if (event := spool.load(path))]
-        carry = carry_path(other, session)
-        if events or os.path.exists(carry):
-            redactor = redactor_for(other, settings.load(other.key))
-            redactors += [
-                SeenSecrets(redactor, assemble(other, redactor, events, carry).seen_secrets).remove,
-                redactor.redact,
-            ]
-    return redactors
 
 
 def _remove(paths: list[str]) -> None:

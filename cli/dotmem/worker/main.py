@@ -17,6 +17,7 @@ from dotmem.recall import renames
 from dotmem.recall.context import check_ahead
 from dotmem.recall.workspace import Workspace, open_workspace
 from dotmem.store import locks
+from dotmem.worker import recorder
 from dotmem.worker.drain import drain, retry_failed
 from dotmem.writing.conversations import writing_conversations
 from dotmem.writing.transaction import writing
@@ -29,8 +30,11 @@ _KEPT_DAYS = 30  # How long a session's private state is kept, in case it is res
 def work(project: Project) -> None:
     """Do all the work that is waiting.
 
-    At most one worker runs and one waits. The one that waits will see whatever a third would have.
+    At most one worker runs and one waits. The one that waits will see whatever a third would have. Each first records
+    what was said, since the one that runs may be waiting for a model.
     """
+    with reported(project, recorder.NOT_KEPT), open_workspace(project) as workspace:
+        recorder.record_all(workspace, index=False)
     with ExitStack() as turn:
         try:
             with locks.acquire(project.state.data, "next-worker", 0):
@@ -102,7 +106,7 @@ def fetch_model(workspace: Workspace, *, progress: bool = False) -> None:
 def _housekeeping(workspace: Workspace) -> None:
     project, now = workspace.project, time.time()
     Spool(project.state.spool).sweep(now - 3600)
-    for folder in (project.state.shown, project.state.carried, project.state.routes):
+    for folder in (project.state.shown, project.state.carried, project.state.recorded, project.state.routes):
         for path in (os.path.join(folder, name) for name in folders.list_dir(folder)):
             if os.path.getmtime(path) < now - _KEPT_DAYS * schedule.DAY:
                 folders.remove(path)

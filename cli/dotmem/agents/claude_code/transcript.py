@@ -173,7 +173,7 @@ class _Reader:
                 self._own_command.output = f"{_inside('bash-stdout', text)}\n{_inside('bash-stderr', text)}"
             return
 
-        reading.open_turn(string(row.get("promptId") or row.get("uuid")))
+        reading.open_turn(string(row.get("uuid")), hook_id=string(row.get("promptId")))
         self._last_delivered = ""
         for each in texts:
             if each.startswith("<ide_"):

@@ -6,11 +6,12 @@ from dotmem.agents.claude_code.events import EVENTS
 from dotmem.events import actions
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
-from dotmem.events.payload import Payload, context_reply, flatten, string, table
+from dotmem.events.payload import Payload, context_reply, flatten, origin, string, table
 
 PROJECT_VARIABLE = ""
 reply = context_reply
 
+QUESTION_TOOL = "request_user_input"
 _TRANSCRIPT_TAIL = 1 << 20  # bytes
 
 
@@ -18,28 +19,34 @@ def read(payload: Payload) -> Event | None:
     """Return the event that a payload reports, or None if it is not one to record."""
     name = string(payload.get("hook_event_name"))
     if name == "PostToolUse":
-        event = _tool_event(payload)
+        event = _reported_call(payload)
     elif name in EVENTS:
         kind, field = EVENTS[name]
         event = Event(kind, text=string(payload.get(field)))
     else:
         return None
-    session, subagent, cwd = (string(payload.get(field)) for field in ("session_id", "agent_id", "cwd"))
-    if subagent and event.kind == kinds.PROMPT:  # the agent's words to its subagent, not the user's
+    if payload.get("agent_id") and event.kind == kinds.PROMPT:  # the agent's words to its subagent, not the user's
         return None
-    return event.replace(session=session, subagent=subagent, cwd=cwd)
+    return event.replace(**origin(payload, "turn_id", of_tool=event.kind == kinds.TOOL))
 
 
-def _tool_event(payload: Payload) -> Event:
-    tool, given = string(payload.get("tool_name")), table(payload.get("tool_input"))
-    response = payload.get("tool_response")
-    output = flatten(table(response).get("content") or response)
+def _reported_call(payload: Payload) -> Event:
+    tool = string(payload.get("tool_name"))
+    exit_code = None
     if tool == "Bash":
         exit_code = _exit_code(string(payload.get("transcript_path")), string(payload.get("tool_use_id")))
+    return tool_event(tool, table(payload.get("tool_input")), payload.get("tool_response"), exit_code)
+
+
+def tool_event(tool: str, given: Payload, response: object, exit_code: int | None = None) -> Event:
+    output = flatten(table(response).get("content") or response)
+    if tool == "Bash":
         return actions.command(tool, string(given.get("command")), output, exit_code)
     if tool == "apply_patch":
         failed = output.startswith("Exit code: ") and not output.startswith("Exit code: 0")
         return actions.patch(tool, string(given.get("command"))).replace(failed=failed)
+    if tool == QUESTION_TOOL:
+        return actions.questions(tool, given.get("questions"), [("", output)])
     failed = bool(table(response).get("isError"))
     return Event(kinds.TOOL, tool=tool, action=kinds.OTHER, text=flatten(given), output=output, failed=failed)
 

@@ -5,7 +5,7 @@ import os
 from dotmem.events import actions
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
-from dotmem.events.payload import Payload, change, context_reply, flatten, string, table
+from dotmem.events.payload import Payload, change, context_reply, flatten, origin, string, table
 
 PROJECT_VARIABLE = "GEMINI_PROJECT_DIR"
 reply = context_reply
@@ -28,16 +28,16 @@ def read(payload: Payload) -> Event | None:
         event = _tool_event(tool, table(payload.get("tool_input")), table(payload.get("tool_response")))
     elif name in _EVENTS:
         kind, field = _EVENTS[name]
-        event = Event(kind, text=_own_words(string(payload.get(field))))
+        event = Event(kind, text=own_words(string(payload.get(field))))
     else:
         return None
     cwd = string(payload.get("cwd"))
     if subfolder := string(table(payload.get("tool_input")).get("dir_path")):
         cwd = os.path.join(cwd, subfolder)
-    return event.replace(session=string(payload.get("session_id")), cwd=cwd)
+    return event.replace(**origin(payload, of_tool=event.kind == kinds.TOOL) | {"cwd": cwd})
 
 
-def _own_words(text: str) -> str:
+def own_words(text: str) -> str:
     """Return a message without the hooks' context, which Gemini CLI puts in front of the first prompt."""
     while text.startswith("<hook_context>") and "</hook_context>" in text:
         text = text.partition("</hook_context>")[2].lstrip()
@@ -58,6 +58,8 @@ def _tool_event(tool: str, given: Payload, response: Payload) -> Event:
         event = event.replace(action=kinds.EDIT, text=text, output="")
     elif tool in ("grep_search", "glob"):
         event = event.replace(action=kinds.SEARCH, text=string(given.get("pattern")))
+    elif tool == "ask_user":
+        event = actions.questions(tool, given.get("questions"), [("", output)])
     else:
         event = event.replace(action=kinds.OTHER, text=flatten(given))
     if error := response.get("error"):

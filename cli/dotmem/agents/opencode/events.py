@@ -26,6 +26,8 @@ def read(payload: Payload) -> Event | None:
             event = event.replace(failed=True, output=error)
     elif subagent and kind in _IN_SUBAGENT:
         event = Event(_IN_SUBAGENT[kind], text=string(payload.get("text")))
+    elif not subagent and kind == kinds.SAID:
+        event = Event(kind, speaker=kinds.AGENT, text=string(payload.get("text")))
     elif not subagent and kind in _KINDS:
         event = Event(kind, text=string(payload.get("text")))
     else:
@@ -53,6 +55,8 @@ def _tool_event(tool: str, given: Payload, result: Payload) -> Event:
         return event.replace(action=kinds.EDIT, text=text, output="")
     if tool == "apply_patch":
         return actions.patch(tool, string(given.get("patchText")))
+    if tool == "question":
+        return actions.questions(tool, given.get("questions"), [("", output)])
     if tool in ("grep", "glob"):
         return event.replace(action=kinds.SEARCH, text=string(given.get("pattern")))
     return event.replace(action=kinds.OTHER, text=flatten(given))

@@ -1,4 +1,4 @@
-"""The end of a turn that worked in more than one project: each gets only the part of the answer that is about it.
+"""A turn that worked in more than one project: each gets only the part of the answer that is about it.
 
 The tool hook has already spooled each tool call in the project whose files it touched. The prompt stays in the
 project where it was typed, which is called the turn's home here. So does any sentence that is not clearly another's.
@@ -7,7 +7,7 @@ project where it was typed, which is called the turn's home here. So does any se
 import os
 
 from dotmem.events import event as kinds
-from dotmem.events import spool
+from dotmem.events import off_record, spool
 from dotmem.events.event import Event
 from dotmem.events.spool import Spool
 from dotmem.project import registry as projects
@@ -83,29 +83,68 @@ def _open_turn(project: Project, session: str) -> list[str]:
     return turn
 
 
-def _parts(project: Project, session: str) -> dict[str, Part]:
-    parts = {project.key: Part(project)}
-    for spooled_in in [project, *(other for other in projects.registered() if other.key != project.key)]:
-        for event in filter(None, map(spool.load, _open_turn(spooled_in, session))):
-            there = Project(spooled_in.root, spooled_in.key, event.folder)
-            parts.setdefault(there.key, Part(there)).prompted |= event.kind == kinds.PROMPT
-            if event.kind != kinds.TOOL:
-                continue
-            # An edit in a project that records nothing leaves only its path, in the spool of the agent's project.
-            for other, share in _divide_edit(there, event):
-                part = parts.setdefault(other.key, Part(other))
-                part.used_tools = True
-                part.edited |= share.action == kinds.EDIT and not share.failed
-                part.file_names.update(map(os.path.basename, share.paths))
-    return parts
+def share(project: Project, turn: list[Event]) -> list[Event]:
+    """Return what belongs to a project of a turn from a transcript, as `route` would have given it out.
 
-
-def _divide_turn(project: Project, event: Event) -> list[tuple[Project, Event]]:
+    What the agent said between tool calls cannot be divided with any confidence. So it is kept only if all of the
+    answer stays at home.
+    """
     if len(projects.registered()) < 2:
-        return [(project, event)]
-    parts = _parts(project, event.session)
+        return turn
+    owners = {cwd: owner("", cwd) or project for cwd in {event.cwd for event in turn}}
+    placed: list[tuple[Project, Event]] = []
+    for event in turn:
+        here = owners[event.cwd]
+        placed += route(here, event) if event.kind == kinds.TOOL else [(here, event)]
+    if all(other.key == project.key for other, _ in placed):
+        return turn
+    parts = {here.key: Part(here) for here in owners.values()}
+    for other, event in placed:
+        _count(parts, other, event)
+    home, usual = _home_and_usual(placed[-1][0], parts)
+    kept = []
+    for other, event in placed:
+        if event.kind == kinds.ANSWER:
+            kept += [each for given_to, each in _answer_shares(other, parts, event) if given_to.key == project.key]
+        elif event.speaker == kinds.AGENT:
+            if usual is None and home.project.key == project.key:
+                kept.append(event)
+        elif (home.project if event.is_by_person else other).key == project.key:
+            kept.append(event)
+    return kept
+
+
+def _count(parts: dict[str, Part], there: Project, event: Event) -> None:
+    """Add to `parts` what an event shows, which was given to the project `there`."""
+    part = parts.setdefault(there.key, Part(there))
+    part.prompted |= event.kind == kinds.PROMPT
+    if event.kind != kinds.TOOL:
+        return
+    # An edit in a project that records nothing leaves only its path, in the spool of the agent's project.
+    for other, edit in _divide_edit(there, event):
+        part = parts.setdefault(other.key, Part(other))
+        part.used_tools = True
+        part.edited |= edit.action == kinds.EDIT and not edit.failed
+        part.file_names.update(map(os.path.basename, edit.paths))
+
+
+def _divide_turn(project: Project, ending: Event) -> list[tuple[Project, Event]]:
+    if len(projects.registered()) < 2:
+        return [(project, ending)]
+    parts = {project.key: Part(project)}
+    turn = []
+    for spooled_in in [project, *(other for other in projects.registered() if other.key != project.key)]:
+        for event in filter(None, map(spool.load, _open_turn(spooled_in, ending.session))):
+            _count(parts, Project(spooled_in.root, spooled_in.key, event.folder), event)
+            turn.append(event)
     if len(parts) == 1:
-        return [(project, event)]
+        return [(project, ending)]
+    # Only the turn's home has the prompt, from which the others could have told.
+    return _answer_shares(project, parts, ending.replace(off_record=off_record.applies(turn)))
+
+
+def _home_and_usual(project: Project, parts: dict[str, Part]) -> tuple[Part, Part | None]:
+    """Return the turn's home, and where a sentence goes that names no file. That is None if all stays at home."""
     home = next((part for part in parts.values() if part.prompted), parts[project.key])
     edited = [part for part in parts.values() if part.edited]
     if len(edited) == 1:
@@ -114,10 +153,19 @@ def _divide_turn(project: Project, event: Event) -> list[tuple[Project, Event]]:
         usual = home
     else:
         usual = parts[project.key]
-    if edited in ([], [home]) and usual is home:
-        home.lines.append(event.text)
-    else:
+    stays_at_home = edited in ([], [home]) and usual is home
+    return home, None if stays_at_home else usual
+
+
+def _answer_shares(project: Project, parts: dict[str, Part], event: Event) -> list[tuple[Project, Event]]:
+    for part in parts.values():
+        part.lines = []
+    home, usual = _home_and_usual(project, parts)
+    if usual:
         _divide_answer(event, list(parts.values()), home, usual)
+        event = event.replace(role=kinds.IN_PART)
+    else:
+        home.lines.append(event.text)
     return [(part.project, event.replace(text="\n".join(part.lines).strip())) for part in parts.values()]
 
 
