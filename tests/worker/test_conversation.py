@@ -116,9 +116,9 @@ def test_a_prompt_that_is_repeated_is_kept_each_time(shop):
 def test_a_busy_observer_does_not_hold_a_turn_back(shop):
     data = shop.project.state.data
     with locks.acquire(data, "worker", 0), locks.acquire(data, "next-worker", 0):
-        Talk(shop).prompt("Which port does the walrus use?").answer("Port 7731.", wait=False)
+        Talk(shop).prompt("Which port?").answer("Port 7731.", wait=False)
         assert eventually(lambda: said(shop)) == [
-            ("person", "Which port does the walrus use?"),
+            ("person", "Which port?"),
             ("agent", "Port 7731."),
         ]
 
@@ -169,6 +169,7 @@ def test_earlier_turns_are_not_read_again_but_their_secrets_are_remembered(shop)
     talk.path.write_text(talk.path.read_text().replace("plum-Orchard-77", "x" * 15).replace("Seen.", "Anew!"))
     talk.prompt("How do we log in?").says("With plum-Orchard-77, I think.").run("ls").answer("As I said.")
     assert ("agent", "With [redacted], I think.") in said(shop)
+    talk.hooks.end()
     assert not [word for word in ("Orchard", "salary", "Anew") if word in kept(shop)]
 
 

@@ -133,16 +133,15 @@ class _Reader:
         message = row["message"]
         texts = _texts(message.get("content"))
         blocks = _blocks(message.get("content"))
-        kinds_of_block = [block.get("type") for block in blocks]
         if row["type"] == "assistant" and message.get("model") != "<synthetic>":
             final = {"tool_use": False, "end_turn": True}.get(string(message.get("stop_reason")))
             self._reading.agent_says("\n".join(texts), final=final)
-        if "tool_use" in kinds_of_block:
+        if any(block.get("type") == "tool_use" and block.get("name") for block in blocks):
             self._reading.agent_goes_on()
         self._tools(row, blocks, subagent="")
         if row["type"] != "user" or not texts:
             return
-        if "tool_result" in kinds_of_block:  # The person added a word while allowing the call.
+        if any(block.get("type") == "tool_result" for block in blocks):  # The person commented while allowing a call.
             self._deliver("\n".join(text for text in texts if not text.startswith((_INTERRUPTED, *_NOT_WORDS))))
         elif row.get("isMeta"):
             self._added_by_client(row, "\n".join(texts))
