@@ -59,16 +59,21 @@ def recall(sets, **_):
     )
 
 
-def reminded(shop, prompts):
-    """Yield the names of the notes that the hook would show at each prompt, in a session of its own."""
-    with open_workspace(shop.project) as workspace:
-        catalog = workspace.catalog
+def told(shop, prompts):
+    """Yield what the hook would say at each prompt, in a session of its own."""
+    project = shop.project
+    with open_workspace(project) as workspace:
         for prompt in prompts:
             event = Event(PROMPT, text=prompt, session=os.urandom(8).hex())
-            shown = ShownLog(shop.project, event)
-            text = "" if is_chatter(prompt) else remind(shop.project, workspace.settings, event, shown, [])
+            yield "" if is_chatter(prompt) else remind(project, workspace.settings, event, ShownLog(project, event), [])
+
+
+def reminded(shop, prompts):
+    """Yield the names of the notes that the hook would show at each prompt."""
+    with open_workspace(shop.project) as workspace:
+        for text in told(shop, prompts):
             ids = re.findall(r"(?m)^- (\S+) ", text)
-            yield {name for note_id in ids for name in names(catalog.get(note_id))}
+            yield {name for note_id in ids for name in names(workspace.catalog.get(note_id))}
 
 
 def reminders(sets, **_):
@@ -77,10 +82,10 @@ def reminders(sets, **_):
         foreign = [query["query"] for other in sets if other != name for part in sets[other] for query in part.queries]
         own, unrelated, everyday = [], [], []
         for place, part in enumerate(parts):
-            told = reminded(part.shop, [query["query"] for query in part.queries])
+            shown_notes = reminded(part.shop, [query["query"] for query in part.queries])
             own += [
                 (bool(shown), bool(shown.intersection(query["relevant"])))
-                for shown, query in zip(told, part.queries, strict=True)
+                for shown, query in zip(shown_notes, part.queries, strict=True)
             ]
             unrelated += map(bool, reminded(part.shop, foreign[place :: len(parts)]))
             everyday += map(bool, reminded(part.shop, EVERYDAY))

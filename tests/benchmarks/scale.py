@@ -140,7 +140,7 @@ def made_up_session(author, name, days_ago):
     """Five turns of a request, an answer of three passages, and a remark."""
     said = []
     for _ in range(5):
-        answer = "\n".join(f"{author.sentence(18)}." for _ in range(13))
+        answer = "\n".join(f"{author.sentence(18)}." for _ in range(19))
         said += [f"{author.sentence(30)}?", answer, f"{author.sentence(40)}."]
     return conversations.Said(name, "claude-code", parts(name, *said, days_ago=days_ago))
 

@@ -9,6 +9,7 @@ from dotmem.cache.index import model_files
 from dotmem.hook.chatter import is_chatter
 from dotmem.hook.prompt_recall import is_clear, match_prompt
 from support.embedding import build_model
+from support.said import say
 from support.shelf import SHOP, Shelf
 from support.world import run
 
@@ -99,13 +100,14 @@ def hook_imports(shop, prompt):
 def test_the_hook_imports_only_what_a_prompt_needs(shop, model, monkeypatch):
     monkeypatch.setenv("DOTMEM_EMBEDDING_MODEL", model)
     shop.add(*({"title": title, "body": body} for title, body in SHOP.items()))
+    say(shop, "s1", "Is it fixed?", "The pool is leaking connections whenever the walrus job crashes.")
     reply, modules = hook_imports(shop, "yes")
     assert not reply
     assert "dotmem.hook.chatter" in modules
     assert not modules & {"re", "sqlite3", "numpy", "whoosh"}
 
     reply, modules = hook_imports(shop, ABOUT_THE_POOL)
-    assert "finally block" in reply
+    assert "finally block" in reply and "walrus" in reply
     assert {"whoosh.reading", "model2vec_rs"} <= modules
     assert not modules & {"asyncio", "ssl", "filelock", "model2vec", "git", "yaml", "inspect", "numpy._typing"}
 

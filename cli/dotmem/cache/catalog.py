@@ -138,6 +138,10 @@ class Catalog(Connection):
         where = "n.path = ? AND n.created_order > (SELECT created_order FROM notes WHERE key = ?)"
         return self._select(where, passage.path, passage.key, order="n.created_order", limit=limit)
 
+    def corrections_in(self, session: str) -> list[Note]:
+        """Return a session's latest passages that take back or amend something, newest first."""
+        return self._tagged("correction", session, limit=20)
+
     def conversations(self) -> list[ConversationInfo]:
         query = "SELECT declared, session, path, max(created), aged FROM notes GROUP BY path ORDER BY 4"
         return [ConversationInfo(*row) for row in self._rows(query)]

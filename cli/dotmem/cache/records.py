@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from dotmem.notes import failures, format, mentions, session
+from dotmem.notes import failures, format, mentions, retractions, session
 from dotmem.notes.note import FIELDS, MAX_BYTES, Note
 from dotmem.privacy.redactor import Redactor
 from dotmem.text import one_line
@@ -79,6 +79,8 @@ def tags(note: Note) -> Iterator[tuple[str, str]]:
         lists["source"] = () if note.aged else note.sources
     elif note.type != "session" and not note.speaker:
         lists["error"] = tuple(failures.remembered(text))
+    if retractions.is_correction(note):
+        lists["correction"] = (note.session,)
     if note.type in ("lesson", "decision") or note.pinned:
         lists["file"] += tuple(mentions.paths(text))
         lists["reminder_file"] = lists["file"]

@@ -18,12 +18,13 @@ with quick_imports():
 # A search lists whatever may help someone who asked. Nobody has asked here, so the bar is much higher. It is set so
 # that fewer than 5% of unrelated prompts reach it, in stores of ten notes and of thousands.
 MIN_CONFIDENCE = 3.6
+MIN_PASSAGE_CONFIDENCE = 2.0  # a passage has no title to count thrice, and must pass the tests of `said_before` too
 CANDIDATES = 30
 PROMPT_LIMIT = 2_000  # characters that are read; each further term costs a look-up in every segment
 
 
 def match_prompt(index_folder: str, model_name: str, prompt: str, fetch: Fetch) -> list[Match]:
-    """Return the best matches for a prompt, best first, if any of them `is_clear`. The others may correct those.
+    """Return the best matches for a prompt, best first, if any may be clear. The others may correct those.
 
     It reads the index as it is. There are no matches while it is missing, damaged or built with another model.
     """
@@ -33,9 +34,9 @@ def match_prompt(index_folder: str, model_name: str, prompt: str, fetch: Fetch) 
             matches = engine.rank(query, fetch, limit=CANDIDATES)
         except IndexDamagedError:
             return []  # the worker or the next search builds it again
-    return matches if any(map(is_clear, matches)) else []
+    return matches if any(is_clear(match, is_passage=True) for match in matches) else []
 
 
-def is_clear(match: Match) -> bool:
+def is_clear(match: Match, *, is_passage: bool = False) -> bool:
     """Return True if a match is worth an interruption."""
-    return match.confidence >= MIN_CONFIDENCE
+    return match.confidence >= (MIN_PASSAGE_CONFIDENCE if is_passage else MIN_CONFIDENCE)

@@ -57,11 +57,10 @@ class _Reminder:
         found = index.by_keys([match.key for match in matches])
         wanted = {note.key for note in self._out_of_view(list(found.values())) if self._may_be_recalled(note)}
         ranked = [(found[match.key], match) for match in matches if match.key in wanted]
-        clear = {note.id for note, match in ranked if prompt_recall.is_clear(match)}
+        clear = {note.id for note, match in ranked if prompt_recall.is_clear(match, is_passage=bool(note.speaker))}
         chosen = said_before.choose(ranked, clear, self.event.text, passages)
-        chosen = [hit._replace(note=self._newest_version(hit.note)) for hit in chosen]
-        excerpts = {hit.id: hit.excerpt for hit in chosen}
-        return self._text("These may bear on the request:", [hit.note for hit in chosen], excerpts)
+        notes = self._out_of_view([self._newest_version(hit.note) for hit in chosen])
+        return self._text("These may bear on the request:", notes, {hit.id: hit.excerpt for hit in chosen})
 
     def _may_be_recalled(self, note: Note) -> bool:
         return self.settings.conversations if note.speaker else note.type not in ("session", "summary")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from dotmem.cache.catalog import Catalog
+from dotmem.cache.filters import Filters
 from dotmem.cache.index.document import Match
 from dotmem.notes import conversation, passages
 from dotmem.notes.note import Note
@@ -64,26 +65,35 @@ def choose(ranked: Sequence[tuple[Note, Match]], clear: set[str], prompt_text: s
     """
     if not clear:
         return []
-    query = ranked[0][1].query
-    prompt = Prompt(prompt_text, query)
+    prompt = Prompt(prompt_text, ranked[0][1].query)
     hits = [hit for hit in weighed(ranked) if not is_background(hit.note)]
-    if any(hit.note.speaker for hit in hits):
-        hits = list(corrections_first(hits, query))
-    corrections: set[str] = set()
-    for hit in reversed(hits):
-        if hit.note.corrected_by and hit.id in clear | corrections:
-            corrections.add(hit.note.corrected_by)
+    chosen = _worth_telling([hit for hit in hits if hit.id in clear][:MAX_TRIED], prompt, catalog)
+    # The other hits go last, where they serve only to bring in the corrections of their sessions.
+    pending = {hit.id for hit in chosen}
+    told = []
+    for hit in corrections_first([*chosen, *hits], prompt.query, catalog, Filters()):
+        if not pending:
+            break
+        pending.discard(hit.id)
+        if not hit.note.speaker or _is_still_kept(hit.note, catalog.store):
+            told.append(hit)
+    return list(trimmed(told, prompt.query, EXCERPT, known=prompt.sentences))
 
-    told: dict[str, Hit] = {}
-    for hit in [hit for hit in hits if hit.id in clear | corrections][:MAX_TRIED]:
+
+def _worth_telling(hits: list[Hit], prompt: Prompt, catalog: Catalog) -> list[Hit]:
+    """Return the notes, less the facts that the prompt states, and a passage from each of a few messages."""
+    chosen = []
+    parts: set[str] = set()
+    for hit in hits:
         if not hit.note.speaker:
             gist = tuple(fact for fact in hit.note.gist if not prompt.repeats(fact))
-            told.setdefault(hit.id, hit._replace(note=hit.note._replace(gist=gist)))
-        elif sum(each.note.speaker != "" for each in told.values()) < MAX_PASSAGES:
-            passage = hit.note if hit.id in corrections else _settled(hit.note, prompt, catalog)
-            if passage and _is_still_kept(passage, catalog.store):
-                told.setdefault(passages.part_id(passage.id), hit._replace(note=passage))
-    return list(trimmed(told.values(), query, EXCERPT, known=prompt.sentences))
+            chosen.append(hit._replace(note=hit.note._replace(gist=gist)))
+        elif len(parts) < MAX_PASSAGES:
+            passage = _settled(hit.note, prompt, catalog)
+            if passage and passages.part_id(passage.id) not in parts:
+                parts.add(passages.part_id(passage.id))
+                chosen.append(hit._replace(note=passage))
+    return chosen
 
 
 def _settled(passage: Note, prompt: Prompt, catalog: Catalog) -> Note | None:

@@ -85,6 +85,11 @@ class Note(NamedTuple):
         return [str(each) for each in cited] if isinstance(cited, list) else []
 
     @property
+    def is_typed(self) -> bool:
+        """Whether it is a passage in the person's own words. A plan that they approved is in the agent's."""
+        return self.speaker.startswith("person") and not self.speaker.endswith(("plan)", "(actions)"))
+
+    @property
     def tokens(self) -> int:
         """About what it costs an agent to read the whole note."""
         return tokens(self.title + self.body) + 30

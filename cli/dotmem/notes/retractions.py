@@ -2,6 +2,8 @@
 
 import re
 
+from dotmem.notes.note import Note
+
 OPENING = 400  # characters at the start of a message, which is where a speaker corrects something
 
 _START = r"(?:^|(?<=[.!?:—] ))\W*"  # of a sentence
@@ -34,3 +36,10 @@ def amends(text: str, *, by_person: bool) -> bool:
     """Return True if a message opens by changing something that was said before, whatever that is."""
     patterns = [_RETRACTS, _AMENDS, _PERSON_AMENDS] if by_person else [_RETRACTS, _AMENDS]
     return any(re.search(pattern, text[:OPENING]) for pattern in patterns)
+
+
+def is_correction(passage: Note) -> bool:
+    """Return True for a message of the person or the agent that `amends`. Plans and reports do not count."""
+    if passage.is_typed:
+        return amends(passage.body, by_person=True)
+    return passage.speaker == "agent" and amends(passage.body, by_person=False)

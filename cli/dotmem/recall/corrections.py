@@ -7,11 +7,13 @@ same subject. No model is asked, so a correction without such a cue is just anot
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from dotmem.cache.catalog import Catalog
+from dotmem.cache.filters import Filters
 from dotmem.notes import retractions
 from dotmem.notes.note import Note
 from dotmem.notes.passages import part_id
 from dotmem.recall.excerpts import sentences, terms_of
-from dotmem.recall.hits import Hit, cites, is_retelling, is_typed
+from dotmem.recall.hits import Hit, cites, is_retelling
 
 MIN_SHARED_TERMS = 2
 SHARE_IN_SESSION = 1 / 4  # of a correction's terms, which the sentence that it corrects must have
@@ -24,10 +26,14 @@ class Correction(NamedTuple):
     subject: set[str]  # the terms of the sentence with the cue, and of the next
 
 
-def corrections_first(hits: list[Hit], query: Mapping[str, float]) -> Iterator[Hit]:
-    """Yield the hits in order, but each just after those that correct it, the latest of them first."""
-    corrections = [Correction(hit, subject) for hit in hits if (subject := _subject(hit.note))]
-    corrections.sort(key=lambda each: _place_in_time(each.hit.note), reverse=True)
+def corrections_first(
+    hits: list[Hit], query: Mapping[str, float], passages: Catalog, filters: Filters
+) -> Iterator[Hit]:
+    """Yield the hits in order, but each just after those that correct it, the latest of them first.
+
+    A correction need not match the query, if it is from the same session as some hit and passes the filters.
+    """
+    corrections = _corrections(hits, passages, filters)
     done = set()
 
     def after_its_corrections(hit: Hit) -> Iterator[Hit]:
@@ -43,14 +49,24 @@ def corrections_first(hits: list[Hit], query: Mapping[str, float]) -> Iterator[H
         yield from after_its_corrections(hit)
 
 
+def _corrections(hits: list[Hit], passages: Catalog, filters: Filters) -> list[Correction]:
+    """Return the corrections in the hits' sessions, the latest first."""
+    matched = {hit.id: hit for hit in hits}
+    sessions = {hit.note.session for hit in hits if hit.note.speaker or is_retelling(hit.note)}
+    found = [passage for session in sessions for passage in passages.corrections_in(session)]
+    corrections = []
+    for passage in sorted(found, key=_place_in_time, reverse=True):
+        if passage.id in matched or passages.passes(passage, filters):
+            hit = matched.get(passage.id) or Hit(passage, signals={"correction": 1.0})
+            corrections.append(Correction(hit, _subject(passage)))
+    return [each for each in corrections if each.subject]
+
+
 def _subject(passage: Note) -> set[str]:
-    """Return the terms of what a passage corrects, or none if it is not a correction."""
-    by_person = is_typed(passage)
-    if not (by_person or passage.speaker == "agent") or not retractions.amends(passage.body, by_person=by_person):
-        return set()
+    """Return the terms of what a passage corrects, or none if it only asks."""
     whole = sentences(passage.body)
     for place, sentence in enumerate(whole):
-        if not sentence.is_question and retractions.amends(sentence.text, by_person=by_person):
+        if not sentence.is_question and retractions.amends(sentence.text, by_person=passage.is_typed):
             return terms_of(whole[place : place + 2])
     return set()
 

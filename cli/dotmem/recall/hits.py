@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from dotmem.cache.index.document import Match
 from dotmem.cache.index.terms import terms
-from dotmem.notes.conversation import ACTIONS, OTHER, PERSON
+from dotmem.notes.conversation import ACTIONS, OTHER
 from dotmem.notes.note import Note
 from dotmem.notes.passages import part_id
 from dotmem.recall.excerpts import Sentence, excerpt, sentences, terms_of
@@ -71,11 +71,6 @@ def is_background(note: Note) -> bool:
     return note.speaker.startswith(OTHER) or ACTIONS in note.speaker
 
 
-def is_typed(note: Note) -> bool:
-    """Return True for a passage in the person's own words. A plan that they approved is in the agent's."""
-    return note.speaker.startswith(PERSON) and "plan" not in note.speaker and not is_background(note)
-
-
 def cites(note: Note, passage: Note) -> bool:
     return bool(passage.speaker) and part_id(passage.id) in map(part_id, note.passages)
 
@@ -95,7 +90,7 @@ def weighed(ranked: Sequence[tuple[Note, Match]], query: str = "") -> list[Hit]:
             hit = hit.scaled("background", BACKGROUND)
         elif has_passages and is_vouched_for(note):
             hit = hit.scaled("vouched_for", VOUCHED_FOR)
-        elif asks_about_person and is_typed(note):
+        elif asks_about_person and note.is_typed:
             hit = hit.scaled("person", VOUCHED_FOR)
         hits.append(hit)
     return sorted(hits, key=lambda hit: -hit.score)

@@ -83,7 +83,7 @@ def _search(workspace: Workspace, query: str, filters: Filters, wanted: int, ord
         return _replacements_first(workspace.catalog, _uncrowded(_in_order(hits, order)), filters)[:wanted]
     hits, terms = _ranked(workspace, query, filters, wanted if order == "relevance" else max(wanted, 100))
     hits = _replacements_first(workspace.catalog, _uncrowded(_in_order(hits, order)), filters)
-    return list(islice(trimmed(corrections_first(hits, terms), terms), wanted))
+    return list(islice(trimmed(corrections_first(hits, terms, workspace.passages, filters), terms), wanted))
 
 
 def listing(workspace: Workspace, filters: Filters, limit: int, offset: int = 0, *, oldest: bool = False) -> list[Note]:

@@ -144,3 +144,17 @@ def test_any_text_is_a_query_and_signals_add_up(shelf):
 
     check()
     assert shelf.find("foo() *") == []
+
+
+def test_words_side_by_side_beat_the_same_words_apart(shelf):
+    together = shelf.add("Workers", "violin queue group glacier")
+    apart = shelf.add("Workers", "queue violin glacier group")  # newer, so it would win a tie
+    assert shelf.find("queue group") == [together, apart]
+
+
+def test_japanese_grammar_in_a_question_matches_nothing(shelf):
+    pool = shelf.add("接続プールの漏れ")
+    shelf.add("なぜならそれはそうなのですから")
+    assert shelf.find("なぜ接続プールが漏れるのですか") == [pool]
+    sushi = shelf.add("すし")
+    assert shelf.find("すし") == [sushi]
