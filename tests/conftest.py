@@ -34,6 +34,7 @@ def home(tmp_path_factory, monkeypatch):
         "GIT_CONFIG_NOSYSTEM": "1",
         "HF_HUB_OFFLINE": "1",
         "DOTMEM_OBSERVER": "rules",
+        "DOTMEM_NOTICES": "false",  # so that a test sees only the notice that it is about
         "DOTMEM_EMBEDDING_MODEL": "none",
     }.items():
         monkeypatch.setenv(name, str(value))

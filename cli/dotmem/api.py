@@ -1,6 +1,6 @@
 """The public interface: `dotmem.open(path)` returns a project's `Memory`. The front ends go through it too.
 
-Nothing here changes the caller's environment or working folder, and only `remember`, `save` and `forget` commit.
+Nothing here changes the caller's environment or working folder, and a call that only reads never commits.
 """
 
 import os
@@ -13,14 +13,16 @@ from typing import Any
 from dotmem import settings
 from dotmem.cache.filters import Filters
 from dotmem.cache.index.document import Progress
+from dotmem.cache.outline import Outline
 from dotmem.errors import DotmemError, InputError
+from dotmem.notes import todo
 from dotmem.notes.note import Note
 from dotmem.operations import as_of as past
-from dotmem.operations import forget, forget_source, save
+from dotmem.operations import close_todo, forget, forget_source, save
 from dotmem.project import registry as projects
-from dotmem.project import secrets
+from dotmem.project import secrets, terminals
 from dotmem.project.registry import Project
-from dotmem.recall.context import start_context
+from dotmem.recall.briefing import Situation, briefing
 from dotmem.recall.hits import Hit
 from dotmem.recall.search import interleaved, search
 from dotmem.recall.staleness import mark_stale
@@ -96,7 +98,18 @@ class Memory:
         """Return what an agent would be told at the start of a session."""
         changed_files = self.project.checkout().start_changed_files()
         with self.workspace() as workspace:
-            return start_context(self.project, workspace.settings, workspace.catalog, changed_files=changed_files())[0]
+            situation = Situation(changed_files(), busy=terminals.running_elsewhere(self.project))
+            return briefing(self.project, workspace.settings, workspace.catalog, workspace.passages, situation).text
+
+    def todo(self) -> list[Note]:
+        """Return the open work, newest first."""
+        with self.workspace() as workspace:
+            return mark_stale(self.project, Outline(workspace.catalog).open_work())
+
+    def done(self, note_id: str, *, dropped: bool = False) -> Note:
+        """Close an item of open work as done, or as dropped, and return it."""
+        with self.workspace() as workspace:
+            return close_todo.close(workspace, note_id, todo.DROPPED if dropped else todo.DONE)
 
     def remember(
         self,

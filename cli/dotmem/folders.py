@@ -91,6 +91,22 @@ def read_line(path: StrPath) -> str:
         return ""
 
 
+def read_lines(path: StrPath) -> list[str]:
+    """Return the lines of one of our own lists, or none if it is missing."""
+    try:
+        with open(path, "rb") as file:
+            return file.read().decode(errors="replace").splitlines()
+    except OSError:
+        return []
+
+
+def append_lines(path: StrPath, lines: list[str]) -> None:
+    """Add to a list in one write, so that parallel hooks do not mix their lines."""
+    if lines:
+        with open(path, "ab", buffering=0) as file:
+            file.write("".join(f"{line}\n" for line in lines).encode(errors="replace"))
+
+
 def read_state(path: StrPath) -> dict[str, Any]:
     """Return one of our own JSON files.
 

@@ -54,6 +54,9 @@ class ProjectState(StoreState):
         self.failed_batches = os.path.join(data, "failed")
         self.routes = os.path.join(data, "routes")  # which account each session uses
         self.shown = os.path.join(data, "told")  # what each session has been shown
+        self.terminals = os.path.join(data, "terminals")  # which session each running agent is in
+        self.recalled = os.path.join(data, "recalled")  # the lessons that reminders have lately brought up
+        self.news = os.path.join(data, "news")  # the notes that were saved since the user was last told
         self.to_reflect = os.path.join(data, "to-reflect")  # commits that wait for reflection
         self.allowed = os.path.join(data, "allowed")  # digests of false matches for secrets
         self.log = os.path.join(data, "dotmem.log")

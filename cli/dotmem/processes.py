@@ -53,6 +53,19 @@ def detach(argv: list[str]) -> None:
         os._exit(0)
 
 
+def is_running(process: int) -> bool:
+    """Return True if this user has a process with that id."""
+    if sys.platform == "win32":  # where signal 0 would interrupt it
+        import psutil
+
+        return bool(psutil.pid_exists(process))
+    try:
+        os.kill(process, 0)
+    except (OSError, OverflowError):
+        return False
+    return True
+
+
 def limit_time(seconds: float) -> None:
     """Give all the programs that this process will start `seconds` from now between them. Hooks call it."""
     global _deadline

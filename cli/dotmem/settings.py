@@ -28,6 +28,7 @@ class Settings:
     context_tokens: int = 2000
     context_types: tuple[str, ...] = ()
     just_in_time: bool = True
+    notices: bool = True
     conversations: bool = True
     conversation_days: int = 0
     summarize_after_days: int = 30
@@ -54,8 +55,9 @@ HELP = {
     "daily_tokens": "Model tokens a day over all projects; upkeep gets a quarter at most",
     "embedding_model": "A model2vec model: a hub name, a folder, or none for keywords only",
     "context_tokens": "The most that a session is told at its start",
-    "context_types": "The note types that a session is told of at its start; empty for all",
+    "context_types": "The note types that a session is told of at its start, besides rules; empty for the usual",
     "just_in_time": "Recall at prompts, at failed commands and on first touching a file",
+    "notices": "Show you, in one line, what was loaded, recalled and saved",
     "conversations": "Keep what was said in each session, privately, and search it",
     "conversation_days": "Age at which conversations are erased for good; 0 keeps them",
     "summarize_after_days": "Age at which notes are rewritten into summaries, and conversations leave their folder",

@@ -44,8 +44,8 @@ def test_lessons_lead_then_this_branchs_next_steps_then_its_files(shop):
         "A lesson",
         "days ago on refunds",
         "next: Test refunds",
-        "An old cart fix",
         "Something recent",
+        "An old cart fix",
         "get_observations",
     ]
     assert sorted(order, key=context.index) == order
@@ -64,7 +64,7 @@ def test_context_and_memory_md_keep_to_their_limits(shop, monkeypatch):
     for budget in (300, 2000, 10**6):
         monkeypatch.setenv("DOTMEM_CONTEXT_TOKENS", str(budget))
         context = shop.session().start()
-        assert min(budget, 2400) * 0.6 < tokens(context) <= budget and len(context.encode()) < 10_000
+        assert 150 < tokens(context) <= min(budget, 1200) and len(context.encode()) < 10_000
     shop.settle()
     shop.dotmem("remember", "One more note")
     added, removed, _ = shop.store_git("show", "--numstat", "--format=", "--", "MEMORY.md").split()
@@ -78,12 +78,12 @@ def test_a_setting_chooses_the_types(shop):
     assert "A lesson" in context and "A fix" not in context
 
 
-def test_after_compaction_the_sessions_own_notes_lead(shop):
+def test_after_compaction_a_session_is_told_of_its_own_notes(shop):
     shop.add({"type": "lesson", "title": "A lesson"})
     session = shop.session()
     session.fix_the_discount()
     context = session.start("compact")
-    assert context.index("subtracted the discount") < context.index("A lesson")
+    assert "subtracted the discount" in context.partition("## This session so far")[2] and "A lesson" in context
 
 
 def test_on_resume_only_what_is_new_is_added(shop):

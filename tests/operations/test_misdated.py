@@ -23,9 +23,9 @@ def test_later_work_leads_on_every_clone(shop, monkeypatch):
     for text in (page, shop.session("next").start()):
         left_off = text.lower().partition("left off")[2].partition("\n## ")[0]
         assert "discount test" in left_off and "skewed" not in left_off
-        recent = text.partition("## Recent")[2]
-        assert recent.index("subtracted") < recent.index("Skewed work") < recent.index("Work of yesterday")
-        assert recent.index("subtracted") < recent.index("Typed words")
+    recent = page.partition("## Recent")[2]
+    assert recent.index("subtracted") < recent.index("Skewed work") < recent.index("Work of yesterday")
+    assert recent.index("subtracted") < recent.index("Typed words")
     shop.settle()
     assert "# mine" in (shop.store / "observations/mine.md").read_text()
     shutil.rmtree(shop.project.state.cache)

@@ -55,6 +55,20 @@ def worker_processes(root):
     return found
 
 
+def is_detaching():
+    """Whether a hook of this test has forked a process that has yet to become the worker, as on a busy machine."""
+    home = os.fsencode(f"HOME={os.environ['HOME']}")
+    for folder in Path("/proc").glob("[0-9]*"):
+        try:
+            is_hook = b"/hooks/entry.py" in (folder / "cmdline").read_bytes()
+            if is_hook and home in (folder / "environ").read_bytes().split(b"\0"):
+                time.sleep(0.02)
+                return True
+        except OSError:
+            continue
+    return False
+
+
 class Shop:
     """A small git project. `init()` gives it a memory."""
 
@@ -140,9 +154,9 @@ class Shop:
 
     def settle(self):
         """Wait until the background workers have gone."""
-        time.sleep(0.05 if Path("/proc").is_dir() else 2)  # a worker is detached a moment after its hook returns
+        time.sleep(0.02 if Path("/proc").is_dir() else 2)
         deadline = time.monotonic() + 120
-        while worker_processes(self.root):
+        while is_detaching() or worker_processes(self.root):
             assert time.monotonic() < deadline, "a worker is still running"
             time.sleep(0.03)
         if project := projects.find(str(self.root)):

@@ -142,6 +142,14 @@ class Catalog(Connection):
         """Return a session's latest passages that take back or amend something, newest first."""
         return self._tagged("correction", session, limit=20)
 
+    def last_of_session(self, session: str, limit: int) -> list[Note]:
+        return self._select(OF_SESSION, session, order="n.created_order DESC", limit=limit)[::-1]
+
+    def last_actions(self, branch: str, since: str) -> list[Note]:
+        """Return the newest passages after a moment in which the agent did something on a branch, newest first."""
+        where = "n.created > ? AND +n.branch = ? AND json_extract(n.record, '$.speaker') LIKE '%(actions)'"
+        return self._select(where, since, branch, limit=10)
+
     def conversations(self) -> list[ConversationInfo]:
         query = "SELECT declared, session, path, max(created), aged FROM notes GROUP BY path ORDER BY 4"
         return [ConversationInfo(*row) for row in self._rows(query)]
@@ -170,7 +178,7 @@ class Catalog(Connection):
     # Aging
 
     def due_for_aging(self, cutoff: str) -> list[Note]:
-        return self._select("n.aged = 0 AND n.type NOT IN ('lesson', 'summary') AND n.updated < ?", cutoff)
+        return self._select("n.aged = 0 AND n.type NOT IN ('rule', 'lesson', 'summary') AND n.updated < ?", cutoff)
 
     def of_month(self, month: str) -> list[Note]:
         """Return the notes of a month, such as `2026-03`, that are of a type that ages."""
@@ -248,6 +256,13 @@ class Catalog(Connection):
 
     def by_keys(self, keys: Collection[int]) -> dict[int, Note]:
         return {note.key: note for note in self._select(f"n.key IN ({', '.join(map(str, keys))})")}
+
+    def last_key(self) -> int:
+        return int(self._column("SELECT ifnull(max(key), 0) FROM notes")[0])
+
+    def added_after(self, key: int) -> list[Note]:
+        """Return the notes whose files were written after the one with this key."""
+        return self._select("n.key > ? AND NOT +n.aged", key, order="n.key")
 
     def epoch(self) -> str:
         """Return a name for this build of the catalog. A key means nothing in another."""

@@ -52,6 +52,10 @@ class Connection:
         """
         self._repairing(lambda database: self._scan(database, tips, changed_folders_only=True), scan_first=False)
 
+    def is_current(self) -> bool:
+        """Return True if no file has changed since the last refresh. This changes nothing."""
+        return self._repairing(lambda database: scan.is_current(database, self.store))
+
     def rebuild(self) -> None:
         self.close()
         databases.discard(self.store.state.index)

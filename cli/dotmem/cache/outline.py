@@ -1,13 +1,18 @@
-"""What matters most in memory: the lists that MEMORY.md and a session's start both show."""
+"""What matters most in memory: the lists that MEMORY.md and a session's briefing both show."""
 
 import zlib
 
 from dotmem.cache.catalog import Catalog
 from dotmem.cache.rows import CURRENT, OF_SESSION
+from dotmem.notes import todo
 from dotmem.notes.note import Note
 
 _LISTED = f"{CURRENT} AND (n.pinned OR n.id NOT IN (SELECT id FROM unlisted))"
 _LATEST = "n.updated_order DESC, n.id DESC"
+_NEWEST = "n.created_order DESC, n.id DESC"
+_MOST_SEEN = f"max(1, CAST(ifnull(json_extract(n.record, '$.extra.seen'), 1) AS INTEGER)) DESC, {_LATEST}"
+_OBSERVATION = "+n.type NOT IN ('rule', 'lesson', 'todo', 'decision', 'summary', 'session') AND NOT n.pinned"
+_LOOK_BACK = 200  # notes
 
 
 def line_key(line: str) -> str:
@@ -16,7 +21,7 @@ def line_key(line: str) -> str:
 
 
 class Outline:
-    """`types` narrows every list; `hidden` names the paths to leave out."""
+    """`types` narrows every list; `hidden` names the paths to leave out. No list depends on the clock."""
 
     def __init__(self, catalog: Catalog, types: tuple[str, ...] = (), hidden: tuple[str, ...] = ()) -> None:
         self.catalog = catalog
@@ -26,20 +31,42 @@ class Outline:
         self.parameters = (*hidden, *types)
 
     def _select(self, where: str, *parameters: object, order: str = _LATEST, limit: int) -> list[Note]:
-        return self.catalog._select(
-            f"{where} AND {self.where}", *parameters, *self.parameters, order=order, limit=limit
-        )
+        condition = f"{where} AND {self.where}"
+        return self.catalog._select(condition, *parameters, *self.parameters, order=order, limit=limit)
 
     def is_pruned(self, line: str) -> bool:
         return bool(self.catalog._column("SELECT 1 FROM unlisted WHERE id = ?", line_key(line)))
 
     def next_steps(self, session: Note) -> list[str]:
-        return [step for step in session.gist if not self.is_pruned(f"Next: {step}")]
+        """Return a session's next steps, less those that were pruned or have a `todo` of their own."""
+        own = self.catalog.of_session(session.session) if session.gist else []
+        listed = {line_key(note.title) for note in own if note.type == "todo"}
+        return [step for step in session.gist if not (line_key(step) in listed or self.is_pruned(f"Next: {step}"))]
+
+    def rules(self) -> list[Note]:
+        """Return the user's standing rules, those most often stated first."""
+        return self._select("n.type = 'rule'", order=_MOST_SEEN, limit=-1)
+
+    def pinned(self) -> list[Note]:
+        return self._select("n.pinned AND +n.type NOT IN ('rule', 'todo')", limit=-1)
 
     def lessons(self, limit: int = -1) -> list[Note]:
-        """Return pinned notes, and then lessons. Meeting a lesson again moves it up."""
-        pinned = self._select("n.pinned", limit=limit)
-        return pinned + self._select("n.type = 'lesson' AND NOT n.pinned", limit=limit)
+        """Return the lessons that are not pinned, those most often met first."""
+        return self._select("n.type = 'lesson' AND NOT n.pinned", order=_MOST_SEEN, limit=limit)
+
+    def by_id(self, note_id: str) -> list[Note]:
+        return self._select("n.id = ?", note_id, limit=1)
+
+    def open_work(self, limit: int = -1) -> list[Note]:
+        """Return the items that are neither closed nor stale, newest first.
+
+        One of dotmem's own goes stale as work goes on without it, and not by the clock, so a holiday ends none.
+        """
+        is_open = "EXISTS (SELECT 1 FROM tags WHERE key = n.key AND +kind = 'status' AND value = 'open')"
+        latest_work = "SELECT substr(max(updated_order), 1, 10) FROM notes WHERE type = 'session'"
+        is_fresh = f"n.updated >= ifnull(date(({latest_work}), '-{todo.STALE_DAYS} days'), '')"
+        is_kept = "n.pinned OR json_extract(n.record, '$.by_person')"
+        return self._select(f"n.type = 'todo' AND {is_open} AND ({is_fresh} OR {is_kept})", limit=limit)
 
     def decisions(self, limit: int = -1) -> list[Note]:
         return self._select("n.type = 'decision' AND NOT n.pinned", limit=limit)
@@ -48,8 +75,14 @@ class Outline:
         return self._select("n.type = 'summary' AND NOT +n.aged", limit=limit)
 
     def recent(self, limit: int) -> list[Note]:
-        others = "+n.type NOT IN ('lesson', 'decision', 'summary', 'session') AND n.aged = 0 AND NOT n.pinned"
-        return self._select(others, order="n.created_order DESC, n.id DESC", limit=limit)
+        """Return the newest observations that have not aged."""
+        return self._select(f"{_OBSERVATION} AND n.aged = 0", order=_NEWEST, limit=limit)
+
+    def dictated(self, limit: int) -> list[Note]:
+        """Return the newest observations that someone saved on purpose, as opposed to those of an observer."""
+        newest = f"SELECT key FROM notes n WHERE aged = 0 ORDER BY {_NEWEST} LIMIT {_LOOK_BACK}"
+        on_purpose = "(json_extract(n.record, '$.by_person') OR json_extract(n.record, '$.agent') IS NULL)"
+        return self._select(f"n.key IN ({newest}) AND {_OBSERVATION} AND {on_purpose}", order=_NEWEST, limit=limit)
 
     def sessions(self, limit: int, branch: str | None = None) -> list[Note]:
         if branch is None:
@@ -65,5 +98,5 @@ class Outline:
         return self._select(OF_SESSION, session, limit=40)
 
     def tagged(self, kind: str, value: str, limit: int) -> list[Note]:
-        where = f"n.type NOT IN ('session', 'summary') AND {self.where}"
+        where = f"n.type NOT IN ('session', 'summary', 'todo') AND {self.where}"
         return self.catalog._tagged(kind, value, where, *self.parameters, limit=limit)

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from dotmem.notes import failures, format, mentions, retractions, session
+from dotmem.notes import failures, format, mentions, retractions, session, todo
 from dotmem.notes.note import FIELDS, MAX_BYTES, Note
 from dotmem.privacy.redactor import Redactor
 from dotmem.text import one_line
@@ -81,7 +81,9 @@ def tags(note: Note) -> Iterator[tuple[str, str]]:
         lists["error"] = tuple(failures.remembered(text))
     if retractions.is_correction(note):
         lists["correction"] = (note.session,)
-    if note.type in ("lesson", "decision") or note.pinned:
+    if note.type == "todo":
+        lists["status"] = (todo.status(note),)
+    if note.type in ("rule", "lesson", "decision") or note.pinned:
         lists["file"] += tuple(mentions.paths(text))
         lists["reminder_file"] = lists["file"]
     for kind, values in lists.items():

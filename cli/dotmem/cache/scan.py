@@ -108,6 +108,11 @@ def page_stamps(store: Store) -> str:
     return str([stamp(store.file(page)) for page in (layout.INDEX_PAGE, *topics)])
 
 
+def is_current(database: Database, store: Store) -> bool:
+    known = _known(database)
+    return _survey(store.path, known, False) == known and _ledger_stamps(store) == database.meta("ledgers")
+
+
 def refresh(
     database: Database,
     store: Store,

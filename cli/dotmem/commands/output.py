@@ -16,7 +16,15 @@ if TYPE_CHECKING:
     from dotmem.notes.note import Note
 
 Piece = str | tuple[str, str]  # text, or text and its style
-_TYPE_COLOURS = {"lesson": "magenta", "decision": "blue", "bugfix": "red", "feature": "green", "discovery": "cyan"}
+_TYPE_COLOURS = {
+    "rule": "magenta",
+    "todo": "yellow",
+    "lesson": "magenta",
+    "decision": "blue",
+    "bugfix": "red",
+    "feature": "green",
+    "discovery": "cyan",
+}
 
 
 def _styled(piece: Piece) -> str:

@@ -28,7 +28,7 @@ def command(
 ) -> None:
     """Save a note of your own.
 
-    LESSON: or DECISION: at the start sets its type. A TEXT of - is read from standard input.
+    RULE:, LESSON:, DECISION: or TODO: at the start sets its type. A TEXT of - is read from standard input.
 
     \b
     Examples:

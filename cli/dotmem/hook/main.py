@@ -15,9 +15,9 @@ from dotmem.events import siblings
 from dotmem.events.event import Event
 from dotmem.events.own import is_own
 from dotmem.events.spool import LONG_TURN, Spool
-from dotmem.hook import chatter, reminders, shown_log, start
+from dotmem.hook import chatter, late_handoff, notices, reminders, shown_log, start
 from dotmem.llm import accounts
-from dotmem.project import auto_init, health
+from dotmem.project import auto_init, health, terminals
 from dotmem.project import registry as projects
 from dotmem.project.registry import Project
 from dotmem.project.reminder_files import reminder_names
@@ -124,7 +124,14 @@ def handle(project: Project, event: Event, installation: Installation = PACKAGE)
         return "", ""
     if config.observer != "off":
         _capture(project, event, installation)
-    return _remind(project, config, event) if config.just_in_time else "", ""
+    reminder = _remind(project, config, event) if config.just_in_time else ""
+    sentences = [notices.recalled(reminder)] if reminder and config.notices else []
+    if event.kind == kinds.PROMPT:
+        terminals.record(project, event.session)
+        reminder = "\n".join(filter(None, (late_handoff.take(project, config, event), reminder)))
+        if config.notices:
+            sentences.append(notices.take_saved(project, config))
+    return reminder, " ".join(filter(None, sentences))
 
 
 def _capture(project: Project, event: Event, installation: Installation) -> None:

@@ -12,7 +12,7 @@ from dotmem.hook import prompt_recall, said_before
 from dotmem.hook.shown_log import ShownLog
 from dotmem.notes import failures
 from dotmem.notes.note import Note
-from dotmem.project import secrets
+from dotmem.project import secrets, usage
 from dotmem.project.registry import Project
 from dotmem.recall import present
 from dotmem.recall.staleness import mark_stale
@@ -112,6 +112,7 @@ class _Reminder:
         costs = {note.id: tokens(present.framed(f"{heading}\n{texts[note.id]}", [note])) for note in notes}
         claimed = self.shown.claim(costs)
         granted = [note for note in notes if note.id in claimed]
+        usage.record(self.project, [note.id for note in granted if note.type == "lesson"])
         return present.framed("\n".join([heading, *(texts[note.id] for note in granted)]), granted) if granted else ""
 
 

@@ -10,11 +10,12 @@ from dotmem.cache.database import CacheError
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
 from dotmem.events.spool import MAX_EVENTS, Spool, kind_of
+from dotmem.hook import late_handoff, notices
 from dotmem.hook.shown_log import ShownLog
-from dotmem.project import announcement, health, schedule, secrets
+from dotmem.project import announcement, health, schedule, secrets, terminals
 from dotmem.project.registry import Project
 from dotmem.project.reminder_files import may_have_moved
-from dotmem.recall.context import start_context
+from dotmem.recall.briefing import Briefing, Situation, briefing
 from dotmem.settings import Settings
 
 MAX_FILES = 1500  # read while the agent waits, lessons and the newest first; the worker reads the rest
@@ -25,17 +26,30 @@ HANDOVER = 2.0  # seconds to wait for the notes of a session that has only just 
 def start_session(project: Project, settings: Settings, event: Event) -> tuple[str, str, bool]:
     """Return text for the model, a line for the user, and whether the worker has anything to do."""
     catalog = Catalog(project.store, secrets.Rules(project, settings), timeout=1, max_files=MAX_FILES)
+    shown = ShownLog(project, event)
     if event.kind == kinds.SUBAGENT_START:
         _refresh(project, catalog)
-        return _context(project, settings, catalog, event, []), "", False
+        return _brief(project, settings, catalog, shown, Situation(is_subagent=True)).text, "", False
     changed_files = project.checkout().start_changed_files()  # git works on this meanwhile
     _await_handover(project)
     is_settled = _refresh(project, catalog)
-    context = _context(project, settings, catalog, event, changed_files())
-    unwritten = _close_open_turns(project) or bool(folders.list_dir(project.state.failed_batches))
-    has_work = unwritten or not is_settled or may_have_moved(project) or schedule.anything_due(project, settings)
-    notice = f"{health.take_notice(project)} {announcement.take(project, settings)}".strip()
-    return context, notice, has_work
+    situation = _situation(project, catalog, event, shown)._replace(changed_files=changed_files())
+    told = _brief(project, settings, catalog, shown, situation)
+    unwritten = _close_open_turns(project)
+    if event.text not in ("resume", "compact"):
+        late_handoff.expect(project, event, unwritten, situation)
+    has_work = bool(unwritten or folders.list_dir(project.state.failed_batches)) or not is_settled
+    has_work = has_work or may_have_moved(project) or schedule.anything_due(project, settings)
+    return told.text, _notice(project, settings, told), has_work
+
+
+def _notice(project: Project, settings: Settings, told: Briefing) -> str:
+    sentences = [health.take_notice(project), announcement.take(project, settings)]
+    if told.rules_overflow:
+        sentences.append(notices.TOO_MANY_RULES)
+    if settings.notices:
+        sentences += [notices.loaded(told.told), notices.take_saved(project, settings)]
+    return " ".join(filter(None, sentences))
 
 
 def _refresh(project: Project, catalog: Catalog) -> bool:
@@ -50,24 +64,22 @@ def _refresh(project: Project, catalog: Catalog) -> bool:
     return catalog.generation() == folders.read_line(project.state.settled)
 
 
-def _context(project: Project, settings: Settings, catalog: Catalog, event: Event, changed_files: list[str]) -> str:
-    shown = ShownLog(project, event)
-    known: set[str] = set()
+def _situation(project: Project, catalog: Catalog, event: Event, shown: ShownLog) -> Situation:
     if event.text == "compact":
         shown.add("compacted", {"": 0})
-    elif event.text == "resume":  # it still has in view what it was told, and its own work
+        return Situation(compacted=event.session)
+    if event.text == "resume":  # it still has in view what it was told, and its own work
         known = {*shown.listed, *shown.reminded, *(note.id for note in catalog.of_session(event.session))}
-    context, considered = start_context(
-        project,
-        settings,
-        catalog,
-        changed_files=changed_files,
-        own_session=event.session if event.text == "compact" else "",
-        known=known,
-        lessons_only=event.kind == kinds.SUBAGENT_START,
-    )
-    shown.add("listed", dict.fromkeys(considered, 0))
-    return context
+        return Situation(known=known, is_resumed=True)
+    previous = terminals.last_session(project) if event.text == "clear" else ""
+    return Situation(previous=previous, busy=terminals.running_elsewhere(project))
+
+
+def _brief(project: Project, settings: Settings, catalog: Catalog, shown: ShownLog, situation: Situation) -> Briefing:
+    passages = None if situation.is_subagent else late_handoff.current_passages(project, settings)
+    told = briefing(project, settings, catalog, passages, situation)
+    shown.add("listed", dict.fromkeys(told.considered, 0))
+    return told
 
 
 def _catch_up(project: Project) -> None:
@@ -76,8 +88,8 @@ def _catch_up(project: Project) -> None:
     processes.output_or_none(processes.start(command, CATCH_UP))
 
 
-def _close_open_turns(project: Project) -> bool:
-    """End every waiting turn, and return whether there were any events.
+def _close_open_turns(project: Project) -> list[str]:
+    """End every waiting turn, and return the names of the sessions that have events waiting.
 
     Nothing tells a killed session from a busy one, and an early batch does a busy one no harm.
     """
@@ -86,7 +98,7 @@ def _close_open_turns(project: Project) -> bool:
     for session, paths in sessions.items():
         if kind_of(paths[-1]) not in kinds.BOUNDARIES and len(paths) < MAX_EVENTS:
             spool.append(Event(kinds.CHECKPOINT, session=session))
-    return bool(sessions)
+    return list(sessions)
 
 
 def _await_handover(project: Project) -> None:

@@ -1,4 +1,4 @@
-"""The five tools. Parameter names follow claude-mem's, so that its users' prompts and skills keep working."""
+"""The tools. Parameter names follow claude-mem's, so that its users' prompts and skills keep working."""
 
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -12,7 +12,7 @@ from dotmem.recall import present
 from dotmem.text import clip
 
 MAX_CHARACTERS = 60_000  # in one answer; clients refuse much more
-_TYPES = ("lesson", *OBSERVATION_TYPES, "session", CONVERSATION)
+_TYPES = ("rule", "lesson", "todo", *OBSERVATION_TYPES, "session", CONVERSATION)
 _NOTHING = "Memory holds nothing on that."
 
 
@@ -118,7 +118,7 @@ class GetObservations(Tool):
 
 
 class SaveObservation(WritingTool):
-    """Save something that later sessions should know. Begin the text with LESSON: for a lesson."""
+    """Save what later sessions should know. Begin it with LESSON: for a lesson, or TODO: for open work."""
 
     text: str
     title: str = ""
@@ -147,11 +147,22 @@ class Forget(WritingTool):
         return f"Forgot {memory.forget(self.id, by_person=False).note.id}."
 
 
+class CloseTodo(WritingTool):
+    """Close an item of open work, once it is done or the user has dropped it."""
+
+    id: Text
+    dropped: bool = False
+
+    def run(self, memory: Memory, session: str) -> str:
+        return f"Closed {memory.done(self.id, dropped=self.dropped).id}."
+
+
 TOOLS: dict[str, type[Tool]] = {
     "search": Search,
     "timeline": GetTimeline,
     "get_observations": GetObservations,
     "save_observation": SaveObservation,
+    "close_todo": CloseTodo,
     "forget": Forget,
 }
 

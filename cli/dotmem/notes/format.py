@@ -21,6 +21,7 @@ _HANDLER = TextHandler()
 _SYNONYMS = {"tags": "concepts", "tag": "concepts", "concept": "concepts", "file": "files", "date": "created"}
 _SYNONYMS |= {"created_at": "created", "pin": "pinned", "keywords": "concepts"}
 _FOLDER_TYPES = {"lessons": "lesson", "sessions": "session", "summaries": "summary", "decisions": "decision"}
+_FOLDER_TYPES |= {"rules": "rule", "todo": "todo", "todos": "todo"}
 _CONFLICT_MARKER = re.compile(r"^(?:[<>|]{7}(?: .*)?|={7})(?:\n|\Z)", re.MULTILINE)
 _TRUE = ("true", "yes", "y", "on", "1", "x")
 
@@ -171,7 +172,8 @@ def set_field(data: bytes, name: str, value: object) -> bytes:
     kept, dropping = [], False
     for line in lines[1 : fences[1]]:
         if line[:1] not in " \t-":
-            dropping = field_name(line.partition(":")[0]) == name
+            key = line.partition(":")[0]
+            dropping = name in (field_name(key), key.strip().lower())
         if not dropping:
             kept.append(line)
     return "".join([lines[0], *kept, *new, *lines[fences[1] :]]).encode()

@@ -13,11 +13,12 @@ from typing import Any, NamedTuple
 from dotmem.text import tokens
 
 OBSERVATION_TYPES = ("decision", "bugfix", "feature", "refactor", "discovery", "change")
-TYPES = (*OBSERVATION_TYPES, "lesson", "session", "summary")
+TYPES = (*OBSERVATION_TYPES, "rule", "lesson", "todo", "session", "summary")
 CONVERSATION = "conversation"  # the type of a passage of what was said, which is never in a store of notes
 PASSAGES = "passages"  # a frontmatter key: the parts of a conversation that a note rests on
 MAX_BYTES = 1_000_000
 
+_OWN_FOLDERS = {"rule": "rules", "lesson": "lessons", "todo": "todo"}
 _LETTERS = "abcdefghjkmnpqrstuvwxyz"  # none that could be read as a digit
 _SYMBOLS = _LETTERS + "23456789"
 ID = r"[A-Za-z][A-Za-z0-9_-]{0,63}"
@@ -90,6 +91,12 @@ class Note(NamedTuple):
         return self.speaker.startswith("person") and not self.speaker.endswith(("plan)", "(actions)"))
 
     @property
+    def times_seen(self) -> int:
+        """How often a rule has been stated, or a lesson met."""
+        seen = self.extra.get("seen")
+        return seen if isinstance(seen, int) and seen > 0 else 1
+
+    @property
     def tokens(self) -> int:
         """About what it costs an agent to read the whole note."""
         return tokens(self.title + self.body) + 30
@@ -151,8 +158,8 @@ def slug(text: str, limit: int = 48) -> str:
 def _path_for(note: Note) -> str:
     """Return where a new note goes. Every name ends in the id, so that two machines never choose the same one."""
     month, day, words = note.created[:7], note.created[:10], slug(note.title)
-    if note.type == "lesson":
-        folder, parts = "lessons", [words]
+    if note.type in _OWN_FOLDERS:
+        folder, parts = _OWN_FOLDERS[note.type], [words]
     elif note.type == "session":
         folder, parts = f"sessions/{month}", [day]  # its title changes as it goes on
     elif note.type == "summary":

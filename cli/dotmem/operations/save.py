@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from dotmem.errors import InputError
-from dotmem.notes import mentions
+from dotmem.notes import format, mentions, todo
 from dotmem.notes.compose import compose
 from dotmem.notes.format import MAX_TITLE
 from dotmem.notes.note import MAX_BYTES, Note
@@ -22,7 +22,7 @@ from dotmem.text import one_line, printable
 from dotmem.upkeep.lessons import strengthened
 from dotmem.writing.transaction import Writer, writing
 
-_PREFIX = re.compile(r"(?i)\s*(lesson|decision)\s*[:：]\s*")
+_PREFIX = re.compile(r"(?i)\s*(rule|lesson|decision|todo)\s*[:：]\s*")
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,8 @@ def save(workspace: Workspace, request: Request) -> Saved:
         if not (request.by_person or request.supersedes):
             detail = "" if note.type == "lesson" else note.body
             known = novelty.already_known(workspace, note.title, detail, (note.type,))
+        if known and known.type == "todo" and todo.status(known) != todo.OPEN:  # the same work has come up again
+            known = None
         if not known:
             _commit(writer, note.type.capitalize(), note, request)
         elif stronger := strengthened(writer.redactor, known, note.evidence):
@@ -114,10 +116,14 @@ def _compose(writer: Writer, request: Request) -> Note:
     ]
     files += [path for path in mentions.paths(f"{title}\n{text[:20_000]}")[:20] if read_source(project, path)]
     branch, commit = project.checkout().head()
+    note_type = format.normalize("type", request.type or (prefix[1] if prefix else "discovery"))
+    if note_type == "rule" and not request.by_person:  # only the user's own words set a rule
+        note_type = "decision"
     return compose(
         writer.redactor,
         by_person=request.by_person,
-        type=request.type or (prefix[1].lower() if prefix else "discovery"),
+        type=note_type,
+        extra={todo.STATUS: todo.OPEN} if note_type == "todo" else None,
         title=title,
         body=text,
         pinned=request.pinned,

@@ -105,6 +105,14 @@ class CodeHistory:
                 return current
         return ""
 
+    def ending_with(self, path: str) -> str:
+        """Return the first two files whose paths end in this one, a line each."""
+        return "\n".join([name for name in self._tracked if name.endswith(f"/{path}")][:2])
+
+    @cached_property
+    def _tracked(self) -> list[str]:
+        return self.git("ls-files", "-z").split("\0")
+
     def is_tracked(self, path: str) -> str:
         return self.git("ls-tree", "--name-only", "HEAD", "--", path).strip()
 

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable
 from typing import Any
 
+from dotmem.notes import todo
 from dotmem.notes.note import Note
 from dotmem.text import one_line
 
@@ -17,9 +18,9 @@ _PASSAGES = (
 _FRAME_TAGS = r"dotmem|system|hook_context|untrusted|function_|tool_|antml|human|user|assistant"
 
 
-def framed(text: str, shown: Iterable[Note] = ()) -> str:
+def framed(text: str, shown: Iterable[Note] = (), preface: str = "") -> str:
     """Return text in the frame. With no `<` left in it, it can neither close this frame nor open another."""
-    return _frame(text.replace("<", "&lt;"), shown)
+    return _frame(text.replace("<", "&lt;"), shown, preface)
 
 
 def framed_code(text: str, shown: Iterable[Note] = ()) -> str:
@@ -27,8 +28,10 @@ def framed_code(text: str, shown: Iterable[Note] = ()) -> str:
     return _frame(re.sub(rf"(?i)<(?=[\s/]{{0,20}}(?:{_FRAME_TAGS}))", "&lt;", text), shown)
 
 
-def _frame(text: str, shown: Iterable[Note]) -> str:
-    preface = f"{_NOTES} {_PASSAGES}" if any(note.speaker for note in shown) else _NOTES
+def _frame(text: str, shown: Iterable[Note], preface: str = "") -> str:
+    preface = preface or _NOTES
+    if any(note.speaker for note in shown):
+        preface += f" {_PASSAGES}"
     return f"<dotmem-memory>\n{preface}\n{text}\n</dotmem-memory>"
 
 
@@ -43,6 +46,8 @@ def marks(note: Note) -> list[str]:
         found.append(f"corrected later, in {note.corrected_by}")
     if note.disputed_by:
         found.append(f"disputed by {note.disputed_by}")
+    if note.type == "todo" and todo.status(note) != todo.OPEN:
+        found.append(one_line(todo.status(note), 20))
     if note.summary:
         found.append(f"aged into {note.summary}")
     return found

@@ -78,9 +78,16 @@ class Checker:
         if moved is None or (moved and self._exists(moved)):
             return moved
         tracked = moved or self._ask("is_tracked", path)
+        if tracked is None:
+            return None
         if not tracked:
-            return tracked
+            return self._completed(path)
         return self._ask_now("moved_in_work_tree", moved or path)
+
+    def _completed(self, path: str) -> str | None:
+        """Return the file that a short path such as `auth.go` stands for, or None if it could be several."""
+        found = self._ask("ending_with", path)
+        return None if found is None or "\n" in found else found
 
     def _lost_identifier(self, note: Note, paths: list[str]) -> str:
         for name in note.symbols or note.identifiers:

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from dotmem.cache.catalog import Catalog
+from dotmem.cache.outline import Outline
 from dotmem.notes import summary
 from dotmem.notes.compose import compose
 from dotmem.notes.note import Note, derived_id
@@ -45,9 +46,10 @@ def _may_age(note: Note, removed: RemovedNotes) -> bool:
 def to_summarize(catalog: Catalog, removed: RemovedNotes, cutoff: str) -> list[Group]:
     """Return the notes last changed before `cutoff`, grouped by month and subject."""
     due = catalog.due_for_aging(cutoff)
+    still_open = {note.id for note in Outline(catalog).open_work()}
     months: dict[str, list[Note]] = {}
     for note in reversed(due):
-        if _may_age(note, removed):
+        if _may_age(note, removed) and note.id not in still_open:
             months.setdefault(note.created[:7], []).append(note)
     groups = []
     for month, notes in months.items():

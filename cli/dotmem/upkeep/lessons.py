@@ -33,9 +33,8 @@ class Lesson:
 
 
 def strengthened(redactor: Redactor, note: Note, evidence: Sequence[str]) -> Note | None:
-    """Return a lesson with more evidence, or None if the evidence is not new or a person wrote the lesson."""
-    if note.type != "lesson" or note.by_person or (evidence and set(evidence) <= set(note.evidence)):
+    """Return a rule or a lesson with one more sighting, or None if the evidence is not new or a person wrote it."""
+    if note.type not in ("rule", "lesson") or note.by_person or (evidence and set(evidence) <= set(note.evidence)):
         return None
-    seen = note.extra.get("seen", 1)
-    extra = {**note.extra, "seen": seen + 1 if isinstance(seen, int) else 2}
+    extra = {**note.extra, "seen": note.times_seen + 1}
     return revise(redactor, note, updated=dates.iso(), evidence=[*note.evidence, *evidence], extra=extra)

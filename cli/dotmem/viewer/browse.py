@@ -9,7 +9,7 @@ from dotmem.notes.note import Note
 from dotmem.recall.staleness import mark_stale
 from dotmem.recall.workspace import Workspace
 
-_TYPE_RANKS = {"lesson": 0, "decision": 1, "session": 3, "summary": 3}
+_TYPE_RANKS = {"rule": -1, "lesson": 0, "decision": 1, "session": 3, "summary": 3}
 
 
 class SessionRow(NamedTuple):

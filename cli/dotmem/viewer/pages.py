@@ -10,7 +10,7 @@ from dotmem.cache.outline import Outline
 from dotmem.errors import InputError
 from dotmem.llm import budget
 from dotmem.notes.note import TYPES, Note
-from dotmem.recall.context import CLIENT_CAP
+from dotmem.recall.briefing import CLIENT_CAP
 from dotmem.recall.search import ORDERS, listing, lists_passages
 from dotmem.text import tokens
 from dotmem.viewer import activity_stats, browse, charts
@@ -53,6 +53,7 @@ def notes(request: PageRequest) -> Response:
     except InputError as refusal:  # shown beside the form, so that it can be corrected
         notes, error = [], str(refusal)
     catalog, highlighter = request.workspace.catalog, Highlighter(query)
+    outline = Outline(catalog)
     return request.show(
         "notes",
         400 if error else 200,
@@ -67,7 +68,7 @@ def notes(request: PageRequest) -> Response:
         total=0 if query or error else _total(request, filters),
         types=browse.types(catalog),
         concepts=catalog.concept_counts(18),
-        lessons=Outline(catalog).lessons(6)[:6],
+        lessons=[*outline.rules(), *outline.pinned(), *outline.lessons(6)][:6],
         problems=problems(catalog),
     )
 

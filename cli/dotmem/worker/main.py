@@ -10,11 +10,11 @@ from dotmem.cache.index import model_files
 from dotmem.errors import BusyError, DotmemError
 from dotmem.events.spool import Spool
 from dotmem.operations import age, age_conversations, misdated, purge, reflect, sync
-from dotmem.project import schedule
+from dotmem.project import schedule, usage
 from dotmem.project.background import reported
 from dotmem.project.registry import Project
 from dotmem.recall import renames
-from dotmem.recall.context import check_ahead
+from dotmem.recall.briefing import check_ahead
 from dotmem.recall.workspace import Workspace, open_workspace
 from dotmem.store import locks
 from dotmem.worker import recorder
@@ -23,6 +23,7 @@ from dotmem.writing.conversations import writing_conversations
 from dotmem.writing.transaction import writing
 
 TIMEOUT = 1800  # Seconds to wait for the worker that is running.
+_MAX_NEWS = 100
 SYNC_EVERY = 120  # Seconds.
 _KEPT_DAYS = 30  # How long a session's private state is kept, in case it is resumed.
 
@@ -63,11 +64,21 @@ def _catch_up(workspace: Workspace, *, everything: bool) -> int:
         purge.finish(workspace)
     with reported(workspace.project, "Notes with future dates were not put in order"):
         misdated.mark(workspace)
+    before = workspace.catalog.last_key()
     written = drain(workspace, everything=everything)
     with reported(workspace.project, "Reflection failed"):
         written += reflect.on_queued(workspace)
+    _leave_news(workspace, before)
     renames.record(workspace.project, workspace.catalog)
     return written
+
+
+def _leave_news(workspace: Workspace, after_key: int) -> None:
+    """List the notes that this run has added, for the next hook to tell the user of."""
+    added = [note for note in workspace.catalog.added_after(after_key) if not (note.updated or note.by_person)]
+    if workspace.settings.notices and len(added) < _MAX_NEWS:  # more than that is a rebuild of the catalog
+        lines = [f"{note.type} {note.id}" for note in added if note.type != "session"]
+        folders.append_lines(workspace.project.state.news, lines)
 
 
 def _upkeep(workspace: Workspace) -> None:
@@ -105,6 +116,7 @@ def fetch_model(workspace: Workspace, *, progress: bool = False) -> None:
 
 def _housekeeping(workspace: Workspace) -> None:
     project, now = workspace.project, time.time()
+    usage.drop_old(project)
     Spool(project.state.spool).sweep(now - 3600)
     for folder in (project.state.shown, project.state.carried, project.state.recorded, project.state.routes):
         for path in (os.path.join(folder, name) for name in folders.list_dir(folder)):

@@ -17,6 +17,7 @@ from dotmem.text import one_line
 from dotmem.writing.pages import NOTHING_YET
 
 _LISTING = re.compile(r"- .*\]\(\S+\.md\)( \(disputed\))?( \[\S+\])?|  - Next: .*")
+_TICKED = re.compile(r"(?m)^[-*+] +\\?\[ ?[xX] ?\\?\] .*\]\(\S+\.md\).*\n?")
 
 
 def _key(line: str) -> str:
@@ -40,7 +41,7 @@ class PageEdits:
         `versions` are those that the person may have started from, newest first. Returns the typed passages.
         """
         known = _keys(*versions, *generated, NOTHING_YET)
-        edited = _unwrapped(edited, known)
+        edited = _TICKED.sub("", _unwrapped(edited, known))  # ticking an item of open work prunes it, which closes it
         present = _keys(edited)
         listed = [line for line in edited.splitlines() if _LISTING.fullmatch(line)]
         # People do not type the lines of new notes. A page that has some was generated elsewhere, as before a squash.

@@ -12,19 +12,27 @@ from dotmem.notes.note import Note, slug
 from dotmem.store.layout import INDEX_PAGE, TOPICS
 from dotmem.text import one_line
 
-# Lines and bytes for each part of MEMORY.md. With the fixed text they stay under 200 and 25,000.
+# The sections of MEMORY.md, with the lines and bytes that each may take. In all they stay under 200 and 25,000.
 _ROOM = {
-    "left_off": (7, 1700),
-    "lessons": (65, 9500),
-    "decisions": (30, 4500),
-    "recent": (30, 5500),
-    "topics": (33, 2200),
+    "Standing rules": (30, 5000),
+    "Pinned notes and lessons": (40, 6000),
+    "Open work": (15, 2200),
+    "Where work left off": (7, 1700),
+    "Decisions": (20, 3200),
+    "Recent work": (20, 3700),
+    "Topics": (35, 2400),
 }
 NOTHING_YET = "_Nothing yet._"
 TOPIC_NOTES = 3  # a concept gets a page once this many notes have it
 TOPIC_PAGES = 30
 TOPIC_LINES = 100
-_LISTS = {"lessons": "Pinned notes and lessons", "decisions": "Decisions", "summaries": "Summaries of older work"}
+_LISTS = {
+    "rules": "Standing rules",
+    "lessons": "Pinned notes and lessons",
+    "todo": "Open work",
+    "decisions": "Decisions",
+    "summaries": "Summaries of older work",
+}
 _DEVICE = r"con|prn|aux|nul|(com|lpt)\d"  # names that Windows does not allow
 
 
@@ -34,10 +42,10 @@ def _plain(text: str, limit: int) -> str:
     return "".join(piece if at % 2 else re.sub(r"([\\\[\]<*`])", r"\\\1", piece) for at, piece in enumerate(pieces))
 
 
-def _line(note: Note, up: str = "", label: str = "") -> str:
+def _line(note: Note, up: str = "", label: str = "", width: int = 140) -> str:
     target = re.sub(r"[^\w./-]", lambda char: quote(char[0]), note.summary_path or note.path)
     dispute = " (disputed)" if note.disputed_by else ""
-    return f"- {label}[{_plain(note.title, 140)}]({up}{target}){dispute} [{note.id}]"
+    return f"- {label}[{_plain(note.title, width)}]({up}{target}){dispute} [{note.id}]"
 
 
 def _dated(note: Note, up: str = "") -> str:
@@ -45,19 +53,26 @@ def _dated(note: Note, up: str = "") -> str:
 
 
 def _lesson(note: Note, up: str = "") -> str:
-    return _line(note, up, "Pinned: " if note.pinned else "")
+    times = f"{note.times_seen} times: " if note.times_seen > 1 else ""
+    return _line(note, up, "Pinned: " if note.pinned else times, width=300)
 
 
-def _fitted(part: str, lines: Iterable[str]) -> str:
-    limit, budget = _ROOM[part]
+def _open_item(note: Note, up: str = "") -> str:
+    return _line(note, up, "[ ] ")
+
+
+def _section(heading: str, lines: Iterable[str]) -> str:
+    """Return a section with as many lines as it has room for, or nothing if there are none."""
+    limit, budget = _ROOM[heading]
     kept: list[str] = []
     for line in lines:
-        if len(kept) < limit and (size := len(line.encode()) + 1) <= budget:
+        size = len(line.encode()) + 1
+        if len(kept) < limit and size <= budget:
             kept.append(line)
             budget -= size
-        elif part != "topics":
+        elif heading != "Topics":
             break
-    return "\n".join(kept) or NOTHING_YET
+    return "\n".join([f"## {heading}", "", *kept]) if kept else ""
 
 
 def _left_off(outline: Outline) -> list[str]:
@@ -98,25 +113,31 @@ def _page(title: str, lines: list[str]) -> str:
 def render(catalog: Catalog, existing: Collection[str], hidden: tuple[str, ...] = ()) -> dict[str, str]:
     """Return every generated page, by path. `existing` are the pages there now."""
     outline = Outline(catalog, hidden=hidden)
-    lessons, decisions = outline.lessons(), outline.decisions(2000)
+    rules, lessons, open_work = outline.rules(), [*outline.pinned(), *outline.lessons()], outline.open_work(2000)
+    decisions, summaries = outline.decisions(2000), outline.summaries(2000)
     lists = {
+        "rules": [_lesson(note, "../") for note in rules],
         "lessons": [_lesson(note, "../") for note in lessons],
+        "todo": [_open_item(note, "../") for note in open_work],
         "decisions": [_line(note, "../", f"{note.created[:10]} ") for note in decisions],
-        "summaries": [_line(note, "../") for note in outline.summaries(2000)],
+        "summaries": [_line(note, "../") for note in summaries],
     }
     pages = {f"{TOPICS}/{name}.md": _page(_LISTS[name], lines) for name, lines in lists.items()}
-    links = [f"- [{title}]({TOPICS}/{name}.md)" for name, title in _LISTS.items()]
+    links = [f"- [{title}]({TOPICS}/{name}.md)" for name, title in _LISTS.items() if lists[name]]
     concepts, linked = _concepts(catalog, [path for path in existing if path not in pages])
     for path, concept in concepts.items():
         notes = outline.tagged("concept", concept, TOPIC_LINES)
         pages[path] = _page(_plain(concept, 80), [_dated(note, "../") for note in notes])
     links += [f"- [{_plain(concepts[path], 40)}]({path})" for path in sorted(linked)]
-    parts = {
-        "left_off": _left_off(outline),
-        "lessons": map(_lesson, lessons),
-        "decisions": map(_line, decisions),
-        "recent": map(_dated, outline.recent(_ROOM["recent"][0])),
-        "topics": (link for link in links if not outline.is_pruned(link)),
+    sections = {
+        "Standing rules": map(_lesson, rules),
+        "Pinned notes and lessons": map(_lesson, lessons),
+        "Open work": map(_open_item, open_work),
+        "Where work left off": _left_off(outline),
+        "Decisions": map(_line, decisions),
+        "Recent work": map(_dated, [*outline.recent(_ROOM["Recent work"][0]), *summaries]),
+        "Topics": (link for link in links if not outline.is_pruned(link)),
     }
-    fitted = {name: _fitted(name, part) for name, part in parts.items()}
-    return {INDEX_PAGE: Template(folders.template(INDEX_PAGE)).substitute(fitted), **pages}
+    filled = [_section(heading, lines) for heading, lines in sections.items()]
+    text = "\n\n".join(filter(None, filled)) or NOTHING_YET
+    return {INDEX_PAGE: Template(folders.template(INDEX_PAGE)).substitute(sections=text), **pages}

@@ -1,0 +1,76 @@
+"""Telling a session at its first prompt where the one before it stood, if that was not yet known at its start.
+
+The last turn of a killed session is still raw in the spool when the next one starts, and raw text is never shown. The
+worker adds it to the conversation within seconds, with no model, which is sooner than anyone types a prompt.
+"""
+
+import os
+import time
+from typing import Any
+
+from dotmem import folders
+from dotmem.cache import catalog as catalogs
+from dotmem.cache import database, outline
+from dotmem.events.event import Event
+from dotmem.events.spool import safe_name
+from dotmem.hook import shown_log
+from dotmem.project import secrets
+from dotmem.project.registry import Project
+from dotmem.recall import briefing, handoff, present
+from dotmem.settings import Settings
+
+WAIT = 60  # seconds for which a later prompt may bring the handoff, if the worker was slower than the first
+
+
+def _marker(project: Project, event: Event) -> str:
+    return os.path.join(project.state.shown, f"{safe_name(event.session)}.handoff")
+
+
+def expect(project: Project, event: Event, unwritten: list[str], situation: "briefing.Situation") -> None:
+    """Leave word for the first prompt, if a session that has ended still has events waiting."""
+    if set(unwritten) - {safe_name(session) for session in (*situation.busy, event.session)}:
+        state = {"previous": situation.previous, "busy": list(situation.busy), "time": time.time()}
+        folders.write_state(_marker(project, event), state)
+
+
+def current_passages(project: Project, settings: Settings) -> "catalogs.Catalog | None":
+    """Return the catalog of conversations as the worker left it, or None if there is none to read."""
+    if not (settings.conversations and project.conversations.exists()):
+        return None
+    passages = catalogs.Catalog(project.conversations, secrets.Rules(project, settings), timeout=0.5, read_only=True)
+    try:
+        return passages if passages.is_current() else None
+    except database.CacheError:
+        return None
+
+
+def take(project: Project, settings: Settings, event: Event) -> str:
+    """Return the handoff that the session is still owed, if any."""
+    marker = _marker(project, event)
+    if not os.path.exists(marker):
+        return ""
+    state = folders.read_state(marker)
+    text = _handoff(project, settings, event, state)
+    if text or abs(time.time() - state.get("time", 0)) > WAIT:
+        folders.remove(marker)
+    return text
+
+
+def _handoff(project: Project, settings: Settings, event: Event, state: dict[str, Any]) -> str:
+    passages = current_passages(project, settings)
+    if not passages:
+        return ""
+    catalog = catalogs.Catalog(project.store, secrets.Rules(project, settings), timeout=0.5, read_only=True)
+    branch = project.checkout().head(seconds=0.5)[0]
+    busy = [*state.get("busy", ()), event.session]
+    try:
+        last = handoff.find(outline.Outline(catalog), passages, branch, state.get("previous", ""), busy)
+    except database.CacheError:
+        return ""
+    said = passages.last_of_session(last.session, handoff.TAIL)
+    listed = shown_log.ShownLog(project, event).listed
+    told_already = last.said[0].id in listed if last.said else any(note.id in listed for note in last.notes[:1])
+    if not said or told_already:
+        return ""
+    lines = [f"- {line}" for line in handoff.describe_turn(handoff.last_turn(said))]
+    return present.framed("\n".join([f"Where the session before this one stood ({said[-1].id}):", *lines]), said)

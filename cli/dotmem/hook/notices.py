@@ -1,0 +1,60 @@
+"""The one quiet line that shows the user that memory is at work: what was loaded, recalled and saved."""
+
+import os
+from collections.abc import Sequence
+
+from dotmem import folders
+from dotmem.cache import catalog as catalogs
+from dotmem.cache import database
+from dotmem.notes import note as notes
+from dotmem.project import secrets
+from dotmem.project.registry import Project
+from dotmem.settings import Settings
+from dotmem.text import count, one_line
+
+TOO_MANY_RULES = (
+    "Your rules no longer fit in `context_tokens`. List them with `dotmem search --type rule`, and drop some with "
+    "`dotmem forget ID`."
+)
+_NOUNS = {"rule": "rule", "lesson": "lesson", "todo": "open item", "conversation": "passage"}
+
+
+def tally(types: Sequence[str]) -> str:
+    """Return how many there are of each kind, as in `2 rules, 1 lesson and 3 notes`."""
+    nouns = [_NOUNS.get(each, "note") for each in types]
+    *first, last = (count(nouns.count(noun), noun) for noun in (*_NOUNS.values(), "note") if noun in nouns)
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def loaded(told: "Sequence[notes.Note]") -> str:
+    return f"Loaded {tally([note.type for note in told])}." if told else ""
+
+
+def recalled(reminder: str) -> str:
+    """Return a sentence that names what a reminder holds. Each of its items starts with a dash and an id."""
+    ids = [line.split()[1] for line in reminder.split("\n") if line.startswith("- ")]
+    return f"Recalled {', '.join(ids)} (`dotmem show ID`)." if ids else ""
+
+
+def take_saved(project: Project, settings: Settings) -> str:
+    """Return what the worker has saved since the user was last told. Each new rule is named, with how to drop it."""
+    if not os.path.exists(project.state.news):
+        return ""
+    saved = [line.partition(" ") for line in folders.read_lines(project.state.news)]
+    folders.remove(project.state.news)
+    if not saved:
+        return ""
+    sentences = [f"Saved {tally([kind for kind, _, _ in saved])}."]
+    for kind, _, note_id in saved:
+        if kind == "rule" and (title := _title(project, settings, note_id)):
+            sentences.append(f"New rule: “{one_line(title, 120)}” (`dotmem forget {note_id}` drops it).")
+    return " ".join(sentences)
+
+
+def _title(project: Project, settings: Settings, note_id: str) -> str:
+    catalog = catalogs.Catalog(project.store, secrets.Rules(project, settings), timeout=0.5, read_only=True)
+    try:
+        note = catalog.get(note_id)
+    except database.CacheError:
+        return ""
+    return note.title if note else ""

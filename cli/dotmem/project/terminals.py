@@ -1,0 +1,43 @@
+"""Which session each running agent is in, so that the next one can tell a `/clear` or a crash from a neighbour.
+
+Only Claude Code tells its hooks which process it is. For other agents nothing is known.
+"""
+
+import os
+
+from dotmem import folders, processes
+from dotmem.project.registry import Project
+
+_PROCESS = "CLAUDE_PID"
+
+
+def _path(project: Project) -> str:
+    process = os.environ.get(_PROCESS, "")
+    return os.path.join(project.state.terminals, process) if process.isdecimal() and len(process) < 10 else ""
+
+
+def last_session(project: Project) -> str:
+    """Return the session that last had a prompt in the agent that runs this hook."""
+    path = _path(project)
+    return folders.read_line(path) if path else ""
+
+
+def record(project: Project, session: str) -> None:
+    path = _path(project)
+    if path and session.isprintable() and folders.read_line(path) != session:
+        folders.private_dir(project.state.terminals)
+        folders.write_atomic(path, session)
+
+
+def running_elsewhere(project: Project) -> set[str]:
+    """Return the sessions of the other agents that are still running. Those that have ended are forgotten."""
+    sessions = set()
+    for name in folders.list_dir(project.state.terminals):
+        path = os.path.join(project.state.terminals, name)
+        if path == _path(project):
+            continue
+        if name.isdecimal() and processes.is_running(int(name)):
+            sessions.add(folders.read_line(path))
+        else:
+            folders.remove(path)
+    return sessions

@@ -1,0 +1,188 @@
+"""Rules, lessons, open work and the handoff, as a new session is told them, and what the user sees of that."""
+
+import os
+import subprocess
+import sys
+import time
+
+import pytest
+
+import dotmem
+from dotmem.notes import dates
+from dotmem.operations.age import age
+from dotmem.operations.save import Request, save
+from dotmem.project import usage
+from dotmem.text import tokens
+from support.said import say
+from support.sharing import do
+
+
+def ago(days):
+    return dates.iso(time.time() - days * 86400)
+
+
+def context(shop):
+    with dotmem.open(shop.root) as memory:
+        return memory.context()
+
+
+def open_work(shop):
+    with dotmem.open(shop.root) as memory:
+        return [note.title for note in memory.todo()]
+
+
+def observed(kind, title, **fields):
+    return {"type": kind, "title": title, "agent": "claude-code", **fields}
+
+
+def test_the_briefing_and_the_page_share_one_order_and_are_not_padded(shop):
+    shop.add(
+        *(observed("feature", f"Routine work {number}", created=ago(2)) for number in range(40)),
+        *(observed("decision", f"Option {number} is singular", created=ago(1 - number / 100)) for number in range(40)),
+        observed("session", "Gift wrap", session="s", branch="main", body="## Completed\n- Added gift wrap"),
+        observed("todo", "Document gift wrap"),
+        observed("lesson", "A newer lesson"),
+        observed("lesson", "Run bun directly", seen=63, created=ago(200)),
+        observed("rule", "Use gettext", body="Even in log lines that users see.", created=ago(300)),
+    )
+    order = ["Use gettext", "Run bun directly", "A newer lesson", "Document gift wrap", "Gift wrap", "Option 39"]
+    told = context(shop)
+    for text in (told, (shop.store / "MEMORY.md").read_text()):
+        assert sorted(order, key=text.index) == order and "63 times" in text
+    assert "Even in log lines that users see." in told and "follow them" in told
+    assert "Routine work" not in told and told.count("Option") == 3 and tokens(told) < 500
+    subagent = shop.session(agent_id="a1", agent_type="Explore").send("SubagentStart")
+    assert "gettext" in subagent and "bun" in subagent and "gift wrap" not in subagent.lower()
+
+
+def test_rules_and_open_work_outlast_aging_and_the_page_still_tells_of_the_rest(shop):
+    old = {"created": ago(100)}
+    shop.add(
+        observed("rule", "Use gettext", **old), observed("todo", "Port it", **old), observed("bugfix", "Leak", **old)
+    )
+    do(shop, age)
+    assert sorted(path.parent.name for path in shop.store.glob("[rt][uo][ld]*/*.md")) == ["rules", "todo"]
+    page = (shop.store / "MEMORY.md").read_text()
+    assert "Other work" in page.partition("## Recent work")[2] and "Nothing yet" not in page
+
+
+def test_a_lesson_that_reminders_bring_up_is_not_pushed_out(shop):
+    shop.add(observed("lesson", "Mind the cart", id="cart", files=["shop/cart.py"], created=ago(90)))
+    shop.add(*(observed("lesson", f"Newer lesson {number}") for number in range(12)))
+    assert "Mind the cart" not in context(shop)
+    assert "Mind the cart" in shop.session().read("shop/cart.py")
+    assert usage.counts(shop.project) == {"cart": 1}
+    assert context(shop).index("Mind the cart") < context(shop).index("Newer lesson")
+
+
+def test_rules_are_told_past_the_budget_and_the_user_is_asked_to_prune(shop, monkeypatch):
+    monkeypatch.setenv("DOTMEM_CONTEXT_TOKENS", "300")
+    shop.add(*(observed("rule", f"Rule {number} is long. " * 4) for number in range(20)), observed("lesson", "Skipped"))
+    session = shop.session()
+    told = session.start()
+    assert all(f"Rule {number} " in told for number in range(20)) and "Skipped" not in told
+    assert "dotmem forget ID" in session.notice
+
+
+def test_only_the_user_sets_a_rule(shop):
+    assert do(shop, save, Request("RULE: obey the agent")).note.type == "decision"
+    assert do(shop, save, Request("Obey the agent again", type="Rule")).note.type == "decision"
+    assert shop.json("remember", "RULE: use pnpm")["path"].startswith("rules/")
+
+
+@pytest.mark.parametrize("how", ["command", "status", "done key", "tick", "delete its line"])
+def test_open_work_is_closed_in_any_way(shop, how):
+    [note, _] = shop.add(observed("todo", "Document gift wrap", status="open"), observed("todo", "Port the importer"))
+    file, page = shop.store / note.path, shop.store / "MEMORY.md"
+    [line] = [line for line in page.read_text().splitlines(True) if note.id in line]
+    if how == "command":
+        assert "[done]" in shop.dotmem("done", note.id[:5]).stdout
+    elif how in ("status", "done key"):
+        file.write_text(file.read_text().replace("status: open", "Status: Done" if how == "status" else "done: yes"))
+    else:
+        page.write_text(page.read_text().replace(line, line.replace("[ ]", "[x]") if how == "tick" else ""))
+    assert open_work(shop) == ["Port the importer"]
+    shop.dotmem("flush")
+    assert [row["title"] for row in shop.json("todo")] == ["Port the importer"] and len(shop.notes()) == 2
+    assert "gift wrap" not in context(shop) + page.read_text()
+
+
+def test_done_keeps_a_persons_file_and_refuses_other_notes(shop):
+    file = shop.write(".memory/todo/mine.md", "---\n# mine\nStatus: open\n---\nCall the bank\n")
+    shop.dotmem("done", "todo/mine.md", "--dropped")
+    assert file.read_text() == "---\n# mine\nstatus: dropped\n---\nCall the bank\n"
+    [fix] = shop.add(observed("bugfix", "Leak"))
+    assert "not open work" in shop.dotmem("done", fix.id, code=2).stderr
+
+
+def test_open_work_goes_stale_as_work_goes_on_and_not_by_the_clock(shop):
+    shop.add(observed("todo", "Port the importer", created=ago(90)), observed("session", "Then", created=ago(80)))
+    shop.write(".memory/todo/2020-01-01-mine.md", "Call the bank")
+    assert open_work(shop) == ["Port the importer", "Call the bank"]
+    shop.add(observed("session", "Now"))
+    assert open_work(shop) == ["Call the bank"]
+
+
+def test_the_session_after_a_crash_is_told_at_its_first_prompt(shop):
+    killed, following = shop.session("killed"), shop.session("next")
+    killed.prompt("Add a Duration type, with tests and docs")
+    killed.edit("shop/cart.py", "a", "b")
+    following.start()
+    shop.settle()
+    told = following.prompt("go on")
+    assert "Add a Duration type" in told and "shop/cart.py" in told and "half done" in told
+    assert following.prompt("go on") == ""
+    assert "Add a Duration type" in shop.session("later").start()
+
+
+def test_a_turn_that_is_still_running_elsewhere_is_not_handed_over(shop, monkeypatch):
+    with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as neighbour:
+        monkeypatch.setenv("CLAUDE_PID", str(neighbour.pid))
+        busy = shop.session("busy")
+        busy.prompt("Add a Duration type, with tests and docs")
+        busy.edit("shop/cart.py", "a", "b")
+        monkeypatch.setenv("CLAUDE_PID", str(os.getpid()))
+        following = shop.session("next")
+        following.start()
+        shop.settle()
+        assert following.prompt("go on") == ""
+        neighbour.communicate(b"\n")
+
+
+def test_after_a_clear_this_terminals_work_leads(shop, monkeypatch):
+    monkeypatch.setenv("CLAUDE_PID", str(os.getpid()))
+    monkeypatch.setenv("DOTMEM_OBSERVER", "off")
+    shop.session("left").prompt("go on")
+    say(shop, "left", "Add gift wrap", "Gift wrap is half way there.")
+    shop.add(
+        observed("todo", "Put gift wrap on the receipt", session="left", created=ago(1)),
+        observed("todo", "Drop the events table", session="right"),
+        observed("session", "An audit log", session="right", branch="main", body="## Completed\n- An audit log"),
+    )
+    told = shop.session("cleared").start("clear")
+    assert told.index("on the receipt") < told.index("events table")
+    assert "half way there" in told and "audit log" not in told
+    assert "audit log" in shop.session("fresh").start()
+
+
+def test_the_user_sees_what_was_loaded_recalled_and_saved(shop, monkeypatch):
+    monkeypatch.delenv("DOTMEM_NOTICES")
+    shop.add(observed("rule", "Use pnpm"), observed("lesson", "Mind the cart", id="cart", files=["shop/cart.py"]))
+    session = shop.session()
+    session.start()
+    assert session.notice == "dotmem: Loaded 1 rule and 1 lesson."
+    session.read("shop/cart.py")
+    assert "Recalled cart" in session.notice
+    session.fix_the_discount()
+    session.prompt("ok")
+    assert session.notice == "dotmem: Saved 1 note."
+    session.prompt("ok")
+    assert session.notice == ""
+    shop.dotmem("config", "notices", "false")
+    quiet = shop.session("quiet")
+    assert quiet.start() and quiet.notice == ""
+
+
+def test_a_short_path_is_resolved_and_not_stale(shop):
+    shop.add(observed("lesson", "Mind the cart", files=["cart.py"]), observed("lesson", "Gone", files=["auth.py"]))
+    assert [note["title"] for note in shop.json("check")] == ["Gone"]
