@@ -20,7 +20,9 @@ with quick_imports():
 MIN_CONFIDENCE = 3.6
 MIN_PASSAGE_CONFIDENCE = 2.0  # a passage has no title to count thrice, and must pass the tests of `said_before` too
 CANDIDATES = 30
-PROMPT_LIMIT = 2_000  # characters that are read; each further term costs a look-up in every segment
+# Each term costs a look-up in every segment of the index, and each that counts costs reading its postings too.
+PROMPT_LIMIT = 1_000  # characters that are read
+TERM_LIMIT = 24  # the rarest terms that count
 
 
 def match_prompt(index_folder: str, model_name: str, prompt: str, fetch: Fetch) -> list[Match]:
@@ -31,7 +33,7 @@ def match_prompt(index_folder: str, model_name: str, prompt: str, fetch: Fetch) 
     query = without_chatter(shorten(prompt, PROMPT_LIMIT))
     with closing(Engine(Path(index_folder), model_files.locate(model_name))) as engine:
         try:
-            matches = engine.rank(query, fetch, limit=CANDIDATES)
+            matches = engine.rank(query, fetch, limit=CANDIDATES, term_limit=TERM_LIMIT)
         except IndexDamagedError:
             return []  # the worker or the next search builds it again
     return matches if any(is_clear(match, is_passage=True) for match in matches) else []

@@ -17,7 +17,7 @@ from dotmem.text import printable
 
 ORDERS = ("relevance", "newest", "oldest")
 STALE = 0.6  # what is left of the score of a note that the code no longer bears out
-MIN_CANDIDATES = 60
+MIN_CANDIDATES = 60  # with passages among them, since many are then left out as repeats or moved down
 _TYPE_WORD = re.compile(rf"\s*(?:({'|'.join(TYPES).upper()})S?\b:?|(?i:({'|'.join(TYPES)})s?):)(?:\s+|$)")
 
 
@@ -104,8 +104,10 @@ def lists_passages(filters: Filters) -> bool:
 
 def _ranked(workspace: Workspace, query: str, filters: Filters, wanted: int) -> tuple[list[Hit], Mapping[str, float]]:
     """Return the matches, best first, and the idf of each of the query's terms."""
-    spare = max(10, wanted // 2)
-    ranked = workspace.index.rank(query, filters, limit=max(wanted + spare, MIN_CANDIDATES))
+    limit = wanted + max(10, wanted // 2)
+    if workspace.passages.store.exists():
+        limit = max(limit, MIN_CANDIDATES)
+    ranked = workspace.index.rank(query, filters, limit=limit)
     hits = weighed(ranked, query)
     for catalog in (workspace.catalog, workspace.passages):
         named = catalog.get(query.strip())

@@ -3,14 +3,16 @@ import random
 import shutil
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from whoosh.index import open_dir
 
-from dotmem.cache.index import index, index_writer, model_files, segment, signals
+from dotmem.cache.index import index, index_writer, model_files, segment
 from dotmem.cache.index.document import IndexDamagedError
 from dotmem.cache.index.index import Engine
+from dotmem.cache.index.snapshot import open_snapshot
 from support.embedding import SYNONYMS, build_model
 from support.shelf import Shelf
 
@@ -52,9 +54,8 @@ def test_whoosh_can_search_the_index_by_itself(shelf):
         assert list(searcher.document_numbers(text="bcrypt")) == []
 
 
-@pytest.mark.parametrize("term_limit", [signals.TERM_LIMIT, 3])
-def test_an_index_that_grew_ranks_as_a_fresh_one(shelf, tmp_path, monkeypatch, term_limit):
-    monkeypatch.setattr(signals, "TERM_LIMIT", term_limit)
+@pytest.mark.parametrize("term_limit", [64, 3])
+def test_an_index_that_grew_ranks_as_a_fresh_one(shelf, tmp_path, term_limit):
     chance = random.Random(1)
     for _ in range(25):
         for _ in range(chance.randint(0, 6)):
@@ -65,10 +66,24 @@ def test_an_index_that_grew_ranks_as_a_fresh_one(shelf, tmp_path, monkeypatch, t
     fresh = Shelf(tmp_path / "fresh", shelf.model)
     fresh.notes = shelf.notes
     for query in (sentence(chance) for _ in range(20)):
-        grown, rebuilt = shelf.rank(query), fresh.rank(query)
+        grown, rebuilt = shelf.rank(query, term_limit=term_limit), fresh.rank(query, term_limit=term_limit)
         assert [match.key for match in grown] == [match.key for match in rebuilt]
         for ours, theirs in zip(grown, rebuilt, strict=True):
             assert (ours.score, ours.confidence) == pytest.approx((theirs.score, theirs.confidence), abs=1e-5)
+
+
+@pytest.mark.parametrize("counts", [[1] * 7, [2] * 7, [1, 3, 2, 2, 1, 1, 5], [4]])
+def test_postings_are_read_whole_across_blocks(tmp_path, monkeypatch, counts):
+    monkeypatch.setattr(segment, "BLOCK_SIZE", 2)
+    shelf = Shelf(tmp_path / "index", None)
+    for count in counts:
+        shelf.add("", "violin")
+        shelf.add("", "walrus " * count)
+    shelf.sync()
+    shelf.engine.close()
+    with closing(open_snapshot(next(shelf.folder.glob("*/")))) as snapshot:
+        rows, frequencies = snapshot.postings("walrus")
+    assert (rows.tolist(), frequencies.tolist()) == (list(range(1, 2 * len(counts), 2)), counts)
 
 
 def test_one_note_costs_bounded_work_and_segments_stay_few(hybrid, monkeypatch):

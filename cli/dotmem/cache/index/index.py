@@ -15,6 +15,7 @@ from dotmem.cache.index.snapshot import Snapshot, open_snapshot
 from dotmem.errors import DotmemError
 
 FORMAT = 5  # raise it with any change to the files, the terms or the vectors
+TERM_LIMIT = 64  # the rarest terms of a query that count
 
 
 class Engine:
@@ -39,14 +40,22 @@ class Engine:
                 index_writer.update(self._folder, self._snapshot, keys, fetch, self._embedder, progress)
                 self._refresh()
 
-    def rank(self, query: str, fetch: Fetch, *, allowed: Collection[int] | None = None, limit: int = 50) -> list[Match]:
+    def rank(
+        self,
+        query: str,
+        fetch: Fetch,
+        *,
+        allowed: Collection[int] | None = None,
+        limit: int = 50,
+        term_limit: int = TERM_LIMIT,
+    ) -> list[Match]:
         """Return the documents that bear on a query, best first, as of the last `sync`. It never writes."""
         if not self._snapshot:
             self._refresh()
         if not self._snapshot or not self._snapshot.size or limit < 1:
             return []
         self._snapshot.check()
-        return ranking.rank(self._snapshot, self._embedder, query, fetch, allowed, limit)
+        return ranking.rank(self._snapshot, self._embedder, query, fetch, allowed, limit, term_limit)
 
     def close(self) -> None:
         """Close the index's files and the model's. They are opened again when they are needed."""

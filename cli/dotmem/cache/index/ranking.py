@@ -37,12 +37,18 @@ PHRASE_READ_LIMIT = 2_000  # documents read in search of an exact phrase, beside
 
 
 def rank(
-    index: Snapshot, embedder: Embedder | None, text: str, fetch: Fetch, allowed: Collection[int] | None, limit: int
+    index: Snapshot,
+    embedder: Embedder | None,
+    text: str,
+    fetch: Fetch,
+    allowed: Collection[int] | None,
+    limit: int,
+    term_limit: int,
 ) -> list[Match]:
     """Return the documents that bear on the text, best first."""
     query = parse(text)
     eligible = index.live if allowed is None else index.among(allowed)
-    signals = Signals(index, embedder, query)
+    signals = Signals(index, embedder, query, term_limit)
     parts = {"keywords": signals.keywords(eligible), "meaning": signals.meaning(), "date": signals.date()}
     first_scores = _total(parts)
     candidates = max(limit, MIN_CANDIDATES)

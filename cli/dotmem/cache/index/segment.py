@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from whoosh.codec.whoosh3 import W3Codec, W3Segment
+from whoosh.codec.whoosh3 import W3Codec, W3LeafMatcher, W3Segment
 from whoosh.reading import SegmentReader, TermNotFound
 
 from dotmem.cache.index.pairs import PAIR_LIMIT
@@ -19,7 +19,7 @@ from dotmem.cache.index.pairs import PAIR_LIMIT
 FIELD = "text"
 TABLE_SUFFIX = ".table.npy"
 BLOCK_SIZE = 10_000  # postings; a search reads all of a term's, so small blocks would only add overhead
-MIN_CACHED = 32  # postings; Whoosh reads one at a time, so a longer list is worth keeping
+MIN_CACHED = 32  # postings; a longer list is worth keeping
 
 Rows = NDArray[np.int64]
 Mask = NDArray[np.bool_]
@@ -39,6 +39,26 @@ class Codec(W3Codec):  # type: ignore[misc]
     def new_segment(self, storage: Any, indexname: str) -> W3Segment:
         # Whoosh draws names from `random`, so a program that seeds it would overwrite an earlier segment.
         return W3Segment(self, indexname, segid=os.urandom(8).hex())
+
+    def postings_reader(self, dbfile: Any, terminfo: Any, format_: Any, term: Any = None, scorer: Any = None) -> Any:
+        if terminfo.is_inlined():
+            return super().postings_reader(dbfile, terminfo, format_, term, scorer)
+        return BlockMatcher(dbfile, *terminfo.extent(), format_, term=term, scorer=scorer)
+
+
+class BlockMatcher(W3LeafMatcher):  # type: ignore[misc]
+    """Whoosh's reader of a term's postings, which can also give them all at once. That is many times faster."""
+
+    def all_postings(self) -> Postings:
+        rows, frequencies = [], []
+        while self.is_active():
+            self._read_data()
+            gaps, weights = self._data[:2]
+            rows.append(np.array(gaps, np.int32).cumsum(dtype=np.int32))
+            # Whoosh stores one weight if all are equal, and none if all are 1.
+            frequencies.append(np.full(len(gaps), 1 if weights is None else weights, np.float32))
+            self._next_block()
+        return np.concatenate(rows), np.concatenate(frequencies)
 
 
 def row_type(dimensions: int, tokens: int) -> np.dtype[np.void]:
@@ -93,6 +113,8 @@ class Segment:
             return np.empty(0, np.int32), np.empty(0, np.float32)
         # Whoosh's filter for deleted documents takes longer than the reading itself, so `live` does its work.
         (matcher,) = filtered.term_matchers()
+        if isinstance(matcher, BlockMatcher):
+            return matcher.all_postings()
         rows, frequencies = [], []
         while matcher.is_active():
             rows.append(matcher.id())

@@ -13,7 +13,6 @@ from dotmem.cache.index.segment import Mask, Rows, Scores
 from dotmem.cache.index.snapshot import Snapshot
 from dotmem.cache.index.terms import is_gram
 
-TERM_LIMIT = 64  # the rarest terms of a query that count
 NEIGHBOUR_SECONDS = 600  # documents written this close together are neighbours
 MAX_NEIGHBOURS = 100  # the best candidates that can raise their neighbours' scores
 BATCH_SIZE = 100  # documents that are fetched, or compared word by word, together
@@ -31,12 +30,12 @@ class Term(NamedTuple):
 class Signals:
     """The signals of one query against one snapshot."""
 
-    def __init__(self, index: Snapshot, embedder: Embedder | None, query: Query) -> None:
+    def __init__(self, index: Snapshot, embedder: Embedder | None, query: Query, term_limit: int) -> None:
         self._index = index
         self._query = query
         self.embedder = embedder
         self.query_length = len(query.counts)  # distinct terms, with those that do not count
-        self._terms = _rarest_terms(index, query)
+        self._terms = _rarest_terms(index, query, term_limit)
         # Each of these has an item for each term.
         self.idf = np.array([bm25.smoothed_idf(len(term.rows), index.size) for term in self._terms])
         self.is_gram = np.array([is_gram(term.text) for term in self._terms], bool)
@@ -144,16 +143,16 @@ def time_proximity(created: Scores, scores: Scores) -> Scores:
     return np.maximum(best - scores, 0)
 
 
-def _rarest_terms(index: Snapshot, query: Query) -> list[Term]:
+def _rarest_terms(index: Snapshot, query: Query, limit: int) -> list[Term]:
     """Return the query's terms that count: the rarest that are in the index, and then those that are not."""
     # Common terms take the longest to read, so a long query's are left unread once they cannot be among the rarest.
     at_least = dict.fromkeys(query.counts, 0)
-    if len(at_least) > TERM_LIMIT:
+    if len(at_least) > limit:
         at_least = {text: index.min_document_frequency(text) for text in query.counts}
     read = {}
     frequencies: list[int] = []
     for text in sorted(at_least, key=at_least.__getitem__):
-        if len(frequencies) >= TERM_LIMIT and at_least[text] > frequencies[TERM_LIMIT - 1]:
+        if len(frequencies) >= limit and at_least[text] > frequencies[limit - 1]:
             break
         read[text] = Term(text, *index.postings(text))
         if len(read[text].rows):
@@ -162,4 +161,4 @@ def _rarest_terms(index: Snapshot, query: Query) -> list[Term]:
     terms = [read[text] for text in query.counts if text in read]
     indexed = sorted((term for term in terms if len(term.rows)), key=lambda term: len(term.rows))
     missing = [term for term in terms if not len(term.rows) and term.text not in query.date_terms]
-    return (indexed + missing)[:TERM_LIMIT]
+    return (indexed + missing)[:limit]
