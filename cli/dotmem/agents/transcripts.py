@@ -58,9 +58,10 @@ class Reading:
     def __init__(self, agent: str, transcript: Transcript, start: Position) -> None:
         self.turns: list[Turn] = []
         self.damaged = 0  # The number of lines that were not JSON.
-        self.time = 0.0  # This and the next two are given to each event that is added.
+        self.time = 0.0  # This and the next three are given to each event that is added.
         self.cwd = transcript.cwd
         self.branch = transcript.branch
+        self.scripted = False
         self._agent = agent
         self._session = transcript.session
         self._next = Turn("", start)  # It joins `turns` with its first event.
@@ -93,6 +94,7 @@ class Reading:
             cwd=event.cwd or self.cwd,
             branch=self.branch,
             time=self.time,
+            scripted=self.scripted,
         )
         self._next.events.append(event)
         return event

@@ -33,6 +33,11 @@ INSTRUCTIONS = "instructions"  # what a slash command or a skill stands for
 IN_PART = "in part"  # an answer that was divided among projects
 
 
+def is_scripted(entry_point: str) -> bool:
+    """Return True if Claude Code's name for how it was started means `claude -p` or the SDK."""
+    return entry_point.startswith("sdk-")
+
+
 class Event:
     """One thing that happened in a session. It is a plain class because hooks cannot afford to import dataclasses."""
 
@@ -61,6 +66,7 @@ class Event:
         id: str = "",
         part: str = "",
         off_record: bool = False,
+        scripted: bool = False,
     ) -> None:
         self.kind = kind
         self.text = text
@@ -84,6 +90,7 @@ class Event:
         self.id = id  # this and `part` are given by `observe.conversation`
         self.part = part  # the id of the part of the conversation that it went into
         self.off_record = off_record  # whether the person asked that its turn not be remembered
+        self.scripted = scripted  # whether a program runs the session, so that its prompts may be no person's
 
     @property
     def is_by_person(self) -> bool:

@@ -40,6 +40,17 @@ def own_words(message: str) -> str:
     return "".join(piece.text for piece in split(message) if piece.speaker == kinds.PERSON)
 
 
+def typed(event: kinds.Event) -> str:
+    """Return what a person typed or chose in an event: no wrapper, no plan, and nothing of a scripted run."""
+    if event.scripted or event.subagent or event.role == kinds.APPROVED_PLAN:
+        return ""
+    if event.kind == kinds.TOOL:
+        return event.output if event.role == kinds.REPLY else ""
+    if not event.is_by_person:
+        return ""
+    return "".join(piece.text for piece in split(event.text) if piece.speaker == kinds.PERSON and not piece.role)
+
+
 def _leading(text: str) -> tuple[list[Piece], str]:
     """Return the wrappers that the text starts with, and the rest of it."""
     wrappers = []

@@ -59,6 +59,7 @@ def main(arguments: list[str], installation: Installation = PACKAGE) -> None:
         if not (event := module.read(payload)):
             return
         event = event.replace(agent=agent, cwd=event.cwd or os.getcwd(), time=time.time())
+        event.scripted = agent == "claude-code" and kinds.is_scripted(os.environ.get("CLAUDE_CODE_ENTRYPOINT", ""))
         processes.limit_time(GIT_TIME_AT_START if event.kind in (kinds.START, kinds.SUBAGENT_START) else GIT_TIME)
         if project := projects.find(event.cwd) or (projects.find(started_in) if started_in else None):
             context, notice = handle(project, event, installation)

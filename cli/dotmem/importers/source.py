@@ -23,6 +23,7 @@ class Record:
     # For a source that can change: whether the note as it would be now should replace the one imported before.
     supplants: Callable[[Note, Note], bool] | None = None
     known_by_text: bool = False  # its identity is a path, so its text must tell when it was only moved
+    revises: bool = False  # its `id` is meant to be that of a note in memory
 
 
 def reworded(new: Note, held: Note) -> bool:

@@ -1,15 +1,19 @@
 """Turns the batches of past sessions into records to import, by the same steps as the worker takes for live ones."""
 
 from collections.abc import Iterator
+from functools import partial
+from typing import Any
 
 from dotmem.importers.source import ALREADY_THERE, Job, Record, reworded
 from dotmem.llm import budget
 from dotmem.llm.client import Model
 from dotmem.llm.fallback import ModelOrRules
 from dotmem.notes import dates, session
-from dotmem.notes.note import Note, derived_id
+from dotmem.notes.note import FIELDS, Note, derived_id
 from dotmem.observe import citations, observer, to_notes
-from dotmem.observe.batch import Batch, Draft
+from dotmem.observe.batch import Batch
+from dotmem.observe.note_fields import summary_fields
+from dotmem.observe.notebook import Notebook
 from dotmem.project import health
 from dotmem.recall.workspace import Workspace
 from dotmem.settings import Settings
@@ -17,7 +21,7 @@ from dotmem.text import count
 
 # Each imported note has this key. Its value is the time, in milliseconds, up to which its session has been imported.
 MARK = "transcript_until"
-_MAX_DECISIONS = 50  # How many of the latest imported decisions a later one may supersede.
+_MAX_KNOWN = 20  # How many of the latest imported decisions and lessons an observer is shown.
 
 
 def estimate(batches: list[Batch], settings: Settings) -> str:
@@ -35,19 +39,18 @@ def estimate(batches: list[Batch], settings: Settings) -> str:
 class TranscriptObserver:
     """Writes up the sessions of one import, which it must be given oldest first.
 
-    Nothing is committed until the import ends, so it remembers what the worker would look up in the catalog.
+    Nothing is committed until the import ends, as a later session may revise what an earlier one wrote.
     """
 
     def __init__(self, workspace: Workspace, job: Job, model: Model | None) -> None:
         self._workspace = workspace
         self._job = job
         self._models = ModelOrRules(lambda: model, self._tell_of_failure)
-        self._written: set[tuple[str, str]] = set()
-        # A past session may supersede only these. The decisions already in memory may be newer than it is.
-        self._decisions: list[Note] = []
+        self._notebook = Notebook(workspace, job.redactor, is_past=True)
+        self._summaries: list[Record] = []
 
-    def write_up(self, batches: list[Batch]) -> Iterator[Record]:
-        """Yield the observations of one session, and then its summary if that has changed."""
+    def write_up(self, batches: list[Batch]) -> None:
+        """Write up one session."""
         first = batches[0].new[0]
         held = to_notes.session_note(self._workspace.catalog, first.session)
         summary = before = session.parse(held.body if held else "")
@@ -55,38 +58,43 @@ class TranscriptObserver:
         cited = held.passages if held else []
         for batch in batches:
             cited = citations.of_session(batch.new, cited)
-            result = observer.write_up(batch, summary, self._decisions[-_MAX_DECISIONS:], self._models)
+            result = observer.write_up(batch, summary, self._known(), self._models)
             summary = result.summary or summary
-            for draft in self._new_drafts(result.drafts):
-                concepts += draft.concepts
-                yield self._observation(batch, draft, result.drafts.index(draft))
+            concepts += [name for draft in result.drafts for name in draft.concepts]
+            self._notebook.take(batch, result, partial(_own_fields, batch))
         if summary != before:
-            fields = to_notes.summary_fields(batches[-1], summary, concepts, cited)
+            fields = summary_fields(batches[-1], summary, concepts, cited)
             fields |= {"type": "session", "created": dates.iso(first.time)}
             fields["extra"] |= _mark(batches[-1])
             fields["updated"] = dates.iso(batches[-1].last.time)
-            yield Record(first.session, ("transcript session", first.session), fields, reworded)
+            self._summaries.append(Record(first.session, ("transcript session", first.session), fields, reworded))
+
+    def records(self) -> Iterator[Record]:
+        """Yield every note that the sessions have written or revised, as it stands after the last of them."""
+        self._job.left_out[ALREADY_THERE] += self._notebook.repeats
+        for note in self._notebook.changed.values():
+            fields = {name: getattr(note, name) for name in (*FIELDS, "body", "extra") if name != "digest"}
+            supplants = _differs if note.updated else None
+            yield Record(note.session, ("transcript", note.id), fields, supplants, revises=True)
+        yield from self._summaries
+
+    def _known(self) -> list[Note]:
+        written = [note for note in self._notebook.changed.values() if note.type in ("decision", "lesson")]
+        return [*self._notebook.standing(), *written[-_MAX_KNOWN:]]
 
     def _tell_of_failure(self, error: Exception) -> None:
         share = "the rest" if self._models.has_given_up else "a turn"
         self._job.tell(f"Rules write {share}: {health.describe(error).rstrip('.')}.")
 
-    def _new_drafts(self, drafts: list[Draft]) -> list[Draft]:
-        unwritten = [draft for draft in drafts if (draft.title, draft.body) not in self._written]
-        self._written.update((draft.title, draft.body) for draft in drafts)
-        new = to_notes.new_drafts(self._workspace, unwritten)
-        self._job.left_out[ALREADY_THERE] += len(drafts) - len(new)
-        return new
 
-    def _observation(self, batch: Batch, draft: Draft, number: int) -> Record:
-        opening = batch.new[0]  # A fork has another session id, but the same events.
-        identity = ("transcript", str(opening.time), opening.text[:200], str(number))
-        if draft.type == "decision":
-            self._decisions.append(Note(derived_id(*identity), draft.type, draft.title))
-        fields = to_notes.observation_fields(self._job.project, batch, draft)
-        fields["created"] = dates.iso(batch.last.time)
-        fields["extra"] |= _mark(batch)
-        return Record(opening.session, identity, fields)
+def _own_fields(batch: Batch, number: int) -> dict[str, Any]:
+    """Return the id and the mark of a batch's note. A fork has another session id, but the same events."""
+    opening = batch.new[0]
+    return {"id": derived_id("transcript", str(opening.time), opening.text[:200], str(number)), "extra": _mark(batch)}
+
+
+def _differs(new: Note, held: Note) -> bool:
+    return new.digest != held.digest
 
 
 def _mark(batch: Batch) -> dict[str, int]:

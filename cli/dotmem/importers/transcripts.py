@@ -49,7 +49,8 @@ class Transcripts:
                 sessions = iter(waiting)
             observer = TranscriptObserver(workspace, job, model)
             for batches in sessions:
-                yield from observer.write_up(batches)
+                observer.write_up(batches)
+            yield from observer.records()
 
     def _unwritten(self, chosen: list[tuple[Transcript, str]], workspace: Workspace, job: Job) -> Iterator[list[Batch]]:
         """Yield, for each session that has any, the batches that memory has no notes of yet."""

@@ -11,6 +11,7 @@ from typing import Any
 
 from dotmem import folders
 from dotmem.events import event as kinds
+from dotmem.events import wrappers
 from dotmem.events.event import Event
 from dotmem.notes.session import SessionSummary
 from dotmem.observe import output, shell
@@ -29,7 +30,7 @@ _RECENT_SESSIONS = 10
 
 @dataclass
 class Draft:
-    """An observation as an observer proposes it."""
+    """An observation, a rule, a lesson or a todo, as an observer proposes it. `observe.notebook` checks its ids."""
 
     type: str
     title: str
@@ -40,6 +41,8 @@ class Draft:
     supersedes: list[str] = field(default_factory=list)
     attempts: int = 0  # The number of failed runs before a fix.
     commit: str = ""
+    restates: str = ""  # The id of a rule or a lesson that this says again. That one is strengthened instead.
+    amends: str = ""  # The id of one of dotmem's own notes, whose text this replaces.
 
     @property
     def body(self) -> str:
@@ -53,6 +56,7 @@ class WriteUp:
 
     drafts: list[Draft]
     summary: SessionSummary | None  # It covers the whole session, and is None if the batch adds nothing to it.
+    closed: dict[str, str] = field(default_factory=dict)  # By id, the todos that are now `done` or `dropped`.
 
 
 @dataclass
@@ -70,6 +74,10 @@ class Batch:
     def last(self) -> Event:
         """The latest event from the agent itself, which knows the session, the branch and the commit best."""
         return next((event for event in reversed(self.events) if event.agent), self.events[-1])
+
+    def has_own_words(self) -> bool:
+        """Return True if a person says anything in the new events. Without that, the batch can set no rule."""
+        return any(map(wrappers.typed, self.new))
 
     def is_trivial(self) -> bool:
         """Return True if nothing changed, little was looked at, and little was said."""

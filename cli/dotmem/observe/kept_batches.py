@@ -34,6 +34,7 @@ def keep_redacted(project: Project, path: str, batch: Batch, result: WriteUp | N
     state |= {"echoes": batch.seen_secrets, "temporary": temporary}
     if result:
         state["drafts"] = [asdict(draft) for draft in result.drafts]
+        state["closed"] = result.closed
     _keep(project, path, state)
 
 

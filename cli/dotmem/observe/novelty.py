@@ -42,12 +42,15 @@ def same_claim(title: str, other: str) -> bool:
     return not reordered and all(edit[0] != "replace" for edit in edits) and len(differing) <= len(ours) // 4
 
 
-def already_known(workspace: Workspace, title: str, body: str, types: tuple[str, ...] = ()) -> Note | None:
-    """Return a note that makes the same claim and has nearly all of the same detail, if there is one."""
+def covers(note: Note, title: str, body: str) -> bool:
+    """Return True if a note makes the same claim and has nearly all of the same detail."""
+    if not same_claim(title, note.title):
+        return False
     own_lines = [line for line in body.splitlines() if not provenance.is_provenance(line)]
     detail = set(terms("\n".join(own_lines)))
-    for entry in related(workspace, title, 10, types):
-        missing = detail - set(terms(f"{entry.title}\n{entry.body}"))
-        if same_claim(title, entry.title) and len(missing) <= len(detail) // 4:
-            return entry
-    return None
+    return len(detail - set(terms(note.text))) <= len(detail) // 4
+
+
+def already_known(workspace: Workspace, title: str, body: str, types: tuple[str, ...] = ()) -> Note | None:
+    """Return a note in memory that covers this title and body, if there is one."""
+    return next((note for note in related(workspace, title, 10, types) if covers(note, title, body)), None)

@@ -1,27 +1,17 @@
-"""Turns an observer's drafts into notes.
-
-`new_drafts`, `observation_fields` and `summary_fields` serve both live capture and imports. The worker composes its
-notes here too. An import composes its own, together with the records of every other source.
-"""
-
-import os
-import time
-from collections.abc import Sequence
-from typing import Any
+"""Turns the write-up of a live batch into the notes to commit."""
 
 from dotmem.cache.catalog import Catalog
 from dotmem.events import event as kinds
-from dotmem.notes import dates, mentions, session
+from dotmem.notes import dates, session
 from dotmem.notes.compose import compose, revise
-from dotmem.notes.note import PASSAGES, Note
+from dotmem.notes.note import Note
 from dotmem.notes.session import SessionSummary
-from dotmem.observe import citations, novelty, shell
-from dotmem.observe.batch import Batch, Draft, WriteUp
+from dotmem.observe import novelty, shell
+from dotmem.observe.batch import Batch, WriteUp
+from dotmem.observe.note_fields import summary_fields
+from dotmem.observe.notebook import Notebook, standing, time_of
 from dotmem.privacy.redactor import Redactor
-from dotmem.project.registry import Project
-from dotmem.project.source import has_word, read_source
 from dotmem.recall.workspace import Workspace
-from dotmem.text import one_line
 
 
 def session_note(catalog: Catalog, session_id: str) -> Note | None:
@@ -31,99 +21,35 @@ def session_note(catalog: Catalog, session_id: str) -> Note | None:
 
 
 def background(workspace: Workspace, batch: Batch) -> tuple[SessionSummary, list[Note]]:
-    """Return the session's summary so far, and the notes that are nearest to what was said in the batch."""
+    """Return the session's summary so far, and the rules, the open work and the notes nearest to what was said."""
     said = [event.text[:600] for event in batch.new if event.kind in (kinds.PROMPT, kinds.ANSWER)]
     nearest = {note.id: note for text in said[-4:] for note in novelty.related(workspace, text, 4)}
     current = session_note(workspace.catalog, batch.last.session)
-    return session.parse(current.body if current else ""), list(nearest.values())[-8:]
+    known = [*standing(workspace), *list(nearest.values())[-8:]]
+    return session.parse(current.body if current else ""), list({note.id: note for note in known}.values())
 
 
-def new_drafts(workspace: Workspace, drafts: list[Draft]) -> list[Draft]:
-    """Return the drafts that repeat neither an earlier one of them nor a note in memory."""
-    new: list[Draft] = []
-    for draft in drafts:
-        if any(novelty.same_claim(draft.title, other.title) for other in new):
-            continue
-        if draft.supersedes or not novelty.already_known(workspace, draft.title, draft.body):
-            new.append(draft)
-    return new
+def to_notes(
+    workspace: Workspace, redactor: Redactor, batch: Batch, result: WriteUp, author: str
+) -> tuple[list[Note], list[tuple[Note, str]]]:
+    """Return the notes that a batch writes or revises, with the session's last, and the people's todos it closes."""
+    notebook = Notebook(workspace, redactor, author)
+    notebook.take(batch, result)
+    notes = list(notebook.changed.values())
+    return _with_session_note(workspace.catalog, redactor, batch, result, author, notes), notebook.to_close
 
 
-def observation_fields(project: Project, batch: Batch, draft: Draft) -> dict[str, Any]:
-    """Return the arguments for `compose` that make a note of a draft."""
-    folder = batch.last.folder if os.path.isdir(batch.last.folder) else ""
-    worktree = Project(project.root, project.key, folder)
-    files = [path for path in draft.files if _is_in_project(worktree, batch, path)]
-    attempts = {"attempts": draft.attempts} if draft.attempts > 1 else {}
-    fields = _origin(batch) | {
-        "type": draft.type,
-        "title": draft.title,
-        "body": draft.body,
-        "concepts": draft.concepts,
-        "files": files,
-        "symbols": symbols_in(worktree, files, f"{draft.title}\n{draft.body}"),
-        "supersedes": draft.supersedes,
-        "extra": attempts | _citing(citations.of_observation(batch, draft)),
-    }
-    if not batch.last.commit[:12].startswith(draft.commit):
-        fields["commit"] = draft.commit[:12]
-    return fields
-
-
-def summary_fields(batch: Batch, summary: SessionSummary, concepts: list[str], cited: list[str]) -> dict[str, Any]:
-    """Return the fields of a session's note that change as the session goes on. `cited` is what it cited before."""
-    title = [*summary.request, *summary.completed, *summary.learned, "Session"][0]
-    return _origin(batch) | {
-        "title": one_line(title, 100),
-        "body": summary.render(),
-        "concepts": list(dict.fromkeys(concepts))[:5],
-        "extra": _citing(citations.of_session(batch.new, cited)),
-    }
-
-
-def _citing(parts: list[str]) -> dict[str, Any]:
-    return {PASSAGES: parts} if parts else {}
-
-
-def _origin(batch: Batch) -> dict[str, Any]:
-    last = batch.last
-    return {"session": last.session, "agent": last.agent, "branch": last.branch, "commit": last.commit[:12]}
-
-
-def symbols_in(project: Project, files: Sequence[str], text: str) -> list[str]:
-    """Return the identifiers that a note names and its files hold now. When one goes, the note is stale."""
-    sources = [read_source(project, path) for path in files[:20]]
-    named = mentions.identifiers(text)[:40]
-    return [name for name in named if any(has_word(source, name) for source in sources)][:8]
-
-
-def replacing(entries: Sequence[Note], *, by_person: bool) -> dict[str, Any]:
-    """Return the `supersedes` and `disputes` fields of a note that means to replace these.
-
-    Only a person supersedes what a person wrote or pinned. A model can only say that it disagrees.
-    """
-    protected = [entry.id for entry in entries if (entry.by_person or entry.pinned) and not by_person]
-    return {"supersedes": [entry.id for entry in entries if entry.id not in protected], "disputes": protected}
-
-
-def to_notes(workspace: Workspace, redactor: Redactor, batch: Batch, result: WriteUp, author: str) -> list[Note]:
-    """Return a live batch's new observations, and then the session's note if it changed."""
-    catalog = workspace.catalog
-    is_plausible = 0 < batch.last.time < time.time()  # The clock may have been set back since the event.
-    created = dates.iso(batch.last.time if is_plausible else None)
-    notes: list[Note] = []
-    for draft in new_drafts(workspace, result.drafts):
-        fields = observation_fields(workspace.project, batch, draft)
-        replaced = [entry for name in draft.supersedes if (entry := catalog.get(name))]
-        fields |= replacing(replaced, by_person=False)
-        notes.append(compose(redactor, author=author, created=created, **fields))
-
+def _with_session_note(
+    catalog: Catalog, redactor: Redactor, batch: Batch, result: WriteUp, author: str, notes: list[Note]
+) -> list[Note]:
+    created = time_of(batch)
     current = session_note(catalog, batch.last.session)
     if not result.summary or (current and redactor.redact(result.summary.render()) == current.body):
         return notes
     concepts = list(current.concepts) if current else []
     concepts += [name for note in notes for name in note.concepts]
-    fields = summary_fields(batch, result.summary, concepts, current.passages if current else []) | {"author": author}
+    fields = summary_fields(batch, result.summary, concepts, current.passages if current else [])
+    fields["author"] = author
     if not current:
         return [*notes, compose(redactor, type="session", created=created, **fields)]
     fields["extra"] = {**current.extra, **fields["extra"]}
@@ -157,12 +83,3 @@ def now_committed(catalog: Catalog, redactor: Redactor, batch: Batch) -> list[No
         for entry in own
         if edited.intersection(entry.files) and entry.commit[:7] not in earlier and not entry.by_person
     ]
-
-
-def _is_in_project(project: Project, batch: Batch, path: str) -> bool:
-    """Return False for a library's file, or a scratch file that was removed. Either would make a new note stale."""
-    if os.path.lexists(os.path.join(project.here, path)):
-        return True
-    if any(shell.removes(event, path) for event in batch.events):
-        return False
-    return any(path in event.paths for event in batch.events)

@@ -117,7 +117,7 @@ class _Sorter:
         """
         holder, twin, derived = self.catalog.get(note.id), self.new.get(note.id.lower()), derived_id(*record.identity)
         taken = (holder and not self._is_same(holder, note)) or (twin and _content(twin) != _content(note))
-        if note.id == derived or not taken:
+        if note.id == derived or record.revises or not taken:
             return note
         renamed = note._replace(id=derived, aliases=(*note.aliases, note.id), path="").placed()
         return renamed if note.by_person else renamed.signed()

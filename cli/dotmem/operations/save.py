@@ -13,7 +13,7 @@ from dotmem.notes.format import MAX_TITLE
 from dotmem.notes.note import MAX_BYTES, Note
 from dotmem.observe import novelty, prose
 from dotmem.observe.batch import redactor_with_seen_secrets
-from dotmem.observe.to_notes import replacing, symbols_in
+from dotmem.observe.note_fields import replacing, symbols_in
 from dotmem.privacy.values import REDACTED
 from dotmem.project.source import read_source
 from dotmem.recall.workspace import Workspace

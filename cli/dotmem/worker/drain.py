@@ -13,6 +13,7 @@ from dotmem.llm import client as models
 from dotmem.llm.fallback import ModelOrRules
 from dotmem.notes import dates
 from dotmem.notes import session as sessions
+from dotmem.notes.format import render
 from dotmem.notes.note import Note
 from dotmem.observe import cutting, kept_batches, observer, shell, to_notes
 from dotmem.observe.batch import Batch, Draft, WriteUp, assemble, carry_path
@@ -23,6 +24,7 @@ from dotmem.project.secrets import redactor_for
 from dotmem.recall.workspace import Workspace
 from dotmem.store import change as changes
 from dotmem.store.change import Change
+from dotmem.upkeep.todos import closed_file
 from dotmem.worker import recorder
 from dotmem.worker.elsewhere import redactors_elsewhere
 from dotmem.worker.recorder import Mark
@@ -171,6 +173,7 @@ class _Drain:
         result = self._by_rules(batch)
         if "drafts" in state:
             result.drafts = [Draft(**fields) for fields in state["drafts"]]
+            result.closed = state.get("closed", {})
         self._write_or_use_rules(batch, result, {path: None}, path)
 
     def _by_rules(self, batch: Batch) -> WriteUp:
@@ -209,11 +212,15 @@ class _Drain:
         workspace = self.workspace
         with writing(workspace) as writer:
             author = writer.repo.person[0]
-            notes = to_notes.to_notes(workspace, writer.redactor, batch, result, author)
+            notes, to_close = to_notes.to_notes(workspace, writer.redactor, batch, result, author)
             revised = to_notes.now_committed(writer.catalog, writer.redactor, batch)
-            change = commit_for(notes or revised)
+            change = commit_for(notes or revised or [note for note, _ in to_close])
+            if change.trailers:  # The leading note may be an earlier session's.
+                change.trailers["Session"] = batch.last.session
             for note in revised:
-                change.put(note)
+                change.files.setdefault(note.path, render(note).encode())  # It may have just been amended.
+            for note, status in to_close:
+                change.files[note.path] = closed_file(writer.store, writer.redactor, note, status)
             change.state_writes = done | _to_reflect_on(workspace, batch)
             _commit_or_undo(writer, change)
             self.written += len(notes)

@@ -119,6 +119,8 @@ class _Reader:
             reading.time = time
             reading.cwd = string(row.get("cwd")) or reading.cwd
             reading.branch = string(row.get("gitBranch")) or reading.branch
+            if entry_point := string(row.get("entrypoint")):
+                reading.scripted = kinds.is_scripted(entry_point)
             if row.get("isSidechain") or self._transcript.of_subagent:
                 self._subagent_row(row)
             elif _is_message(row):

@@ -1,0 +1,85 @@
+"""The fields of a note that an observer has drafted: its files, symbols, origin and citations."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from dotmem.notes import mentions, todo
+from dotmem.notes.note import PASSAGES, Note
+from dotmem.notes.session import SessionSummary
+from dotmem.observe import citations, shell
+from dotmem.observe.batch import Batch, Draft
+from dotmem.project.registry import Project
+from dotmem.project.source import has_word, read_source
+from dotmem.text import one_line
+
+
+def observation_fields(project: Project, batch: Batch, draft: Draft) -> dict[str, Any]:
+    """Return the arguments for `compose` that make a note of a draft."""
+    folder = batch.last.folder if os.path.isdir(batch.last.folder) else ""
+    worktree = Project(project.root, project.key, folder)
+    files = [path for path in draft.files if _is_in_project(worktree, batch, path)]
+    attempts = {"attempts": draft.attempts} if draft.attempts > 1 else {}
+    status = {todo.STATUS: todo.OPEN} if draft.type == "todo" else {}
+    fields = _origin(batch) | {
+        "type": draft.type,
+        "title": draft.title,
+        "body": draft.body,
+        "concepts": draft.concepts,
+        "files": files,
+        "symbols": symbols_in(worktree, files, f"{draft.title}\n{draft.body}"),
+        "extra": attempts | status | _citing(citations.of_observation(batch, draft)),
+    }
+    if not batch.last.commit[:12].startswith(draft.commit):
+        fields["commit"] = draft.commit[:12]
+    return fields
+
+
+def summary_fields(batch: Batch, summary: SessionSummary, concepts: list[str], cited: list[str]) -> dict[str, Any]:
+    """Return the fields of a session's note that change as the session goes on. `cited` is what it cited before."""
+    title = [*summary.request, *summary.completed, *summary.learned, "Session"][0]
+    return _origin(batch) | {
+        "title": one_line(title, 100),
+        "body": summary.render(),
+        "concepts": list(dict.fromkeys(concepts))[:5],
+        "extra": _citing(citations.of_session(batch.new, cited)),
+    }
+
+
+def _citing(parts: list[str]) -> dict[str, Any]:
+    return {PASSAGES: parts} if parts else {}
+
+
+def _origin(batch: Batch) -> dict[str, Any]:
+    last = batch.last
+    return {"session": last.session, "agent": last.agent, "branch": last.branch, "commit": last.commit[:12]}
+
+
+def symbols_in(project: Project, files: Sequence[str], text: str) -> list[str]:
+    """Return the identifiers that a note names and its files hold now. When one goes, the note is stale."""
+    sources = [read_source(project, path) for path in files[:20]]
+    named = mentions.identifiers(text)[:40]
+    return [name for name in named if any(has_word(source, name) for source in sources)][:8]
+
+
+def replacing(notes: Sequence[Note], *, by_person: bool, by_rule: bool = False) -> dict[str, Any]:
+    """Return the `supersedes` and `disputes` fields of a note that means to replace these.
+
+    Only a person supersedes a rule, or what a person wrote or pinned. A model can only say that it disagrees.
+    A new rule is in the person's words, so it supersedes any rule or decision that is not pinned.
+    """
+    fields: dict[str, Any] = {"supersedes": [], "disputes": []}
+    for note in notes:
+        is_protected = note.by_person or note.pinned or note.type == "rule"
+        yields_to_rule = by_rule and note.type in ("rule", "decision") and not note.pinned
+        fields["supersedes" if by_person or yields_to_rule or not is_protected else "disputes"].append(note.id)
+    return fields
+
+
+def _is_in_project(project: Project, batch: Batch, path: str) -> bool:
+    """Return False for a library's file, or a scratch file that was removed. Either would make a new note stale."""
+    if os.path.lexists(os.path.join(project.here, path)):
+        return True
+    if any(shell.removes(event, path) for event in batch.events):
+        return False
+    return any(path in event.paths for event in batch.events)

@@ -1,0 +1,158 @@
+"""Decides what an observer's drafts change in memory. Live capture and imports both go through here.
+
+An observer only proposes. What it names by id is checked first, so a wrong id changes nothing, a person's note is
+never rewritten, and no rule is set in a batch in which no person spoke.
+"""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from dotmem.cache.outline import Outline
+from dotmem.notes import dates, todo
+from dotmem.notes.compose import compose, revise
+from dotmem.notes.note import OBSERVATION_TYPES, PASSAGES, Note, derived_id
+from dotmem.observe import novelty
+from dotmem.observe.batch import Batch, Draft, WriteUp
+from dotmem.observe.note_fields import observation_fields, replacing
+from dotmem.privacy.redactor import Redactor
+from dotmem.recall.workspace import Workspace
+
+SEEN_IN = "seen_in"  # a frontmatter key: a digest of each session that `seen` has counted
+_MAX_SEEN_IN = 200
+_MAX_OPEN_WORK = 30
+_AMENDABLE = (*OBSERVATION_TYPES, "rule", "lesson", "todo")
+
+
+class Notebook:
+    """Memory, together with the notes that have been written or revised here and are not committed yet.
+
+    With `is_past`, the batches are those of old sessions, which may not undo anything that was written after them.
+    """
+
+    def __init__(self, workspace: Workspace, redactor: Redactor, author: str = "", *, is_past: bool = False) -> None:
+        self.changed: dict[str, Note] = {}  # by id
+        self.to_close: list[tuple[Note, str]] = []  # People's todos, with their new status.
+        self.repeats = 0  # How many drafts said what memory held already.
+        self._workspace = workspace
+        self._redactor = redactor
+        self._author = author
+        self._is_past = is_past
+        self._superseded: set[str] = set()
+
+    def get(self, note_id: str) -> Note | None:
+        return self.changed.get(note_id) or self._workspace.catalog.get(note_id)
+
+    def standing(self) -> list[Note]:
+        """Return the rules in force and the open work, as they are with the changes made here."""
+        held = {note.id: note for note in standing(self._workspace)}
+        current = [note for note in (held | self.changed).values() if note.id not in self._superseded]
+        open_work = [note for note in current if note.type == "todo" and todo.status(note) == todo.OPEN]
+        return [note for note in current if note.type == "rule"] + open_work[-_MAX_OPEN_WORK:]
+
+    def take(self, batch: Batch, result: WriteUp, own_fields: Callable[[int], dict[str, Any]] | None = None) -> None:
+        """Apply a write-up. `own_fields` gives the id and more frontmatter of a new note, by its draft's number."""
+        for note_id, status in result.closed.items():
+            self._close(batch, note_id, status)
+        for number, draft in enumerate(result.drafts):
+            if draft.type == "rule" and not batch.has_own_words():
+                continue
+            if (amended := self.get(draft.amends)) and self._may_amend(batch, amended):
+                self._amend(batch, amended, draft)
+            elif known := self._repeated(draft):
+                self.repeats += 1
+                self._strengthen(batch, known)
+            elif draft.title:
+                self._add(batch, draft, own_fields(number) if own_fields else {})
+
+    def _repeated(self, draft: Draft) -> Note | None:
+        """Return the note that a draft only says again, if there is one."""
+        named = self.get(draft.restates)
+        if named and named.type in ("rule", "lesson") and self._is_current(named):
+            return named
+        if draft.supersedes:
+            return None
+        if draft.type in ("rule", "todo"):
+            alike = (note for note in self.standing() if note.type == draft.type)
+            return next((note for note in alike if novelty.same_claim(draft.title, note.title)), None)
+        detail = "" if draft.type == "lesson" else draft.body
+        for note in list(self.changed.values())[-50:]:
+            if note.type != "todo" and self._is_current(note) and novelty.covers(note, draft.title, detail):
+                return note
+        return novelty.already_known(self._workspace, draft.title, detail, (*OBSERVATION_TYPES, "rule", "lesson"))
+
+    def _add(self, batch: Batch, draft: Draft, own: dict[str, Any]) -> None:
+        fields = observation_fields(self._workspace.project, batch, draft)
+        named = [note for name in draft.supersedes if (note := self.get(name)) and self._may_undo(batch, note)]
+        fields |= replacing(named, by_person=False, by_rule=draft.type == "rule")
+        fields |= own | {"extra": fields["extra"] | own.get("extra", {})}
+        note = compose(self._redactor, author=self._author, created=time_of(batch), **fields)
+        self._superseded.update(note.supersedes)
+        self.changed[note.id] = note
+
+    def _amend(self, batch: Batch, note: Note, draft: Draft) -> None:
+        fields = observation_fields(self._workspace.project, batch, draft)
+        cited = list(dict.fromkeys([*note.passages, *fields["extra"].get(PASSAGES, ())]))
+        self._revise(
+            batch,
+            note,
+            title=draft.title or note.title,
+            body=draft.body,
+            concepts=draft.concepts or note.concepts,
+            files=[*note.files, *fields["files"]],
+            symbols=fields["symbols"],
+            extra={**note.extra, PASSAGES: cited} if cited else note.extra,
+        )
+
+    def _strengthen(self, batch: Batch, note: Note) -> None:
+        """Count one more session in which a rule was stated or a lesson met. No session counts twice."""
+        if note.type not in ("rule", "lesson") or note.by_person or note.aged:
+            return
+        if note.type == "rule" and not batch.has_own_words():
+            return
+        listed = note.extra.get(SEEN_IN)
+        counted = listed if isinstance(listed, list) else []
+        session = derived_id("seen in", batch.last.session)
+        if session not in counted and note.session != batch.last.session:
+            seen = {"seen": note.times_seen + 1, SEEN_IN: [*counted, session][-_MAX_SEEN_IN:]}
+            self._revise(batch, note, extra={**note.extra, **seen})
+
+    def _close(self, batch: Batch, note_id: str, status: str) -> None:
+        note = self.get(note_id)
+        if not note or note.type != "todo" or note.aged or todo.status(note) != todo.OPEN:
+            return
+        if status not in (todo.DONE, todo.DROPPED) or not self._may_undo(batch, note):
+            return
+        if not note.by_person:
+            self._revise(batch, note, extra={**note.extra, todo.STATUS: status})
+        elif not self._is_past:
+            self.to_close.append((note, status))
+
+    def _revise(self, batch: Batch, note: Note, **changes: Any) -> None:
+        updated = max(time_of(batch), note.updated or note.created)
+        self.changed[note.id] = revise(self._redactor, note, updated=updated, **changes)
+
+    def _is_current(self, note: Note) -> bool:
+        return not (note.superseded_by or note.id in self._superseded)
+
+    def _may_undo(self, batch: Batch, note: Note) -> bool:
+        return not self._is_past or (note.updated or note.created) <= time_of(batch)
+
+    def _may_amend(self, batch: Batch, note: Note) -> bool:
+        if note.by_person or note.pinned or note.aged or note.type not in _AMENDABLE:
+            return False
+        if note.type == "rule" and not batch.has_own_words():
+            return False
+        return self._is_current(note) and self._may_undo(batch, note)
+
+
+def standing(workspace: Workspace) -> list[Note]:
+    """Return the rules in force and then the open work, oldest first. Every observer is shown these."""
+    outline = Outline(workspace.catalog)
+    return [*outline.rules(), *reversed(outline.open_work(_MAX_OPEN_WORK))]
+
+
+def time_of(batch: Batch) -> str:
+    """Return when a batch ended, or now if the clock has been set back since."""
+    is_plausible = 0 < batch.last.time < time.time()
+    return dates.iso(batch.last.time if is_plausible else None)
