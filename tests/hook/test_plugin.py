@@ -238,7 +238,7 @@ def test_the_mcp_server_answers_during_set_up_and_then_offers_its_tools(plugin, 
             send("notifications/initialized")
             assert send("tools/list", id=2)["result"] == {"tools": []}
         assert json.loads(server.stdout.readline())["method"] == "notifications/tools/list_changed"
-        assert len(send("tools/list", id=3)["result"]["tools"]) == 5
+        assert len(send("tools/list", id=3)["result"]["tools"]) == 6
         assert note["id"] in str(send("tools/call", id=4, params={"name": "search", "arguments": {"query": "ledger"}}))
 
 
