@@ -71,8 +71,8 @@ class _Reminder:
     def at_failure(self) -> str:
         notes = []
         for signature in failures.signatures(self.event.output):
-            notes += self.catalog.with_error(signature, limit=2)
-        return self._text("This error has been seen before:", notes[:2])
+            notes += [note for note in self.catalog.with_error(signature, limit=4) if note.type != "session"]
+        return self._text("This error has been seen before:", list({note.id: note for note in notes}.values())[:2])
 
     def at_files(self, files: list[str]) -> str:
         notes = [note for file in files for note in self.catalog.reminders_for(file, limit=20)]

@@ -9,7 +9,7 @@ from dotmem.llm import budget
 from dotmem.llm.client import Model
 from dotmem.llm.fallback import ModelOrRules
 from dotmem.notes import dates, session
-from dotmem.notes.note import FIELDS, Note, derived_id
+from dotmem.notes.note import FIELDS, OBSERVATION_TYPES, Note, derived_id
 from dotmem.observe import citations, observer, to_notes
 from dotmem.observe.batch import Batch
 from dotmem.observe.note_fields import summary_fields
@@ -58,7 +58,7 @@ class TranscriptObserver:
         cited = held.passages if held else []
         for batch in batches:
             cited = citations.of_session(batch.new, cited)
-            result = observer.write_up(batch, summary, self._known(), self._models)
+            result = observer.write_up(batch, summary, self._known(first.session), self._models)
             summary = result.summary or summary
             concepts += [name for draft in result.drafts for name in draft.concepts]
             self._notebook.take(batch, result, partial(_own_fields, batch))
@@ -78,9 +78,11 @@ class TranscriptObserver:
             yield Record(note.session, ("transcript", note.id), fields, supplants, revises=True)
         yield from self._summaries
 
-    def _known(self) -> list[Note]:
-        written = [note for note in self._notebook.changed.values() if note.type in ("decision", "lesson")]
-        return [*self._notebook.standing(), *written[-_MAX_KNOWN:]]
+    def _known(self, session_id: str) -> list[Note]:
+        written = self._notebook.written()
+        lasting = [note for note in written if note.type in ("decision", "lesson")]
+        own = [note for note in written if note.session == session_id and note.type in OBSERVATION_TYPES]
+        return list({note.id: note for note in (*self._notebook.standing(), *lasting[-_MAX_KNOWN:], *own[-5:])}.values())
 
     def _tell_of_failure(self, error: Exception) -> None:
         share = "the rest" if self._models.has_given_up else "a turn"

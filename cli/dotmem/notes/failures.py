@@ -25,6 +25,10 @@ _TOTALS = re.compile(
     r"|found|checked|source|finished|duration|across|in|of)\b|\d{1,6}+(?:m?s)?(?!\d)|[ \t=.,:;|()\[\]!#✖-])++"
 )
 _GO_TOTAL = re.compile(r"ok\s+[\w./-]+\s+(?:[\d.]+s|\(cached\))")
+_TEST_NAME = re.compile(r"\b(?:test_\w{3,}(?![\w/]|\.py)|Test[A-Z_]\w{2,}|test[A-Z]\w{2,})")
+_TEST_TITLE = re.compile(r"(?:\(fail\)|✕|●) (?:.* [›>] )?(.{15,}?)(?: [(\[][\d.]+ ?m?s[)\]])?$")
+_QUOTED = re.compile(r"""(?<!\w)(?:'[^']{1,120}'|"[^"]{1,120}"|‘[^’]{1,120}’)""")
+_SET_UP = re.compile(r"(?i)no module named|not found|cannot find|not set|refused|no such file|denied")
 _TRACEBACK = "Traceback (most recent call last)"
 _MAX_LINES = 20
 _SAYS_NOTHING = re.compile(
@@ -87,17 +91,47 @@ def signature(line: str) -> str:
     Error codes such as TS2345 stay.
     """
     line = re.sub(r"(?<![\w.@-])(?:[A-Za-z]:)?[/\\](?:[\w.@-]+[/\\])+", "", line.replace("`", ""))
+    line = _QUOTED.sub(lambda value: "'…'" if re.search(r"[\d@]", value[0]) else value[0], line)  # an id or an address
     line = re.sub(r"\[redacted\]|\b0x[0-9a-fA-F]+\b|\b[0-9a-f]{7,64}\b|\b\d+", "0", line)
     return " ".join(line.lower().split())
 
 
+def kind(line: str) -> str:
+    """Return an error's signature without the values that it quotes, such as a name or a key."""
+    return _QUOTED.sub("'…'", signature(line))
+
+
+def is_about_set_up(error: str) -> bool:
+    return bool(_SET_UP.search(error))
+
+
+def failing_tests(output: str) -> list[str]:
+    """Return the name of each test that a run reports as failed."""
+    names = []
+    for line in filter(_FAILED_TEST.match, _lines(output)):
+        names += _TEST_NAME.findall(line.partition(" - ")[0])[-1:] or _TEST_TITLE.findall(line)
+    return list(dict.fromkeys(names))
+
+
 def signatures(output: str) -> list[str]:
-    """Return what to look for in memory. A short message could belong to any failure."""
-    found = (signature(line[:200]) for line in (headline(output), *error_lines(output)[:5]))
-    return [text for text in dict.fromkeys(found) if len(text) >= 20 and text.count(" ") >= 2]
+    """Return what to look for in memory, the surest first: the same error, the same test, and the same kind of error.
+
+    A short message could belong to any failure, the more so without its values.
+    """
+    lines = [line[:200] for line in (headline(output), *error_lines(output)[:5])]
+    same = [text for text in map(signature, lines) if len(text) >= 20 and text.count(" ") >= 2]
+    tests = [signature(name) if " " in name else _test_key(name) for name in failing_tests(output)[:5]]
+    alike = [text for text in map(kind, lines) if len(text) >= 45 and text.count(" ") >= 5]
+    return list(dict.fromkeys([*same, *tests, *alike]))
 
 
 def remembered(text: str) -> list[str]:
-    """Return the lines of a note in which a later failure's signature may be found."""
-    lines = (line for line in text.splitlines()[:200] if _SPECIFIC.search(line[:600]) or _VAGUE.search(line[:600]))
-    return [signature(line[:600]) for line in lines][:8]
+    """Return the texts of a note in which a later failure's signature may be found."""
+    lines = [line[:600] for line in text.splitlines()[:200]]
+    errors = [line for line in lines if _SPECIFIC.search(line) or _VAGUE.search(line)][:8]
+    tests = [_test_key(name) for line in lines for name in _TEST_NAME.findall(line)][:8]
+    return list(dict.fromkeys([*map(signature, errors), *map(kind, errors), *tests]))
+
+
+def _test_key(name: str) -> str:
+    return f"<test {name}>"

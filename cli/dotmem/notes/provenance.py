@@ -1,16 +1,11 @@
 """The lines of a note's body that say where it came from, and not what was learned.
 
-Format 1 keeps the request and the commit's subject as prose, where a search finds them. This module is the only place
-that knows their wording.
+Format 1 keeps the commit's subject as prose, where a search finds it. Older notes also quote the request. This module
+is the only place that knows the wording of either.
 """
 
 ASKED = "Asked: "
 _COMMITTED = "Committed as "
-
-
-def request_line(request: str) -> str:
-    """Return the line that quotes what the user asked for."""
-    return f"{ASKED}{request}"
 
 
 def commit_fact(sha: str, subject: str = "") -> str:
@@ -26,4 +21,4 @@ def is_request(line: str) -> bool:
 
 def is_provenance(line: str) -> bool:
     """Return True if a line of a body quotes the request or names the commit."""
-    return is_request(line) or line.startswith(f"- {_COMMITTED}")
+    return is_request(line) or line.removeprefix("- ").startswith(_COMMITTED)

@@ -7,6 +7,7 @@ from dotmem.notes import markdown
 from dotmem.text import one_line
 
 MAX_ITEMS = 12
+EDITED = "Edited "  # starts an item of "Completed" that only lists files
 _HEADINGS = ("Request", "Investigated", "Learned", "Completed", "Next steps")
 
 

@@ -43,6 +43,7 @@ class Draft:
     commit: str = ""
     restates: str = ""  # The id of a rule or a lesson that this says again. That one is strengthened instead.
     amends: str = ""  # The id of one of dotmem's own notes, whose text this replaces.
+    workaround: str = ""  # The kind of error and the way round it, which are the same whenever this is met again.
 
     @property
     def body(self) -> str:
@@ -98,7 +99,7 @@ class Batch:
         That is the latest requests, answers, edits and commands, shortened, and the request that led to them.
         """
         telling = [at for at, event in enumerate(self.events) if _tells_of_work(event)]
-        older_prompts = [at for at in telling[:-_LOOK_BACK] if self.events[at].kind == kinds.PROMPT]
+        older_prompts = [at for at in telling[:-_LOOK_BACK] if _is_request(self.events[at])]
         kept = older_prompts[-1:] + telling[-_LOOK_BACK:]
         events = [_shortened(self.events[at]) for at in kept]
         return Batch(events, sum(at < self.start for at in kept), self.seen_secrets)
@@ -120,13 +121,18 @@ class Batch:
         return json.dumps({"echoes": self.seen_secrets}) if self.seen_secrets else None
 
 
+def _is_request(event: Event) -> bool:
+    return event.kind == kinds.PROMPT or event.role == kinds.APPROVED_PLAN
+
+
 def _tells_of_work(event: Event) -> bool:
-    return event.kind in (kinds.PROMPT, kinds.ANSWER, kinds.ABORT) or event.action in (kinds.EDIT, kinds.RUN)
+    return _is_request(event) or event.kind in (kinds.ANSWER, kinds.ABORT) or event.action in (kinds.EDIT, kinds.RUN)
 
 
 def _shortened(event: Event) -> Event:
     output_limit = 3000 if event.failed else 300
-    return event.replace(text=clip(event.text, 1500), output=clip(event.output, output_limit))
+    text_limit = 5000 if _is_request(event) or event.kind == kinds.ANSWER else 1500  # A plan's reasons are long.
+    return event.replace(text=clip(event.text, text_limit), output=clip(event.output, output_limit))
 
 
 def carry_path(project: Project, session: str) -> str:

@@ -1,22 +1,18 @@
-"""Finds the decisions that the user or the agent state in so many words, and the earlier ones that they reverse."""
+"""Finds the decisions that the agent states with a reason, and the earlier ones that a choice reverses."""
 
 import re
 from collections.abc import Sequence
 
 from dotmem.cache.index.terms import terms
+from dotmem.events import event as kinds
+from dotmem.events.event import Event
+from dotmem.notes import mentions
 from dotmem.notes.note import Note
 from dotmem.observe import prose
+from dotmem.observe.batch import Draft
 
-_DECIDED = re.compile(
-    r"(?i)\b((we|i)('ve| have)? (decided|chose|settled on|agreed|went with)|(let's|we'll|we're) (go|going|stick) with"
-    r"|from now on|going forward|decision:)"
-)
-# An order has a bare verb. "Never seen this" and "Always fails" only report.
-_RULE = re.compile(
-    r"(?i)^((and|also|but|please|we|oh|ok),? |remember[:,]? (that |to )?|in this (project|repo),? )*(always|never) "
-    r"(?!(mind|seen|been|had|got|heard|saw|done|thought|knew|an?|the|\w*[^s\W]s|\w\w+[^e\W]ed|\w{3,}ing)\b)"
-    r"|^(let's|we('ll| will| should)?) (use|switch|move)\b.* (instead of|rather than|not|to|because) "
-)
+_DECIDED = re.compile(r"(?i)(?:we|i)(?:'ve| have)? (?=decided|chose|settled on|went with|opted)|decision: ")
+_REASON = re.compile(r"(?i)\b(?:because|since|instead of|rather than|over|so that|to avoid)\b")
 _SUPPOSED = re.compile(r"(?i)^(what )?if\b|\b(if|whether|had|suppose) (we|i)\b")
 _POINTS_AWAY = re.compile(
     r"(?i)\b(with|on|chose|use) (whatever|option|approach|plan|number|#\d|it\b|(that|this|those)( one)?\W*$|your\b"
@@ -28,26 +24,48 @@ _REJECTED = re.compile(
 _PURPOSE = re.compile(r"(?i)\b(?:for|in|as) (.*?)(?:,|\b(?:because|since|instead|rather|so)\b|$)")
 
 
-def stated(text: str, *, by_user: bool) -> list[str]:
-    """Return the sentences that state a decision.
+def drafts(events: Sequence[Event], known: Sequence[Note], others: list[Draft]) -> list[Draft]:
+    """Return a draft of each decision in the agent's answers. One of `others` with its title becomes it instead."""
+    found = []
+    for event in events:
+        if event.kind != kinds.ANSWER or prose.retells(event.text):
+            continue
+        for sentence in filter(_is_decision, prose.statements(prose.unquoted(event.text))):
+            title = prose.as_title(_DECIDED.sub("", sentence, count=1))
+            if not title or is_retold(title, known):
+                continue
+            files = mentions.paths(sentence)
+            draft = next((other for other in others if other.title in (title, prose.as_title(sentence))), None)
+            if not draft:
+                is_whole = sentence.rstrip(".").endswith(title[1:])
+                draft = Draft("decision", title, narrative="" if is_whole else sentence, files=files)
+                found.append(draft)
+            draft.type = "decision"
+            draft.supersedes = reversed_by(sentence, [note for note in known if note.type == "decision"])
+    return found[:3]
 
-    An order counts only in a short prompt. A long one is mostly pasted, and its "never" is not the user's.
-    """
-    orders_count = by_user and len(text) < 1500
-    said = prose.statements(re.sub(r"(?m)^ *>.*", "", text))  # what is quoted is someone else's
-    found = (each for each in said if _DECIDED.search(each) or (orders_count and _RULE.search(each)))
-    return [each for each in found if not (_SUPPOSED.search(each) or _POINTS_AWAY.search(each))][:3]
+
+def _is_decision(sentence: str) -> bool:
+    is_vague = _SUPPOSED.search(sentence) or _POINTS_AWAY.search(sentence) or "“…”" in sentence
+    return bool(_DECIDED.match(sentence) and _REASON.search(sentence) and not is_vague)
+
+
+def is_retold(claim: str, known: Sequence[Note]) -> bool:
+    """Return True if a note has every term of a claim but for its cue words, and turns down the same option."""
+    wanted = set(terms(re.sub(r"(?i)\b(?:decided|chose|settled|went|opted|caused|because|since)\b", "", claim)))
+    return any(wanted <= set(terms(note.text)) and _rejected(claim) in ("", _rejected(note.text)) for note in known)
 
 
 def reversed_by(decision: str, known: Sequence[Note]) -> list[str]:
-    """Return the ids of the decisions for the option that this one turns down, and for the same purpose."""
+    """Return the ids of the decisions and rules for the option that this one turns down, and for the same purpose."""
     option = _rejected(decision)
     if not option:
         return []
     rivals = {
         entry.id: _purpose(entry.title)
         for entry in known
-        if entry.type == "decision"
+        if entry.type in ("decision", "rule")
+        and not re.match(r"(?i)never|don.t|do not|avoid", entry.title)
         and option in re.findall(r"[\w.+#-]*[\w+#]", entry.title.lower())
         and _rejected(entry.title) != option
     }

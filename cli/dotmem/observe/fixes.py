@@ -1,6 +1,5 @@
 """Finds the commands that failed and later passed, and what happened in between."""
 
-import re
 from dataclasses import dataclass, field
 
 from dotmem.events import event as kinds
@@ -15,15 +14,19 @@ def code(text: str, limit: int = 120) -> str:
     return f"`{one_line(text.replace('`', ''), limit)}`"
 
 
+def is_prose(path: str) -> bool:
+    return path.lower().endswith((".md", ".mdx", ".rst", ".adoc"))
+
+
 @dataclass
 class Failure:
     """A command that failed, once or several times, and what was done about it."""
 
     run: Event
     at: int  # The index of the last failed run.
-    after_edit: bool = False  # The turn had changed code before it first failed.
+    after_edit: bool = False  # The turn had changed code before it first failed, as new code does.
     attempts: int = 1
-    remedies: list[Event] = field(default_factory=list)  # The edits and commands since it first failed.
+    edited: list[str] = field(default_factory=list)  # The files that were edited since it first failed.
     passed: Event | None = None
     passed_at: int = -1
 
@@ -33,40 +36,22 @@ class Failure:
 
     @property
     def files(self) -> list[str]:
-        edits = [event for event in self.remedies if event.action == kinds.EDIT]
-        return list(dict.fromkeys(path for event in edits for path in event.paths))
-
-    @property
-    def commands(self) -> list[str]:
-        return list(dict.fromkeys(code(event.text) for event in self.remedies if event.action == kinds.RUN))[-3:]
-
-    def failure_fact(self) -> str:
-        failed = f"{code(shell.untrimmed(self.run.text), 80)} failed"
-        return f"{failed}: {code(self.error, 240)}" if self.error else failed
-
-    @staticmethod
-    def is_fact(line: str) -> bool:
-        """Return True if a line is one that `failure_fact` wrote."""
-        return re.match(r"`[^`]*` failed\b", line) is not None
+        """The edited files that may have fixed it. Prose cannot, unless the failure names it."""
+        named = f"{self.run.text} {self.run.output}"
+        return [path for path in dict.fromkeys(self.edited) if not is_prose(path) or path in named]
 
     def recurs_in(self, run: Event, edited_at: int) -> bool:
         """Return True if the same error is back with nothing edited since it passed, so that the pass was luck."""
         same = signature(headline(run.output)) == signature(headline(self.run.output))
         return same and edited_at < self.passed_at
 
-    def remedy(self) -> str:
-        """Return what made the command pass, or nothing if it passed with no change, which teaches nothing."""
-        files = [path for path in self.files if not path.endswith(".md")] or self.files  # docs seldom fix a run
-        done = {"editing": files[:5], "running": self.commands}
-        if steps := [f"{verb} {', '.join(names)}" for verb, names in done.items() if names]:
-            return f"after {' and '.join(steps)}"
-        if self.passed and shell.untrimmed(self.passed.text) != shell.untrimmed(self.run.text):
-            return f"as {code(self.passed.text)}"
-        return ""
+    def failure_fact(self) -> str:
+        failed = f"{code(shell.untrimmed(self.run.text), 80)} failed"
+        return f"{failed}: {code(self.error, 240)}" if self.error else failed
 
     def facts(self) -> list[str]:
         tries = f", after {self.attempts} failed runs" if self.attempts > 1 else ""
-        return [self.failure_fact(), f"It passed {self.remedy()}{tries}"]
+        return [self.failure_fact(), f"It passed after editing {', '.join(self.files[:5])}{tries}"]
 
 
 def failures(events: list[Event]) -> list[Failure]:
@@ -79,7 +64,7 @@ def failures(events: list[Event]) -> list[Failure]:
         elif event.action == kinds.EDIT and not event.failed:
             edited_at = at
             for failure in _unresolved(found):
-                failure.remedies.append(event)
+                failure.edited += event.paths
         elif (stashing := shell.stashes(event)) is not None:
             stashed = stashing
         elif shell.acts(event) and not stashed:  # with the work stashed, a run says nothing of it
@@ -110,7 +95,5 @@ def _failed(found: list[Failure], event: Event, at: int, edited_at: int) -> None
 
 def _succeeded(found: list[Failure], event: Event, at: int) -> None:
     for failure in _unresolved(found):
-        if shell.retries(event, failure.run):
+        if shell.retries(event, failure.run) and not shell.skips_checks(event, failure.run):
             failure.passed, failure.passed_at = event, at
-        elif not shell.commit(event) and not shell.retries(failure.run, event):
-            failure.remedies.append(event)

@@ -37,9 +37,9 @@ def observation_fields(project: Project, batch: Batch, draft: Draft) -> dict[str
 
 def summary_fields(batch: Batch, summary: SessionSummary, concepts: list[str], cited: list[str]) -> dict[str, Any]:
     """Return the fields of a session's note that change as the session goes on. `cited` is what it cited before."""
-    title = [*summary.request, *summary.completed, *summary.learned, "Session"][0]
+    title = [*summary.request, *summary.completed, *summary.learned, *summary.next_steps, "Session"][0]
     return _origin(batch) | {
-        "title": one_line(title, 100),
+        "title": one_line(title, 140),
         "body": summary.render(),
         "concepts": list(dict.fromkeys(concepts))[:5],
         "extra": _citing(citations.of_session(batch.new, cited)),

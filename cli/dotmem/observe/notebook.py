@@ -6,6 +6,8 @@ never rewritten, and no rule is set in a batch in which no person spoke.
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from dotmem.cache.outline import Outline
@@ -17,6 +19,7 @@ from dotmem.observe.batch import Batch, Draft, WriteUp
 from dotmem.observe.note_fields import observation_fields, replacing
 from dotmem.privacy.redactor import Redactor
 from dotmem.recall.workspace import Workspace
+from dotmem.store import history, layout
 
 SEEN_IN = "seen_in"  # a frontmatter key: a digest of each session that `seen` has counted
 _MAX_SEEN_IN = 200
@@ -43,6 +46,10 @@ class Notebook:
     def get(self, note_id: str) -> Note | None:
         return self.changed.get(note_id) or self._workspace.catalog.get(note_id)
 
+    def written(self) -> list[Note]:
+        """Return the notes that were written or revised here, and are still current."""
+        return [note for note in self.changed.values() if self._is_current(note)]
+
     def standing(self) -> list[Note]:
         """Return the rules in force and the open work, as they are with the changes made here."""
         held = {note.id: note for note in standing(self._workspace)}
@@ -57,13 +64,43 @@ class Notebook:
         for number, draft in enumerate(result.drafts):
             if draft.type == "rule" and not batch.has_own_words():
                 continue
-            if (amended := self.get(draft.amends)) and self._may_amend(batch, amended):
+            if draft.workaround:
+                self._count_workaround(batch, draft, own_fields(number) if own_fields else {})
+            elif (amended := self.get(draft.amends)) and self._may_amend(batch, amended):
                 self._amend(batch, amended, draft)
             elif known := self._repeated(draft):
                 self.repeats += 1
                 self._strengthen(batch, known)
             elif draft.title:
                 self._add(batch, draft, own_fields(number) if own_fields else {})
+
+    def _count_workaround(self, batch: Batch, draft: Draft, own: dict[str, Any]) -> None:
+        """Note a workaround, make a lesson of it in the second session that needs it, and count it from then on.
+
+        Both ids come from the workaround itself, so every clone agrees on them, and a deleted note stays away.
+        """
+        first_id, lesson_id = (derived_id(stage, draft.workaround) for stage in ("workaround", "repeated workaround"))
+        first = self.get(first_id)
+        if lesson := self.get(lesson_id):
+            if self._is_current(lesson):
+                self._strengthen(batch, lesson)
+        elif not self._gone.isdisjoint((first_id, lesson_id)):
+            return
+        elif not first:
+            self._add(batch, draft, own | {"id": first_id})
+        elif first.session != batch.last.session and self._is_current(first):
+            counted = {"seen": 2, SEEN_IN: [derived_id("seen in", first.session)]}
+            fields = {"id": lesson_id, "extra": own.get("extra", {}) | counted}
+            if not (first.by_person or first.pinned):
+                fields["supersedes"] = [first_id]
+            self._add(batch, replace(draft, type="lesson"), fields)
+
+    @cached_property
+    def _gone(self) -> set[str]:
+        """The ids of the notes that people have deleted."""
+        store = self._workspace.store
+        removed = history.removed_notes(self._workspace.git, store.state.removed_notes).removed
+        return {*removed, *store.ledger(layout.FORGOTTEN), *store.ledger(layout.PURGED)}
 
     def _repeated(self, draft: Draft) -> Note | None:
         """Return the note that a draft only says again, if there is one."""
@@ -101,6 +138,7 @@ class Notebook:
             concepts=draft.concepts or note.concepts,
             files=[*note.files, *fields["files"]],
             symbols=fields["symbols"],
+            commit=draft.commit[:12] or note.commit,
             extra={**note.extra, PASSAGES: cited} if cited else note.extra,
         )
 

@@ -1,74 +1,125 @@
-"""Reads what the user and the agent said, without a model. Only the cue words are particular to English."""
+"""Reads what the user and the agent said, without a model. Most cue words are English or Japanese."""
 
 import re
 
 from dotmem.text import one_line, tokens
 
+MAX_TITLE = 140
 _GUESS = re.compile(
     r"(?i)\b(might|maybe|may be|may have|probably|perhaps|possibly|presumably|likely|seems?|appears? to|could be"
     r"|i (think|guess|suspect|believe|assume)|my guess|not sure|should (now )?(work|fix|be fixed)|hopefully)\b"
-    r"|可能|也许|かもしれ"
+    r"|可能性|可能是|也许|かもしれ|と思|おそらく|はずです"
 )
 _CHATTER = re.compile(
     r"(?i)(let me|i'?ll |i will|now (i|let)|would you|do you want|want me to|shall i|feel free|here('s| is| are)\b"
-    r"|you'?re (absolutely )?(right|welcome)|hello|hi\b|thanks|sorry|i apologi|waiting for|api error"
-    r"|i (can't|cannot|couldn't)|committed\b|(the )?working tree is clean|pushed to\b"
-    r"|i('ve| have)? (looked (at|through)|read|reviewed|checked) [^,:;]{0,40}$|我(查看|检查|看)了[^，]{0,12}$"
-    r"|((all|the) )?(\d+ )?tests? (now |still )?(pass|are passing|are green))"
+    r"|you'?re (absolutely )?(right|welcome)|hello|hi\b|thanks|sorry|i apologi|waiting for|api error|if you\b|you can\b"
+    r"|i (can't|cannot|couldn't)|i was (wrong|mistaken)|good (catch|point|question)|now you\b"
+    r"|i('ve| have)? (looked (at|through)|read|reviewed|checked) [^,:;]{0,40}$|我(查看|检查|看)了[^，]{0,12}$)"
 )
-_OPENER = re.compile(r"(?i)^(done|fixed|perfect|great|ok(ay)?|all set|summary|found it|yes|no|sure)\s*[:!,.—–-]+\s*")
-_NEXT = re.compile(
-    r"(?i)^(next( steps?)?|todo|remaining|follow[- ]ups?|still to do|not done)\b"
-    r"|^(pr[óo]ximos pas+os|prochaines étapes|nächste schritte|下一步|后续步骤|次のステップ|다음 단계)"
-    r"|\b(still (needs?|has|have) to|still needs?|remains? to be|left to do|not yet (been )?\w+ed|haven'?t \w+ yet)\b"
+_CHECKS = r"(?:tests?|checks?|lint(?:ing|er)?|type ?checks?|builds?|suite|hooks?|vet|compilation|ci)"
+# A status line reports on the work, and says nothing of the project.
+_STATUS = re.compile(
+    rf"(?i)\b{_CHECKS}`?(?: \w+){{0,2}} (?:pass(?:es|ed|ing)?|succe\w+|green|clean(?:ly)?)\b(?! (?:an?|the|it|`))"
+    r"|\b(?:compiles?|builds?) (?:clean|success|fine|and)|\bpre-?existing\b|\bunrelated to\b|\bworking tree\b"
+    r"|^(?:all|both|everything|the)\b[^.:—]{0,40}\b(?:done|clean|good|green|passing|in place|complete[d]?|implemented"
+    r"|applied|(?:is|are|been|were|was) (?:now )?(?:updated|made|fixed|resolved))\b[^,]{0,25}$"
+    r"|^(?:(?:the )?commit(?:ted|s)?|pushed|pr|pull request)\b|^\W*(?:\w+ ){0,3}(?:successfully|complete)\W*$|\bsummary of\b"
+    r"|^(?:created|made|opened) (?:\w+ )?(?:commits?|pr|pull request)\b|^no (?:\w+ ){0,2}(?:errors|failures|changes)\b"
+    r"|完了|全テスト|テスト.{0,12}(?:通|パス|成功|pass)|(?:コミット|プッシュ|確認|PR ?を?作成)(?:しました|済み)|まとめ|以下の|次のとおり"
+    r"|^.{0,8}(?:しました|分かりました|わかりました)。?$"
 )
+_RETELLS = re.compile(
+    r"(?i)\b(?:according to|per|from|based on|in) (?:the |my |our |your )?(?:project(?:'s)? |saved |stored )"
+    r"(?:memory|notes?)\b|\b(?:according to|per|based on) (?:the |my |our )?(?:memory|notes?|dotmem)\b"
+    r"|\b(?:memory|notes?|dotmem) (?:says?|records?|shows?|mentions?)\b|\b(?:earlier|previous|past) session\b|メモリによると"
+)
+_OPENER = re.compile(r"(?i)^(done|fixed|the fix|the change is done|perfect|great|ok(ay)?|all set|summary|found it|yes|no|sure)\s*[:!,.—–-]+\s+")
 _GAVE_UP = re.compile(
     r"(?i)\bi( (wasn't|was not|am not|haven't been) able to|('m| am| was) unable to| (couldn't|could not|can't|cannot))"
     r" (fix|get|solve|resolve|reproduce|find the cause)|\b(did not|didn't) (help|fix it)\W*(?:[.,;:—]|$|and\b|so\b)"
 )
 _KINDS = {
-    "bugfix": r"fix\w*|bug\w*|broken|fail\w*|crash\w*|regression|errors?",
-    "refactor": r"refactor\w*|renam\w*|extract\w*|simplif\w*|clean ?up|restructur\w*",
-    "feature": r"feat|add(s|ed)?|implement\w*|creat\w*|support|^build|introduc\w*",
+    "bugfix": r"\b(?:fix\w*|bug\w*|broken|fail\w*|crash\w*|regression)\b|修正|修复|不具合|バグ",
+    "refactor": r"\b(?:refactor\w*|renam\w*|extract\w*|simplif\w*|clean ?up|restructur\w*)\b|リファクタ",
+    "feature": r"\b(?:feat|add(?:s|ed)?|implement\w*|creat\w*|support|^build|introduc\w*)\b|追加|実装",
 }
+# Words that lean on what was said before, so that a sentence which starts with one cannot be read alone.
+_LEANS = re.compile(
+    r"(?i)(?:it|its|it's|this|that|that's|these|those|they|their|both|also|and|but|so|then|now|here|there|however|same"
+    r"|instead|otherwise|because|since|which|only|just|one|two|three|each|you|your)\b(?![-_.(])|[こそあ](?:れ|の|ちら)|また|ただし"
+)
+_CODE = r"`[^`\n]*`"
+_BOLD = re.compile(rf"({_CODE})|(?<![/*])\*\*(?![/\s*])((?:{_CODE}|[^`\n])+?)(?<![/\s])\*\*")
+_SENTENCE_END = re.compile(
+    rf"{_CODE}|(?P<end>(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)\s+(?![a-z]{{2,}} )|(?<=[。！？])(?![）」]))"
+)
+_LINE_NUMBERS = re.compile(r" ?\((?:at |around )?~?lines? ~?\d[\d\s,~–-]*\)| (?:at|on) lines? ~?\d+(?:[–-]\d+)?")
+LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d+[.)])\s+")
+
+
+def without_code_blocks(text: str) -> str:
+    return re.sub(r"```.*?(```|\Z)", "\n", text[:20_000], flags=re.DOTALL)
+
+
+def unwrapped(text: str) -> str:
+    """Return a text with each paragraph and each list item on one line."""
+    return re.sub(r"(?<=[^\s|])\n *(?![-*•] |\d+[.)] |[#|]|\*\*)(?=\S)", " ", text)
+
+
+def plain(line: str) -> str:
+    """Return a line without bold marks, link targets and line numbers. Globs such as `src/**/*.ts` stay whole."""
+    line = _BOLD.sub(lambda found: found[1] or found[2], line[:2000])
+    line = re.sub(r"\[([^\]]+)\]\(https?://[^)]*\)", r"\1", line)
+    return _LINE_NUMBERS.sub("", line).strip()
 
 
 def sentences(text: str) -> list[str]:
     """Return the sentences of a text, without its code blocks, tables, headings and markup."""
-    prose = re.sub(r"```.*?(```|\Z)", "\n", text[:20_000], flags=re.DOTALL).replace("**", "")
-    lines = (
-        re.sub(r"^\s*([-*•>]|\d+[.)])\s+", "", line) for line in prose.splitlines() if not re.match(r"\s*[|#]", line)
-    )
-    ends = r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)\s+(?![a-z]{2,} )|(?<=[。！？])"
-    return [one_line(part, 400) for line in lines for part in re.split(ends, line) if part.strip()]
+    found = []
+    for line in without_code_blocks(text).splitlines():
+        if re.match(r"\s*(?:[|#]|-{3})", line):
+            continue
+        line = plain(re.sub(r"^\s*([-*•>]|\d+[.)])\s+", "", line))
+        start = 0
+        for match in _SENTENCE_END.finditer(line):
+            if match["end"] is not None:
+                found.append(line[start : match.start()])
+                start = match.end()
+        found.append(line[start:])
+    return [one_line(sentence, 400) for sentence in found if sentence.strip()]
+
+
+def unquoted_lines(text: str) -> str:
+    """Return a text without its code blocks, and without the lines that are a quotation."""
+    return re.sub(r'(?m)^ *(?:>.*|["“].*["”] *)$', "", without_code_blocks(text))
+
+
+def unquoted(text: str) -> str:
+    """Return a text without the lines and the sentences that it quotes, which are someone else's."""
+    text = unquoted_lines(text)
+
+    def unless_a_name(quoted: re.Match[str]) -> str:
+        is_sentence = len(quoted[0].split()) > 3 or re.search(r"[。、]|[.!?].$", quoted[0])
+        return "“…”" if is_sentence else quoted[0]
+
+    return re.sub(r'"[^"]*"|“[^”]*”|「[^」]*」|«[^»]*»|(?<![\w`])\'[^\'`]*\'(?!\w)', unless_a_name, text)
+
+
+def is_statement(sentence: str) -> bool:
+    """Return True if a sentence asserts something, and is no guess, question, pleasantry, status or retold memory."""
+    if tokens(sentence) <= 4 or sentence.endswith(("?", "？", ":", "：")):
+        return False
+    words = re.sub(_CODE, "`code`", sentence)
+    return not (_GUESS.search(words) or _CHATTER.match(words) or _STATUS.search(words) or _RETELLS.search(words))
 
 
 def statements(text: str) -> list[str]:
-    """Return the sentences that assert something, and are no guess, question, pleasantry or plan."""
-    planned = next_steps(text)
-    found = (_OPENER.sub("", sentence) for sentence in sentences(text) if not any(step in sentence for step in planned))
-    return [
-        sentence
-        for sentence in found
-        if tokens(sentence) > 5
-        and not sentence.endswith(("?", "？", ":"))
-        and not (_GUESS.search(sentence) or _CHATTER.match(sentence))
-    ]
+    return list(filter(is_statement, (_OPENER.sub("", sentence) for sentence in sentences(text))))
 
 
-def next_steps(text: str) -> list[str]:
-    """Return what a text says is still to be done."""
-    steps, listing = [], False
-    for line in text[:20_000].splitlines():
-        bare = line.replace("**", "").strip("#* ")
-        if _NEXT.match(bare) and (bare.endswith((":", "：")) or len(bare) < 18):
-            listing = True
-        elif listing and re.match(r"\s*([-*•]|\d+[.)])\s", line):
-            steps += sentences(line)[:1]
-        elif bare:
-            listing = False
-            steps += [sentence for sentence in sentences(line) if _NEXT.search(sentence) and "?" not in sentence]
-    return [re.sub(r"(?i)^(next( steps?)?|todo)\s*[:,]\s*", "", step) for step in steps]
+def retells(answer: str) -> bool:
+    """Return True if an answer says that it draws on memory."""
+    return bool(_RETELLS.search(answer[:2000]))
 
 
 def gave_up(answer: str) -> bool:
@@ -76,43 +127,49 @@ def gave_up(answer: str) -> bool:
     return bool(_GAVE_UP.search(" ".join(sentences(answer)[:2])))
 
 
-def corrects(answer: str) -> bool:
-    """Return True if an answer says that something earlier was wrong."""
-    return bool(re.search(r"(?i)^no\b|\b(is|was|were) (wrong|mistaken|incorrect|not the cause)\b", answer[:5000]))
-
-
-def names_cause(text: str) -> bool:
-    return bool(re.search(r"(?i)\b(because|cause[ds]?|due to|the (bug|problem|issue) (is|was))\b|因为|原因|ため", text))
-
-
 def is_assent(prompt: str) -> bool:
     """Return True for a prompt such as "yes, go ahead"."""
     words = r"yes|yeah|yep|ok|okay|sure|please|go|on|ahead|continue|proceed|do|it|that|them|those|all|both|and"
-    return bool(re.fullmatch(rf"(?i)\W*(?:(?:{words})\b\W*)+", prompt[:100]))
-
-
-def is_question(text: str) -> bool:
-    asking = r"[?？](\s|$)|(^|[.,!] )(why|how|where|what)\b|\b(explain|investigate|find out|figure out)\b"
-    return bool(re.search(asking, text[:2000].strip(), re.IGNORECASE))
+    return bool(re.fullmatch(rf"(?i)\W*(?:(?:{words}|はい|お願いします|続けて(?:ください)?)\b\W*)+", prompt[:100]))
 
 
 def kind_of_work(*descriptions: str) -> str:
     """Return the type of note that the earliest cue word suggests, in the first description that has one."""
     for text in descriptions:
-        cues = [
-            (found.start(), kind)
-            for kind, cue in _KINDS.items()
-            if (found := re.search(rf"(?i)\b({cue})\b", text[:200]))
-        ]
+        cues = []
+        for kind, cue in _KINDS.items():
+            if found := re.search(cue, text[:200], re.IGNORECASE):
+                cues.append((found.start(), kind))
         if cues:
             return min(cues)[1]
     return ""
 
 
+def capitalized(text: str) -> str:
+    first = text.partition(" ")[0].rstrip(",")
+    is_plain_word = first.replace("'", "").isalpha() and first.islower()
+    return text[0].upper() + text[1:] if is_plain_word else text
+
+
 def as_title(sentence: str) -> str:
-    """Return a sentence as a title: short, and without an opening such as "I have" or a full stop."""
-    bare = re.sub(r"^(I|We)('ve| have)? (?=\w+ed\b)|^([Ll]et['’]s|And|Also,?) ", "", sentence)
-    title = one_line(bare, 110).rstrip(".。")
-    first = title.partition(" ")[0]
-    lost_its_start = first.isalpha() and first.islower() and title != sentence.rstrip(".")
-    return title[0].upper() + title[1:] if lost_its_start else title
+    """Return a sentence as a title, or nothing if it cannot be read alone or cannot be shortened at a clause."""
+    title = re.sub(r"^(I|We)('ve| have)? (?=\w+ed\b)", "", sentence).rstrip(".。 ")
+    if len(title) > MAX_TITLE:
+        title = re.sub(rf"({_CODE})| \([^()]*\)|（[^（）]*）", lambda found: found[1] or "", title)
+    if len(title) > MAX_TITLE:
+        breaks = re.finditer(r" [—–] |; |, (?=which|so|causing|making|meaning|leaving|and|but)", title[:MAX_TITLE])
+        ends = [found.start() for found in breaks if title.count("`", 0, found.start()) % 2 == 0]
+        title = title[: max(ends, default=0)]
+    if tokens(title) <= 4 or _LEANS.match(title):
+        return ""
+    return capitalized(title)
+
+
+def paragraph(said: list[str], limit: int) -> str:
+    """Return the first of these sentences that fit in about `limit` characters, as one paragraph."""
+    text = ""
+    for sentence in dict.fromkeys(said):
+        if text and len(text) + len(sentence) > limit:
+            break
+        text += sentence if sentence.endswith("。") else f"{sentence.rstrip('.')}. "
+    return text.strip()

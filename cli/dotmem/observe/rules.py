@@ -1,152 +1,159 @@
-"""The observer that needs no model. It quotes the session and never paraphrases, so it cannot invent."""
+"""The observer that needs no model. It quotes and never paraphrases, so it cannot invent.
+
+It writes little, since the conversation is kept too. Work becomes a note only if there is a good title for it.
+"""
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from dotmem.events import event as kinds
-from dotmem.events.event import Event
-from dotmem.notes import mentions, provenance
-from dotmem.notes.note import Note
+from dotmem.cache.index.terms import terms
+from dotmem.notes import mentions, provenance, todo
+from dotmem.notes.note import OBSERVATION_TYPES, Note
 from dotmem.notes.session import SessionSummary
-from dotmem.observe import decisions, prose, session_summary, shell
+from dotmem.observe import causes, decisions, open_work, prose, session_summary, stated_rules, workarounds
 from dotmem.observe.batch import Batch, Draft, WriteUp
-from dotmem.observe.fixes import Failure, code, failures
+from dotmem.observe.fixes import failures, is_prose
 from dotmem.observe.work_units import WorkUnit, divide
-from dotmem.text import one_line, tokens
 
 _GENERIC = frozenset(
     ("src", "lib", "app", "pkg", "internal", "main", "index", "init", "mod", "utils", "test", "tests", "conftest")
 )
+_LATER = "Later in the session: "
+_RULED_OUT = "Ruled out: "
 
 
 def observe(batch: Batch, so_far: SessionSummary, known: Sequence[Note] = ()) -> WriteUp:
-    """Return a draft for each unit of work, finding, set-up fix and decision in a batch, and the session's summary."""
-    runs = failures(batch.events)
-    units = divide(batch, runs)
-    drafts = []
+    """Return the drafts of a batch, the session's summary, and the todos that the batch has done."""
+    units = divide(batch, failures(batch.events))
+    drafts, retracted = _observations(batch, units, known)
+    drafts += decisions.drafts(batch.new, known, drafts)
+    summary = session_summary.continued(so_far, batch, units, drafts, retracted)
+
+    drafts += stated_rules.drafts(batch.new, known)
+    drafts += workarounds.drafts(batch)
+    stated = [step for unit in units for step in open_work.next_steps(unit.answer)]
+    drafts += [Draft("todo", step, files=mentions.paths(step)) for step in summary.next_steps if step in stated]
+    closed = {}
+    for note in known:
+        if note.type == "todo" and note.title not in stated:
+            was_next = note.title in so_far.next_steps and note.title not in summary.next_steps
+            if was_next or any(open_work.is_taken_up(note.title, unit.accounts()) for unit in units):
+                closed[note.id] = todo.DONE
+    has_news = summary._replace(investigated=()) != so_far._replace(investigated=())
+    return WriteUp(drafts, summary if has_news else None, closed)
+
+
+def _observations(batch: Batch, units: list[WorkUnit], known: Sequence[Note]) -> tuple[list[Draft], list[str]]:
+    """Return the units' new notes and amendments, and the titles of the diagnoses that they take back."""
+    own = [note for note in known if note.session == batch.last.session and note.type in OBSERVATION_TYPES]
+    own = [note for note in sorted(own, key=lambda note: note.created) if not (note.superseded_by or note.aged)]
+    unchanged = [_as_draft(note) for note in own]
+    drafts = [_as_draft(note) for note in own]
+    retracted = []
     for unit in units:
-        if draft := _work(unit) or _finding(unit):
+        draft = _work(unit) if unit.is_work() else _finding(unit, known)
+        is_in_doubt = causes.retracts(unit.answer) or (draft and causes.is_still_broken(unit.request))
+        if is_in_doubt and (wrong := _diagnosis_in_doubt(unit, drafts)):
+            drafts.remove(wrong)
+            retracted.append(wrong.title)
+            if wrong.amends:
+                draft = draft or Draft("discovery", f"{_RULED_OUT}{wrong.title}")
+                draft.supersedes = [wrong.amends]
+        elif draft and unit.commit and (same := _same_work(draft, drafts)):
+            if unit.plan and same.title == draft.title:  # The commit's message says best what came of the plan.
+                same.narrative, same.commit = draft.body, draft.commit
+            continue
+        elif not draft and unit.is_work():
+            _follow_up(unit, drafts)
+        if draft and not (unit.was_noted and own):
             drafts.append(draft)
-    for run in runs:
-        if run.passed_at >= batch.start and run.remedy() and not run.files:
-            drafts.append(_setup_fix(run))
-    drafts += list(_decisions(batch, known, drafts))
-    latest = session_summary.of_batch(batch, units, drafts, runs, so_far.next_steps)
-    changed = drafts or latest.completed or latest.learned or latest.next_steps != so_far.next_steps
-    if changed or len(latest.investigated) > 3:
-        return WriteUp(drafts, so_far.continued(latest))
-    return WriteUp(drafts, None)
+    left_alone = {note.id for note in own if note.by_person or note.pinned}
+    return [draft for draft in drafts if draft not in unchanged and draft.amends not in left_alone], retracted
+
+
+def _as_draft(note: Note) -> Draft:
+    return Draft(note.type, note.title, narrative=note.body, files=list(note.files), amends=note.id)
+
+
+def _same_work(draft: Draft, earlier: list[Draft]) -> Draft | None:
+    """Return the session's note of the work that a commit is of, going by their titles."""
+    ours = set(terms(draft.title))
+    for other in reversed(earlier):
+        theirs = set(terms(other.title))
+        if other.type != "discovery" and 3 * len(ours & theirs) >= 2 * max(3, min(len(ours), len(theirs))):
+            return other
+    return None
+
+
+def _follow_up(unit: WorkUnit, drafts: list[Draft]) -> None:
+    """Add what a small change did to the note of the work that it alters, which might otherwise be untrue now."""
+    changed = {path for path in unit.files if not is_prose(path)}
+    altered = [draft for draft in drafts if changed.intersection(draft.files) and draft.type != "discovery"]
+    said = unit.opening()
+    if altered and said and not unit.commit and altered[-1].narrative.count(_LATER) < 3:
+        altered[-1].narrative = f"{altered[-1].narrative}\n\n{_LATER}{said}".strip()
+
+
+def _diagnosis_in_doubt(unit: WorkUnit, earlier: list[Draft]) -> Draft | None:
+    """Return the session's latest diagnosis, if the unit speaks of the same thing."""
+    diagnoses = [each for each in earlier if each.type in ("bugfix", "discovery") and _RULED_OUT not in each.title]
+    spoken = set(terms(f"{unit.request[:1000]} {unit.answer[:3000]}"))
+    return diagnoses[-1] if diagnoses and spoken.intersection(terms(diagnoses[-1].title)) else None
 
 
 def _work(unit: WorkUnit) -> Draft | None:
-    """Return a draft of what a unit changed, unless it changed nothing or came to nothing."""
-    kind = _kind(unit)
-    in_vain = prose.gave_up(unit.answer) or (kind == "bugfix" and unit.unfixed)
-    if not unit.tells_of_work() or (in_vain and not unit.commit and not unit.fixes):
+    """Return a draft of what a unit changed and why, unless there is no good title for it."""
+    title = unit.title()
+    if not title:
         return None
-    commit = unit.commit or shell.MadeCommit("", "", "")
-    said = prose.statements(unit.answer)
-    title = _title(unit, kind, said, commit.subject)
-
-    # New code fails as a matter of course, so only a failure that was there first, or was stubborn, is worth telling.
-    fixes = [fix for fix in unit.fixes if kind == "bugfix" or not fix.after_edit or fix.attempts > 2][:3]
-    facts = [fact for fix in fixes for fact in fix.facts()]
-    if kind == "bugfix":
-        facts += _small_changes(unit.edits)
-    if commit.sha:
-        facts.append(provenance.commit_fact(commit.sha, "" if title == commit.subject else commit.subject))
-
-    sentences = [*said[:6], *prose.statements(commit.body)[:3]]
-    if not title.endswith("…"):  # The sentence that the title repeats whole is left out.
-        sentences = [sentence for sentence in sentences if prose.as_title(sentence) != title]
-    story = " ".join(dict.fromkeys(sentences))
-    # A bug comes back in the words of its symptom, which only the request has.
-    asked = _asked(unit) if kind == "bugfix" or not story else ""
+    cause, from_cause = causes.stated(unit.account)
+    kind = "bugfix" if title == cause or unit.fixes else prose.kind_of_work(title) or "change"
+    facts = [fact for fix in unit.fixes[:2] for fact in fix.facts()]
+    reasons = unit.plan.reasons if unit.plan else ""
+    said = from_cause if cause and not reasons else prose.statements(unit.account)
+    told = prose.paragraph([sentence for sentence in said if sentence.rstrip(".。") != title], 350 if reasons else 600)
+    paragraphs = [reasons, told]
+    if unit.commit and (message := _opening_of(unit.commit.body)):
+        paragraphs = [reasons or (told if cause else ""), message]
+    narrative = "\n\n".join(filter(None, paragraphs))
+    if not (narrative or facts or title == cause):  # The title alone is in git's log, or in the session's summary.
+        return None
+    if unit.commit and unit.commit.sha:
+        named = provenance.commit_fact(unit.commit.sha, "" if title == unit.subject else unit.subject)
+        narrative = f"{narrative}\n\n{named}".strip()
     return Draft(
         kind,
         title,
         facts,
-        narrative="\n\n".join(part for part in (story, asked) if part),
-        concepts=_concepts(unit.files, commit.subject),
+        narrative,
+        concepts=_concepts(unit.files, unit.subject),
         files=unit.files[:15],
-        attempts=max((fix.attempts for fix in fixes), default=0),
-        commit=commit.sha,
+        attempts=max((fix.attempts for fix in unit.fixes), default=0),
+        commit=unit.commit.sha if unit.commit else "",
     )
 
 
-def _title(unit: WorkUnit, kind: str, said: list[str], subject: str) -> str:
-    """Return a bug's cause if the agent named it, or else the commit's subject, the first thing said, or the error."""
-    if said and kind == "bugfix" and (unit.files or not subject):
-        causes = [sentence for sentence in said[:3] if prose.names_cause(sentence)]
-        return prose.as_title((causes or said)[0])
-    if subject:
-        return subject
-    if said:
-        return prose.as_title(said[0])
-    return f"Fix {code(unit.fixes[0].error or unit.fixes[0].run.text, 100)}"
+def _opening_of(message: str) -> str:
+    """Return the first paragraphs of a commit's message, each on one line."""
+    lines = prose.unwrapped(message).splitlines()
+    kept = ""
+    for line in lines:
+        if kept and len(kept) + len(line) > 900:
+            break
+        kept += f"{line[:1200]}\n"
+    return kept.strip()
 
 
-def _kind(unit: WorkUnit) -> str:
-    named = prose.kind_of_work(unit.commit.subject if unit.commit else "", unit.request, unit.answer)
-    return named or ("bugfix" if unit.fixes else "change")
-
-
-def _asked(unit: WorkUnit) -> str:
-    return provenance.request_line(one_line(unit.request, 240)) if unit.request else ""
-
-
-def _small_changes(edits: list[Event]) -> list[str]:
-    """Return a fact for the last one-line replacement in each file, which is often the whole fix."""
-    changes = {}
-    for event in edits:
-        lines = event.text.splitlines()
-        old = [line[1:].strip() for line in lines if line.startswith("-")]
-        new = [line[1:].strip() for line in lines if line.startswith("+")]
-        removed = [line for line in old if line not in new]
-        added = [line for line in new if line not in old]
-        if len(removed) == len(added) == 1:
-            changes[event.paths[0]] = f"In {event.paths[0]}, {code(removed[0])} became {code(added[0])}"
-    return list(changes.values())[:2]
-
-
-def _finding(unit: WorkUnit) -> Draft | None:
-    """Return a draft of an answer that explains something, and none of one that only reports the state of things."""
-    said = prose.statements(unit.answer)
-    text = " ".join(said)
-    explains = prose.names_cause(text) or re.search(r"(?i)\b(so|since|which means)\b", text)
-    informs = explains or mentions.identifiers(text) or (unit.looks and tokens(text) >= 15)
-    researched = unit.looks >= 3 and tokens(text) >= 30
-    if unit.edits or not said or not (researched or (informs and prose.is_question(unit.request))):
+def _finding(unit: WorkUnit, known: Sequence[Note]) -> Draft | None:
+    """Return a draft of a cause that was found and not yet acted on, unless the agent had it from memory."""
+    title, said = causes.stated(unit.account)
+    if not title or prose.retells(unit.answer) or decisions.is_retold(title, known):
         return None
-    files, title = mentions.paths(text)[:8], prose.as_title(said[0])
-    facts = said[:7] if title.endswith("…") else said[1:7]
-    return Draft("discovery", title, facts, _asked(unit), _concepts(files), files)
-
-
-def _setup_fix(fix: Failure) -> Draft:
-    """Return a draft of a command that was made to pass without an edit."""
-    title = f"{code(shell.untrimmed(fix.run.text), 50)} works {fix.remedy()}"
-    return Draft("bugfix", one_line(title, 140), fix.facts(), concepts=["tooling"], attempts=fix.attempts)
-
-
-def _decisions(batch: Batch, known: Sequence[Note], drafts: list[Draft]) -> Iterator[Draft]:
-    """Yield a draft of each stated decision. One of `drafts` with the same title is made the decision instead."""
-    for event in batch.new:
-        if event.kind not in (kinds.PROMPT, kinds.ANSWER):
-            continue
-        stated = decisions.stated(event.text, by_user=event.kind == kinds.PROMPT)
-        for sentence in stated:
-            title, files = prose.as_title(sentence), mentions.paths(sentence)
-            reverses = decisions.reversed_by(sentence, known)
-            if twin := next((draft for draft in drafts if draft.title == title), None):
-                twin.type, twin.supersedes = "decision", reverses
-                continue
-            reasons = [sentence] if title.endswith("…") else []
-            if event.kind == kinds.PROMPT:
-                reasons += [other for other in prose.statements(event.text) if other not in stated]
-            yield Draft("decision", title, [], " ".join(reasons[:3]), _concepts(files), files, reverses)
+    story = prose.paragraph([sentence for sentence in said if sentence.rstrip(".。") != title], 600)
+    files = mentions.paths(f"{title} {story}")[:8]
+    return Draft("discovery", title, [], story, _concepts(files), files)
 
 
 def _concepts(files: list[str], subject: str = "") -> list[str]:

@@ -1,63 +1,46 @@
-"""Sums up a session by rules: what was asked, read, learned and done, and what is still open."""
+"""Sums up a session by rules: what was read, learned and done, and what is still open.
+
+The summary is shared with the team, so it never quotes a prompt. The conversation has those.
+"""
 
 from collections.abc import Sequence
 
-from dotmem.cache.index.terms import terms
 from dotmem.events import event as kinds
-from dotmem.events.event import Event
-from dotmem.notes.session import SessionSummary
-from dotmem.observe import prose, shell
+from dotmem.notes.session import EDITED, SessionSummary
+from dotmem.observe import open_work
 from dotmem.observe.batch import Batch, Draft
-from dotmem.observe.fixes import Failure
 from dotmem.observe.work_units import WorkUnit
-from dotmem.text import one_line, tokens
 
-_OPEN = "Unfinished: "
+_UNFINISHED = "Unfinished: "
 
 
-def of_batch(
-    batch: Batch, units: list[WorkUnit], drafts: list[Draft], runs: list[Failure], open_steps: Sequence[str]
+def continued(
+    so_far: SessionSummary, batch: Batch, units: list[WorkUnit], drafts: list[Draft], retracted: Sequence[str]
 ) -> SessionSummary:
-    """Return the summary of one batch. `open_steps` are the next steps that the session had before it."""
-    prompts = [at for at, event in enumerate(batch.events) if event.kind == kinds.PROMPT]
-    requests = [one_line(batch.events[at].text, 300) for at in prompts if at >= batch.start or at == prompts[-1]]
+    """Return a session's summary with a batch added, and without the titles that the batch has `retracted`."""
     read = [path for event in batch.new if event.action == kinds.READ and not event.failed for path in event.paths]
-    reports = [said for event in batch.new if event.kind == kinds.REPORT for said in prose.statements(event.text)[:1]]
-    if any(prose.corrects(event.text) for event in batch.new if event.kind == kinds.ANSWER):
-        reports = []  # the agent has weighed them, and found something wrong
-    edited = [f"Edited {', '.join(each.files[:8])}" for each in units if each.files and not each.commit]
-    committed = [f"Committed: {commit.subject}" for event in batch.new if (commit := shell.commit(event))]
-    return SessionSummary(
-        tuple(request for request in requests if tokens(request) > 3),
-        tuple(dict.fromkeys(read)),
-        (*(draft.title for draft in drafts if draft.type in ("bugfix", "discovery", "decision")), *reports),
-        (*committed, *edited),
-        tuple(_next_steps(batch, prompts, runs, open_steps)[:5]),
+    completed = [unit.outcome() for unit in units if unit.is_work() and not unit.was_noted]
+    learned = [draft.title for draft in drafts if draft.type in ("discovery", "decision") and not draft.amends]
+    steps = _next_steps(units, so_far.next_steps)
+    summary = so_far.continued(SessionSummary((), tuple(read), tuple(learned), tuple(filter(None, completed)), steps))
+    # A list of files is a last resort.
+    told = [line for line in summary.completed if line not in retracted and not line.startswith(EDITED)]
+    return summary._replace(
+        learned=tuple(line for line in summary.learned if line not in retracted),
+        completed=tuple(told or [line for line in summary.completed if line not in retracted][-1:]),
     )
 
 
-def _next_steps(batch: Batch, prompts: list[int], runs: list[Failure], open_steps: Sequence[str]) -> list[str]:
-    """Return what is left to do: an unfinished request, the agent's plans, and the commands that still fail."""
-    starts = [at for at in prompts if at >= batch.start] or [max(prompts, default=0)]
-    planned = [step for step in open_steps if not step.startswith(_OPEN) and not Failure.is_fact(step)]
-    for start, end in zip(starts, [*starts[1:], None], strict=True):
-        turn = batch.events[start:end]
-        answer = next((event.text for event in reversed(turn) if event.kind == kinds.ANSWER), None)
-        planned = prose.next_steps(answer or "") or [step for step in planned if not _taken_up(step, turn)]
-    broken = [run.failure_fact() for run in runs if not run.passed][-2:]
-    stopped = answer is None or prose.gave_up(answer)
-    unfinished = [f"{_OPEN}{one_line(turn[0].text, 200)}"] if stopped and prompts and _acted(turn) else []
-    return [*unfinished, *planned, *broken]
-
-
-def _acted(turn: list[Event]) -> bool:
-    return any(event.action == kinds.EDIT or shell.acts(event) for event in turn)
-
-
-def _taken_up(step: str, turn: list[Event]) -> bool:
-    """Return True if the turn did work, and either was a mere go-ahead or spoke of the step."""
-    if turn[0].kind == kinds.PROMPT and prose.is_assent(turn[0].text):
-        return any(event.action == kinds.EDIT or (shell.acts(event) and not shell.is_git(event)) for event in turn)
-    wanted = set(terms(step))
-    spoken = {term for event in turn if event.action != kinds.EDIT for term in terms(event.text[:2000])}
-    return _acted(turn) and 2 * len(wanted & spoken) >= len(wanted)
+def _next_steps(units: list[WorkUnit], earlier: Sequence[str]) -> tuple[str, ...]:
+    """Return what is left to do: the steps that the agent stated and has not taken since, and a plan left halfway."""
+    steps = list(earlier)
+    for unit in units:
+        if unit.is_work():
+            steps = [step for step in steps if not step.startswith(_UNFINISHED)]
+        if unit.has_acted:
+            is_go_ahead = unit.is_go_ahead and len(steps) == 1
+            steps = [step for step in steps if not (is_go_ahead or open_work.is_taken_up(step, unit.accounts()))]
+        if unit.edits and unit.plan and unit.plan.heading and not unit.is_work():
+            steps.append(f"{_UNFINISHED}{unit.plan.heading}")
+        steps += open_work.next_steps(unit.answer)
+    return tuple(dict.fromkeys(steps))[-8:]

@@ -24,6 +24,11 @@ _STASH_LOOKS = (["list"], ["show"])
 _SUITE = r"(npm|pnpm|yarn|bun|make|just) (run )?test"
 _RUNNERS = frozenset(("test", "jest", "vitest", "mocha", "pytest", "rspec"))
 _GIT_OPTIONS_WITH_VALUE = ("-C", "-c", "--git-dir", "--work-tree")
+_SKIPS = re.compile(
+    r"(?i)(?<!\S)(?:--no-(?:verify|check|lint|test|strict|gpg-sign)\S*|--(?:skip|ignore|exclude|deselect|disable|force"
+    r"|insecure|allow|pass-?with|exit-zero|max-warnings|new-from|update-?snap)\S*|-[fknu]|-DskipTests|-run|--grep"
+    r"|\w*(?:SKIP|HUSKY|NO_VERIFY|UNAUTHORIZED)\w*=\S*|core\.hooksPath\S*|sudo|\|\| *(?:true|:))(?![\w-])"
+)
 COMMITTED = re.compile(r"^\[(?:[^\]\n]{1,200} )([0-9a-f]{7,64})\] (.+)$", re.MULTILINE)  # [main 422c0e6] Fix it
 
 
@@ -114,7 +119,22 @@ def untrimmed(command: str) -> str:
     return re.sub(r"\s*(2>&1\s*)?(\|\s*(tail|head|grep|tee)\b.*)?$", "", command[:500].strip(), count=1)
 
 
-def _target(script: str) -> list[str]:
+def steps(script: str) -> list[list[str]]:
+    """Return the words of each command in a script that does something, with the variables that are set for it."""
+    found: dict[int, list[str]] = {}
+    for command in _commands(script):
+        if not (command.is_nested or _only_looks(command)):
+            variables = [f"{name}={value.text}" for name, value in command.assignments]
+            found.setdefault(command.pipeline, [*variables, *(word.text for word in command.words)])
+    return list(found.values())
+
+
+def skips_checks(later: Event, earlier: Event) -> bool:
+    """Return True if the later command skips, narrows or overrides a check that the earlier one made."""
+    return bool(set(_SKIPS.findall(untrimmed(later.text))) - set(_SKIPS.findall(untrimmed(earlier.text))))
+
+
+def target(script: str) -> list[str]:
     """Return the program and operands that a script runs last, without options or a launcher such as `npx`."""
     acting = [command for command in _commands(script) if not (command.is_nested or _only_looks(command))]
     if not acting:
@@ -129,7 +149,7 @@ def _target(script: str) -> list[str]:
 
 def retries(later: Event, earlier: Event) -> bool:
     """Return True if the later command covers the earlier. A suite covers any test, and a test its own failure."""
-    new, old = _target(later.text), _target(earlier.text)
+    new, old = target(later.text), target(earlier.text)
     if not new or not old:
         return False
     if re.fullmatch(_SUITE, " ".join(new)) and _RUNNERS.intersection(old[:3]):

@@ -4,7 +4,7 @@ from dotmem.cache.catalog import Catalog
 from dotmem.events import event as kinds
 from dotmem.notes import dates, session
 from dotmem.notes.compose import compose, revise
-from dotmem.notes.note import Note
+from dotmem.notes.note import OBSERVATION_TYPES, Note
 from dotmem.notes.session import SessionSummary
 from dotmem.observe import novelty, shell
 from dotmem.observe.batch import Batch, WriteUp
@@ -21,11 +21,12 @@ def session_note(catalog: Catalog, session_id: str) -> Note | None:
 
 
 def background(workspace: Workspace, batch: Batch) -> tuple[SessionSummary, list[Note]]:
-    """Return the session's summary so far, and the rules, the open work and the notes nearest to what was said."""
+    """Return the session's summary so far, and the rules, the open work, and its own and the nearest notes."""
     said = [event.text[:600] for event in batch.new if event.kind in (kinds.PROMPT, kinds.ANSWER)]
     nearest = {note.id: note for text in said[-4:] for note in novelty.related(workspace, text, 4)}
     current = session_note(workspace.catalog, batch.last.session)
-    known = [*standing(workspace), *list(nearest.values())[-8:]]
+    own = [note for note in workspace.catalog.of_session(batch.last.session) if note.type in OBSERVATION_TYPES]
+    known = [*standing(workspace), *list(nearest.values())[-8:], *sorted(own, key=lambda note: note.created)[-5:]]
     return session.parse(current.body if current else ""), list({note.id: note for note in known}.values())
 
 

@@ -1,13 +1,25 @@
 """Divides a batch's events into units of work, each of which may become an observation."""
 
+import re
 from dataclasses import dataclass, field
 
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
-from dotmem.observe import prose, shell
+from dotmem.notes.session import EDITED
+from dotmem.observe import causes, open_work, plans, prose, shell
 from dotmem.observe.batch import Batch
-from dotmem.observe.fixes import Failure
+from dotmem.observe.fixes import Failure, is_prose
 from dotmem.text import tokens
+
+# Housekeeping and looks, of which git's own log says all that there is to say.
+_ROUTINE = re.compile(
+    r"(?i)^(?:\w+(?:\(.*\))?: )?(?:(?:wip|merge|bump|release (?:version )?v?\d\S*|(?:re)?format\w*|initial commit)\b"
+    r"|(?:fix|apply|run|resolve) (?:\w+ )?(?:typos?|lint\w*|formatting|prettier|whitespace)"
+    r"|(?:update|add|prepare)\b.{0,30}(?:change ?log|release ?notes|lock ?file)"
+    r"|(?:address|apply|fix)\b.{0,30}(?:review (?:feedback|comments)|pr feedback))|^(?:docs|style)(?:\(.*\))?: "
+)
+_DOCUMENTS = re.compile(r"(?i)\b(?:readme|change ?log|release ?notes|documentation|docs)\b")
+_COSMETIC = re.compile(r"(?i)\b(?:colou?rs?|logos?|icons?|badges?|spacing|padding|alignment|font size|wording)\b")
 
 
 @dataclass
@@ -15,12 +27,15 @@ class WorkUnit:
     """Work up to a commit or the end of a turn."""
 
     request: str = ""
+    plan: plans.Plan | None = None
     answer: str = ""
     edits: list[Event] = field(default_factory=list)
-    fixes: list[Failure] = field(default_factory=list)
+    fixes: list[Failure] = field(default_factory=list)  # of failures that were there before its edits
     unfixed: bool = False  # What failed before its edits still fails after them.
     commit: shell.MadeCommit | None = None
-    looks: int = 0  # The number of tool calls other than edits.
+    has_acted: bool = False  # It edited a file, or ran a command other than git that does something.
+    is_go_ahead: bool = False  # Its prompt was no more than a "yes".
+    was_noted: bool = False  # An earlier batch has written it up, and this one only commits it.
     end: int = -1  # The index of the last event that gave it anything to tell.
 
     @property
@@ -28,8 +43,56 @@ class WorkUnit:
         edited = (path for event in self.edits for path in event.paths)
         return list(dict.fromkeys([*(path for fix in self.fixes for path in fix.files), *edited]))
 
-    def tells_of_work(self) -> bool:
-        return bool(self.commit or self.fixes or (self.edits and prose.statements(self.answer)))
+    @property
+    def subject(self) -> str:
+        return subject_of(self.commit) if self.commit else ""
+
+    @property
+    def account(self) -> str:
+        """What the agent said of it, less what is still to do."""
+        return open_work.without_next_steps(self.answer)
+
+    def is_work(self) -> bool:
+        """Return True if it changed something, and neither stopped halfway nor came to nothing."""
+        if self.commit or (self.fixes and self.answer):
+            return True
+        return bool(self.edits and self.answer) and not (self.unfixed or prose.gave_up(self.answer))
+
+    def title(self) -> str:
+        """Return the title of its note, or nothing if it gets none."""
+        if not self.is_work():
+            return ""
+        heading = self.plan.heading if self.plan else ""
+        cause = causes.stated(self.account)[0]
+        title = heading or (self.subject if self.commit and self.commit.body else cause or self.subject)
+        if not title:
+            return prose.as_title(self.opening()) if self.fixes else ""
+        only_documents = all(map(is_prose, self.files)) and _DOCUMENTS.search(title)
+        is_minor = _ROUTINE.match(title) or only_documents or _COSMETIC.search(title)
+        return "" if is_minor and title != cause and not self.fixes else title
+
+    def outcome(self) -> str:
+        """Return one line on what it got done, for the session's summary."""
+        heading = self.plan.heading if self.plan else ""
+        files = ", ".join(self.files[:5]) + (f" and {len(self.files) - 5} more" if len(self.files) > 5 else "")
+        return self.title() or heading or self.subject or prose.as_title(self.opening()) or f"{EDITED}{files}"
+
+    def accounts(self) -> list[str]:
+        """Return the texts that say what it did. A question about some work is not that work."""
+        if not (self.has_acted or self.commit) or not (self.answer or self.commit) or prose.gave_up(self.answer):
+            return []
+        done = [sentence for sentence in prose.statements(self.account)[:6] if not re.search(r"\bnot\b|n't", sentence)]
+        return [self.plan.heading if self.plan else "", self.subject, self.request[:200], *done]
+
+    def opening(self) -> str:
+        """Return the first thing that its answer says before any list or heading."""
+        before_list = re.split(rf"(?m)^(?:{prose.LIST_ITEM.pattern}|#)", self.account, maxsplit=1)[0]
+        return prose.capitalized("".join(prose.statements(before_list)[:1]))
+
+
+def subject_of(commit: shell.MadeCommit) -> str:
+    """Return a commit's subject without the emoji that some put first."""
+    return re.sub(r"^(?::\w+:|[^\w\x00-\x7f]|\s)+", "", commit.subject)
 
 
 def divide(batch: Batch, runs: list[Failure]) -> list[WorkUnit]:
@@ -38,26 +101,38 @@ def divide(batch: Batch, runs: list[Failure]) -> list[WorkUnit]:
     for at, event in enumerate(batch.events):
         current = units[-1]
         if event.kind == kinds.PROMPT:
-            carries_on = current.request and tokens(event.text) <= 3  # As "yes" and "go on" do.
-            units.append(WorkUnit(current.request if carries_on else event.text))
+            units.append(_prompted(current, event))
+        elif plan := plans.approved_in(event):
+            current.plan = plan
         elif event.kind == kinds.ANSWER:
             if len(units) > 1 and units[-2].commit and not units[-2].answer and not current.edits:
                 current = units[-2]  # The answer tells of the work that was just committed.
             current.answer = event.text
             current.end = at
-            units.append(WorkUnit(current.request))
+            units.append(WorkUnit(current.request, None if current.edits else current.plan))
         elif event.action == kinds.EDIT and event.paths and not event.failed:
             current.edits.append(event)
+            current.has_acted = True
             current.end = at
         elif event.kind == kinds.TOOL:
-            current.looks += 1
+            current.has_acted |= not event.failed and shell.acts(event) and not shell.is_git(event)
             if shell.discards(event):
                 _discard_edits(units, event)
             _note_runs(current, runs, at, is_new=at >= batch.start)
             if commit := shell.commit(event):
-                _note_commit(units, event, commit, at)
+                _note_commit(units, event, commit, at, batch.start)
                 units.append(WorkUnit(current.request))
     return [unit for unit in units if unit.end >= batch.start]
+
+
+def _prompted(current: WorkUnit, prompt: Event) -> WorkUnit:
+    """Return the unit that a prompt starts. A "yes" or a "go on" carries on with the request and the plan before it."""
+    is_go_ahead = prose.is_assent(prompt.text)
+    if not (current.request and (is_go_ahead or tokens(prompt.text) <= 3)):
+        return WorkUnit(prompt.text, plans.approved_in(prompt), is_go_ahead=is_go_ahead)
+    carried = WorkUnit(current.request, current.plan, edits=current.edits, is_go_ahead=is_go_ahead)
+    current.plan, current.edits = None, []  # It was interrupted, if it has either.
+    return carried
 
 
 def _discard_edits(units: list[WorkUnit], command: Event) -> None:
@@ -70,7 +145,7 @@ def _discard_edits(units: list[WorkUnit], command: Event) -> None:
 def _note_runs(unit: WorkUnit, runs: list[Failure], at: int, *, is_new: bool) -> None:
     """Record in the unit whether the command at `at` showed its edits to fix a failure, or not to."""
     for run in runs:
-        if not run.files:
+        if not run.files or run.after_edit:
             continue
         if run.passed_at == at:
             unit.end = at
@@ -80,22 +155,24 @@ def _note_runs(unit: WorkUnit, runs: list[Failure], at: int, *, is_new: bool) ->
             unit.unfixed = True
 
 
-def _note_commit(units: list[WorkUnit], event: Event, commit: shell.MadeCommit, at: int) -> None:
+def _note_commit(units: list[WorkUnit], event: Event, commit: shell.MadeCommit, at: int, start: int) -> None:
     """Give a commit to its unit. One in a turn of its own belongs to earlier edits, which may have a note already."""
     current = owner = units[-1]
-    if not current.edits:
+    if all(is_prose(path) for path in current.files) and not (current.plan and current.edits):  # such as a changelog
         owner = _best_uncommitted(units, event) or current
-    if owner is current or not owner.tells_of_work():
-        owner.end = at
+    owner.was_noted = owner is not current and owner.end < start and bool(owner.title())
+    owner.end = at
+    if owner is not current:
+        current.edits = []
     owner.commit = commit
 
 
 def _best_uncommitted(units: list[WorkUnit], commit: Event) -> WorkUnit | None:
     """Return the uncommitted unit that shares most terms with a commit. Only the latest one need share none."""
-    edited = [unit for unit in units if unit.edits]
+    edited = [unit for unit in units[:-1] if unit.edits]
     candidates = []
     for unit in reversed(edited):
-        shared = shell.shared_terms(commit, f"{unit.request} {unit.answer} {' '.join(unit.files)}")
+        shared = shell.shared_terms(commit, f"{unit.request[:1500]} {unit.answer[:1500]} {' '.join(unit.files)}")
         if not unit.commit and (shared or unit is edited[-1]):
             candidates.append((shared, unit))
     if not candidates:

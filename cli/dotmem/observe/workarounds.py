@@ -1,0 +1,122 @@
+"""Finds the errors that were got past without an edit: by running a command another way, or another one first.
+
+The first session that meets one gets a note of it. `observe.notebook` makes a lesson of it when a second one does.
+"""
+
+import re
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+
+from dotmem.events import event as kinds
+from dotmem.events.event import Event
+from dotmem.notes import failures
+from dotmem.observe import shell
+from dotmem.observe.batch import Batch, Draft
+from dotmem.observe.fixes import code
+
+_LOOK_AHEAD = 4  # commands
+_MAX_WORDS = 3  # that another way of running a command may add or drop
+_ONLY_REPORTING = re.compile(r"-[vqxsC]+|--(?:verbose|quiet|silent|debug|help|version|dry-run|no-color|tb|reporter)\b.*")
+_PREPARES = re.compile(
+    r"(?:^|[ :-])(?:install|ci|sync|fix|write|format|fmt|generate|codegen|migrate|build|rebuild|up|start|clean|tidy"
+    r"|download|submodule|chmod|mkdir|setup|bootstrap)(?:$|[ :])"
+)
+
+
+def drafts(batch: Batch) -> list[Draft]:
+    """Return a draft of each workaround that succeeded among a batch's new events."""
+    found: dict[str, Draft] = {}
+    for at, event in enumerate(batch.events):
+        if not (_has_failed(event) and shell.acts(event) and (error := failures.headline(event.output))):
+            continue
+        between: list[Event] = []
+        for place, later in _following(batch.events, at):
+            if later.failed or failures.kind(error) in map(failures.kind, failures.error_lines(later.output)):
+                between = []
+                continue
+            draft = _other_way(event, error, later) or _prepared(event, error, between, later)
+            if draft and place >= batch.start:
+                found.setdefault(draft.workaround, draft)
+            if draft or shell.retries(later, event):
+                break
+            between.append(later)
+    return list(found.values())
+
+
+def _has_failed(event: Event) -> bool:
+    """Return True for a command that failed, even if a pipe hid its exit code."""
+    return event.action == kinds.RUN and (event.failed or bool(failures.error_lines(event.output)))
+
+
+def _following(events: list[Event], start: int) -> Iterator[tuple[int, Event]]:
+    """Yield the next few commands that do something, up to an edit, which may have been the fix."""
+    left = _LOOK_AHEAD
+    for at in range(start + 1, len(events)):
+        event = events[at]
+        if event.action == kinds.EDIT or not left or shell.stashes(event) or shell.skips_checks(event, events[start]):
+            return
+        if event.text.startswith("cd ") != events[start].text.startswith("cd "):  # The folder may have been wrong.
+            return
+        if shell.acts(event):
+            left -= 1
+            yield at, event
+
+
+def _other_way(failed: Event, error: str, passed: Event) -> Draft | None:
+    """Return a draft if a command passed once its launcher, its program or an option was changed."""
+    if failures.failing_tests(failed.output) and not failures.is_about_set_up(error):  # It may only be flaky.
+        return None
+    for old in shell.steps(failed.text)[:3]:
+        for new in shell.steps(passed.text)[:3]:
+            if advice := _advice(old, new, error):
+                title, change = advice
+                return _draft(title, change, failed, error, f"It ran as {code(' '.join(new))}")
+    return None
+
+
+def _advice(old: list[str], new: list[str], error: str) -> tuple[str, str] | None:
+    """Return what to do, in words and as a key, if two commands differ in one way that is not what they work on."""
+    edits = [edit for edit in SequenceMatcher(None, old, new, autojunk=False).get_opcodes() if edit[0] != "equal"]
+    if len(edits) != 1:
+        return None
+    _, start, end, new_start, new_end = edits[0]
+    dropped, added = old[start:end], new[new_start:new_end]
+    if len(dropped) > _MAX_WORDS or len(added) > _MAX_WORDS or len(dropped) == len(old):
+        return None
+    change = f"{old[0]}: {' '.join(dropped)} > {' '.join(added)}"
+    before, after = code(" ".join(dropped)), code(" ".join(added))
+    if start == 0 and not added:
+        return f"Run {code(new[0] + ' …')} directly, never as {code(' '.join([*dropped, new[0], '…']))}", change
+    if start == 0:
+        if not (dropped or "=" in added[0] or failures.is_about_set_up(error)):
+            return None
+        kept = old[end : end + 1]
+        return f"Run {code(' '.join([*added, *kept]) + ' …')}, not {code(' '.join([*dropped, *kept]) + ' …')}", change
+    if any(map(_ONLY_REPORTING.fullmatch, added)) or (added and not added[0].startswith("-")):
+        return None
+    program = code(" ".join(old[: min(start, 3)]))
+    if not dropped:
+        return f"Run {program} with {after}", change
+    if dropped[0].startswith("-") and dropped[0].partition("=")[0] in error:
+        return f"Run {program} {f'with {after}, not' if added else 'without'} {before}", change
+    return None
+
+
+def _prepared(failed: Event, error: str, between: list[Event], passed: Event) -> Draft | None:
+    """Return a draft if a command passed after one that installs, builds or mends something."""
+    if not failed.failed or _has_failed(passed) or shell.makes_commit(failed.text) or not shell.retries(passed, failed):
+        return None
+    tried = [" ".join(step) for step in shell.steps(failed.text)]
+    steps = [" ".join(step) for event in between for step in shell.steps(event.text)]
+    steps += [" ".join(step) for step in shell.steps(passed.text)[:-1]]
+    remedies = [step for step in steps if step not in tried and _PREPARES.search(step)]
+    if not remedies or not tried:
+        return None
+    title = f"When {code(tried[-1], 50)} fails, run {code(remedies[-1], 60)}"
+    change = f"{shell.target(failed.text)[:3]}: {remedies[-1]}"
+    return _draft(title, change, failed, error, f"It passed after running {code(remedies[-1])}")
+
+
+def _draft(advice: str, change: str, failed: Event, error: str, outcome: str) -> Draft:
+    facts = [f"{code(shell.untrimmed(failed.text), 80)} failed: {code(error, 200)}", outcome]
+    return Draft("bugfix", advice, facts, concepts=["tooling"], workaround=f"{failures.kind(error)}\n{change}")
