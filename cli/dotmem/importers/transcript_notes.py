@@ -82,7 +82,9 @@ class TranscriptObserver:
         written = self._notebook.written()
         lasting = [note for note in written if note.type in ("decision", "lesson")]
         own = [note for note in written if note.session == session_id and note.type in OBSERVATION_TYPES]
-        return list({note.id: note for note in (*self._notebook.standing(), *lasting[-_MAX_KNOWN:], *own[-5:])}.values())
+        return list(
+            {note.id: note for note in (*self._notebook.standing(), *lasting[-_MAX_KNOWN:], *own[-5:])}.values()
+        )
 
     def _tell_of_failure(self, error: Exception) -> None:
         share = "the rest" if self._models.has_given_up else "a turn"

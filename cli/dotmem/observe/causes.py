@@ -17,12 +17,15 @@ _SYMPTOM = re.compile(
     r"|エラー|失敗|原因|失败|错误"
 )
 _RETRACTS = re.compile(
-    r"(?i)\bi was (?:wrong|mistaken)|\bmy (?:earlier|previous|first|initial|last) \w+ (?:was|is) (?:wrong|incorrect|mistaken)"
+    r"(?i)\bi was (?:wrong|mistaken)"
+    r"|\bmy (?:earlier|previous|first|initial|last) \w+ (?:was|is) (?:wrong|incorrect|mistaken)"
     r"|\b(?:was|is)(?: not|n't) the (?:real |actual |root )*(?:cause|problem|culprit)|\bi misdiagnosed|\bred herring"
-    r"|\bthe (?:real|actual|true) (?:root )?(?:cause|problem|issue|culprit)|誤りでした|間違っていました|本当の原因|訂正します"
+    r"|\bthe (?:real|actual|true) (?:root )?(?:cause|problem|issue|culprit)"
+    r"|誤りでした|間違っていました|本当の原因|訂正します"
 )
 _STILL_BROKEN = re.compile(
-    r"(?i)\bstill (?:fail|broken|crash|happen|hang|not|the same|get|see|there|does)|\b(?:didn't|did not|doesn't) (?:help|fix)"
+    r"(?i)\bstill (?:fail|broken|crash|happen|hang|not|the same|get|see|there|does)"
+    r"|\b(?:didn't|did not|doesn't) (?:help|fix)"
     r"|\bsame (?:error|problem|issue)\b|\bthat's (?:wrong|not it)|直っていません|まだ.{0,10}エラー"
 )
 

@@ -19,7 +19,8 @@ _OWED = re.compile(
 )
 # What nobody would look for in a list of open work: offers, checks by hand, and the routine of getting a change out.
 _NOT_WORK = re.compile(
-    r"(?i)\b(?:if you|want me|shall i|let me know|you (?:can|could|may|might)|optional\w*|consider|manually|by hand)\b"
+    r"(?i)\b(?:if you|want me|shall i|let me know|you (?:can|could|may|might)"
+    r"|optional\w*|consider|manually|by hand)\b"
     r"|^(?:please |you should )?(?:verify|check|confirm|try|test|review|look|open|visit|restart|reload|refresh|monitor"
     r"|watch|wait|none|nothing|commit|push|merge|(?:re-?)?run (?:the |your )?(?:tests?|app|suite|server))\b"
     r"|\bto (?:verify|confirm|check|see|test)\b|\bgit (?:push|commit|add)\b|\bgh pr\b|pull request|(?<![a-z])PR(?![a-z])"
@@ -61,6 +62,12 @@ def without_next_steps(answer: str) -> str:
     for _, text in _listed(answer):
         answer = answer.replace(text, "")
     return answer
+
+
+def is_same(step: str, other: str) -> bool:
+    """Return True if one step only adds a few words to the other."""
+    fewer, more = sorted((set(terms(step)), set(terms(other))), key=len)
+    return step == other or (len(fewer) >= 2 and fewer <= more and len(more) <= 2 * len(fewer))
 
 
 def is_taken_up(step: str, done: list[str]) -> bool:

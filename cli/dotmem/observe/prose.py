@@ -25,15 +25,19 @@ _STATUS = re.compile(
     r"|applied|(?:is|are|been|were|was) (?:now )?(?:updated|made|fixed|resolved))\b[^,]{0,25}$"
     r"|^(?:(?:the )?commit(?:ted|s)?|pushed|pr|pull request)\b|^\W*(?:\w+ ){0,3}(?:successfully|complete)\W*$|\bsummary of\b"
     r"|^(?:created|made|opened) (?:\w+ )?(?:commits?|pr|pull request)\b|^no (?:\w+ ){0,2}(?:errors|failures|changes)\b"
-    r"|完了|全テスト|テスト.{0,12}(?:通|パス|成功|pass)|(?:コミット|プッシュ|確認|PR ?を?作成)(?:しました|済み)|まとめ|以下の|次のとおり"
+    r"|完了|全テスト|テスト.{0,12}(?:通|パス|成功|pass)"
+    r"|(?:コミット|プッシュ|確認|PR ?を?作成)(?:しました|済み)|まとめ|^以下|次のとおり"
     r"|^.{0,8}(?:しました|分かりました|わかりました)。?$"
 )
 _RETELLS = re.compile(
     r"(?i)\b(?:according to|per|from|based on|in) (?:the |my |our |your )?(?:project(?:'s)? |saved |stored )"
     r"(?:memory|notes?)\b|\b(?:according to|per|based on) (?:the |my |our )?(?:memory|notes?|dotmem)\b"
-    r"|\b(?:memory|notes?|dotmem) (?:says?|records?|shows?|mentions?)\b|\b(?:earlier|previous|past) session\b|メモリによると"
+    r"|\b(?:memory|notes?|dotmem) (?:says?|records?|shows?|mentions?)\b"
+    r"|\b(?:earlier|previous|past) session\b|メモリによると"
 )
-_OPENER = re.compile(r"(?i)^(done|fixed|the fix|the change is done|perfect|great|ok(ay)?|all set|summary|found it|yes|no|sure)\s*[:!,.—–-]+\s+")
+_OPENER = re.compile(
+    r"(?i)^(done|fixed|the fix|the change is done|修正内容|perfect|great|ok(ay)?|all set|summary|found it|yes|no|sure)\s*[:!,.—–-]+\s+"
+)
 _GAVE_UP = re.compile(
     r"(?i)\bi( (wasn't|was not|am not|haven't been) able to|('m| am| was) unable to| (couldn't|could not|can't|cannot))"
     r" (fix|get|solve|resolve|reproduce|find the cause)|\b(did not|didn't) (help|fix it)\W*(?:[.,;:—]|$|and\b|so\b)"

@@ -33,16 +33,23 @@ def observe(batch: Batch, so_far: SessionSummary, known: Sequence[Note] = ()) ->
 
     drafts += stated_rules.drafts(batch.new, known)
     drafts += workarounds.drafts(batch)
-    stated = [step for unit in units for step in open_work.next_steps(unit.answer)]
-    drafts += [Draft("todo", step, files=mentions.paths(step)) for step in summary.next_steps if step in stated]
+    stated = {step: unit for unit in units for step in open_work.next_steps(unit.answer)}
+    drafts += [_todo(step, unit, known) for step, unit in stated.items() if step in summary.next_steps]
     closed = {}
     for note in known:
-        if note.type == "todo" and note.title not in stated:
+        if note.type == "todo" and not any(open_work.is_same(step, note.title) for step in stated):
             was_next = note.title in so_far.next_steps and note.title not in summary.next_steps
             if was_next or any(open_work.is_taken_up(note.title, unit.accounts()) for unit in units):
                 closed[note.id] = todo.DONE
     has_news = summary._replace(investigated=()) != so_far._replace(investigated=())
     return WriteUp(drafts, summary if has_news else None, closed)
+
+
+def _todo(step: str, unit: WorkUnit, known: Sequence[Note]) -> Draft:
+    """Return a draft of a next step. One that rewords an open item takes its title, and so adds nothing."""
+    alike = [note.title for note in known if note.type == "todo" and open_work.is_same(step, note.title)]
+    origin = f"Left open after: {unit.outcome()}" if unit.is_work() else ""
+    return Draft("todo", alike[0] if alike else step, narrative=origin)
 
 
 def _observations(batch: Batch, units: list[WorkUnit], known: Sequence[Note]) -> tuple[list[Draft], list[str]]:
@@ -91,7 +98,7 @@ def _follow_up(unit: WorkUnit, drafts: list[Draft]) -> None:
     """Add what a small change did to the note of the work that it alters, which might otherwise be untrue now."""
     changed = {path for path in unit.files if not is_prose(path)}
     altered = [draft for draft in drafts if changed.intersection(draft.files) and draft.type != "discovery"]
-    said = unit.opening()
+    said = unit.reported_change()
     if altered and said and not unit.commit and altered[-1].narrative.count(_LATER) < 3:
         altered[-1].narrative = f"{altered[-1].narrative}\n\n{_LATER}{said}".strip()
 

@@ -18,7 +18,8 @@ _MAX_PROMPT = 400  # tokens. A longer prompt is mostly pasted, and its "never" i
 _HERE = r"(?:in|for|on) (?:this|our) (?:repo(?:sitory)?|project|code ?base)"
 _HENCEFORTH = r"(?:from now on|from here on|going forward|in (?:the )?future(?=,| always| never| please| don| use))"
 _LEAD_IN = re.compile(
-    r"(?i)(?:(?:and|also|but|please|oh|ok|okay|no|yes|actually|btw|by the way|one more thing)[,:!]? +)*"
+    r"(?i)(?:(?:and|also|but|please|oh|ok|okay|no|yes|actually"
+    r"|btw|by the way|one more thing)[,:!]? +)*"
 )
 _MARKER = re.compile(
     rf"(?i){_HENCEFORTH}[,:]? (?:please )?|(?:new |standing )?rule: |for future reference[,:] "

@@ -16,7 +16,11 @@ _ROUTINE = re.compile(
     r"(?i)^(?:\w+(?:\(.*\))?: )?(?:(?:wip|merge|bump|release (?:version )?v?\d\S*|(?:re)?format\w*|initial commit)\b"
     r"|(?:fix|apply|run|resolve) (?:\w+ )?(?:typos?|lint\w*|formatting|prettier|whitespace)"
     r"|(?:update|add|prepare)\b.{0,30}(?:change ?log|release ?notes|lock ?file)"
-    r"|(?:address|apply|fix)\b.{0,30}(?:review (?:feedback|comments)|pr feedback))|^(?:docs|style)(?:\(.*\))?: "
+    r"|(?:address|apply|fix)\b.{0,30}(?:review (?:feedback|comments|findings)|pr feedback))|^(?:docs|style)(?:\(.*\))?: "
+)
+_REPORTS_CHANGE = re.compile(
+    r"^(?:(?:I|We)(?:'ve| have)? )?(?i:\w{2,}ed|made|built|set|split|wrote|rewrote|put)\b|\b(?:now|no longer)\b"
+    r"|\b(?:has|have) been \w+ed\b|(?:追加|変更|作成|修正|削除|更新|実装|統一|ように)しました|现在|已"
 )
 _DOCUMENTS = re.compile(r"(?i)\b(?:readme|change ?log|release ?notes|documentation|docs)\b")
 _COSMETIC = re.compile(r"(?i)\b(?:colou?rs?|logos?|icons?|badges?|spacing|padding|alignment|font size|wording)\b")
@@ -66,7 +70,7 @@ class WorkUnit:
         cause = causes.stated(self.account)[0]
         title = heading or (self.subject if self.commit and self.commit.body else cause or self.subject)
         if not title:
-            return prose.as_title(self.opening()) if self.fixes else ""
+            return prose.as_title("".join(prose.statements(self.account)[:1])) if self.fixes else ""
         only_documents = all(map(is_prose, self.files)) and _DOCUMENTS.search(title)
         is_minor = _ROUTINE.match(title) or only_documents or _COSMETIC.search(title)
         return "" if is_minor and title != cause and not self.fixes else title
@@ -75,7 +79,7 @@ class WorkUnit:
         """Return one line on what it got done, for the session's summary."""
         heading = self.plan.heading if self.plan else ""
         files = ", ".join(self.files[:5]) + (f" and {len(self.files) - 5} more" if len(self.files) > 5 else "")
-        return self.title() or heading or self.subject or prose.as_title(self.opening()) or f"{EDITED}{files}"
+        return self.title() or heading or self.subject or prose.as_title(self.reported_change()) or f"{EDITED}{files}"
 
     def accounts(self) -> list[str]:
         """Return the texts that say what it did. A question about some work is not that work."""
@@ -84,10 +88,10 @@ class WorkUnit:
         done = [sentence for sentence in prose.statements(self.account)[:6] if not re.search(r"\bnot\b|n't", sentence)]
         return [self.plan.heading if self.plan else "", self.subject, self.request[:200], *done]
 
-    def opening(self) -> str:
-        """Return the first thing that its answer says before any list or heading."""
-        before_list = re.split(rf"(?m)^(?:{prose.LIST_ITEM.pattern}|#)", self.account, maxsplit=1)[0]
-        return prose.capitalized("".join(prose.statements(before_list)[:1]))
+    def reported_change(self) -> str:
+        """Return the first sentence in which its answer says what was changed."""
+        said = filter(_REPORTS_CHANGE.search, prose.statements(self.account)[:3])
+        return prose.capitalized(next(said, ""))
 
 
 def subject_of(commit: shell.MadeCommit) -> str:

@@ -16,7 +16,9 @@ from dotmem.observe.fixes import code
 
 _LOOK_AHEAD = 4  # commands
 _MAX_WORDS = 3  # that another way of running a command may add or drop
-_ONLY_REPORTING = re.compile(r"-[vqxsC]+|--(?:verbose|quiet|silent|debug|help|version|dry-run|no-color|tb|reporter)\b.*")
+_ONLY_REPORTING = re.compile(
+    r"-[vqxsC]+|--(?:verbose|quiet|silent|debug|help|version|dry-run|no-color|tb|reporter)\b.*"
+)
 _PREPARES = re.compile(
     r"(?:^|[ :-])(?:install|ci|sync|fix|write|format|fmt|generate|codegen|migrate|build|rebuild|up|start|clean|tidy"
     r"|download|submodule|chmod|mkdir|setup|bootstrap)(?:$|[ :])"

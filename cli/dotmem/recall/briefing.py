@@ -123,7 +123,10 @@ def _left_off(outline: Outline, last: handoff.Handoff, limit: int) -> list[_Item
     for note in last.notes[:1]:
         if note.type == "session":
             details = [f"next: {step}" for step in outline.next_steps(note)]
-            if not observations:
+            twins = [each for each in observations if each.title == note.title]  # The session is named after it.
+            observations = [each for each in observations if each not in twins]
+            details = [*(f"{each.id} {each.type}: {''.join(each.gist[:1])}" for each in twins), *details]
+            if not (observations or twins):
                 done = [line for line in _completed(note) if line != note.title][-2:]
                 details = [*(f"done: {one_line(line, 160)}" for line in done), *details]
             items.append(_Item(note, details))
