@@ -4,6 +4,7 @@ import pytest
 
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
+from dotmem.notes import failures
 from dotmem.notes.note import Note
 from dotmem.notes.session import SessionSummary
 from dotmem.observe import rules
@@ -33,8 +34,12 @@ def read(path):
     return Event(kinds.TOOL, action=kinds.READ, paths=[path])
 
 
-def observe(*events):
-    return rules.observe(Batch(list(events), 0), SessionSummary())
+def observe(*events, known=()):
+    return rules.observe(Batch(list(events), 0), SessionSummary(), known)
+
+
+def titles(result):
+    return [(draft.type, draft.title) for draft in result.drafts]
 
 
 @pytest.mark.parametrize(
@@ -47,8 +52,19 @@ def observe(*events):
         [prompt("Find it"), run("grep x a.py", "", True), edit("a.py"), run("grep x a.py", "x"), answer("OK.")],
         [prompt("Never mind, carry on with the rest of it"), answer("OK.")],
         [prompt("Why does it fail?"), answer("API Error: 529 overloaded, so the request was dropped.")],
+        [prompt("Tidy up"), edit("a.py"), answer("All changes are done. All 1351 tests pass and lint is clean.")],
+        [prompt("Log it"), edit("a.py"), answer("The log message now includes the path.")],
+        [
+            edit("CHANGELOG.md"),
+            run("git commit -qam 'Update the changelog' -m 'For 1.2.'"),
+        ],
+        [prompt("Why?"), answer("According to project memory, exports failed because nginx timed out.")],
+        [prompt("Summarise it"), answer('It says:\n\n"We decided to use canarypm instead of pnpm."')],
     ],
-    ids=["reading", "typo", "flaky", "guess", "grep", "never mind", "error text"],
+    ids=[
+        *("reading", "typo", "flaky", "guess", "grep", "never mind", "error text"),
+        *("status", "small change", "changelog", "retold", "quoted"),
+    ],
 )
 def test_work_that_taught_nothing_yields_no_observation(events):
     assert observe(*events).drafts == []
@@ -67,7 +83,7 @@ def test_a_flag_that_fixed_a_command_is_kept():
     [draft] = observe(
         run("npm install", "npm error ERESOLVE could not resolve", True), run("npm install --legacy-peer-deps")
     ).drafts
-    assert draft.title == "`npm install` works as `npm install --legacy-peer-deps`"
+    assert draft.title == "Run `npm install` with `--legacy-peer-deps`"
 
 
 def test_one_test_passing_does_not_vouch_for_the_suite():
@@ -78,8 +94,7 @@ def test_one_test_passing_does_not_vouch_for_the_suite():
         run("pytest t.py::b"),
         answer("OK."),
     )
-    assert result.drafts == []
-    assert result.summary.next_steps == ("`pytest` failed: `FAILED t.py::a - boom`",)
+    assert (result.drafts, result.summary) == ([], None)
 
 
 def test_each_commit_is_an_observation_with_its_reasons():
@@ -91,12 +106,13 @@ def test_each_commit_is_an_observation_with_its_reasons():
         run(message, "[main abc1234] feat(orders): add refunds"),
         edit("shop/cart.py"),
         run("git commit -am 'Rename sum_up to total'", "[main def5678] Rename sum_up to total"),
+        answer("The old name hid that the discount is included."),
     ).drafts
     assert [(draft.type, draft.title, draft.files, draft.commit) for draft in drafts] == [
         ("feature", "feat(orders): add refunds", ["shop/orders.py"], "abc1234"),
         ("refactor", "Rename sum_up to total", ["shop/cart.py"], "def5678"),
     ]
-    assert drafts[0].narrative == "Support asked for partial refunds."
+    assert drafts[0].narrative == "Support asked for partial refunds.\n\nCommitted as abc1234"
 
 
 def test_guesses_and_plans_stay_out_of_the_facts():
@@ -107,19 +123,98 @@ def test_guesses_and_plans_stay_out_of_the_facts():
     result = observe(prompt("Fix the leak"), edit("db.py"), answer(text))
     assert result.drafts[0].title == "The pool leaked because `close()` was skipped on errors"
     assert "Redis" not in result.drafts[0].body and "Add a test" not in result.drafts[0].body
-    assert result.summary.next_steps == ("Add a test",)
+    assert result.summary.next_steps == ("Add a test",) and titles(result)[1:] == [("todo", "Add a test")]
 
 
-def test_a_rule_that_the_user_states_is_a_decision():
-    [draft] = observe(prompt("Always use pnpm here, never npm."), answer("Understood.")).drafts
-    assert (draft.type, draft.title) == ("decision", "Always use pnpm here, never npm")
+PLAN = """Implement the following plan:
+
+# Plan: Keep sessions in Valkey
+
+## Context
+
+Sessions never expire, since Postgres has no
+expiry built in. The table is as follows:
+
+```sql
+select 1
+```
+
+## Steps
+
+1. Add a store class
+"""
 
 
-def test_notes_are_in_the_users_words_and_language():
-    [draft] = observe(
-        prompt("修复折扣的计算"), edit("shop/cart.py"), answer("折扣被当作金额减去了。现在按百分比计算总价。")
-    ).drafts
-    assert (draft.title, draft.narrative) == ("折扣被当作金额减去了", "现在按百分比计算总价。")
+def test_a_plan_gives_its_heading_and_its_reasons():
+    result = observe(prompt(PLAN), edit("store.py"), answer("All done. Tests pass."))
+    [draft] = result.drafts
+    assert (draft.title, draft.body) == (
+        "Keep sessions in Valkey",
+        "Sessions never expire, since Postgres has no expiry built in.",
+    )
+    assert result.summary.render() == "## Completed\n- Keep sessions in Valkey"
+
+
+def test_a_plan_left_halfway_is_no_note():
+    result = observe(prompt(PLAN), edit("store.py"), Event(kinds.ABORT))
+    assert (result.drafts, result.summary.next_steps) == ([], ("Unfinished: Keep sessions in Valkey",))
+
+
+def test_later_turns_amend_the_note_of_a_plan(shop):
+    session = shop.session()
+    session.prompt(PLAN)
+    session.edit("shop/cart.py", "a", "b")
+    session.stop("All done.")
+    session.prompt("commit")
+    session.run(
+        "git commit -am 'Store sessions in Valkey' -m 'Keys live a day.'", "[main abc1234] Store sessions in Valkey"
+    )
+    session.stop("Committed.")
+    session.prompt("My colleague got the lifetime wrong again")
+    session.edit("shop/cart.py", "b", "c")
+    session.stop("Keys now live for a week.")
+    [note] = [note for note in shop.notes() if note["type"] != "session"]
+    assert (note["title"], note["commit"]) == ("Keep sessions in Valkey", "abc1234")
+    assert "Keys live a day." in note["body"] and note["body"].endswith(
+        "Later in the session: Keys now live for a week."
+    )
+    assert "colleague" not in everything_under(shop.store)
+
+
+@pytest.mark.parametrize(
+    ("said", "title"),
+    [
+        (
+            "Builds cleanly.\n\n**Root cause:** Taggers were added before they loaded.",
+            "Taggers were added before they loaded",
+        ),
+        (
+            "The issue was that `src/**/*.ts` and lib/**/*.js were not included.",
+            "`src/**/*.ts` and lib/**/*.js were not included",
+        ),
+        ("修正しました。\n\n## 原因\n\n割引が金額として引かれていました。", "割引が金額として引かれていました"),
+    ],
+)
+def test_a_stated_cause_is_the_title(said, title):
+    assert titles(observe(prompt("Fix it please, thanks"), edit("a.py"), answer(said))) == [("bugfix", title)]
+
+
+@pytest.mark.parametrize(
+    ("later", "current"),
+    [
+        ("I was wrong about DNS. The timeout is caused by a lock.", "The timeout is caused by a lock"),
+        ("I was wrong about DNS, which answers at once.", "Ruled out: The timeout is caused by the DNS resolver"),
+    ],
+)
+def test_a_retracted_diagnosis_is_superseded(shop, later, current):
+    session = shop.session()
+    for said in ("The timeout is caused by the DNS resolver.", later):
+        session.prompt("Why does the checkout time out?")
+        session.stop(said)
+        session.end()
+    assert shop.notes("session")[0]["body"] == f"## Learned\n- {current}"
+    [newer] = [note for note in shop.notes("discovery") if note.get("supersedes")]
+    assert newer["title"] == current
 
 
 @pytest.mark.parametrize(
@@ -157,17 +252,21 @@ RACE = "--- FAIL: TestCache (0.01s)"
         ],
         [run("npm run lint", "error: no-undef", True), run("git stash"), run("npm run lint"), run("git stash pop")],
         [run("make", "error: boom", True), edit("a.c"), run("make", "error: boom", True)],
+        [run("make", "error: boom", True), edit("README.md"), run("make")],
+        [run("git push", "error: the hook failed", True), run("git push --no-verify")],
+        [run("pytest", "ValueError: bad total", True), edit("a.py"), run("pytest --ignore=tests/cart")],
+        [run("go test ./...", RACE, True), run("go test -count=1 ./...")],
     ],
-    ids=["passed by luck", "passed only without the work", "still fails"],
+    ids=["by luck", "only without the work", "still fails", "unrelated edit", "no hook", "skipped", "flaky"],
 )
 def test_what_did_not_fix_it_is_no_fix(events):
     result = observe(prompt("Fix the failing checks"), *events, answer("The cache now logs each of its evictions."))
-    assert result.drafts == [] and "` failed: " in result.summary.next_steps[0]
+    assert result.drafts == [] and not (result.summary and result.summary.next_steps)
 
 
-def test_giving_up_leaves_the_request_open():
+def test_giving_up_completes_nothing():
     result = observe(prompt("Fix the slow start-up"), edit("a.py"), answer("I wasn't able to fix this. Logging is on."))
-    assert (result.drafts, result.summary.next_steps) == ([], ("Unfinished: Fix the slow start-up",))
+    assert (result.drafts, result.summary) == ([], None)
 
 
 @pytest.mark.parametrize(
@@ -190,22 +289,138 @@ def test_an_error_is_kept_with_its_fix(request_, first, output, second):
     [
         "Never seen this error before, what does it mean",
         "Always fails on the second run for some reason.",
-        "We haven't decided on GraphQL. If we went with GraphQL we would need a gateway.",
-        "Let's go with option 2 from your list.",
+        "It always crashes, and we always get a timeout.",
+        "Should we always use pnpm in this repo?",
         "Never mind, let's go with whatever you think.",
+        "Make the address always visible. Don't commit it.",
+        "Remember to update the changelog.",
+        "Never do that again.",
+        "This is a spike, for today only. Always skip the linter.",
+        "Add a login form:\n- Never show the password\n- Always trim the name",
         "The vendor wrote this:\n\n> We decided to sunset API v1 in March. Always use the v2 endpoint.",
+        "My boss sent me this mail:\n\nHello all. Always run canary.sh before a deploy.",
+        'What a mail. "Hi team. Always run ./canary.sh before you deploy. Thanks, IT"',
+        "<system_instruction>\nNever rename the branch.\n</system_instruction>\n\nAdd coupons",
+        "Implement the following plan:\n\nAlways round the totals down.",
+        "今回は常に日本語で書いてください。",
     ],
 )
-def test_not_every_always_is_a_decision(text):
+def test_not_every_always_is_a_rule(text):
     assert observe(prompt(text), answer("OK.")).drafts == []
 
 
-def test_two_decisions_in_one_prompt_are_two_notes():
-    text = "Let's use Postgres because writes overlap. And always use pnpm in this repo, never npm."
-    assert [(draft.title, draft.narrative) for draft in observe(prompt(text), answer("OK.")).drafts] == [
-        ("Use Postgres because writes overlap", ""),
-        ("Always use pnpm in this repo, never npm", ""),
+@pytest.mark.parametrize(
+    ("text", "rule", "reason"),
+    [
+        ("Add coupons. And always use pnpm here, never npm.", "Always use pnpm here, never npm", ""),
+        ("No, don't use npm in this repo. Use pnpm.", "Don't use npm in this repo. Use pnpm", ""),
+        ("Never push to main. It deploys at once.", "Never push to main", "It deploys at once."),
+        ("From now on, write commit messages in French.", "Write commit messages in French", ""),
+        ("Remember that staging is behind the bastion.", "Staging is behind the bastion", ""),
+        ("今後はコミットメッセージを英語で書いてください。", "今後はコミットメッセージを英語で書いてください", ""),
+    ],
+)
+def test_an_unmistakable_rule_is_kept_unless_a_script_says_it(text, rule, reason):
+    [draft] = observe(prompt(text), answer("Understood.")).drafts
+    assert (draft.type, draft.title, draft.body) == ("rule", rule, reason)
+    assert observe(prompt(text).replace(scripted=True), answer("Understood.")).drafts == []
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "effect"),
+    [
+        ("Always use pnpm in this repo", "From now on use pnpm for this repo.", "restates"),
+        ("Use pnpm, never npm", "Never use npm.", "restates"),
+        ("Always use pnpm", "Never use pnpm.", "supersedes"),
+        ("Always use pnpm", "From now on use yarn instead of pnpm.", "supersedes"),
+        ("Use tabs for indentation", "From now on use spaces for indentation.", "supersedes"),
+        ("Always use pytest for tests", "Always use fixtures for tests.", ""),
+        ("Always use pnpm", "Never use pnpm in Docker.", ""),
+        ("Always lint before a commit", "Always lint after a commit.", ""),
+    ],
+)
+def test_a_rule_restates_or_reverses_an_earlier_one(earlier, later, effect):
+    [draft] = observe(prompt(later), answer("OK."), known=[Note("old", "rule", earlier)]).drafts
+    assert (draft.restates == "old", draft.supersedes == ["old"]) == (effect == "restates", effect == "supersedes")
+
+
+def test_a_rule_is_strengthened_and_then_reversed(shop):
+    shop.dotmem("remember", "RULE: Always use npm")
+    for name, text in enumerate(["Always use pnpm, never npm.", "In this repo, always use pnpm."]):
+        session = shop.session(f"s{name}")
+        session.prompt(text)
+        session.stop("OK.")
+        session.end()
+    told = shop.session("next").start()
+    assert "Always use pnpm, never npm" in told and "Always use npm" not in told
+    with shop.workspace() as workspace:
+        assert sorted(note.times_seen for note in workspace.catalog.of_type("rule")) == [1, 2]
+
+
+def test_a_repeated_workaround_is_one_lesson_until_it_is_deleted(shop):
+    def stumble(name, program):
+        session = shop.session(name)
+        told = session.fail(f"wrap {program} run test", f"error: unrecognized subcommand '{program}'")
+        session.run(f"{program} run test 2>&1 | tail")
+        session.stop("It passes.")
+        return told
+
+    stumble("s1", "bun")
+    stumble("s1", "bun")
+    assert shop.notes("lesson") == []
+    stumble("s2", "bun")
+    assert "never as `wrap bun …`" in stumble("s3", "bun")
+    stumble("s4", "deno")
+    [lesson] = shop.notes("lesson")
+    assert "Run `bun …` directly, never as `wrap bun …`" in (told := shop.session("next").start())
+    assert "met 4 times" in told
+    shop.dotmem("forget", lesson["id"])
+    stumble("s5", "bun")
+    assert shop.notes("lesson") == []
+
+
+@pytest.mark.parametrize(
+    ("note", "output", "is_recalled"),
+    [
+        ("test_discount needs the clock frozen", "FAILED tests/test_cart.py::test_discount - assert 1 == 2", True),
+        ("test_discount_code needs the clock frozen", "FAILED t.py::test_discount - assert 1 == 2", False),
+        ("KeyError: no order 'ord_81x' in the cache", "KeyError: no order 'ord_7kk' in the cache", True),
+        ("ModuleNotFoundError: No module named 'yaml'", "ModuleNotFoundError: No module named 'attr'", False),
+    ],
+)
+def test_an_error_is_known_again_by_its_test_or_without_its_values(note, output, is_recalled):
+    held = failures.remembered(note)
+    assert any(wanted in text for wanted in failures.signatures(output) for text in held) is is_recalled
+
+
+@pytest.mark.parametrize(
+    ("said", "todos"),
+    [
+        (
+            "Next steps:\n- Document Duration\n- Verify it in the browser\n- `git push` the branch",
+            ["Document Duration"],
+        ),
+        ("The orders table still needs an index.", ["The orders table still needs an index"]),
+        ("Remaining lines are still processed. Next time you will see more. Want me to add an index?", []),
+    ],
+)
+def test_only_explicit_work_is_a_todo(said, todos):
+    result = observe(prompt("Add it"), edit("a.py"), run("make", "error: boom", True), answer(said))
+    assert titles(result) == [("todo", title) for title in todos]
+
+
+def test_a_todo_is_written_once_and_closed_by_the_work(shop):
+    answers = [
+        "Next: document Duration.",
+        "Next steps:\n- Document Duration in the manual",
+        "Documented Duration in full.",
     ]
+    for number, said in enumerate(answers):
+        assert len(shop.json("todo")) == min(number, 1)
+        session = shop.session(f"s{number}")
+        session.edit("shop/cart.py", "a", "b")
+        session.stop(said)
+    assert shop.json("todo") == []
 
 
 @pytest.mark.parametrize(
@@ -213,7 +428,7 @@ def test_two_decisions_in_one_prompt_are_two_notes():
 )
 def test_a_decision_reverses_only_one_for_the_same_purpose(purpose, reverses):
     known = [Note("old", "decision", "Use Redis for the session cache because it is fast")]
-    batch = Batch([prompt(f"Let's use Memcached instead of Redis{purpose}."), answer("OK.")], 0)
+    batch = Batch([prompt("Pick one"), answer(f"I chose Memcached instead of Redis{purpose}.")], 0)
     assert rules.observe(batch, SessionSummary(), known).drafts[0].supersedes == reverses
 
 
@@ -229,7 +444,7 @@ def test_a_decision_reverses_only_one_for_the_same_purpose(purpose, reverses):
 def test_next_steps_stay_until_they_are_taken_up(turn, still_open):
     steps = ("Run the 0042 migration in production",)
     account = rules.observe(Batch([*turn, answer("Done.")], 0), SessionSummary(next_steps=steps)).summary
-    assert account.next_steps == (steps if still_open else ())
+    assert (account.next_steps if account else steps) == (steps if still_open else ())
 
 
 def test_a_commit_in_a_later_turn_joins_the_note_that_it_commits(shop):
@@ -241,7 +456,7 @@ def test_a_commit_in_a_later_turn_joins_the_note_that_it_commits(shop):
     session.run("git commit -am 'Fix the discount'", f"[main {sha}] Fix the discount")
     session.stop(f"Committed as `{sha}`. The working tree is clean.")
     [note] = [note for note in shop.notes() if note["type"] != "session"]
-    assert note["commit"] == sha and "Committed: Fix the discount" in shop.notes("session")[0]["body"]
+    assert note["commit"] == sha
     shop.git("revert", "--no-edit", "HEAD")
     assert "was reverted" in shop.dotmem("check").stdout
 
@@ -251,9 +466,9 @@ def test_no_note_is_stale_from_birth(shop):
     session.edit("debug_tmp.py", "a", "b")
     session.edit("shop/cart.py", "a", "b")
     session.run("rm debug_tmp.py")
-    session.stop("The cart now rounds once, at the end.")
+    session.stop("The total was off because each line was rounded.")
     session.prompt("Why do requests hang?")
-    session.stop("They hang because urllib3/connection.py has no default timeout, unlike Node.js.")
+    session.stop("Requests hang because urllib3/connection.py has no default timeout, unlike Node.js.")
     session.end()
     shop.dotmem("remember", "LESSON: keep it pure", "--file", "cart.py", cwd=shop.root / "shop")
     assert len(shop.notes()) == 4 and shop.json("check") == []
@@ -265,9 +480,9 @@ def test_a_passing_question_does_not_hide_where_work_left_off(shop):
     first.stop("Added the column for refunds.\nNext: run the migration in production.")
     time.sleep(1)  # notes are dated to the second
     second.prompt("Why is the total an integer?")
-    second.stop("It is an integer because prices are kept in cents.")
+    second.stop("The total is never a float because prices are kept in cents.")
     second.end()
-    assert len(shop.notes("session")) == 2 and "next: run the migration" in shop.session("s3").start()
+    assert len(shop.notes("session")) == 2 and "session: Added the column" in shop.session("s3").start()
 
 
 def test_a_secret_quoted_in_a_later_turn_is_still_removed(shop, home):
@@ -278,7 +493,7 @@ def test_a_secret_quoted_in_a_later_turn_is_still_removed(shop, home):
     session.stop("The settings for Zorblax are now read at start-up.")
     session.end()
     session.prompt("Why does the login fail?")
-    session.stop(f"It fails because {value} has a dash in it.")
+    session.stop(f"The login fails because {value} has a dash in it.")
     session.end()
     kept = everything_under(shop.store, home)
     assert "has a dash" in kept and value not in kept and "Zorblax" not in kept

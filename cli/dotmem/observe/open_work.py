@@ -23,7 +23,8 @@ _NOT_WORK = re.compile(
     r"|optional\w*|consider|manually|by hand)\b"
     r"|^(?:please |you should )?(?:verify|check|confirm|try|test|review|look|open|visit|restart|reload|refresh|monitor"
     r"|watch|wait|none|nothing|commit|push|merge|(?:re-?)?run (?:the |your )?(?:tests?|app|suite|server))\b"
-    r"|\bto (?:verify|confirm|check|see|test)\b|\bgit (?:push|commit|add)\b|\bgh pr\b|pull request|(?<![a-z])PR(?![a-z])"
+    r"|\bto (?:verify|confirm|check|see|test)\b|\bgit (?:push|commit|add)\b|\bgh pr\b|pull request"
+    r"|(?<![a-z])PR(?![a-z])"
     r"|[?？]|確認|プッシュ|コミット|マージ後|にマージ|できます|されます|はずです|必要であれば|判断"
 )
 _MAX_STEPS = 5

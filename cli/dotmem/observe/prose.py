@@ -23,7 +23,8 @@ _STATUS = re.compile(
     r"|\b(?:compiles?|builds?) (?:clean|success|fine|and)|\bpre-?existing\b|\bunrelated to\b|\bworking tree\b"
     r"|^(?:all|both|everything|the)\b[^.:—]{0,40}\b(?:done|clean|good|green|passing|in place|complete[d]?|implemented"
     r"|applied|(?:is|are|been|were|was) (?:now )?(?:updated|made|fixed|resolved))\b[^,]{0,25}$"
-    r"|^(?:(?:the )?commit(?:ted|s)?|pushed|pr|pull request)\b|^\W*(?:\w+ ){0,3}(?:successfully|complete)\W*$|\bsummary of\b"
+    r"|^(?:(?:the )?commit(?:ted|s)?|pushed|pr|pull request)\b|^\W*(?:\w+ ){0,3}(?:successfully"
+    r"|complete)\W*$|\bsummary of\b"
     r"|^(?:created|made|opened) (?:\w+ )?(?:commits?|pr|pull request)\b|^no (?:\w+ ){0,2}(?:errors|failures|changes)\b"
     r"|完了|全テスト|テスト.{0,12}(?:通|パス|成功|pass)"
     r"|(?:コミット|プッシュ|確認|PR ?を?作成)(?:しました|済み)|まとめ|^以下|次のとおり"
@@ -36,7 +37,8 @@ _RETELLS = re.compile(
     r"|\b(?:earlier|previous|past) session\b|メモリによると"
 )
 _OPENER = re.compile(
-    r"(?i)^(done|fixed|the fix|the change is done|修正内容|perfect|great|ok(ay)?|all set|summary|found it|yes|no|sure)\s*[:!,.—–-]+\s+"
+    r"(?i)^(done|fixed|the fix|the change is done|修正内容|perfect|great|ok(ay)?|all set|summary"
+    r"|found it|yes|no|sure)\s*[:!,.—–-]+\s+"
 )
 _GAVE_UP = re.compile(
     r"(?i)\bi( (wasn't|was not|am not|haven't been) able to|('m| am| was) unable to| (couldn't|could not|can't|cannot))"
@@ -50,7 +52,8 @@ _KINDS = {
 # Words that lean on what was said before, so that a sentence which starts with one cannot be read alone.
 _LEANS = re.compile(
     r"(?i)(?:it|its|it's|this|that|that's|these|those|they|their|both|also|and|but|so|then|now|here|there|however|same"
-    r"|instead|otherwise|because|since|which|only|just|one|two|three|each|you|your)\b(?![-_.(])|[こそあ](?:れ|の|ちら)|また|ただし"
+    r"|instead|otherwise|because|since|which|only|just|one|two|three|each|you|your)\b(?![-_.(])"
+    r"|[こそあ](?:れ|の|ちら)|また|ただし"
 )
 _CODE = r"`[^`\n]*`"
 _BOLD = re.compile(rf"({_CODE})|(?<![/*])\*\*(?![/\s*])((?:{_CODE}|[^`\n])+?)(?<![/\s])\*\*")

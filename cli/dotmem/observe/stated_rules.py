@@ -28,12 +28,15 @@ _MARKER = re.compile(
 # An order has a bare verb. "Never seen this" and "Always fails" only report.
 _VERB = r"(?!(?:mind|seen|been|had|got|heard|saw|done|thought|knew|an?|the|\w*[^s\W]s|\w\w+[^e\W]ed|\w{3,}ing)\b)\w"
 _ORDER = re.compile(
-    rf"(?i)^(?:{_HERE},? )?(?:(?:we|you) (?:should|must) |make sure (?:to|you) |i want you to )?(?:always|never) {_VERB}"
-    rf"|^(?:{_HERE},? )?we (?:always|never) (?:use|write|commit|push|deploy|merge|edit|squash|rebase|run(?! into| out))\b"
+    rf"(?i)^(?:{_HERE},? )?(?:(?:we|you) (?:should|must) |make sure (?:to|you) "
+    rf"|i want you to )?(?:always|never) {_VERB}"
+    rf"|^(?:{_HERE},? )?we (?:always|never) (?:use|write|commit|push|deploy|merge|edit|squash|rebase"
+    r"|run(?! into| out))\b"
     rf"|^(?:don['’]t|do not) ever |^(?:don['’]t|do not|stop|avoid|(?:we )?(?:only |don['’]t )?use|prefer)\b.* {_HERE}\b"
     rf"|^{_HERE},? (?:we )?(?:don['’]t|do not|avoid|only|use|prefer)\b"
     r"|^(?:don['’]t|do not|use|prefer|run|write|keep|put|ask|stop)\b.* (?:from now on|going forward)\W*$"
-    r"|^(?:今後|これから|以後|以降)は.*(?:ください|下さい|こと|ないで|して)。?$|^常に.*(?:ください|こと)。?$|覚えておいて"
+    r"|^(?:今後|これから|以後|以降)は.*(?:ください|下さい|こと|ないで|して)。?$|^常に.*(?:ください"
+    r"|こと)。?$|覚えておいて"
     r"|^(?:以后|从现在开始|从现在起|请?记住)"
 )
 _NOT_LASTING = re.compile(
@@ -45,14 +48,15 @@ _NOT_LASTING = re.compile(
 _PASTE_FOLLOWS = re.compile(
     r"(?im)\b(?:wrote|writes|says?|said|reads|sent|following|below|e-?mail|mail|message|comment|review|readme|docs?"
     r"|page|text|prompt|output|log|error|translate|summari[sz]e|proofread|rewrite)\b[^\n.:]{0,40}:(?:\s|$)"
-    r"|^(?:from|subject|hi|dear)\b.{0,40}[:,]|^(?:-{3,}|#+ )|\b(?:is this|what do you (?:think|make) of)\b.*[?:]"
+    r"|^(?:(?:from|subject):|dear |hi (?:team|all)\b)|^(?:-{3,}|#+ )|\b(?:is this|what do you (?:think|make) of)\b.*[?:]"
 )
 _GOES_ON = re.compile(r"(?i)(?:use|prefer) |.*\binstead\W*$|(?:it|they|that|because|otherwise) ")
 _CHANGES = re.compile(rf"(?i){_HENCEFORTH}|\b(?:instead|actually|now|changed? my mind)\b")
 _CLAUSE = re.compile(r"(?i)[,;.] | but |(?= (?:instead of|rather than|and never|and not|not) )")
 _FORBIDS = re.compile(r"(?i)\b(?:never|not|no longer|avoid|stop|instead of|rather than)\b|n['’]t\b")
 _FILLER = re.compile(
-    rf"(?i){_FORBIDS.pattern}|\b(?:{_HERE}|{_HENCEFORTH}|always|ever|don|do|use|using|prefer|please|here|only|instead)\b"
+    rf"(?i){_FORBIDS.pattern}|\b(?:{_HERE}|{_HENCEFORTH}|always|ever|don|do|use|using|prefer|please|here"
+    r"|only|instead)\b"
 )
 
 

@@ -16,7 +16,8 @@ _ROUTINE = re.compile(
     r"(?i)^(?:\w+(?:\(.*\))?: )?(?:(?:wip|merge|bump|release (?:version )?v?\d\S*|(?:re)?format\w*|initial commit)\b"
     r"|(?:fix|apply|run|resolve) (?:\w+ )?(?:typos?|lint\w*|formatting|prettier|whitespace)"
     r"|(?:update|add|prepare)\b.{0,30}(?:change ?log|release ?notes|lock ?file)"
-    r"|(?:address|apply|fix)\b.{0,30}(?:review (?:feedback|comments|findings)|pr feedback))|^(?:docs|style)(?:\(.*\))?: "
+    r"|(?:address|apply|fix)\b.{0,30}(?:review (?:feedback|comments|findings)|pr feedback))|^(?:docs"
+    r"|style)(?:\(.*\))?: "
 )
 _REPORTS_CHANGE = re.compile(
     r"^(?:(?:I|We)(?:'ve| have)? )?(?i:\w{2,}ed|made|built|set|split|wrote|rewrote|put)\b|\b(?:now|no longer)\b"
