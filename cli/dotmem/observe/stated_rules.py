@@ -48,7 +48,8 @@ _NOT_LASTING = re.compile(
 _PASTE_FOLLOWS = re.compile(
     r"(?im)\b(?:wrote|writes|says?|said|reads|sent|following|below|e-?mail|mail|message|comment|review|readme|docs?"
     r"|page|text|prompt|output|log|error|translate|summari[sz]e|proofread|rewrite)\b[^\n.:]{0,40}:(?:\s|$)"
-    r"|^(?:(?:from|subject):|dear |hi (?:team|all)\b)|^(?:-{3,}|#+ )|\b(?:is this|what do you (?:think|make) of)\b.*[?:]"
+    r"|^(?:(?:from|subject):|dear |hi (?:team|all)\b)|^(?:-{3,}|#+ )|\b(?:is this|what do you (?:think"
+    r"|make) of)\b.*[?:]"
 )
 _GOES_ON = re.compile(r"(?i)(?:use|prefer) |.*\binstead\W*$|(?:it|they|that|because|otherwise) ")
 _CHANGES = re.compile(rf"(?i){_HENCEFORTH}|\b(?:instead|actually|now|changed? my mind)\b")
