@@ -36,7 +36,7 @@ def render(events: Sequence[Event]) -> str:
             changed = []
             if item not in items[-1:]:
                 items.append(item)
-        new = [path for path in dict.fromkeys(_changed_paths(event)) if path not in named]
+        new = [path for path in dict.fromkeys(changed_paths(event)) if path not in named]
         named.update(new)
         changed += new
     return "\n".join(items + _changed_item(changed))
@@ -63,7 +63,8 @@ def _command_item(event: Event) -> str:
     return "- " + "\n  ".join(line.rstrip() for line in lines if line.strip())
 
 
-def _changed_paths(event: Event) -> list[str]:
+def changed_paths(event: Event) -> list[str]:
+    """Return the project's files that a tool call changed, with an editing tool or through the shell."""
     if not output.is_command(event):
         return _edited_paths(event)
     if event.failed:

@@ -7,7 +7,7 @@ from typing import Any
 from dotmem.notes import mentions, todo
 from dotmem.notes.note import PASSAGES, Note
 from dotmem.notes.session import SessionSummary
-from dotmem.observe import citations, shell
+from dotmem.observe import action_lines, citations, shell
 from dotmem.observe.batch import Batch, Draft
 from dotmem.project.registry import Project
 from dotmem.project.source import has_word, read_source
@@ -38,12 +38,19 @@ def observation_fields(project: Project, batch: Batch, draft: Draft) -> dict[str
 def summary_fields(batch: Batch, summary: SessionSummary, concepts: list[str], cited: list[str]) -> dict[str, Any]:
     """Return the fields of a session's note that change as the session goes on. `cited` is what it cited before."""
     title = [*summary.request, *summary.completed, *summary.learned, *summary.next_steps, "Session"][0]
-    return _origin(batch) | {
-        "title": one_line(title, 140),
-        "body": summary.render(),
-        "concepts": list(dict.fromkeys(concepts))[:5],
-        "extra": _citing(citations.of_session(batch.new, cited)),
-    }
+    changed = [path for event in batch.events for path in action_lines.changed_paths(event)]
+    return (
+        _origin(batch)
+        | {
+            "title": one_line(title, 140),
+            "files": list(dict.fromkeys(changed))[
+                -15:
+            ],  # Work that got no note of its own is still found by its files.
+            "body": summary.render(),
+            "concepts": list(dict.fromkeys(concepts))[:5],
+            "extra": _citing(citations.of_session(batch.new, cited)),
+        }
+    )
 
 
 def _citing(parts: list[str]) -> dict[str, Any]:

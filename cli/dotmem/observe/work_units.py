@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
 from dotmem.notes.session import EDITED
-from dotmem.observe import causes, open_work, plans, prose, shell
+from dotmem.observe import action_lines, causes, open_work, plans, prose, shell
 from dotmem.observe.batch import Batch
 from dotmem.observe.fixes import Failure, is_prose
 from dotmem.text import tokens
@@ -121,6 +121,9 @@ def divide(batch: Batch, runs: list[Failure]) -> list[WorkUnit]:
             current.end = at
         elif event.kind == kinds.TOOL:
             current.has_acted |= not event.failed and shell.acts(event) and not shell.is_git(event)
+            if paths := [path for path in action_lines.changed_paths(event) if not shell.removes(event, path)]:
+                current.edits.append(event.replace(paths=paths))
+                current.end = at
             if shell.discards(event):
                 _discard_edits(units, event)
             _note_runs(current, runs, at, is_new=at >= batch.start)
