@@ -149,6 +149,22 @@ def test_a_purge_names_a_passage_of_another_session_that_has_the_text(talked):
     assert f"passage {quoting.id}" in talked.dotmem("forget", "lock", "--purge", "--yes", code=1).stderr
 
 
+def test_purging_a_session_leaves_another_that_said_the_same(talked):
+    say(talked, "s3", "As you said, a cron job blocks the export.")
+    talked.dotmem("forget", "--session", "s1", "--purge", "--yes")
+    assert [hit.note.session for hit in found(talked, "cron job blocks the export")] == ["s3"]
+
+
+def test_the_rest_of_a_forgotten_session_is_not_kept(shop):
+    session = shop.session()
+    session.prompt("Why does the walrus job hold the lock?")
+    session.stop("It starts before the export does.")
+    shop.dotmem("forget", "--session", "s1")
+    session.fix_the_discount()
+    session.end()
+    assert shop.notes() == files(shop) == []
+
+
 def test_conversations_reach_only_a_remote_of_their_own(talked, remote, tmp_path):
     private, code = tmp_path / "private.git", tmp_path / "code.git"
     for path in (private, code):

@@ -17,7 +17,8 @@ def test_later_work_leads_on_every_clone(shop, monkeypatch):
         {"type": "session", "title": "Skewed session", "created": ahead, "body": "## Completed\n- Gift wrap"},
         {"type": "change", "title": "Skewed work", "created": ahead},
     )
-    shop.write(".memory/observations/mine.md", f"---\n# mine\ntype: change\ncreated: {ahead}\n---\nTyped words\n")
+    typed = f"---\ntype: change\ncreated: {ahead}\n---\nTyped words\n"
+    shop.write(".memory/observations/mine.md", typed)
     shop.session().fix_the_discount()
     page = (shop.store / "MEMORY.md").read_text()
     for text in (page, shop.session("next").start()):
@@ -25,9 +26,8 @@ def test_later_work_leads_on_every_clone(shop, monkeypatch):
         assert "discount test" in left_off and "skewed" not in left_off
     recent = page.partition("## Recent")[2]
     assert recent.index("subtracted") < recent.index("Skewed work") < recent.index("Work of yesterday")
-    assert recent.index("subtracted") < recent.index("Typed words")
     shop.settle()
-    assert "# mine" in (shop.store / "observations/mine.md").read_text()
+    assert (shop.store / "observations/mine.md").read_text() == typed
     shutil.rmtree(shop.project.state.cache)
     monkeypatch.setattr(time, "time", lambda: dates.epoch(ahead) + YEAR)
     with shop.workspace() as workspace:

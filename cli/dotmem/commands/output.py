@@ -95,11 +95,11 @@ def progress() -> Iterator[Callable[[int, int], None]]:
         if not sys.stderr.isatty():
             quarters = 4 * done // total
             if quarters and quarters != quarters_shown:
-                say(f"{done:,} of {total:,} notes", err=True)
+                say(f"{done:,} of {total:,} notes and passages", err=True)
             quarters_shown = quarters
             return
         if bar is None:
-            bar = open_bar.enter_context(click.progressbar(length=total, label="Reading notes", file=sys.stderr))
+            bar = open_bar.enter_context(click.progressbar(length=total, label="Reading", file=sys.stderr))
         bar.update(done - bar.pos)
         if done >= total:
             open_bar.close()

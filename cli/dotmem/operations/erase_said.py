@@ -64,9 +64,9 @@ def _put_back(writer: Writer, change: Change, before: Conversation, name: str, f
     put_file(writer, change, restored.path, conversations.render(passages.without(restored, forgotten)))
 
 
-def purge(workspace: Workspace, ids: set[str]) -> None:
+def purge(workspace: Workspace, ids: set[str], *, index: bool = True) -> None:
     """Erase conversations and passages from every commit, and raise an error if any of them is still there."""
-    with writing_conversations(workspace) as writer:
+    with writing_conversations(workspace, index=index) as writer:
         folders.write_atomic(writer.store.state.purging, "")  # so that a second try prunes again
         scrub(writer, ids)
         holders = said.unreachable_holders(writer.git, ids)

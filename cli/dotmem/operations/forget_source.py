@@ -18,6 +18,7 @@ from dotmem.project.registry import Project
 from dotmem.recall.workspace import Workspace
 from dotmem.store import history, layout, locks, said
 from dotmem.store.eraser import Eraser
+from dotmem.writing.transaction import writing
 
 
 class Source(NamedTuple):
@@ -107,9 +108,13 @@ def purge_source(workspace: Workspace, source: Source) -> None:
     ids = {source.id}
     if source.session:  # a fork of the session has the same parts, and an import of it must not bring them back
         ids.update(passages.part_id(passage.id) for passage in source.passages)
-    erase_said.purge(workspace, ids)
-    if source.notes:
-        purge.purge_only(workspace, {note.id for note in source.notes})
+    erase_said.purge(workspace, ids, index=not source.notes)
+    note_ids = {note.id for note in source.notes}
+    if note_ids:
+        with writing(workspace) as writer:
+            scrubbed = purge.scrub(writer, note_ids, named=note_ids)
+        # Other sessions did not come of this one, so their passages do not count, whatever sentences they share.
+        purge.check_gone(f"Session {source.session}" if source.session else source.id, scrubbed.leftovers)
 
 
 def _every_note(workspace: Workspace) -> list[Note]:

@@ -100,7 +100,6 @@ def find(project: Project, repositories: Sequence[Git], eraser: Eraser) -> list[
             "", _unescaped(_read(file)).encode(errors="replace"), eraser, reported
         ):
             places.append(os.fspath(file))
-    places += [f"passage {passage.id}, in a conversation" for passage in quoting_passages(project, eraser)]
     return list(dict.fromkeys(places))
 
 

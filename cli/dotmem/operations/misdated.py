@@ -38,15 +38,14 @@ def _horizon() -> str:
 
 
 def _unmarked(catalog: Catalog) -> list[Note]:
+    """Return dotmem's own notes that need a mark. A person's file is never changed, and its date may be meant."""
     notes = catalog.dated_after(_horizon(), LIMIT + 1)
-    return notes if len(notes) <= LIMIT else []
+    return [note for note in notes if not note.by_person] if len(notes) <= LIMIT else []
 
 
 def _marked(writer: Writer, current: Note) -> bytes:
     future = sorted({stamp for stamp in (current.created, current.updated) if stamp > _horizon()})
     marks = [f"{stamp} after {_last_sound_time(writer.git, current.path, stamp)}" for stamp in future]
-    if current.by_person:
-        return format.set_field(writer.store.read(current.path) or b"", MISDATED, marks)
     note = revise(writer.redactor, current, extra={**current.extra, MISDATED: marks})
     return format.render(note).encode()
 

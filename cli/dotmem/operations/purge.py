@@ -30,6 +30,7 @@ class Scrubbed:
     lessons: set[str] = field(default_factory=set)  # ids of those that dotmem had made from the notes
     set_aside: list[str] = field(default_factory=list)  # files that hold what the user had added to them
     leftovers: list[str] = field(default_factory=list)  # places that still hold their text
+    passages: list[str] = field(default_factory=list)  # the same, in the user's conversations
 
 
 def find_id(workspace: Workspace, name: str) -> str:
@@ -47,8 +48,11 @@ def purge(workspace: Workspace, note_id: str) -> Scrubbed:
     """Purge a note and the passages that it came from. Raise an error that says where if its text is still here."""
     source_ids = {passage.id for passage in source_passages(workspace, note_id)}
     if source_ids:
-        erase_said.purge(workspace, source_ids)
-    return purge_only(workspace, {note_id})
+        erase_said.purge(workspace, source_ids, index=False)
+    with writing(workspace) as writer:
+        scrubbed = scrub(writer, {note_id}, named={note_id})
+    check_gone(note_id, [*scrubbed.leftovers, *scrubbed.passages])
+    return scrubbed
 
 
 def source_passages(workspace: Workspace, note_id: str) -> list[Note]:
@@ -67,17 +71,14 @@ def source_passages(workspace: Workspace, note_id: str) -> list[Note]:
     return list({passage.id: passage for passage in found}.values())
 
 
-def purge_only(workspace: Workspace, ids: set[str]) -> Scrubbed:
-    """Purge some notes, and raise an error that says where if their text is still somewhere on this machine."""
-    with writing(workspace) as writer:
-        scrubbed = scrub(writer, ids, named=ids)
-    if scrubbed.leftovers:
-        listed = "\n".join(f"  {place}" for place in scrubbed.leftovers[:10])
+def check_gone(name: str, places: list[str]) -> None:
+    """Raise an error if there are places that still hold the text of what was purged."""
+    if places:
+        listed = "\n".join(f"  {place}" for place in places[:10])
         raise DotmemError(
-            f"{', '.join(sorted(ids))} was purged, but its text is not gone. It is also in:\n{listed}\n"
+            f"{name} was purged, but its text is not gone. It is also in:\n{listed}\n"
             "Purge each of those notes and passages too, and delete each of those files."
         )
-    return scrubbed
 
 
 def repositories(writer: Writer) -> list[Git]:
@@ -126,10 +127,13 @@ def scrub(writer: Writer, more: set[str], named: Collection[str] = ()) -> Scrubb
     if eraser.phrases:
         places = leftovers.find(writer.project, repositories(writer), eraser)
         result.leftovers = [writer.redactor.redact(place) for place in places]
+        quoting = leftovers.quoting_passages(writer.project, eraser)
+        result.passages = list(dict.fromkeys(f"passage {each.id}, in a conversation" for each in quoting))
     if named:  # after a teammate's purge, each copy purges itself when it syncs
         result.leftovers += leftovers.in_other_copies(writer.project, named, eraser)
-    if result.leftovers and not named:
-        health.record(writer.project, "The text of a purged note is still here", ", ".join(result.leftovers))
+    if (result.leftovers or result.passages) and not named:
+        where = ", ".join([*result.leftovers, *result.passages])
+        health.record(writer.project, "The text of a purged note is still here", where)
     return result
 
 

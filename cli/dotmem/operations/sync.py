@@ -142,7 +142,7 @@ def _receive(writer: Writer, remote: Remote, branch: str, theirs: str, outcome: 
     if writer.store.holds_notes:
         scrubbed = purge.scrub(writer, tombstones)
         outcome.set_aside += scrubbed.set_aside
-        outcome.leftovers += scrubbed.leftovers
+        outcome.leftovers += [*scrubbed.leftovers, *scrubbed.passages]
     else:
         erase_said.scrub(writer, tombstones)
     if not theirs:

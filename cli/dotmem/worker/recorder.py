@@ -241,8 +241,10 @@ class _Recorder:
         return conversation.key_without_id(self._session, prompt, self._progress.keys_without_id)
 
     def _mark(self, event: Event, turn: list[Event], *, is_off_record: bool) -> Mark:
-        if is_off_record or not self._is_on:
-            return Mark("", is_off_record)
+        if is_off_record or conversations.is_forgotten(self._project, self._session):
+            return Mark("", off_record=True)
+        if not self._is_on:
+            return Mark()
         return Mark(conversation.part_for(event, turn))
 
     def _keep(self, turn: list[Event], *, is_off_record: bool, is_routed: bool) -> None:

@@ -9,6 +9,7 @@ from dotmem import folders
 from dotmem.notes import conversation as conversations
 from dotmem.notes import dates, passages
 from dotmem.notes.conversation import Conversation, Part
+from dotmem.project.registry import Project
 from dotmem.project.schedule import DAY
 from dotmem.recall.workspace import Workspace
 from dotmem.settings import Settings
@@ -94,8 +95,8 @@ def put_file(writer: Writer, change: Change, path: str, data: bytes | None) -> N
         change.files[path] = data
 
 
-def is_forgotten(workspace: Workspace, session: str) -> bool:
-    return conversations.id_for(session) in workspace.passages.store.ledger(layout.FORGOTTEN)
+def is_forgotten(project: Project, session: str) -> bool:
+    return conversations.id_for(session) in project.conversations.ledger(layout.FORGOTTEN)
 
 
 def load(writer: Writer, conversation_id: str) -> Conversation | None:
