@@ -79,3 +79,9 @@ def test_an_aged_conversation_is_still_told(shop):
     shop.dotmem("age")
     assert not list(Path(shop.project.conversations.path).glob("*/*.md"))
     assert CAUSE in shop.session("s2").prompt(PROMPT)
+
+
+def test_one_new_word_can_answer_a_question(shop):
+    say(shop, "s1", "Use port 9090 for the marmot dev server.", "Ok.")
+    assert "9090" in shop.session("s2").prompt("Which port should the marmot dev server use?")
+    assert shop.session("s3").prompt("Please use port 9090 for the marmot dev server") == ""

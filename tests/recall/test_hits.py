@@ -51,6 +51,18 @@ def test_what_was_said_twice_is_shown_once_but_a_changed_detail_is_not_lost(shop
     assert len(texts) == 2 and sum("noon" in text for text in texts) == sum("midnight" in text for text in texts) == 1
 
 
+def test_sentences_that_differ_only_in_a_small_word_are_both_shown(shop):
+    say(shop, "s1", "Run the walrus migrations before the ledger tests.")
+    say(shop, "s2", "Run the walrus migrations after the ledger tests.")
+    assert len(found(shop, "walrus migrations")) == 2
+
+
+def test_a_request_does_not_hide_the_note_on_what_came_of_it(shop):
+    [asked] = say(shop, "s1", "Speed up the marmot export.")
+    shop.add({"title": "Batching helps", "body": "The marmot export now writes once.", PASSAGES: [asked.id]})
+    assert [hit.note.speaker for hit in found(shop, "marmot export")] == ["person", ""]
+
+
 @pytest.mark.parametrize("title", ["Walrus cron job blocks the ledger lock", "Exports wait on a schedule, at length"])
 def test_a_note_and_its_source_take_one_place(shop, title):
     _, answer = say(shop, "s1", "What holds the export up?", CAUSE)

@@ -32,10 +32,14 @@ class Prompt:
         self.sentences = sentences(text)
         self.query = query
         self._terms = terms_of(self.sentences)
+        self._only_asks = all(sentence.is_question for sentence in self.sentences)
 
     def repeats(self, text: str, share: float = REPEAT_SHARE) -> bool:
-        """Return True if the prompt says nearly all that the text does."""
-        terms = terms_of(sentences(text))
+        """Return True if the prompt says nearly all that the text does. One new word may answer a question."""
+        whole = sentences(text)
+        terms = terms_of(whole)
+        if self._only_asks and not any(sentence.is_question for sentence in whole):
+            return terms <= self._terms
         return len(terms & self._terms) >= share * len(terms)
 
     def match(self, passage: Note) -> float:
@@ -43,7 +47,8 @@ class Prompt:
 
     def lacks(self, passage: Note) -> bool:
         """Return True if the passage states something that the prompt does not, and more than "Done."."""
-        return len(_stated(passage) - self._terms) > 1 and not self.repeats(passage.body)
+        stated = _stated(passage)
+        return len(stated) > 1 and not stated <= self._terms and not self.repeats(passage.body)
 
     def gains_from(self, passage: Note) -> bool:
         """Return True if what the passage states is on the prompt's subject, and new."""

@@ -23,6 +23,11 @@ class Sentence(NamedTuple):
     def is_question(self) -> bool:
         return self.text.endswith(("?", "？"))
 
+    @property
+    def wording(self) -> str:
+        """The text without its markdown, case and last stop, so that a quotation equals its source."""
+        return self.text.replace("**", "").replace("`", "").lstrip("-*#> ").rstrip(".:。 ").casefold()
+
     def match(self, query: Mapping[str, float]) -> float:
         """Return the total weight of the query's terms that the sentence has."""
         return sum(query[term] for term in query.keys() & self.terms)

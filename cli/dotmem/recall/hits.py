@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from dotmem.cache.index.document import Match
-from dotmem.cache.index.terms import terms
 from dotmem.notes.conversation import ACTIONS, OTHER
 from dotmem.notes.note import Note
 from dotmem.notes.passages import part_id
@@ -105,21 +104,21 @@ def trimmed(
     listed, and whole. No excerpt repeats an earlier one, or a sentence that is `known`.
     """
     shown: list[Note] = []
-    said = {sentence.terms for sentence in known}  # of each sentence that the reader has seen
+    said = {sentence.wording for sentence in known}  # of each sentence that the reader has seen
     for hit in hits:
         note = hit.note
-        if is_retelling(note) and any(cites(note, other) for other in shown):
+        if any(_stands_for(other, note, query) for other in shown):
             continue
         if note.speaker or is_retelling(note) or len(note.body.encode()) > LONG_NOTE:
             whole = sentences(note.body)
-            repeats = {each for each in whole if len(each.terms) >= MIN_REPEAT and each.terms in said}
-            if note.speaker and (_only_repeats(whole, repeats, query) or _was_retold(note, shown, query)):
+            repeats = {each for each in whole if len(each.terms) >= MIN_REPEAT and each.wording in said}
+            if note.speaker and _only_repeats(whole, repeats, query):
                 continue
             room = size / (len(shown) + 1) ** EXCERPT_DECAY
             hit = hit._replace(excerpt=excerpt(whole, query, room, repeats))
-            said.update(each.terms for each in whole if each.text in hit.excerpt)
+            said.update(each.wording for each in whole if each.text in hit.excerpt)
         if not note.speaker:
-            said.add(tuple(terms(note.title)))
+            said.update(each.wording for each in sentences(note.title))
         shown.append(note)
         yield hit
 
@@ -130,8 +129,13 @@ def _only_repeats(whole: Sequence[Sentence], repeats: set[Sentence], query: Mapp
     return bool(repeats) and repeats.issuperset(relevant)
 
 
-def _was_retold(passage: Note, shown: list[Note], query: Mapping[str, float]) -> bool:
-    """Return True if a note that was shown rests on the passage, and is on all that it has of the query."""
-    retellings = [terms_of(sentences(note.text)) for note in shown if cites(note, passage)]
-    matched = terms_of(sentences(passage.body)) & query.keys()
-    return any(matched <= retold for retold in retellings)
+def _stands_for(shown: Note, other: Note, query: Mapping[str, float]) -> bool:
+    """Return True if one rests on the other, and the one that was shown has every query term that the other has.
+
+    A request cannot stand for a note, which also tells what came of it.
+    """
+    is_its_source = is_retelling(other) and cites(other, shown) and not shown.by_person
+    if not (is_its_source or cites(shown, other)):
+        return False
+    matched = terms_of(sentences(other.body if other.speaker else other.text)) & query.keys()
+    return matched <= terms_of(sentences(shown.text))
