@@ -41,7 +41,8 @@ def test_each_kind_of_part_is_kept_and_an_import_gives_the_same_file(shop):
     talk.tool("mcp__serena__replace_symbol_body", {"relative_path": "shop/fees.py", "body": "pass"})
     talk.tool("mcp__dotmem__search", {"query": "tax"}, "A recalled note").run("cd . && dotmem show k1", "Recalled")
     talk.run("sed -i 's/a/b/' docs/prices.md").run("pytest -q", "1 passed")
-    talk.run("git commit -am 'Apply a percentage' -m 'It was cents.'", "[main 0010115] Apply a percentage")
+    talk.run("make lint | tail", "all clean")
+    talk.run("git commit -am 'Apply a percentage\n\nIt was cents.\n' && git push", "[main 0010115] Apply a percentage")
     talk.answer(TABLE)
     talk.row("user", "A summary of all that", isCompactSummary=True).fire("PreCompact")
     talk.prompt("/review tax", "<command-message>review</command-message>\n" + COMMAND)
@@ -70,7 +71,9 @@ def test_each_kind_of_part_is_kept_and_an_import_gives_the_same_file(shop):
             "- Changed `shop/cart.py`, `shop/tax.py`, `shop/fees.py`\n"
             "- Succeeded: `sed -i 's/a/b/' docs/prices.md`\n- Changed `docs/prices.md`\n"
             "- Succeeded: `pytest -q`\n  1 passed\n"
-            "- Committed 0010115: Apply a percentage\n  It was cents.",
+            "- Ran `make lint | tail`\n"
+            "- Succeeded: `git commit -am 'Apply a percentage … ' && git push`\n"
+            "  [main 0010115] Apply a percentage\n  It was cents.",
         ),
         ("agent", TABLE),
         ("person", "/review tax"),

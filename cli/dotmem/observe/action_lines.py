@@ -51,16 +51,22 @@ def _code(text: str) -> str:
 
 
 def _command_item(event: Event) -> str:
+    script = event.text.strip().splitlines()
+    details = event.output.splitlines()
     commit = shell.commit(event)
-    if commit and not event.failed:
-        sha = f" {commit.sha[:12]}" if commit.sha and commit.sha in event.output else ""
-        lines = [f"Committed{sha}: {commit.subject}", *commit.body.splitlines()]
-    else:
-        outcome = "Ran"  # It went on in the background, or nothing tells how it ended.
-        if event.action == kinds.RUN:
-            outcome = "Failed:" if event.failed else "Succeeded:"
-        lines = [f"{outcome} {_code(one_line(event.text, _MAX_COMMAND))}", *event.output.splitlines()]
+    if commit and len(script) > 1:  # Its message says why the work was done, so it is set out whole.
+        script = [script[0], "…", script[-1]]
+        details += [*([] if commit.subject in event.output else [commit.subject]), *commit.body.splitlines()]
+    lines = [f"{_outcome(event)} {_code(one_line(' '.join(script), _MAX_COMMAND))}", *details]
     return "- " + "\n  ".join(line.rstrip() for line in lines if line.strip())
+
+
+def _outcome(event: Event) -> str:
+    if event.failed:
+        return "Failed:"
+    # A pipe hides the exit code, and a command that went on in the background has none yet.
+    is_piped = any(command.is_fed for command in shell_syntax.parse(event.text).commands)
+    return "Ran" if is_piped or event.action != kinds.RUN else "Succeeded:"
 
 
 def changed_paths(event: Event) -> list[str]:
