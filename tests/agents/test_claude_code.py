@@ -9,6 +9,7 @@ import pytest
 
 from support.clients import claude_env, client
 from support.mock_model import say, tool
+from support.transcript import files, imported_files, said
 from support.world import run, worker_processes
 
 pytestmark = pytest.mark.client
@@ -49,6 +50,25 @@ def fix_the_bug(claude, shop, model):
         say("Fixed: `total()` subtracted the discount as cents instead of a percentage. Tests pass; committed."),
     )
     claude(PROMPT, "--permission-mode", "acceptEdits", "--allowedTools", "Bash,Read,Edit")
+
+
+def test_a_session_and_its_fork_leave_the_conversations_that_an_import_gives(claude, bare_shop, model, home):
+    task = {"description": "Look", "prompt": "List every caller", "run_in_background": False}
+    model.script("List every caller", tool("Bash", command="touch seen.txt"), say("Only the test calls it."))
+    model.script("Who calls total?", say("I will ask.") + tool("Agent", **task), say("Just one test."))
+    model.script("And the tax?", say("There is none."))
+    claude("Who calls total?", "--allowedTools", "Bash,Agent")
+    claude("And the tax?", "--continue", "--fork-session")
+    assert sorted(said(bare_shop)) == [
+        ("agent", "I will ask."),
+        ("agent", "Just one test."),
+        ("agent", "There is none."),
+        ("agent (actions)", "- Succeeded: `touch seen.txt`\n- Changed `seen.txt`"),
+        ("other (subagent)", "Only the test calls it."),
+        ("person", "And the tax?"),
+        ("person", "Who calls total?"),
+    ]
+    assert imported_files(bare_shop, home / ".claude/projects") == files(bare_shop)
 
 
 def test_one_session_fixes_a_bug_and_the_next_knows_it(claude, bare_shop, model):

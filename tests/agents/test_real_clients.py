@@ -1,6 +1,7 @@
 """Codex, Gemini CLI and OpenCode themselves, set up by `init`, with only the model scripted."""
 
 import json
+import os
 import shutil
 import sys
 from pathlib import Path
@@ -10,6 +11,7 @@ import pytest
 from dotmem import folders
 from support.clients import claude_env, client
 from support.mock_model import say
+from support.transcript import files, imported_files, said
 from support.world import run
 
 pytestmark = pytest.mark.client
@@ -75,6 +77,31 @@ def test_it_is_told_what_claude_code_learned_at_the_start_and_just_in_time(agent
     assert "This error has been seen before" not in first
     assert "This error has been seen before" in last
     assert not any("Where work left off" in note["body"] + note["title"] for note in shop.notes())
+
+
+def test_its_words_between_tool_calls_are_kept_and_an_import_gives_the_same_file(agent, bare_shop, home):
+    shop = bare_shop
+    shop.dotmem("init", "--agent", agent.name)
+    shop.dotmem("remember", "The discount test is failing whenever Zebulon prices are used")
+
+    agent.work(
+        "The discount test is failing, please fix it",
+        say("I will run the tests first.") + agent.shell("pytest -q > /dev/null"),
+        say("It is taken as cents.") + agent.edit("shop/cart.py", OLD, NEW),
+        agent.mcp("search", query="Zebulon"),
+        say(f"Fixed: `total()` {FINDING}."),
+    )
+
+    assert said(shop) == [
+        ("person", "The discount test is failing, please fix it"),
+        ("agent", "I will run the tests first."),
+        ("agent", "It is taken as cents."),
+        ("agent (actions)", "- Failed: `pytest -q > /dev/null`\n- Changed `shop/cart.py`"),
+        ("agent", f"Fixed: `total()` {FINDING}."),
+    ]
+    transcripts = {"codex": Path(os.environ["CODEX_HOME"], "sessions"), "gemini": home / ".gemini/tmp"}
+    if agent.name in transcripts:
+        assert imported_files(shop, transcripts[agent.name]) == files(shop)
 
 
 def test_it_reads_memory_over_mcp_without_asking(agent, bare_shop):

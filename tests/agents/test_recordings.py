@@ -13,6 +13,7 @@ from dotmem.events.own import is_own
 from dotmem.observe.redaction import redact_events
 from dotmem.privacy.redactor import Redactor
 from support.agents import AGENTS, write
+from support.transcript import said
 from support.world import HOOK, RECORDINGS, run
 
 
@@ -33,6 +34,9 @@ def test_recordings_become_a_fix_a_finding_and_one_session(shop, name):
     assert (fix["agent"], fix["files"]) == (name, ["shop/cart.py", "CHANGELOG.md"])
     assert "integer cents" in finding["title"]
     assert "List every caller" not in session["body"]  # a subagent's task is not the user's request
+    requests = [text for label, text in said(shop) if label == "person"]
+    assert requests == ["The discount test is failing, please fix it and commit", "Why integer division?"]
+    assert "- Changed `shop/cart.py`, `CHANGELOG.md`" in dict(said(shop))["agent (actions)"]
     assert shop.json("status")["last_failure"] is None
 
 

@@ -2,12 +2,14 @@ import json
 import shutil
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
 
 from dotmem.agents.claude_code import transcript as transcript_files
 from support.claude_mem import ClaudeMem
-from support.world import everything_under
+from support.transcript import files, said
+from support.world import everything_under, run
 
 RECORDINGS = Path(__file__).parent / "recordings"
 ANSWER = {
@@ -61,6 +63,45 @@ def test_a_recorded_session_is_written_up_as_a_live_one_is(shop, bring, tmp_path
     assert "The only caller is tests/test_cart.py" in session.body
     assert "compact" not in session.body
     assert "/home/dev" not in json.dumps(shop.notes())
+
+
+@pytest.mark.parametrize(("agent", "title"), [("codex", "Codex"), ("gemini", "Gemini CLI")])
+def test_another_agents_recorded_session_gives_notes_and_a_conversation(shop, bring, agent, title):
+    report = bring(RECORDINGS / agent, names=("shop",))
+    fix, _, session = report.notes
+    assert (report.source, fix.type, fix.files) == (f"{title}'s transcripts", "bugfix", ("shop/cart.py",))
+    assert session.agent == agent
+    assert said(shop) == [
+        ("person", "The discount test is failing, please fix it"),
+        ("agent", "I'll run the tests first."),
+        ("agent", "The discount is taken as cents."),
+        ("agent (actions)", ANY),
+        ("agent", "Fixed: `total()` subtracted the discount as cents instead of a percentage."),
+        ("person", "Why integer division?"),
+        ("agent", "Prices are integer cents, so the total rounds down."),
+    ]
+    items = [line for line in said(shop)[3][1].splitlines() if line.startswith("- ")]
+    assert items == ["- Failed: `pytest -q`", "- Changed `shop/cart.py`", "- Succeeded: `pytest -q`"]
+
+
+def test_a_dry_run_writes_no_conversation_and_the_report_counts_them(shop):
+    Past(shop.root).work()
+    Past(shop.root, "later", datetime(2025, 3, 5, tzinfo=UTC)).work("Add coupons", "Coupons now come off first.")
+    preview = shop.dotmem("import", transcript_files.home(), "--dry-run").stdout
+    assert "Would keep what was said in 2 conversations" in preview
+    assert not Path(shop.project.state.conversations).exists()
+    assert shop.json("import", transcript_files.home())["conversations"] == 2
+    assert run("git", "log", "--format=%s", cwd=shop.project.state.conversations).stdout.count("Add to") == 1
+
+
+def test_a_session_that_has_notes_gets_its_conversation_filled_in(shop, bring, monkeypatch):
+    past = Past(shop.root).work()
+    monkeypatch.setenv("DOTMEM_CONVERSATIONS", "false")
+    assert [note.passages for note in bring(past.path).notes] == [[], []] and not files(shop)
+    monkeypatch.delenv("DOTMEM_CONVERSATIONS")
+    report = bring(past.path)
+    assert (report.notes, report.updated, report.conversations) == ([], [], 1)
+    assert said(shop)[0] == ("person", "Round the tax")
 
 
 def test_only_this_projects_sessions_come(shop, bring, refusal, tmp_path):

@@ -15,10 +15,11 @@ from dotmem.events import event as kinds
 from dotmem.events.event import Event
 from dotmem.events.spool import Spool
 from dotmem.notes import dates
+from support.transcript import Talk, said
 from support.world import DOTMEM, HOOK, Shop, everything_under, run
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs process groups")
-SEEDS = range(34 if os.environ.get("DOTMEM_TEST_LONG") else 2)  # for each of six operations
+SEEDS = range(34 if os.environ.get("DOTMEM_TEST_LONG") else 2)  # for each operation
 OLD = dates.iso(time.time() - 250 * 86400)
 
 
@@ -29,15 +30,15 @@ def notes(prefix, number=12):
     ]
 
 
-def kill_during(shop, rng, *arguments, steps):
+def kill_during(shop, rng, *arguments, steps, also=()):
     """Kill a command after a random number of visible steps, so that kills fall in the work and not in start-up.
 
     Half the time its git children are left running. A command that got to its end is run again, to be killed sooner.
     """
-    watched = [shop.store, shop.store / ".git", shop.store / ".git/refs/heads", Path(shop.project.state.data)]
+    watched = [shop.store, shop.store / ".git", shop.store / ".git/refs/heads", Path(shop.project.state.data), *also]
 
     def state():
-        return [path.stat().st_mtime_ns for path in watched]
+        return [path.stat().st_mtime_ns for path in watched if path.exists()]
 
     wanted, seen, last = rng.randint(1, steps), 0, state()
     child = subprocess.Popen(
@@ -107,6 +108,29 @@ def test_write_up(shop, rng):
         (f"s{at}", kind) for at in range(3) for kind in ("change", "session")
     ]
     assert len(shop.commits()) == 4
+
+
+@pytest.mark.parametrize("way", ["transcript", "hooks", "import"])
+def test_conversations(shop, rng, way):
+    state, expected = shop.project.state, []
+    for number in range(3):
+        talk = Talk(shop, f"s{number}", live=False)
+        for request, answer in ((f"Raise limit {number}", f"Raised {number}."), (f"Why {number}?", f"As {number}.")):
+            talk.prompt(request).answer(answer)
+            expected += [request, answer]
+            origin = {"session": talk.name, "agent": "claude-code", "transcript": str(talk.path) * (way != "hooks")}
+            for kind, text in ((kinds.PROMPT, request), (kinds.ANSWER, answer)) if way != "import" else ():
+                Spool(state.spool).append(Event(kind, text=text, **origin))
+    command = ("import", talk.path.parent) if way == "import" else ("flush",)
+    store = Path(state.conversations)
+    folders = [store, store / ".git", store / ".git/refs/heads", Path(state.outbox), Path(state.recorded)]
+    kill_during(shop, rng, *command, steps=45, also=folders)
+    shop.dotmem(*command)
+    assert_sound(shop)
+    assert sorted(text for _, text in said(shop)) == sorted(expected)
+    run("git", "fsck", "--strict", cwd=store)
+    assert run("git", "status", "--porcelain", cwd=store).stdout == ""
+    assert "Dotmem: edit" not in run("git", "log", cwd=store).stdout
 
 
 def test_aging(shop, rng):

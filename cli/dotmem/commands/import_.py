@@ -28,8 +28,9 @@ def command(
 ) -> None:
     """Bring in memories from claude-mem and other tools.
 
-    Reads claude-mem's database or export, Claude Code's transcripts or auto memory, a folder of markdown, a Mem0
-    export, or what `dotmem export` wrote. Repeating it adds only what is new. With no PATH, lists what it finds.
+    Reads claude-mem's database or export, the transcripts of Claude Code, Codex or Gemini CLI, Claude Code's auto
+    memory, a folder of markdown, a Mem0 export, or what `dotmem export` wrote. Repeating it adds only what is new.
+    With no PATH, lists what it finds.
 
     \b
     Examples:

@@ -17,7 +17,7 @@ _DO_NOT = r"(?:don'?t|do not|never|no need to)"
 _ENDS = r"(?= ?(?:$|[^\w\s/'-]|- )| (?:please|though|but|and|because|thanks|ok|okay)\b)"
 # A request starts a clause, which "I don't remember this" does not, and ends it, which "don't save this file" does not.
 _REQUEST = re.compile(
-    r"(?:^|[.!?;:,(\[—–]| - |\b(?:please|but|and|also|so|just|btw|ps|ok|okay)\b)[ *_-]*"
+    r"(?:^|[.!?;:,(\[—–]| - |\b(?:please|but|and|also|so|just|btw|ps|ok|okay)\b)[ *_-]{0,8}"
     r"(?:"
     rf"{_DO_NOT} (?:remember|memori[sz]e|(?:save|record|store|keep|log)(?! it\b))"
     rf" (?:{_THIS})(?: anywhere)?{_ENDS}"

@@ -7,6 +7,7 @@ from dotmem.events import event as kinds
 
 # Hosts name their tags with several words, as in `<system_instruction>`. HTML and most pasted XML do not.
 _WRAPPER = re.compile(r"<([a-z]+(?:[_-][a-z]+)+)(?:\s[^<>]{0,500})?>")
+_MAX_WRAPPERS = 20  # At either end of a message.
 _PLAN_OPENING = "Implement the following plan:"
 _PLAN_CLOSING = re.compile(
     r"\n+(?:If you need specific details from before exiting plan mode|If this plan can be broken down into multiple).*"
@@ -23,7 +24,7 @@ def split(message: str) -> list[Piece]:
     """Return a message as the wrappers before it, the person's words, and the wrappers after it."""
     before, rest = _leading(message.strip())
     after: list[Piece] = []
-    for opening in list(re.finditer(rf"(?m)^{_WRAPPER.pattern}", rest))[-20:]:
+    for opening in list(re.finditer(rf"(?m)^{_WRAPPER.pattern}", rest))[-_MAX_WRAPPERS:]:
         wrappers, left = _leading(rest[opening.start() :])
         if not left:
             rest, after = rest[: opening.start()].rstrip(), wrappers
@@ -53,8 +54,8 @@ def typed(event: kinds.Event) -> str:
 
 def _leading(text: str) -> tuple[list[Piece], str]:
     """Return the wrappers that the text starts with, and the rest of it."""
-    wrappers = []
-    while opening := _WRAPPER.match(text):
+    wrappers: list[Piece] = []
+    while len(wrappers) < _MAX_WRAPPERS and (opening := _WRAPPER.match(text)):
         name = opening[1]
         inside, closed, rest = text[opening.end() :].partition(f"</{name}>")
         if not closed:

@@ -3,10 +3,10 @@
 import json
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
+from functools import lru_cache
 from typing import Any
 
 from dotmem import folders
@@ -175,26 +175,20 @@ def localized(project: Project, event: Event) -> Event:
     """Return the event with paths relative to the project. Notes travel, and must not name this machine's folders."""
     there = Project(project.root, project.key, event.folder)
     relative = [there.relative(path, event.cwd) for path in event.paths]
-    short_names = {
-        there.here + os.sep: "",
-        there.here: ".",
-        project.root + os.sep: "",
-        str(Path.home()) + os.sep: f"~{os.sep}",
-    }
-    return event.replace(
-        paths=[path for path in relative if path],
-        text=_with_short_names(event.text, short_names),
-        output=_with_short_names(event.output, short_names),
-    )
+    shorten = _shortener(there.here, project.root, os.path.expanduser("~"))
+    paths = [path for path in relative if path]
+    return event.replace(paths=paths, text=shorten(event.text), output=shorten(event.output))
 
 
-def _with_short_names(text: str, short_names: dict[str, str]) -> str:
+@lru_cache(maxsize=64)
+def _shortener(here: str, root: str, home: str) -> Callable[[str], str]:
+    """Return a function that takes these folders off the paths in a text."""
+    short_names = {here + os.sep: "", here: ".", root + os.sep: "", home.rstrip(os.sep) + os.sep: f"~{os.sep}"}
     patterns = []
     for folder in short_names:
         if len(folder) <= 3:  # A root such as `/` or `C:\` is part of every path.
             continue
         name_ends = "" if folder.endswith(os.sep) else r"(?![\w.-])"
         patterns.append(re.escape(folder) + name_ends)
-    if not patterns:
-        return text
-    return re.sub("|".join(patterns), lambda found: short_names[found[0]], text)
+    pattern = re.compile("|".join(patterns) or "(?!)")
+    return lambda text: pattern.sub(lambda found: short_names[found[0]], text)

@@ -4,6 +4,7 @@ A turn is first labelled, which gives each event its id and its part, then redac
 """
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
 from dotmem.events import event as kinds
@@ -34,6 +35,7 @@ def labelled(turn: Sequence[Event], key: str, earlier: Collection[str] = ()) -> 
     is_kept = not any(event.kind == kinds.PROMPT and is_own(event) for event in events)
     is_kept = is_kept and not all(_is_bare_command(event) or not event.text for event in events)
     taken = set(earlier)
+    counts: Counter[tuple[str, ...]] = Counter()  # How many events have had each identity.
     reports: set[str] = set()
     result = []
     for event in events:
@@ -43,7 +45,9 @@ def labelled(turn: Sequence[Event], key: str, earlier: Collection[str] = ()) -> 
             if event.text.strip() in reports:
                 continue
             reports.add(event.text.strip())
-        event_id = _free_id(event, key, taken)
+        identity = _identity(event, key)
+        while (event_id := derived_id(*identity, str(counts[identity]))) in taken:
+            counts[identity] += 1
         taken.add(event_id)
         part = ""
         if is_kept and event.kind in _WORDS and event.text.strip():
@@ -169,20 +173,15 @@ def _is_bare_command(event: Event) -> bool:
     return event.is_by_person and bool(re.fullmatch(r"/[\w:-]+", event.text.strip()))
 
 
-def _free_id(event: Event, key: str, taken: Collection[str]) -> str:
-    """Return an id that is the same whether the event comes from a hook or from a transcript."""
+def _identity(event: Event, key: str) -> tuple[str, ...]:
+    """Return what an event's id is made from, which is the same whether it comes from a hook or from a transcript."""
     if event.is_by_person:
-        identity = (key, kinds.PERSON, _outline(wrappers.own_words(event.text)))
-    elif event.kind == kinds.REPORT:  # It may be told of again in a later turn.
-        identity = (event.subagent or key, kinds.REPORT, _outline(event.text))
-    elif event.kind in _WORDS:
-        identity = (key, event.speaker or kinds.AGENT, _outline(event.text))
-    else:
-        identity = (key, event.kind, _outline(event.text))
-    number = 0
-    while (event_id := derived_id(*identity, str(number))) in taken:
-        number += 1
-    return event_id
+        return key, kinds.PERSON, _outline(wrappers.own_words(event.text))
+    if event.kind == kinds.REPORT:  # It may be told of again in a later turn.
+        return event.subagent or key, kinds.REPORT, _outline(event.text)
+    if event.kind in _WORDS:
+        return key, event.speaker or kinds.AGENT, _outline(event.text)
+    return key, event.kind, _outline(event.text)
 
 
 def _outline(text: str) -> str:

@@ -46,6 +46,7 @@ class _Progress:
     """How far a session has been recorded. It holds none of the session's text."""
 
     marks: dict[str, Any] = field(default_factory=dict)  # By name, the spool files that are done with.
+    posts: int = 0  # Numbers the session's files in the outbox, which must be committed in order.
     seen_secrets: list[Any] = field(default_factory=list)
     off_record: bool = False  # Whether the latest turn is.
     agent: str = ""
@@ -84,7 +85,8 @@ def record(workspace: Workspace, session: str, *, everything: bool) -> dict[str,
             recorder = _Recorder(workspace, session, progress)
             for stretch in stretches:
                 recorder.take(stretch, is_urgent=is_urgent and stretch is stretches[-1])
-            recorder.post(os.path.join(state.outbox, f"{session}.{os.path.basename(new[0])}"))
+            progress.posts += 1
+            recorder.post(os.path.join(state.outbox, f"{session}.{progress.posts:09}.{os.path.basename(new[0])}"))
             folders.write_state(path, asdict(progress))
     pairs = zip(waiting, names, strict=True)
     return {each: Mark(*progress.marks[name]) for each, name in pairs if name in progress.marks}
@@ -198,7 +200,7 @@ class _Recorder:
             recorded = progress.recorded if turn.key == progress.turn and at == 0 else []
             labelled = conversation.labelled(turn.events, turn.key)
             progress.off_record = off_record.applies(labelled, before=progress.off_record)
-            new = conversation.remaining(labelled, recorded)
+            new = conversation.remaining(labelled, set(recorded))
             if at in found.unannounced:
                 new = [event.replace(part="") for event in new]
             for number, place in enumerate(found.places):
@@ -225,7 +227,7 @@ class _Recorder:
                 labelled = [event for event in labelled if event.speaker != kinds.AGENT]
             progress.off_record = off_record.applies(labelled, before=was_off_record) or (is_same and was_off_record)
             is_off_record = progress.off_record or any(event.off_record for event in turn)
-            new = conversation.remaining(labelled, progress.hook_recorded)
+            new = conversation.remaining(labelled, set(progress.hook_recorded))
             marks += [self._mark(event, new, is_off_record=is_off_record) for event in turn]
             progress.hook_recorded += _ids(new)
             self._keep(new, is_off_record=is_off_record, is_routed=True)

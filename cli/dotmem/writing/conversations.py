@@ -57,6 +57,7 @@ def append(workspace: Workspace, sessions: Iterable[Said], *, index: bool = True
         store = writer.store
         forgotten = store.ledger(layout.FORGOTTEN)
         skipped = set(forgotten)
+        deleted = writer.removed_notes().removed
         changed: dict[str, Conversation] = {}
         for session, agent, parts in wanted:
             conversation_id = conversations.id_for(session)
@@ -67,7 +68,7 @@ def append(workspace: Workspace, sessions: Iterable[Said], *, index: bool = True
             current = changed.get(conversation_id) or load(writer, conversation_id)
             if current:
                 changed[conversation_id] = current.extended(new)
-            elif conversation_id not in writer.removed_notes().removed:
+            elif conversation_id not in deleted:
                 changed[conversation_id] = conversations.start(session, agent, new)
             skipped.update(part.id for part in new)
         files = {each.path: conversations.render(passages.without(each, forgotten)) for each in changed.values()}
