@@ -124,7 +124,8 @@ def test_a_batch_that_meets_a_bug_holds_up_no_later_one(shop, monkeypatch, step)
 def test_damaged_state_files_stop_nothing(shop):
     shop.session("first").fix_the_discount()
     for path in Path(shop.project.state.data).rglob("*"):
-        if path.is_file() and path.name != "root":
+        is_state = not path.is_relative_to(shop.project.state.conversations)  # That is a store, as `.memory` is.
+        if path.is_file() and path.name != "root" and is_state:
             path.chmod(0o600)
             path.write_bytes(b"\xff\0garbage")
     Path(shop.project.state.data, "journal").write_bytes(b"\xff\0garbage")
