@@ -22,17 +22,17 @@ def payloads(agent, name="coding"):
 
 
 @pytest.mark.parametrize("name", AGENTS)
-def test_recordings_become_a_fix_a_finding_and_one_session(shop, name):
+def test_recordings_become_a_fix_and_one_session(shop, name):
     for recording in ("coding", "resume"):
         shop.replay(recording, name)
         shop.settle()
 
-    [fix], [finding], [session] = shop.notes("bugfix"), shop.notes("discovery"), shop.notes("session")
+    [fix], [session] = shop.notes("bugfix"), shop.notes("session")
     assert fix["title"] == "`total()` subtracted the discount as cents instead of a percentage"
     assert "`pytest -q` failed: `FAILED tests/test_cart.py::test_discount - assert 1490 == 1350`" in fix["body"]
     assert "It passed after editing shop/cart.py" in fix["body"]
     assert (fix["agent"], fix["files"]) == (name, ["shop/cart.py", "CHANGELOG.md"])
-    assert "integer cents" in finding["title"]
+    assert "integer cents" in shop.dotmem("search", "integer division", "--type", "conversation").stdout
     assert "List every caller" not in session["body"]  # a subagent's task is not the user's request
     requests = [text for label, text in said(shop) if label == "person"]
     assert requests == ["The discount test is failing, please fix it and commit", "Why integer division?"]

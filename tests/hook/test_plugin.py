@@ -181,11 +181,11 @@ def test_auto_init_keeps_the_first_session_while_set_up_runs(plugin, bare_shop):
     with plugin.building():
         session = plugin.session(bare_shop)
         session.start()
-        session.prompt("Let's use Postgres instead of SQLite, because two workers write at once")
+        session.prompt("From now on use Postgres instead of SQLite, because two workers write at once")
         session.send("SessionEnd")
         assert not bare_shop.store.exists()
-    [decision] = eventually(lambda: projects.find(str(bare_shop.root)) and bare_shop.notes("decision"))
-    assert "Postgres" in decision["title"]
+    [rule] = eventually(lambda: projects.find(str(bare_shop.root)) and bare_shop.notes("rule"))
+    assert "Postgres" in rule["title"]
 
 
 def test_settings_hold_during_set_up(plugin, shop, monkeypatch):

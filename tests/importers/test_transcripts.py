@@ -40,7 +40,7 @@ class Past:
         self.row("assistant", [{"type": "tool_use", "id": "call", "name": name, "input": given}])
         return self.row("user", [{"type": "tool_result", "tool_use_id": "call", "content": output, "is_error": failed}])
 
-    def work(self, request="Round the tax", answer="Tax is now rounded for each line of the order."):
+    def work(self, request="Round the tax", answer="Tax was off because each line was rounded."):
         self.row("user", request)
         self.tool("Edit", {"file_path": f"{self.fields['cwd']}/shop/cart.py", "old_string": "a", "new_string": "b"})
         return self.row("assistant", [{"type": "text", "text": answer}]) if answer else self
@@ -54,13 +54,12 @@ def test_a_recorded_session_is_written_up_as_a_live_one_is(shop, bring, tmp_path
     shutil.copy(RECORDINGS / "claude-code-session.jsonl", tmp_path / "s.jsonl")
     (tmp_path / "s/subagents").mkdir(parents=True)
     shutil.copy(RECORDINGS / "claude-code-subagent.jsonl", tmp_path / "s/subagents/agent-a.jsonl")
-    fix, finding, session = bring(tmp_path / "s.jsonl").notes
+    fix, session = bring(tmp_path / "s.jsonl").notes
     assert fix.title == "`total()` subtracted the discount as cents instead of a percentage"
     assert (fix.type, fix.files, fix.commit) == ("bugfix", ("shop/cart.py", "CHANGELOG.md"), "0010115")
     assert (fix.created, fix.branch, fix.by_person) == ("2026-12-31T07:00:15Z", "main", False)
     assert "assert 1490 == 1350" in fix.body
-    assert finding.title == "Prices are integer cents, so the total rounds down"
-    assert "The only caller is tests/test_cart.py" in session.body
+    assert "Committed: Apply discount" in session.body
     assert "compact" not in session.body
     assert "/home/dev" not in json.dumps(shop.notes())
 
@@ -105,12 +104,12 @@ def test_a_session_that_has_notes_gets_its_conversation_filled_in(shop, bring, m
 
 
 def test_only_this_projects_sessions_come(shop, bring, refusal, tmp_path):
-    other = Past(f"{shop.root}-admin", "other").work("List refunds", "The admin page now lists all refunds.")
+    other = Past(f"{shop.root}-admin", "other").work("List refunds", "Refunds were missing because of a filter.")
     assert "Choose with --project from: shop-admin (1)" in refusal(transcript_files.home())
-    Past(tmp_path / "deleted/shop", "namesake").work(answer="A namesake's work is not ours at all.")
+    Past(tmp_path / "deleted/shop", "namesake").work(answer="A namesake failed because it is not ours.")
     Past(shop.root / "tests", "below").work()
     assert bring(transcript_files.home()).left_out == {"sessions of other projects": 2}
-    assert observations(shop) == ["Tax is now rounded for each line of the order"]
+    assert observations(shop) == ["Tax was off because each line was rounded"]
     assert bring(other.path, names=("shop-admin",)).notes[0].files == ("shop/cart.py",)
 
 
@@ -118,17 +117,38 @@ def test_a_transcript_that_grew_adds_only_what_is_new(shop, bring):
     past = Past(shop.root).work()
     bring(past.path)
     assert bring(past.path).left_out == {"sessions that memory has already": 1}
-    past.work("Add coupons to the cart", "Coupons are applied before the shipping fee.")
+    past.work("Add coupons to the cart", "Coupons failed because the fee came first.")
     report = bring(past.path)
-    assert [note.title for note in report.notes] == ["Coupons are applied before the shipping fee"]
+    assert [note.title for note in report.notes] == ["Coupons failed because the fee came first"]
     [session] = shop.notes("session")
-    assert session["body"].startswith("## Request\n- Round the tax\n- Add coupons to the cart\n")
+    assert session["body"].startswith("## Completed\n- Tax was off because each line was rounded\n- Coupons failed")
     assert session["created"] == "2025-03-04T00:00:01Z"
+
+
+def test_past_sessions_give_one_lesson_and_one_rule_however_often_they_come(shop, bring):
+    def stumble(name, day):
+        past = Past(shop.root, name, datetime(2025, 3, day, tzinfo=UTC)).row("user", "Always use bun.")
+        past.tool("Bash", {"command": "wrap bun test"}, "Exit code 2\nerror: unrecognized subcommand 'bun'", True)
+        past.tool("Bash", {"command": "bun test"}).row("assistant", "OK.")
+        bring(transcript_files.home())
+        with shop.workspace() as workspace:
+            return sorted((note.type, note.times_seen) for note in workspace.catalog.current())
+
+    stumble("first", 1)
+    assert stumble("second", 2) == [("lesson", 2), ("rule", 2)]
+    assert stumble("third", 3) == [("lesson", 3), ("rule", 3)]
+    again = bring(transcript_files.home())
+    assert (again.notes, again.updated) == ([], [])
+
+
+def test_a_scripted_session_sets_no_rule(shop, bring):
+    past = Past(shop.root).row("user", "Always reply in JSON.", entrypoint="sdk-cli").row("assistant", "OK.")
+    assert bring(past.path).notes == []
 
 
 def test_a_fork_and_deleted_notes_are_not_brought_twice(shop, bring):
     Past(shop.root).work()
-    Past(shop.root, "fork").work().work("Add coupons", "Coupons are applied before the shipping fee.")
+    Past(shop.root, "fork").work().work("Add coupons", "Coupons failed because the fee came first.")
     notes = bring(transcript_files.home()).notes
     assert len(observations(shop)) == 2
     for note in notes:
@@ -139,7 +159,7 @@ def test_a_fork_and_deleted_notes_are_not_brought_twice(shop, bring):
 def test_a_turn_still_under_way_waits(shop, bring):
     past = Past(shop.root, time=datetime.now(UTC) - timedelta(minutes=1)).work(answer="")
     assert bring(past.path).notes == []
-    past.row("assistant", "Tax is now rounded for each line of the order.")
+    past.row("assistant", "Tax was off because each line was rounded.")
     assert bring(past.path).notes[0].files == ("shop/cart.py",)
 
 
@@ -155,9 +175,9 @@ def test_sessions_that_hooks_captured_get_no_more_notes(shop, bring):
 def test_a_secret_seen_in_one_turn_stays_out_of_a_later_one(shop, bring):
     past = Past(shop.root).row("user", "Look at the settings <private>my salary</private>")
     past.tool("Read", {"file_path": f"{shop.root}/.env"}, "STORE_PASSWORD=plum-Orchard-77").row("assistant", "Seen.")
-    past.work(answer="The cart now logs in with plum-Orchard-77 on each request.")
+    past.work(answer="The login failed because plum-Orchard-77 had expired.")
     bring(past.path)
-    assert observations(shop) == ["The cart now logs in with [redacted] on each request"]
+    assert observations(shop) == ["The login failed because [redacted] had expired"]
     kept = everything_under(shop.store, shop.project.state.data, shop.project.state.cache)
     assert "Orchard" not in kept and "salary" not in kept
 
@@ -198,7 +218,7 @@ def test_rules_write_what_the_budget_does_not_cover(shop, api, bring, refusal, m
     monkeypatch.setenv("DOTMEM_DAILY_TOKENS", "10")
     bring(past.path, approve=lambda estimate: "Only 10 are left" in estimate, tell=told.append)
     assert "today's budget" in told[0]
-    assert (observations(shop), api.requests) == (["Tax is now rounded for each line of the order"], [])
+    assert (observations(shop), api.requests) == (["Tax was off because each line was rounded"], [])
 
 
 def test_init_names_each_source_with_a_command_that_works(shop, home):

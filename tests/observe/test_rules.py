@@ -94,7 +94,7 @@ def test_one_test_passing_does_not_vouch_for_the_suite():
         run("pytest t.py::b"),
         answer("OK."),
     )
-    assert (result.drafts, result.summary) == ([], None)
+    assert result.drafts == [] and result.summary.render() == "## Completed\n- Edited a.py"
 
 
 def test_each_commit_is_an_observation_with_its_reasons():
@@ -152,7 +152,7 @@ def test_a_plan_gives_its_heading_and_its_reasons():
         "Keep sessions in Valkey",
         "Sessions never expire, since Postgres has no expiry built in.",
     )
-    assert result.summary.render() == "## Completed\n- Keep sessions in Valkey"
+    assert result.summary.render() == "## Completed\n- Keep sessions in Valkey\n- Edited store.py"
 
 
 def test_a_plan_left_halfway_is_no_note():
@@ -266,7 +266,7 @@ def test_what_did_not_fix_it_is_no_fix(events):
 
 def test_giving_up_completes_nothing():
     result = observe(prompt("Fix the slow start-up"), edit("a.py"), answer("I wasn't able to fix this. Logging is on."))
-    assert (result.drafts, result.summary) == ([], None)
+    assert result.drafts == [] and result.summary.render() == "## Completed\n- Edited a.py"
 
 
 @pytest.mark.parametrize(
@@ -456,7 +456,7 @@ def test_a_commit_in_a_later_turn_joins_the_note_that_it_commits(shop):
     session.run("git commit -am 'Fix the discount'", f"[main {sha}] Fix the discount")
     session.stop(f"Committed as `{sha}`. The working tree is clean.")
     [note] = [note for note in shop.notes() if note["type"] != "session"]
-    assert note["commit"] == sha
+    assert note["commit"] == sha and "Committed: Fix the discount" in shop.notes("session")[0]["body"]
     shop.git("revert", "--no-edit", "HEAD")
     assert "was reverted" in shop.dotmem("check").stdout
 

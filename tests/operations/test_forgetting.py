@@ -34,13 +34,17 @@ def work_tree(shop):
 
 
 def decide_while_fixing(shop):
-    session = shop.session()
-    session.prompt("The discount test is failing, please fix it. From now on we keep okapi prices in cents.")
-    session.fail("pytest -q", "FAILED tests/test_cart.py::test_discount - assert 1490 == 1350")
-    session.edit("shop/cart.py", "sum(prices) - discount", "sum(prices) * (100 - discount) // 100")
-    session.run("pytest -q", "1 passed")
-    session.stop("Fixed: `total()` subtracted the discount as cents instead of a percentage.")
-    return shop.notes("decision")[0]["id"]
+    """Add the notes of a session as an earlier release wrote them, each quoting the prompt."""
+    decided = "From now on we keep okapi prices in cents"
+    asked = f"The discount test is failing, please fix it. {decided}."
+    fix = "`total()` subtracted the discount as cents instead of a percentage"
+    notes = [
+        {"id": "decided", "type": "decision", "title": decided},
+        {"type": "bugfix", "title": fix, "body": f"- It passed after editing shop/cart.py\n\nAsked: {asked}"},
+        {"type": "session", "title": asked, "body": f"## Request\n- {asked}\n\n## Learned\n- {fix}\n- {decided}"},
+    ]
+    shop.add(*({**note, "session": "s1"} for note in notes))
+    return "decided"
 
 
 def struggle(shop):

@@ -23,7 +23,7 @@ def test_later_work_leads_on_every_clone(shop, monkeypatch):
     page = (shop.store / "MEMORY.md").read_text()
     for text in (page, shop.session("next").start()):
         left_off = text.lower().partition("left off")[2].partition("\n## ")[0]
-        assert "discount test" in left_off and "skewed" not in left_off
+        assert "subtracted the discount" in left_off and "skewed" not in left_off
     recent = page.partition("## Recent")[2]
     assert recent.index("subtracted") < recent.index("Skewed work") < recent.index("Work of yesterday")
     shop.settle()

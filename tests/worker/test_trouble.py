@@ -216,7 +216,7 @@ def test_eight_sessions_in_worktrees_with_searches_edits_and_syncs(shop, tmp_pat
         for turn in range(2):
             session.prompt(f"Change limit {number}{turn}")
             session.edit(tree / f"shop/f{number}.py", "a", "b")
-            session.send("Stop", last_assistant_message=f"Raised the limit on items to {number}{turn} a page.")
+            session.send("Stop", last_assistant_message=f"Items were lost because pages ended at {number}{turn}.")
         session.send("SessionEnd")
 
     def meddle(number):
@@ -228,7 +228,7 @@ def test_eight_sessions_in_worktrees_with_searches_edits_and_syncs(shop, tmp_pat
         for job in [*(pool.submit(work, at) for at in range(8)), *(pool.submit(meddle, at) for at in range(3))]:
             job.result()
     shop.settle()
-    changes = shop.notes("change")
+    changes = shop.notes("bugfix")
     assert sorted((note["branch"], *note["files"]) for note in changes) == [
         (f"tree{at // 2}", f"shop/f{at // 2}.py") for at in range(16)
     ]

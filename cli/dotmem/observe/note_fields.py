@@ -6,7 +6,7 @@ from typing import Any
 
 from dotmem.notes import mentions, todo
 from dotmem.notes.note import PASSAGES, Note
-from dotmem.notes.session import SessionSummary
+from dotmem.notes.session import EDITED, SessionSummary
 from dotmem.observe import action_lines, citations, shell
 from dotmem.observe.batch import Batch, Draft
 from dotmem.project.registry import Project
@@ -37,7 +37,8 @@ def observation_fields(project: Project, batch: Batch, draft: Draft) -> dict[str
 
 def summary_fields(batch: Batch, summary: SessionSummary, concepts: list[str], cited: list[str]) -> dict[str, Any]:
     """Return the fields of a session's note that change as the session goes on. `cited` is what it cited before."""
-    title = [*summary.request, *summary.completed, *summary.learned, *summary.next_steps, "Session"][0]
+    lines = [*summary.request, *summary.completed, *summary.learned, *summary.next_steps]
+    title = min(lines, key=lambda line: line.startswith(EDITED), default="Session")  # A list of files says least.
     changed = [path for event in batch.events for path in action_lines.changed_paths(event)]
     return (
         _origin(batch)

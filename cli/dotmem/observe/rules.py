@@ -48,7 +48,7 @@ def observe(batch: Batch, so_far: SessionSummary, known: Sequence[Note] = ()) ->
 def _todo(step: str, unit: WorkUnit, known: Sequence[Note]) -> Draft:
     """Return a draft of a next step. One that rewords an open item takes its title, and so adds nothing."""
     alike = [note.title for note in known if note.type == "todo" and open_work.is_same(step, note.title)]
-    origin = f"Left open after: {unit.outcome()}" if unit.is_work() else ""
+    origin = f"Left open after: {unit.outcome()}" if unit.is_work() and unit.outcome() else ""
     return Draft("todo", alike[0] if alike else step, narrative=origin)
 
 

@@ -11,6 +11,7 @@ from dotmem.observe import open_work
 from dotmem.observe.batch import Batch, Draft
 from dotmem.observe.work_units import WorkUnit
 
+_MAX_FILES = 6
 _UNFINISHED = "Unfinished: "
 
 
@@ -19,16 +20,30 @@ def continued(
 ) -> SessionSummary:
     """Return a session's summary with a batch added, and without the titles that the batch has `retracted`."""
     read = [path for event in batch.new if event.action == kinds.READ and not event.failed for path in event.paths]
-    completed = [unit.outcome() for unit in units if unit.is_work() and not unit.was_noted]
+    completed = []
+    for unit in units:
+        if unit.is_work() and not unit.was_noted and unit.outcome():
+            completed.append(unit.outcome())
+        if unit.commit and unit.subject not in completed:
+            completed.append(f"Committed: {unit.subject}")
     learned = [draft.title for draft in drafts if draft.type in ("discovery", "decision") and not draft.amends]
     steps = _next_steps(units, so_far.next_steps)
-    summary = so_far.continued(SessionSummary((), tuple(read), tuple(learned), tuple(filter(None, completed)), steps))
-    # A list of files is a last resort.
+    summary = so_far.continued(SessionSummary((), tuple(read), tuple(learned), tuple(completed), steps))
     told = [line for line in summary.completed if line not in retracted and not line.startswith(EDITED)]
     return summary._replace(
         learned=tuple(line for line in summary.learned if line not in retracted),
-        completed=tuple(told or [line for line in summary.completed if line not in retracted][-1:]),
+        completed=(*told, *_edited(so_far, units)),
     )
+
+
+def _edited(so_far: SessionSummary, units: list[WorkUnit]) -> list[str]:
+    """Return one line with the files that the session edited last, if it has edited any."""
+    files = []
+    for line in so_far.completed:
+        if line.startswith(EDITED):
+            files += line.removeprefix(EDITED).split(", ")
+    files += [path for unit in units for path in unit.files]
+    return [EDITED + ", ".join(list(dict.fromkeys(files))[-_MAX_FILES:])] if files else []
 
 
 def _next_steps(units: list[WorkUnit], earlier: Sequence[str]) -> tuple[str, ...]:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
-from dotmem.notes.session import EDITED
 from dotmem.observe import action_lines, causes, open_work, plans, prose, shell
 from dotmem.observe.batch import Batch
 from dotmem.observe.fixes import Failure, is_prose
@@ -77,10 +76,9 @@ class WorkUnit:
         return "" if is_minor and title != cause and not self.fixes else title
 
     def outcome(self) -> str:
-        """Return one line on what it got done, for the session's summary."""
+        """Return one line on what it got done, for the session's summary, or nothing if it does not say."""
         heading = self.plan.heading if self.plan else ""
-        files = ", ".join(self.files[:5]) + (f" and {len(self.files) - 5} more" if len(self.files) > 5 else "")
-        return self.title() or heading or self.subject or prose.as_title(self.reported_change()) or f"{EDITED}{files}"
+        return self.title() or heading or self.subject or prose.as_title(self.reported_change())
 
     def accounts(self) -> list[str]:
         """Return the texts that say what it did. A question about some work is not that work."""
