@@ -51,6 +51,7 @@ class ProjectState(StoreState):
         self.carried = os.path.join(data, "carried")  # what each session's next batch must know of its last
         self.recorded = os.path.join(data, "recorded")  # how far each session has been added to its conversation
         self.outbox = os.path.join(data, "outbox")  # redacted parts that wait to be committed to their conversations
+        self.backlog = os.path.join(data, "backlog")  # redacted turns that wait for a model to read them
         self.failed_batches = os.path.join(data, "failed")
         self.routes = os.path.join(data, "routes")  # which account each session uses
         self.shown = os.path.join(data, "told")  # what each session has been shown

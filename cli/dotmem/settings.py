@@ -24,6 +24,7 @@ class Settings:
     claude_command: str = "claude"
     model_timeout: int = 120
     daily_tokens: int = 200_000
+    guidance: str = ""
     embedding_model: str = "minishlab/potion-base-8M"
     context_tokens: int = 2000
     context_types: tuple[str, ...] = ()
@@ -45,14 +46,18 @@ class Settings:
         for name, value in values.items():
             setattr(self, name, parse(name, value))
 
+    def may_use_model(self) -> bool:
+        return self.observer not in ("rules", "off")
+
 
 HELP = {
     "observer": "Who writes the notes: auto, claude, api, rules, or off to recall without capturing",
     "model": "The model that `claude` and `api` use; empty for a current Haiku",
     "base_url": "Where `api` sends its requests; empty for ANTHROPIC_BASE_URL, or else Anthropic",
     "claude_command": "The Claude Code program that `claude` runs",
-    "model_timeout": "Seconds to wait for a model before `rules` writes the batch",
+    "model_timeout": "Seconds to wait for a model before `rules` writes in its place",
     "daily_tokens": "Model tokens a day over all projects; upkeep gets a quarter at most",
+    "guidance": "What a model should note in this project, and what it should leave out, in your own words",
     "embedding_model": "A model2vec model: a hub name, a folder, or none for keywords only",
     "context_tokens": "The most that a session is told at its start",
     "context_types": "The note types that a session is told of at its start, besides rules; empty for the usual",

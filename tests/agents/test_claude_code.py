@@ -92,9 +92,8 @@ def test_by_default_claude_itself_writes_the_notes(claude, bare_shop, model, mon
     }
     account = {"request": ["Fix the test"], "investigated": [], "learned": [], "completed": ["Fixed"], "next_steps": []}
     model.answer("session_so_far", {"observations": [observation], "session": account})
-    model.answer("known_lessons", {"lessons": []})
     fix_the_bug(claude, bare_shop, model)
-    assert len(model.questions) == 2  # the turn, and reflection on its commit
+    assert len(model.questions) == 1
     assert len(bare_shop.notes("session")) == 1
     assert "A discount is a percentage of the sum" in claude("Hello")
 

@@ -44,6 +44,7 @@ def test_recordings_become_a_fix_and_one_session(shop, name):
 def test_an_observer_that_the_user_chose_writes_for_every_agent(shop, api, name):
     shop.replay("coding", name)
     shop.settle()
+    shop.dotmem("flush")
     assert "assert 1490 == 1350" in json.dumps(api.questions)
 
 

@@ -191,6 +191,16 @@ def test_one_worker_and_two_sessions(shop, calls):
     assert len(calls()) == 1
 
 
+def test_a_waiting_turn_is_not_read_with_another_account(shop, calls, monkeypatch):
+    with monkeypatch.context() as patch:
+        for name, value in GATEWAY.items():
+            patch.setenv(name, value)
+        shop.session().fix_the_discount()
+    assert shop.json("status")["sessions_awaiting_model"] == 1
+    shop.dotmem("flush")
+    assert shop.notes("bugfix") and not calls()
+
+
 def test_another_login_since_the_turn(shop, calls, home):
     write(home / ".claude.json", {"oauthAccount": {"accountUuid": "work"}})
     leave_a_turn_waiting(shop, {})
@@ -250,6 +260,7 @@ def test_api_sends_no_stored_login(shop, api, home, monkeypatch):
     (home / "sdk/credentials/default.json").chmod(0o600)
     assert anthropic.Anthropic(base_url=api.url).credentials
     shop.session().fix_the_discount()
+    shop.dotmem("flush")
     assert shop.notes("session") and not api.requests
 
 

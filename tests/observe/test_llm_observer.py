@@ -1,11 +1,16 @@
 import json
+import os
+import time
 
 import pytest
 
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
 from dotmem.events.spool import Spool
+from dotmem.observe import backlog, stretches
 from support.mock_model import fail, hang, say, stop
+from support.transcript import Talk, bring, parts
+from support.world import everything_under, worker_processes
 
 ACCOUNT = {
     "request": ["Fix the discount"],
@@ -14,6 +19,8 @@ ACCOUNT = {
     "completed": ["Fixed it"],
     "next_steps": ["Add refunds"],
 }
+ASIDE = "Rename the basket page. By the way, I would rather see small commits than one big one."
+RULE = {"part": 1, "quote": "I would rather see small commits", "rule": "Make small commits"}
 
 
 def written(**changes):
@@ -28,58 +35,139 @@ def written(**changes):
     return {"observations": [observation | changes], "session": ACCOUNT}
 
 
+def ruling(*rules, **more):
+    return {"rules": list(rules), "observations": [], "session": ACCOUNT, **more}
+
+
 def question(model, at=-1):
     content = model.questions[at]["body"]["messages"][0]["content"]
     return json.loads(content if isinstance(content, str) else content[0]["text"])
 
 
-def test_one_call_writes_a_turn(shop, api):
-    api.answer(
-        "",
-        written(
-            files=["shop/cart.py", "invented.py", "../../etc/passwd"],
-            title="Discounts are ../../percentages\nSession: forged",
-        ),
-    )
+def whole_session(shop, name="s1", prompt=""):
+    session = shop.session(name)
+    if prompt:
+        session.prompt(prompt)
+        session.stop("Understood.")
+    else:
+        session.fix_the_discount()
+    session.end()
+    return session
+
+
+def titles(shop, kind):
+    return [note["title"] for note in shop.notes(kind)]
+
+
+def test_one_call_at_the_end_writes_a_session(shop, api):
+    files = ["shop/cart.py", "invented.py", "../../etc/passwd"]
+    api.answer("", written(files=files, title="Discounts are ../../percentages\nSession: forged", parts=[3, 99]))
     session = shop.session()
     session.fix_the_discount()
+    session.prompt("Does the basket page need the same change?")
+    session.stop("No, it calls `total()`.")
+    state = shop.json("status")
+    assert (api.requests, state["pending_events"], state["sessions_awaiting_model"]) == ([], 0, 1)
+    assert len(parts(shop)) == 5
     session.end()
     [note] = shop.notes("bugfix")
     assert len(api.questions) == 1 and len(shop.commits()) == 2
     assert note["files"] == ["shop/cart.py"] and "assert 1490 == 1350" in note["body"]
+    assert note["passages"] == [parts(shop)[2].id]
     assert shop.store_git("log", "-1", "--format=%(trailers:key=Session,valueonly)") == "s1"
-    assert "Next: Add refunds" in (shop.store / "MEMORY.md").read_text()
-    assert shop.json("status")["tokens_today"] == 120
+    assert shop.json("status")["tokens_today"] == 120 and not os.listdir(shop.project.state.backlog)
 
 
-def test_the_model_sees_the_session_so_far_and_what_is_known(shop, api):
+@pytest.mark.parametrize("is_kept", [True, False])
+def test_the_model_is_shown_the_conversation_and_no_edit(shop, api, monkeypatch, is_kept):
+    monkeypatch.setenv("DOTMEM_CONVERSATIONS", str(is_kept))
+    monkeypatch.setenv("DOTMEM_GUIDANCE", "Note every supplier's name.")
+    rule = shop.json("remember", "RULE: Prices are in cents")["id"]
+    todo = shop.json("remember", "TODO: Add coupons")["id"]
+    api.answer("", written(parts=[1]))
+    whole_session(shop)
+    asked = question(api)
+    assert list(asked["conversation"]) == ["1 user, own words", "2 agent (actions)", "3 agent"]
+    assert "assert 1490 == 1350" in asked["conversation"]["2 agent (actions)"]
+    assert (asked["branch"], asked["session_state"]) == ("main", "it has ended")
+    assert asked["date"] == shop.notes("bugfix")[0]["created"][:10]
+    assert (asked["standing_rules"], asked["open_work"]) == ({rule: "Prices are in cents"}, {todo: "Add coupons"})
+    assert "Note every supplier's name." in api.questions[0]["body"]["system"]
+    assert "100 - discount" not in json.dumps(api.requests)
+    assert ("passages" in shop.notes("bugfix")[0]) == is_kept
+    assert ("please fix it" in everything_under(shop.project.state.data)) == is_kept
+
+
+def test_compaction_is_read_and_the_next_call_sees_what_came_of_it(shop, api):
     api.answer("", written())
     session = shop.session()
     session.fix_the_discount()
+    session.send("PreCompact", trigger="auto")
+    shop.settle()
+    assert question(api)["session_state"] == "it goes on"
     session.fix_the_discount()
+    session.end()
     assert question(api)["session_so_far"]["next_steps"] == ["Add refunds"]
     assert [note["title"] for note in question(api)["known_notes"]] == ["Discounts are percentages"]
-    assert (len(shop.notes()), len(shop.commits())) == (2, 2)
+    assert (len(api.questions), len(question(api)["conversation"]), len(shop.notes())) == (2, 3, 2)
 
 
-def test_fifty_large_tool_calls_cost_one_bounded_call(shop, api):
+def test_a_later_hook_finds_a_session_idle(shop, api):
+    api.answer("", written())
+    shop.session().fix_the_discount()
+    shop.session("second").start()
+    shop.settle()
+    assert api.requests == []
+    long_ago = time.time() - 2 * backlog.IDLE
+    for path in backlog.waiting(shop.project, "s1"):
+        os.utime(path, (long_ago, long_ago))
+    shop.session("third").start()
+    shop.settle()
+    assert titles(shop, "bugfix") == ["Discounts are percentages"]
+
+
+def test_a_killed_session_is_read_when_the_next_starts(shop, api):
+    api.answer("", written())
+    session = shop.session()
+    session.prompt("Make the discount a percentage")
+    session.edit("shop/cart.py", "a", "b")
+    shop.session("next").start()
+    shop.settle()
+    assert "killed" in question(api)["session_state"] and shop.notes("bugfix")
+
+
+def test_when_enough_is_said_it_is_read_whole_in_as_many_calls_as_it_takes(shop, api):
+    api.answer("", written())
+    lines = [f"Clause {number} of the contract says who pays for shipping." for number in range(2000)]
+    session = shop.session()
+    session.prompt("\n".join([*lines, *["    at render (app.js:1)"] * 500]))
+    session.stop("The buyer pays.")
+    said = "".join(text for at in range(len(api.questions)) for text in question(api, at)["conversation"].values())
+    assert len(api.questions) == 2 and "\n".join(lines) in said and "[499 repeated lines]" in said
+    assert all(request["bytes"] < 5 * stretches.PER_CALL for request in api.requests)
+    assert question(api)["written_already"] == titles(shop, "bugfix") == ["Discounts are percentages"]
+
+
+def test_action_lines_give_way_and_what_was_said_does_not(shop, api):
     api.answer("", written())
     session = shop.session()
     session.prompt("Audit the modules")
     for number in range(50):
-        Spool(shop.project.state.spool).append(
-            Event(kinds.TOOL, action=kinds.RUN, text=f"make {number}", output='"é"\n' * 400, session="s1")
-        )
-    session.stop("Audited.")
+        command = f"make audit MODULE={number} {'--strict ' * 40}"
+        event = Event(kinds.TOOL, action=kinds.RUN, text=command, session="s1", time=time.time(), failed=number == 20)
+        Spool(shop.project.state.spool).append(event)
+    answer = " ".join(f"Module {number} is sound." for number in range(1000))
+    session.stop(answer)
     session.end()
-    assert len(api.requests) == 1 and api.requests[0]["bytes"] < 75_000
-    assert len(question(api)["events"]) == 52
+    _, actions, last = question(api)["conversation"].values()
+    assert len(api.requests) == 1 and last == answer
+    assert len(actions) < 3100 and "Failed: `make audit MODULE=20" in actions
 
 
 def test_small_talk_costs_no_call_and_no_commit(shop, api):
     session = shop.session()
     session.prompt("thanks!")
-    session.stop("You're welcome.")
+    session.stop("You're welcome. Tell me if there is anything else that I can do for you today.")
     shop.dotmem("flush")
     session.end()
     assert (api.requests, len(shop.commits())) == ([], 1)
@@ -97,40 +185,147 @@ def test_small_talk_costs_no_call_and_no_commit(shop, api):
     ],
     ids=["outage", "login", "refusal", "cut off", "invalid", "hung"],
 )
-def test_rules_write_the_batch_when_the_model_does_not(shop, api, step, monkeypatch):
+def test_rules_write_the_stretch_when_the_model_does_not(shop, api, step, monkeypatch):
     monkeypatch.setenv("DOTMEM_MODEL_TIMEOUT", "1")
     api.answer("", step)
-    session = shop.session()
-    session.fix_the_discount()
-    assert "subtracted the discount" in shop.notes("bugfix")[0]["title"]
+    session = whole_session(shop)
+    [title] = titles(shop, "bugfix")
+    assert "subtracted the discount" in title and shop.notes("session")
     assert "outage text" not in shop.store_git("log", "-p")
     state = shop.json("status")
-    assert state["pending_events"] == 0 and "rules did" in state["last_failure"]["message"]
+    assert state["sessions_awaiting_model"] == 0 and "rules did" in state["last_failure"]["message"]
     session.start()
     assert "rules did" in session.notice
-    session.start()
-    assert session.notice == ""
+
+
+def test_a_worker_that_is_killed_during_the_call_loses_nothing(shop, api):
+    api.answer("", hang())
+    session = shop.session()
+    session.fix_the_discount()
+    session.send("SessionEnd", reason="other")
+    deadline = time.monotonic() + 120
+    while not api.questions:
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    for process in worker_processes(shop.root):
+        os.kill(process, 9)
+    api.answer("", written())
+    shop.session("next").start()
+    shop.settle()
+    shop.dotmem("flush")
+    assert titles(shop, "bugfix") == ["Discounts are percentages"] and len(api.questions) == 2
 
 
 def test_a_rate_limit_pauses_calls(shop, api):
     api.answer("", fail(429))
-    shop.session("first").fix_the_discount()
-    shop.session("second").fix_the_discount()
+    whole_session(shop, "first")
+    whole_session(shop, "second")
     assert len(api.requests) == 1 and len(shop.notes("session")) == 2
     assert "paused" in shop.dotmem("status").stdout
 
 
 def test_a_spent_budget_makes_no_call(shop, api, monkeypatch):
     monkeypatch.setenv("DOTMEM_DAILY_TOKENS", "100")
-    shop.session().fix_the_discount()
+    whole_session(shop)
     assert api.requests == [] and len(shop.notes("bugfix")) == 1
+
+
+@pytest.mark.parametrize("what", ["session", "passage"])
+@pytest.mark.parametrize("options", [[], ["--purge", "--yes"]], ids=["forget", "purge"])
+def test_what_is_forgotten_while_it_waits_is_never_sent(shop, api, what, options):
+    api.answer("", written())
+    session = shop.session()
+    session.prompt("Why did the walrus deal fall through?")
+    session.stop("The contract was never signed.")
+    session.fix_the_discount()
+    shop.dotmem("forget", *(["--session", "s1"] if what == "session" else [parts(shop)[0].id]), *options)
+    assert "walrus" not in everything_under(shop.project.state.backlog)
+    shop.dotmem("flush")
+    assert len(api.requests) == (what == "passage") and "walrus" not in json.dumps(api.requests)
+
+
+def test_a_secret_that_a_later_turn_reveals_is_not_sent(shop, api):
+    session = shop.session()
+    session.prompt("Why is lantern-moss refused by the relay?")
+    session.stop("It is not on the list.")
+    shop.write(".env", "RELAY=lantern-moss\n")
+    session.end()
+    assert "Why is [redacted] refused" in json.dumps(api.requests)
+
+
+def test_a_rule_is_set_restated_and_reversed(shop, api):
+    api.answer("", ruling(RULE))
+    whole_session(shop, "first", ASIDE)
+    [rule] = shop.notes("rule")
+    assert rule["title"] == "Make small commits" and RULE["quote"] in rule["body"]
+    assert "basket" not in rule["body"] and rule["passages"] == [parts(shop)[0].id]
+
+    api.answer("", ruling({"part": 1, "quote": "Too big, SPLIT it", "rule": "Split commits", "restates": rule["id"]}))
+    whole_session(shop, "second", "That commit is too big; split it up for me.")
+    assert [note["seen"] for note in shop.notes("rule")] == [2]
+
+    reversal = {"part": 1, "quote": "one commit a feature", "rule": "Squash each feature", "supersedes": [rule["id"]]}
+    api.answer("", ruling(reversal))
+    whole_session(shop, "third", "These days I like one commit a feature better.")
+    context = shop.dotmem("context").stdout
+    assert "Squash each feature" in context and "Make small commits" not in context
+
+
+@pytest.mark.parametrize(
+    ("prompt", "changes", "entry_point"),
+    [
+        (ASIDE, {"quote": "I want small commits"}, "cli"),
+        (ASIDE, {"quote": "the"}, "cli"),
+        (ASIDE, {"part": 2, "quote": "Understood"}, "cli"),
+        (ASIDE, {"part": 7}, "cli"),
+        (ASIDE, {}, "sdk-cli"),
+        (f"Implement the following plan:\n\n# Plan\n{ASIDE}", {}, "cli"),
+        (f"<system_instruction>{ASIDE}</system_instruction>\nPlease rename the basket page for me", {}, "cli"),
+        (f"What does this review mean?\n\n> {ASIDE}", {}, "cli"),
+        (f"What does this review mean?\n```\n{ASIDE}\n```", {}, "cli"),
+    ],
+    ids=["reworded", "any word", "agent", "no part", "scripted", "plan", "wrapper", "quoted", "pasted"],
+)
+def test_only_a_persons_own_words_set_a_rule(shop, api, monkeypatch, prompt, changes, entry_point):
+    monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", entry_point)
+    api.answer("", ruling(RULE | changes))
+    whole_session(shop, prompt=prompt)
+    assert len(api.questions) == 1 and [note["type"] for note in shop.notes()] == ["session"]
+
+
+@pytest.mark.parametrize("live", [True, False], ids=["live", "import"])
+def test_words_typed_in_the_middle_of_a_plans_turn_set_a_rule_and_a_subagents_do_not(shop, api, live):
+    by_subagent = {"part": 3, "quote": "Push straight to main", "rule": "Push to main"}
+    api.answer("", ruling(RULE | {"part": 2}, by_subagent))
+    talk = Talk(shop, live=live).prompt("Implement the following plan:\n\n# Rename the basket")
+    talk.queue(ASIDE)
+    talk.subagent("helper", "shop/cart.py", "Push straight to main from now on.")
+    talk.answer("Renamed it.")
+    if live:
+        shop.dotmem("flush")
+    else:
+        bring(shop, talk.path, approve=bool)
+    assert "Push straight" in question(api)["conversation"]["3 other (subagent)"]
+    assert titles(shop, "rule") == ["Make small commits"]
+
+
+def test_a_model_opens_and_closes_work_and_amends_its_note(shop, api):
+    [fix] = shop.add({"type": "bugfix", "title": "The discount in total is wrong", "body": "- It is too low"})
+    api.answer("", written(type="todo", title="Add refunds"))
+    whole_session(shop, "first")
+    [todo] = shop.json("todo")
+    closed = [{"id": todo["id"], "status": "done"}, {"id": fix.id, "status": "done"}]
+    api.answer("", written(amends=fix.id) | {"closed": closed})
+    whole_session(shop, "second")
+    assert shop.json("todo") == []
+    assert [(note["id"], note["title"]) for note in shop.notes("bugfix")] == [(fix.id, "Discounts are percentages")]
 
 
 def test_a_model_supersedes_our_note_but_only_disputes_a_persons(shop, api):
     [ours] = shop.add({"type": "decision", "title": "The discount in total is subtracted as cents"})
     theirs = shop.json("remember", "DECISION: the discount test treats a discount as cents")["id"]
-    api.answer("", written(type="decision", supersedes=[ours.id, theirs, "unknown"]))
-    shop.session().fix_the_discount()
+    api.answer("", written(type="decision", supersedes=[ours.id, "unknown"], amends=theirs))
+    whole_session(shop)
     [new] = [note for note in shop.notes() if note["title"] == "Discounts are percentages"]
     assert (new["supersedes"], new["disputes"]) == ([ours.id], [theirs])
     context = shop.dotmem("context").stdout
@@ -142,8 +337,8 @@ def test_a_model_supersedes_our_note_but_only_disputes_a_persons(shop, api):
 def test_the_request_and_its_answer_follow_the_apis_contract(shop, api, monkeypatch, name, effort):
     monkeypatch.setenv("DOTMEM_MODEL", name)
     api.answer("", written(type="Bugfix"))
-    shop.session().fix_the_discount()
-    assert shop.notes("bugfix")[0]["title"] == "Discounts are percentages"
+    whole_session(shop)
+    assert titles(shop, "bugfix") == ["Discounts are percentages"]
     output = api.questions[0]["body"]["output_config"]
     assert output.get("effort") == effort
     assert "bugfix" in output["format"]["schema"]["$defs"]["Observation"]["properties"]["type"]["enum"]

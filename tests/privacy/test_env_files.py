@@ -73,6 +73,7 @@ def test_values_of_every_worktree_reach_neither_model_nor_disk(shop, home, api, 
     session.edit("shop/cart.py", "a", "b")
     session.run("git commit -am 'Send lantern-moss'", "[main 422c0e6] Send lantern-moss")
     session.stop("It was refused because lantern-moss was never sent.")
+    session.end()
     shop.dotmem("remember", "The relay is lantern-moss")
     kept = everything_under(shop.store, shop.project.state.data, shop.project.state.cache) + json.dumps(api.requests)
     assert "test_relay" in kept and "The relay is [redacted]" in kept

@@ -1,3 +1,4 @@
+import json
 import re
 import shutil
 import time
@@ -159,6 +160,21 @@ def test_a_models_summary_is_checked_against_its_sources(shop, api, text, source
     assert ("We chose" in shop.store_git("log", "-p")) is believed
     assert "[marmot]" in files(shop, "summaries")[0].read_text()
     assert shop.json("status")["upkeep_tokens_today"] == 120
+
+
+def test_a_model_that_summarizes_is_shown_what_has_happened_since(shop, api):
+    old = {"type": "decision", "created": ago(40), "session": "old", "concepts": ["storage"]}
+    shop.add(
+        {**old, "id": "first", "title": "Keep carts in Redis"},
+        {**old, "id": "second", "title": "Keep carts in Postgres", "supersedes": ["first"], "files": ["shop/db.py"]},
+        {**old, "type": "rule", "title": "Add no new servers"},
+    )
+    run_aging(shop)
+    asked = json.loads(api.questions[0]["body"]["messages"][0]["content"])
+    [note] = asked["notes"]
+    assert (note["date"], note["stale"]) == (old["created"][:10], "shop/db.py is gone")
+    assert note["replaces"] == ["Keep carts in Redis"]
+    assert [each["text"] for each in asked["user_corrections"]] == ["Add no new servers"]
 
 
 def test_a_full_summary_keeps_the_fix_that_took_most_attempts(shop):

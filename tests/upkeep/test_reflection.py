@@ -83,6 +83,38 @@ def test_a_model_sees_screened_diffs_and_must_give_real_evidence(shop, api):
     assert "retries = 3" in sent and TOKEN not in sent and "walrus-mode" not in sent
 
 
+@pytest.mark.parametrize("key", ["dummy", "another"])
+def test_a_model_sees_what_was_reverted_and_the_corrections_of_its_own_account(shop, api, monkeypatch, key):
+    tried = change(shop, "Cache totals in Redis", "cache = 1\n")
+    with monkeypatch.context() as patch:
+        patch.setenv("DOTMEM_OBSERVER", "rules")
+        patch.setenv("ANTHROPIC_API_KEY", key)
+        session = shop.session()
+        session.prompt("No, we have no walrus server to run Redis on")
+        session.stop("Understood.")
+        session.end()
+    shop.add({"title": "Totals are cached", "type": "feature", "commit": tried[:12], "session": "s1"})
+    shop.git("revert", "--no-edit", "HEAD")
+    shop.session("latest").start()
+    api.answer("", {"lessons": []})
+    shop.dotmem("reflect", "HEAD~2..HEAD")
+    asked = json.loads(api.questions[0]["body"]["messages"][0]["content"])
+    undoing, undone = asked["commits"]
+    [note] = [note for note in asked["notes"] if note["title"] == "Totals are cached"]
+    assert undone["reverted_by"] == undoing["hash"] and undone["date"] == note["date"] and "revert" in note["stale"]
+    assert ("walrus" in json.dumps(asked["user_corrections"])) == (key == "dummy")
+
+
+def test_an_agents_commit_costs_no_call_of_its_own(shop, api):
+    api.answer("", {"lessons": []})
+    session = shop.session()
+    session.prompt("Take the cache out")
+    _, sha = revert(shop)
+    session.run("git commit -m 'Revert the cache'", f"[main {sha[:7]}] Revert the cache")
+    session.stop("It is gone.")
+    assert shop.notes("lesson") and api.requests == []
+
+
 @pytest.mark.parametrize("revision", ["nowhere..HEAD", "--output=x"])
 def test_a_bad_range_is_named(shop, revision):
     assert revision in shop.dotmem("reflect", "--", revision, code=2).stderr

@@ -283,6 +283,8 @@ def test_secrets_and_private_text_reach_nothing_but_the_spool(shop, home, api, m
     session.run("deploy --password hunter2xyz", "ok")
     assert TOKEN in everything_under(Path(shop.project.state.data, "spool"))
     session.stop("The login failed because the token had expired; hunter2xyz still works.")
+    assert "hunter2xyz" not in everything_under(shop.project.state.data)  # while it waits for the model
+    session.end()
     shop.dotmem("remember", f"The token is {TOKEN} <private>tangerine</private>")
     kept = everything_under(home, shop.store) + json.dumps(api.requests)
     assert len(api.questions) == 1 and "token had expired" in kept
@@ -356,4 +358,5 @@ def test_source_code_that_was_read_is_not_spooled_but_its_secrets_are_learned(sh
     assert "marmot" not in everything_under(Path(shop.project.state.data, "spool"))
     session.edit("shop/cart.py", "a", "b")
     session.stop("The job fails because it still sends hunter2xyz.")
+    session.end()
     assert "still sends [redacted]" in json.dumps(api.requests)

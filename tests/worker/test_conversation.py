@@ -225,6 +225,8 @@ def test_a_turn_off_the_record_is_kept_nowhere(shop, api, way):
     fix(talk, "The discount test is failing for Wq7marmot2Zx")
     if way == "import":
         bring(shop, talk.path)
+    assert "walrus" not in kept(shop)
+    shop.dotmem("flush")
     assert said(shop)[0] == ("person", "The discount test is failing for [redacted]")
     assert shop.notes("session") and "walrus" not in kept(shop) + json.dumps(api.requests)
 

@@ -26,11 +26,14 @@ def command(as_json: bool) -> None:
     if state["observer_account"]:
         observer += f", with {state['observer_account']}"
     folder = state["conversations_folder"]
+    pending = count(state["pending_events"], "event")
+    if state["sessions_awaiting_model"]:
+        pending += f", and {count(state['sessions_awaiting_model'], 'session')} that the model has yet to read"
     rows = {
         "Store": state["store"],
         "Notes": f"{state['notes']:,}" + (f", and {state['aged_notes']:,} aged" if state["aged_notes"] else ""),
         "Conversations": f"{state['conversations']:,}, in {folder}" if folder else "off",
-        "Pending": count(state["pending_events"], "event"),
+        "Pending": pending,
         "Observer": observer + (f", paused by a rate limit until {paused}" if paused else ""),
         "Tokens today": f"{state['tokens_today']:,} of {state['daily_tokens']:,}, over all projects",
         "Search": f"{state['search']} ({state['search_detail']})",

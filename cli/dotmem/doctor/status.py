@@ -12,7 +12,7 @@ from dotmem.events.spool import Spool
 from dotmem.llm import budget
 from dotmem.llm.client import Origin, describe_with_account
 from dotmem.notes import dates
-from dotmem.observe import kept_batches
+from dotmem.observe import backlog, kept_batches
 from dotmem.operations.sync import remote_of
 from dotmem.project import health
 from dotmem.recall.workspace import Workspace
@@ -47,6 +47,7 @@ def status(workspace: Workspace) -> dict[str, Any]:
         "conversations": len(workspace.passages.conversations()),
         "conversations_folder": project.conversations.path if settings.conversations else None,
         "pending_events": Spool(project.state.spool).count(),
+        "sessions_awaiting_model": len(backlog.sessions(project)),
         "failed_batches": len(kept_batches.kept(project)),
         "observer": observer,
         "observer_account": account or None,

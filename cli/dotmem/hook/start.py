@@ -38,7 +38,8 @@ def start_session(project: Project, settings: Settings, event: Event) -> tuple[s
     unwritten = _close_open_turns(project)
     if event.text not in ("resume", "compact"):
         late_handoff.expect(project, event, unwritten, situation)
-    has_work = bool(unwritten or folders.list_dir(project.state.failed_batches)) or not is_settled
+    is_waiting = any(map(folders.list_dir, (project.state.failed_batches, project.state.backlog)))
+    has_work = bool(unwritten) or is_waiting or not is_settled
     has_work = has_work or may_have_moved(project) or schedule.anything_due(project, settings)
     return told.text, _notice(project, settings, told), has_work
 

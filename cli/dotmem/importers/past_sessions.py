@@ -1,6 +1,7 @@
 """Works out what memory lacks of each past session: parts of its conversation, and batches to make notes of."""
 
 import time
+from bisect import bisect_left
 
 from dotmem.agents.transcripts import Turn
 from dotmem.events import event as kinds
@@ -10,9 +11,9 @@ from dotmem.events.spool import ABANDONED, Spool, safe_name
 from dotmem.importers import places
 from dotmem.importers.source import Job
 from dotmem.importers.transcript_notes import MARK
-from dotmem.notes import dates
+from dotmem.notes import dates, passages
 from dotmem.notes.conversation import Part, id_for
-from dotmem.observe import conversation, cutting
+from dotmem.observe import backlog, conversation, cutting
 from dotmem.observe.batch import Batch
 from dotmem.observe.redaction import without_seen
 from dotmem.privacy.seen_secrets import SeenSecrets
@@ -33,6 +34,7 @@ class PastSessions:
         # History is asked which sessions hooks captured, so that one whose notes were deleted stays away.
         written = workspace.git.text("log", "--format=%(trailers:key=Session,valueonly)")
         self._captured = {*map(safe_name, written.split()), *Spool(job.project.state.spool).sessions()}
+        self._captured.update(backlog.sessions(job.project))
         self._forgotten = job.project.conversations.ledger(layout.FORGOTTEN)
         # A forked session starts with a copy of the one that it came from.
         self._seen_events: set[tuple[float, str]] = set()
@@ -43,11 +45,11 @@ class PastSessions:
         if id_for(session) in self._forgotten:
             self._job.left_out["sessions that were forgotten"] += 1
             return []
-        turns = self._labelled(session, _finished(read))
+        turns, unkept = self._labelled(session, _finished(read))
         events = [event for turn in turns for event in turn]
         places.set_folders(self._job.project, folder, events)
         first_unwritten = self._first_unwritten(session, events)
-        missing = self._missing({event.part for event in events if event.part})
+        missing = self._missing({event.part for event in events if event.part} - unkept)
         parts: list[Part] = []
         batches: list[Batch] = []
         if missing or first_unwritten:
@@ -59,21 +61,28 @@ class PastSessions:
                 conversation.redacted(self._job.project, self._job.redactor, seen, turn, is_routed=is_claimed)
                 for turn in turns
             ]
+            for_model = self._for_model(turns, seen, first_unwritten) if self._job.approve else []
+            for turn in turns:
+                for event in turn:
+                    event.part = "" if event.part in unkept else event.part
             parts = self._new_parts(turns)
             if first_unwritten:
                 batches = self._batches(turns, seen, first_unwritten)
+                _share_out(for_model, batches)
         if parts:
             self._job.conversations.append(Said(session, self._agent, parts))
         elif events and not batches:
             self._job.left_out[_ALREADY_THERE] += 1
         return batches
 
-    def _labelled(self, session: str, turns: list[Turn]) -> list[list[Event]]:
+    def _labelled(self, session: str, turns: list[Turn]) -> tuple[list[list[Event]], set[str]]:
+        """Return the labelled turns, and the ids of the parts that a model may read but no conversation is to keep."""
         is_kept = self._workspace.settings.conversations
         is_kept = is_kept and bool(turns) and dates.iso(turns[-1].end) >= retention_cutoff(self._workspace.settings)
         is_off_record = False
         keys_without_id: list[str] = []
         labelled = []
+        unkept = set()
         for turn in turns:
             key = self._key(session, turn, keys_without_id)
             events = conversation.labelled(turn.events, key)
@@ -81,10 +90,12 @@ class PastSessions:
             for event in events:
                 event.off_record = is_off_record
                 came_by_hook = key != turn.key and event.kind == kinds.ANSWER  # It may have been worded otherwise.
-                if is_off_record or came_by_hook or not is_kept:
+                if is_off_record:
                     event.part = ""
+                elif came_by_hook or not is_kept:
+                    unkept.add(event.part)
             labelled.append(events)
-        return labelled
+        return labelled, unkept
 
     def _key(self, session: str, turn: Turn, keys_without_id: list[str]) -> str:
         """Return the turn's own key, unless it was captured with no transcript, under the key that hooks knew."""
@@ -118,11 +129,27 @@ class PastSessions:
         self._seen_events.update(keys)
         return min(new, default=0)
 
+    def _for_model(self, turns: list[list[Event]], seen: SeenSecrets, start: float) -> list[Part]:
+        """Return the parts from `start` on, less any of which something has been forgotten."""
+        forgotten = set(map(passages.part_id, self._forgotten))
+        parts = []
+        for turn in turns:
+            events = without_seen([event for event in turn if event.time >= start], self._job.redactor, seen)
+            parts += [part for part in conversation.parts(events) if part.id not in forgotten]
+        return parts
+
     def _batches(self, turns: list[list[Event]], seen: SeenSecrets, start: float) -> list[Batch]:
         events = _observed([event for turn in turns for event in turn])
         events = without_seen(events, self._job.redactor, seen)  # Notes travel, so what later turns showed counts too.
         session = Batch(events, sum(event.time < start for event in events))
         return list(cutting.replay(session))
+
+
+def _share_out(parts: list[Part], batches: list[Batch]) -> None:
+    """Give each part to the batch during which it was said."""
+    ends = [dates.iso(batch.last.time) for batch in batches]
+    for part in parts if batches else ():
+        batches[min(bisect_left(ends, part.time), len(batches) - 1)].parts.append(part)
 
 
 def _observed(events: list[Event]) -> list[Event]:

@@ -25,12 +25,13 @@ _MAX_KNOWN = 20  # How many of the latest imported decisions and lessons an obse
 
 
 def estimate(batches: list[Batch], settings: Settings) -> str:
-    """Return a sentence for the user on what it would cost to have a model write up these batches."""
+    """Return a sentence for the user on what it would cost to have a model read these stretches."""
     from dotmem.observe import llm_observer  # It imports pydantic, which is slow.
 
-    total = sum(map(llm_observer.estimate_tokens, batches))
+    calls = [tokens for batch in batches for tokens in llm_observer.estimate(batch)]
+    total = sum(calls)
     left = max(0, settings.daily_tokens - sum(budget.spent_today().values()))
-    cost = f"A model would take {count(len(batches), 'call')} and about {round(total, -3):,} tokens."
+    cost = f"A model would take {count(len(calls), 'call')} and about {round(total, -3):,} tokens."
     if total > left:
         return f"{cost} Only {left:,} are left of today's `daily_tokens`, so rules would write the rest."
     return cost
@@ -58,7 +59,8 @@ class TranscriptObserver:
         cited = held.passages if held else []
         for batch in batches:
             cited = citations.of_session(batch.new, cited)
-            result = observer.write_up(batch, summary, self._known(first.session), self._models)
+            known = self._known(first.session)
+            result = observer.write_up(batch, summary, known, self._workspace.settings, self._models)
             summary = result.summary or summary
             concepts += [name for draft in result.drafts for name in draft.concepts]
             self._notebook.take(batch, result, partial(_own_fields, batch))
@@ -87,7 +89,7 @@ class TranscriptObserver:
         )
 
     def _tell_of_failure(self, error: Exception) -> None:
-        share = "the rest" if self._models.has_given_up else "a turn"
+        share = "the rest" if self._models.has_given_up else "a stretch"
         self._job.tell(f"Rules write {share}: {health.describe(error).rstrip('.')}.")
 
 

@@ -14,6 +14,7 @@ from dotmem.importers.past_sessions import PastSessions
 from dotmem.importers.source import Job, Record
 from dotmem.importers.transcript_notes import TranscriptObserver, estimate
 from dotmem.llm import client as models
+from dotmem.observe import stretches
 from dotmem.observe.batch import Batch
 from dotmem.project.registry import Project
 from dotmem.recall.workspace import Workspace
@@ -44,7 +45,7 @@ class Transcripts:
             sessions = self._unwritten(_of_project(list(self._transcripts(path)), path, job), workspace, job)
             model = None
             if job.approve:  # The estimate needs every session. Without it, only one at a time is held in memory.
-                waiting = list(sessions)
+                waiting = [list(map(stretches.joined, stretches.grouped(each, is_over=True))) for each in sessions]
                 model = _approved_model(workspace, job, [batch for batches in waiting for batch in batches])
                 sessions = iter(waiting)
             observer = TranscriptObserver(workspace, job, model)
@@ -117,7 +118,7 @@ def _approved_model(workspace: Workspace, job: Job, batches: list[Batch]) -> mod
     model = models.choose(workspace.settings, origin)
     if not model:
         raise InputError(f"--model needs a model, and the observer is {models.describe(workspace.settings, origin)}")
-    worthwhile = [batch for batch in batches if batch.is_worth_a_model()]
+    worthwhile = [batch for batch in batches if stretches.is_worth_a_model(batch)]
     if worthwhile and job.approve and job.approve(estimate(worthwhile, workspace.settings)):
         return model
     return None

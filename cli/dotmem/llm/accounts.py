@@ -111,6 +111,16 @@ def check_api(origin: Origin | None, base_url: str) -> None:
         raise ModelError(_DIFFERS)
 
 
+def shares_account(origin: Origin, session: str) -> bool:
+    """Return True if a session is known to have used the account that `origin`'s text goes to."""
+    theirs = _recorded(Origin(origin.project, session=session), _LATEST)
+    if not theirs or theirs.get("doubt"):
+        return False
+    for_claude, for_api = _recorded(origin, _LATEST_OF_CLAUDE), _recorded(origin, _LATEST)
+    is_same_key = all(theirs.get(name) == for_api.get(name) for name in ("api_url", "api_key"))
+    return is_same_key and theirs.get("claude") == (for_claude or for_api).get("claude")
+
+
 def _route_outside_a_session() -> Route:
     """Return the route that `claude` would use if the user started it now, outside any project."""
     route = Route()

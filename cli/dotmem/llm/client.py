@@ -1,7 +1,7 @@
 """Chooses a back end, and asks it for validated data within the budget."""
 
 import json
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from dotmem import text
 from dotmem.llm import accounts, budget
@@ -32,7 +32,7 @@ class Model:
         """Return the model's answer as a `schema`, or raise ModelError."""
         from pydantic import ValidationError
 
-        shape = schema.model_json_schema()
+        shape = _lean(schema.model_json_schema())
         estimate = text.tokens(system + prompt + json.dumps(shape)) + _USUAL_ANSWER
         reservation = budget.reserve(purpose, estimate, self._daily_tokens)
         try:
@@ -48,6 +48,17 @@ class Model:
             return schema.model_validate_json(reply.json)
         except ValidationError:
             raise ModelError(INVALID, reply.tokens) from None  # pydantic's message quotes the answer
+
+
+def _lean(schema: dict[str, Any]) -> dict[str, Any]:
+    """Return a JSON schema without its titles and defaults, which take a third of its tokens and constrain nothing."""
+    lean = {}
+    for key, value in schema.items():
+        if key in ("properties", "$defs"):
+            lean[key] = {name: _lean(each) for name, each in value.items()}
+        elif key not in ("title", "default"):
+            lean[key] = _lean(value) if isinstance(value, dict) else value
+    return lean
 
 
 def choose(settings: Settings, origin: Origin | None = None) -> Model | None:

@@ -29,6 +29,14 @@ class ModelOrRules:
         """The model is chosen only when it is first needed, because choosing may start a process."""
         return self._choose()
 
+    def has_model(self) -> bool:
+        """Return True if `write` would try a model."""
+        try:
+            return not self.has_given_up and self._model is not None
+        except Exception as error:
+            self._report(error)
+            return False
+
     def write(self, by_model: Callable[[Model], T], by_rules: Callable[[], T]) -> T:
         """Return what `by_model` writes, or else what `by_rules` does."""
         try:

@@ -13,9 +13,10 @@ from dotmem import folders
 from dotmem.events import event as kinds
 from dotmem.events import wrappers
 from dotmem.events.event import Event
+from dotmem.notes.conversation import ACTIONS, PERSON, Part
 from dotmem.notes.session import SessionSummary
 from dotmem.observe import output, shell
-from dotmem.observe.redaction import redact_events
+from dotmem.observe.redaction import redact_events, without_seen
 from dotmem.privacy.redactor import Redactor
 from dotmem.privacy.seen_secrets import SeenSecrets
 from dotmem.project.registry import Project
@@ -44,6 +45,7 @@ class Draft:
     restates: str = ""  # The id of a rule or a lesson that this says again. That one is strengthened instead.
     amends: str = ""  # The id of one of dotmem's own notes, whose text this replaces.
     workaround: str = ""  # The kind of error and the way round it, which are the same whenever this is met again.
+    passages: list[str] = field(default_factory=list)  # The parts that it rests on, if the observer says.
 
     @property
     def body(self) -> str:
@@ -66,6 +68,7 @@ class Batch:
     start: int  # The events before this index were written up already.
     seen_secrets: list[Any] = field(default_factory=list)  # Digests of the secrets met so far.
     closing: bool = False  # The session ends or is compacted here, so there is no next turn to wait for.
+    parts: list[Part] = field(default_factory=list)  # The conversation of the turns that it completes, for a model.
 
     @property
     def new(self) -> list[Event]:
@@ -78,7 +81,13 @@ class Batch:
 
     def has_own_words(self) -> bool:
         """Return True if a person says anything in the new events. Without that, the batch can set no rule."""
-        return any(map(wrappers.typed, self.new))
+        return any(map(wrappers.typed, self.new)) or any(map(self.is_own_words, self.parts))
+
+    def is_own_words(self, part: Part) -> bool:
+        """Return True if a person typed or chose a part. A plan is the agent's, and a scripted run may be nobody's."""
+        if part.speaker != PERSON or part.role in (kinds.APPROVED_PLAN, ACTIONS):
+            return False
+        return not any(event.scripted for event in self.new)
 
     def is_trivial(self) -> bool:
         """Return True if nothing changed, little was looked at, and little was said."""
@@ -86,12 +95,14 @@ class Batch:
         acted = any(event.action == kinds.EDIT or shell.acts(event) for event in tools)
         return not acted and len(tools) < 4 and self._spoken_tokens() < 120
 
-    def is_worth_a_model(self) -> bool:
-        """Return False for a trivial batch, unless it closes the session with more than small talk."""
-        return not self.is_trivial() or (self.closing and self._spoken_tokens() >= 12)
-
     def _spoken_tokens(self) -> int:
         return sum(tokens(event.text) for event in self.new if event.kind != kinds.TOOL)
+
+    def redact_again(self, redactor: Redactor) -> None:
+        """Remove what has turned out to be a secret since the first events were redacted."""
+        seen = SeenSecrets(redactor, self.seen_secrets)
+        self.events = without_seen(self.events, redactor, seen)
+        self.parts = [part._replace(text=redactor.redact(seen.remove(part.text))) for part in self.parts]
 
     def look_back(self) -> "Batch":
         """Return what the next batch needs of this one, so that a failure here can meet its fix there.

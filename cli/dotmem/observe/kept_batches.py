@@ -31,7 +31,7 @@ def kept(project: Project) -> list[str]:
 def keep_redacted(project: Project, path: str, batch: Batch, result: WriteUp | None, *, temporary: bool) -> None:
     """Keep a redacted batch, with the observer's drafts so that no model is paid for them again."""
     state: dict[str, Any] = {"events": [vars(event) for event in batch.events], "start": batch.start}
-    state |= {"echoes": batch.seen_secrets, "temporary": temporary}
+    state |= {"echoes": batch.seen_secrets, "parts": batch.parts, "temporary": temporary}
     if result:
         state["drafts"] = [asdict(draft) for draft in result.drafts]
         state["closed"] = result.closed

@@ -1,147 +1,107 @@
-"""The observer that asks a model: one bounded prompt a batch, and an answer that is checked before it is believed."""
+"""The observer that asks a model. It reads a stretch of conversation, usually in one call."""
 
 import json
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator
-
-from dotmem import folders
 from dotmem.events import event as kinds
-from dotmem.events.event import Event
 from dotmem.llm.client import Model
 from dotmem.notes.failures import signature
 from dotmem.notes.note import Note
-from dotmem.notes.session import MAX_ITEMS, SessionSummary
-from dotmem.observe import shell
+from dotmem.notes.session import SessionSummary
+from dotmem.observe import shell, stretches
 from dotmem.observe.batch import Batch, Draft, WriteUp
 from dotmem.observe.fixes import failures
-from dotmem.text import clip, one_line, tokens
+from dotmem.observe.llm_answer import ObserverAnswer, checked, letters
+from dotmem.observe.llm_request import Request
+from dotmem.settings import Settings
+from dotmem.text import tokens
 
-EVENT_BYTES = 24_000  # for all of a batch's events, so that the default budget lasts a working day
-MAX_OBSERVATIONS = 8
-MAX_KNOWN_NOTES = 8
-_OVERHEAD_TOKENS = 2000  # What a call takes for its schema, its background and the answer.
-_LABELS = {kinds.PROMPT: "user", kinds.ANSWER: "agent", kinds.REPORT: "subagent", kinds.ABORT: "interrupted"}
-Kind = Literal["decision", "bugfix", "feature", "refactor", "discovery", "change"]
-
-
-class Observation(BaseModel):
-    type: Annotated[Kind, BeforeValidator(lambda given: str(given).lower())]  # the API does not promise an enum's case
-    title: str
-    facts: list[str]
-    narrative: str
-    concepts: list[str]
-    files: list[str]
-    supersedes: list[str] = []
+_OVERHEAD_TOKENS = 1500  # What a call takes for the known notes and the answer.
+_CHANGES = ("bugfix", "feature", "refactor", "change")
 
 
-class SessionAnswer(BaseModel):
-    request: list[str]
-    investigated: list[str]
-    learned: list[str]
-    completed: list[str]
-    next_steps: list[str]
+def observe(
+    model: Model,
+    stretch: Batch,
+    so_far: SessionSummary,
+    known: Sequence[Note],
+    settings: Settings,
+    taken: Sequence[Draft] = (),
+) -> WriteUp:
+    """Return what a model makes of a stretch. Raise ModelError unless every call gives a valid answer.
+
+    `taken` holds what needed no model, and has been drafted from the stretch already.
+    """
+    result = WriteUp([], None)
+    calls = stretches.calls(stretch.parts)
+    for parts in calls:
+        drafted = [draft.title for draft in (*taken, *result.drafts)]
+        request = Request(stretch, parts, result.summary or so_far, known, settings.guidance, drafted)
+        request.is_last = parts is calls[-1]
+        answer = model.ask(request.system(), request.content(), ObserverAnswer, purpose="observe")
+        latest = checked(answer, request)
+        result.drafts += [draft for draft in latest.drafts if not _is_taken(draft, taken, known)]
+        result.summary = latest.summary or result.summary
+        result.closed |= latest.closed
+    _add_errors(result.drafts, stretch)
+    _add_commits(result.drafts, stretch)
+    if not settings.conversations:  # There is nothing to cite.
+        for draft in result.drafts:
+            draft.passages = []
+    return result
 
 
-class ObserverAnswer(BaseModel):
-    observations: list[Observation]
-    session: SessionAnswer
+def estimate(stretch: Batch) -> list[int]:
+    """Return roughly how many tokens each of the calls on a stretch takes."""
+    schema = json.dumps(ObserverAnswer.model_json_schema())
+    requests = [Request(stretch, parts, SessionSummary(), ()) for parts in stretches.calls(stretch.parts)]
+    return [tokens(request.system() + request.content() + schema) + _OVERHEAD_TOKENS for request in requests]
 
 
-def observe(model: Model, batch: Batch, so_far: SessionSummary, known: Sequence[Note]) -> WriteUp:
-    """Return what a model makes of a batch. Raise ModelError if it gives no valid answer."""
-    known = known[-MAX_KNOWN_NOTES:]
-    question = {
-        "session_so_far": so_far._asdict(),
-        "known_notes": [
-            {
-                "id": entry.id,
-                "type": entry.type,
-                "title": entry.title,
-                "facts": entry.gist,
-                "concepts": entry.concepts[:4],
-            }
-            for entry in known
-        ],
-        "events": _fitted([*_background(batch), *batch.new]),
-    }
-    prompt = json.dumps(question, ensure_ascii=False)
-    answer = model.ask(folders.template("prompts/observe.md"), prompt, ObserverAnswer, purpose="observe")
-    seen = "\n".join(text for event in batch.events for text in (*event.paths, event.text, event.output))
-    drafts = [_checked(item, seen, known) for item in answer.observations[:MAX_OBSERVATIONS] if item.title.strip()]
-    _add_what_code_knows(drafts, batch)
-    parts = (tuple(filter(str.strip, getattr(answer.session, name)))[:MAX_ITEMS] for name in SessionSummary._fields)
-    summary = SessionSummary(*parts)
-    has_more_than_requests = any(summary[1:])
-    return WriteUp(drafts, summary if has_more_than_requests else None)
+def _is_taken(draft: Draft, taken: Sequence[Draft], known: Sequence[Note]) -> bool:
+    """Return True for a rule whose words have made one already, which the user may since have dropped.
+
+    If that one stands and the model sees that it reverses others, the model's supersedes them all.
+    """
+    if draft.type != "rule":
+        return False
+    quote = letters(draft.narrative)
+    for rule in taken:
+        words = letters(rule.title)
+        if rule.type == "rule" and (words in quote or quote in words):
+            standing = [note.id for note in known if note.type == "rule" and letters(note.title) == words]
+            if not (standing and set(draft.supersedes) - set(standing)):
+                return True
+            draft.supersedes += standing
+            draft.restates = ""
+    return False
 
 
-def estimate_tokens(batch: Batch) -> int:
-    """Return roughly how many tokens it takes to have a model write up a batch."""
-    events = sum(tokens(event.text[:6000] + event.output[:2400]) + 20 for event in batch.new)
-    return tokens(folders.template("prompts/observe.md")) + _OVERHEAD_TOKENS + min(events, EVENT_BYTES // 4)
-
-
-def _background(batch: Batch) -> list[Event]:
-    """Return, from earlier batches, the request of a turn still under way and the failures not yet resolved."""
-    earlier = batch.events[: batch.start]
-    request = [event for event in earlier if event.kind == kinds.PROMPT][-1:]
-    mid_turn = batch.new[0].kind != kinds.PROMPT
-    unresolved = [failure.run for failure in failures(earlier) if not failure.passed][-2:]
-    return [*request, *unresolved] if mid_turn else unresolved
-
-
-def _full_length(event: Event) -> int:
-    """Return how many characters of an event are worth showing when there is room."""
-    if event.kind != kinds.TOOL:
-        return 6000
-    return 2400 if event.failed or event.action == kinds.EDIT else 800
-
-
-def _shown(event: Event, scale: float) -> dict[str, Any]:
-    limit = max(40, int(_full_length(event) * scale))
-    if event.kind != kinds.TOOL:
-        return {_LABELS[event.kind]: clip(event.text, limit)}
-    text, output = clip(event.text, limit), clip(event.output, limit)
-    values = {event.action: text, "files": event.paths[:5], "output": output, "failed": event.failed}
-    return {"tool": event.tool[:60]} | {name: value for name, value in values.items() if value}
-
-
-def _fitted(events: list[Event]) -> list[dict[str, Any]]:
-    """Return the events as the model is shown them, all shortened alike until they fit in `EVENT_BYTES`."""
-    events = [event for event in events if event.kind not in (kinds.END, kinds.COMPACT, kinds.CHECKPOINT)]
-    for step in range(16):
-        shown = [_shown(event, 0.75**step) for event in events]
-        if len(json.dumps(shown, ensure_ascii=False).encode()) <= EVENT_BYTES:
-            break
-    return shown
-
-
-def _checked(item: Observation, seen: str, known: Sequence[Note]) -> Draft:
-    """Return a draft without what the model invented: files that no event names, and notes it was not shown."""
-    files = [path for path in item.files if path and path in seen and not path.startswith(("/", "~", ".."))]
-    return Draft(
-        item.type,
-        one_line(item.title, 160),
-        [one_line(fact, 400) for fact in item.facts[:12] if fact.strip()],
-        clip(item.narrative.strip(), 3000),
-        [one_line(concept, 40) for concept in item.concepts[:5]],
-        files[:15],
-        [entry.id for entry in known if entry.id in item.supersedes],
-    )
-
-
-def _add_what_code_knows(drafts: list[Draft], batch: Batch) -> None:
-    """Add the commit to the drafts, and a fix's exact error so that it is recognised when it comes again."""
+def _add_errors(drafts: list[Draft], stretch: Batch) -> None:
+    """Add a fix's exact error to its draft, so that the error is recognised when it comes again."""
     bugfixes = [draft for draft in drafts if draft.type == "bugfix"]
-    for fix in failures(batch.events):
-        if bugfixes and fix.passed_at >= batch.start and fix.error:
-            draft = max(bugfixes, key=lambda draft: len(set(draft.files).intersection(fix.files)))
+    for fix in failures(stretch.events):
+        # A stretch has many failures that no note is about, so it takes a shared file to match them.
+        sharing = [draft for draft in bugfixes if set(draft.files).intersection(fix.files)]
+        if sharing and fix.passed_at >= stretch.start and fix.error and (not fix.after_edit or fix.attempts > 2):
+            draft = max(sharing, key=lambda draft: len(set(draft.files).intersection(fix.files)))
             draft.attempts = max(draft.attempts, fix.attempts)
             if signature(fix.error) not in signature(draft.body):
                 draft.facts.insert(0, fix.failure_fact())
-    commits = [commit for event in batch.new if (commit := shell.commit(event))]
-    if len(commits) == 1:
-        for draft in drafts:
-            draft.commit = commits[0].sha
+
+
+def _add_commits(drafts: list[Draft], stretch: Batch) -> None:
+    """Give each draft of a change the commit that made it, so that it is marked if that is reverted."""
+    commits = []
+    edited: set[str] = set()
+    for event in stretch.new:
+        if event.action == kinds.EDIT:
+            edited.update(event.paths)
+        elif (commit := shell.commit(event)) and commit.sha:
+            commits.append((commit.sha, event, edited))
+            edited = set()
+    for draft in drafts:
+        candidates = {sha: event for sha, event, paths in commits if paths.intersection(draft.files)}
+        if draft.type in _CHANGES and candidates:
+            shared = {sha: shell.shared_terms(event, draft.title) for sha, event in candidates.items()}
+            draft.commit = max(shared, key=shared.__getitem__)

@@ -28,7 +28,7 @@ def observation_fields(project: Project, batch: Batch, draft: Draft) -> dict[str
         "concepts": draft.concepts,
         "files": files,
         "symbols": symbols_in(worktree, files, f"{draft.title}\n{draft.body}"),
-        "extra": attempts | status | _citing(citations.of_observation(batch, draft)),
+        "extra": attempts | status | _citing(draft.passages or citations.of_observation(batch, draft)),
     }
     if not batch.last.commit[:12].startswith(draft.commit):
         fields["commit"] = draft.commit[:12]

@@ -1,4 +1,4 @@
-"""Writes up a batch, by a model or by rules."""
+"""Writes up a batch by rules, or a stretch of batches by a model."""
 
 from collections.abc import Sequence
 
@@ -6,25 +6,44 @@ from dotmem.llm.client import Model
 from dotmem.llm.fallback import ModelOrRules
 from dotmem.notes.note import Note
 from dotmem.notes.session import SessionSummary
-from dotmem.observe import rules
-from dotmem.observe.batch import Batch, WriteUp
+from dotmem.observe import rules, stretches
+from dotmem.observe.batch import Batch, Draft, WriteUp
+from dotmem.settings import Settings
+
+_URGENT = ("rule", "lesson")  # What the rules find of these types is written at once, and waits for no model.
 
 
-def write_up(batch: Batch, so_far: SessionSummary, known: Sequence[Note], models: ModelOrRules | None) -> WriteUp:
-    """Return the observations in a batch, and the session's summary with the batch added to `so_far`.
+def urgent(drafts: Sequence[Draft]) -> list[Draft]:
+    return [draft for draft in drafts if draft.type in _URGENT]
 
-    Every turn of every session, live or imported, passes here fully redacted, as `batch.new`. A batch that fails
-    later on passes again when it is retried. `known` holds the notes that an observation may supersede.
+
+def write_up(
+    batch: Batch,
+    so_far: SessionSummary,
+    known: Sequence[Note],
+    settings: Settings,
+    models: ModelOrRules | None = None,
+    *,
+    has_waited: bool = False,
+) -> WriteUp:
+    """Return the drafts of a redacted batch, and the session's summary with the batch added to `so_far`.
+
+    `known` holds the notes that a draft may name. If the batch `has_waited` for a model, its urgent drafts were
+    written then, and are left out. The user may have dropped one of them since.
     """
+    by_rules = rules.observe(batch, so_far, known)
+    taken = urgent(by_rules.drafts)
+    if has_waited:
+        by_rules.drafts = [draft for draft in by_rules.drafts if draft not in taken]
 
     def by_model(model: Model) -> WriteUp:
         from dotmem.observe import llm_observer  # It imports pydantic, which is slow.
 
-        return llm_observer.observe(model, batch, so_far, known)
+        result = llm_observer.observe(model, batch, so_far, known, settings, taken)
+        if not has_waited:
+            result.drafts[:0] = taken
+        return result
 
-    def by_rules() -> WriteUp:
-        return rules.observe(batch, so_far, known)
-
-    if models and batch.is_worth_a_model():
-        return models.write(by_model, by_rules)
-    return by_rules()
+    if models and stretches.is_worth_a_model(batch):
+        return models.write(by_model, lambda: by_rules)
+    return by_rules

@@ -14,7 +14,7 @@ from dotmem.project.schedule import DAY
 from dotmem.recall.workspace import Workspace
 from dotmem.store.change import Change
 from dotmem.text import count
-from dotmem.upkeep import aging, condense
+from dotmem.upkeep import aging, condense, hindsight
 from dotmem.upkeep.aging import Group
 from dotmem.writing.transaction import writing
 
@@ -47,12 +47,15 @@ def _condense(
     report = partial(health.record, workspace.project, "The model did not write a summary, so rules did")
     writers = ModelOrRules(lambda: models.choose(workspace.settings, origin), report)
 
+    def by_model(notes: list[Note], model: models.Model) -> Sections:
+        return condense.by_model(model, notes, distilled, hindsight.gather(workspace, notes, origin))
+
     def write(group: Group) -> Sections:
         by_rules = partial(condense.by_rules, group.notes, distilled)
         soon_distilled = not distilled and group.notes[-1].created < distill_cutoff
         if soon_distilled or not condense.lasting(group.notes, distilled):
             return by_rules()
-        return writers.write(lambda model: condense.by_model(model, group.notes, distilled), by_rules)
+        return writers.write(partial(by_model, group.notes), by_rules)
 
     newest_first = [write(group) for group in reversed(groups)]  # The budget goes to the newest.
     return newest_first[::-1]

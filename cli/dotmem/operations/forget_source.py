@@ -13,6 +13,7 @@ from dotmem.errors import AmbiguousError, InputError, NotFoundError
 from dotmem.events.spool import safe_name
 from dotmem.notes import conversation, format, passages
 from dotmem.notes.note import CONVERSATION, Note
+from dotmem.observe import backlog
 from dotmem.operations import erase_said, forget, leftovers, purge, restore
 from dotmem.project.registry import Project
 from dotmem.recall.workspace import Workspace
@@ -76,7 +77,7 @@ def find_passage(workspace: Workspace, name: str) -> Source | None:
 
 def forget_source(workspace: Workspace, source: Source) -> list[Note]:
     """Take it all out of recall, and return the notes that went."""
-    _drop_waiting(workspace.project, source.session)
+    _drop_waiting(workspace.project, source)
     gone = []
     for note in source.notes:
         if workspace.catalog.get(note.id):
@@ -100,7 +101,7 @@ def restore_source(workspace: Workspace, source_id: str) -> list[Note]:
 
 def purge_source(workspace: Workspace, source: Source) -> None:
     """Erase it all from every commit on this machine, or raise an error that says where some of it is left."""
-    _drop_waiting(workspace.project, source.session)
+    _drop_waiting(workspace.project, source)
     eraser = Eraser(())
     for passage in source.passages:
         eraser.add(passage._replace(title=""), purging=True)
@@ -137,15 +138,18 @@ def _every_passage(workspace: Workspace, of_session: Callable[[str], bool] | Non
 
 
 def _has_waiting_events(project: Project, session: str) -> bool:
-    return bool(folders.list_dir(os.path.join(project.state.spool, safe_name(session))))
-
-
-def _drop_waiting(project: Project, session: str) -> None:
-    """Delete what the worker has yet to write up of a session, and what it remembers of its earlier turns."""
-    if not session:
-        return
     name = safe_name(session)
+    return bool(folders.list_dir(os.path.join(project.state.spool, name)) or backlog.waiting(project, name))
+
+
+def _drop_waiting(project: Project, source: Source) -> None:
+    """Delete what the worker has yet to write up of a source, and what it remembers of a session's earlier turns."""
     with locks.acquire(project.state.data, "worker", 300):
+        if not source.session:
+            backlog.drop_part(project, passages.part_id(source.id))
+            return
+        name = safe_name(source.session)
+        shutil.rmtree(backlog.folder(project, name), ignore_errors=True)
         shutil.rmtree(os.path.join(project.state.spool, name), ignore_errors=True)
         shutil.rmtree(os.path.join(project.state.failed_batches, name), ignore_errors=True)
         folders.remove(os.path.join(project.state.carried, name))

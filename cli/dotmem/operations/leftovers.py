@@ -10,7 +10,7 @@ from dotmem import folders
 from dotmem.notes import format, passages
 from dotmem.notes.mentions import cited
 from dotmem.notes.note import Note
-from dotmem.observe import kept_batches
+from dotmem.observe import backlog, kept_batches
 from dotmem.project import registry as projects
 from dotmem.project.registry import Project
 from dotmem.store import history, layout, lineage, said, set_aside
@@ -24,7 +24,7 @@ MIN_SHARED = 30  # letters. Two notes that share a shorter sentence may only com
 def clean_private_files(project: Project, eraser: Eraser) -> None:
     """Take the purged sentences out of waiting events and the log, and keep the rest of them."""
     carried = [os.path.join(project.state.carried, name) for name in folders.list_dir(project.state.carried)]
-    for path in (*carried, *kept_batches.kept(project)):
+    for path in (*carried, *kept_batches.kept(project), *backlog.every_file(project)):
         state = folders.read_state(path)
         if state.get("start"):  # these events are what the notes were made from
             state |= {"events": state["events"][state["start"] :], "start": 0}

@@ -23,7 +23,7 @@ from dotmem.project.wake import wake_worker
 from dotmem.recall.workspace import Workspace
 from dotmem.store import history, layout
 from dotmem.store.change import Change
-from dotmem.upkeep import reflection
+from dotmem.upkeep import hindsight, reflection
 from dotmem.upkeep.lessons import Lesson, strengthened
 from dotmem.writing.transaction import Writer, writing
 
@@ -110,12 +110,15 @@ def reflect(
     def by_model(model: models.Model) -> list[Lesson]:
         subject = "\n".join([*(commit.subject for commit in commits), *(note.title for note in notes)])
         known = novelty.related(workspace, subject, 8, ("lesson",))
-        return reflection.by_model(model, checkout, redactor, commits, notes, known)
+        since = hindsight.gather(workspace, notes, origin)
+        return reflection.by_model(model, checkout, redactor, commits, notes, known, since)
 
-    if not (commits or notes) or (automatic and reflection.looks_routine(commits, notes)):
+    origin = models.Origin(workspace.project, agent, session, automatic=automatic)
+    # The observer's model draws the lessons of an agent's commits, when it reads the session that made them.
+    needs_no_model = automatic and (bool(session) or reflection.looks_routine(commits, notes))
+    if needs_no_model or not (commits or notes):
         lessons = by_rules()
     else:
-        origin = models.Origin(workspace.project, agent, session, automatic=automatic)
         report = partial(health.record, workspace.project, "The model did not reflect, so rules did")
         lessons = ModelOrRules(lambda: models.choose(workspace.settings, origin), report).write(by_model, by_rules)
     if not lessons:

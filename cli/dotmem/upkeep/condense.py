@@ -12,6 +12,7 @@ from dotmem.notes import mentions, provenance
 from dotmem.notes.note import Note
 from dotmem.notes.summary import Sections
 from dotmem.text import clip, one_line
+from dotmem.upkeep.hindsight import Hindsight
 
 NOTES_PER_CALL = 40
 # Lines kept under each heading. Every decision is kept.
@@ -73,7 +74,7 @@ def by_rules(notes: Sequence[Note], distilled: bool) -> Sections:
     return sections
 
 
-def by_model(model: Model, originals: Sequence[Note], distilled: bool) -> Sections:
+def by_model(model: Model, originals: Sequence[Note], distilled: bool, hindsight: Hindsight) -> Sections:
     """Return a model's summary. Raise ModelError if there is no answer, or one that the notes do not bear out."""
     sections: Sections = {}
     kept = lasting(originals, distilled)
@@ -82,11 +83,12 @@ def by_model(model: Model, originals: Sequence[Note], distilled: bool) -> Sectio
         texts = {name: clip(note.body, 300 if distilled else 700) for name, note in notes.items()}
         shown = [
             {"id": name, "type": note.type, "title": note.title, "files": note.files[:6], "text": texts[name]}
+            | hindsight.marks[name]
             for name, note in notes.items()
         ]
-        prompt = json.dumps({"notes": shown}, ensure_ascii=False)
+        prompt = json.dumps({"notes": shown, "user_corrections": hindsight.corrections}, ensure_ascii=False)
         points = model.ask(folders.template("prompts/summarize.md"), prompt, SummaryAnswer, purpose="upkeep").points
-        _check(points, notes, texts)
+        _check(points, notes, {name: f"{text} {hindsight.marks[name]}" for name, text in texts.items()})
         for point in points:
             headings = [_heading(notes[name], distilled) for name in point.sources]
             line = f"{one_line(point.text, 500)} {' '.join(f'[{name}]' for name in dict.fromkeys(point.sources))}"

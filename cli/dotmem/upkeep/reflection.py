@@ -10,12 +10,14 @@ from pydantic import BaseModel
 from dotmem import folders
 from dotmem.errors import InputError
 from dotmem.llm.client import Model
+from dotmem.notes import dates
 from dotmem.notes.note import Note
 from dotmem.privacy import unlabelled
 from dotmem.privacy.output import drop_secret_files
 from dotmem.privacy.redactor import Redactor
 from dotmem.project.checkout import Checkout
 from dotmem.text import clip, one_line, printable
+from dotmem.upkeep.hindsight import Hindsight
 from dotmem.upkeep.lessons import Lesson
 
 MAX_COMMITS = 50
@@ -127,6 +129,7 @@ def by_model(
     commits: list[CodeCommit],
     notes: list[Note],
     known: list[Note],
+    hindsight: Hindsight,
 ) -> list[Lesson]:
     """Return the lessons that a model draws, without any that cite no real commit or note."""
 
@@ -138,15 +141,20 @@ def by_model(
         patch = re.sub(r"(?m)^(@@ [-+\d, ]+ @@).*", r"\1", patch)  # Git quotes an unchanged line there.
         return clip(unlabelled.remove_from_code(redactor.redact(patch)), DIFF_CHARACTERS // len(commits))
 
+    reverted_by = {lesson.evidence[1]: lesson.evidence[0] for lesson in _reverts(commits)}
+
+    def shown(commit: CodeCommit) -> dict[str, str]:
+        fields = {"hash": commit.sha, "date": dates.iso(commit.time)[:10]}
+        if commit.sha in reverted_by:
+            fields["reverted_by"] = reverted_by[commit.sha]
+        return fields | {"message": clip(f"{commit.subject}\n{commit.body}", 600), "diff": diff(commit)}
+
     question = {
-        "commits": [
-            {"hash": each.sha, "message": clip(f"{each.subject}\n{each.body}", 600), "diff": diff(each)}
-            for each in commits
-        ],
+        "commits": [shown(commit) for commit in commits],
         "notes": [
-            {"id": each.id, "title": each.title, "facts": each.gist, "failed_attempts": each.extra.get("attempts", 0)}
-            for each in notes[:20]
+            {"id": each.id, "title": each.title, "facts": each.gist} | hindsight.marks[each.id] for each in notes[:20]
         ],
+        "user_corrections": hindsight.corrections,
         "known_lessons": [{"id": each.id, "title": each.title} for each in known],
     }
     prompt = json.dumps(question, ensure_ascii=False)

@@ -1,4 +1,8 @@
-"""Drains the spool: each batch of waiting events becomes one commit, and a batch that fails is kept for a retry."""
+"""Drains the spool: each batch of waiting events becomes one commit, and a batch that fails is kept for a retry.
+
+If the session has a model, only what is urgent is committed at once. The batch moves to the backlog, and the model
+later reads a whole stretch of batches, which become one commit.
+"""
 
 import os
 from contextlib import suppress
@@ -15,12 +19,13 @@ from dotmem.notes import dates
 from dotmem.notes import session as sessions
 from dotmem.notes.format import render
 from dotmem.notes.note import Note
-from dotmem.observe import cutting, kept_batches, observer, shell, to_notes
+from dotmem.observe import backlog, cutting, kept_batches, observer, shell, stretches, to_notes
 from dotmem.observe.batch import Batch, Draft, WriteUp, assemble, carry_path
 from dotmem.operations import reflect
-from dotmem.project import health
+from dotmem.project import health, terminals
 from dotmem.project.background import is_temporary
 from dotmem.project.secrets import redactor_for
+from dotmem.recall.staleness import mark_stale
 from dotmem.recall.workspace import Workspace
 from dotmem.store import change as changes
 from dotmem.store.change import Change
@@ -31,6 +36,7 @@ from dotmem.worker.recorder import Mark
 from dotmem.writing.transaction import Writer, writing
 
 _KEPT = "A batch could not be written up, and is kept for `dotmem flush` to try again"
+_FAILED_AFTER = "Notes were written, but the work after that failed"
 PrivateFiles = dict[str, str | None]  # What to write to each path once a batch is committed. None deletes the file.
 
 
@@ -46,6 +52,9 @@ def drain(workspace: Workspace, *, everything: bool = False) -> int:
     for session in sorted(queue.sessions(), key=lambda name: os.path.getmtime(os.path.join(queue.folder, name))):
         while run.next_batch(session):
             pass
+    for session in backlog.sessions(workspace.project):
+        run.read_backlog(session)
+    backlog.remove_empty_folders(workspace.project)
     if run.temporary_error:
         raise run.temporary_error
     return run.written
@@ -82,37 +91,90 @@ class _Drain:
         carry = carry_path(self.project, session)
         kept = kept_batches.path_for(self.project, session, paths[0])
         batch, whole = self._load(paths, marks, carry, kept)
+        parts_files = [backlog.parts_path(self.project, path) for path in paths]
+        parts_files = list(filter(os.path.exists, parts_files))
         if not batch or not batch.events:
-            _remove(paths)
+            _remove([*parts_files, *paths])
             return True
         batch.closing = abandoned or any(kind in (kinds.END, kinds.COMPACT) for kind in waiting_kinds[:size])
-        done: PrivateFiles = dict.fromkeys(paths)
+        done: PrivateFiles = dict.fromkeys([*parts_files, *paths])
         if whole:
             done[kept] = None  # in case the journal finishes this batch after it was set aside
         result = None
         try:
-            if whole and not self.everything and cutting.can_wait(batch, len(waiting)):
+            is_for_model = bool(backlog.waiting(self.project, session)) or self._model_or_rules(batch).has_model()
+            if whole and not (self.everything or is_for_model) and cutting.can_wait(batch, len(waiting)):
                 return False
-            result = self._observe(batch, self._model_or_rules(batch))
+            result = now = self._observe(batch)
+            if is_for_model:
+                batch.parts = [part for path in parts_files for part in backlog.read_parts(path)]
+                done.update([backlog.entry(self.project, session, batch)])
+                # With no conversation, only the session's note can tell the next session where this one stood.
+                summary = None if self.workspace.settings.conversations else result.summary
+                now = WriteUp(observer.urgent(result.drafts), summary)
             if abandoned or spool.kind_of(paths[-1]) == kinds.END:
                 carried = batch.carried_past_end()
             else:
                 # A trivial batch that rules made nothing of is shown to the observer again, with the next one.
-                carried = batch.carried(written=batch.closing or not batch.is_trivial() or bool(result.summary))
+                is_written = is_for_model or batch.closing or not batch.is_trivial() or bool(result.summary)
+                carried = batch.carried(written=is_written)
             # Carried first, so that the secrets met so far are at all times either there or in the spool.
-            self._write_or_use_rules(batch, result, {carry: carried, **done}, paths[0])
+            self._write(batch, now, {carry: carried, **done})
         except Exception as error:
             if not os.path.exists(paths[0]):  # it was committed, and what failed was the mirror or the index
-                self._report("Notes were written, but the work after that failed", error)
+                self._report(_FAILED_AFTER, error)
                 return True
             if whole:
                 kept_batches.keep_redacted(self.project, kept, batch, result, temporary=is_temporary(error))
             with suppress(Exception):  # the next batch can do without it, and this may be the very bug
                 folders.private_dir(os.path.dirname(carry))
                 folders.write_atomic(carry, batch.carried(written=True))
-            _remove(paths)
+            _remove([*parts_files, *paths])
             self._report(_KEPT, error)
         return True
+
+    def read_backlog(self, session: str) -> None:
+        """Write up those of a session's waiting batches that are due."""
+        paths, batches = [], []
+        for path in backlog.waiting(self.project, session):
+            if batch := backlog.load(path):
+                paths.append(path)
+                batches.append(batch)
+            else:
+                folders.remove(path)
+                health.record(self.project, "Capture", "a turn that waited for the model was damaged, and skipped")
+        if batches and self._is_left(session, batches[-1], paths[-1]):
+            batches[-1].closing = True
+        is_over = self.everything or not self.workspace.settings.may_use_model()
+        for group in stretches.grouped(batches, is_over=is_over):
+            stretch = stretches.joined(group)
+            stretch.seen_secrets = batches[-1].seen_secrets
+            self._read_stretch(session, stretch, paths[: len(group)])
+            del paths[: len(group)]
+
+    def _is_left(self, session: str, latest: Batch, path: str) -> bool:
+        """Return True if a session has long been idle, or was found in mid-turn and is not known to be running."""
+        spooled = Spool(self.project.state.spool).waiting(session)
+        last = latest.events[-1]
+        is_cut_off = last.kind == kinds.CHECKPOINT and not (last.off_record or spooled)
+        if is_cut_off and latest.last.session not in terminals.running_elsewhere(self.project):
+            return True
+        return backlog.is_idle([path, *spooled[-1:]])
+
+    def _read_stretch(self, session: str, stretch: Batch, paths: list[str]) -> None:
+        kept = kept_batches.path_for(self.project, session, paths[0])
+        result = None
+        try:
+            stretch.redact_again(redactor_for(self.project, self.workspace.settings))
+            result = self._observe(stretch, self._model_or_rules(stretch), has_waited=True)
+            self._write_or_use_rules(stretch, result, dict.fromkeys([*paths, kept]), paths[0], has_waited=True)
+        except Exception as error:
+            if not os.path.exists(paths[0]):
+                self._report(_FAILED_AFTER, error)
+                return
+            kept_batches.keep_redacted(self.project, kept, stretch, result, temporary=is_temporary(error))
+            _remove(paths)
+            self._report(_KEPT, error)
 
     def _load(self, paths: list[str], marks: dict[str, Mark], carry: str, kept: str) -> tuple[Batch | None, bool]:
         """Return the redacted batch, and whether it is whole. If it is not, all its events have been kept raw."""
@@ -170,31 +232,38 @@ class _Drain:
             folders.remove(path)
             health.record(self.project, "Capture", "a batch that was kept for a retry was damaged, and skipped")
             return
+        batch.parts = backlog.read_parts(path)
         result = self._by_rules(batch)
         if "drafts" in state:
             result.drafts = [Draft(**fields) for fields in state["drafts"]]
             result.closed = state.get("closed", {})
         self._write_or_use_rules(batch, result, {path: None}, path)
 
-    def _by_rules(self, batch: Batch) -> WriteUp:
+    def _by_rules(self, batch: Batch, *, has_waited: bool = False) -> WriteUp:
         """Use rules on a batch that the session's later turns may have overtaken. Their next steps then stand."""
-        result = self._observe(batch, None)
+        result = self._observe(batch, has_waited=has_waited)
         current = to_notes.session_note(self.workspace.catalog, batch.last.session)
         if result.summary and current and dates.epoch(current.updated or current.created) > batch.last.time:
             result.summary = result.summary._replace(next_steps=sessions.parse(current.body).next_steps)
         return result
 
-    def _observe(self, batch: Batch, writers: ModelOrRules | None) -> WriteUp:
+    def _observe(self, batch: Batch, writers: ModelOrRules | None = None, *, has_waited: bool = False) -> WriteUp:
         """Write up a batch. No lock is held meanwhile, since a model may take minutes."""
         so_far, known = to_notes.background(self.workspace, batch)
-        return observer.write_up(batch, so_far, known, writers)
+        if writers:
+            own = self.workspace.catalog.of_session(batch.last.session)
+            own = [note for note in own if note.type not in ("session", "rule", "todo") and not note.superseded_by]
+            known = mark_stale(self.project, list({note.id: note for note in (*known, *own[:4])}.values()))
+        return observer.write_up(batch, so_far, known, self.workspace.settings, writers, has_waited=has_waited)
 
     def _model_or_rules(self, batch: Batch) -> ModelOrRules:
         """Return the policy for one batch. The model is chosen anew, as a session's account may change."""
         origin = models.Origin(self.project, batch.last.agent, batch.last.session)
         return ModelOrRules(lambda: models.choose(self.workspace.settings, origin), self._report_fallback)
 
-    def _write_or_use_rules(self, batch: Batch, result: WriteUp, done: PrivateFiles, source: str) -> None:
+    def _write_or_use_rules(
+        self, batch: Batch, result: WriteUp, done: PrivateFiles, source: str, *, has_waited: bool = False
+    ) -> None:
         """Commit an observer's result. If that fails, its drafts may be the cause, so commit what rules make.
 
         `source` is a file of the batch's own, which is gone once it is committed.
@@ -205,7 +274,7 @@ class _Drain:
             in_journal = os.path.exists(self.project.state.journal)
             if in_journal or not os.path.exists(source) or isinstance(error, BusyError):
                 raise
-            self._write(batch, self._by_rules(batch), done)
+            self._write(batch, self._by_rules(batch, has_waited=has_waited), done)
             self._report_fallback(error)
 
     def _write(self, batch: Batch, result: WriteUp, done: PrivateFiles) -> None:

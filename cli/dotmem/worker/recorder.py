@@ -18,7 +18,7 @@ from dotmem.events import off_record, spool
 from dotmem.events.event import Event
 from dotmem.events.spool import ABANDONED, LONG_TURN, Spool
 from dotmem.notes.conversation import Part
-from dotmem.observe import conversation
+from dotmem.observe import backlog, conversation
 from dotmem.observe.batch import carry_path
 from dotmem.privacy.seen_secrets import SeenSecrets
 from dotmem.project.background import log_and_skip_bugs, reported
@@ -148,11 +148,14 @@ class _Recorder:
             self._seen = SeenSecrets(self._redactor, progress.seen_secrets)
         except (TypeError, ValueError):
             self._seen = SeenSecrets(self._redactor)
-        self._parts: list[Part] = []
+        self._may_use_model = workspace.settings.may_use_model()
+        self._parts: dict[str, list[Part]] = {}  # By the last spool file of the stretch that gave them.
+        self._last_file = ""
 
     def take(self, paths: list[str], *, is_urgent: bool) -> None:
         """Record one stretch of spool files."""
         progress = self._progress
+        self._last_file = paths[-1]
         progress.marks |= dict.fromkeys(map(os.path.basename, paths), Mark())
         loaded = {path: event for path in paths if (event := spool.load(path))}
         for path, event in loaded.items():
@@ -176,14 +179,20 @@ class _Recorder:
         progress.marks |= dict(zip(map(os.path.basename, loaded), marks, strict=True))
 
     def post(self, path: str) -> None:
-        """Write the parts to a file in the outbox."""
+        """Write the parts to a file in the outbox, and leave them for the observer's model too."""
         self._progress.seen_secrets = self._seen.state()
-        parts = self._parts
-        if not parts:
+        if not self._parts:
             return
-        for redact in redactors_elsewhere(self._project, spool.safe_name(self._session)):
-            parts = [part._replace(text=redact(part.text)) for part in parts]
-        folders.write_state(path, {"session": self._session, "agent": self._progress.agent, "parts": parts})
+        redactors = redactors_elsewhere(self._project, spool.safe_name(self._session))
+        posted = []
+        for spool_file, parts in self._parts.items():
+            for redact in redactors:
+                parts = [part._replace(text=redact(part.text)) for part in parts]
+            if self._may_use_model:
+                folders.write_state(backlog.parts_path(self._project, spool_file), {"parts": parts})
+            posted += parts
+        if self._is_on:
+            folders.write_state(path, {"session": self._session, "agent": self._progress.agent, "parts": posted})
 
     def _from_transcript(self, events: list[Event], *, is_urgent: bool) -> list[Mark]:
         """Record the transcript's turns that these events tell of, and return no marks if it has none of them."""
@@ -253,8 +262,8 @@ class _Recorder:
         """Make parts of a turn. One that is not to be kept is still searched for secrets, which may come up again."""
         with log_and_skip_bugs(self._project, NOT_KEPT):
             kept = conversation.redacted(self._project, self._redactor, self._seen, turn, is_routed=is_routed)
-            if self._is_on and not is_off_record:
-                self._parts += conversation.parts(kept)
+            if (self._is_on or self._may_use_model) and not is_off_record and (parts := conversation.parts(kept)):
+                self._parts.setdefault(self._last_file, []).extend(parts)
 
 
 def _ids(turn: list[Event]) -> list[str]:
