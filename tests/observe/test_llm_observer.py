@@ -95,7 +95,7 @@ def test_the_model_is_shown_the_conversation_and_no_edit(shop, api, monkeypatch,
     assert "Note every supplier's name." in api.questions[0]["body"]["system"]
     assert "100 - discount" not in json.dumps(api.requests)
     assert ("passages" in shop.notes("bugfix")[0]) == is_kept
-    assert ("please fix it" in everything_under(shop.project.state.data)) == is_kept
+    assert shop.project.conversations.exists() == is_kept and not backlog.every_file(shop.project)
 
 
 def test_compaction_is_read_and_the_next_call_sees_what_came_of_it(shop, api):
@@ -295,7 +295,7 @@ def test_only_a_persons_own_words_set_a_rule(shop, api, monkeypatch, prompt, cha
 
 @pytest.mark.parametrize("live", [True, False], ids=["live", "import"])
 def test_words_typed_in_the_middle_of_a_plans_turn_set_a_rule_and_a_subagents_do_not(shop, api, live):
-    by_subagent = {"part": 3, "quote": "Push straight to main", "rule": "Push to main"}
+    by_subagent = {"part": 4, "quote": "Push straight to main", "rule": "Push to main"}
     api.answer("", ruling(RULE | {"part": 2}, by_subagent))
     talk = Talk(shop, live=live).prompt("Implement the following plan:\n\n# Rename the basket")
     talk.queue(ASIDE)
@@ -305,7 +305,7 @@ def test_words_typed_in_the_middle_of_a_plans_turn_set_a_rule_and_a_subagents_do
         shop.dotmem("flush")
     else:
         bring(shop, talk.path, approve=bool)
-    assert "Push straight" in question(api)["conversation"]["3 other (subagent)"]
+    assert "Push straight" in question(api)["conversation"]["4 other (subagent)"]
     assert titles(shop, "rule") == ["Make small commits"]
 
 
