@@ -309,6 +309,20 @@ def test_words_typed_in_the_middle_of_a_plans_turn_set_a_rule_and_a_subagents_do
     assert titles(shop, "rule") == ["Make small commits"]
 
 
+def test_what_needs_no_model_is_written_at_once_and_not_again(shop, api):
+    api.answer("", ruling({"part": 1, "quote": "never commit to main", "rule": "Keep commits off main"}))
+    session = shop.session()
+    session.prompt("From now on, never commit to main.")
+    session.fail("pytest -q", "bash: pytest: command not found")
+    session.run("uv run pytest -q", "1 passed")
+    session.stop("Understood.")
+    [rule], [_] = shop.notes("rule"), shop.notes("bugfix")
+    assert api.requests == []
+    shop.dotmem("forget", rule["id"])
+    session.end()
+    assert (len(api.questions), shop.notes("rule"), len(shop.notes("bugfix"))) == (1, [], 1)
+
+
 def test_a_model_opens_and_closes_work_and_amends_its_note(shop, api):
     [fix] = shop.add({"type": "bugfix", "title": "The discount in total is wrong", "body": "- It is too low"})
     api.answer("", written(type="todo", title="Add refunds"))

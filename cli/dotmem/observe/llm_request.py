@@ -39,14 +39,14 @@ class Request:
 
     def content(self) -> str:
         last = self.stretch.last
-        notes = [note for note in self.known if note.type not in ("rule", "todo")][-_MAX_KNOWN_NOTES:]
+        notes = [note for note in self.known if note.type not in ("rule", "todo") and not note.superseded_by]
         content: dict[str, object] = {
             "date": dates.iso(last.time or None)[:10],
             "branch": last.branch,
             "session_state": _state(self.stretch) if self.is_last else "it goes on",
             "standing_rules": {note.id: note.title for note in self.known if note.type == "rule"},
             "open_work": {note.id: note.title for note in self.known if note.type == "todo"},
-            "known_notes": [self._shown_note(note) for note in notes],
+            "known_notes": [self._shown_note(note) for note in notes[-_MAX_KNOWN_NOTES:]],
             "session_so_far": {name: items for name, items in self.so_far._asdict().items() if items},
         }
         if self.drafted:

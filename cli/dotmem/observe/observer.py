@@ -10,11 +10,10 @@ from dotmem.observe import rules, stretches
 from dotmem.observe.batch import Batch, Draft, WriteUp
 from dotmem.settings import Settings
 
-_URGENT = ("rule", "lesson")  # What the rules find of these types is written at once, and waits for no model.
-
 
 def urgent(drafts: Sequence[Draft]) -> list[Draft]:
-    return [draft for draft in drafts if draft.type in _URGENT]
+    """Return those of the rules' drafts that wait for no model: stated rules, and the workarounds that are counted."""
+    return [draft for draft in drafts if draft.type == "rule" or draft.workaround]
 
 
 def write_up(

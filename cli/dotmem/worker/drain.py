@@ -251,9 +251,7 @@ class _Drain:
         """Write up a batch. No lock is held meanwhile, since a model may take minutes."""
         so_far, known = to_notes.background(self.workspace, batch)
         if writers:
-            own = self.workspace.catalog.of_session(batch.last.session)
-            own = [note for note in own if note.type not in ("session", "rule", "todo") and not note.superseded_by]
-            known = mark_stale(self.project, list({note.id: note for note in (*known, *own[:4])}.values()))
+            known = mark_stale(self.project, known)
         return observer.write_up(batch, so_far, known, self.workspace.settings, writers, has_waited=has_waited)
 
     def _model_or_rules(self, batch: Batch) -> ModelOrRules:
