@@ -30,7 +30,8 @@ def test_an_error_seen_before_brings_its_fix(shop):
     shop.session("first").fix_the_discount()
     session = shop.session("second")
     assert session.fail("pytest", "FAILED tests/test_tax.py::test_rate - assert 1 == 2") == ""
-    assert "instead of a percentage" in session.fail(
+    told = session.fail("pytest -x", "FAILED tests/test_cart.py::test_discount - assert 990 == 900")
+    assert "instead of a percentage" in told
         "pytest -x", "FAILED tests/test_cart.py::test_discount - assert 990 == 900"
     )
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from dotmem.events import event as kinds
 from dotmem.notes.session import EDITED, SessionSummary
-from dotmem.observe import open_work
+from dotmem.observe import open_work, prose
 from dotmem.observe.batch import Batch, Draft
 from dotmem.observe.work_units import WorkUnit
 
@@ -20,6 +20,10 @@ def continued(
 ) -> SessionSummary:
     """Return a session's summary with a batch added, and without the titles that the batch has `retracted`."""
     read = [path for event in batch.new if event.action == kinds.READ and not event.failed for path in event.paths]
+    # A commit's subject says better what was done than the answer did before it.
+    outdated = {prose.as_title(unit.reported_change()) for unit in units if unit.commit and not unit.was_noted}
+    kept = [line for line in so_far.completed if line not in outdated]
+    so_far = so_far._replace(completed=tuple(kept))
     completed = []
     for unit in units:
         if unit.is_work() and not unit.was_noted and unit.outcome():

@@ -23,7 +23,11 @@ _REPORTS_CHANGE = re.compile(
     r"|\b(?:has|have) been \w+ed\b|(?:追加|変更|作成|修正|削除|更新|実装|統一|ように)しました|现在|已"
 )
 _DOCUMENTS = re.compile(r"(?i)\b(?:readme|change ?log|release ?notes|documentation|docs)\b")
-_COSMETIC = re.compile(r"(?i)\b(?:colou?rs?|logos?|icons?|badges?|spacing|padding|alignment|font size|wording)\b")
+_LOOKS = re.compile(
+    r"(?i)\b(?:colou?rs?|logos?|icons?|badges?|spacing|padding|alignment|fonts?|wording|labels|layout|visibility"
+    r"|highlight|styling|home ?page)\b"
+)
+_INTERFACE_FILES = (".tsx", ".jsx", ".vue", ".svelte", ".html", ".css", ".scss", ".svg", ".png")
 
 
 @dataclass
@@ -72,7 +76,8 @@ class WorkUnit:
         if not title:
             return prose.as_title("".join(prose.statements(self.account)[:1])) if self.fixes else ""
         only_documents = all(map(is_prose, self.files)) and _DOCUMENTS.search(title)
-        is_minor = _ROUTINE.match(title) or only_documents or _COSMETIC.search(title)
+        only_looks = any(path.endswith(_INTERFACE_FILES) for path in self.files) and _LOOKS.search(title)
+        is_minor = _ROUTINE.match(title) or only_documents or only_looks
         return "" if is_minor and title != cause and not self.fixes else title
 
     def outcome(self) -> str:
