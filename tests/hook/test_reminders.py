@@ -32,8 +32,6 @@ def test_an_error_seen_before_brings_its_fix(shop):
     assert session.fail("pytest", "FAILED tests/test_tax.py::test_rate - assert 1 == 2") == ""
     told = session.fail("pytest -x", "FAILED tests/test_cart.py::test_discount - assert 990 == 900")
     assert "instead of a percentage" in told
-        "pytest -x", "FAILED tests/test_cart.py::test_discount - assert 990 == 900"
-    )
 
 
 def test_first_touch_of_a_file_brings_its_lessons_and_decisions(shop):
