@@ -42,7 +42,9 @@ def test_an_answer_about_both_is_divided(shop, library):
     session.edit("shop/cart.py", "a", "b")
     session.edit(library.root / "money.py", "int(x)", "round(x)")
     session.fail("cd ../library && pytest", "FAILED test_money.py::test_half")
-    session.stop("Added the walrus discount to cart.py. In money.py, halves now round up. That suits the auditors.")
+    session.stop(
+        "Added the walrus discount to cart.py. Fixed: in money.py, halves now round up. That suits the auditors."
+    )
     theirs, ours = stored(library), stored(shop)
     assert "halves now round up" in theirs and "auditors" in theirs and "walrus" not in theirs
     assert "walrus discount" in ours and "halves" not in ours and "test_half" not in ours
@@ -77,5 +79,5 @@ def test_a_secret_met_in_one_project_is_removed_in_the_other(shop, library):
     session.prompt("Connect with DB_PASSWORD=Wq7marmot2Zx and fix the rounding")
     session.edit(library.root / "money.py", "int(x)", "round(x)")
     session.stop("Fixed: rounding failed for Wq7marmot2Zx because it used int(). <private>One. Two cart.py</private>")
-    assert "rounding failed" in stored(library)
+    assert "Rounding failed" in stored(library)
     assert "Wq7marmot2Zx" not in stored(library) and "Two" not in stored(library) + stored(shop)

@@ -67,7 +67,7 @@ def test_a_recorded_session_is_written_up_as_a_live_one_is(shop, bring, tmp_path
 @pytest.mark.parametrize(("agent", "title"), [("codex", "Codex"), ("gemini", "Gemini CLI")])
 def test_another_agents_recorded_session_gives_notes_and_a_conversation(shop, bring, agent, title):
     report = bring(RECORDINGS / agent, names=("shop",))
-    fix, _, session = report.notes
+    fix, session = report.notes
     assert (report.source, fix.type, fix.files) == (f"{title}'s transcripts", "bugfix", ("shop/cart.py",))
     assert session.agent == agent
     assert said(shop) == [
