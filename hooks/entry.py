@@ -4,6 +4,7 @@ It always exits 0, because exit code 2 would block the user's prompt. A script i
 is in the package, whose byte code is cached.
 """
 
+import gc
 import os
 import sys
 
@@ -23,6 +24,7 @@ class SiteOnDemand:
 
 
 try:
+    gc.disable()  # the process ends before collecting would be of any use
     above = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
     source = os.path.join(above, "cli")
     # Last on the path, so that nothing in site-packages can stand in for the standard library.

@@ -11,8 +11,8 @@ import tomllib
 from typing import Any
 
 from dotmem import folders, paths
+from dotmem import text as texts
 from dotmem.errors import InputError
-from dotmem.text import decode
 
 Value = str | int | bool | tuple[str, ...]
 
@@ -151,7 +151,7 @@ def _parse_list(name: str, given: object) -> tuple[str, ...]:
 
 def read_config_text() -> str:
     with open(config_path(), "rb") as file:
-        return decode(file.read())
+        return texts.decode(file.read())
 
 
 def _read_config() -> dict[str, Any]:

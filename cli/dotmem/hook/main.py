@@ -17,11 +17,10 @@ from dotmem.events.own import is_own
 from dotmem.events.spool import LONG_TURN, Spool
 from dotmem.hook import chatter, late_handoff, notices, reminders, shown_log, start
 from dotmem.llm import accounts
-from dotmem.project import auto_init, health, terminals
+from dotmem.project import auto_init, health, terminals, wake
 from dotmem.project import registry as projects
 from dotmem.project.registry import Project
 from dotmem.project.reminder_files import reminder_names
-from dotmem.project.wake import wake_worker
 from dotmem.settings import Settings
 
 MAX_PAYLOAD = 32_000_000
@@ -103,7 +102,7 @@ def _first_use(folder: str, event: Event, installation: Installation) -> str:
     if event.kind != kinds.START:
         return ""
     notice = health.take_notice(project) or f"auto_init is on, so this project gets a memory in {project.store.path}."
-    wake_worker(project, installation.command)
+    wake.wake_worker(project, installation.command)
     return notice
 
 
@@ -119,7 +118,7 @@ def handle(project: Project, event: Event, installation: Installation = PACKAGE)
     if event.kind in (kinds.START, kinds.SUBAGENT_START):
         context, notice, has_work = start.start_session(project, config, event)
         if has_work:
-            wake_worker(project, installation.command)
+            wake.wake_worker(project, installation.command)
         return context, notice
     if is_own(event):
         return "", ""
@@ -169,7 +168,7 @@ def _spool(project: Project, event: Event, installation: Installation) -> None:
     branch, commit = project.checkout().head(seconds=0.5)
     waiting = Spool(project.state.spool).append(event.replace(folder=project.here, branch=branch, commit=commit))
     if event.kind in kinds.BOUNDARIES or waiting % LONG_TURN == 0:
-        wake_worker(project, installation.command)
+        wake.wake_worker(project, installation.command)
 
 
 def _remind(project: Project, config: Settings, event: Event) -> str:
