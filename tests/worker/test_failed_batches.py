@@ -13,12 +13,13 @@ from dotmem.observe.batch import Draft, WriteUp
 from dotmem.project import health, schedule
 from dotmem.store.repo import Repo
 from dotmem.worker import main
+from dotmem.worker.drain import drain
 from support.world import everything_under
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 
 
-def turn(shop, session="s1", answer="Raised the marmot limit to 40 a page."):
+def turn(shop, session="s1", answer="The marmot list failed because its limit was 4."):
     """Spool a finished turn without starting a worker."""
     agent = shop.session(session)
     agent.prompt(f"Change the limit. My token is {TOKEN}")
@@ -53,6 +54,7 @@ def paid(monkeypatch):
         calls.append(1)
         return WriteUp([Draft("change", "The model's words")], SessionSummary(completed=("Done",)))
 
+    monkeypatch.setenv("DOTMEM_OBSERVER", "api")
     monkeypatch.setattr("dotmem.llm.client.choose", lambda *_, **__: object())
     monkeypatch.setattr("dotmem.observe.llm_observer.observe", observe)
     return calls
@@ -63,7 +65,7 @@ def test_rules_write_what_an_observer_fails_on(shop, paid, monkeypatch, error):
     turn(shop)
     monkeypatch.setattr("dotmem.observe.llm_observer.observe", raising(error))
     flush(shop)
-    assert titles(shop) == ["Raised the marmot limit to 40 a page"] and not kept_batches.kept(shop.project)
+    assert titles(shop) == ["The marmot list failed because its limit was 4"] and not kept_batches.kept(shop.project)
     assert "so rules did" in health.last_failure(shop.project)["message"]
 
 
@@ -73,7 +75,7 @@ def test_rules_write_when_the_drafts_cannot_become_notes(shop, paid, monkeypatch
         "dotmem.observe.llm_observer.observe", lambda *_: WriteUp([Draft("change", "Long", ["x" * 1_100_000])], None)
     )
     flush(shop)
-    assert titles(shop) == ["Raised the marmot limit to 40 a page"]
+    assert titles(shop) == ["The marmot list failed because its limit was 4"]
 
 
 @pytest.mark.parametrize(
@@ -95,7 +97,7 @@ def test_a_batch_is_kept_until_the_bug_is_gone(shop, monkeypatch, step):
     assert (len(kept_batches.kept(shop.project)), Spool(shop.project.state.spool).count(), titles(shop)) == (1, 0, [])
     assert (TOKEN in everything_under(shop.project.state.data)) == step.endswith("redact_events")
     flush(shop)
-    assert titles(shop) == ["Raised the marmot limit to 40 a page"] and not kept_batches.kept(shop.project)
+    assert titles(shop) == ["The marmot list failed because its limit was 4"] and not kept_batches.kept(shop.project)
     assert TOKEN not in everything_under(shop.project.state.data, shop.store)
 
 
@@ -110,9 +112,12 @@ def test_a_commit_that_fails_is_undone_and_holds_up_no_later_turn(shop, monkeypa
     with monkeypatch.context() as patch:
         patch.setattr(Repo, "commit", choosy)
         flush(shop)
-        turn(shop, answer="Renamed the basket page to trolley.")
+        turn(shop, answer="The trolley page crashed because it had no id.")
         flush(shop)
-    assert titles(shop) == ["Renamed the basket page to trolley"] and shop.store_git("status", "--porcelain") == ""
+    assert (
+        titles(shop) == ["The trolley page crashed because it had no id"]
+        and shop.store_git("status", "--porcelain") == ""
+    )
     assert "1 turn could not be written up" in shop.dotmem("status").stdout
     assert "1 turn could not be written up" in shop.dotmem("doctor", code=None).stdout
     assert schedule.is_due(shop.project, "upkeep")
@@ -123,6 +128,8 @@ def test_a_commit_that_fails_is_undone_and_holds_up_no_later_turn(shop, monkeypa
 @pytest.mark.parametrize("error", [KeyError(), BusyError("busy"), OSError("full")])
 def test_the_model_is_paid_once(shop, paid, monkeypatch, error):
     turn(shop)
+    with shop.workspace() as workspace:
+        drain(workspace)  # The turn now waits for the model.
     with monkeypatch.context() as patch:
         patch.setattr("dotmem.observe.to_notes.to_notes", raising(error))
         for _ in range(2):
