@@ -43,10 +43,10 @@ def test_an_answer_about_both_is_divided(shop, library):
     session.edit(library.root / "money.py", "int(x)", "round(x)")
     session.fail("cd ../library && pytest", "FAILED test_money.py::test_half")
     session.stop(
-        "Added the walrus discount to cart.py. Fixed: in money.py, halves now round up. That suits the auditors."
+        "Added the walrus discount to cart.py. Fixed: in money.py, halves now round up. Auditors wanted it so."
     )
     theirs, ours = stored(library), stored(shop)
-    assert "halves now round up" in theirs and "auditors" in theirs and "walrus" not in theirs
+    assert "halves now round up" in theirs and "Auditors" in theirs and "walrus" not in theirs
     assert "walrus discount" in ours and "halves" not in ours and "test_half" not in ours
 
 

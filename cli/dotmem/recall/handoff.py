@@ -35,7 +35,10 @@ def find(outline: Outline, passages: Catalog | None, branch: str, previous: str,
     if not last:
         return Handoff("", [], [])
     others = [note for note in _told_of(outline, last[0].session) if note.type != "session"]
-    return Handoff(last[0].session, [*last, *others], [])
+    # A session's note never quotes the request, so of a turn that was cut short only the conversation can tell.
+    said = [] if last[0].session in busy else of_session(outline, passages, last[0].session).said
+    is_cut_short = bool(said) and said[-1].speaker.endswith("(actions)")
+    return Handoff(last[0].session, [*last, *others], said if is_cut_short else [])
 
 
 def of_session(outline: Outline, passages: Catalog | None, session: str) -> Handoff:
