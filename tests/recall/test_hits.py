@@ -160,3 +160,18 @@ def test_a_retraction_need_not_match_the_query_but_must_pass_the_filters(shop):
     _, right = say(shop, "s1", "Look again.", "My mistake: the DNS resolver is fine.", start=2)
     assert [hit.id for hit in found(shop, "checkout stalls")] == [right.id, wrong.id]
     assert [(hit.id, hit.note.corrected_by) for hit in found(shop, "checkout stalls", until="2d")] == [(wrong.id, "")]
+
+
+def test_a_change_to_something_else_marks_nothing(shop):
+    say(shop, "s1", "The walrus module builds each report from the ledger, and mails a button for it.", days_ago=3)
+    say(shop, "s2", "Make the walrus report wider and remove its footer line.", "Ok.", "Remove the walrus button.")
+    hits = found(shop, "walrus report button")
+    assert len(hits) >= 3 and not any(hit.note.corrected_by for hit in hits)
+
+
+def test_a_bare_never_mind_takes_the_request_back(shop):
+    first, _, second = say(shop, "s1", "Put the dev server on port 8080.", "Ok.", "Never mind.")
+    assert [(hit.id, hit.note.corrected_by) for hit in found(shop, "dev server port")][:2] == [
+        (second.id, ""),
+        (first.id, second.id),
+    ]

@@ -21,7 +21,7 @@ _AMENDS = rf"""(?imx)
   | {_START} you(?:'re|\ are|\ were)\ (?:absolutely\ )?right \b"""
 # An agent says these all the time as it works, so they count only from the person.
 _PERSON_AMENDS = rf"""(?imx)
-    {_START} (?: actually | no[,.] | wait | update: | remove | drop | undo | revert | roll\ back | go\ back )(?!\w)
+    {_START} (?: actually | no[,.] | update: | remove | drop | undo | revert | roll\ back | go\ back )(?!\w)
   | \b (?: instead | no\ longer | any\ ?more | from\ now\ on | reverted
          | change\ of\ plans? | switch(?:ed|ing) ) \b
   | やっぱり"""
@@ -36,6 +36,13 @@ def amends(text: str, *, by_person: bool) -> bool:
     """Return True if a message opens by changing something that was said before, whatever that is."""
     patterns = [_RETRACTS, _AMENDS, _PERSON_AMENDS] if by_person else [_RETRACTS, _AMENDS]
     return any(re.search(pattern, text[:OPENING]) for pattern in patterns)
+
+
+def without_cues(text: str) -> str:
+    """Return the text less its cues, which leaves what it is about."""
+    for pattern in (_RETRACTS, _AMENDS, _PERSON_AMENDS):
+        text = re.sub(pattern, " ", text)
+    return text
 
 
 def is_correction(passage: Note) -> bool:

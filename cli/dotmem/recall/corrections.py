@@ -9,21 +9,33 @@ from typing import NamedTuple
 
 from dotmem.cache.catalog import Catalog
 from dotmem.cache.filters import Filters
+from dotmem.cache.index.terms import terms, without_grammar
 from dotmem.notes import retractions
 from dotmem.notes.note import Note
 from dotmem.notes.passages import part_id
-from dotmem.recall.excerpts import sentences, terms_of
+from dotmem.recall.excerpts import Sentence, sentences
 from dotmem.recall.hits import Hit, cites, is_retelling
 
 MIN_SHARED_TERMS = 2
-SHARE_IN_SESSION = 1 / 4  # of a correction's terms, which the sentence that it corrects must have
-SHARE_ACROSS_SESSIONS = 1 / 2
 SHORT_MESSAGE = 400  # characters; "scratch that" takes back the whole of such a message
 
 
 class Correction(NamedTuple):
     hit: Hit
     subject: set[str]  # the terms of the sentence with the cue, and of the next
+    admits_error: bool  # as "I was wrong" does, and "instead" does not
+
+    def is_about(self, sentence: Sentence, *, same_session: bool) -> bool:
+        """Return True if the two share enough terms. The weaker the link between them, the more that takes."""
+        its_terms = set(sentence.terms)
+        fewer, more = sorted((len(its_terms), len(self.subject)))
+        if not same_session:
+            needed = more / 2
+        elif self.admits_error:
+            needed = fewer / 4
+        else:
+            needed = fewer / 2
+        return len(its_terms & self.subject) >= max(needed, MIN_SHARED_TERMS)
 
 
 def corrections_first(
@@ -58,8 +70,8 @@ def _corrections(hits: list[Hit], passages: Catalog, filters: Filters) -> list[C
     for passage in sorted(found, key=_place_in_time, reverse=True):
         if passage.id in matched or passages.passes(passage, filters):
             hit = matched.get(passage.id) or Hit(passage, signals={"correction": 1.0})
-            corrections.append(Correction(hit, _subject(passage)))
-    return [each for each in corrections if each.subject]
+            corrections.append(Correction(hit, _subject(passage), retractions.amends(passage.body, by_person=False)))
+    return corrections
 
 
 def _subject(passage: Note) -> set[str]:
@@ -67,7 +79,8 @@ def _subject(passage: Note) -> set[str]:
     whole = sentences(passage.body)
     for place, sentence in enumerate(whole):
         if not sentence.is_question and retractions.amends(sentence.text, by_person=passage.is_typed):
-            return terms_of(whole[place : place + 2])
+            rest = " ".join(retractions.without_cues(each.text) for each in whole[place : place + 2])
+            return set(without_grammar(terms(rest)))
     return set()
 
 
@@ -83,9 +96,7 @@ def _corrects(correction: Correction, earlier: Note, query: Mapping[str, float])
     is_short_statement = bool(statements) and len(earlier.body) <= SHORT_MESSAGE
     if same_request and is_short_statement and later.by_person and retractions.retracts(later.body):
         return True
-    share = SHARE_IN_SESSION if same_session else SHARE_ACROSS_SESSIONS
-    needed = max(MIN_SHARED_TERMS, share * len(correction.subject))
-    return any(each.match(query) and len(correction.subject.intersection(each.terms)) >= needed for each in statements)
+    return any(each.match(query) and correction.is_about(each, same_session=same_session) for each in statements)
 
 
 def _place_in_time(note: Note) -> tuple[str, int]:

@@ -13,7 +13,7 @@ from dotmem.recall.excerpts import Sentence, excerpt, sentences, terms_of
 # What a score is multiplied by, for where the text came from.
 VOUCHED_FOR = 1.25  # against passages; also for the person's words, when the query asks what they wanted
 SESSION = 0.8  # a session's note retells its observations, which should come first
-RETELLING = 0.9  # a note that dotmem drew from the conversation holds less than its source does
+RETELLING = 0.85  # a note that dotmem drew from the conversation holds less than its source does
 BACKGROUND = 0.7  # a subagent's report or a list of commands names much, and settles little
 
 FIRST_EXCERPT = 800  # bytes
