@@ -66,10 +66,14 @@ def tool_steps(call, result, row):
         yield "PostToolUseFailure", fields | {"error": output}
 
 
+def folder_of(rows):
+    """Return the folder in which a session took place."""
+    return min((row["cwd"] for row in rows if row.get("cwd")), key=len)
+
+
 def replay(shop, name, rows, transcript):
     """Send a session through the hook as if it took place in the shop, and wait until it is written up."""
-    recorded_in = min((row["cwd"] for row in rows if row.get("cwd")), key=len)
-    rows = json.loads(json.dumps(rows).replace(recorded_in, str(shop.root)))
+    rows = json.loads(json.dumps(rows).replace(folder_of(rows), str(shop.root)))
     session = shop.session(name, transcript_path=str(transcript))
     transcript.parent.mkdir(parents=True, exist_ok=True)
     with transcript.open("w") as file:

@@ -101,7 +101,9 @@ class Project:
         return list(dict.fromkeys(fields["prompt"] for event, fields in steps if event == "UserPromptSubmit"))
 
     def load(self, folder, live):
-        self.shop = Shop(folder / self.name).init()
+        # `import` knows a project's sessions by the name of the folder in which they took place.
+        recorded_in = min((replay.folder_of(rows) for rows in self.sessions.values()), key=len)
+        self.shop = Shop(folder / self.name / Path(recorded_in).name).init()
         if live:
             home = transcript.home() / transcript.slug(str(self.shop.root))
             for name, rows in sorted(self.sessions.items(), key=lambda session: began(session[1])):
