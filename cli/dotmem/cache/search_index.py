@@ -40,12 +40,14 @@ class SearchIndex:
         """Index what is new in the catalog, so that hooks find it."""
         self._repairing(lambda engine: None)
 
-    def rank(self, query: str, filters: Filters | None = None, limit: int = 50) -> list[tuple[Note, Match]]:
+    def rank(
+        self, query: str, filters: Filters | None = None, limit: int = 50, leniency: float = 0
+    ) -> list[tuple[Note, Match]]:
         """Return the notes that bear on a query, best first."""
 
         def rank_with(engine: "Engine") -> list[tuple[Note, Match]]:
             allowed = self._keys(filters) if filters and any(filters) else None
-            matches = engine.rank(query, self.documents, allowed=allowed, limit=limit)
+            matches = engine.rank(query, self.documents, allowed=allowed, limit=limit, leniency=leniency)
             notes = self.by_keys([match.key for match in matches])
             return [(notes[match.key], match) for match in matches if match.key in notes]
 

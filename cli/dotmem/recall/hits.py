@@ -14,7 +14,7 @@ from dotmem.recall.excerpts import Sentence, excerpt, sentences, terms_of
 VOUCHED_FOR = 1.25  # against passages; also for the person's words, when the query asks what they wanted
 SESSION = 0.8  # a session's note retells its observations, which should come first
 RETELLING = 0.85  # a note that dotmem drew from the conversation holds less than its source does
-BACKGROUND = 0.7  # a subagent's report or a list of commands names much, and settles little
+BACKGROUND = 0.7  # a subagent's report, a list of commands or a month's summary names much, and settles little
 
 FIRST_EXCERPT = 800  # bytes
 EXCERPT_DECAY = 0.3  # a later hit is less likely to be the answer, so the tenth gets half of that
@@ -85,6 +85,8 @@ def weighed(ranked: Sequence[tuple[Note, Match]], query: str = "") -> list[Hit]:
             hit = hit.scaled("session", SESSION)
         elif is_retelling(note):
             hit = hit.scaled("retelling", RETELLING)
+        elif has_passages and note.type == "summary":
+            hit = hit.scaled("summary", BACKGROUND)
         elif is_background(note):
             hit = hit.scaled("background", BACKGROUND)
         elif has_passages and is_vouched_for(note):

@@ -17,6 +17,7 @@ from dotmem.text import printable
 
 ORDERS = ("relevance", "newest", "oldest")
 STALE = 0.6  # what is left of the score of a note that the code no longer bears out
+LENIENCY = 0.1  # passages are many and much alike, so chance matches them less well than their number suggests
 MIN_CANDIDATES = 60  # with passages among them, since many are then left out as repeats or moved down
 _TYPE_WORD = re.compile(rf"\s*(?:({'|'.join(TYPES).upper()})S?\b:?|(?i:({'|'.join(TYPES)})s?):)(?:\s+|$)")
 
@@ -106,8 +107,9 @@ def _ranked(workspace: Workspace, query: str, filters: Filters, wanted: int) -> 
     """Return the matches, best first, and the idf of each of the query's terms."""
     limit = wanted + max(10, wanted // 2)
     if workspace.passages.store.exists():
-        limit = max(limit, MIN_CANDIDATES)
-    ranked = workspace.index.rank(query, filters, limit=limit)
+        ranked = workspace.index.rank(query, filters, max(limit, MIN_CANDIDATES), LENIENCY)
+    else:
+        ranked = workspace.index.rank(query, filters, limit)
     hits = weighed(ranked, query)
     for catalog in (workspace.catalog, workspace.passages):
         named = catalog.get(query.strip())

@@ -158,3 +158,9 @@ def test_japanese_grammar_in_a_question_matches_nothing(shelf):
     assert shelf.find("なぜ接続プールが漏れるのですか") == [pool]
     sushi = shelf.add("すし")
     assert shelf.find("すし") == [sushi]
+
+
+def test_leniency_moves_the_bar_for_a_match_by_meaning(hybrid):
+    login = hybrid.stock()[2]
+    assert hybrid.find("sluggish authentication", leniency=0.1) == [login]
+    assert hybrid.find("sluggish authentication", leniency=-5) == []

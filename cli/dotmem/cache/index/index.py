@@ -48,14 +48,18 @@ class Engine:
         allowed: Collection[int] | None = None,
         limit: int = 50,
         term_limit: int = TERM_LIMIT,
+        leniency: float = 0,
     ) -> list[Match]:
-        """Return the documents that bear on a query, best first, as of the last `sync`. It never writes."""
+        """Return the documents that bear on a query, best first, as of the last `sync`. It never writes.
+
+        `leniency` lowers the bar for answering at all, by that share of what unrelated documents would score.
+        """
         if not self._snapshot:
             self._refresh()
         if not self._snapshot or not self._snapshot.size or limit < 1:
             return []
         self._snapshot.check()
-        return ranking.rank(self._snapshot, self._embedder, query, fetch, allowed, limit, term_limit)
+        return ranking.rank(self._snapshot, self._embedder, query, fetch, allowed, limit, term_limit, leniency)
 
     def close(self) -> None:
         """Close the index's files and the model's. They are opened again when they are needed."""

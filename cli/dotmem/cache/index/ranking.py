@@ -44,6 +44,7 @@ def rank(
     allowed: Collection[int] | None,
     limit: int,
     term_limit: int,
+    leniency: float,
 ) -> list[Match]:
     """Return the documents that bear on the text, best first."""
     query = parse(text)
@@ -71,7 +72,7 @@ def rank(
         parts["phrase"] = np.ones(len(rows))
     else:
         parts["phrase"] = signals.phrase(rows, has_term, fetch)
-        keep = relevance.is_relevant(signals, has_term, parts["meaning"], _total(parts), searched)
+        keep = relevance.is_relevant(signals, has_term, parts["meaning"], _total(parts), searched, leniency)
         rows, confidence, parts = rows[keep], confidence[keep], _select(parts, keep)
     parts["time_proximity"] = time_proximity(index.created[rows], _total(parts))
 

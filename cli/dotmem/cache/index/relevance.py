@@ -26,7 +26,9 @@ GRAM_SHARE = 0.5  # without spaces, each character is counted by itself and agai
 TYPICAL_COSINE = 0.5  # of a document that matches well; stands in where the model has nothing to say
 
 
-def is_relevant(signals: Signals, has_term: Mask, meaning: Scores, scores: Scores, searched: int) -> Mask:
+def is_relevant(
+    signals: Signals, has_term: Mask, meaning: Scores, scores: Scores, searched: int, leniency: float
+) -> Mask:
     """Return which candidates to show. That is none, unless one of them beats the noise floor."""
     idf = signals.idf
     if not len(idf):
@@ -41,7 +43,7 @@ def is_relevant(signals: Signals, has_term: Mask, meaning: Scores, scores: Score
     if signals.embedder:
         noise_floor = deviations * signals.embedder.deviation
         evidence = meaning + COVERAGE_WEIGHT * coverage
-        convincing |= evidence + COVERAGE_WEIGHT * familiarity >= MARGIN * noise_floor
+        convincing |= evidence + COVERAGE_WEIGHT * familiarity >= (MARGIN - leniency) * noise_floor
         related |= evidence >= np.where(coverage > 0, RELATED_SHARE * noise_floor, noise_floor)
     if not _model_knows_query(signals):
         convincing |= coverage + familiarity / 2 >= deviations * KEYWORD_DEVIATION
