@@ -35,10 +35,11 @@ def find(outline: Outline, passages: Catalog | None, branch: str, previous: str,
     if not last:
         return Handoff("", [], [])
     others = [note for note in _told_of(outline, last[0].session) if note.type != "session"]
-    # A session's note never quotes the request, so of a turn that was cut short only the conversation can tell.
-    said = [] if last[0].session in busy else of_session(outline, passages, last[0].session).said
-    is_cut_short = bool(said) and said[-1].speaker.endswith("(actions)")
-    return Handoff(last[0].session, [*last, *others], said if is_cut_short else [])
+    # A session's note never quotes the request. If it only lists files, or its last turn was cut short, the
+    # conversation tells what the work was.
+    said = passages.last_of_session(last[0].session, TAIL) if passages and last[0].session not in busy else []
+    says_too_little = last[0].title.startswith("Edited ") or (said and said[-1].speaker.endswith("(actions)"))
+    return Handoff(last[0].session, [*last, *others], last_turn(said) if says_too_little else [])
 
 
 def of_session(outline: Outline, passages: Catalog | None, session: str) -> Handoff:
