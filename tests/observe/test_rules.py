@@ -160,6 +160,30 @@ def test_a_plan_left_halfway_is_no_note():
     assert (result.drafts, result.summary.next_steps) == ([], ("Unfinished: Keep sessions in Valkey",))
 
 
+def test_a_later_commit_that_alters_earlier_work_is_added_to_that_note_alone():
+    def committed(path, subject, body):
+        return [prompt("Next one"), edit(path), run(f"git commit -qam '{subject}' -m '{body}'"), answer("Done.")]
+
+    lazy, minified, _ = observe(
+        *committed("head.html", "Speed up the first paint", "Load consent.css lazily."),
+        *committed("head.html", "Minify the inline scripts", "They were a third of the page."),
+        *committed("head.html", "Load consent.css at once again", "The banner shifted the page."),
+    ).drafts
+    assert lazy.body == "Load consent.css lazily.\n\nLater in the session: Load consent.css at once again"
+    assert minified.body == "They were a third of the page."
+
+
+def test_an_edit_is_credited_with_the_error_that_came_just_before_it():
+    [draft] = observe(
+        run("go test ./...", "Error: open go-build: operation not permitted", True),
+        run("go test ./...", "Error: greet needs a type annotation", True),
+        edit("hello.go"),
+        run("go test ./...", "ok"),
+        answer("Restored the type annotations on `greet`."),
+    ).drafts
+    assert "needs a type annotation" in draft.body and "not permitted" not in draft.body
+
+
 def test_later_turns_amend_the_note_of_a_plan(shop):
     session = shop.session()
     session.prompt(PLAN)

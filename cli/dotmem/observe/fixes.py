@@ -86,6 +86,8 @@ def _failed(found: list[Failure], event: Event, at: int, edited_at: int) -> None
         if shell.retries(event, failure.run) and (not failure.passed or failure.recurs_in(event, edited_at))
     ]
     for failure in again:
+        if not failure.edited:  # Whatever changed the error was no edit, so an edit can only fix the new one.
+            failure.run = event
         failure.attempts += 1
         failure.at = at
         failure.passed, failure.passed_at = None, -1

@@ -72,7 +72,7 @@ def _observations(batch: Batch, units: list[WorkUnit], known: Sequence[Note]) ->
             if unit.plan and same.title == draft.title:  # The commit's message says best what came of the plan.
                 same.narrative, same.commit = draft.body, draft.commit
             continue
-        elif not draft and unit.is_work():
+        elif unit.is_work() and not unit.was_noted:
             _follow_up(unit, drafts)
         if draft and not (unit.was_noted and own):
             drafts.append(draft)
@@ -95,12 +95,23 @@ def _same_work(draft: Draft, earlier: list[Draft]) -> Draft | None:
 
 
 def _follow_up(unit: WorkUnit, drafts: list[Draft]) -> None:
-    """Add what a small change did to the note of the work that it alters, which might otherwise be untrue now."""
+    """Add what a change did to the note of the earlier work that it alters, which might otherwise be untrue now.
+
+    That note names one of the same files, and shares the most words with the change: at least two.
+    """
     changed = {path for path in unit.files if not is_prose(path)}
-    altered = [draft for draft in drafts if changed.intersection(draft.files) and draft.type != "discovery"]
-    said = unit.reported_change()
-    if altered and said and not unit.commit and altered[-1].narrative.count(_LATER) < 3:
-        altered[-1].narrative = f"{altered[-1].narrative}\n\n{_LATER}{said}".strip()
+    said = unit.title() or unit.reported_change() or unit.subject
+    words = set(terms(said))
+    shared = [
+        (len(words.intersection(terms(f"{draft.title} {draft.body}"))), draft)
+        for draft in reversed(drafts)
+        if changed.intersection(draft.files) and draft.type != "discovery"
+    ]
+    if not shared:
+        return
+    count, altered = max(shared, key=lambda pair: pair[0])
+    if count >= 2 and said not in f"{altered.title} {altered.body}" and altered.narrative.count(_LATER) < 3:
+        altered.narrative = f"{altered.narrative}\n\n{_LATER}{said}".strip()
 
 
 def _diagnosis_in_doubt(unit: WorkUnit, earlier: list[Draft]) -> Draft | None:

@@ -51,6 +51,7 @@ class Briefing(NamedTuple):
 class _Item(NamedTuple):
     note: Note
     details: Sequence[str] = ()
+    with_place: bool = False  # whether to say how long ago it was, and on which branch
 
 
 def check_ahead(project: Project, catalog: Catalog) -> None:
@@ -118,18 +119,20 @@ def _state_of_work(
 
 
 def _left_off(outline: Outline, last: handoff.Handoff, limit: int) -> list[_Item]:
-    items = [_Item(last.said[0], handoff.describe_turn(last.said))] if last.said else []
+    items = [_Item(last.said[0], handoff.describe_turn(last.said), with_place=True)] if last.said else []
     observations = [note for note in last.notes if note.type != "session"][:limit]
-    for note in last.notes[:1]:
-        if note.type == "session":
-            details = [f"next: {step}" for step in outline.next_steps(note)]
-            twins = [each for each in observations if each.title == note.title]  # The session is named after it.
-            observations = [each for each in observations if each not in twins]
-            details = [*(f"{each.id} {each.type}: {''.join(each.gist[:1])}" for each in twins), *details]
-            if not (observations or twins):
-                done = [line for line in _completed(note) if line != note.title][-2:]
-                details = [*(f"done: {one_line(line, 160)}" for line in done), *details]
-            items.append(_Item(note, details))
+    for session in last.notes[:1]:
+        if session.type != "session":
+            continue
+        details = [f"next: {step}" for step in outline.next_steps(session)]
+        if not observations:
+            done = [line for line in _completed(session) if line != session.title][-2:]
+            details = [*(f"done: {one_line(line, 160)}" for line in done), *details]
+        # A session is named after its main work, whose own note says more.
+        lead = next((note for note in observations if note.title == session.title), session)
+        observations = [note for note in observations if note is not lead]
+        if details or not (last.said and session.title.startswith("Edited ")):
+            items.append(_Item(lead, details, with_place=True))
     return [*items, *map(_Item, observations)]
 
 
@@ -147,7 +150,7 @@ def _rule(rule: Note) -> str:
 
 def _lines(item: _Item, stale: str) -> str:
     note = item.note._replace(stale=stale)
-    if note.speaker or note.type == "session":
+    if item.with_place:
         when = present.age(note.updated or note.created)
         when += f" on {one_line(note.branch, 60)}" if note.branch else ""
         what = f"{note.id} conversation" if note.speaker else present.index_line(note, dated=False)
