@@ -127,7 +127,9 @@ def test_a_declined_key(real, shop, model, home, monkeypatch, entry_point, answe
     write(home / ".claude/settings.json", {"env": {KEY: "key"}})
     monkeypatch.setenv(KEY, "key")
     monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", entry_point)
-    shop.session().fix_the_discount()
+    session = shop.session()
+    session.fix_the_discount()
+    session.end()
     assert credentials(model.questions) == sent
 
 

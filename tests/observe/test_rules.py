@@ -338,6 +338,7 @@ def test_not_every_always_is_a_rule(text):
     [
         ("Add coupons. And always use pnpm here, never npm.", "Always use pnpm here, never npm", ""),
         ("No, don't use npm in this repo. Use pnpm.", "Don't use npm in this repo. Use pnpm", ""),
+        ("ok commit. and from now on never skip the tests", "Never skip the tests", ""),
         ("Never push to main. It deploys at once.", "Never push to main", "It deploys at once."),
         ("From now on, write commit messages in French.", "Write commit messages in French", ""),
         ("Remember that staging is behind the bastion.", "Staging is behind the bastion", ""),

@@ -29,4 +29,5 @@ def claude_env(model):
         "DISABLE_AUTOUPDATER": "1",
         "DISABLE_TELEMETRY": "1",
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        "CLAUDE_CODE_MCP_STARTUP_WAIT_MS": "60000",  # or, on a busy machine, the first request goes without MCP tools
     }

@@ -58,7 +58,8 @@ _LEANS = re.compile(
 _CODE = r"`[^`\n]*`"
 _BOLD = re.compile(rf"({_CODE})|(?<![/*])\*\*(?![/\s*])((?:{_CODE}|[^`\n])+?)(?<![/\s])\*\*")
 _SENTENCE_END = re.compile(
-    rf"{_CODE}|(?P<end>(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)\s+(?![a-z]{{2,}} )|(?<=[。！？])(?![）」]))"
+    rf"{_CODE}|(?P<end>(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)(?<!\betc\.(?= [a-z]))(?<!\.\.\.)\s+"
+    r"|(?<=[。！？])(?![）」]))"
 )
 _LINE_NUMBERS = re.compile(r" ?\((?:at |around )?~?lines? ~?\d[\d\s,~–-]*\)| (?:at|on) lines? ~?\d+(?:[–-]\d+)?")
 LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d+[.)])\s+")

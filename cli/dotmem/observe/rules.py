@@ -100,7 +100,7 @@ def _follow_up(unit: WorkUnit, drafts: list[Draft]) -> None:
     That note names one of the same files, and shares the most words with the change: at least two.
     """
     changed = {path for path in unit.files if not is_prose(path)}
-    said = unit.title() or unit.reported_change() or unit.subject
+    said = unit.alteration()
     words = set(terms(said))
     shared = [
         (len(words.intersection(terms(f"{draft.title} {draft.body}"))), draft)

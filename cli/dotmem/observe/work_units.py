@@ -85,6 +85,11 @@ class WorkUnit:
         heading = self.plan.heading if self.plan else ""
         return self.title() or heading or self.subject or prose.as_title(self.reported_change())
 
+    def alteration(self) -> str:
+        """Return one line on what it changed, for the note of earlier work, or nothing if it was housekeeping."""
+        said = self.title() or self.reported_change() or self.subject
+        return "" if _ROUTINE.match(said) else said
+
     def accounts(self) -> list[str]:
         """Return the texts that say what it did. A question about some work is not that work."""
         if not (self.has_acted or self.commit) or not (self.answer or self.commit) or prose.gave_up(self.answer):

@@ -1,4 +1,4 @@
-"""The demo: sessions as Claude Code reports them, sent through the real hooks into a scratch project."""
+"""The demo: made-up sessions, as Claude Code would report them, sent through the real hooks into a scratch project."""
 
 import json
 import os
@@ -67,7 +67,7 @@ def run() -> Iterator[tuple[str, str]]:
     (stage.project / "shop").mkdir()
     (stage.project / "shop/cart.py").write_text("def total(prices, discount=0):\n    return sum(prices) - discount\n")
     stage.dotmem("init", "--agent", "none")
-    for name in ("fix-a-bug", "make-a-decision"):
+    for name in ("fix-a-bug", "follow-a-plan"):
         stage.replay(name)
         stage.dotmem("flush")
     stage.dotmem("remember", "LESSON: Prices in shop/cart.py are integer cents. Never use floats for money.")
@@ -80,7 +80,7 @@ def run() -> Iterator[tuple[str, str]]:
     start, *reminders = stage.replay("next-day")
     yield "What the next session is told at its start", start
     yield "And when it meets an old error", reminders[-1]
-    question = "why was the discount wrong"
+    question = "which way do we round discounts"
     stage.dotmem("flush")
     yield f"dotmem search {question}", stage.dotmem("search", question)
     yield "Your turn", f"Look around in {store}, then run `dotmem init` in a project of your own."

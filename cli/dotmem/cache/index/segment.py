@@ -50,7 +50,8 @@ class BlockMatcher(W3LeafMatcher):  # type: ignore[misc]
     """Whoosh's reader of a term's postings, which can also give them all at once. That is many times faster."""
 
     def all_postings(self) -> Postings:
-        rows, frequencies = [], []
+        # There may be none: Whoosh has already skipped the first rows, if they are deleted.
+        rows, frequencies = [np.empty(0, np.int32)], [np.empty(0, np.float32)]
         while self.is_active():
             self._read_data()
             gaps, weights = self._data[:2]
