@@ -169,8 +169,21 @@ def test_a_later_commit_that_alters_earlier_work_is_added_to_that_note_alone():
         *committed("head.html", "Minify the inline scripts", "They were a third of the page."),
         *committed("head.html", "Load consent.css at once again", "The banner shifted the page."),
     ).drafts
-    assert lazy.body == "Load consent.css lazily.\n\nLater in the session: Load consent.css at once again"
+    assert lazy.body == (
+        "Load consent.css lazily.\n\nLater in the session: Load consent.css at once again. The banner shifted the page."
+    )
     assert minified.body == "They were a third of the page."
+
+
+def test_a_second_commit_under_a_like_title_is_not_lost():
+    [draft] = observe(
+        edit("tab.py"),
+        run("git commit -qam 'Offer the export section' -m 'It shows once there are orders.'"),
+        prompt("It should be there from the start"),
+        edit("tab.py"),
+        run("git commit -qam 'Offer the export section at all times' -m 'It no longer waits for an order.'"),
+    ).drafts
+    assert draft.body.endswith("Offer the export section at all times. It no longer waits for an order.")
 
 
 def test_an_edit_is_credited_with_the_error_that_came_just_before_it():

@@ -71,6 +71,8 @@ def _observations(batch: Batch, units: list[WorkUnit], known: Sequence[Note]) ->
         elif draft and unit.commit and (same := _same_work(draft, drafts)):
             if unit.plan and same.title == draft.title:  # The commit's message says best what came of the plan.
                 same.narrative, same.commit = draft.body, draft.commit
+            else:
+                _follow_up(unit, drafts)
             continue
         elif unit.is_work() and not unit.was_noted:
             _follow_up(unit, drafts)
@@ -97,7 +99,7 @@ def _same_work(draft: Draft, earlier: list[Draft]) -> Draft | None:
 def _follow_up(unit: WorkUnit, drafts: list[Draft]) -> None:
     """Add what a change did to the note of the earlier work that it alters, which might otherwise be untrue now.
 
-    That note names one of the same files, and shares the most words with the change: at least two.
+    That note shares the most words with the change, and at least two. If it names files, one of them was changed.
     """
     changed = {path for path in unit.files if not is_prose(path)}
     said = unit.alteration()
@@ -105,13 +107,16 @@ def _follow_up(unit: WorkUnit, drafts: list[Draft]) -> None:
     shared = [
         (len(words.intersection(terms(f"{draft.title} {draft.body}"))), draft)
         for draft in reversed(drafts)
-        if changed.intersection(draft.files) and draft.type != "discovery"
+        if draft.type != "discovery" and changed and (changed.intersection(draft.files) or not draft.files)
     ]
     if not shared:
         return
     count, altered = max(shared, key=lambda pair: pair[0])
-    if count >= 2 and said not in f"{altered.title} {altered.body}" and altered.narrative.count(_LATER) < 3:
-        altered.narrative = f"{altered.narrative}\n\n{_LATER}{said}".strip()
+    if count < 2 or said in f"{altered.title} {altered.body}" or altered.narrative.count(_LATER) >= 3:
+        return
+    details = unit.commit.body if unit.commit and unit.commit.body else unit.plan.reasons if unit.plan else ""
+    told = prose.paragraph([said, *prose.statements(prose.unwrapped(details))], 700)
+    altered.narrative = f"{altered.narrative}\n\n{_LATER}{told}".strip()
 
 
 def _diagnosis_in_doubt(unit: WorkUnit, earlier: list[Draft]) -> Draft | None:
@@ -158,7 +163,7 @@ def _opening_of(message: str) -> str:
     lines = prose.unwrapped(message).splitlines()
     kept = ""
     for line in lines:
-        if kept and len(kept) + len(line) > 900:
+        if kept and len(kept) + len(line) > 1600:
             break
         kept += f"{line[:1200]}\n"
     return kept.strip()

@@ -87,8 +87,8 @@ class WorkUnit:
 
     def alteration(self) -> str:
         """Return one line on what it changed, for the note of earlier work, or nothing if it was housekeeping."""
-        said = self.title() or self.reported_change() or self.subject
-        return "" if _ROUTINE.match(said) else said
+        lines = (self.title(), self.subject, self.reported_change())
+        return next((line for line in lines if line and not _ROUTINE.match(line)), "")
 
     def accounts(self) -> list[str]:
         """Return the texts that say what it did. A question about some work is not that work."""
