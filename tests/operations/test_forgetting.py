@@ -230,7 +230,7 @@ def test_a_purge_cleans_kept_batches_and_a_retry_does_not_bring_the_note_back(sh
     shop.session().prompt("Pool connections leak marmots. Please add refunds to the cart.")
     shop.session().edit("shop/cart.py", "a", "b")
     answer = Event(
-        ANSWER, text="Raised the limit on refunds to 40 a page.", session="s1", agent="claude-code", time=time.time()
+        ANSWER, text="Cause: the page had no room for refunds.", session="s1", agent="claude-code", time=time.time()
     )
     Spool(shop.project.state.spool).append(answer)
     drafts = [Draft("bugfix", NOTE["title"], ["Gnus"]), Draft("feature", "The cart has refunds")]
@@ -239,7 +239,9 @@ def test_a_purge_cleans_kept_batches_and_a_retry_does_not_bring_the_note_back(sh
         patch.setattr(f"dotmem.{broken}", None)
         do(shop, flush)
     assert "marmots" in Path(kept_batches.kept(shop.project)[0]).read_text()
-    do(shop, purge.purge, "pool")
+    with pytest.raises(DotmemError, match="in a conversation") as failure:  # The prompt is no source of that note.
+        do(shop, purge.purge, "pool")
+    shop.dotmem("forget", "--purge", "--yes", re.search(r"passage (\w+),", str(failure.value))[1])
     assert "marmots" not in everything_under(shop.store, home)
     do(shop, flush)
     assert not kept_batches.kept(shop.project)

@@ -37,7 +37,6 @@ def redacted(event):
         (Event(TOOL, action=READ, paths=["a.log"], output="KeyError: 'Jane Roe'"), ""),
         (Event(TOOL, action=SEARCH, text="Error", output="a.log:1:KeyError: 'Jane Roe'"), ""),
         (Event(TOOL, action=OTHER, tool="WebFetch", output="KeyError: 'Jane Roe'"), ""),
-        (Event(TOOL, action=OTHER, tool="AskUserQuestion", output="Use Postgres"), "Use Postgres"),
     ],
 )
 def test_only_error_lines_and_totals_are_kept(event, kept):

@@ -36,6 +36,7 @@ def wait_in_spool(shop):
     session.fail("pytest -q", "FAILED tests/test_cart.py::test_discount - assert 1490 == 1350")
     session.edit("shop/cart.py", "a", "b")
     session.run("pytest -q", "1 passed")
+    session.run("git commit -qam 'Apply the discount as a percentage'", "")
     return session
 
 
