@@ -100,12 +100,12 @@ def test_capture(shop, rng):
 def test_write_up(shop, rng):
     for number in range(3):
         edit = Event(kinds.TOOL, action=kinds.EDIT, paths=[f"f{number}.py"], text="+x")
-        for event in (edit, Event(kinds.ANSWER, text=f"Changed the limit of the thing to {number} items.")):
+        for event in (edit, Event(kinds.ANSWER, text=f"Cause: the limit of the thing was {number} items.")):
             Spool(shop.project.state.spool).append(event.replace(session=f"s{number}", agent="claude-code"))
     kill_during(shop, rng, "flush", steps=40)
     assert_sound(shop)
     assert sorted((note["session"], note["type"]) for note in shop.notes()) == [
-        (f"s{at}", kind) for at in range(3) for kind in ("change", "session")
+        (f"s{at}", kind) for at in range(3) for kind in ("bugfix", "session")
     ]
     assert len(shop.commits()) == 4
 
