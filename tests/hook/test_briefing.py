@@ -75,6 +75,15 @@ def test_a_lesson_that_reminders_bring_up_is_not_pushed_out(shop):
     assert context(shop).index("Mind the cart") < context(shop).index("Newer lesson")
 
 
+def test_a_lessons_error_is_told_unless_it_is_only_an_exit_code(shop):
+    shop.add(
+        observed("lesson", "Run lint:fix", body="- `lint` failed: `error: script exited with code 1`"),
+        observed("lesson", "Start the database", body="- `pytest` failed: `connection refused`"),
+    )
+    told = context(shop)
+    assert "Run lint:fix" in told and "connection refused" in told and "exited" not in told
+
+
 def test_rules_are_told_past_the_budget_and_the_user_is_asked_to_prune(shop, monkeypatch):
     monkeypatch.setenv("DOTMEM_CONTEXT_TOKENS", "300")
     shop.add(*(observed("rule", f"Rule {number} is long. " * 4) for number in range(20)), observed("lesson", "Skipped"))

@@ -69,16 +69,17 @@ def _continues(said: list[Note], at: int) -> bool:
 
 
 def describe_turn(said: list[Note]) -> list[str]:
-    """Return a few lines on a turn: what was asked, which files changed, and the agent's last words."""
+    """Return a few lines on a turn: what was asked, the agent's last words, and the files of work left halfway."""
     lines = []
     if said[0].by_person:
         lines.append(f"the user asked: {one_line(said[0].body, 240)}")
     changed = dict.fromkeys(path for passage in said if passage.speaker.endswith("(actions)") for path in passage.files)
-    if changed:
+    is_cut_short = said[-1].speaker != "agent"
+    if changed and is_cut_short:
         lines.append(f"it worked on: {one_line(', '.join(changed), 200)}")
     messages = [at for at, passage in enumerate(said) if passage.speaker == "agent" and not _continues(said, at)]
     if messages:
         lines.append(f"the agent last said: {one_line(said[messages[-1]].body, 300)}")
-    if said[-1].speaker != "agent":
+    if is_cut_short:
         lines.append("it stopped before the agent had answered, so the work may be half done")
     return lines
