@@ -85,3 +85,16 @@ def test_one_new_word_can_answer_a_question(shop):
     say(shop, "s1", "Use port 9090 for the marmot dev server.", "Ok.")
     assert "9090" in shop.session("s2").prompt("Which port should the marmot dev server use?")
     assert shop.session("s3").prompt("Please use port 9090 for the marmot dev server") == ""
+
+
+@pytest.mark.parametrize(
+    ("request_", "outcome"),
+    [
+        ("commit and create pr", "I made the commit and created the PR, number 12, for the walrus export."),
+        ("PRを作成してください", "PR を作成しました。セイウチのエクスポートを追加しています。"),
+        ("Address the review of https://example.com/zoo/shop/pull/64", "The review of zoo/shop/pull/64 wanted a lock."),
+    ],
+)
+def test_a_routine_request_does_not_recall_how_it_went_for_other_work(shop, answer, request_, outcome):
+    say(shop, "earlier", request_, outcome)
+    assert shop.session("s2").prompt(request_.replace("64", "65")) == ""

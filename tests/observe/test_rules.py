@@ -577,3 +577,46 @@ def test_an_edit_that_was_taken_back_is_not_completed_work():
     undo = [prompt("revert that"), run("git checkout mail.py"), answer("The mailer is as it was before the change.")]
     result = observe(prompt("Rework the mailer"), edit("mail.py"), *undo)
     assert result.drafts == [] and not (result.summary and result.summary.completed)
+
+
+@pytest.mark.parametrize(
+    ("subject", "body", "kind"),
+    [
+        ("refactor: keep prices as integers, not floats", "Sums drifted by a cent.", "decision"),
+        ("Replace the cron export with a queue", "The lock was held for minutes.", "decision"),
+        ("chore: set up the new domain", "Switch the site from example.org to example.net.", "decision"),
+        ("fix: round half up, not to even", "The receipt was a cent short.", "bugfix"),
+        ("Add gift wrap", "It is a line on the order rather than a product.", "feature"),
+        ("chore: add the verification tag", "The search console asks for it.", "change"),
+    ],
+)
+def test_work_that_replaces_one_way_with_another_is_a_decision(subject, body, kind):
+    assert titles(observe(edit("a.py"), run(f"git commit -qam '{subject}' -m '{body}'"))) == [(kind, subject)]
+
+
+def test_a_fix_opens_with_its_cause_and_says_it_once():
+    cause = "The session cookie is strict, so the redirect drops it."
+    context = "The navbar hides the button. " * 12
+    plan = f"# Fix the missing logout button\n\n## Context\n\n{context}\n\nRoot cause: {cause}"
+    events = [prompt(f"Implement the following plan:\n\n{plan}"), edit("a.py"), answer("The cookie is now lax.")]
+    [draft] = observe(*events).drafts
+    assert draft.body.startswith(f"Cause: {cause}") and draft.body.count("ause") == 1 and "now lax" in draft.body
+
+
+@pytest.mark.parametrize(
+    ("removed", "folder"),
+    [
+        ("tmp/clones/run-a1b2", "tmp/clones"),
+        ("web/.next/", "web/.next"),
+        ("shop/legacy", ""),
+        ("/tmp/clones", ""),
+        ("../tmp", ""),
+        ("tmp/../shop", ""),
+        ("tests/builder_test.py", ""),
+    ],
+)
+def test_only_a_scratch_folder_in_the_project_is_advised_to_be_cleared(removed, folder):
+    commit, error = "git commit -am Tidy", "error: Item 3 failed"
+    events = [run(commit, error, True), run(f"rm -rf {removed}"), run(commit, f"{error}\n[main 422c0e6] Tidy")]
+    advice = [draft.title for draft in observe(*events).drafts if draft.workaround]
+    assert advice == ([f"When `git commit` fails, look for leftovers in `{folder}`, and clear them"] if folder else [])

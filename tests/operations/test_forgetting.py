@@ -50,10 +50,7 @@ def decide_while_fixing(shop):
 def struggle(shop):
     session = shop.session()
     session.prompt("The discount test is failing, please fix it")
-    for attempt in range(3):
-        session.fail("pytest -q", "FAILED tests/test_cart.py::test_discount - assert 1490 == 1350")
-        session.edit("shop/cart.py", f"try {attempt}", f"try {attempt + 1}")
-    session.run("pytest -q", "1 passed")
+    session.struggle("FAILED tests/test_cart.py::test_discount - assert 1490 == 1350")
     session.stop("Fixed: `total()` subtracted the okapi discount as cents instead of a percentage.")
     [lesson] = do(shop, reflect)
     assert "okapi" in lesson.title

@@ -211,6 +211,13 @@ class Session:
         self.send("SessionEnd", reason="other")
         self.shop.settle()
 
+    def struggle(self, error, attempts=3):
+        """Fail several times, with an edit after each, and then pass."""
+        for attempt in range(attempts):
+            self.fail("pytest -q", error)
+            self.edit("shop/cart.py", f"try {attempt}", f"try {attempt + 1}")
+        self.run("pytest -q", "1 passed")
+
     def fix_the_discount(self):
         self.prompt("The discount test is failing, please fix it")
         self.fail("pytest -q", "FAILED tests/test_cart.py::test_discount - assert 1490 == 1350")

@@ -46,10 +46,7 @@ def test_a_revert_is_a_lesson_that_is_strengthened_and_stays_deleted(shop):
 def test_repeated_failures_become_a_lesson_after_the_agent_commits(shop):
     session = shop.session()
     session.prompt("Fix the flaky total")
-    for attempt in range(3):
-        session.fail("pytest -q", "FAILED tests/test_cart.py::test_total - assert 0.30000000000000004 == 0.3")
-        session.edit("shop/cart.py", f"try{attempt}", f"try{attempt + 1}")
-    session.run("pytest -q", "1 passed")
+    session.struggle("FAILED tests/test_cart.py::test_total - assert 0.30000000000000004 == 0.3")
     sha = change(shop, "Sum in cents", "cents = True\n")
     session.run("git commit -am 'Sum in cents'", f"[main {sha[:7]}] Sum in cents")
     session.stop("The total drifted because prices were summed as floats.")

@@ -4,12 +4,13 @@ import json
 import re
 from collections.abc import Iterator
 
-from dotmem.notes import failures, format, mentions, retractions, session, todo
+from dotmem.notes import failures, format, mentions, provenance, retractions, session, todo
 from dotmem.notes.note import FIELDS, MAX_BYTES, Note
 from dotmem.privacy.redactor import Redactor
 from dotmem.text import one_line
 
 MISDATED = "misdated"  # a frontmatter key; each item is "DATE after DATE"
+_GIST_LENGTH = 320  # characters
 
 
 def parse_redacted(redactor: Redactor, data: bytes, path: str) -> Note:
@@ -48,9 +49,20 @@ def _gist(note: Note) -> list[str]:
     if note.type == "session":
         return [one_line(step, 200) for step in session.parse(note.body).next_steps[:5]]
     without_headings = re.sub(r"(?m)^#+ .*$", "", note.body[:3000])
-    paragraphs_and_items = re.split(r"\n\s*\n|\n(?=\s*[-*] )", without_headings)
-    lines = (one_line(piece.strip().removeprefix("- "), 240) for piece in paragraphs_and_items)
-    return [line for line in lines if line.rstrip(".") and line.rstrip(".") not in note.title][:3]
+    joined = re.sub(r":\n\s*(?:[-*]|\d+\.) ", ": ", without_headings)  # A lead-in says nothing without its first item.
+    paragraphs_and_items = re.split(r"\n\s*\n|\n(?=\s*[-*] )", joined)
+    lines = (_opening(piece.strip().removeprefix("- ")) for piece in paragraphs_and_items)
+    facts = [line for line in lines if line.rstrip(".") not in note.title and not provenance.is_provenance(line)]
+    return failures.without_bare_failure(facts)[:3]
+
+
+def _opening(paragraph: str) -> str:
+    """Return the first sentences of a paragraph that fit on a line."""
+    line = one_line(paragraph, _GIST_LENGTH)
+    if not line.endswith("…"):
+        return line
+    sentences = re.match(r".*(?:\.(?= [A-Z`])|。)", line)
+    return sentences[0] if sentences else line
 
 
 def sort_key(note: Note, stamp: str) -> str:

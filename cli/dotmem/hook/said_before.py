@@ -22,7 +22,10 @@ REPEAT_SHARE = 0.8  # of a text's terms; if the prompt has as many, the text add
 SAME_REQUEST_SHARE = 0.6
 MIN_SHARED_TERMS = 3
 # An agent's word on what it will do next. It names the subject, and settles nothing.
-_NARRATION = r"(?i)(?:^(?:now|first|next|then)\b.*:$|\b(?:let me|let's|I'll|I will|I need to)\b)|します。$"
+_NARRATION = (
+    r"(?i)^(?:now|first|next|then)\b.*:$|^now (?:update|add|fix|run|check|remove)\b"
+    r"|\b(?:let me|let's|I'll|I will|I need to)\b|^まず|します。$"
+)
 
 
 class Prompt:

@@ -2,6 +2,7 @@
 
 import re
 
+PASSED = "It passed after "  # starts the fact that follows a failure
 _SPECIFIC = re.compile(
     r"\b\w*(?:Error|Exception)\b: \S|^FAILED \S|^--- FAIL: |^(?:●|✕|not ok) "
     r"|(?i:\b(?:error|fatal|panic)(?:\[\w+\]| [A-Z]+\d+)?: \S|command not found|no such file or directory"
@@ -83,6 +84,14 @@ def headline(output: str) -> str:
         return specific[-1] if _TRACEBACK in output else specific[0]
     failing_totals = [line for line in totals(output) if _VAGUE.search(line)]
     return next(iter(_likely_error_lines(output) or failing_totals), "")
+
+
+def without_bare_failure(facts: list[str]) -> list[str]:
+    """Leave out the two facts on how a command failed and passed, if the failure has no more than an exit code."""
+    endings = ("` failed", "exited with code", "exit code", "exit status")
+    if facts and facts[0].rstrip("`0123456789 ").endswith(endings):
+        return [fact for fact in facts[1:] if not fact.startswith(PASSED)]
+    return facts
 
 
 def signature(line: str) -> str:

@@ -19,6 +19,7 @@ PASSAGES = "passages"  # a frontmatter key: the parts of a conversation that a n
 MAX_BYTES = 1_000_000
 
 _OWN_FOLDERS = {"rule": "rules", "lesson": "lessons", "todo": "todo"}
+_LABELS = ("fix", "bug fix", "bugfix", "feat", "feature", "refactor", "chore")  # as in `fix: round the total`
 _LETTERS = "abcdefghjkmnpqrstuvwxyz"  # none that could be read as a digit
 _SYMBOLS = _LETTERS + "23456789"
 ID = r"[A-Za-z][A-Za-z0-9_-]{0,63}"
@@ -78,6 +79,12 @@ class Note(NamedTuple):
     @property
     def text(self) -> str:
         return f"{self.title}\n{self.body}".strip()
+
+    @property
+    def bare_title(self) -> str:
+        """The title without a label such as `fix:`, for a line that gives the note's type anyway."""
+        label, colon, rest = self.title.partition(": ")
+        return rest if colon and label.lower() in _LABELS else self.title
 
     @property
     def passages(self) -> list[str]:

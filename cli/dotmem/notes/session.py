@@ -44,3 +44,9 @@ def parse(body: str) -> SessionSummary:
         elif item := markdown.item_text(line):
             current.append(item)
     return SessionSummary(*map(tuple, parts.values()))
+
+
+def completed(body: str) -> list[str]:
+    """Return what a note that dotmem wrote says was done. It is for hooks, which have no time to load `parse`."""
+    section = body.partition("## Completed\n")[2].partition("\n## ")[0]
+    return [line[2:] for line in section.split("\n") if line.startswith("- ")]

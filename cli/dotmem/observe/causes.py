@@ -7,7 +7,7 @@ from dotmem.observe import prose
 _NAME = r"(?:the )?(?:real |actual |root |underlying )*(?:cause|problem|issue|bug)"
 _HEADING = re.compile(rf"(?im)^(?:#+ *|\*\*)(?:{_NAME}|.{{0,6}}原因)[:：*]* *\n+(?=[^#\n])")
 _LABELLED = re.compile(
-    rf"(?i)(?:{_NAME}(?: \d+)?(?: [—–-] [^:]{{1,40}})?|fixed|found it|(?:根本)?原因)\s*[:：]\s*"
+    rf"(?i)(?:{_NAME}(?: \d+)?(?: [—–-] [^:]{{1,40}})?|what was wrong|fixed|found it|(?:根本)?原因)\s*[:：]\s*"
     rf"|{_NAME} (?:here )?(?:is|was)(?: that|:) |(?:根本)?原因は、?"
 )
 _EXPLAINS = re.compile(r"(?i)\b(?:because|caused by|due to|the (?:root )?cause of)\b|因为|が原因")

@@ -21,6 +21,12 @@ _POINTS_AWAY = re.compile(
 _REJECTED = re.compile(
     r"(?i)\b(?:instead of|rather than|(?:switch|mov|migrat)\w* (?:away )?from|no longer use|, not) `?([\w.+#-]*[\w+#])"
 )
+# Work that settles how the project does something from now on.
+_SETTLES = re.compile(
+    r"(?i)(?:\w+(?:\(.*?\))?!?: )?(?:replace .+ with|(?:switch|migrate) .*\bto|adopt|standardi[sz]e"
+    r"|(?:change|make|set) .*\bdefault)\b|.*の(?:導入|採用|統一|移行)"
+)
+_CONTRASTS = re.compile(r"(?i), not |\b(?:instead of|rather than|in favou?r of)\b")
 _PURPOSE = re.compile(r"(?i)\b(?:for|in|as) (.*?)(?:,|\b(?:because|since|instead|rather|so)\b|$)")
 
 
@@ -43,6 +49,12 @@ def drafts(events: Sequence[Event], known: Sequence[Note], others: list[Draft]) 
             draft.type = "decision"
             draft.supersedes = reversed_by(sentence, [note for note in known if note.type == "decision"])
     return found[:3]
+
+
+def is_choice(title: str, commit_body: str) -> bool:
+    """Return True if the title of some work, or the opening of its commit, says that one way replaced another."""
+    opening = "".join(prose.sentences(prose.unwrapped(commit_body))[:1])
+    return bool(_SETTLES.match(title) or _SETTLES.match(opening) or _CONTRASTS.search(title))
 
 
 def _is_decision(sentence: str) -> bool:

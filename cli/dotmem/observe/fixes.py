@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
-from dotmem.notes.failures import headline, signature
+from dotmem.notes.failures import PASSED, headline, signature
 from dotmem.observe import shell
 from dotmem.text import one_line
 
@@ -51,7 +51,7 @@ class Failure:
 
     def facts(self) -> list[str]:
         tries = f", after {self.attempts} failed runs" if self.attempts > 1 else ""
-        return [self.failure_fact(), f"It passed after editing {', '.join(self.files[:5])}{tries}"]
+        return [self.failure_fact(), f"{PASSED}editing {', '.join(self.files[:5])}{tries}"]
 
 
 def failures(events: list[Event]) -> list[Failure]:

@@ -48,6 +48,7 @@ _KINDS = {
     "bugfix": r"\b(?:fix\w*|bug\w*|broken|fail\w*|crash\w*|regression)\b|修正|修复|不具合|バグ",
     "refactor": r"\b(?:refactor\w*|renam\w*|extract\w*|simplif\w*|clean ?up|restructur\w*)\b|リファクタ",
     "feature": r"\b(?:feat|add(?:s|ed)?|implement\w*|creat\w*|support|^build|introduc\w*)\b|追加|実装",
+    "change": r"^(?:chore|ci|perf)\b",
 }
 # Words that lean on what was said before, so that a sentence which starts with one cannot be read alone.
 _LEANS = re.compile(
@@ -125,6 +126,11 @@ def statements(text: str) -> list[str]:
     return list(filter(is_statement, (_OPENER.sub("", sentence) for sentence in sentences(text))))
 
 
+def without_details(text: str) -> str:
+    """Return a text without the short items of its nested lists, which mean nothing apart from the item above."""
+    return re.sub(r"(?m)^[ \t]{2,}(?:[-*•]|\d+[.)]) .{0,100}$\n?", "", text)
+
+
 def retells(answer: str) -> bool:
     """Return True if an answer says that it draws on memory."""
     return bool(_RETELLS.search(answer[:2000]))
@@ -141,16 +147,13 @@ def is_assent(prompt: str) -> bool:
     return bool(re.fullmatch(rf"(?i)\W*(?:(?:{words}|はい|お願いします|続けて(?:ください)?)\b\W*)+", prompt[:100]))
 
 
-def kind_of_work(*descriptions: str) -> str:
-    """Return the type of note that the earliest cue word suggests, in the first description that has one."""
-    for text in descriptions:
-        cues = []
-        for kind, cue in _KINDS.items():
-            if found := re.search(cue, text[:200], re.IGNORECASE):
-                cues.append((found.start(), kind))
-        if cues:
-            return min(cues)[1]
-    return ""
+def kind_of_work(title: str) -> str:
+    """Return the type of note that a title's earliest cue word suggests."""
+    cues = []
+    for kind, cue in _KINDS.items():
+        if found := re.search(cue, title[:200], re.IGNORECASE):
+            cues.append((found.start(), kind))
+    return min(cues)[1] if cues else "change"
 
 
 def capitalized(text: str) -> str:

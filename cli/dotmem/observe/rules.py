@@ -102,20 +102,21 @@ def _follow_up(unit: WorkUnit, drafts: list[Draft]) -> None:
     That note shares the most words with the change, and at least two. If it names files, one of them was changed.
     """
     changed = {path for path in unit.files if not is_prose(path)}
+    if not changed:
+        return
     said = unit.alteration()
     words = set(terms(said))
     shared = [
         (len(words.intersection(terms(f"{draft.title} {draft.body}"))), draft)
         for draft in reversed(drafts)
-        if draft.type != "discovery" and changed and (changed.intersection(draft.files) or not draft.files)
+        if draft.type != "discovery" and (changed.intersection(draft.files) or not draft.files)
     ]
     if not shared:
         return
     count, altered = max(shared, key=lambda pair: pair[0])
     if count < 2 or said in f"{altered.title} {altered.body}" or altered.narrative.count(_LATER) >= 3:
         return
-    details = unit.commit.body if unit.commit and unit.commit.body else unit.plan.reasons if unit.plan else ""
-    told = prose.paragraph([said, *prose.statements(prose.unwrapped(details))], 700)
+    told = prose.paragraph([said, *prose.statements(prose.unwrapped(unit.reasons))], 700)
     altered.narrative = f"{altered.narrative}\n\n{_LATER}{told}".strip()
 
 
@@ -132,14 +133,16 @@ def _work(unit: WorkUnit) -> Draft | None:
     if not title:
         return None
     cause, from_cause = causes.stated(unit.account)
-    kind = "bugfix" if title == cause or unit.fixes else prose.kind_of_work(title) or "change"
+    kind = "bugfix" if title == cause or unit.fixes else _kind(title, unit)
     facts = [fact for fix in unit.fixes[:2] for fact in fix.facts()]
     reasons = unit.plan.reasons if unit.plan else ""
-    said = from_cause if cause and not reasons else prose.statements(unit.account)
-    told = prose.paragraph([sentence for sentence in said if sentence.rstrip(".。") != title], 350 if reasons else 600)
+    said = from_cause if cause and not reasons else prose.statements(prose.without_details(unit.account))
+    told = prose.paragraph([sentence for sentence in said if sentence.rstrip(".。") != title], 600)
     paragraphs = [reasons, told]
     if unit.commit and (message := _opening_of(unit.commit.body)):
         paragraphs = [reasons or (told if cause else ""), message]
+    if kind == "bugfix" and title != cause:
+        paragraphs = _cause_first(paragraphs, from_cause or causes.stated(reasons)[1])
     narrative = "\n\n".join(filter(None, paragraphs))
     if not (narrative or facts or title == cause):  # The title alone is in git's log, or in the session's summary.
         return None
@@ -156,6 +159,23 @@ def _work(unit: WorkUnit) -> Draft | None:
         attempts=max((fix.attempts for fix in unit.fixes), default=0),
         commit=unit.commit.sha if unit.commit else "",
     )
+
+
+def _cause_first(paragraphs: list[str], from_cause: list[str]) -> list[str]:
+    """Lead with the stated cause, since reminders and the briefing show only a note's opening."""
+    if not from_cause or from_cause[0][1:] in "".join(filter(None, paragraphs))[:300]:
+        return paragraphs
+    cause = prose.paragraph(from_cause, 300)
+    for sentence in prose.sentences(cause):
+        with_its_label = rf"(?i)(?:\b(?:root cause|what was wrong): )?{re.escape(sentence)} ?"
+        paragraphs = [re.sub(with_its_label, "", paragraph) for paragraph in paragraphs]
+    return [f"Cause: {cause}", *(re.sub(r"(?m)^- *$\n?", "", paragraph).strip() for paragraph in paragraphs)]
+
+
+def _kind(title: str, unit: WorkUnit) -> str:
+    kind = prose.kind_of_work(title)
+    is_choice = decisions.is_choice(title, unit.commit.body if unit.commit else "")
+    return "decision" if is_choice and kind != "bugfix" else kind
 
 
 def _opening_of(message: str) -> str:

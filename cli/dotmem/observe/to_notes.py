@@ -77,7 +77,7 @@ def now_committed(catalog: Catalog, redactor: Redactor, batch: Batch) -> list[No
 
     waiting = batch.events[max(earlier.values(), default=0) : batch.start]
     edited = {path for event in waiting if event.action == kinds.EDIT for path in event.paths}
-    changes = ("bugfix", "feature", "refactor", "change")
+    changes = ("decision", "bugfix", "feature", "refactor", "change")
     own = [entry for entry in catalog.of_session(batch.last.session) if entry.type in changes and not entry.aged]
     return [
         revise(redactor, entry, commit=commit_of(entry))

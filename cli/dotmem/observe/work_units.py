@@ -60,6 +60,13 @@ class WorkUnit:
         """What the agent said of it, less what is still to do."""
         return open_work.without_next_steps(self.answer)
 
+    @property
+    def reasons(self) -> str:
+        """The body of its commit's message, or else the reasons in its plan."""
+        if self.commit and self.commit.body:
+            return self.commit.body
+        return self.plan.reasons if self.plan else ""
+
     def is_work(self) -> bool:
         """Return True if it changed something, and neither stopped halfway nor came to nothing."""
         if self.commit or (self.fixes and self.answer):

@@ -14,7 +14,7 @@ from dotmem.observe import shell
 from dotmem.observe.batch import Batch, Draft
 from dotmem.observe.fixes import code
 
-_LOOK_AHEAD = 4  # commands
+_LOOK_AHEAD = 5  # commands
 _MAX_WORDS = 3  # that another way of running a command may add or drop
 _ONLY_REPORTING = re.compile(
     r"-[vqxsC]+|--(?:verbose|quiet|silent|debug|help|version|dry-run|no-color|tb|reporter)\b.*"
@@ -22,6 +22,11 @@ _ONLY_REPORTING = re.compile(
 _PREPARES = re.compile(
     r"(?:^|[ :-])(?:install|ci|sync|fix|write|format|fmt|generate|codegen|migrate|build|rebuild|up|start|clean|tidy"
     r"|download|submodule|chmod|mkdir|setup|bootstrap)(?:$|[ :])"
+)
+# What tools leave behind and make again. Only these are ever advised to be cleared.
+_SCRATCH = re.compile(
+    r"(?:\./)?((?:[\w-]+/)*?(?:\.?te?mp|\.?\w*cache\w*|\.next|\.turbo|node_modules|dist|build|target)(?:/\.?[\w-]+)?)"
+    r"(?:/[\w*-]*)*"
 )
 
 
@@ -33,7 +38,7 @@ def drafts(batch: Batch) -> list[Draft]:
             continue
         between: list[Event] = []
         for place, later in _following(batch.events, at):
-            if later.failed or failures.kind(error) in map(failures.kind, failures.error_lines(later.output)):
+            if _fails_too(later, error):
                 between = []
                 continue
             draft = _other_way(event, error, later) or _prepared(event, error, between, later)
@@ -47,7 +52,14 @@ def drafts(batch: Batch) -> list[Draft]:
 
 def _has_failed(event: Event) -> bool:
     """Return True for a command that failed, even if a pipe hid its exit code."""
-    return event.action == kinds.RUN and (event.failed or bool(failures.error_lines(event.output)))
+    if event.action != kinds.RUN or shell.COMMITTED.search(event.output):  # A hook's tests may log errors and pass.
+        return False
+    return event.failed or bool(failures.error_lines(event.output))
+
+
+def _fails_too(later: Event, error: str) -> bool:
+    same_error = failures.kind(error) in map(failures.kind, failures.error_lines(later.output))
+    return later.failed or (same_error and _has_failed(later))
 
 
 def _following(events: list[Event], start: int) -> Iterator[tuple[int, Event]]:
@@ -105,20 +117,32 @@ def _advice(old: list[str], new: list[str], error: str) -> tuple[str, str] | Non
 
 
 def _prepared(failed: Event, error: str, between: list[Event], passed: Event) -> Draft | None:
-    """Return a draft if a command passed after one that installs, builds or mends something."""
-    if not failed.failed or _has_failed(passed) or shell.makes_commit(failed.text) or not shell.retries(passed, failed):
+    """Return a draft if a command passed after one that installs, builds, mends or clears something."""
+    tried = shell.steps(failed.text)
+    if not (tried and failed.failed) or _has_failed(passed) or not shell.retries(passed, failed):
         return None
-    tried = [" ".join(step) for step in shell.steps(failed.text)]
-    steps = [" ".join(step) for event in between for step in shell.steps(event.text)]
-    steps += [" ".join(step) for step in shell.steps(passed.text)[:-1]]
-    remedies = [step for step in steps if step not in tried and _PREPARES.search(step)]
-    if not remedies or not tried:
+    steps = [step for event in between for step in shell.steps(event.text)] + shell.steps(passed.text)[:-1]
+    steps = [step for step in steps if step not in tried]
+    is_commit = shell.makes_commit(failed.text)
+    name = code("git commit" if is_commit else " ".join(tried[-1]), 50)
+    task = "commit" if is_commit else shell.target(failed.text)[:3]
+    if folder := _cleared(steps):
+        title = f"When {name} fails, look for leftovers in {code(folder, 60)}, and clear them"
+        return _draft(title, f"{task}: clear {folder}", failed, error, f"{failures.PASSED}clearing {code(folder)}")
+    remedies = [step for step in map(" ".join, steps) if _PREPARES.search(step)]
+    if not remedies or is_commit:  # Much is run before a commit, and little of it for the commit's sake.
         return None
-    title = f"When {code(tried[-1], 50)} fails, run {code(remedies[-1], 60)}"
-    change = f"{shell.target(failed.text)[:3]}: {remedies[-1]}"
-    return _draft(title, change, failed, error, f"It passed after running {code(remedies[-1])}")
+    title = f"When {name} fails, run {code(remedies[-1], 60)}"
+    return _draft(title, f"{task}: {remedies[-1]}", failed, error, f"{failures.PASSED}running {code(remedies[-1])}")
+
+
+def _cleared(steps: list[list[str]]) -> str:
+    """Return the scratch folder in the project from which one of the steps removes something."""
+    operands = [word for step in steps if step[0] == "rm" for word in step[1:]]
+    return next((found[1] for found in map(_SCRATCH.fullmatch, operands) if found), "")
 
 
 def _draft(advice: str, change: str, failed: Event, error: str, outcome: str) -> Draft:
-    facts = [f"{code(shell.untrimmed(failed.text), 80)} failed: {code(error, 200)}", outcome]
+    command = "git commit" if shell.makes_commit(failed.text) else shell.untrimmed(failed.text)
+    facts = [f"{code(command, 80)} failed: {code(error, 200)}", outcome]
     return Draft("bugfix", advice, facts, concepts=["tooling"], workaround=f"{failures.kind(error)}\n{change}")

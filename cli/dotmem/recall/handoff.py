@@ -6,6 +6,7 @@ from typing import NamedTuple
 from dotmem.cache.catalog import Catalog
 from dotmem.cache.outline import Outline
 from dotmem.notes.note import Note
+from dotmem.notes.session import EDITED
 from dotmem.text import one_line
 
 TAIL = 60  # passages in which the last request is looked for
@@ -38,7 +39,7 @@ def find(outline: Outline, passages: Catalog | None, branch: str, previous: str,
     # A session's note never quotes the request. If it only lists files, or its last turn was cut short, the
     # conversation tells what the work was.
     said = passages.last_of_session(last[0].session, TAIL) if passages and last[0].session not in busy else []
-    says_too_little = last[0].title.startswith("Edited ") or (said and said[-1].speaker.endswith("(actions)"))
+    says_too_little = last[0].title.startswith(EDITED) or (said and said[-1].speaker.endswith("(actions)"))
     return Handoff(last[0].session, [*last, *others], last_turn(said) if says_too_little else [])
 
 
@@ -73,10 +74,11 @@ def describe_turn(said: list[Note]) -> list[str]:
     lines = []
     if said[0].by_person:
         lines.append(f"the user asked: {one_line(said[0].body, 240)}")
-    changed = dict.fromkeys(path for passage in said if passage.speaker.endswith("(actions)") for path in passage.files)
     is_cut_short = said[-1].speaker != "agent"
-    if changed and is_cut_short:
-        lines.append(f"it worked on: {one_line(', '.join(changed), 200)}")
+    if is_cut_short:
+        changed = [path for passage in said if passage.speaker.endswith("(actions)") for path in passage.files]
+        if changed:
+            lines.append(f"it worked on: {one_line(', '.join(dict.fromkeys(changed)), 200)}")
     messages = [at for at, passage in enumerate(said) if passage.speaker == "agent" and not _continues(said, at)]
     if messages:
         lines.append(f"the agent last said: {one_line(said[messages[-1]].body, 300)}")

@@ -63,7 +63,7 @@ def index_line(note: Note, *, dated: bool = True, width: int = 120, excerpt: str
         words = excerpt or _shortened(note.body, 2 * width)
         return f"{note.id} {note.created[:10]} {note.type}, {note.speaker}{warnings}: {words}"
     head = " ".join(filter(None, (note.id, note.created[:10] if dated else "", one_line(note.type, 20))))
-    line = f"{head}: {_shortened(note.title, width)} (~{note.tokens} tok){warnings}"
+    line = f"{head}: {_shortened(note.bare_title, width)} (~{note.tokens} tok){warnings}"
     return f"{line}\n  {excerpt}" if excerpt else line
 
 

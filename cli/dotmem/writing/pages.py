@@ -49,7 +49,7 @@ def _line(note: Note, up: str = "", label: str = "", width: int = 140) -> str:
 
 
 def _dated(note: Note, up: str = "") -> str:
-    return _line(note, up, f"{note.created[:10]} {_plain(note.type, 20)}: ")
+    return _line(note._replace(title=note.bare_title), up, f"{note.created[:10]} {_plain(note.type, 20)}: ")
 
 
 def _lesson(note: Note, up: str = "") -> str:
