@@ -10,6 +10,7 @@ from typing import NamedTuple
 from dotmem import folders
 from dotmem.cache.catalog import Catalog
 from dotmem.cache.outline import Outline
+from dotmem.notes import provenance
 from dotmem.notes.note import OBSERVATION_TYPES, Note
 from dotmem.notes.session import EDITED, completed
 from dotmem.project import usage
@@ -127,7 +128,7 @@ def _on_files(outline: Outline, changed: Sequence[str], last: handoff.Handoff) -
     """
     heading, notes = "On the files changed in this branch", _about(outline, changed)
     if not notes:
-        heading = "What went wrong in the files changed lately"
+        heading = "Past fixes and findings in the files changed lately"
         lately = _about(outline, [path for session in outline.sessions(LAST_SESSIONS) for path in session.files])
         notes = [note for note in lately if _cause(note)]
     told = {note.id for note in last.notes[: FEW + 1]}
@@ -158,7 +159,8 @@ def _left_off(outline: Outline, last: handoff.Handoff, limit: int) -> list[_Item
         lead = next((note for note in observations if note.title == session.title), session)
         observations = [note for note in observations if note is not lead]
         if details or not (last.said and session.title.startswith(EDITED)):
-            items.append(_Item(lead, [*_cause(lead), *details], with_place=True))
+            committed = [line for line in lead.body.split("\n") if provenance.names_commit(line)]
+            items.append(_Item(lead, [*_cause(lead), *committed[:1], *details], with_place=True))
     return [*items, *map(_Item, observations)]
 
 
