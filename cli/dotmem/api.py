@@ -19,15 +19,18 @@ from dotmem.notes import todo
 from dotmem.notes.note import Note
 from dotmem.operations import as_of as past
 from dotmem.operations import close_todo, forget, forget_source, save
+from dotmem.operations import personal as personal_notes
+from dotmem.project import authors, secrets, terminals
 from dotmem.project import registry as projects
-from dotmem.project import secrets, terminals
 from dotmem.project.registry import Project
-from dotmem.recall.briefing import Situation, briefing
+from dotmem.recall.briefing import Situation, Sources, briefing
 from dotmem.recall.hits import Hit
+from dotmem.recall.recap import Recap, recap
 from dotmem.recall.search import interleaved, search
 from dotmem.recall.staleness import mark_stale
 from dotmem.recall.timeline import Timeline, exchange, timeline
 from dotmem.recall.workspace import Workspace, open_workspace
+from dotmem.store.store import PERSONAL
 from dotmem.writing import typed_text
 
 Words = str | Iterable[str]
@@ -56,6 +59,7 @@ class Memory:
         until: str = "",
         session: str = "",
         branch: str = "",
+        author: str = "",
         limit: int = 10,
         offset: int = 0,
         order: str = "relevance",
@@ -73,6 +77,7 @@ class Memory:
             until=until,
             session=session,
             branch=branch,
+            author=author,
         )
         with self.workspace() as workspace:
             if as_of:
@@ -99,12 +104,21 @@ class Memory:
         changed_files = self.project.checkout().start_changed_files()
         with self.workspace() as workspace:
             situation = Situation(changed_files(), busy=terminals.running_elsewhere(self.project))
-            return briefing(self.project, workspace.settings, workspace.catalog, workspace.passages, situation).text
+            sources = Sources(workspace.catalog, workspace.passages, workspace.library.personal)
+            return briefing(self.project, workspace.settings, sources, situation).text
 
-    def todo(self) -> list[Note]:
-        """Return the open work, newest first."""
+    def todo(self, author: str = authors.ME) -> list[Note]:
+        """Return the open work of an author, or with "" everyone's, newest first."""
         with self.workspace() as workspace:
-            return mark_stale(self.project, Outline(workspace.catalog).open_work())
+            catalog, whose = workspace.catalog, Filters(author=author)
+            return mark_stale(
+                self.project, [note for note in Outline(catalog).open_work() if catalog.passes(note, whose)]
+            )
+
+    def recap(self, since: str = "", until: str = "", author: str = "") -> Recap:
+        """Return what was done, decided and learned, by default in the last seven days, and what is still open."""
+        with self.workspace() as workspace:
+            return recap(workspace, since, until, author)
 
     def done(self, note_id: str, *, dropped: bool = False) -> Note:
         """Close an item of open work as done, or as dropped, and return it."""
@@ -121,12 +135,16 @@ class Memory:
         files: Words = (),
         supersedes: Words = (),
         pinned: bool = False,
+        personal: bool = False,
     ) -> Note:
-        """Save a note as the user's own, and return it. A warning is issued if a secret had to be removed."""
+        """Save a note as the user's own, and return it. A warning is issued if a secret had to be removed.
+
+        A `personal` note holds in all the user's projects, and is never shared.
+        """
         request = save.Request(
             text, title, type, _words(concepts), _words(files), _words(supersedes), pinned=pinned, by_person=True
         )
-        saved = self.save(request)
+        saved = self.save(request, personal=personal)
         if saved.warning:
             warnings.warn(saved.warning, stacklevel=2)
         return saved.note
@@ -136,7 +154,7 @@ class Memory:
 
         An agent passes `by_person=False`, and may forget only a note that dotmem wrote.
         """
-        with self.workspace() as workspace:
+        with self.holding(note_id) as workspace:
             found = workspace.resolve(note_id)
             source = forget_source.find_passage(workspace, note_id) if found.speaker else None
             if not source:
@@ -160,9 +178,19 @@ class Memory:
 
     # The rest is for dotmem's own front ends, and may change in any release.
 
-    def save(self, request: save.Request) -> save.Saved:
+    def save(self, request: save.Request, *, personal: bool = False) -> save.Saved:
         with self.workspace() as workspace:
-            return save.save(workspace, request)
+            return personal_notes.remember(workspace, request) if personal else save.save(workspace, request)
+
+    @contextmanager
+    def holding(self, name: str) -> Iterator[Workspace]:
+        """Yield the workspace in which a note can be changed, which for a personal note is not the project's."""
+        with self.workspace() as workspace:
+            if not personal_notes.is_personal(workspace, name):
+                yield workspace
+                return
+            with personal_notes.opened_from(workspace) as personal:
+                yield personal
 
     @contextmanager
     def workspace(self) -> Iterator[Workspace]:
@@ -182,7 +210,7 @@ class Memory:
 
     def _current_workspace(self) -> Workspace:
         """Return the open workspace, or a new one if the settings or the allowed matches have changed."""
-        if not os.path.isdir(self.project.store.path):
+        if not (self.project.is_personal or os.path.isdir(self.project.store.path)):
             projects.require(self.project.here)  # raises an error that says what to do
         wanted = (vars(settings.load(self.project.key)), secrets.allowed(self.project))
         if not self._workspace or wanted != self._opened_with:
@@ -209,11 +237,33 @@ class Memories:
 def search_everywhere(query: str, *, limit: int, offset: int, order: str, **filters: Any) -> list[Hit]:
     """Search all of the user's projects, and pass over any that cannot be opened."""
     results = []
-    for project in projects.all_projects():
-        with suppress(DotmemError), Memory(project) as memory:
+    seen: set[str] = set()  # every project finds the same personal notes
+    for memory in every_memory():
+        with suppress(DotmemError):
             found = memory.search(query, limit=offset + limit, order=order, **filters)
-            results.append([hit._replace(project=project.root) for hit in found])
+            results.append([_placed(hit, memory.project) for hit in found if hit.id not in seen])
+            seen.update(hit.id for hit in found if hit.note.origin == PERSONAL)
     return interleaved(results, order if query.strip() or order == "oldest" else "newest")[offset : offset + limit]
+
+
+def _placed(hit: Hit, project: Project) -> Hit:
+    return hit._replace(project=project.personal.path if hit.note.origin == PERSONAL else project.root)
+
+
+def recap_everywhere(since: str, until: str, author: str) -> list[Recap]:
+    """Return the recap of each of the user's projects that can be opened."""
+    Filters(since=since, until=until).span()  # A mistyped date is an error, and no reason to pass over a project.
+    recaps = []
+    for memory in every_memory():
+        with suppress(DotmemError):
+            recaps.append(memory.recap(since, until, author))
+    return recaps
+
+
+def every_memory() -> Iterator[Memory]:
+    for project in sorted(projects.all_projects(), key=lambda project: project.root):
+        with Memory(project) as memory:
+            yield memory
 
 
 def _words(given: Words) -> tuple[str, ...]:

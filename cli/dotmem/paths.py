@@ -64,11 +64,19 @@ class ProjectState(StoreState):
         self.last_failure = os.path.join(data, "failure.json")
         self.conversations = os.path.join(data, "conversations")  # a store of its own
         self.told_of_conversations = os.path.join(data, "told-of-conversations")  # exists once the user knows of them
+        self.own_names = os.path.join(data, "own-names")  # the names that this user has written under
+        self.named_rules = os.path.join(data, "named-rules")  # the rules from elsewhere that the user has been told of
 
+        self.overruled = os.path.join(self.cache, "overruled.json")  # the personal rules that the project's own replace
         self.stale_checks = os.path.join(self.cache, "checks")  # git's answers about the code, by commit
 
     def of_conversations(self) -> StoreState:
         return StoreState(os.path.join(self.data, "conversations-state"), os.path.join(self.cache, "conversations"))
+
+    def of_borrowed(self, name: str) -> StoreState:
+        """Return the state of a store that the project only reads, which is nothing but its own catalog of it."""
+        folder = os.path.join(self.cache, name)
+        return StoreState(folder, folder)
 
     def last_run(self, job: str) -> str:
         return os.path.join(self.data, f"last-{job}")
@@ -76,6 +84,10 @@ class ProjectState(StoreState):
 
 def projects() -> str:
     return os.path.join(folders.data_dir(), "projects")
+
+
+def personal() -> str:
+    return os.path.join(folders.data_dir(), "personal")
 
 
 def pending_projects() -> str:

@@ -38,6 +38,7 @@ class Settings:
     auto_reflect: bool = True
     auto_sync: bool = False
     auto_init: bool = False
+    read_only: bool = False
     mcp_projects: tuple[str, ...] = ()
     secret_patterns: tuple[str, ...] = ()
     secret_files: tuple[str, ...] = ()
@@ -71,6 +72,7 @@ HELP = {
     "auto_reflect": "Look for lessons after the agent commits",
     "auto_sync": "Sync with the remote in the background",
     "auto_init": "Give every git project a memory on first use",
+    "read_only": "Recall only: capture nothing, refuse to save, and never push",
     "mcp_projects": "The folders of other projects whose memory an agent may read over MCP",
     "secret_patterns": "More regular expressions whose matches are secrets",
     "secret_files": "More file name patterns whose contents are never kept",
@@ -188,4 +190,6 @@ def load(project_key: str = "") -> Settings:
     for name in HELP:
         if (value := os.environ.get(f"DOTMEM_{name.upper()}")) is not None:
             setattr(settings, name, parse(name, value))
+    if settings.read_only:
+        settings.observer, settings.auto_age, settings.auto_reflect = "off", False, False
     return settings

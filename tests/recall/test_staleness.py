@@ -1,13 +1,13 @@
 import pytest
 
-from dotmem.recall.staleness import stale_or_disputed
+from dotmem.recall.check import doubtful
 
 CART = "def total(prices):\n    return sum(prices)\n\n\ndef apply_coupon(code):\n    return lookup(code) or 0\n"
 
 
 def stale(shop):
     with shop.workspace() as workspace:
-        return [entry.stale for entry in stale_or_disputed(shop.project, workspace.catalog.current())]
+        return [entry.stale for entry in doubtful(workspace)]
 
 
 @pytest.fixture(params=["saved", "typed"])

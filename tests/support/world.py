@@ -70,11 +70,13 @@ def is_detaching():
 
 
 class Shop:
-    """A small git project. `init()` gives it a memory."""
+    """A small git project, made unless the folder holds one. `init()` gives it a memory."""
 
     def __init__(self, root):
         self.root = Path(root).resolve()
         self.store = self.root / ".memory"
+        if (self.root / "shop/cart.py").exists() and (self.root / ".git").exists():
+            return
         for name, text in CODE.items():
             self.write(name, text)
         self.git("init", "-q")

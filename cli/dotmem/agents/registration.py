@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from dotmem import folders, processes
 
-READING_TOOLS = ("search", "timeline", "get_observations")
+READING_TOOLS = ("search", "timeline", "get_observations", "recap")
 GONE = (
     "dotmem: its hooks cannot run, so nothing is recorded or recalled. Its Python may have been moved or deleted."
     " Run dotmem doctor --fix, after installing dotmem again if need be."

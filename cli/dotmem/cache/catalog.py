@@ -15,6 +15,8 @@ from dotmem.cache.filters import Filters, to_sql
 from dotmem.cache.rows import CURRENT, NEWEST, OF_SESSION, OLDEST, SEARCHABLE
 from dotmem.errors import AmbiguousError, NotFoundError
 from dotmem.notes.note import CONVERSATION, Note
+from dotmem.project import authors
+from dotmem.text import printable
 
 _BY_TAG = {"source": "tags tag CROSS JOIN notes n ON n.key = tag.key", "order": "tag.created DESC, n.id DESC"}
 
@@ -70,7 +72,7 @@ class Catalog(Connection):
 
     def matching(self, filters: Filters, limit: int = -1, offset: int = 0, *, oldest: bool = False) -> list[Note]:
         """Return one page of notes by date. Only that page is read, so the last costs about as much as the first."""
-        where, parameters = to_sql(filters)
+        where, parameters = self._passing(filters)
         order = OLDEST if oldest else NEWEST
         page = f"n.key IN (SELECT key FROM notes n WHERE {where} AND {SEARCHABLE} ORDER BY {order} LIMIT ? OFFSET ?)"
         return self._select(page, *parameters, min(limit, 1 << 40), min(offset, 1 << 40), order=order)
@@ -80,6 +82,13 @@ class Catalog(Connection):
 
     def of_session(self, session: str) -> list[Note]:
         return self._select(OF_SESSION, session)
+
+    def touched_between(self, since: str, until: str, filters: Filters) -> list[Note]:
+        """Return the current notes that were written or last changed in a span of time, oldest first."""
+        where, parameters = self._passing(filters)
+        in_span = "(n.created BETWEEN ? AND ? OR n.updated BETWEEN ? AND ?)"
+        condition = f"{in_span} AND {where} AND {CURRENT} AND n.type != 'summary'"
+        return self._select(condition, since, until, since, until, *parameters, order=OLDEST)
 
     def before(self, created: str, note_id: str, limit: int) -> list[Note]:
         """Return the notes just before a place in time, without summaries."""
@@ -220,8 +229,11 @@ class Catalog(Connection):
         return int(self._column("SELECT count(*) FROM notes WHERE aged = ?", aged)[0])
 
     def count_matching(self, filters: Filters) -> int:
-        where, parameters = to_sql(filters)
+        where, parameters = self._passing(filters)
         return int(self._column(f"SELECT count(*) FROM notes n WHERE {where} AND {SEARCHABLE}", *parameters)[0])
+
+    def has_several_authors(self) -> bool:
+        return len(self._column("SELECT DISTINCT author FROM notes WHERE author != '' AND aged = 0 LIMIT 2")) > 1
 
     def type_counts(self) -> dict[str, int]:
         return dict(self._rows(f"SELECT type, count(*) FROM notes n WHERE {SEARCHABLE} GROUP BY +type"))
@@ -247,11 +259,11 @@ class Catalog(Connection):
         """Return the keys of the searchable notes that pass the filters."""
         if not self.store.holds_notes and not filters.allows(CONVERSATION):
             return []
-        where, parameters = to_sql(filters)
+        where, parameters = self._passing(filters)
         return self._column(f"SELECT key FROM notes n WHERE {where} AND {SEARCHABLE}", *parameters)
 
     def passes(self, note: Note, filters: Filters) -> bool:
-        where, parameters = to_sql(filters)
+        where, parameters = self._passing(filters)
         return bool(self._column(f"SELECT 1 FROM notes n WHERE n.key = ? AND {where}", note.key, *parameters))
 
     def by_keys(self, keys: Collection[int]) -> dict[int, Note]:
@@ -306,6 +318,18 @@ class Catalog(Connection):
             if isinstance(error.__cause__, OutdatedError):
                 return None
             raise
+
+    def _passing(self, filters: Filters) -> tuple[str, list[str]]:
+        where, parameters = to_sql(filters)
+        name = authors.key(printable(filters.author))
+        if not name:
+            return where, parameters
+        conditions, values = ([], []) if name == authors.ME else (["instr(n.author, ?)"], [name])
+        if name == authors.ME or any(name in own for own in self._own_names()):
+            is_mine, own_names = self._is_mine()
+            conditions.append(f"({is_mine} AND +n.type != 'summary')")
+            values += own_names
+        return f"{where} AND ({' OR '.join(conditions)})", [*parameters, *values]
 
     def _tagged(self, kind: str, value: str, where: str = "1", *parameters: object, limit: int = -1) -> list[Note]:
         condition = f"tag.kind = ? AND tag.value = ? AND {where}"

@@ -8,11 +8,14 @@ from dotmem.cache import database as databases
 from dotmem.cache import rows, scan
 from dotmem.cache.database import CacheError, Database
 from dotmem.notes.note import Note
+from dotmem.project import authors
 from dotmem.project.secrets import Rules
+from dotmem.store import store as stores
 from dotmem.store.store import Store
 
 T = TypeVar("T")
-FIRST_PASSAGE_KEY = 1 << 40  # notes and passages share one search index, so their keys must differ
+# The catalogs share one search index, so their keys must differ.
+_FIRST_KEYS = {stores.PROJECT: 0, stores.PERSONAL: 1 << 38, stores.AUTO_MEMORY: 1 << 39, stores.CONVERSATIONS: 1 << 40}
 
 
 class Connection:
@@ -103,7 +106,7 @@ class Connection:
             self.close()
         if not self._database:
             create = not self._read_only
-            first_key = 0 if self.store.holds_notes else FIRST_PASSAGE_KEY
+            first_key = _FIRST_KEYS[self.store.kind]
             self._database = Database(
                 self.store.state, self._rules.describe(), first_key=first_key, create=create, timeout=self._timeout
             )
@@ -114,7 +117,22 @@ class Connection:
     # For the modules of this package. All others use the named queries of `Catalog`.
 
     def _select(self, where: str, *parameters: object, **options: Any) -> list[Note]:
-        return self._repairing(lambda database: rows.select(database, where, *parameters, **options))
+        notes = self._repairing(lambda database: rows.select(database, where, *parameters, **options))
+        if self.store.origin:
+            return [note._replace(origin=self.store.origin) for note in notes]
+        own = self._own_names() if any(note.author for note in notes) else []
+        others = {note.author for note in notes if own and note.author and authors.key(note.author) not in own}
+        return [note._replace(teammate=note.author) if note.author in others else note for note in notes]
+
+    def _own_names(self) -> list[str]:
+        return authors.own_names(self._rules.project)
+
+    def _is_mine(self) -> tuple[str, list[str]]:
+        """Return a condition for the user's own notes, and its parameters. Until the user is known, all are."""
+        own = self._own_names()
+        if not own or self.store.kind != stores.PROJECT:
+            return "1", []
+        return f"+n.author IN ('', {', '.join('?' * len(own))})", own
 
     def _rows(self, query: str, *parameters: object) -> list[Any]:
         return self._repairing(lambda database: database.rows(query, *parameters))

@@ -17,7 +17,7 @@ CREATE TABLE unlisted (id TEXT, pending INTEGER, PRIMARY KEY (id, pending));
 CREATE TABLE notes (
     key INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT COLLATE NOCASE, declared TEXT COLLATE NOCASE, path TEXT,
     aged INTEGER, stamp INTEGER, type TEXT COLLATE NOCASE, created TEXT, updated TEXT, session TEXT, branch TEXT,
-    pinned INTEGER, problem TEXT, record TEXT, created_order TEXT, updated_order TEXT
+    author TEXT, pinned INTEGER, problem TEXT, record TEXT, created_order TEXT, updated_order TEXT
 );
 CREATE TABLE bodies (key INTEGER PRIMARY KEY, body TEXT);
 CREATE TABLE pending (key INTEGER PRIMARY KEY);
@@ -33,6 +33,7 @@ CREATE INDEX notes_by_type ON notes (type, updated_order, id);
 CREATE INDEX notes_by_session ON notes (session) WHERE session != '';
 CREATE INDEX notes_live ON notes (aged, created, id, type);
 CREATE INDEX notes_recent ON notes (aged, created_order, id, type);
+CREATE INDEX notes_by_author ON notes (author, aged, type, updated_order);
 CREATE INDEX notes_pinned ON notes (updated_order, id) WHERE pinned;
 CREATE INDEX notes_with_problems ON notes (path) WHERE problem != ''
 """

@@ -23,6 +23,7 @@ class Filters(NamedTuple):
     session: str = ""  # the start of its id is enough
     branch: str = ""
     except_types: tuple[str, ...] = ()
+    author: str = ""  # a part of the name is enough, and `me` is the user
 
     def span(self) -> tuple[str, str]:
         """Return the first and last moment, in UTC. Either is empty if it was not given."""
@@ -42,7 +43,7 @@ class Filters(NamedTuple):
 
 
 def to_sql(filters: Filters) -> tuple[str, list[str]]:
-    """Return a condition and its parameters."""
+    """Return a condition and its parameters, for all but `author`, which takes knowing who the user is."""
     since, until = filters.span()
     conditions = {
         "n.type IN ({})": filters.types,

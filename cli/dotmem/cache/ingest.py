@@ -15,7 +15,8 @@ from dotmem.project.checkout import Checkout
 from dotmem.project.secrets import Rules
 from dotmem.store import history, layout
 from dotmem.store.eraser import Eraser
-from dotmem.store.git import Git, GitError
+from dotmem.store.git import CommitInfo, Git, GitError
+from dotmem.store.repo import MACHINE
 from dotmem.store.store import Store
 
 HOOK_SHARE = 500  # aged notes that a hook will wait for
@@ -36,7 +37,7 @@ class Ingest:
         self.tips = tips
         self.use_git = use_git
         self.git = Git.of(store.repository)
-        self.provisional: set[str] = set()  # paths whose date is a guess, and which must be read again
+        self.provisional: set[str] = set()  # paths whose date or author is a guess, and which must be read again
         self.needs_history = False
         self.touched: set[str] = set()  # ids whose standing may have changed
 
@@ -49,7 +50,7 @@ class Ingest:
         before = self.db.total_changes
         forgotten_since = self._forgotten_since() if ledgers_changed else set()
         self._unload_aged_beside(forgotten_since)
-        notes = self._dated(note for note in map(self._read, changed) if note)
+        notes = self._completed([note for note in map(self._read, changed) if note])
         for path in (*gone, *changed):
             self._retire(path, may_be_aged=path not in changed)
         for note in notes:
@@ -111,24 +112,34 @@ class Ingest:
             return None
         return parse_redacted(self.redactor, data, path)
 
-    def _dated(self, notes: Iterable[Note]) -> list[Note]:
-        """Return the notes, each with a date.
+    def _completed(self, notes: list[Note]) -> list[Note]:
+        """Return the notes with the date and the author that their files leave out, from their first commits.
 
-        A note without a date is as old as its first commit, to the day: the one answer that all clones share.
+        That is the one answer that all clones share. A date is taken only to the day.
         """
-        found = list(notes)
-        undated = {note.path for note in found if not note.created}
-        first: dict[str, str] = {}
-        if undated and self.use_git:
+        lacking = [note for note in notes if not note.created or self._lacks_author(note)]
+        paths = {note.path for note in lacking}
+        first: dict[str, CommitInfo] = {}
+        if paths and self.use_git:
             try:
-                first = history.first_dates(self.git, undated, self.tips)
+                first = history.first_commits(self.git, paths, self.tips)
             except GitError:
-                self.provisional = undated
-        elif undated:
-            self.provisional = undated
-            self.needs_history = True
-        days = {path: dates.parse(first.get(path) or dates.iso())[:10] for path in undated}
-        return [note if note.created else note._replace(created=f"{days[note.path]}T00:00:00Z") for note in found]
+                self.provisional = paths
+        elif paths:
+            self.provisional = paths
+            self.needs_history = any(not note.created or note.type == "rule" for note in lacking)
+        return [self._with_history(note, first.get(note.path)) for note in notes]
+
+    def _lacks_author(self, note: Note) -> bool:
+        return not (note.author or self.store.origin or note.type == "summary")
+
+    def _with_history(self, note: Note, first: CommitInfo | None) -> Note:
+        if not note.created:
+            note = note._replace(created=f"{dates.parse(first.date if first else dates.iso())[:10]}T00:00:00Z")
+        if first and self._lacks_author(note):
+            person = first.committer if first.author == MACHINE[0] else first.author
+            note = note._replace(author=self.redactor.redact(format.normalize("author", person)))
+        return note
 
     def _insert(self, note: Note) -> int | None:
         key = tables.insert(self.database, note)

@@ -21,14 +21,20 @@ def line_key(line: str) -> str:
 
 
 class Outline:
-    """`types` narrows every list; `hidden` names the paths to leave out. No list depends on the clock."""
+    """`types` narrows every list, `mine` leaves out teammates' notes, and `hidden` names the paths to leave out.
 
-    def __init__(self, catalog: Catalog, types: tuple[str, ...] = (), hidden: tuple[str, ...] = ()) -> None:
+    No list depends on the clock.
+    """
+
+    def __init__(
+        self, catalog: Catalog, types: tuple[str, ...] = (), hidden: tuple[str, ...] = (), *, mine: bool = False
+    ) -> None:
         self.catalog = catalog
-        self.where = f"{_LISTED} AND n.path NOT IN ({', '.join('?' * len(hidden))})"
+        is_mine, own_names = catalog._is_mine() if mine else ("1", [])
+        self.where = f"{_LISTED} AND {is_mine} AND n.path NOT IN ({', '.join('?' * len(hidden))})"
         if types:
             self.where += f" AND +n.type IN ({', '.join('?' * len(types))})"
-        self.parameters = (*hidden, *types)
+        self.parameters = (*own_names, *hidden, *types)
 
     def _select(self, where: str, *parameters: object, order: str = _LATEST, limit: int) -> list[Note]:
         condition = f"{where} AND {self.where}"
@@ -54,16 +60,21 @@ class Outline:
         """Return the lessons that are not pinned, those most often met first."""
         return self._select("n.type = 'lesson' AND NOT n.pinned", order=_MOST_SEEN, limit=limit)
 
+    def all_but_rules(self, limit: int) -> list[Note]:
+        """Return the pinned notes and then the others, for the personal store, where any note is a lesson."""
+        return self._select("n.type != 'rule'", order=f"n.pinned DESC, {_MOST_SEEN}", limit=limit)
+
     def by_id(self, note_id: str) -> list[Note]:
         return self._select("n.id = ?", note_id, limit=1)
 
     def open_work(self, limit: int = -1) -> list[Note]:
         """Return the items that are neither closed nor stale, newest first.
 
-        One of dotmem's own goes stale as work goes on without it, and not by the clock, so a holiday ends none.
+        One of dotmem's own goes stale as its author works on without it, and not by the clock, so a holiday ends none.
         """
         is_open = "EXISTS (SELECT 1 FROM tags WHERE key = n.key AND +kind = 'status' AND value = 'open')"
-        latest_work = "SELECT substr(max(updated_order), 1, 10) FROM notes WHERE type = 'session'"
+        latest_work = """SELECT substr(max(updated_order), 1, 10) FROM notes
+            WHERE author = n.author AND aged IN (0, 1) AND type = 'session'"""
         is_fresh = f"n.updated >= ifnull(date(({latest_work}), '-{todo.STALE_DAYS} days'), '')"
         is_kept = "n.pinned OR json_extract(n.record, '$.by_person')"
         return self._select(f"n.type = 'todo' AND {is_open} AND ({is_fresh} OR {is_kept})", limit=limit)

@@ -6,13 +6,13 @@ import stat
 from collections.abc import Iterable, Sequence
 
 from dotmem import folders
-from dotmem.cache import ingest, ingest_conversations
+from dotmem.cache import ingest, ingest_auto_memory, ingest_conversations
 from dotmem.cache.database import DamagedError, Database
 from dotmem.notes.note import Note
 from dotmem.project.secrets import Rules
 from dotmem.store import layout
 from dotmem.store.layout import stamp
-from dotmem.store.store import Store
+from dotmem.store.store import AUTO_MEMORY, CONVERSATIONS, Store
 
 READ_AGAIN = -1  # a stamp that no file has
 # The folder's stamp, its folders, and its notes with their stamps: packed, as most are only ever compared.
@@ -135,24 +135,34 @@ def refresh(
             known, found = latest, _survey(store.path, latest, changed_folders_only)
         differing = [folder for folder in {*found, *known} if found.get(folder) != known.get(folder)]
         before, after = _files(known, differing), _files(found, differing)
-        changed = [path for path in after if after[path] != before.get(path) and layout.is_note_path(path)]
+        changed = [path for path in after if after[path] != before.get(path) and _is_read(store, path)]
         changed.sort(key=_urgency)
         postponed = set(changed[:-max_files]) if max_files else set()
         read_again = set(postponed)
         gone = [path for path in before if path not in after]
         ledgers_changed = ledgers != database.meta("ledgers")
         if changed or gone or ledgers_changed or database.meta("unresolved"):
-            reader: ingest.Ingest | ingest_conversations.ConversationIngest
-            if store.holds_notes:
-                reader = ingest.Ingest(database, store, rules, tips, use_git=not max_files)
-            else:
-                reader = ingest_conversations.ConversationIngest(database, store, rules, tips)
+            reader = _reader(database, store, rules, tips, use_git=not max_files)
             reader.run({path: after[path] for path in changed if path not in postponed}, gone, ledgers_changed)
             read_again |= reader.provisional
             database.set_meta("ledgers", ledgers)
         for folder in differing:
             _save_listing(database, folder, found.get(folder), read_again)
     return not postponed
+
+
+def _is_read(store: Store, path: str) -> bool:
+    return layout.is_note_path(path) or (store.kind == AUTO_MEMORY and path == layout.INDEX_PAGE)
+
+
+def _reader(
+    database: Database, store: Store, rules: Rules, tips: Sequence[str], *, use_git: bool
+) -> "ingest.Ingest | ingest_conversations.ConversationIngest | ingest_auto_memory.AutoMemoryIngest":
+    if store.kind == CONVERSATIONS:
+        return ingest_conversations.ConversationIngest(database, store, rules, tips)
+    if store.kind == AUTO_MEMORY:
+        return ingest_auto_memory.AutoMemoryIngest(database, store, rules)
+    return ingest.Ingest(database, store, rules, tips, use_git=use_git)
 
 
 def set_pending(

@@ -23,10 +23,11 @@ _BATCH = 500  # notes read at a time
 
 
 class SearchIndex:
-    def __init__(self, notes: Catalog, passages: Catalog | None, model_name: str) -> None:
+    def __init__(self, catalogs: Sequence[Catalog], model_name: str) -> None:
+        """The index is kept with the first of the catalogs."""
         self.progress: Progress | None = None
-        self._state = notes.store.state
-        self._catalogs = [notes, passages] if passages else [notes]
+        self._state = catalogs[0].store.state
+        self._catalogs = catalogs
         self._model_name = model_name
         self._engine: Engine | None = None
         self._opened_with: tuple[str, Path | None] | None = None  # the engine's folder and model

@@ -5,6 +5,7 @@ import os
 from dotmem.cache import records
 from dotmem.cache.database import Database
 from dotmem.notes.note import Note
+from dotmem.project import authors
 
 
 def insert(database: Database, note: Note, *, declared: str = "", order: str = "") -> int | None:
@@ -24,6 +25,7 @@ def insert(database: Database, note: Note, *, declared: str = "", order: str = "
         "updated": updated,
         "session": note.session,
         "branch": note.branch,
+        "author": authors.key(note.author),
         "pinned": note.pinned,
         "problem": note.problem,
         "record": records.to_record(note),

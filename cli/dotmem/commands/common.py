@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 F = TypeVar("F", bound=Callable[..., Any])
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+author_option = click.option("--author", default="", metavar="NAME", help="By this person: a part of the name, or me.")
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask for confirmation.")
 
 
@@ -46,6 +47,27 @@ def memory_here() -> Iterator["Memory"]:
 
     with progress() as report, Memory(projects.require(os.getcwd()), report) as memory, memory.workspace():
         yield memory
+
+
+@contextmanager
+def memory_here_or_personal() -> Iterator["Memory"]:
+    """Yield the memory of the project here, or outside any project the user's personal memory, if they have one."""
+    from dotmem.api import Memory
+
+    personal = projects.Personal()
+    if personal.store.exists() and not (projects.nearest_store(os.getcwd()) or projects.lost(os.getcwd())):
+        with Memory(personal) as memory, memory.workspace():
+            yield memory
+    else:
+        with memory_here() as memory:
+            yield memory
+
+
+@contextmanager
+def workspace_holding(name: str) -> Iterator["Workspace"]:
+    """Yield the workspace in which a note can be changed, whether it is the project's or personal."""
+    with memory_here_or_personal() as memory, memory.holding(name) as workspace:
+        yield workspace
 
 
 @contextmanager

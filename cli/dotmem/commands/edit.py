@@ -1,6 +1,6 @@
 import click
 
-from dotmem.commands.common import workspace_here
+from dotmem.commands.common import workspace_holding
 from dotmem.commands.output import say, say_note
 
 
@@ -17,7 +17,7 @@ def command(name: str) -> None:
     from dotmem.writing.hand_edits import problems
     from dotmem.writing.transaction import writing
 
-    with workspace_here() as workspace:
+    with workspace_holding(name) as workspace:
         note, _, _ = curate.source(workspace, name)
         click.edit(filename=workspace.store.file(note.path))
         with writing(workspace) as writer:

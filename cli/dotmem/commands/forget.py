@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from dotmem.commands.common import confirmed, memory_here, yes_option
+from dotmem.commands.common import confirmed, memory_here_or_personal, yes_option
 from dotmem.commands.output import say, say_note
 from dotmem.errors import DotmemError
 from dotmem.text import count, one_line
@@ -35,7 +35,7 @@ def command(name: str, session: str, purging: bool, yes: bool) -> None:
 
     if bool(name) == bool(session):
         raise click.UsageError("Give either an ID or --session ID.")
-    with memory_here() as memory, memory.workspace() as workspace:
+    with memory_here_or_personal() as memory, memory.holding(name) as workspace:
         if not (session or purging):
             _forget(memory, name)
         elif not purging:
@@ -77,7 +77,7 @@ def _purge_source(workspace: "Workspace", source: "Source", yes: bool) -> None:
 
     name = f"session {source.session}" if source.session else source.id
     for note in source.notes if source.session else [*source.passages, *source.notes]:
-        say_note(workspace.catalog.get(note.id) or workspace.passages.get(note.id) or note._replace(title="", body=""))
+        say_note(workspace.library.holding(note).get(note.id) or note._replace(title="", body=""))
     extent = f"{count(len(source.passages), 'passage')} and {count(len(source.notes), 'note')}"
     _confirm(f"Erase {name}, which is {extent}, from every commit, for good?", yes)
     purge_source(workspace, source)
@@ -87,6 +87,7 @@ def _purge_source(workspace: "Workspace", source: "Source", yes: bool) -> None:
 
 def _purge_note(memory: "Memory", workspace: "Workspace", name: str, yes: bool) -> None:
     from dotmem.operations import purge
+    from dotmem.operations.outgoing import command_for
 
     note_id = purge.find_id(workspace, name)
     note = workspace.catalog.get(note_id)
@@ -96,7 +97,10 @@ def _purge_note(memory: "Memory", workspace: "Workspace", name: str, yes: bool) 
     also = f", and the {count(len(passages), 'passage')} that it came from," if passages else ""
     _confirm(f"Erase {note_id}{also} from every commit, for good?", yes)
     lessons = purge.purge(workspace, note_id).lessons
-    say(f"Purged {note_id}{also} from this machine. `dotmem sync` purges the remote, and other clones when they sync.")
+    sync = command_for(workspace.store)
+    say(f"Purged {note_id}{also} from this machine. `{sync}` purges the remote, and other clones when they sync.")
+    if note and note.origin and note.session:
+        say(f"What was said stays in its project. `dotmem forget --session {note.session} --purge` there erases it.")
     if lessons:
         say(f"The lessons made from it went too: {', '.join(sorted(lessons))}")
     say((_CAVEAT, "yellow"))

@@ -13,8 +13,8 @@ from dotmem.text import printable
 BUG = 70  # exit code
 GROUPS = {
     "Get started": ("init", "demo", "import"),
-    "Recall": ("search", "timeline", "show", "context", "todo", "log", "view"),
-    "Curate": ("remember", "edit", "pin", "done", "forget", "allow"),
+    "Recall": ("search", "timeline", "show", "context", "todo", "recap", "log", "view"),
+    "Curate": ("remember", "edit", "pin", "move", "done", "forget", "allow"),
     "Upkeep": ("flush", "reflect", "age", "restore", "check", "reindex"),
     "Share": ("sync", "export", "mcp"),
     "Health and set-up": ("status", "doctor", "config", "completion", "uninstall"),

@@ -57,7 +57,7 @@ def type_piece(name: str) -> Piece:
 
 def say_note(note: "Note", lead: str = "", excerpt: str = "") -> None:
     """Print a line for a note or a passage, and then its excerpt. A passage without one shows its start."""
-    from dotmem.recall.present import marks
+    from dotmem.recall.present import marks, whose
 
     head: list[Piece] = [(note.id, "yellow"), (f"  {note.created[:10]}  ", "dim"), type_piece(note.type)]
     warnings: list[Piece] = [(f"  [{mark}]", "red") for mark in marks(note)]
@@ -65,7 +65,8 @@ def say_note(note: "Note", lead: str = "", excerpt: str = "") -> None:
         say(lead, *head, f" {note.speaker}", (f"  {one_line(note.title, 60)}", "dim"), *warnings)
         excerpt = excerpt or one_line(note.body, 240)
     else:
-        say(lead, *head, f" {one_line(note.title, 140)}", (f"  ~{note.tokens} tok", "dim"), *warnings)
+        owner = (f"  {whose(note)}".rstrip(), "cyan")
+        say(lead, *head, f" {one_line(note.title, 140)}", owner, (f"  ~{note.tokens} tok", "dim"), *warnings)
     if excerpt:
         say(" " * (len(lead) + 11), excerpt)
 

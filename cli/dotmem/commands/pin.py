@@ -1,6 +1,6 @@
 import click
 
-from dotmem.commands.common import workspace_here
+from dotmem.commands.common import workspace_holding
 from dotmem.commands.output import say_note
 
 
@@ -16,5 +16,5 @@ def command(name: str, off: bool) -> None:
     """
     from dotmem.operations.curate import pin
 
-    with workspace_here() as workspace:
+    with workspace_holding(name) as workspace:
         say_note(pin(workspace, name, not off), "Unpinned " if off else "Pinned ")

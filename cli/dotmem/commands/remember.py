@@ -1,9 +1,11 @@
+import os
 import sys
 
 import click
 
 from dotmem.commands.common import json_option, list_option, memory_here
 from dotmem.commands.output import say, say_json, say_note
+from dotmem.project import registry as projects
 from dotmem.text import decode
 
 
@@ -15,6 +17,7 @@ from dotmem.text import decode
 @list_option("--file", "files", metavar="PATH", help="A file that it is about.")
 @list_option("--supersedes", metavar="ID", help="A note that it reverses.")
 @click.option("--pin", "pinned", is_flag=True, help="Put it first in every session.")
+@click.option("--personal", is_flag=True, help="For all your projects, and never shared. A rule, unless you say.")
 @json_option
 def command(
     text: tuple[str, ...],
@@ -24,6 +27,7 @@ def command(
     files: tuple[str, ...],
     supersedes: tuple[str, ...],
     pinned: bool,
+    personal: bool,
     as_json: bool,
 ) -> None:
     """Save a note of your own.
@@ -34,15 +38,24 @@ def command(
     Examples:
       dotmem remember "LESSON: run migrations before the tests"
       dotmem remember "DECISION: queues move to Postgres" --supersedes m7k2
+      dotmem remember --personal "Use conventional commits"
     """
     from dotmem.notes.note import MAX_BYTES
-    from dotmem.operations.save import Request
+    from dotmem.operations import personal as personal_notes
+    from dotmem.operations.save import Request, save
+    from dotmem.project import announcement
     from dotmem.recall.present import as_json as described
 
     words = decode(sys.stdin.buffer.read(4 * MAX_BYTES + 4)) if text == ("-",) else " ".join(text)
     request = Request(words, title, kind, concepts, files, supersedes, pinned=pinned, by_person=True)
-    with memory_here() as memory:
-        note, _, warning = memory.save(request)
+    if personal and not projects.find(os.getcwd()):
+        with personal_notes.opened() as workspace:
+            note, _, warning = save(workspace, request)
+    else:
+        with memory_here() as memory:
+            note, _, warning = memory.save(request, personal=personal)
+            if personal_notes.worth_moving(memory.project, [note]):
+                warning = f"{warning} {announcement.suggest_moving(note.id)}".strip()
     if warning:
         say(warning, err=True)
     if as_json:

@@ -1,6 +1,6 @@
 import click
 
-from dotmem.commands.common import workspace_here
+from dotmem.commands.common import workspace_holding
 from dotmem.commands.output import say, say_note
 
 
@@ -19,7 +19,7 @@ def command(name: str, session: str) -> None:
 
     if bool(name) == bool(session):
         raise click.UsageError("Give either an ID or --session ID.")
-    with workspace_here() as workspace:
+    with workspace_holding(name) as workspace:
         source = (
             forget_source.find_session(workspace, session) if session else forget_source.find_passage(workspace, name)
         )

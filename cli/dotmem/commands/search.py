@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from dotmem.commands.common import filter_options, json_option, list_option, memory_here
+from dotmem.commands.common import author_option, filter_options, json_option, list_option, memory_here
 from dotmem.commands.output import say, say_json, say_note
 
 if TYPE_CHECKING:
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 @list_option("--concept", "concepts", metavar="NAME", help="With this concept.")
 @click.option("--session", default="", metavar="ID", help="From this session.")
 @click.option("--branch", default="", metavar="NAME", help="From this branch.")
+@author_option
 @click.option("--limit", default=10, type=click.IntRange(1), metavar="N", help="At most this many (10).")
 @click.option("--offset", default=0, type=click.IntRange(0), metavar="N", help="Skip this many.")
 @click.option("--order", default="relevance", type=click.Choice(["relevance", "newest", "oldest"]))

@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from dotmem.commands.common import json_option, memory_here
+from dotmem.commands.common import json_option, memory_here_or_personal
 from dotmem.commands.output import say, say_json
 
 if TYPE_CHECKING:
@@ -21,19 +21,19 @@ def command(ids: tuple[str, ...], as_json: bool) -> None:
     Example:
       dotmem show m7k2 x3fa
     """
-    with memory_here() as memory:
+    with memory_here_or_personal() as memory, memory.workspace() as workspace:
         notes = [memory.get(name) for name in ids]
         exchanges = {note.id: memory.exchange(note) for note in notes if note.speaker}
-        conversations = memory.project.conversations
+        files = {note.id: workspace.library.holding(note).store.file(note.summary_path or note.path) for note in notes}
     if as_json:
         say_json([_as_json(note, exchanges.get(note.id, [])) for note in notes])
         return
     for place, note in enumerate(notes):
         say("\n" if place else "", (note.title, "bold"))
         if note.speaker:
-            _say_exchange(note, exchanges[note.id], conversations.file(note.path))
+            _say_exchange(note, exchanges[note.id], files[note.id])
         else:
-            _say_note(note)
+            _say_note(note, files[note.id] if note.origin else f".memory/{note.summary_path or note.path}")
 
 
 def _as_json(note: "Note", exchange: "list[Note]") -> dict[str, Any]:
@@ -45,11 +45,11 @@ def _as_json(note: "Note", exchange: "list[Note]") -> dict[str, Any]:
     return values
 
 
-def _say_note(note: "Note") -> None:
+def _say_note(note: "Note", file: str) -> None:
     from dotmem.recall import present
 
     details = present.whole(note._replace(body="")).split("\n")[1:]
-    for line in (*details, f"file: .memory/{note.summary_path or note.path}"):
+    for line in (*details, f"file: {file}"):
         say((line, "red" if line.startswith("[") else "dim"))
     if note.body:
         say(f"\n{note.body}")

@@ -29,10 +29,12 @@ def command(as_json: bool) -> None:
     pending = count(state["pending_events"], "event")
     if state["sessions_awaiting_model"]:
         pending += f", and {count(state['sessions_awaiting_model'], 'session')} that the model has yet to read"
+    personal = f"{count(state['personal_notes'], 'note')}, in {state['personal_store']}"
     rows = {
         "Store": state["store"],
         "Notes": f"{state['notes']:,}" + (f", and {state['aged_notes']:,} aged" if state["aged_notes"] else ""),
         "Conversations": f"{state['conversations']:,}, in {folder}" if folder else "off",
+        "Personal": personal + (f", synced with {state['personal_remote']}" if state["personal_remote"] else ""),
         "Pending": pending,
         "Observer": observer + (f", paused by a rate limit until {paused}" if paused else ""),
         "Tokens today": f"{state['tokens_today']:,} of {state['daily_tokens']:,}, over all projects",

@@ -8,23 +8,33 @@ from dotmem.text import count
 @click.command("sync")
 @click.argument("url", default="")
 @click.option("--conversations", is_flag=True, help="Sync your conversations, with a remote that is only yours.")
+@click.option("--personal", is_flag=True, help="Sync your personal memory, with a remote that is only yours.")
 @click.option("--redact", is_flag=True, help="First take secrets out of the commits that have not been sent.")
 @yes_option
-def command(url: str, conversations: bool, redact: bool, yes: bool) -> None:
+def command(url: str, conversations: bool, personal: bool, redact: bool, yes: bool) -> None:
     """Commit, pull, merge and push. A URL sets the remote.
+
+    Given the code's own remote, by its URL or a name such as origin, memory goes onto a branch there, once you confirm.
 
     \b
     Examples:
       dotmem sync git@example.com:team/shop-memory.git
       dotmem sync
+      dotmem sync origin
+      dotmem sync --personal git@example.com:me/memory.git
       dotmem sync --conversations git@example.com:me/shop-conversations.git
     """
+    from dotmem.cache.outline import Outline
+    from dotmem.operations import personal as personal_notes
     from dotmem.operations.sync import sync
+    from dotmem.recall import new_rules
 
-    question = "The remote holds purged text. Rewrite its history without it?"
-    with workspace_here() as workspace:
+    if conversations and personal:
+        raise click.UsageError("Give --conversations or --personal, and not both: each has a remote of its own.")
+    with personal_notes.opened() if personal else workspace_here() as workspace:
         chosen = workspace.conversations() if conversations else workspace
-        outcome = sync(chosen, url, redact=redact, confirm=lambda: confirmed(question, yes))
+        outcome = sync(chosen, url, redact=redact, confirm=lambda question: confirmed(question, yes))
+        arrived = new_rules.take(workspace.project, Outline(workspace.catalog).rules())
     if outcome.redacted:
         say(f"Took secrets out of {count(outcome.redacted, 'place')} in history. Your files are as they were.")
     for file in outcome.set_aside:
@@ -32,9 +42,15 @@ def command(url: str, conversations: bool, redact: bool, yes: bool) -> None:
     for place in outcome.leftovers:
         say((f"The text of a purged note is still in {place}", "yellow"))
     sent = "sent ours" if outcome.pushed else "had nothing to send"
-    if outcome.rewritten:
+    if workspace.settings.read_only:
+        sent = "sent nothing, as `read_only` is on"
+    elif outcome.rewritten:
         sent = "rewrote its history"
     say(f"Synced with {outcome.url}: received {count(outcome.received, 'change')}, {sent}.")
     if outcome.not_rewritten:
         names = ", ".join(outcome.not_rewritten)
         say((f"Its other branches and tags may still hold the purged text. Delete them there: {names}", "yellow"))
+    for line in new_rules.describe(arrived):
+        say((line, "yellow"))
+    if outcome.pointer:
+        say(f"Wrote {outcome.pointer}. Commit it, and `dotmem init` will offer this memory to your teammates.")

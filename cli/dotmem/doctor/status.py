@@ -19,6 +19,7 @@ from dotmem.recall.workspace import Workspace
 from dotmem.store import locks
 from dotmem.store.git import GitError
 from dotmem.store.remote import without_password
+from dotmem.store.store import Store
 from dotmem.writing import hand_edits
 
 
@@ -31,21 +32,29 @@ def search_mode(name: str) -> tuple[str, str]:
     return ("hybrid", name) if ready else ("keywords", "the embedding_model setting is none")
 
 
+def _remote_url(store: Store) -> str:
+    try:
+        return without_password(remote_of(store).url())
+    except GitError as error:
+        return f"unknown: {error}"
+
+
 def status(workspace: Workspace) -> dict[str, Any]:
     project, settings = workspace.project, workspace.settings
     mode, detail = search_mode(settings.embedding_model)
     observer, account = describe_with_account(settings, Origin(project))
     spent, paused = budget.spent_today(), budget.paused_until()
-    try:
-        remote = without_password(remote_of(project.store).url())
-    except GitError as error:
-        remote = f"unknown: {error}"
+    remote = _remote_url(project.store)
+    personal_remote = _remote_url(project.personal) if project.personal.exists() else ""
     return {
         "store": project.store.path,
         "notes": workspace.catalog.count(aged=False),
         "aged_notes": workspace.catalog.count(aged=True),
         "conversations": len(workspace.passages.conversations()),
         "conversations_folder": project.conversations.path if settings.conversations else None,
+        "personal_store": project.personal.path,
+        "personal_notes": workspace.library.personal.count(aged=False) if workspace.library.personal else 0,
+        "personal_remote": personal_remote or None,
         "pending_events": Spool(project.state.spool).count(),
         "sessions_awaiting_model": len(backlog.sessions(project)),
         "failed_batches": len(kept_batches.kept(project)),

@@ -5,7 +5,7 @@ from dotmem.events.event import Event
 
 STORE_NAME = ".memory"
 # The subcommands of `dotmem` that print or save what memory holds.
-SUBCOMMANDS = ("search", "show", "timeline", "context", "log", "export", "remember", "status", "check")
+SUBCOMMANDS = ("search", "show", "timeline", "context", "log", "export", "remember", "status", "check", "recap", "todo")
 _TOOL_PREFIXES = ("mcp__dotmem__", "mcp__plugin_dotmem_", "mcp_dotmem_", "dotmem_")
 _SLASH_COMMANDS = ("/remember", "/reflect", "/mem-search")
 

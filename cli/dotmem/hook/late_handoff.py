@@ -64,7 +64,7 @@ def _handoff(project: Project, settings: Settings, event: Event, state: dict[str
     branch = project.checkout().head(seconds=0.5)[0]
     busy = [*state.get("busy", ()), event.session]
     try:
-        last = handoff.find(outline.Outline(catalog), passages, branch, state.get("previous", ""), busy)
+        last = handoff.find(outline.Outline(catalog, mine=True), passages, branch, state.get("previous", ""), busy)
     except database.CacheError:
         return ""
     said = passages.last_of_session(last.session, handoff.TAIL)

@@ -7,9 +7,10 @@ from dotmem import folders
 from dotmem.cache import catalog as catalogs
 from dotmem.cache import database
 from dotmem.notes import note as notes
-from dotmem.project import secrets
+from dotmem.project import announcement, secrets
 from dotmem.project.registry import Project
 from dotmem.settings import Settings
+from dotmem.store.store import PERSONAL
 from dotmem.text import count, one_line
 
 TOO_MANY_RULES = (
@@ -40,21 +41,25 @@ def take_saved(project: Project, settings: Settings) -> str:
     """Return what the worker has saved since the user was last told. Each new rule is named, with how to drop it."""
     if not os.path.exists(project.state.news):
         return ""
-    saved = [line.partition(" ") for line in folders.read_lines(project.state.news)]
+    news = [line.partition(" ")[::2] for line in folders.read_lines(project.state.news)]
     folders.remove(project.state.news)
-    if not saved:
-        return ""
-    sentences = [f"Saved {tally([kind for kind, _, _ in saved])}."]
-    for kind, _, note_id in saved:
-        if kind == "rule" and (title := _title(project, settings, note_id)):
-            sentences.append(f"New rule: “{one_line(title, 120)}” (`dotmem forget {note_id}` drops it).")
+    saved = [(kind, note_id) for kind, note_id in news if kind != announcement.WORTH_MOVING]
+    sentences = [f"Saved {tally([kind for kind, _ in saved])}."] if saved else []
+    for kind, note_id in news:
+        if kind == announcement.WORTH_MOVING:
+            sentences.append(announcement.suggest_moving(note_id))
+        elif kind in ("rule", PERSONAL) and (note := _find(project, settings, note_id)):
+            what = f"{note.type} for all your projects" if note.origin else note.type
+            sentences.append(f"New {what}: “{one_line(note.title, 120)}” (`dotmem forget {note_id}` drops it).")
     return " ".join(sentences)
 
 
-def _title(project: Project, settings: Settings, note_id: str) -> str:
-    catalog = catalogs.Catalog(project.store, secrets.Rules(project, settings), timeout=0.5, read_only=True)
-    try:
-        note = catalog.get(note_id)
-    except database.CacheError:
-        return ""
-    return note.title if note else ""
+def _find(project: Project, settings: Settings, note_id: str) -> "notes.Note | None":
+    for store in (project.store, project.personal):
+        catalog = catalogs.Catalog(store, secrets.Rules(project, settings), timeout=0.5, read_only=True)
+        try:
+            if note := catalog.get(note_id):
+                return note
+        except database.CacheError:
+            continue
+    return None

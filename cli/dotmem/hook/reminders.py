@@ -3,9 +3,11 @@
 It reads the last catalog and never rebuilds one. Only the notes about to be shown are checked against their files.
 """
 
+from contextlib import suppress
+
 from dotmem.cache import records, search_index
-from dotmem.cache.catalog import Catalog
 from dotmem.cache.database import CacheError
+from dotmem.cache.library import Library
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
 from dotmem.hook import prompt_recall, said_before
@@ -14,10 +16,11 @@ from dotmem.notes import failures
 from dotmem.notes.note import Note
 from dotmem.project import secrets, usage
 from dotmem.project.registry import Project
-from dotmem.recall import present
+from dotmem.recall import precedence, present
 from dotmem.recall.staleness import mark_stale
 from dotmem.settings import Settings
 from dotmem.store import layout
+from dotmem.store.store import AUTO_MEMORY
 from dotmem.text import one_line, tokens
 
 LIMIT = 3  # notes in one reminder
@@ -44,11 +47,11 @@ class _Reminder:
         self.event = event
         self.shown = shown
         self.rules = secrets.Rules(project, settings)
-        self.catalog = Catalog(project.store, self.rules, timeout=0.5, read_only=True)
+        self.library = Library(self.rules, project.store, timeout=0.5, read_only=True)
+        self.catalog = self.library.notes
 
     def at_prompt(self) -> str:
-        passages = Catalog(self.project.conversations, self.rules, timeout=0.5, read_only=True)
-        index = search_index.SearchIndex(self.catalog, passages, self.settings.embedding_model)
+        index = search_index.SearchIndex(self.library.all, self.settings.embedding_model)
         matches = prompt_recall.match_prompt(
             index.folder(), self.settings.embedding_model, self.event.text, index.documents
         )
@@ -58,20 +61,26 @@ class _Reminder:
         wanted = {note.key for note in self._out_of_view(list(found.values())) if self._may_be_recalled(note)}
         ranked = [(found[match.key], match) for match in matches if match.key in wanted]
         clear = {note.id for note, match in ranked if prompt_recall.is_clear(match, is_passage=bool(note.speaker))}
-        chosen = said_before.choose(ranked, clear, self.event.text, passages)
-        notes = self._out_of_view([self._newest_version(hit.note) for hit in chosen])
+        chosen = said_before.choose(ranked, clear, self.event.text, self.library.passages)
+        notes = precedence.with_overruled(self.project, self.catalog, [hit.note for hit in chosen])
+        notes = self._out_of_view([self._newest_version(note) for note in notes])
         return self._text("These may bear on the request:", notes, {hit.id: hit.excerpt for hit in chosen})
 
     def _may_be_recalled(self, note: Note) -> bool:
+        if note.origin == AUTO_MEMORY:  # Claude Code has loaded that itself.
+            return self.event.agent != note.agent
         return self.settings.conversations if note.speaker else note.type not in ("session", "summary")
 
     def _newest_version(self, note: Note) -> Note:
-        return [note, *self.catalog.successors(note)][-1]
+        return [note, *self.library.successors(note)][-1]
 
     def at_failure(self) -> str:
         notes = []
         for signature in failures.signatures(self.event.output):
             notes += [note for note in self.catalog.with_error(signature, limit=4) if note.type != "session"]
+            for catalog in self.library.borrowed:
+                with suppress(CacheError):  # the worker has yet to build it
+                    notes += filter(self._may_be_recalled, catalog.with_error(signature, limit=2))
         return self._text("This error has been seen before:", list({note.id: note for note in notes}.values())[:2])
 
     def at_files(self, files: list[str]) -> str:
@@ -91,16 +100,17 @@ class _Reminder:
         """Return the note as its file is now, or None if a person has removed it."""
         if note.speaker:
             return note  # `said_before` has looked
-        store = self.catalog.store
+        store = self.library.holding(note).store
         if note.aged:
             return note if note.id.encode() in (store.read(note.summary_path) or b"") else None
         if layout.stamp(store.file(note.path)) == note.stamp:
             return note
         data = store.read(note.path)
-        if not data:
+        if not data or note.origin:  # a private note is told again once the worker has read the change
             return None
         edited = records.described(records.parse_redacted(self.rules.redactor(), data, note.path))
-        return edited._replace(id=note.id, corrected_by=note.corrected_by, created=edited.created or note.created)
+        created = edited.created or note.created
+        return edited._replace(id=note.id, corrected_by=note.corrected_by, teammate=note.teammate, created=created)
 
     def _text(self, heading: str, candidates: list[Note], excerpts: dict[str, str] | None = None) -> str:
         """Return the first few candidates that the session has not been told of, as far as its budget allows."""

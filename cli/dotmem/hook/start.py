@@ -7,6 +7,7 @@ import time
 from dotmem import folders, processes
 from dotmem.cache.catalog import Catalog
 from dotmem.cache.database import CacheError
+from dotmem.errors import FormatError
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
 from dotmem.events.spool import MAX_EVENTS, Spool, kind_of
@@ -15,7 +16,8 @@ from dotmem.hook.shown_log import ShownLog
 from dotmem.project import announcement, health, schedule, secrets, terminals
 from dotmem.project.registry import Project
 from dotmem.project.reminder_files import may_have_moved
-from dotmem.recall.briefing import Briefing, Situation, briefing
+from dotmem.recall import new_rules
+from dotmem.recall.briefing import Briefing, Situation, Sources, briefing
 from dotmem.settings import Settings
 
 MAX_FILES = 1500  # read while the agent waits, lessons and the newest first; the worker reads the rest
@@ -26,15 +28,18 @@ HANDOVER = 2.0  # seconds to wait for the notes of a session that has only just 
 def start_session(project: Project, settings: Settings, event: Event) -> tuple[str, str, bool]:
     """Return text for the model, a line for the user, and whether the worker has anything to do."""
     catalog = Catalog(project.store, secrets.Rules(project, settings), timeout=1, max_files=MAX_FILES)
+    personal = _personal(project, settings)
     shown = ShownLog(project, event)
     if event.kind == kinds.SUBAGENT_START:
         _refresh(project, catalog)
-        return _brief(project, settings, catalog, shown, Situation(is_subagent=True)).text, "", False
+        sources = Sources(catalog, None, personal)
+        return _brief(project, settings, sources, shown, Situation(is_subagent=True)).text, "", False
     changed_files = project.checkout().start_changed_files()  # git works on this meanwhile
     _await_handover(project)
-    is_settled = _refresh(project, catalog)
+    is_settled = _refresh(project, catalog) and (not personal or _is_indexed(personal))
     situation = _situation(project, catalog, event, shown)._replace(changed_files=changed_files())
-    told = _brief(project, settings, catalog, shown, situation)
+    sources = Sources(catalog, late_handoff.current_passages(project, settings), personal)
+    told = _brief(project, settings, sources, shown, situation)
     unwritten = _close_open_turns(project)
     if event.text not in ("resume", "compact"):
         late_handoff.expect(project, event, unwritten, situation)
@@ -46,6 +51,7 @@ def start_session(project: Project, settings: Settings, event: Event) -> tuple[s
 
 def _notice(project: Project, settings: Settings, told: Briefing) -> str:
     sentences = [health.take_notice(project), announcement.take(project, settings)]
+    sentences += new_rules.describe(new_rules.take(project, [note for note in told.told if note.type == "rule"]))
     if told.rules_overflow:
         sentences.append(notices.TOO_MANY_RULES)
     if settings.notices:
@@ -62,7 +68,23 @@ def _refresh(project: Project, catalog: Catalog) -> bool:
     if complete and (catalog.needs_history() or catalog.pages_changed()):
         _catch_up(project)
         return False
-    return catalog.generation() == folders.read_line(project.state.settled)
+    return _is_indexed(catalog)
+
+
+def _is_indexed(catalog: Catalog) -> bool:
+    return catalog.generation() == folders.read_line(catalog.store.state.settled)
+
+
+def _personal(project: Project, settings: Settings) -> Catalog | None:
+    """Return the catalog of personal memory, brought up to date, if the user has any."""
+    if not project.personal.exists():
+        return None
+    personal = Catalog(project.personal, secrets.Rules(project, settings), timeout=1, max_files=MAX_FILES)
+    try:
+        personal.refresh()
+    except (CacheError, FormatError):  # the project's own memory is still worth telling
+        return None
+    return personal
 
 
 def _situation(project: Project, catalog: Catalog, event: Event, shown: ShownLog) -> Situation:
@@ -76,9 +98,8 @@ def _situation(project: Project, catalog: Catalog, event: Event, shown: ShownLog
     return Situation(previous=previous, busy=terminals.running_elsewhere(project))
 
 
-def _brief(project: Project, settings: Settings, catalog: Catalog, shown: ShownLog, situation: Situation) -> Briefing:
-    passages = None if situation.is_subagent else late_handoff.current_passages(project, settings)
-    told = briefing(project, settings, catalog, passages, situation)
+def _brief(project: Project, settings: Settings, sources: Sources, shown: ShownLog, situation: Situation) -> Briefing:
+    told = briefing(project, settings, sources, situation)
     shown.add("listed", dict.fromkeys(told.considered, 0))
     return told
 

@@ -64,6 +64,8 @@ class TranscriptObserver:
             summary = result.summary or summary
             concepts += [name for draft in result.drafts for name in draft.concepts]
             self._notebook.take(batch, result, partial(_own_fields, batch))
+            if any(draft.personal for draft in result.drafts):
+                self._job.personal_rules.append((batch, result.drafts))
         if summary != before:
             fields = summary_fields(batches[-1], summary, concepts, cited)
             fields |= {"type": "session", "created": dates.iso(first.time)}

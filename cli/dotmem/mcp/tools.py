@@ -8,7 +8,7 @@ from dotmem.api import Memory
 from dotmem.errors import NotFoundError
 from dotmem.notes.note import CONVERSATION, OBSERVATION_TYPES
 from dotmem.operations.save import Request
-from dotmem.recall import present
+from dotmem.recall import present, recap
 from dotmem.text import clip
 
 MAX_CHARACTERS = 60_000  # in one answer; clients refuse much more
@@ -56,6 +56,7 @@ class Search(Tool):
     dateEnd: Text = ""
     session: str = ""
     branch: str = ""
+    author: str = Field("", description="A name, or me")
     orderBy: Literal["relevance", "date_desc", "date_asc"] = "relevance"
     project: str = Field("", description="Another project's folder, if the user allows it")
 
@@ -72,6 +73,7 @@ class Search(Tool):
             until=self.dateEnd,
             session=self.session,
             branch=self.branch,
+            author=self.author,
             limit=self.limit,
             offset=self.offset,
             order={"date_desc": "newest", "date_asc": "oldest"}.get(self.orderBy, "relevance"),
@@ -117,6 +119,18 @@ class GetObservations(Tool):
         return present.framed_code("\n\n".join([*texts, *missing]), notes)
 
 
+class Recap(Tool):
+    """What was done, decided and learned lately, and what is still open. For a stand-up or a weekly digest."""
+
+    since: Text = Field("", description="YYYY-MM-DD, yesterday, or an age such as 7d (the default)")
+    until: Text = ""
+    author: str = Field("", description="A name, or me")
+
+    def run(self, memory: Memory, session: str) -> str:
+        text = recap.markdown([memory.recap(self.since, self.until, self.author)])
+        return present.framed(clip(text, MAX_CHARACTERS)) if text else _NOTHING
+
+
 class SaveObservation(WritingTool):
     """Save what later sessions should know. Begin it with LESSON: for a lesson, or TODO: for open work."""
 
@@ -127,9 +141,11 @@ class SaveObservation(WritingTool):
     files: Words = []
     supersedes: Words = Field([], description="Ids of notes that this one reverses")
     evidence: Words = Field([], description="Commit hashes or note ids")
+    personal: bool = Field(False, description="Only if the user wants it in all their projects. It is never shared")
 
     def run(self, memory: Memory, session: str) -> str:
-        note, is_new, warning = memory.save(Request(**self.model_dump(exclude={"project"}), session=session))
+        request = Request(**self.model_dump(exclude={"project", "personal"}), session=session)
+        note, is_new, warning = memory.save(request, personal=self.personal)
         said = [f"Saved as {note.id} ({note.type})." if is_new else f"Memory already holds this, as {note.id}."]
         if warning:
             said.append(warning)
@@ -161,6 +177,7 @@ TOOLS: dict[str, type[Tool]] = {
     "search": Search,
     "timeline": GetTimeline,
     "get_observations": GetObservations,
+    "recap": Recap,
     "save_observation": SaveObservation,
     "close_todo": CloseTodo,
     "forget": Forget,

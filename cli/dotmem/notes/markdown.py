@@ -2,6 +2,8 @@
 
 import re
 
+from dotmem.text import one_line
+
 _BULLET = re.compile(r"\s*(?:[-*+]|\d+[.)])\s")
 
 
@@ -20,6 +22,12 @@ def logical_lines(text: str) -> list[str]:
 def item_text(line: str) -> str:
     """Return a logical line on one line, without its bullet."""
     return " ".join(re.sub(r"^\s*[-*+]\s+", "", line).split())
+
+
+def as_text(text: str, limit: int) -> str:
+    """Return a note's words as one line of markdown that shows them and does nothing."""
+    pieces = re.split(r"(`[^`\[\]]+`)", one_line(text, limit))  # code spans already show their text as it is
+    return "".join(piece if at % 2 else re.sub(r"([\\\[\]<*`])", r"\\\1", piece) for at, piece in enumerate(pieces))
 
 
 def means_the_same(one: str, other: str) -> bool:

@@ -74,6 +74,9 @@ class Note(NamedTuple):
     identifiers: tuple[str, ...] = ()  # those in its text, for a note without `symbols`
     speaker: str = ""  # who said it, for a passage
     corrected_by: str = ""  # a later passage that takes it back; see `recall.corrections`
+    origin: str = ""  # "personal" or "auto memory", for a note that is not in the project's own store
+    teammate: str = ""  # its author, if that is not the user
+    contradicts: str = ""  # a rule or decision that says otherwise; see `recall.stances`
     stale: str = ""  # why the code no longer bears it out; see `recall.staleness`
 
     @property

@@ -46,6 +46,7 @@ class Draft:
     amends: str = ""  # The id of one of dotmem's own notes, whose text this replaces.
     workaround: str = ""  # The kind of error and the way round it, which are the same whenever this is met again.
     passages: list[str] = field(default_factory=list)  # The parts that it rests on, if the observer says.
+    personal: bool = False  # A rule that the user gave for all their projects. It must stay out of this one's store.
 
     @property
     def body(self) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from dotmem.events.event import BOUNDARIES, Event
 from dotmem.events.spool import LONG_TURN
+from dotmem.observe import stated_rules
 from dotmem.observe.batch import Batch
 
 MAX_BATCH_EVENTS = 150
@@ -26,6 +27,8 @@ def batch_size(waiting: Sequence[str], *, urgent: bool) -> int:
 def can_wait(batch: Batch, waiting: int) -> bool:
     """Return True if a batch should be left to go with the next turn. `waiting` counts all events not written up."""
     if any(event.off_record for event in batch.new):  # Its words are to leave the spool now.
+        return False
+    if stated_rules.drafts(batch.new, ()):  # Another session, perhaps in another project, may be about to start.
         return False
     return batch.is_trivial() and not batch.closing and waiting < LONG_TURN
 

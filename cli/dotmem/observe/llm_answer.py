@@ -7,6 +7,7 @@ from pydantic import BaseModel, BeforeValidator
 
 from dotmem.notes.note import Note
 from dotmem.notes.session import MAX_ITEMS, SessionSummary
+from dotmem.observe import prose, stated_rules
 from dotmem.observe.batch import Draft, WriteUp
 from dotmem.observe.llm_request import Request
 from dotmem.text import clip, one_line
@@ -91,13 +92,16 @@ def _is_grounded(rule: Rule, request: Request) -> bool:
 
 def _rule(item: Rule, request: Request) -> Draft:
     rules = [note.id for note in request.known if note.type == "rule"]
+    part, quote = request.parts[item.part - 1], letters(item.quote)
+    quoted = [each for each in prose.sentences(part.text) if quote in letters(each) or letters(each) in quote]
     return Draft(
         "rule",
         one_line(item.rule, 200).rstrip(".。"),
         narrative=f"“{one_line(item.quote, 300)}”",
         supersedes=[note.id for note in request.known if note.id in item.supersedes],
         restates=item.restates if item.restates in rules else "",
-        passages=[request.parts[item.part - 1].id],
+        passages=[part.id],
+        personal=any(map(stated_rules.is_for_all_projects, quoted)),
     )
 
 

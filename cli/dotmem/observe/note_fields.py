@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from dotmem.notes import mentions, todo
-from dotmem.notes.note import PASSAGES, Note
+from dotmem.notes.note import OBSERVATION_TYPES, PASSAGES, Note
 from dotmem.notes.session import EDITED, SessionSummary
 from dotmem.observe import action_lines, citations, shell
 from dotmem.observe.batch import Batch, Draft
 from dotmem.project.registry import Project
 from dotmem.project.source import has_word, read_source
+from dotmem.recall import branch_work
 from dotmem.text import one_line
 
 
@@ -21,7 +22,7 @@ def observation_fields(project: Project, batch: Batch, draft: Draft) -> dict[str
     files = [path for path in draft.files if _is_in_project(worktree, batch, path)]
     attempts = {"attempts": draft.attempts} if draft.attempts > 1 else {}
     status = {todo.STATUS: todo.OPEN} if draft.type == "todo" else {}
-    fields = _origin(batch) | {
+    fields: dict[str, Any] = _origin(batch) | {
         "type": draft.type,
         "title": draft.title,
         "body": draft.body,
@@ -32,6 +33,10 @@ def observation_fields(project: Project, batch: Batch, draft: Draft) -> dict[str
     }
     if not batch.last.commit[:12].startswith(draft.commit):
         fields["commit"] = draft.commit[:12]
+    if project.is_personal:
+        return fields | {"files": [], "symbols": [], "branch": "", "commit": ""}
+    if draft.type in OBSERVATION_TYPES and files:
+        fields["extra"] |= branch_work.evidence(worktree, fields["branch"], files)
     return fields
 
 

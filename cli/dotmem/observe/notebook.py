@@ -64,6 +64,8 @@ class Notebook:
         for number, draft in enumerate(result.drafts):
             if draft.type == "rule" and not batch.has_own_words():
                 continue
+            if draft.personal != self._workspace.project.is_personal:  # See `operations.personal`.
+                continue
             if draft.workaround:
                 self._count_workaround(batch, draft, own_fields(number) if own_fields else {})
             elif (amended := self.get(draft.amends)) and self._may_amend(batch, amended):
@@ -185,9 +187,9 @@ class Notebook:
 
 
 def standing(workspace: Workspace) -> list[Note]:
-    """Return the rules in force and then the open work, oldest first. Every observer is shown these."""
-    outline = Outline(workspace.catalog)
-    return [*outline.rules(), *reversed(outline.open_work(_MAX_OPEN_WORK))]
+    """Return the rules in force and then the user's open work, oldest first. Every observer is shown these."""
+    open_work = Outline(workspace.catalog, mine=True).open_work(_MAX_OPEN_WORK)
+    return [*Outline(workspace.catalog).rules(), *reversed(open_work)]
 
 
 def time_of(batch: Batch) -> str:

@@ -1,12 +1,13 @@
 """Writes up a batch by rules, or a stretch of batches by a model."""
 
 from collections.abc import Sequence
+from itertools import filterfalse
 
 from dotmem.llm.client import Model
 from dotmem.llm.fallback import ModelOrRules
 from dotmem.notes.note import Note
 from dotmem.notes.session import SessionSummary
-from dotmem.observe import rules, stretches
+from dotmem.observe import open_work, rules, stretches
 from dotmem.observe.batch import Batch, Draft, WriteUp
 from dotmem.settings import Settings
 
@@ -41,8 +42,19 @@ def write_up(
         result = llm_observer.observe(model, batch, so_far, known, settings, taken)
         if not has_waited:
             result.drafts[:0] = taken
-        return result
+        return _without_retelling([draft for draft in (*taken, *result.drafts) if draft.personal], result)
 
     if models and stretches.is_worth_a_model(batch):
         return models.write(by_model, lambda: by_rules)
     return by_rules
+
+
+def _without_retelling(personal: list[Draft], result: WriteUp) -> WriteUp:
+    """Leave out what says a personal rule over again, since the rest of a write-up is shared."""
+
+    def retells(text: str) -> bool:
+        return any(open_work.is_taken_up(rule.title, [text]) for rule in personal)
+
+    drafts = [draft for draft in result.drafts if draft.personal or not retells(draft.title)]
+    summary = result.summary and SessionSummary(*(tuple(filterfalse(retells, part)) for part in result.summary))
+    return WriteUp(drafts, summary if summary and any(summary) else None, result.closed)

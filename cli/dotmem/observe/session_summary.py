@@ -6,7 +6,7 @@ The summary is shared with the team, so it never quotes a prompt. The conversati
 from collections.abc import Sequence
 
 from dotmem.events import event as kinds
-from dotmem.notes.session import EDITED, SessionSummary
+from dotmem.notes.session import COMMITTED, EDITED, SessionSummary
 from dotmem.observe import open_work, prose
 from dotmem.observe.batch import Batch, Draft
 from dotmem.observe.work_units import WorkUnit
@@ -29,7 +29,7 @@ def continued(
         if unit.is_work() and not unit.was_noted and unit.outcome():
             completed.append(unit.outcome())
         if unit.commit and unit.subject not in completed:
-            completed.append(f"Committed: {unit.subject}")
+            completed.append(f"{COMMITTED}{unit.subject}")
     learned = [draft.title for draft in drafts if draft.type in ("discovery", "decision") and not draft.amends]
     steps = _next_steps(units, so_far.next_steps)
     summary = so_far.continued(SessionSummary((), tuple(read), tuple(learned), tuple(completed), steps))

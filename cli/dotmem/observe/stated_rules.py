@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import replace
 
-from dotmem.cache.index.terms import terms
 from dotmem.events import event as kinds
 from dotmem.events import wrappers
 from dotmem.events.event import Event
@@ -12,28 +11,27 @@ from dotmem.notes import mentions
 from dotmem.notes.note import Note
 from dotmem.observe import decisions, prose
 from dotmem.observe.batch import Draft
+from dotmem.recall.stances import FORBIDS, HENCEFORTH, HERE, stance
 from dotmem.text import one_line, tokens
 
 _MAX_PROMPT = 400  # tokens. A longer prompt is mostly pasted, and its "never" is not the user's.
-_HERE = r"(?:in|for|on) (?:this|our) (?:repo(?:sitory)?|project|code ?base)"
-_HENCEFORTH = r"(?:from now on|from here on|going forward|in (?:the )?future(?=,| always| never| please| don| use))"
 _LEAD_IN = re.compile(
     r"(?i)(?:(?:and|also|but|please|oh|ok|okay|no|yes|actually"
     r"|btw|by the way|one more thing)[,:!]? +)*"
 )
 _MARKER = re.compile(
-    rf"(?i){_HENCEFORTH}[,:]? (?:please )?|(?:new |standing )?rule: |for future reference[,:] "
+    rf"(?i){HENCEFORTH}[,:]? (?:please )?|(?:new |standing )?rule: |for future reference[,:] "
     r"|remember(?: this)?(?: for (?:next time|the future|later))?(?:[:,] (?:that )?| that | to (?=always|never))"
 )
 # An order has a bare verb. "Never seen this" and "Always fails" only report.
 _VERB = r"(?!(?:mind|seen|been|had|got|heard|saw|done|thought|knew|an?|the|\w*[^s\W]s|\w\w+[^e\W]ed|\w{3,}ing)\b)\w"
 _ORDER = re.compile(
-    rf"(?i)^(?:{_HERE},? )?(?:(?:we|you) (?:should|must) |make sure (?:to|you) "
+    rf"(?i)^(?:{HERE},? )?(?:(?:we|you) (?:should|must) |make sure (?:to|you) "
     rf"|i want you to )?(?:always|never) {_VERB}"
-    rf"|^(?:{_HERE},? )?we (?:always|never) (?:use|write|commit|push|deploy|merge|edit|squash|rebase"
+    rf"|^(?:{HERE},? )?we (?:always|never) (?:use|write|commit|push|deploy|merge|edit|squash|rebase"
     r"|run(?! into| out))\b"
-    rf"|^(?:don['’]t|do not) ever |^(?:don['’]t|do not|stop|avoid|(?:we )?(?:only |don['’]t )?use|prefer)\b.* {_HERE}\b"
-    rf"|^{_HERE},? (?:we )?(?:don['’]t|do not|avoid|only|use|prefer)\b"
+    rf"|^(?:don['’]t|do not) ever |^(?:don['’]t|do not|stop|avoid|(?:we )?(?:only |don['’]t )?use|prefer)\b.* {HERE}\b"
+    rf"|^{HERE},? (?:we )?(?:don['’]t|do not|avoid|only|use|prefer)\b"
     r"|^(?:don['’]t|do not|use|prefer|run|write|keep|put|ask|stop)\b.* (?:from now on|going forward)\W*$"
     r"|^(?:今後|これから|以後|以降)は.*(?:ください|下さい|こと|ないで|して)。?$|^常に.*(?:ください"
     r"|こと)。?$|覚えておいて"
@@ -52,20 +50,20 @@ _PASTE_FOLLOWS = re.compile(
     r"|make) of)\b.*[?:]"
 )
 _GOES_ON = re.compile(r"(?i)(?:use|prefer) |.*\binstead\W*$|(?:it|they|that|because|otherwise) ")
-_CHANGES = re.compile(rf"(?i){_HENCEFORTH}|\b(?:instead|actually|now|changed? my mind)\b")
-_CLAUSE = re.compile(r"(?i)[,;.] | but |(?= (?:instead of|rather than|and never|and not|not) )")
-_FORBIDS = re.compile(r"(?i)\b(?:never|not|no longer|avoid|stop|instead of|rather than)\b|n['’]t\b")
-_FILLER = re.compile(
-    rf"(?i){_FORBIDS.pattern}|\b(?:{_HERE}|{_HENCEFORTH}|always|ever|don|do|use|using|prefer|please|here"
-    r"|only|instead)\b"
+_CHANGES = re.compile(rf"(?i){HENCEFORTH}|\b(?:instead|actually|now|changed? my mind)\b")
+# Words that make a rule the user's own. "All projects" alone counts only at the start, since a monorepo has projects.
+_REPOS = r"(?:projects?|repos?|repositor(?:y|ies)|code ?bases?)"
+_EVERYWHERE = re.compile(
+    rf"(?i)(?:\b(?:in|for|on|across) (?:all|every one|each|any)(?: of)? my {_REPOS}"
+    rf"|\b(?:in|for|on|across) (?:all|every|any) {_REPOS} (?:of mine|I work on)"
+    rf"|^(?:remember )?(?:in|for|across) (?:all|every|any) {_REPOS}(?=[,:])"
+    rf"|\b(?:whatever|whichever|regardless of|no matter) (?:the )?{_REPOS}"
+    r"|(?:すべての|全ての|全|どの)プロジェクトでも?)"
 )
-
-
-class _Stance(NamedTuple):
-    """The terms of what a rule asks for, and of what it forbids."""
-
-    wanted: frozenset[str]
-    forbidden: frozenset[str]
+_LASTING = re.compile(
+    r"(?i)(?:use|prefer|write|keep|avoid|don['’]t|do not|ask|answer|reply|sign|indent|I (?:prefer|like|want|use)) "
+    r"|.*(?:ください|下さい|こと)。?$"
+)
 
 
 def drafts(events: Sequence[Event], known: Sequence[Note]) -> list[Draft]:
@@ -74,21 +72,30 @@ def drafts(events: Sequence[Event], known: Sequence[Note]) -> list[Draft]:
     for event in events:
         typed = "" if event.kind == kinds.TOOL else wrappers.typed(event)  # A chosen option is in the agent's words.
         is_change = bool(_CHANGES.search(typed[:2000]))
-        for title, reason in _stated(typed):
-            found = [draft for draft in found if not _replaces(title, draft.title, is_change=is_change)]
-            draft = Draft("rule", title, narrative=reason, files=mentions.paths(title))
-            rivals = [note for note in known if note.type in ("rule", "decision") and not note.superseded_by]
-            draft.restates = next(
-                (note.id for note in rivals if note.type == "rule" and _repeats(title, note.title)), ""
-            )
-            replaced = [note.id for note in rivals if _replaces(title, note.title, is_change=is_change)]
-            draft.supersedes = list(dict.fromkeys([*replaced, *decisions.reversed_by(title, rivals)]))
-            if not any(_repeats(title, earlier.title) for earlier in found):
-                found.append(draft)
+        for draft in _stated(typed):
+            alike = [earlier for earlier in found if earlier.personal == draft.personal]
+            for earlier in alike:
+                if _replaces(draft.title, earlier.title, is_change=is_change):
+                    found.remove(earlier)
+            if not any(stance(draft.title).repeats(stance(earlier.title)) for earlier in alike):
+                found.append(related_to(known, draft, is_change=is_change))
     return found
 
 
-def _stated(typed: str) -> Iterator[tuple[str, str]]:
+def related_to(known: Sequence[Note], draft: Draft, *, is_change: bool) -> Draft:
+    """Return the draft of a rule with the known rule that it repeats, and the notes that it replaces."""
+    rivals = [note for note in known if note.type in ("rule", "decision") and not note.superseded_by]
+    repeated = [note.id for note in rivals if note.type == "rule" and stance(draft.title).repeats(stance(note.title))]
+    replaced = [note.id for note in rivals if _replaces(draft.title, note.title, is_change=is_change)]
+    supersedes = list(dict.fromkeys([*replaced, *decisions.reversed_by(draft.title, rivals)]))
+    return replace(draft, restates="".join(repeated[:1]), supersedes=supersedes)
+
+
+def is_for_all_projects(sentence: str) -> bool:
+    return bool(_EVERYWHERE.search(_LEAD_IN.sub("", sentence, count=1)))
+
+
+def _stated(typed: str) -> Iterator[Draft]:
     """Yield each rule in a person's message, with the reason that follows it, if any."""
     if tokens(typed) > _MAX_PROMPT or typed.startswith("/"):
         return
@@ -104,10 +111,10 @@ def _stated(typed: str) -> Iterator[tuple[str, str]]:
             if not (rule := _rule_in(sentence)):
                 continue
             goes_on = _GOES_ON.match(following) and not following.endswith("?") and not _rule_in(following)
-            if goes_on and re.match(r"(?i)use |prefer ", following) and _FORBIDS.search(rule):
-                yield f"{rule}. {following.rstrip('.')}", ""
-            else:
-                yield rule, following if goes_on else ""
+            if goes_on and re.match(r"(?i)use |prefer ", following) and FORBIDS.search(rule):
+                rule, goes_on = f"{rule}. {following.rstrip('.')}", False
+            draft = Draft("rule", rule, narrative=following if goes_on else "", files=mentions.paths(rule))
+            yield replace(draft, personal=is_for_all_projects(sentence))
 
 
 def _rule_in(sentence: str) -> str:
@@ -115,9 +122,13 @@ def _rule_in(sentence: str) -> str:
     if sentence.endswith(("?", "？", ":", "：")) or "“…”" in sentence:
         return ""
     rule = _LEAD_IN.sub("", sentence, count=1)
+    is_personal = is_for_all_projects(sentence)
+    if is_personal:
+        rule = re.sub(r" +(?=[ ,:.])", "", _EVERYWHERE.sub("", rule)).lstrip(" ,:、")
+        rule = _LEAD_IN.sub("", rule, count=1)
     if marker := _MARKER.match(rule):
         rule = rule[marker.end() :]
-    elif not _ORDER.search(rule):
+    elif not (_ORDER.search(rule) or (is_personal and _LASTING.match(rule))):
         return ""
     points_away = re.fullmatch(r"(?i)(?:\S+ ){1,3}(?:that|this|it)(?: again| way)?\W*", rule)
     if points_away or tokens(rule) < 3:
@@ -125,36 +136,10 @@ def _rule_in(sentence: str) -> str:
     return prose.capitalized(one_line(rule, 280).rstrip(".。!"))
 
 
-def _stance(rule: str) -> _Stance:
-    wanted: set[str] = set()
-    forbidden: set[str] = set()
-    rule = re.split(r"(?i)\b(?:because|since)\b", rule)[0]
-    for clause in _CLAUSE.split(re.sub(r"(?i)\b(do|should|must) not\b", "never", rule)):
-        side = forbidden if _FORBIDS.search(clause) else wanted
-        side.update(terms(_FILLER.sub(" ", clause)))
-        side.update(re.findall(r"\b(?:before|after|\d+)\b", clause.lower()))  # Search ignores these.
-    return _Stance(frozenset(wanted), frozenset(forbidden))
-
-
-def _repeats(rule: str, earlier: str) -> bool:
-    new, old = _stance(rule), _stance(earlier)
-    return any(new) and new.wanted in (old.wanted, frozenset()) and new.forbidden in (old.forbidden, frozenset())
-
-
 def _replaces(rule: str, earlier: str, *, is_change: bool) -> bool:
     """Return True if a rule reverses an earlier one, or says all of it and more."""
-    new, old = _stance(rule), _stance(earlier)
-    if not any(old) or _repeats(rule, earlier):
+    new, old = stance(rule), stance(earlier)
+    if new.repeats(old):
         return False
-    if (new.forbidden and new.forbidden == old.wanted) or (new.wanted and new.wanted == old.forbidden):
-        return True
-    if _repeats(earlier, rule):
-        return True
     # Two things can serve one purpose, so another choice is a reversal only if it is announced as a change.
-    purpose = _purpose_of_choice(rule)
-    return is_change and bool(purpose) and purpose == _purpose_of_choice(earlier)
-
-
-def _purpose_of_choice(rule: str) -> frozenset[str]:
-    found = re.match(r"(?i)(?:we )?(?:always )?(?:use|prefer) .+? (?:for|as|to) (.*)", rule)
-    return _stance(found[1]).wanted if found else frozenset()
+    return new.forbids(old) or old.forbids(new) or old.repeats(new) or (is_change and new.has_same_purpose(old))

@@ -11,6 +11,7 @@ from dotmem.notes.note import Note
 from dotmem.notes.summary import Sections
 from dotmem.project import health
 from dotmem.project.schedule import DAY
+from dotmem.recall.staleness import unlanded
 from dotmem.recall.workspace import Workspace
 from dotmem.store.change import Change
 from dotmem.text import count
@@ -57,7 +58,10 @@ def _condense(
             return by_rules()
         return writers.write(partial(by_model, group.notes), by_rules)
 
-    newest_first = [write(group) for group in reversed(groups)]  # The budget goes to the newest.
+    branches = unlanded(workspace.project, [note for group in groups for note in group.notes])
+    newest_first = [
+        condense.marked(write(group), branches) for group in reversed(groups)
+    ]  # The budget goes to the newest.
     return newest_first[::-1]
 
 

@@ -5,7 +5,7 @@ The links that notes carry are followed: their `session`, and the `passages` tha
 
 import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from dotmem import folders
@@ -16,7 +16,7 @@ from dotmem.notes.note import CONVERSATION, Note
 from dotmem.observe import backlog
 from dotmem.operations import erase_said, forget, leftovers, purge, restore
 from dotmem.project.registry import Project
-from dotmem.recall.workspace import Workspace
+from dotmem.recall.workspace import Workspace, open_personal
 from dotmem.store import history, layout, locks, said
 from dotmem.store.eraser import Eraser
 from dotmem.writing.transaction import writing
@@ -79,10 +79,11 @@ def forget_source(workspace: Workspace, source: Source) -> list[Note]:
     """Take it all out of recall, and return the notes that went."""
     _drop_waiting(workspace.project, source)
     gone = []
-    for note in source.notes:
-        if workspace.catalog.get(note.id):
-            forgotten = forget.forget(workspace, note.id)
-            gone += [forgotten.note, *forgotten.derived]
+    for holder in _holders(workspace):
+        for note in source.notes:
+            if holder.catalog.get(note.id):
+                forgotten = forget.forget(holder, note.id)
+                gone += [forgotten.note, *forgotten.derived]
     if source.id not in workspace.passages.store.ledger(layout.FORGOTTEN):
         erase_said.forget(workspace, source.id, [note.id for note in gone])
     return gone
@@ -92,11 +93,15 @@ def restore_source(workspace: Workspace, source_id: str) -> list[Note]:
     """Undo `forget_source`, and return the notes that came back."""
     if source_id not in workspace.passages.store.ledger(layout.FORGOTTEN):
         raise InputError("That has not been forgotten.")
-    note_ids = erase_said.restore(workspace, source_id) - workspace.store.ledger(layout.PURGED)
-    for note_id in sorted(note_ids):
-        if not workspace.catalog.get(note_id):  # a lesson comes back with its note
-            restore.restore(workspace, note_id)
-    return [note for note in map(workspace.catalog.get, sorted(note_ids)) if note]
+    note_ids = erase_said.restore(workspace, source_id)
+    restored: list[Note] = []
+    for holder in _holders(workspace):
+        own = sorted(note_ids & holder.store.ledger(layout.FORGOTTEN) - holder.store.ledger(layout.PURGED))
+        for note_id in own:
+            if not holder.catalog.get(note_id):  # a lesson comes back with its note
+                restore.restore(holder, note_id)
+        restored += filter(None, map(holder.catalog.get, own))
+    return restored
 
 
 def purge_source(workspace: Workspace, source: Source) -> None:
@@ -110,21 +115,33 @@ def purge_source(workspace: Workspace, source: Source) -> None:
     if source.session:  # a fork of the session has the same parts, and an import of it must not bring them back
         ids.update(passages.part_id(passage.id) for passage in source.passages)
     erase_said.purge(workspace, ids, index=not source.notes)
-    note_ids = {note.id for note in source.notes}
-    if note_ids:
-        with writing(workspace) as writer:
-            scrubbed = purge.scrub(writer, note_ids, named=note_ids)
-        # Other sessions did not come of this one, so their passages do not count, whatever sentences they share.
-        purge.check_gone(f"Session {source.session}" if source.session else source.id, scrubbed.leftovers)
+    places = []
+    for holder in _holders(workspace):
+        note_ids = {note.id for note in source.notes if note.origin == holder.store.origin}
+        if note_ids:
+            with writing(holder) as writer:
+                # Other sessions did not come of this one, so their passages do not count, whatever they share with it.
+                places += purge.scrub(writer, note_ids, named=note_ids).leftovers
+    purge.check_gone(f"Session {source.session}" if source.session else source.id, places)
+
+
+def _holders(workspace: Workspace) -> Iterator[Workspace]:
+    """Yield the workspace of each store that a session's notes may be in: the project's, and the personal one."""
+    yield workspace
+    if workspace.project.personal.exists() and not workspace.project.is_personal:
+        with open_personal() as personal:
+            yield personal
 
 
 def _every_note(workspace: Workspace) -> list[Note]:
     """Return the notes in memory, and the last version of those that were forgotten or deleted."""
-    notes = {note.id: note for note in workspace.catalog.everything()}
-    for path, data in history.removed_versions(workspace.git):
-        if layout.is_note_path(path) and format.id_of(data, path) not in notes:
-            note = format.read(data, path)
-            notes[note.id] = note
+    notes: dict[str, Note] = {}
+    for holder in _holders(workspace):
+        notes |= {note.id: note for note in holder.catalog.everything()}
+        for path, data in history.removed_versions(holder.git):
+            if layout.is_note_path(path) and format.id_of(data, path) not in notes:
+                note = format.read(data, path)
+                notes[note.id] = note._replace(origin=holder.store.origin)
     return list(notes.values())
 
 

@@ -11,9 +11,11 @@ from dotmem.importers.source import ALREADY_THERE, Job, Record
 from dotmem.notes.compose import compose
 from dotmem.notes.format import normalize
 from dotmem.notes.note import Note, derived_id, is_id
+from dotmem.operations import personal
 from dotmem.recall.workspace import Workspace
 from dotmem.store import history, layout, locks
 from dotmem.store.change import Change
+from dotmem.store.repo import Repo
 from dotmem.text import count, one_line, printable
 from dotmem.writing import conversations
 from dotmem.writing.transaction import writing
@@ -45,6 +47,8 @@ def import_notes(workspace: Workspace, path: Path, job: Job, *, dry_run: bool = 
     if len(job.conversations) >= 10:
         job.tell(f"Keeping {count(len(job.conversations), 'conversation')}")
     kept = conversations.append(workspace, job.conversations, index=False)  # First, because the notes cite them.
+    for batch, drafts in job.personal_rules:
+        personal.take_rules(workspace, batch, drafts, is_past=True)
     with writing(workspace) as writer:
         report = _Sorter(workspace, job, importer.NAME).sort(candidates)
         if notes := [*report.notes, *report.updated]:
@@ -58,11 +62,12 @@ def import_notes(workspace: Workspace, path: Path, job: Job, *, dry_run: bool = 
 
 def _composed(workspace: Workspace, records: list[Record], job: Job) -> list[tuple[Note, Record]]:
     composed, held = [], workspace.catalog.ids()
+    author = Repo(workspace.store, workspace.project.checkout().git).person[0]
     for done, record in enumerate(records, 1):
         try:
             if not record.supplants and derived_id(*record.identity) in held:  # spares a repeat most of its time
                 job.left_out[ALREADY_THERE] += 1
-            elif note := _note(record, job):
+            elif note := _note(record, job, author):
                 composed.append((note, record))
             else:
                 job.left_out["empty, or nothing but private text"] += 1
@@ -73,8 +78,10 @@ def _composed(workspace: Workspace, records: list[Record], job: Job) -> list[tup
     return composed
 
 
-def _note(record: Record, job: Job) -> Note | None:
+def _note(record: Record, job: Job, author: str) -> Note | None:
     values = {"type": "discovery", **record.values}
+    if values["type"] != "summary":
+        values["author"] = values.get("author") or author
     if not job.redactor.redact(normalize("title", values.get("title", ""))).strip():
         opening = job.redactor.redact(printable(values.get("body", ""))).strip().partition("\n")[0]
         if not opening:

@@ -15,7 +15,7 @@ from dotmem.project import secrets
 from dotmem.store import history, layout, rewrite
 from dotmem.store.git import Delta, Git
 from dotmem.store.rewrite import Replacements
-from dotmem.store.store import Store
+from dotmem.store.store import PROJECT, Store
 from dotmem.text import count, decode, printable
 from dotmem.writing.transaction import Writer
 
@@ -93,7 +93,7 @@ def _unsent_leaks(writer: Writer, theirs: str) -> list[Leak]:
 
 
 def command_for(store: Store) -> str:
-    return "dotmem sync" if store.holds_notes else "dotmem sync --conversations"
+    return "dotmem sync" if store.kind == PROJECT else f"dotmem sync --{store.kind}"
 
 
 def check(writer: Writer, theirs: str) -> None:

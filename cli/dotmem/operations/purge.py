@@ -4,11 +4,13 @@ The tombstone is committed first. `scrub` then makes history agree with the tomb
 crash, after a purge on another machine, or after a stale clone has pushed the text back.
 """
 
+import glob
 import shutil
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
-from dotmem import folders
+from dotmem import folders, paths
+from dotmem.cache import database
 from dotmem.errors import DotmemError, NotFoundError
 from dotmem.notes import format
 from dotmem.notes.note import Note, derived_id
@@ -220,8 +222,8 @@ def _living(
 ) -> list[Note]:
     """Return the catalog's entries for the notes, whatever their files are called now."""
     catalog, versions = writer.catalog, found.versions
-    paths = {delta.path for delta in writer.git.diff("", "HEAD") if (delta.path, delta.new) in versions}
-    notes = [note for note in map(catalog.at_path, paths - changed_copies) if note]
+    current = {delta.path for delta in writer.git.diff("", "HEAD") if (delta.path, delta.new) in versions}
+    notes = [note for note in map(catalog.at_path, current - changed_copies) if note]
     return notes + [note for each in ids if (note := catalog.get(each)) and (note.aged or each in named)]
 
 
@@ -263,4 +265,10 @@ def _drop_copies(writer: Writer) -> None:
         rewrite.drop_unreachable(git)
     writer.workspace.close()
     shutil.rmtree(writer.store.state.cache, ignore_errors=True)
+    if writer.project.is_personal:  # Every project has a catalog of it, and its words in the search index.
+        for key in folders.list_dir(paths.projects()):
+            state = paths.ProjectState(key)
+            database.discard(state.of_borrowed("personal").index)
+            for index in glob.glob(glob.escape(state.search_index("")) + "*"):
+                database.discard(index)
     writer.catalog.refresh()

@@ -10,12 +10,14 @@ from dotmem.errors import InputError
 from dotmem.notes import format, mentions, todo
 from dotmem.notes.compose import compose
 from dotmem.notes.format import MAX_TITLE
-from dotmem.notes.note import MAX_BYTES, Note
+from dotmem.notes.note import MAX_BYTES, OBSERVATION_TYPES, Note
 from dotmem.observe import novelty, prose
 from dotmem.observe.batch import redactor_with_seen_secrets
 from dotmem.observe.note_fields import replacing, symbols_in
 from dotmem.privacy.values import REDACTED
+from dotmem.project.secrets import redactor_for
 from dotmem.project.source import read_source
+from dotmem.recall import branch_work
 from dotmem.recall.workspace import Workspace
 from dotmem.store.change import Change
 from dotmem.text import one_line, printable
@@ -47,10 +49,8 @@ class Saved(NamedTuple):
 
 def save(workspace: Workspace, request: Request) -> Saved:
     """Commit a note. What the agent saves a second time strengthens the first."""
-    if len(request.text) > MAX_BYTES:
-        raise InputError(f"A note may take {MAX_BYTES:,} bytes, and this one is longer. Split it.")
+    request, removed = redacted(workspace, request)
     with writing(workspace) as writer:
-        request, removed = _redacted(writer, request)
         note = _compose(writer, request)
         if not removed and note.text.count(REDACTED) > f"{request.title} {request.text}".count(REDACTED):
             removed = ["secret"]  # It showed only once the note was put together.
@@ -64,8 +64,11 @@ def save(workspace: Workspace, request: Request) -> Saved:
             _commit(writer, note.type.capitalize(), note, request)
         elif stronger := strengthened(writer.redactor, known, note.evidence):
             _commit(writer, f"Strengthen {known.type}", stronger, request)
-        warning = f"Removed before saving: {', '.join(removed)}." if removed else ""
-        return Saved(writer.catalog.resolve((known or note).id), not known, warning)
+        return Saved(writer.catalog.resolve((known or note).id), not known, warning_of(removed))
+
+
+def warning_of(removed: Sequence[str]) -> str:
+    return f"Removed before saving: {', '.join(removed)}." if removed else ""
 
 
 def _commit(writer: Writer, verb: str, note: Note, request: Request) -> None:
@@ -76,11 +79,12 @@ def _commit(writer: Writer, verb: str, note: Note, request: Request) -> None:
     writer.commit(change)
 
 
-def _redacted(writer: Writer, request: Request) -> tuple[Request, list[str]]:
+def redacted(workspace: Workspace, request: Request) -> tuple[Request, list[str]]:
     """Return the request without its secrets, and their kinds."""
-    redactor = (
-        writer.redactor if request.by_person else redactor_with_seen_secrets(writer.project, writer.workspace.settings)
-    )
+    if len(request.text) > MAX_BYTES:
+        raise InputError(f"A note may take {MAX_BYTES:,} bytes, and this one is longer. Split it.")
+    make_redactor = redactor_for if request.by_person else redactor_with_seen_secrets
+    redactor = make_redactor(workspace.project, workspace.settings)
     kinds: list[str] = []
 
     def redact(text: str) -> str:
@@ -116,24 +120,34 @@ def _compose(writer: Writer, request: Request) -> Note:
     ]
     files += [path for path in mentions.paths(f"{title}\n{text[:20_000]}")[:20] if read_source(project, path)]
     branch, commit = project.checkout().head()
-    note_type = format.normalize("type", request.type or (prefix[1] if prefix else "discovery"))
-    if note_type == "rule" and not request.by_person:  # only the user's own words set a rule
-        note_type = "decision"
+    note_type = _type(request, prefix[1] if prefix else "", is_personal=project.is_personal)
+    extra: dict[str, object] = {todo.STATUS: todo.OPEN} if note_type == "todo" else {}
+    if note_type in OBSERVATION_TYPES:
+        extra |= branch_work.evidence(project, branch, files)
     return compose(
         writer.redactor,
         by_person=request.by_person,
         type=note_type,
-        extra={todo.STATUS: todo.OPEN} if note_type == "todo" else None,
+        extra=extra,
         title=title,
         body=text,
         pinned=request.pinned,
         concepts=request.concepts,
-        files=files,
+        files=[] if project.is_personal else files,
         symbols=symbols_in(project, files, f"{title}\n{text[:20_000]}"),
         evidence=request.evidence,
         session=request.session,
         branch=branch,
         commit=commit[:12],
-        author=writer.repo.person[0],
+        author="" if project.is_personal else writer.repo.person[0],
         **replacing([writer.catalog.resolve(name) for name in request.supersedes], by_person=request.by_person),
     )
+
+
+def _type(request: Request, prefix: str, *, is_personal: bool) -> str:
+    note_type: str = format.normalize("type", request.type or prefix or ("rule" if is_personal else "discovery"))
+    if is_personal and note_type in ("todo", "session", "summary"):
+        raise InputError(f"A {note_type} belongs to a project. Personal memory holds rules and lessons.")
+    if note_type == "rule" and not request.by_person:  # only the user's own words set a rule
+        return "lesson" if is_personal else "decision"
+    return note_type

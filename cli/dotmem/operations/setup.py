@@ -4,12 +4,14 @@ import os
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from dotmem.agents import git_hook, registry
 from dotmem.agents.installer import Plan, is_registered
 from dotmem.errors import InputError
-from dotmem.operations.sync import sync
-from dotmem.project import copies, identity, ignore
+from dotmem.operations import configure, remotes
+from dotmem.operations.sync import learn_own_names, sync
+from dotmem.project import copies, identity, ignore, pointer
 from dotmem.project import registry as projects
 from dotmem.project.checkout import git_dirs
 from dotmem.project.registry import STORE, Project
@@ -40,29 +42,63 @@ def choose_root(cwd: str, *, here: bool = False) -> str:
     return root
 
 
-def set_up_project(root: str, url: str = "") -> tuple[Project, list[str]]:
-    """Create, clone, restore or adopt the store. Returns a line for each thing that changed."""
+class Invitation(NamedTuple):
+    """The team's memory, as a project's pointer names it."""
+
+    url: str
+    branch: str
+
+
+def invitation(root: str, cwd: str) -> Invitation | None:
+    """Return the team's memory, unless the store has a remote already."""
+    known = projects.find(root) or projects.former(root)
+    if known and known.root == root and Mirror(known.state.mirror).remote_urls():
+        return None
+    here = dict(projects.candidates(cwd)).get(root, root)  # the same folder in the current worktree
+    found = pointer.read(here)
+    if not found:
+        return None
+    url = remotes.url_of(Project(root, "", here), found)
+    if not url:
+        raise InputError(f"{pointer.NAME} names a branch of the code's `origin`, and this checkout has no such remote.")
+    return Invitation(url, found.branch)
+
+
+def set_up_project(root: str, url: str = "", branch: str = "", *, read_only: bool = False) -> tuple[Project, list[str]]:
+    """Create, clone, restore or adopt the store. Returns a line for each thing that changed.
+
+    `branch` is that of an invitation which the user has accepted.
+    """
     store = os.path.join(root, STORE)
     if os.path.islink(store) or os.path.isfile(store):
         raise InputError(f"{store} is a symlink or a file. Move it away, or replace it with a real folder.")
     create.check_git(root)
     layout.check_format(store)
+    is_accepted = bool(branch)
+    if url:
+        url = remotes.resolve(Project(root, ""), url)
+        branch = branch or remotes.shared_branch(Project(root, ""), url)
     has_repository = os.path.lexists(os.path.join(store, ".git"))
     former = None if has_repository else _to_restore(root, url)
     cloning = not has_repository and not former
     project = projects.find(root) if has_repository else None
     lines: list[str] = []
     if not project or project.root != root:
-        project = _adopt(root, lines) if has_repository else _create(root, url, former, lines)
+        project = _adopt(root, lines) if has_repository else _create(root, url, branch, former, lines)
     create.configure(Git.of(store))
     lines += ignore.add(root)
+    if read_only:
+        configure.set_value("read_only", True, project)
+        lines.append("Set `read_only` for this project")
     with open_workspace(project) as workspace:
         if not locks.under_way(os.path.join(store, ".git")):
             with writing(workspace, index=False, hand_edits_first=False) as writer:
                 _add_skeleton(writer)
                 writer.commit_hand_edits()
+                learn_own_names(writer)
         if url and not cloning:
-            lines.append(f"Synced with {sync(workspace, url).url}")
+            outcome = sync(workspace, url, may_use_codes_remote=is_accepted)
+            lines.append(f"Synced with {outcome.url}")
     return project, lines
 
 
@@ -107,14 +143,14 @@ def _adopt(root: str, lines: list[str]) -> Project:
     return project
 
 
-def _create(root: str, url: str, former: Project | None, lines: list[str]) -> Project:
+def _create(root: str, url: str, branch: str, former: Project | None, lines: list[str]) -> Project:
     store = os.path.join(root, STORE)
     if former:  # also with a URL: notes that were never synced are only in the mirror
         create.create(store, mirror=former.state.mirror)
         lines.append(f"Restored {store} from the local mirror")
         projects.restore_keys(former)
         return projects.adopt(root, former.key)
-    create.create(store, url)
+    create.create(store, url, branch=branch)
     lines.append(f"{'Cloned' if url else 'Created'} {store}")
     for orphan in projects.orphans():
         if orphan.root == root:

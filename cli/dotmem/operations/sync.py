@@ -5,22 +5,26 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from dotmem.errors import BusyError, InputError, RemoteError
-from dotmem.operations import erase_said, outgoing, purge
+from dotmem.operations import erase_said, outgoing, purge, remotes
 from dotmem.operations.outgoing import command_for
-from dotmem.project import schedule
+from dotmem.project import authors, pointer, schedule
 from dotmem.project.registry import Project
+from dotmem.recall import new_rules
 from dotmem.recall.workspace import Workspace
 from dotmem.store import layout, locks
 from dotmem.store.change import Change
-from dotmem.store.git import Git
 from dotmem.store.merge import merge
-from dotmem.store.remote import Remote, address, checked_url, without_password
+from dotmem.store.remote import Remote, is_shared_branch, without_password
 from dotmem.store.repo import Repo
-from dotmem.store.store import Store
+from dotmem.store.store import PROJECT, Store
 from dotmem.writing.conversations import writing_conversations
 from dotmem.writing.transaction import Writer, writing
 
 _TRIES = 4  # another machine may push between our fetch and our push
+_ON_THE_CODES_REMOTE = (
+    "That is the code's own remote. Memory would go onto its branch `{}`, so whoever can read the code will be able to "
+    "read the memory. Go on?"
+)
 
 
 @dataclass
@@ -33,6 +37,7 @@ class Outcome:
     not_rewritten: list[str] = field(default_factory=list)  # the remote's other branches and tags, after a purge
     set_aside: list[str] = field(default_factory=list)  # files with the user's additions to notes that others purged
     leftovers: list[str] = field(default_factory=list)  # places here that still hold the text of those notes
+    pointer: str = ""  # the path of a pointer that was written, for the user to commit
 
 
 def remote_of(store: Store, *, background: bool = False) -> Remote:
@@ -53,12 +58,13 @@ def sync(
     *,
     background: bool = False,
     redact: bool = False,
-    confirm: Callable[[], bool] | None = None,
+    may_use_codes_remote: bool = False,
+    confirm: Callable[[str], bool] = lambda question: False,
 ) -> Outcome:
     """Exchange commits with the remote. `url` sets another remote first.
 
     `redact` takes secrets out of the commits to send, where otherwise they stop the sync. `confirm` is asked before
-    the remote's history is replaced, which only a purge calls for.
+    memory goes onto the code's remote, and before the remote's history is replaced, which only a purge calls for.
     """
     project, store = workspace.project, workspace.store
     if not store.holds_notes:
@@ -67,8 +73,12 @@ def sync(
     with locks.acquire(workspace.store.state.data, "sync", 600):
         with writing(workspace, index=False):
             remote = remote_of(workspace.store, background=background)
-        _keep_apart(project, store, checked_url(url) if url else remote.url())
-        _choose_remote(remote, url, store)
+        url, previous_url = url and remotes.resolve(project, url), remote.url()
+        remotes.keep_apart(project, store, url or previous_url)
+        if url and url != previous_url:
+            _move_to(workspace, remote, url, lambda question: may_use_codes_remote or confirm(question))
+        if not remote.url():
+            raise InputError(f"There is no remote yet. {_how_to_get_one(project, store)}")
         if store.holds_notes:
             schedule.mark_done(project, "sync")
         outcome = Outcome(without_password(remote.url()))
@@ -80,6 +90,9 @@ def sync(
                 break
             with writing(workspace) as writer:
                 scrubbed_tip = _receive(writer, remote, branch, theirs, outcome)
+                if workspace.settings.read_only:
+                    remote.track(branch)
+                    return outcome
                 if redact:
                     outcome.redacted += outgoing.redact(writer, scrubbed_tip)
                 outgoing.check(writer, scrubbed_tip)
@@ -87,7 +100,7 @@ def sync(
                 outcome.rewritten = bool(theirs) and not writer.git.is_ancestor(theirs, head)
             remote.track(branch)
             Repo(workspace.store).mirror_settings()
-            if outcome.rewritten and not (confirm and confirm()):
+            if outcome.rewritten and not confirm("The remote holds purged text. Rewrite its history without it?"):
                 raise RemoteError(
                     f"The remote holds purged text, so nothing was sent. `{command_for(store)} --yes` rewrites it."
                 )
@@ -100,44 +113,41 @@ def sync(
                 continue
             if outcome.rewritten:
                 outcome.not_rewritten = remote.other_refs(branch)
+            if url and store.kind == PROJECT:
+                outcome.pointer = remotes.point_to(
+                    project, url, branch if is_shared_branch(branch) else "", previous_url
+                )
             return outcome
         raise failure or RemoteError("The remote kept changing. Sync again.")
 
 
-def _keep_apart(project: Project, store: Store, url: str) -> None:
-    """Refuse to let conversations share a remote with the notes or the code, which other people can read."""
-    if not store.holds_notes:
-        taken = _urls(Git.of(project.store.path).ask, project.checkout().git)
-        refusal = "That remote has this project's notes or code. Conversations are private, so use one of your own."
-    else:
-        taken = _urls(Git.of(project.conversations.path).ask) if project.conversations.exists() else []
-        refusal = "That remote is for your private conversations. Give the notes one of their own."
-    if url and address(url) in map(address, taken):
-        raise InputError(refusal)
+def _move_to(workspace: Workspace, remote: Remote, url: str, confirm: Callable[[str], bool]) -> None:
+    """Give the store another remote, once that has been seen to be fit for it."""
+    store = workspace.store
+    shared = remotes.shared_branch(workspace.project, url) if store.kind == PROJECT else ""
+    usual = "main" if is_shared_branch(remote.local_branch) else remote.local_branch
+    with remote.trying(url):
+        branch, exists = Remote(remote.git, shared or usual).branch()
+        if exists:
+            remote.check_is_memory(remote.fetch(branch), branch, store.format_file)
+        if (shared or is_shared_branch(branch)) and not confirm(_ON_THE_CODES_REMOTE.format(branch)):
+            raise InputError("Nothing was sent. `--yes` confirms it, and a private repository of its own avoids it.")
+    with writing(workspace, index=False):
+        remote.rename_local_branch(branch if is_shared_branch(branch) else usual)
 
 
-def _urls(*gits: Callable[..., str]) -> list[str]:
-    lines = [line for git in gits for line in git("config", "--get-regexp", r"^remote\..*\.(push)?url$").splitlines()]
-    return [line.partition(" ")[2] for line in lines]
-
-
-def _choose_remote(remote: Remote, url: str, store: Store) -> None:
-    if url and checked_url(url) != remote.url():
-        with remote.trying(url):
-            branch, exists = remote.branch()
-            if exists:
-                remote.check_is_memory(remote.fetch(branch), branch, holds_notes=store.holds_notes)
-    if not remote.url():
-        raise InputError(
-            f"There is no remote yet. Make an empty private repository and run `{command_for(store)} URL`."
-        )
+def _how_to_get_one(project: Project, store: Store) -> str:
+    if store.kind == PROJECT and pointer.read(project.here):
+        return "`dotmem init` joins the one that this project's team uses."
+    advice = f"Make an empty private repository and run `{command_for(store)} URL`."
+    return f"{advice} `dotmem sync origin` uses a branch of the code's own." if store.kind == PROJECT else advice
 
 
 def _receive(writer: Writer, remote: Remote, branch: str, theirs: str, outcome: Outcome) -> str:
     """Act on both sides' tombstones, and merge. Return the remote's last commit, as it is with those notes purged."""
     tombstones: set[str] = set()
     if theirs:
-        remote.check_is_memory(theirs, branch, holds_notes=writer.store.holds_notes)
+        remote.check_is_memory(theirs, branch, writer.store.format_file)
         tombstones = layout.ledger_ids(writer.git.blob(f"{theirs}:{layout.PURGED}"))
     if writer.store.holds_notes:
         scrubbed = purge.scrub(writer, tombstones)
@@ -163,9 +173,22 @@ def _merge(writer: Writer, theirs: str) -> int:
         )
     for path in files:
         _check_room(store, path, files)
+    known_rules = {rule.text for rule in writer.catalog.of_type("rule")}
     writer.commit(Change("merge", "Merge notes from the remote", files=files, merging=theirs))
     writer.commit_hand_edits()  # those that people made with plain git on the other side
+    if store.kind == PROJECT:
+        learn_own_names(writer)
+        arrived = [rule for rule in writer.catalog.of_type("rule") if rule.text not in known_rules]
+        new_rules.mark_arrived(writer.project, arrived)
     return len(files)
+
+
+def learn_own_names(writer: Writer) -> None:
+    """Count as the user's every name that has committed with their address, as it may on another of their machines."""
+    email = writer.repo.person[1]
+    if writer.repo.head() and not email.endswith("@localhost"):
+        names = writer.git.text("log", "--format=%cn", "--fixed-strings", "-i", f"--committer=<{email}>", "HEAD", "--")
+        authors.add_own_names(writer.project, names.splitlines())
 
 
 def _check_room(store: Store, path: str, files: dict[str, bytes | None]) -> None:

@@ -1,10 +1,18 @@
-"""Telling the user, once for each project, that their conversations are kept."""
+"""What the user is told only once: that their conversations are kept, and that a note could be personal."""
 
 import os
 
 from dotmem import folders
 from dotmem.project.registry import Project
 from dotmem.settings import Settings
+
+WORTH_MOVING = "worth-moving"  # in the file of news, in place of a note's type
+
+
+def suggest_moving(note_id: str) -> str:
+    return (
+        f"You have {note_id} in another project too. `dotmem move {note_id} --personal` makes it hold in all of them."
+    )
 
 
 def describe(project: Project) -> str:

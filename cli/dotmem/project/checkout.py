@@ -36,7 +36,7 @@ class Checkout:
         self.folder = folder
         self.top = self.git_dir = self.common_dir = ""
         self._cancelled: list[str] | None = None
-        for candidate in ancestors(folder):
+        for candidate in ancestors(folder) if folder else ():
             if dirs := git_dirs(candidate):
                 self.top, (self.git_dir, self.common_dir) = candidate, dirs
                 break
@@ -113,9 +113,23 @@ class Checkout:
             self._cancelled = [f"{name}=" for name in names]
         return self._cancelled
 
+    def trunks(self) -> list[str]:
+        """Return the refs of the main branch that this checkout has, its own first."""
+        default = read_line(os.path.join(self.common_dir, "refs/remotes/origin/HEAD")).rpartition("origin/")[2]
+        names = dict.fromkeys(filter(None, (default, "main", "master")))
+        refs = [f"{prefix}/{name}" for name in names for prefix in ("refs/heads", "refs/remotes/origin")]
+        return [ref for ref in refs if self.top and self.resolve(ref)]
+
+    def is_trunk(self, branch: str) -> bool:
+        return any(ref in (f"refs/heads/{branch}", f"refs/remotes/origin/{branch}") for ref in self.trunks())
+
+    def remotes(self) -> dict[str, str]:
+        """Return the URL of each remote, by its name."""
+        lines = (line.partition(" ") for line in self.git("config", "--get-regexp", r"^remote\..*\.url$").splitlines())
+        return {key.removeprefix("remote.").removesuffix(".url"): url for key, _, url in lines}
+
     def start_changed_files(self) -> Callable[[], list[str]]:
         """Return what differs from where this branch left the main one, committed or not."""
-        trunks = ("refs/heads/main", "refs/heads/master", "refs/remotes/origin/HEAD")
-        trunk = next((ref for ref in trunks if self.top and self.resolve(ref)), "HEAD")
+        trunk = next(iter(self.trunks()), "HEAD")
         finish = self.start_git("diff-index", "--name-only", "--relative", "-z", "--merge-base", trunk, "--", seconds=1)
         return lambda: finish().split("\0")[:-1]

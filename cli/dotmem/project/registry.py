@@ -13,13 +13,15 @@ from dotmem.errors import NoStoreError
 from dotmem.paths import ProjectState
 from dotmem.project import identity
 from dotmem.project.checkout import Checkout, ancestors, git_dirs
-from dotmem.store.store import Store
+from dotmem.store.store import CONVERSATIONS, PERSONAL, Store
 
 STORE = ".memory"
 _KEY_FILE = "dotmem-key"
 
 
 class Project:
+    is_personal = False
+
     def __init__(self, root: str, key: str, here: str = "") -> None:
         self.root = root
         self.key = key
@@ -31,7 +33,12 @@ class Project:
     @property
     def conversations(self) -> Store:
         """The private store of what was said. It exists once something has been."""
-        return Store(self.state.conversations, self.state.of_conversations(), holds_notes=False)
+        return Store(self.state.conversations, self.state.of_conversations(), CONVERSATIONS)
+
+    @property
+    def personal(self) -> Store:
+        """The user's personal store, for reading from this project. It is written to through `Personal`."""
+        return Store(paths.personal(), self.state.of_borrowed("personal"), PERSONAL)
 
     def checkout(self) -> Checkout:
         return Checkout(self.here)
@@ -44,6 +51,20 @@ class Project:
                 if spelling.startswith(top + os.sep):
                     return spelling[len(top) + 1 :].replace(os.sep, "/")
         return None
+
+
+class Personal(Project):
+    """The owner of the personal store. It is a project with no code, so every operation on notes works on it too."""
+
+    is_personal = True
+
+    def __init__(self) -> None:
+        super().__init__(paths.personal(), PERSONAL)
+        self.name = "Personal memory"
+        self.store = Store(self.root, self.state, PERSONAL)
+
+    def checkout(self) -> Checkout:
+        return Checkout("")
 
 
 def _git_dir(root: str) -> str:

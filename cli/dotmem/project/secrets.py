@@ -12,15 +12,15 @@ class Rules:
     """A project's rules for redaction. Making the redactor takes a while, so it is left until one is needed."""
 
     def __init__(self, project: Project, settings: Settings) -> None:
-        self._project = project
+        self.project = project
         self._settings = settings
 
     def describe(self) -> object:
         """Return a value that changes when text that was redacted earlier would now be redacted differently."""
-        return [self._settings.secret_patterns, allowed(self._project)]
+        return [self._settings.secret_patterns, allowed(self.project)]
 
     def redactor(self) -> "redactor.Redactor":
-        return redactor_for(self._project, self._settings)
+        return redactor_for(self.project, self._settings)
 
 
 def allowed(project: Project) -> list[str]:

@@ -7,8 +7,10 @@ from functools import cached_property
 from dotmem.project.checkout import Checkout
 from dotmem.project.registry import Project
 from dotmem.project.source import has_word, read_source
+from dotmem.recall import branch_work
 
 DEPTH = "--max-count=5000"  # commits searched
+ELSEWHERE = "from branch {}, which is not in this checkout"
 _WORK = ("bugfix", "feature", "refactor", "change")
 
 
@@ -59,7 +61,25 @@ class CodeHistory:
             absent = fork == full and tip != full and not self._landed(tip, paths)
         else:
             absent = bool(branch) and not twins and not self._landed(full, paths)
-        return f"from branch {branch}, which is not in this checkout" if absent else ""
+        return ELSEWHERE.format(branch) if absent else ""
+
+    def lacks_lines(self, revision: str, *marks: str) -> str:
+        """Return "yes" unless a branch's lines are in a commit's files, or were added on the way to it.
+
+        Review may have changed some, so it is enough to find the longest, which is the first, or most of the others.
+        """
+        paths = branch_work.paths_of(marks)
+        history = self.git("log", "-200", "--format=", "-p", "--relative", "--no-prefix", "-U0", revision, "--", *paths)
+        lines = list(branch_work.added_lines(history))
+        lines += [(path, line) for path in paths for line in self.git("show", f"{revision}:./{path}").split("\n")]
+        found = {branch_work.mark_of(path, line) for path, line in lines}.intersection(marks)
+        return "" if marks[0] in found or 2 * len(found) > len(marks) else "yes"
+
+    def cannot_have_landed(self, commit: str, created: str, *paths: str) -> str:
+        """Return "yes" if a note's commit is unknown here, and no commit has touched its files since it was written."""
+        if self.git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{commit}^{{commit}}"):
+            return ""
+        return "" if self.git("log", "-1", "--format=%H", f"--since={created}", "HEAD", "--", *paths) else "yes"
 
     def _twins(self, commit: str) -> list[str]:
         """Return what a rebase or a cherry-pick made of the commit: those with its subject and its author's date."""
@@ -77,13 +97,7 @@ class CodeHistory:
         """Return True if a branch's lines are here under other commits, as after a squash merge."""
         span = f"HEAD...{commit}"
         patch = self.git("diff", "--relative", "--no-prefix", "-U0", span, "--", *paths)
-        added: list[tuple[str, str]] = []
-        path = ""
-        for line in patch.split("\n")[:5000]:
-            if line.startswith("+++ "):
-                path = line[4:].rstrip("\t")
-            elif line.startswith("+") and len(line[1:].strip()) > 3:
-                added.append((path, line[1:].strip()))
+        added = [(path, line) for path, line in branch_work.added_lines(patch) if len(line) > 3]
         sources = {path: read_source(self.project, path) for path in {path for path, _ in added}}
         if 2 * sum(text in sources[path] for path, text in added) > len(added) or not added:
             return True

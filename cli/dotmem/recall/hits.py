@@ -78,8 +78,11 @@ def weighed(ranked: Sequence[tuple[Note, Match]], query: str = "") -> list[Hit]:
     """Return the matches as hits, best first, with each score scaled by where the text came from."""
     has_passages = any(note.speaker for note, _ in ranked)
     asks_about_person = bool(query) and re.search(_ABOUT_THE_PERSON, query) is not None
+    own_texts = {note.text for note, _ in ranked if not note.origin}
     hits = []
     for note, match in ranked:
+        if note.origin and note.text in own_texts:  # as when auto memory has been imported
+            continue
         hit = Hit(note, match.score, match.signals)
         if note.type == "session":
             hit = hit.scaled("session", SESSION)

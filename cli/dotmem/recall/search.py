@@ -6,10 +6,12 @@ from itertools import islice
 
 from dotmem.cache.catalog import Catalog
 from dotmem.cache.filters import Filters
+from dotmem.cache.library import Library
 from dotmem.errors import InputError
 from dotmem.notes.note import CONVERSATION, TYPES, Note
 from dotmem.recall.corrections import corrections_first
 from dotmem.recall.hits import Hit, trimmed, weighed
+from dotmem.recall.precedence import with_overruled
 from dotmem.recall.renames import with_former_names
 from dotmem.recall.staleness import mark_stale
 from dotmem.recall.workspace import Workspace
@@ -81,26 +83,26 @@ def _search(workspace: Workspace, query: str, filters: Filters, wanted: int, ord
     filters = filters._replace(files=with_former_names(workspace.project, filters.paths()))
     if not query.strip():
         hits = [Hit(note) for note in listing(workspace, filters, 2 * wanted, oldest=order == "oldest")]
-        return _replacements_first(workspace.catalog, _uncrowded(_in_order(hits, order)), filters)[:wanted]
+        return _replacements_first(workspace.library, _uncrowded(_in_order(hits, order)), filters)[:wanted]
     hits, terms = _ranked(workspace, query, filters, wanted if order == "relevance" else max(wanted, 100))
-    hits = _replacements_first(workspace.catalog, _uncrowded(_in_order(hits, order)), filters)
+    hits = _replacements_first(workspace.library, _uncrowded(_in_order(hits, order)), filters)
     return list(islice(trimmed(corrections_first(hits, terms, workspace.passages, filters), terms), wanted))
 
 
 def listing(workspace: Workspace, filters: Filters, limit: int, offset: int = 0, *, oldest: bool = False) -> list[Note]:
     """Return one page of what passes the filters, by date."""
-    if not lists_passages(filters):
-        return mark_stale(workspace.project, workspace.catalog.matching(filters, limit, offset, oldest=oldest))
-    found = []
-    for catalog in (workspace.catalog, workspace.passages):
-        found += catalog.matching(filters, offset + limit, oldest=oldest)
+    catalogs = [each for each in listed_catalogs(workspace, filters) if each.count_matching(filters)]
+    if len(catalogs) == 1:
+        return mark_stale(workspace.project, catalogs[0].matching(filters, limit, offset, oldest=oldest))
+    found = [note for catalog in catalogs for note in catalog.matching(filters, offset + limit, oldest=oldest)]
     found.sort(key=lambda note: (note.created, note.id), reverse=not oldest)
     return mark_stale(workspace.project, found[offset : offset + limit])
 
 
-def lists_passages(filters: Filters) -> bool:
-    """Passages far outnumber notes, so without a query they are listed only when their type is asked for."""
-    return bool(filters.types) and filters.allows(CONVERSATION)
+def listed_catalogs(workspace: Workspace, filters: Filters) -> list[Catalog]:
+    """Return the catalogs that a listing draws on. Passages far outnumber notes, so they must be asked for by type."""
+    wants_passages = bool(filters.types) and filters.allows(CONVERSATION)
+    return [each for each in workspace.library.all if wants_passages or each is not workspace.passages]
 
 
 def _ranked(workspace: Workspace, query: str, filters: Filters, wanted: int) -> tuple[list[Hit], Mapping[str, float]]:
@@ -110,8 +112,9 @@ def _ranked(workspace: Workspace, query: str, filters: Filters, wanted: int) -> 
         ranked = workspace.index.rank(query, filters, max(limit, MIN_CANDIDATES), LENIENCY)
     else:
         ranked = workspace.index.rank(query, filters, limit)
-    hits = weighed(ranked, query)
-    for catalog in (workspace.catalog, workspace.passages):
+    notes = with_overruled(workspace.project, workspace.catalog, [note for note, _ in ranked])
+    hits = weighed([(note, match) for note, (_, match) in zip(notes, ranked, strict=True)], query)
+    for catalog in workspace.library.all:
         named = catalog.get(query.strip())
         if named and catalog.passes(named, filters):
             hits = [Hit(named, 10.0, {"id": 1.0}), *(hit for hit in hits if hit.id != named.id)]
@@ -128,13 +131,13 @@ def _uncrowded(hits: list[Hit]) -> list[Hit]:
     return [hit for hit in hits if hit.id not in covered]
 
 
-def _replacements_first(catalog: Catalog, hits: list[Hit], filters: Filters) -> list[Hit]:
+def _replacements_first(library: Library, hits: list[Hit], filters: Filters) -> list[Hit]:
     """Put the notes that supersede a hit just before it, newest first, even if they did not match."""
     found = {hit.id: hit for hit in hits}
     ordered: dict[str, Hit] = {}
     for hit in hits:
-        for newer in reversed(catalog.successors(hit.note)):
-            if newer.id in found or catalog.passes(newer, filters):
+        for newer in reversed(library.successors(hit.note)):
+            if newer.id in found or library.holding(newer).passes(newer, filters):
                 ordered.setdefault(newer.id, found.get(newer.id) or Hit(newer, hit.score, {"replacement": 1.0}))
         ordered.setdefault(hit.id, hit)
     return list(ordered.values())

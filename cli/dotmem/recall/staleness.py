@@ -12,7 +12,7 @@ from dotmem import folders
 from dotmem.notes.note import Note
 from dotmem.project.registry import Project
 from dotmem.project.source import has_word, read_source
-from dotmem.recall import code_history
+from dotmem.recall import branch_work, code_history
 
 _RECORDS = ("session", "summary", "conversation")  # accounts of the past, which stay true whatever becomes of the code
 _KEPT_HEADS = 16
@@ -31,13 +31,14 @@ def mark_stale(project: Project, notes: Sequence[Note], seconds: float = 3.0) ->
     return marked
 
 
-def stale_or_disputed(project: Project, notes: Sequence[Note]) -> list[Note]:
-    """Return the notes that the code no longer bears out, or that a later note disputes. This waits for git."""
-    return [note for note in mark_stale(project, notes, seconds=3600) if note.stale or note.disputed_by]
+def unlanded(project: Project, notes: Sequence[Note]) -> dict[str, str]:
+    """Return the branch of each note whose work never reached the trunk, by the note's id. This waits for git."""
+    checker = Checker(project, seconds=600)
+    return {note.id: note.branch for note in notes if checker.never_landed(note)}
 
 
 def _is_about_code(note: Note) -> bool:
-    return bool(note.files or note.commit) and note.type not in _RECORDS
+    return bool(note.files or note.commit) and note.type not in _RECORDS and not note.origin
 
 
 class Checker:
@@ -55,6 +56,8 @@ class Checker:
 
     def reason(self, note: Note) -> str:
         paths = [path for path in note.files[:20] if not set("*?[\n\0").intersection(path) and not os.path.isabs(path)]
+        if note.branch not in ("", self.branch) and self._is_missing(note, paths):
+            return code_history.ELSEWHERE.format(note.branch)
         if note.commit.isalnum() and (note.commit != self.head or note.branch != self.branch):
             tip = self.checkout.resolve(f"refs/heads/{note.branch}") if note.branch not in ("", self.branch) else ""
             elsewhere = note.branch if note.branch != self.branch else ""
@@ -66,6 +69,24 @@ class Checker:
                 return f"{path} is gone"
             current += [now] if now else []
         return self._lost_identifier(note, current) if current and len(current) == len(paths) else ""
+
+    def _is_missing(self, note: Note, paths: list[str]) -> bool:
+        """Return True if the work of a note from another branch is not here. This does not need that branch."""
+        if marks := branch_work.marks(note):
+            return bool(self._ask("lacks_lines", "HEAD", *marks))
+        if not (paths and note.commit.isalnum()) or self.checkout.is_trunk(note.branch):
+            return False
+        return bool(self._ask("cannot_have_landed", note.commit, note.created, *paths))
+
+    def never_landed(self, note: Note) -> bool:
+        """Return True if a note's work is not on the trunk, whichever branch is checked out."""
+        trunks = self.checkout.trunks()
+        if not (note.branch and _is_about_code(note)) or self.checkout.is_trunk(note.branch):
+            return False
+        marks = branch_work.marks(note)
+        if marks and trunks:
+            return all(self._ask("lacks_lines", self.checkout.resolve(trunk), *marks) for trunk in trunks)
+        return self.reason(note) == code_history.ELSEWHERE.format(note.branch)
 
     def _exists(self, path: str) -> bool:
         return os.path.lexists(os.path.join(self.project.here, path))

@@ -3,12 +3,12 @@
 import copy
 
 from dotmem import settings as configuration
-from dotmem.cache.catalog import Catalog
+from dotmem.cache.library import Library
 from dotmem.cache.search_index import SearchIndex
 from dotmem.errors import AmbiguousError, NotFoundError
 from dotmem.notes.note import Note
 from dotmem.project import secrets
-from dotmem.project.registry import Project
+from dotmem.project.registry import Personal, Project
 from dotmem.settings import Settings
 from dotmem.store import layout
 from dotmem.store.git import Git
@@ -19,18 +19,18 @@ class Workspace:
     """Not for two threads at once.
 
     `store` is the project's store of notes, and `catalog` is its catalog. `passages` is the catalog of the project's
-    conversations, and `index` covers both. A workspace that is given another store searches only that one.
+    conversations. `index` covers the whole `library`, which also has personal memory and Claude Code's auto memory.
+    A workspace that is given another store searches only that one.
     """
 
     def __init__(self, project: Project, settings: Settings, store: Store | None = None) -> None:
         self.project = project
         self.settings = settings
         self.store = store or project.store
-        rules = secrets.Rules(project, settings)
-        self.catalog = Catalog(self.store, rules)
-        self.passages = Catalog(project.conversations, rules)
-        self.index = SearchIndex(self.catalog, None if store else self.passages, settings.embedding_model)
-        self._catalogs = (self.catalog, self.passages)
+        self.library = Library(secrets.Rules(project, settings), self.store)
+        self.catalog = self.library.notes
+        self.passages = self.library.passages
+        self.index = SearchIndex([self.catalog] if store else self.library.all, settings.embedding_model)
 
     @property
     def git(self) -> Git:
@@ -44,30 +44,31 @@ class Workspace:
 
     def resolve(self, name: str) -> Note:
         """Return the note or passage that a name stands for. The id of a part stands for its first passage."""
-        try:
-            return self.catalog.resolve(name)
-        except AmbiguousError:
-            raise
-        except NotFoundError:
-            pass
+        for catalog in (self.catalog, *self.library.borrowed):
+            try:
+                return catalog.resolve(name)
+            except AmbiguousError:
+                raise
+            except NotFoundError:
+                continue
         of_part = self.passages.of_part(name.strip().strip("[]").encode(errors="replace").decode())
         return of_part[0] if of_part else self.passages.resolve(name)
 
     def refresh(self) -> None:
-        for catalog in self._catalogs:
+        for catalog in self.library.all:
             catalog.refresh()
 
     def rebuild(self) -> None:
         """Make the catalogs and the index again, from the files and their history."""
         self.index.close()
-        for catalog in self._catalogs:
+        for catalog in self.library.all:
             catalog.rebuild()
         self.index.update()
 
     def close(self) -> None:
         """Let go of the cache's files. The next query opens them again."""
         self.index.close()
-        for catalog in self._catalogs:
+        for catalog in self.library.all:
             catalog.close()
 
     def __enter__(self) -> "Workspace":
@@ -80,3 +81,7 @@ class Workspace:
 def open_workspace(project: Project) -> Workspace:
     layout.check_format(project.store.path)
     return Workspace(project, configuration.load(project.key))
+
+
+def open_personal() -> Workspace:
+    return open_workspace(Personal())

@@ -11,7 +11,7 @@ from dotmem.errors import InputError
 from dotmem.store import layout
 from dotmem.store.git import OLDEST_GIT, Git, GitError
 from dotmem.store.mirror import Mirror
-from dotmem.store.remote import Remote
+from dotmem.store.remote import Remote, without_password
 
 # These are written to the store's own settings, for people who use plain git in it.
 _LOCAL_SETTINGS = {
@@ -45,6 +45,13 @@ def skeleton() -> dict[str, bytes]:
     }
 
 
+def personal_skeleton() -> dict[str, bytes]:
+    files = skeleton() | {"README.md": folders.template("store/personal.md").encode(), "rules/.gitkeep": b""}
+    files[layout.PERSONAL_FORMAT_FILE] = files.pop(layout.FORMAT_FILE)
+    del files[".npmignore"]
+    return files
+
+
 def conversations_skeleton() -> dict[str, bytes]:
     return {
         layout.CONVERSATIONS_FORMAT_FILE: f"{layout.FORMAT}\n".encode(),
@@ -76,10 +83,11 @@ def configure(git: Git) -> None:
         folders.write_atomic(exclude, folders.template("store/gitignore"), 0o666)
 
 
-def create(store: str, url: str = "", mirror: str = "") -> None:
+def create(store: str, url: str = "", mirror: str = "", branch: str = "") -> None:
     """Make the store's repository: from the mirror, else from the URL, else empty.
 
-    It is made beside the store and moved in whole. Files that are already there stay, as a person's edits.
+    `branch` is given if the URL is that of the code. The repository is made beside the store and moved in whole.
+    Files that are already there stay, as a person's edits.
     """
     with tempfile.TemporaryDirectory(prefix=".memory-", dir=os.path.dirname(store)) as scratch:
         git = Git.of(scratch)
@@ -89,7 +97,7 @@ def create(store: str, url: str = "", mirror: str = "") -> None:
             git.init()
         configure(git)
         if url and not mirror:
-            _clone(git, url)
+            _clone(git, url, branch)
         if git.resolve("HEAD"):
             git.run("read-tree", "HEAD")
         os.makedirs(store, exist_ok=True)
@@ -115,16 +123,21 @@ def leave_mirror(git: Git, mirror: Mirror) -> None:
         git.copy_settings(mirror.store_config)
 
 
-def _clone(git: Git, url: str) -> None:
-    remote = Remote(git, "main")
+def _clone(git: Git, url: str, shared_branch: str) -> None:
+    remote = Remote(git, shared_branch or "main")
     remote.set_url(url)
     branch, exists = remote.branch()
     if exists:
         tip = remote.fetch(branch)
-        remote.check_is_memory(tip, branch)
+        remote.check_is_memory(tip, branch, layout.FORMAT_FILE)
         git.run("symbolic-ref", "HEAD", f"refs/heads/{branch}")
         git.run("update-ref", "HEAD", tip)
         Remote(git, branch).track(branch)
+    elif shared_branch:
+        raise InputError(
+            f"{without_password(url)} has no branch `{shared_branch}`, so there is no memory to join. "
+            "`dotmem init --from URL` joins one elsewhere, and `dotmem sync URL` starts one."
+        )
 
 
 def disarm(store: str, known_settings: str = "") -> list[str]:

@@ -108,6 +108,7 @@ class CommitInfo(NamedTuple):
     date: str  # when it was authored, in ISO 8601
     author: str
     message: str
+    committer: str
 
 
 class Git:
@@ -247,13 +248,14 @@ class Git:
         return next(self.blobs([name])) if name else None
 
     def commits(self, shas: Sequence[str]) -> list[CommitInfo]:
-        """Return the date, author and message of each commit."""
+        """Return the date, author, message and committer of each commit."""
         found = []
         with self._open() as repo:
             for sha in shas:
                 commit = _commit(repo, sha)
                 date = commit.authored_datetime.isoformat()
-                found.append(CommitInfo(date, commit.author.name or "", os.fsdecode(commit.message).strip()))
+                message = os.fsdecode(commit.message).strip()
+                found.append(CommitInfo(date, commit.author.name or "", message, commit.committer.name or ""))
         return found
 
     def diff(self, old: str, new: str) -> list[Delta]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from dotmem import folders
 from dotmem.notes.format import id_of
 from dotmem.store import layout
-from dotmem.store.git import Delta, Git
+from dotmem.store.git import CommitInfo, Delta, Git
 
 ACTION = "Dotmem"  # the trailer on every commit that dotmem makes
 AGING = ("summarize", "distill", "age")  # the actions that take files out of the work tree, but not out of memory
@@ -51,16 +51,17 @@ def removed_versions(git: Git, tips: Sequence[str] = ("HEAD",), folder: str = ""
             yield delta.path, data
 
 
-def first_dates(git: Git, paths: set[str], tips: Sequence[str]) -> dict[str, str]:
-    """Return the date at which each path was first committed."""
+def first_commits(git: Git, paths: set[str], tips: Sequence[str]) -> dict[str, CommitInfo]:
+    """Return the commit that first added each path."""
     named = sorted(paths) if len(paths) < 100 else []  # with more, git is faster when it lists every file
-    first_commits = {}
+    shas = {}
     for sha, deltas in git.changes(*tips, "--diff-filter=A", paths=named):
         for delta in deltas:
             if delta.path in paths:
-                first_commits[delta.path] = sha
-    infos = git.commits(list(first_commits.values()))
-    return {path: info.date for path, info in zip(first_commits, infos, strict=True)}
+                shas[delta.path] = sha
+    distinct = list(set(shas.values()))
+    infos = dict(zip(distinct, git.commits(distinct), strict=True))
+    return {path: infos[sha] for path, sha in shas.items()}
 
 
 @dataclass

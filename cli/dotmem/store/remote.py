@@ -13,7 +13,13 @@ from dotmem.store.convert import convert
 from dotmem.store.git import Git, GitError
 
 NAME = "origin"
+SHARED_BRANCH = "dotmem"  # where memory lives on the code's own remote; a monorepo's stores add `-FOLDER`
 _BACKGROUND_TIMEOUT = 120  # seconds
+_CONTENTS = {
+    layout.FORMAT_FILE: "a memory",
+    layout.CONVERSATIONS_FORMAT_FILE: "conversations",
+    layout.PERSONAL_FORMAT_FILE: "personal memory",
+}
 # A worker has no terminal. These variables keep git, ssh and credential helpers from asking in any other way.
 SILENT = {
     "GIT_TERMINAL_PROMPT": "0",
@@ -42,6 +48,10 @@ def checked_url(url: str) -> str:
     if not url.strip() or url.startswith("-") or re.match(r"\w+::", url):
         raise InputError(f"`{without_password(url)}` is not a git URL or a folder.")
     return os.path.abspath(url) if os.path.exists(url) else url
+
+
+def is_shared_branch(name: str) -> bool:
+    return re.fullmatch(rf"{SHARED_BRANCH}(-[\w-]+)?", name) is not None
 
 
 class Remote:
@@ -118,15 +128,19 @@ class Remote:
         """Return the remote's branch for this memory, and whether it exists yet. It may have another name than ours."""
         listing = self._list_branches()
         heads = re.findall(r"^\w+\trefs/heads/(.+)$", listing, re.MULTILINE)
+        if is_shared_branch(self.local_branch):  # The other branches are the code's.
+            return self.local_branch, self.local_branch in heads
         default = re.findall(r"^ref: refs/heads/(.+)\tHEAD$", listing, re.MULTILINE)
         tracked = self.git.ask("config", "--local", f"branch.{self.local_branch}.merge").removeprefix("refs/heads/")
-        for name in (tracked, self.local_branch, *default, "main", "master"):
+        for name in (SHARED_BRANCH, tracked, self.local_branch, *default, "main", "master"):
             if name in heads:
                 return name, True
         return tracked or self.local_branch, False
 
     def other_refs(self, branch: str) -> list[str]:
-        """Return the names of the remote's tags, and of its branches other than `branch`."""
+        """Return the names of the remote's tags and other branches, unless they are the code's."""
+        if is_shared_branch(branch):
+            return []
         listing = self._run("ls-remote", "--heads", "--tags", "--refs", "--", self.name)
         return [name for name in re.findall(r"(?m)\trefs/\w+/(.+)$", listing) if name != branch]
 
@@ -140,15 +154,14 @@ class Remote:
         self._run("fetch", "--quiet", "--no-tags", *options, "--", self.name, refspec)
         return self.git.resolve(self.tracking_ref(branch))
 
-    def check_is_memory(self, tip: str, branch: str, *, holds_notes: bool = True) -> None:
-        """Raise an error unless the remote holds a memory or is new. The project's own URL is an easy mistake."""
-        format_file = layout.FORMAT_FILE if holds_notes else layout.CONVERSATIONS_FORMAT_FILE
+    def check_is_memory(self, tip: str, branch: str, format_file: str) -> None:
+        """Raise an error unless the remote is new, or holds the kind of store that has this format file."""
         version = self.git.blob(f"{tip}:{format_file}")
         layout.check_version((version or b"").decode(errors="replace"), "The remote")
         paths = [] if version else [delta.path for delta in self.git.diff("", tip)]
         if not all(path.startswith((".git", "LICEN", "README")) for path in paths):  # as a host makes a new repository
             self.git.run("update-ref", "-d", self.tracking_ref(branch))
-            kind = "a memory" if holds_notes else "conversations"
+            kind = _CONTENTS[format_file]
             raise InputError(f"That remote holds something other than {kind}. Use a private repository that is empty.")
 
     def push(self, commit: str, branch: str, lease: str = "") -> None:
@@ -160,3 +173,13 @@ class Remote:
         """Make `branch` the local branch's upstream, so that plain `git pull` and `git push` work."""
         self.git.run("config", f"branch.{self.local_branch}.remote", self.name)
         self.git.run("config", f"branch.{self.local_branch}.merge", f"refs/heads/{branch}")
+        fetched = branch if is_shared_branch(branch) else "*"  # or a plain `git pull` would fetch all the code
+        refspec = f"+refs/heads/{fetched}:{self.tracking_ref(fetched)}"
+        self.git.run("config", "--replace-all", f"remote.{self.name}.fetch", refspec)
+
+    def rename_local_branch(self, name: str) -> None:
+        """Give the local branch the remote one's name, so that no plain `git push` can aim at a branch of the code."""
+        if name != self.local_branch:
+            self.git.run("branch", "-M", "--", self.local_branch, name)
+            self.local_branch = name
+            self.track(name)

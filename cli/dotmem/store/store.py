@@ -5,19 +5,26 @@ import os
 from dotmem.paths import StoreState
 from dotmem.store import layout
 
+# The kinds of store.
+PROJECT = "project"
+CONVERSATIONS = "conversations"
+PERSONAL = "personal"
+AUTO_MEMORY = "auto memory"  # Claude Code's own folder, which is no repository and is only ever read
+_FORMAT_FILES = {CONVERSATIONS: layout.CONVERSATIONS_FORMAT_FILE, PERSONAL: layout.PERSONAL_FORMAT_FILE}
+
 
 class Store:
-    """It holds either notes or conversations.
-
-    `repository` and `revision` say where the history is, for a folder that only holds a copy of a past commit.
-    """
+    """`repository` and `revision` say where the history is, for a folder that only holds a copy of a past commit."""
 
     def __init__(
-        self, path: str, state: StoreState, *, holds_notes: bool = True, repository: str = "", revision: str = "HEAD"
+        self, path: str, state: StoreState, kind: str = PROJECT, *, repository: str = "", revision: str = "HEAD"
     ) -> None:
         self.path = path
         self.state = state
-        self.holds_notes = holds_notes
+        self.kind = kind
+        self.holds_notes = kind != CONVERSATIONS
+        self.origin = kind if kind in (PERSONAL, AUTO_MEMORY) else ""  # what its notes are marked with
+        self.format_file = _FORMAT_FILES.get(kind, layout.FORMAT_FILE)
         self.repository = repository or path
         self.revision = revision
         self.git_dir = os.path.join(self.repository, ".git")

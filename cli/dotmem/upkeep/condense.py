@@ -1,7 +1,7 @@
 """Writes the lines of a summary: by rules, or by a model whose answer is checked against the notes."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from pydantic import BaseModel
 
@@ -72,6 +72,16 @@ def by_rules(notes: Sequence[Note], distilled: bool) -> Sections:
         kept.sort(key=lambda group: group[0].created)
         sections[heading] = [_line(group) for group in kept]
     return sections
+
+
+def marked(sections: Sections, unlanded: Mapping[str, str]) -> Sections:
+    """Return a summary whose lines say so if they rest on work that never landed. `unlanded` has its branches."""
+
+    def mark(line: str) -> str:
+        branches = sorted({unlanded[name] for name in mentions.cited(line) if name in unlanded})
+        return f"Never landed (branch {one_line(', '.join(branches), 80)}): {line}" if branches else line
+
+    return {heading: list(map(mark, lines)) for heading, lines in sections.items()}
 
 
 def by_model(model: Model, originals: Sequence[Note], distilled: bool, hindsight: Hindsight) -> Sections:

@@ -12,7 +12,7 @@ from starlette.routing import Route
 from dotmem.api import Memories
 from dotmem.errors import BusyError, InputError, NoStoreError, NotFoundError
 from dotmem.project import health
-from dotmem.project.registry import Project, all_projects
+from dotmem.project.registry import Personal, Project, all_projects
 from dotmem.viewer import note_pages, pages, settings_page
 from dotmem.viewer.guard import HEALTH
 from dotmem.viewer.request import Layout, PageRequest, head_of, tag_of
@@ -66,6 +66,8 @@ class Viewer:
     def _layout(self, request: Request) -> Layout:
         """Return what surrounds the page. The home project keeps the worktree that it was opened from."""
         projects = sorted(all_projects(), key=lambda project: (project.name.lower(), project.root))
+        if Personal().store.exists():
+            projects.append(Personal())
         if home := self.home:
             projects = [home if (found.key, found.root) == (home.key, home.root) else found for found in projects]
         tag = request.path_params.get("project", tag_of(home) if home else "").rpartition("-")[2]

@@ -1,6 +1,6 @@
 """The pages about one note, and the changes that can be made from them."""
 
-from starlette.responses import Response
+from starlette.responses import RedirectResponse, Response
 
 from dotmem.errors import DotmemError, InputError
 from dotmem.notes import format
@@ -9,10 +9,12 @@ from dotmem.notes.passages import part_id
 from dotmem.operations import curate
 from dotmem.operations.restore import restore as restore_note
 from dotmem.operations.revisions import difference, revisions
+from dotmem.project.registry import Personal
 from dotmem.project.secrets import redactor_for
+from dotmem.store.store import AUTO_MEMORY, PERSONAL
 from dotmem.viewer import browse, markup
 from dotmem.viewer.highlight import Highlighter
-from dotmem.viewer.request import PAGE, PageRequest
+from dotmem.viewer.request import PAGE, PageRequest, address_of
 
 REVISIONS = 10  # on a page
 NEIGHBOURS = 8  # on each side, and as many more at each step
@@ -26,16 +28,23 @@ def note(request: PageRequest) -> Response:
     note = request.memory.get(request.note_name)
     if note.speaker:
         return _passage(request, note)
+    if note.origin == PERSONAL and not request.workspace.project.is_personal:
+        return RedirectResponse(f"{address_of(Personal())}/notes/{note.id}", 303)
+    if note.origin == AUTO_MEMORY:
+        file = request.workspace.library.holding(note).store.file(note.path)
+        return request.show(
+            "borrowed", note=note, file=file, body=markup.markdown(note.body, lambda _: "", Highlighter(""))
+        )
     around, _ = request.memory.timeline(note.id)
     catalog, page, highlighter = request.workspace.catalog, request.page(), Highlighter(request.query.get("q", ""))
 
-    def address_of(note_id: str) -> str:
+    def link_to(note_id: str) -> str:
         return f"{request.base}/notes/{note_id}" if catalog.get(note_id) else ""
 
     return request.show(
         "note",
         note=note,
-        body=markup.markdown(note.body, address_of, highlighter),
+        body=markup.markdown(note.body, link_to, highlighter),
         highlighter=highlighter,
         around=around,
         named={name: catalog.get(name) for name in (note.superseded_by, note.disputed_by, note.summary) if name},

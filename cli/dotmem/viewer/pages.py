@@ -11,7 +11,7 @@ from dotmem.errors import InputError
 from dotmem.llm import budget
 from dotmem.notes.note import TYPES, Note
 from dotmem.recall.briefing import CLIENT_CAP
-from dotmem.recall.search import ORDERS, listing, lists_passages
+from dotmem.recall.search import ORDERS, listed_catalogs, listing
 from dotmem.text import tokens
 from dotmem.viewer import activity_stats, browse, charts
 from dotmem.viewer.highlight import Highlighter
@@ -26,8 +26,9 @@ def _filters(request: PageRequest) -> Filters:
     def given(name: str) -> tuple[str, ...]:
         return (value,) if (value := request.query.get(name, "").strip()) else ()
 
-    since, until, session, branch = ("".join(given(name)) for name in ("since", "until", "session", "branch"))
-    return Filters(given("type"), given("concept"), given("file"), since, until, session, branch)
+    names = ("since", "until", "session", "branch", "author")
+    since, until, session, branch, author = ("".join(given(name)) for name in names)
+    return Filters(given("type"), given("concept"), given("file"), since, until, session, branch, (), author)
 
 
 def _found(request: PageRequest, query: str, filters: Filters, offset: int) -> list[Note]:
@@ -41,8 +42,7 @@ def _found(request: PageRequest, query: str, filters: Filters, offset: int) -> l
 
 
 def _total(request: PageRequest, filters: Filters) -> int:
-    passages = request.workspace.passages.count_matching(filters) if lists_passages(filters) else 0
-    return request.workspace.catalog.count_matching(filters) + passages
+    return sum(catalog.count_matching(filters) for catalog in listed_catalogs(request.workspace, filters))
 
 
 def notes(request: PageRequest) -> Response:

@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from dotmem import folders
 from dotmem.notes.note import TYPES
-from dotmem.recall.present import age
+from dotmem.recall.present import age, whose
 from dotmem.text import count, one_line
 from dotmem.viewer import markup
 
@@ -82,6 +82,7 @@ def _environment() -> Environment:
         "number": "{:,}".format,
         "one_line": one_line,
         "segment": lambda text: quote(text, safe=""),
+        "whose": whose,
     }
     return environment
 

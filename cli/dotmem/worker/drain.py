@@ -21,7 +21,7 @@ from dotmem.notes.format import render
 from dotmem.notes.note import Note
 from dotmem.observe import backlog, cutting, kept_batches, observer, shell, stretches, to_notes
 from dotmem.observe.batch import Batch, Draft, WriteUp, assemble, carry_path
-from dotmem.operations import reflect
+from dotmem.operations import personal, reflect
 from dotmem.project import health, terminals
 from dotmem.project.background import is_temporary
 from dotmem.project.secrets import redactor_for
@@ -277,6 +277,7 @@ class _Drain:
 
     def _write(self, batch: Batch, result: WriteUp, done: PrivateFiles) -> None:
         workspace = self.workspace
+        personal.take_rules(workspace, batch, result.drafts)
         with writing(workspace) as writer:
             author = writer.repo.person[0]
             notes, to_close = to_notes.to_notes(workspace, writer.redactor, batch, result, author)

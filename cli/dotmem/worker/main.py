@@ -6,16 +6,18 @@ import time
 from contextlib import ExitStack, suppress
 
 from dotmem import folders, paths
+from dotmem.cache.catalog import Catalog
 from dotmem.cache.index import model_files
 from dotmem.errors import BusyError, DotmemError
 from dotmem.events.spool import Spool
-from dotmem.operations import age, age_conversations, misdated, purge, reflect, sync
+from dotmem.operations import age, age_conversations, misdated, personal, purge, reflect, sync
 from dotmem.project import schedule, usage
+from dotmem.project.announcement import WORTH_MOVING
 from dotmem.project.background import reported
 from dotmem.project.registry import Project
 from dotmem.recall import renames
 from dotmem.recall.briefing import check_ahead
-from dotmem.recall.workspace import Workspace, open_workspace
+from dotmem.recall.workspace import Workspace, open_personal, open_workspace
 from dotmem.store import locks
 from dotmem.worker import recorder
 from dotmem.worker.drain import drain, retry_failed
@@ -64,7 +66,7 @@ def _catch_up(workspace: Workspace, *, everything: bool) -> int:
         purge.finish(workspace)
     with reported(workspace.project, "Notes with future dates were not put in order"):
         misdated.mark(workspace)
-    before = workspace.catalog.last_key()
+    before = {catalog: catalog.last_key() for catalog in (workspace.catalog, workspace.library.personal) if catalog}
     written = drain(workspace, everything=everything)
     with reported(workspace.project, "Reflection failed"):
         written += reflect.on_queued(workspace)
@@ -73,11 +75,13 @@ def _catch_up(workspace: Workspace, *, everything: bool) -> int:
     return written
 
 
-def _leave_news(workspace: Workspace, after_key: int) -> None:
+def _leave_news(workspace: Workspace, last_keys: dict[Catalog, int]) -> None:
     """List the notes that this run has added, for the next hook to tell the user of."""
-    added = [note for note in workspace.catalog.added_after(after_key) if not (note.updated or note.by_person)]
+    added = [note for catalog, key in last_keys.items() for note in catalog.added_after(key)]
+    added = [note for note in added if not (note.updated or note.by_person)]
     if workspace.settings.notices and len(added) < _MAX_NEWS:  # more than that is a rebuild of the catalog
         lines = [f"{note.type} {note.id}" for note in added if note.type != "session"]
+        lines += [f"{WORTH_MOVING} {note.id}" for note in personal.worth_moving(workspace.project, added)]
         folders.append_lines(workspace.project.state.news, lines)
 
 
@@ -101,6 +105,10 @@ def _upkeep(workspace: Workspace) -> None:
     if settings.auto_sync and sync.is_worthwhile(project, SYNC_EVERY):
         with reported(project, "Automatic sync failed"):
             sync.sync(workspace, background=True)
+    if settings.auto_sync and not settings.read_only and project.personal.exists():
+        with reported(project, "Automatic sync of personal memory failed"), open_personal() as own:
+            if sync.is_worthwhile(own.project, SYNC_EVERY):
+                sync.sync(own, background=True)
 
 
 def fetch_model(workspace: Workspace, *, progress: bool = False) -> None:

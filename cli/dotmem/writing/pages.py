@@ -8,9 +8,9 @@ from urllib.parse import quote
 from dotmem import folders
 from dotmem.cache.catalog import Catalog
 from dotmem.cache.outline import Outline
+from dotmem.notes.markdown import as_text
 from dotmem.notes.note import Note, slug
 from dotmem.store.layout import INDEX_PAGE, TOPICS
-from dotmem.text import one_line
 
 # The sections of MEMORY.md, with the lines and bytes that each may take. In all they stay under 200 and 25,000.
 _ROOM = {
@@ -36,20 +36,14 @@ _LISTS = {
 _DEVICE = r"con|prn|aux|nul|(com|lpt)\d"  # names that Windows does not allow
 
 
-def _plain(text: str, limit: int) -> str:
-    """Return a note's words as markdown that shows them and does nothing."""
-    pieces = re.split(r"(`[^`\[\]]+`)", one_line(text, limit))  # code spans already show their text as it is
-    return "".join(piece if at % 2 else re.sub(r"([\\\[\]<*`])", r"\\\1", piece) for at, piece in enumerate(pieces))
-
-
 def _line(note: Note, up: str = "", label: str = "", width: int = 140) -> str:
     target = re.sub(r"[^\w./-]", lambda char: quote(char[0]), note.summary_path or note.path)
     dispute = " (disputed)" if note.disputed_by else ""
-    return f"- {label}[{_plain(note.title, width)}]({up}{target}){dispute} [{note.id}]"
+    return f"- {label}[{as_text(note.title, width)}]({up}{target}){dispute} [{note.id}]"
 
 
 def _dated(note: Note, up: str = "") -> str:
-    return _line(note._replace(title=note.bare_title), up, f"{note.created[:10]} {_plain(note.type, 20)}: ")
+    return _line(note._replace(title=note.bare_title), up, f"{note.created[:10]} {as_text(note.type, 20)}: ")
 
 
 def _lesson(note: Note, up: str = "") -> str:
@@ -57,8 +51,8 @@ def _lesson(note: Note, up: str = "") -> str:
     return _line(note, up, "Pinned: " if note.pinned else times, width=300)
 
 
-def _open_item(note: Note, up: str = "") -> str:
-    return _line(note, up, "[ ] ")
+def _open_item(note: Note, up: str = "", *, is_team: bool) -> str:
+    return _line(note, up, f"[ ] {as_text(note.author, 60)}: " if is_team and note.author else "[ ] ")
 
 
 def _section(heading: str, lines: Iterable[str]) -> str:
@@ -75,12 +69,13 @@ def _section(heading: str, lines: Iterable[str]) -> str:
     return "\n".join([f"## {heading}", "", *kept]) if kept else ""
 
 
-def _left_off(outline: Outline) -> list[str]:
+def _left_off(outline: Outline, *, is_team: bool) -> list[str]:
     for note in outline.left_off():
-        when = (note.updated or note.created)[:10] + (f" on {_plain(note.branch, 60)}" if note.branch else "")
+        when = (note.updated or note.created)[:10] + (f" on {as_text(note.branch, 60)}" if note.branch else "")
+        when += f", by {as_text(note.author, 60)}" if is_team and note.author else ""
         return [
             _line(note, label=f"{when}: "),
-            *(f"  - Next: {_plain(step, 200)}" for step in outline.next_steps(note)),
+            *(f"  - Next: {as_text(step, 200)}" for step in outline.next_steps(note)),
         ]
     return []
 
@@ -115,10 +110,11 @@ def render(catalog: Catalog, existing: Collection[str], hidden: tuple[str, ...] 
     outline = Outline(catalog, hidden=hidden)
     rules, lessons, open_work = outline.rules(), [*outline.pinned(), *outline.lessons()], outline.open_work(2000)
     decisions, summaries = outline.decisions(2000), outline.summaries(2000)
+    is_team = catalog.has_several_authors()
     lists = {
         "rules": [_lesson(note, "../") for note in rules],
         "lessons": [_lesson(note, "../") for note in lessons],
-        "todo": [_open_item(note, "../") for note in open_work],
+        "todo": [_open_item(note, "../", is_team=is_team) for note in open_work],
         "decisions": [_line(note, "../", f"{note.created[:10]} ") for note in decisions],
         "summaries": [_line(note, "../") for note in summaries],
     }
@@ -127,17 +123,18 @@ def render(catalog: Catalog, existing: Collection[str], hidden: tuple[str, ...] 
     concepts, linked = _concepts(catalog, [path for path in existing if path not in pages])
     for path, concept in concepts.items():
         notes = outline.tagged("concept", concept, TOPIC_LINES)
-        pages[path] = _page(_plain(concept, 80), [_dated(note, "../") for note in notes])
-    links += [f"- [{_plain(concepts[path], 40)}]({path})" for path in sorted(linked)]
+        pages[path] = _page(as_text(concept, 80), [_dated(note, "../") for note in notes])
+    links += [f"- [{as_text(concepts[path], 40)}]({path})" for path in sorted(linked)]
     sections = {
         "Standing rules": map(_lesson, rules),
         "Pinned notes and lessons": map(_lesson, lessons),
-        "Open work": map(_open_item, open_work),
-        "Where work left off": _left_off(outline),
+        "Open work": (_open_item(note, is_team=is_team) for note in open_work),
+        "Where work left off": _left_off(outline, is_team=is_team),
         "Decisions": map(_line, decisions),
         "Recent work": map(_dated, [*outline.recent(_ROOM["Recent work"][0]), *summaries]),
         "Topics": (link for link in links if not outline.is_pruned(link)),
     }
     filled = [_section(heading, lines) for heading, lines in sections.items()]
     text = "\n\n".join(filter(None, filled)) or NOTHING_YET
-    return {INDEX_PAGE: Template(folders.template(INDEX_PAGE)).substitute(sections=text), **pages}
+    title = f"{catalog.store.kind.capitalize()} memory"
+    return {INDEX_PAGE: Template(folders.template(INDEX_PAGE)).substitute(title=title, sections=text), **pages}

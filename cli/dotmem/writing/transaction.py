@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from dotmem import folders
-from dotmem.errors import NoStoreError
+from dotmem.errors import InputError, NoStoreError
+from dotmem.project import authors
 from dotmem.project.registry import LOST
 from dotmem.project.secrets import redactor_for
 from dotmem.recall.workspace import Workspace
@@ -15,6 +16,9 @@ from dotmem.store.repo import Repo
 from dotmem.text import count
 from dotmem.writing import backup, hand_edits, page_files, reformatted, typed_text
 from dotmem.writing.tidy import tidy
+
+READ_ONLY = "Memory is read-only here, by the `read_only` setting. Nothing was changed."
+_KEEPING_UP = ("init", "merge", "purge", "sign", "tidy")  # the actions that receiving from a remote can call for
 
 
 @contextmanager
@@ -37,9 +41,10 @@ def writing(
             yield writer
         writer.update_mirror()
     if index:
-        generation = workspace.catalog.generation()
+        generations = {each.store: each.generation() for each in (workspace.catalog, *workspace.library.borrowed)}
         workspace.index.update()
-        folders.write_atomic(store.state.settled, generation)
+        for indexed, generation in generations.items():
+            folders.write_atomic(indexed.state.settled, generation)
 
 
 class Writer:
@@ -63,6 +68,8 @@ class Writer:
 
     def commit(self, change: Change) -> None:
         """Write a change's files and make one commit of them, exactly once."""
+        if self.workspace.settings.read_only and change.action not in _KEEPING_UP:
+            raise InputError(READ_ONLY)
         self.journal.begin(change, self.store.path)
         self._play(change)
 
@@ -126,6 +133,10 @@ class NotesWriter(Writer):
         self._pages_read: dict[str, bytes] = {}  # the generated pages, as they were when their edits were kept
         self._caught_up = False  # whether all commits that people made with plain git have been looked at
 
+    def recover(self) -> None:
+        authors.add_own_names(self.project, self.repo.person[:1])
+        super().recover()
+
     def _commit(self, change: Change, paths: list[str]) -> None:
         self._clear_preview()
         tips: list[str] = []
@@ -172,5 +183,6 @@ class NotesWriter(Writer):
             self.commit(Change("sign", f"Sign {count(len(files), 'note')} again after formatting", files=files))
 
     def update_mirror(self) -> None:
-        backup.update(self.workspace, self.rescued)
+        if not self.project.is_personal:
+            backup.update(self.workspace, self.rescued)
         self.rescued = []

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from dotmem.agents.claude_code import events as hook_events
 from dotmem.agents.claude_code import setup
+from dotmem.agents.claude_code.auto_memory import slug
 from dotmem.agents.transcripts import Position, Reading, Row, Transcript, Turn, first_rows, seconds, tables
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
@@ -25,11 +26,6 @@ _NOT_REPORTS = ("agentId: ", "Async agent launched", "Spawned successfully")
 def home() -> Path:
     """Return the folder that holds the transcripts of all projects."""
     return setup.home() / "projects"
-
-
-def slug(folder: str) -> str:
-    """Return the name under `home()` of the folder for a project's transcripts."""
-    return re.sub(r"[^A-Za-z0-9]", "-", folder)
 
 
 def likely_of(root: str) -> Iterator[Path]:

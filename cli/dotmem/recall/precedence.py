@@ -1,0 +1,41 @@
+"""A project's rule wins over a personal one."""
+
+import zlib
+
+from dotmem import folders
+from dotmem.cache.catalog import Catalog
+from dotmem.cache.outline import Outline
+from dotmem.notes.note import Note
+from dotmem.project.registry import Project
+from dotmem.recall import stances
+
+
+def with_overruled(project: Project, catalog: Catalog, notes: list[Note]) -> list[Note]:
+    """Return the notes, with each personal rule that the project repeats or contradicts marked as superseded."""
+    personal = [note for note in notes if note.origin and note.type == "rule" and not note.superseded_by]
+    winners = _winners(project, Outline(catalog).rules(), personal) if personal else {}
+    return [note._replace(superseded_by=winners[note.id]) if winners.get(note.id) else note for note in notes]
+
+
+def _winners(project: Project, own: list[Note], personal: list[Note]) -> dict[str, str]:
+    """Return the project's rule that replaces each personal one. It is cached, as comparing is slow for a hook."""
+    if not own:
+        return {}
+    version = zlib.crc32("\n".join(f"{rule.id} {rule.title}" for rule in own).encode(errors="replace"))
+    state = folders.read_state(project.state.overruled)
+    known = state.get("winners", {}) if state.get("version") == version else {}
+    keys = {rule.id: f"{rule.id} {rule.stamp}" for rule in personal}
+    new = [rule for rule in personal if keys[rule.id] not in known]
+    if new:
+        known |= {keys[rule.id]: _winner(own, rule) for rule in new}
+        folders.write_state(project.state.overruled, {"version": version, "winners": known})
+    return {rule_id: known[key] for rule_id, key in keys.items()}
+
+
+def _winner(own: list[Note], personal: Note) -> str:
+    theirs = stances.stance(personal.title)
+    for rule in own:
+        ours = stances.stance(rule.title)
+        if theirs.repeats(ours) or theirs.contradicts(ours):
+            return rule.id
+    return ""

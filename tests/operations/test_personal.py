@@ -1,0 +1,200 @@
+"""Personal memory: what goes into it, where it is told, and that it stays out of everything shared."""
+
+from pathlib import Path
+
+import pytest
+
+import dotmem
+from dotmem import folders, paths
+from dotmem.events import event as kinds
+from dotmem.events.event import Event
+from dotmem.mcp.server import Session as McpSession
+from dotmem.observe import stated_rules
+from support.world import Shop, everything_under, run
+
+RULE = "In all my projects, use conventional commits."
+
+
+@pytest.fixture
+def blog(tmp_path):
+    blog = Shop(tmp_path / "blog").init()
+    yield blog
+    blog.settle()
+
+
+def state(shop, text, name="s1"):
+    session = shop.session(name)
+    session.prompt(text)
+    session.stop("Understood.")
+    return session
+
+
+def remember(shop, text, **options):
+    with dotmem.open(shop.root) as memory:
+        return memory.remember(text, **options)
+
+
+@pytest.mark.parametrize(
+    ("said", "rule", "is_personal"),
+    [
+        (RULE, "Use conventional commits", True),
+        ("never force-push in any of my repos", "Never force-push", True),
+        ("Remember for all my projects: I prefer tabs", "I prefer tabs", True),
+        ("Also, in every project, always sign your commits", "Always sign your commits", True),
+        ("すべてのプロジェクトで、日本語で返答してください", "日本語で返答してください", True),
+        ("Always run the linter in all projects", "Always run the linter in all projects", False),
+        ("Bump lodash in all my projects", None, False),
+        ("In all my projects, is the linter on?", None, False),
+    ],
+)
+def test_a_rule_is_personal_only_if_the_user_says_so(said, rule, is_personal):
+    drafts = stated_rules.drafts([Event(kinds.PROMPT, text=said)], [])
+    assert [(draft.title, draft.personal) for draft in drafts] == ([(rule, is_personal)] if rule else [])
+
+
+def test_a_rule_for_all_projects_reaches_the_others_and_not_this_ones_store(shop, blog, monkeypatch):
+    monkeypatch.delenv("DOTMEM_NOTICES")
+    session = state(shop, RULE)
+    session.prompt("ok")
+    assert "New rule for all your projects: “Use conventional commits”" in session.notice
+    assert "Use conventional commits" in blog.session().start()
+    assert "Use conventional commits" in blog.session(agent_id="a", agent_type="Explore").send("SubagentStart")
+    [hit] = blog.json("search", "conventional", "commits")
+    assert hit["origin"] == "personal" and "branch" not in hit
+    assert "onventional" not in everything_under(shop.store, blog.store)
+    state(blog, "From now on never use conventional commits in any of my projects", "s2")
+    told = shop.session("s3").start()
+    assert "Never use conventional commits" in told and "Use conventional" not in told
+
+
+def test_a_models_retelling_of_a_personal_rule_is_not_shared(shop, api):
+    quote = "Long commit subjects annoy me"
+    session = {"request": ["The user wants short commit subjects"], "completed": ["Tidied the cart"]}
+    decision = {"type": "decision", "title": "Commit subjects are short", "narrative": ""}
+    api.answer(
+        quote,
+        {
+            "rules": [{"part": 1, "quote": quote, "rule": "Keep commit subjects short"}],
+            "observations": [decision | {"facts": [], "concepts": [], "files": []}],
+            "session": {"investigated": [], "learned": [], "next_steps": []} | session,
+        },
+    )
+    talk = shop.session()
+    talk.prompt(f"Tidy the cart. {quote}, across all my repos.")
+    talk.edit("shop/cart.py", "a", "b")
+    talk.stop("Tidied the cart.")
+    talk.end()
+    assert "Keep commit subjects short" in everything_under(paths.personal())
+    shared = everything_under(shop.store)
+    assert "Tidied the cart" in shared and "subjects" not in shared
+
+
+def test_reminders_draw_on_it_and_observers_do_not(shop, blog):
+    from dotmem.observe import novelty
+
+    text = "LESSON: Restart the marmot daemon after a keychain update. `error: marmot socket refused the handshake`"
+    remember(shop, text, personal=True)
+    session = blog.session()
+    session.start()
+    blog.settle()
+    assert "lesson, personal: Restart" in session.prompt("the marmot daemon hangs since the keychain update")
+    assert "Restart the marmot" in blog.session("s2").fail("make", "error: marmot socket refused the handshake")
+    with blog.workspace() as workspace:
+        assert novelty.related(workspace, "restart the marmot daemon") == []
+
+
+@pytest.mark.parametrize(
+    ("personal", "own", "is_told"),
+    [
+        ("Use tabs for indentation", "Use spaces for indentation", False),
+        ("Use conventional commits", "Don't use conventional commits in this repo", False),
+        ("Use conventional commits", "Always use conventional commits", False),
+        ("Use tabs for indentation", "Use pnpm for packages", True),
+    ],
+)
+def test_a_projects_rule_wins(shop, personal, own, is_told):
+    mine = remember(shop, personal, personal=True)
+    projects = remember(shop, f"RULE: {own}")
+    told = shop.session().start()
+    assert projects.id in told and (mine.id in told) == is_told
+    hit = next(hit for hit in shop.json("search", personal) if hit["id"] == mine.id)
+    assert hit.get("superseded_by") == (None if is_told else projects.id)
+
+
+def test_a_note_that_was_never_sent_moves_without_a_trace_and_back(shop, blog):
+    note = remember(shop, "LESSON: Warm the okapi cache first", files=["shop/cart.py"])
+    shop.dotmem("move", note.id, "--personal")
+    assert "okapi" not in everything_under(shop.store, shop.project.state.mirror)
+    [moved] = blog.json("search", "okapi")
+    assert moved["files"] == [] and "there already" in shop.dotmem("move", moved["id"], "--personal", code=2).stderr
+    blog.dotmem("move", moved["id"], "--project")
+    assert [note["title"] for note in blog.notes()] == ["Warm the okapi cache first"]
+    assert shop.json("search", "okapi") == []
+
+
+def test_a_note_that_was_sent_moves_without_rewriting_the_teams_history(shop, remote):
+    note = remember(shop, "RULE: Warm the okapi cache first")
+    shop.dotmem("sync", remote)
+    assert f"forget {note.id} --purge" in shop.dotmem("move", note.id, "--personal").stdout
+    assert "sent ours" in shop.dotmem("sync").stdout and shop.notes() == []
+
+
+def test_a_rule_in_two_projects_is_only_suggested(shop, blog, monkeypatch):
+    monkeypatch.delenv("DOTMEM_NOTICES")
+    state(shop, "Always squash before merging")
+    session = state(blog, "always squash before merging", "s2")
+    [rule] = blog.notes("rule")
+    assert "dotmem move" not in session.prompt("ok") and f"dotmem move {rule['id']} --personal" in session.notice
+    assert f"dotmem move {rule['id']}" in blog.dotmem("check").stderr
+    assert not Path(paths.personal()).exists()
+
+
+def test_it_is_curated_like_any_note_and_a_purge_reaches_every_projects_cache(shop, blog, tmp_path):
+    note_id = shop.json("remember", "--personal", "Mind the quagga", cwd=tmp_path)["id"]
+    assert paths.personal() in shop.dotmem("status").stdout and paths.personal() in shop.dotmem("show", note_id).stdout
+    shop.dotmem("pin", note_id)
+    shop.dotmem("forget", note_id)
+    assert blog.json("search", "quagga") == []
+    blog.dotmem("restore", note_id)
+    assert [hit["pinned"] for hit in blog.json("search", "--all-projects", "quagga")] == [True]
+    shop.dotmem("forget", note_id, "--purge", "-y")
+    assert "quagga" not in everything_under(folders.data_dir(), folders.cache_dir())
+    assert "belongs to a project" in shop.dotmem("remember", "--personal", "TODO: call", code=2).stderr
+
+
+def test_forgetting_a_session_takes_its_personal_rule(shop, blog):
+    state(shop, RULE)
+    shop.dotmem("forget", "--session", "s1")
+    assert blog.json("search", "conventional") == []
+    shop.dotmem("restore", "--session", "s1")
+    assert len(blog.json("search", "conventional")) == 1
+    shop.dotmem("forget", "--session", "s1", "--purge", "-y")
+    assert "onventional" not in everything_under(folders.data_dir(), folders.cache_dir())
+
+
+def test_an_agent_saves_a_personal_lesson_without_the_projects_secrets_and_the_user_hears(shop, blog, monkeypatch):
+    monkeypatch.delenv("DOTMEM_NOTICES")
+    shop.write(".env", "PAYMENTS_TOKEN=zq81kfh27dkw02mx\n")
+    text = "RULE: Log in before a deploy. It takes zq81kfh27dkw02mx"
+    said, failed = McpSession(str(shop.root)).call("save_observation", {"text": text, "personal": True})
+    assert not failed and "(lesson)" in said and "zq81" not in everything_under(paths.personal())
+    assert "Log in before a deploy" in blog.session().start()
+    session = shop.session()
+    session.prompt("ok")
+    assert "New lesson for all your projects" in session.notice
+
+
+def test_it_shares_no_remote_with_a_project(shop, blog, remote, tmp_path):
+    own, code = tmp_path / "own.git", tmp_path / "code.git"
+    for folder in (own, code):
+        run("git", "init", "-q", "--bare", folder)
+    blog.git("remote", "add", "origin", code)
+    blog.dotmem("sync", remote)
+    remember(shop, "Mind the quagga", personal=True)
+    for taken in (remote, code):
+        assert "belongs to a project" in shop.dotmem("sync", "--personal", taken, code=2).stderr
+    blog.dotmem("uninstall", "--project")
+    assert "other than personal memory" in shop.dotmem("sync", "--personal", remote, code=2).stderr
+    shop.dotmem("sync", "--personal", own)
+    assert "personal memory" in shop.dotmem("sync", own, code=2).stderr
+    assert "quagga" in everything_under(own) and "quagga" not in everything_under(remote, code)

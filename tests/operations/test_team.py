@@ -1,0 +1,253 @@
+"""A team's memory: joining it, whose each note is, and what must never reach its remote."""
+
+import os
+from contextlib import contextmanager
+
+import pytest
+
+from dotmem.errors import InputError
+from dotmem.mcp.server import Session as McpSession
+from dotmem.project import pointer
+from dotmem.project.pointer import Pointer
+from support.world import Shop, everything_under, run
+
+INIT = ("init", "--agent", "none")
+
+
+class Machine:
+    """A home of its own, with a person's name in git's settings."""
+
+    def __init__(self, folder, name, email, monkeypatch):
+        self.folder, self.monkeypatch = folder, monkeypatch
+        folder.mkdir()
+        (folder / ".gitconfig").write_text(f"[user]\nname = {name}\nemail = {email}\n[init]\ndefaultBranch = main\n")
+
+    @contextmanager
+    def at(self, name="shop", clone=None):
+        with self.monkeypatch.context() as patch:
+            patch.setenv("HOME", str(self.folder))
+            root = self.folder / name
+            if clone:
+                run("git", "clone", "-q", clone, root)
+            shop = Shop(root)
+            yield shop
+            shop.settle()
+
+
+@pytest.fixture
+def machine(tmp_path, monkeypatch):
+    return lambda folder, name, email="": Machine(tmp_path / folder, name, email or f"{name}@example.com", monkeypatch)
+
+
+@pytest.fixture
+def code(tmp_path):
+    return bare(tmp_path / "code.git")
+
+
+def bare(path):
+    run("git", "init", "-q", "--bare", path)
+    return path
+
+
+def publish(shop, code):
+    shop.git("remote", "add", "origin", code)
+    shop.git("push", "-qu", "origin", "main")
+
+
+def work(shop, name, request, answer):
+    session = shop.session(name)
+    session.prompt(request)
+    session.edit("shop/cart.py", "a", "b")
+    session.stop(answer)
+    session.end()
+
+
+def test_two_people_and_three_machines(machine, code, tmp_path):
+    own = bare(tmp_path / "own.git")
+    desk, colleague = machine("desk", "First"), machine("other", "Second")
+    laptop = machine("laptop", "First on a laptop", "First@example.com")
+
+    with desk.at() as shop:
+        publish(shop, code)
+        shop.dotmem(*INIT)
+        work(
+            shop,
+            "a1",
+            "In all my projects, use quokka commits. The wombat is my name for the boss.",
+            "Added gift wrap to the cart.",
+        )
+        shop.dotmem("remember", "RULE: Never round prices in floats")
+        shop.dotmem("remember", "DECISION: Use Redis for the queue")
+        shop.dotmem("remember", "TODO: Document gift wrap")
+        moved = shop.json("remember", "LESSON: Stretch between numbat reviews")
+        shop.dotmem("move", moved["id"], "--personal")
+        auto = desk.folder / ".claude/projects" / "".join(c if c.isalnum() else "-" for c in str(shop.root)) / "memory"
+        auto.mkdir(parents=True)
+        (auto / "MEMORY.md").write_text("- The bilby server is slow on Mondays\n")
+        assert "whoever can read the code" in shop.dotmem("sync", "origin", code=2).stderr
+        assert "dotmem" not in run("git", "ls-remote", code).stdout
+        assert pointer.NAME in shop.dotmem("sync", "origin", stdin="y\n").stdout
+        shop.commit("Point to the memory")
+        shop.git("push", "-q")
+        shop.dotmem("sync", "--personal", own)
+        assert shop.json("search", "bilby") and shop.json("search", "wombat")
+
+    with desk.at("blog") as blog:
+        told = blog.init().session().start()
+        assert "quokka commits" in told and "numbat" in told and "floats" not in told
+
+    with colleague.at(clone=code) as shop:
+        asked = shop.dotmem(*INIT)
+        assert f"{code}, on the branch dotmem" in asked.stdout and shop.notes() == []
+        assert "`dotmem init` joins" in shop.dotmem("sync", code=2).stderr
+        assert "“Never round prices in floats”" in shop.dotmem(*INIT, stdin="y\n").stdout
+        assert shop.git("status", "--porcelain") == ""
+        session = shop.session("b0")
+        told = session.start()
+        assert "floats. (set by First)" in told and "decision, by First" in told, told
+        assert "floats" not in session.notice
+        assert "gift wrap" not in told and "quokka" not in told
+        assert shop.json("todo") == [] and len(shop.json("todo", "--all")) == 1
+        shop.git("switch", "-qc", "spike")
+        shop.write("shop/cart.py", "def total(prices):\n    return sum(prices) + surcharge_for_large_orders(prices)\n")
+        shop.commit("Try a surcharge")
+        shop.dotmem("remember", "--type", "feature", "Large orders pay a surcharge", "--file", "shop/cart.py")
+        shop.git("switch", "-q", "main")
+        work(shop, "b1", "The dingo asked for refunds", "Added refunds to the cart.")
+        shop.dotmem("remember", "DECISION: Use Postgres for the queue")
+        shop.dotmem("remember", "RULE: Always squash before merging")
+        shop.dotmem("sync")
+
+    with laptop.at(clone=code) as shop:
+        shop.dotmem(*INIT, "-y")
+        shop.dotmem("sync", "--personal", own)
+        told = shop.session().start()
+        assert "quokka commits" in told and "Document gift wrap" in told and "by First" not in told
+        assert "Added gift wrap" in told and "refunds" not in told
+
+    with desk.at() as shop:
+        assert "“Always squash before merging”" in shop.dotmem("sync").stdout
+        assert "squash" not in shop.dotmem("sync").stdout
+        assert {hit["author"] for hit in shop.json("search", "--author", "second")} == {"Second"}
+        assert [hit["title"] for hit in shop.json("search", "queue", "--author", "me")] == ["Use Redis for the queue"]
+        checked = {note["title"]: note for note in shop.json("check")}
+        assert checked["Use Redis for the queue"]["contradicts"] == checked["Use Postgres for the queue"]["id"]
+        assert "branch spike" in checked["Large orders pay a surcharge"]["stale"]
+        recap = shop.dotmem("recap", "--all-projects").stdout
+        assert "Added refunds to the cart (by Second)" in recap and "Added gift wrap to the cart [" in recap
+        assert "refunds" not in shop.dotmem("recap", "--author", "me").stdout
+        assert "First: [Document gift wrap]" in (shop.store / "MEMORY.md").read_text()
+        assert shop.store_git("for-each-ref", "--format=%(refname:short)").split() == ["dotmem", "origin/dotmem"]
+
+    shared = everything_under(code)
+    assert "Never round prices" in shared and "Added refunds" in shared
+    assert [word for word in ("quokka", "wombat", "numbat", "bilby", "dingo") if word in shared] == []
+
+
+def test_a_teammates_hand_written_or_reworded_rule_is_named_once(machine, code, remote):
+    first, second = machine("desk", "First"), machine("other", "Second")
+    with first.at() as shop:
+        shop.init().dotmem("remember", "RULE: Use pnpm")
+        shop.dotmem("sync", remote)
+    with second.at() as shop:
+        shop.init(remote).write(".memory/rules/tabs.md", "Indent with tabs\n")
+        [file] = shop.store.glob("rules/use-pnpm*")
+        file.write_text(file.read_text().replace("Use pnpm", "Use yarn"))
+        shop.dotmem("sync")
+    with first.at() as shop:
+        shop.dotmem("config", "auto_sync", "true")
+        os.remove(shop.project.state.last_run("sync"))
+        shop.session("s0").start()
+        shop.settle()
+        session = shop.session()
+        assert "Indent with tabs (set by Second)" in session.start()
+        assert "“Indent with tabs”" in session.notice and "“Use yarn”" in session.notice
+        session.start()
+        assert session.notice == ""
+
+
+def test_ci_recalls_without_writing(machine, code, remote):
+    with machine("desk", "First").at() as shop:
+        shop.init().dotmem("remember", "RULE: Use pnpm")
+        shop.dotmem("sync", remote)
+        shop.commit("Point to the memory")
+        publish(shop, code)
+    before = run("git", "ls-remote", remote).stdout
+    with machine("runner", "Runner").at(clone=code) as shop:
+        shop.dotmem("init", "-y", "--read-only", "--agent", "claude")
+        session = shop.session()
+        assert "Use pnpm" in session.start()
+        session.fix_the_discount()
+        said, failed = McpSession(str(shop.root)).call("save_observation", {"text": "LESSON: be quick"})
+        assert failed and "read-only" in said
+        shop.write(".memory/lessons/mine.md", "Typed by a script")
+        assert "sent nothing" in shop.dotmem("sync").stdout
+        assert shop.git("status", "--porcelain") == "" and shop.json("search", "discount") == []
+    assert run("git", "ls-remote", remote).stdout == before
+
+
+def test_the_pointer_follows_the_team_to_a_new_remote_and_no_one_else(shop, code, remote, tmp_path):
+    publish(shop, code)
+    shop.dotmem("sync", "origin", "-y")
+    assert pointer.read(shop.root) == Pointer("", "dotmem")
+    shop.dotmem("sync", remote)
+    assert pointer.read(shop.root) == Pointer(str(remote)) and "heads/main" in run("git", "ls-remote", remote).stdout
+    shop.write(pointer.NAME, "url = git@example.com:team/memory.git\n")
+    shop.dotmem("sync", bare(tmp_path / "backup.git"))
+    assert pointer.read(shop.root) == Pointer("git@example.com:team/memory.git")
+
+
+def test_a_purge_on_the_codes_remote_leaves_the_code_alone(shop, code):
+    publish(shop, code)
+    note = shop.json("remember", "The okapi is the door code")
+    shop.dotmem("sync", code, "-y")
+    shop.store_git("pull", "-q")
+    shop.dotmem("forget", note["id"], "--purge", "-y")
+    assert "other branches" not in shop.dotmem("sync", "-y").stdout
+    assert "okapi" not in run("git", "-C", code, "log", "-p", "--all").stdout
+    assert run("git", "-C", code, "rev-parse", "main").stdout.strip() == shop.git("rev-parse", "HEAD")
+
+
+@pytest.mark.parametrize(
+    ("given", "written"),
+    [
+        ("https://dev:hunter2@example.com/team/m.git", "https://example.com/team/m.git"),
+        ("https://sometoken@example.com:8443/m.git?private_token=x", "https://example.com:8443/m.git"),
+        ("ssh://git:hunter2@example.com/team/m.git", "ssh://git@example.com/team/m.git"),
+        ("git@example.com:team/m.git", "git@example.com:team/m.git"),
+    ],
+)
+def test_the_pointer_holds_no_credentials(tmp_path, given, written):
+    pointer.write(tmp_path, Pointer(given))
+    assert pointer.read(tmp_path) == Pointer(written)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "url = ext::sh -c id",
+        "url = --upload-pack=id",
+        "url = ssh://-oProxyCommand=id/x",
+        "url = helper://example.com/m.git",
+        "url = https://dev:pw@example.com/m.git",
+        "url = ../other/.memory",
+        "url = {store}",
+        "url = {store}/.git",
+        "url = https://example.com/m.git\nobserver = api",
+        "branch = main",
+        "",
+    ],
+)
+def test_the_pointer_can_name_nothing_but_a_remote(shop, tmp_path, text):
+    (tmp_path / pointer.NAME).write_text(text.format(store=shop.store))
+    with pytest.raises(InputError, match="was not followed"):
+        pointer.read(tmp_path)
+
+
+def test_a_pointer_is_read_however_it_was_saved_and_never_through_a_link(bare_shop, tmp_path):
+    text = 'URL="git@example.com:team/m.git"  # ours\r\n'
+    for encoding in ("utf-8-sig", "utf-16"):
+        (tmp_path / pointer.NAME).write_bytes(text.encode(encoding))
+        assert pointer.read(tmp_path) == Pointer("git@example.com:team/m.git")
+    os.symlink(tmp_path / pointer.NAME, bare_shop.root / pointer.NAME)
+    assert "plain file" in bare_shop.dotmem(*INIT, "-y", code=2).stderr and not bare_shop.store.exists()
