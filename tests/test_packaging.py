@@ -30,7 +30,8 @@ def test_the_declared_dependencies_are_exactly_those_imported():
     installed = packages_distributions()
     # One that is needed only on another system is not installed here, and is taken to be named like its module.
     imported = {normalized(installed.get(module, [module])[0]) for module in third_party}
-    assert imported == set(map(normalized, PYPROJECT["project"]["dependencies"]))
+    # snowballstemmer is the one that imports PyStemmer.
+    assert imported | {"pystemmer"} == set(map(normalized, PYPROJECT["project"]["dependencies"]))
 
 
 def test_every_folder_of_code_is_shipped():

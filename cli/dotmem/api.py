@@ -189,6 +189,7 @@ class Memory:
             if not personal_notes.is_personal(workspace, name):
                 yield workspace
                 return
+            workspace.close()  # A purge deletes its catalog of personal notes, which on Windows must not be open.
             with personal_notes.opened_from(workspace) as personal:
                 yield personal
 
@@ -207,6 +208,8 @@ class Memory:
                 yield workspace
             finally:
                 self._in_use = False
+                if os.name == "nt":  # An open cache could be neither purged nor rebuilt by another process.
+                    workspace.close()
 
     def _current_workspace(self) -> Workspace:
         """Return the open workspace, or a new one if the settings or the allowed matches have changed."""

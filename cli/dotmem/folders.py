@@ -4,11 +4,15 @@ Every hook imports this module, so it keeps to `os`: pathlib and platformdirs al
 """
 
 import os
+import shutil
+import time
+from collections.abc import Callable
 from typing import Any
 
 from dotmem import quickjson
 
 StrPath = str | os.PathLike[str]
+_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8, 1.6)  # seconds between tries at a file that is in use
 
 
 def _folder(kind: str, variable: str, default: str) -> str:
@@ -61,17 +65,58 @@ def write_atomic(path: StrPath, data: str | bytes, mode: int = 0o600) -> None:
     try:
         with open(scratch, "xb", opener=lambda path, flags: os.open(path, flags, mode)) as file:
             file.write(data.encode() if isinstance(data, str) else data)
-        os.replace(scratch, path)
+        replace(scratch, path)
     except BaseException:
         remove(scratch)
         raise
 
 
+def replace(source: StrPath, target: StrPath) -> None:
+    """Rename a file over any other of that name, or a folder to a name that is free."""
+    _patiently(lambda: os.replace(source, target), target)
+
+
 def remove(path: StrPath) -> None:
+    """Delete a file, if it is there."""
     try:  # noqa: SIM105 (every hook comes here, and contextlib takes long to load)
-        os.unlink(path)
+        _patiently(lambda: os.unlink(path), path)
     except FileNotFoundError:
         pass
+
+
+def remove_tree(path: StrPath) -> None:
+    """Delete a folder, if it is there. Raise OSError if any of it stays, so that nobody is told that it is gone."""
+    sweep(path)
+    if os.path.lexists(path):
+        _patiently(lambda: shutil.rmtree(path), path)
+
+
+def sweep(path: StrPath) -> None:
+    """Delete as much as is free of a folder of leftovers, which a later sweep will come back to."""
+    if os.name == "nt":  # git's objects are read-only, and Windows does not delete such files
+        for folder, _, names in os.walk(path):
+            for name in names:
+                _make_writable(os.path.join(folder, name))
+    shutil.rmtree(path, ignore_errors=True)
+
+
+def _patiently(change: Callable[[], object], path: StrPath) -> None:
+    """Make a change to a file. Windows refuses while a reader or a virus scanner has it open, which soon passes."""
+    for pause in _PAUSES if os.name == "nt" else ():
+        try:
+            change()
+            return
+        except PermissionError:
+            _make_writable(path)
+            time.sleep(pause)
+    change()
+
+
+def _make_writable(path: StrPath) -> None:
+    try:
+        os.chmod(path, 0o700)
+    except OSError:  # the change itself will say what is wrong
+        return
 
 
 def list_dir(path: StrPath) -> list[str]:

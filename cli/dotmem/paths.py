@@ -64,6 +64,7 @@ class ProjectState(StoreState):
         self.last_failure = os.path.join(data, "failure.json")
         self.conversations = os.path.join(data, "conversations")  # a store of its own
         self.told_of_conversations = os.path.join(data, "told-of-conversations")  # exists once the user knows of them
+        self.imported = os.path.join(data, "imported")  # the sources that `init` has imported
         self.own_names = os.path.join(data, "own-names")  # the names that this user has written under
         self.named_rules = os.path.join(data, "named-rules")  # the rules from elsewhere that the user has been told of
 
@@ -110,6 +111,19 @@ def budget() -> str:
 
 def parsed_settings() -> str:
     return os.path.join(folders.cache_dir(), "settings.json")
+
+
+def client_version(name: str) -> str:
+    return os.path.join(folders.cache_dir(), f"version-{name}.json")
+
+
+def gemini_folder() -> str:
+    """Return the working folder of the `gemini` observer. Gemini CLI keeps a record of each folder that it ran in."""
+    return os.path.join(folders.cache_dir(), "gemini-observer")
+
+
+def told_of_observer(agent: str) -> str:
+    return os.path.join(folders.data_dir(), f"told-of-observer-{agent}")
 
 
 def models() -> str:

@@ -14,11 +14,32 @@ GIT_REPOSITORY_VARIABLES = (
     *("GIT_GRAFT_FILE", "GIT_CONFIG", "GIT_CONFIG_PARAMETERS", "GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"),
 )
 
+NO_WINDOW = 0x08000000 if sys.platform == "win32" else 0  # subprocess.CREATE_NO_WINDOW, without the import
+
 _deadline = float("inf")  # see `limit_time`
 
 
 def environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in GIT_REPOSITORY_VARIABLES}
+
+
+def which(name: str) -> str:
+    """Return the full path of a program, or nothing if there is none.
+
+    Only PATH's absolute folders are searched. Windows itself, and `shutil.which` there, look in the working folder
+    first, where a project that was cloned could have put its own `git.exe`.
+    """
+    name = os.path.expanduser(name)
+    places = [folder.strip('"') for folder in os.get_exec_path()]
+    paths = [os.path.join(folder, name) for folder in places if os.path.isabs(folder)]
+    endings = [""]
+    if sys.platform == "win32" and not name.lower().endswith((".exe", ".cmd", ".bat")):
+        endings = [".exe", ".cmd", ".bat"]
+    for path in [os.path.abspath(name)] if os.path.dirname(name) else paths:
+        for ending in endings:
+            if os.access(path + ending, os.X_OK) and os.path.isfile(path + ending):
+                return path + ending
+    return ""
 
 
 def dotmem_command(*arguments: str) -> list[str]:
@@ -32,9 +53,11 @@ def dotmem_command(*arguments: str) -> list[str]:
 def detach(argv: list[str]) -> None:
     """Run a program that outlives this one, even if the agent cancels the hook."""
     if sys.platform == "win32":
-        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
-        null = subprocess.DEVNULL
-        subprocess.Popen(argv, stdin=null, stdout=null, stderr=null, env=environment(), creationflags=flags)
+        flags = NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+        try:  # An agent may keep its hooks in a job object, which ends all its processes with the agent.
+            _start_on_windows(argv, flags | subprocess.CREATE_BREAKAWAY_FROM_JOB)
+        except PermissionError:  # The job forbids leaving it. What this worker does not finish, the next will.
+            _start_on_windows(argv, flags)
         return
     if child := os.fork():
         os.waitpid(child, 0)
@@ -51,6 +74,24 @@ def detach(argv: list[str]) -> None:
             os.execve(argv[0], argv, environment())
     finally:
         os._exit(0)
+
+
+def _start_on_windows(argv: list[str], flags: int) -> None:
+    null = subprocess.DEVNULL
+    folder = os.environ.get("SYSTEMROOT")  # a process's working folder can be neither renamed nor deleted
+    subprocess.Popen(argv, stdin=null, stdout=null, stderr=null, cwd=folder, env=environment(), creationflags=flags)
+
+
+def kill_tree(leader: int) -> None:
+    """Kill a process and all that it started. On POSIX it must lead a process group."""
+    if sys.platform == "win32":
+        taskkill = os.path.join(os.environ["SYSTEMROOT"], "System32", "taskkill.exe")
+        subprocess.run([taskkill, "/F", "/T", "/PID", str(leader)], capture_output=True, creationflags=NO_WINDOW)
+        return
+    try:
+        os.killpg(leader, 9)
+    except (ProcessLookupError, PermissionError):  # all have exited; macOS reports that as the second
+        return
 
 
 def is_running(process: int) -> bool:
@@ -82,6 +123,9 @@ def start(argv: list[str], seconds: float, env: dict[str, str] | None = None) ->
     variables = environment() | (env or {})
     if deadline <= time.monotonic():
         return _failing(TimeoutError(f"no time was left for {argv[0]}"))
+    if not (program := which(argv[0])):
+        return _failing(FileNotFoundError(f"{argv[0]} is not on PATH"))
+    argv = [program, *argv[1:]]
     if sys.platform == "win32":
         return lambda: _run_on_windows(argv, variables, min(seconds, _deadline - time.monotonic()))
     source, sink = os.pipe()
@@ -91,7 +135,7 @@ def start(argv: list[str], seconds: float, env: dict[str, str] | None = None) ->
         (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0),
     ]
     try:
-        child = os.posix_spawnp(argv[0], argv, variables, file_actions=streams, setpgroup=0)
+        child = os.posix_spawn(argv[0], argv, variables, file_actions=streams, setpgroup=0)
     except OSError as error:
         os.close(source)
         return _failing(error)
@@ -128,7 +172,7 @@ def _collect(name: str, child: int, source: int, deadline: float) -> bytes | Non
         exited, status = os.waitpid(child, os.WNOHANG)
     output_ended = chunks[-1:] == [b""]
     if not (exited and output_ended):
-        _kill_group(child)
+        kill_tree(child)
         if not exited:
             os.waitpid(child, 0)
         raise TimeoutError(f"{name} ran out of time")
@@ -137,20 +181,14 @@ def _collect(name: str, child: int, source: int, deadline: float) -> bytes | Non
     return b"".join(chunks) if status == 0 else None
 
 
-def _kill_group(leader: int) -> None:
-    try:
-        os.killpg(leader, 9)
-    except (ProcessLookupError, PermissionError):  # all have exited; macOS reports that as the second
-        return
-
-
 def _run_on_windows(argv: list[str], variables: dict[str, str], seconds: float) -> bytes | None:
     null = subprocess.DEVNULL
-    process = subprocess.Popen(argv, stdin=null, stdout=subprocess.PIPE, stderr=null, env=variables)
+    process = subprocess.Popen(
+        argv, stdin=null, stdout=subprocess.PIPE, stderr=null, env=variables, creationflags=NO_WINDOW
+    )
     try:
         output, _ = process.communicate(timeout=max(seconds, 0))
     except subprocess.TimeoutExpired:
-        # Git for Windows is a launcher, so killing only the child would leave the real git running.
-        subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], stdout=null, stderr=null)
+        kill_tree(process.pid)  # Git for Windows is a launcher, whose child is the real git.
         raise TimeoutError(f"{argv[0]} ran out of time") from None
     return output if process.returncode == 0 else None

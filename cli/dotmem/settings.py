@@ -22,6 +22,8 @@ class Settings:
     model: str = ""
     base_url: str = ""
     claude_command: str = "claude"
+    codex_command: str = "codex"
+    gemini_command: str = "gemini"
     model_timeout: int = 120
     daily_tokens: int = 200_000
     guidance: str = ""
@@ -52,10 +54,12 @@ class Settings:
 
 
 HELP = {
-    "observer": "Who writes the notes: auto, claude, api, rules, or off to recall without capturing",
-    "model": "The model that `claude` and `api` use; empty for a current Haiku",
-    "base_url": "Where `api` sends its requests; empty for ANTHROPIC_BASE_URL, or else Anthropic",
+    "observer": "Who writes the notes: auto, claude, codex, gemini, api, openai, rules, or off to only recall",
+    "model": "The observer's model, or with `auto` Claude's; empty for a small one of the vendor's",
+    "base_url": "Where `api` or `openai` sends its requests; empty for the vendor's own address",
     "claude_command": "The Claude Code program that `claude` runs",
+    "codex_command": "The Codex program that `codex` runs",
+    "gemini_command": "The Gemini CLI program that `gemini` runs",
     "model_timeout": "Seconds to wait for a model before `rules` writes in its place",
     "daily_tokens": "Model tokens a day over all projects; upkeep gets a quarter at most",
     "guidance": "What a model should note in this project, and what it should leave out, in your own words",
@@ -77,7 +81,7 @@ HELP = {
     "secret_patterns": "More regular expressions whose matches are secrets",
     "secret_files": "More file name patterns whose contents are never kept",
 }
-CHOICES = {"observer": ("auto", "claude", "api", "rules", "off")}
+CHOICES = {"observer": ("auto", "claude", "codex", "gemini", "api", "openai", "rules", "off")}
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 

@@ -6,11 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from dotmem.agents import registry
+from dotmem.agents import hook_commands, registry
 from dotmem.agents.installer import Plan
-from dotmem.agents.registration import hook_command
 from dotmem.doctor import agents
-from dotmem.hook.plugin.hook import init_serves
 from support.clients import claude_env, client
 from support.mock_model import say
 from support.world import run
@@ -52,12 +50,12 @@ def test_doctor_names_it_and_mends_it(shop, home, monkeypatch):
 
 def test_hooks_of_the_first_release_are_ours_and_are_replaced(home):
     register("claude-code")
-    assert init_serves("claude-code")
+    assert hook_commands.has_own_hooks("claude-code")
     current, file = commands(home, "claude-code"), Path(home, FILES["claude-code"])
     settings = json.loads(file.read_text())
-    settings["hooks"]["SessionStart"][0]["hooks"][0]["command"] = hook_command("claude-code")
+    settings["hooks"]["SessionStart"][0]["hooks"][0]["command"] = hook_commands.fields("claude-code")["command"]
     file.write_text(json.dumps(settings))
-    assert init_serves("claude-code") and agents.missing_programs() == {}
+    assert hook_commands.has_own_hooks("claude-code") and agents.missing_programs() == {}
     [finding] = [finding for finding in agents._registered("claude-code", None) if finding.state == "warning"]
     finding.repair()
     assert commands(home, "claude-code") == current

@@ -1,4 +1,4 @@
-"""Codex, Gemini CLI and OpenCode themselves, set up by `init`, with only the model scripted."""
+"""Codex, Gemini CLI, OpenCode and Copilot CLI themselves, set up by `init`, with only the model scripted."""
 
 import json
 import os
@@ -28,6 +28,7 @@ def moved_folders(home, monkeypatch):
 
 
 def test_what_it_learns_claude_code_is_told_and_none_of_its_raw_events_are_sent(agent, bare_shop, model, monkeypatch):
+    monkeypatch.setenv(f"DOTMEM_{agent.name.upper()}_COMMAND", "absent")  # so that it has no observer of its own
     shop, claude = bare_shop, client("claude")
     for name, value in {**claude_env(model), "DOTMEM_OBSERVER": "auto", "DOTMEM_CLAUDE_COMMAND": claude}.items():
         monkeypatch.setenv(name, str(value))
@@ -99,9 +100,41 @@ def test_its_words_between_tool_calls_are_kept_and_an_import_gives_the_same_file
         ("agent (actions)", "- Failed: `pytest -q > /dev/null`\n- Changed `shop/cart.py`"),
         ("agent", f"Fixed: `total()` {FINDING}."),
     ]
-    transcripts = {"codex": Path(os.environ["CODEX_HOME"], "sessions"), "gemini": home / ".gemini/tmp"}
-    if agent.name in transcripts:
+    transcripts = {
+        "codex": Path(os.environ["CODEX_HOME"], "sessions"),
+        "gemini": home / ".gemini/tmp",
+        "copilot": home / ".copilot/session-state",
+        "opencode": Path(os.environ["XDG_DATA_HOME"], "opencode/opencode.db"),
+    }
+    assert shop.json("import", transcripts[agent.name])["conversations"] == 0
+    if agent.name != "opencode":  # whose hooks are told of no ids
         assert imported_files(shop, transcripts[agent.name]) == files(shop)
+
+
+def test_init_offers_its_past_sessions_so_that_the_first_one_has_a_briefing(agent, bare_shop):
+    shop = bare_shop
+    agent.work(
+        "The discount test is failing, please fix it",
+        say("I will run the tests first.") + agent.shell("pytest -q"),
+        agent.edit("shop/cart.py", OLD, NEW),
+        agent.shell("pytest -q"),
+        say(f"Fixed: `total()` {FINDING}."),
+    )
+
+    assert "To import: dotmem import" in shop.dotmem("init", "--agent", "none", stdin="n\n").stdout
+    assert shop.notes() == []
+    assert "Kept what was said in 1 conversation" in shop.dotmem("init", "--agent", agent.name, stdin="y\n").stdout
+    assert "Found" not in shop.dotmem("init", "--agent", "none").stdout
+
+    [fix] = shop.notes("bugfix")
+    assert (fix["agent"], fix["files"]) == (agent.name, ["shop/cart.py"])
+    assert [text for speaker, text in said(shop) if speaker != "agent (actions)"] == [
+        "The discount test is failing, please fix it",
+        "I will run the tests first.",
+        f"Fixed: `total()` {FINDING}.",
+    ]
+    [first] = agent.work("Hello", say("Hello."))
+    assert fix["id"] in first
 
 
 def test_it_reads_memory_over_mcp_without_asking(agent, bare_shop):

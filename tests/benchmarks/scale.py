@@ -17,7 +17,7 @@ from pathlib import Path
 
 import dotmem
 from bench import Author, against_bare, process, scratch, table, timed
-from dotmem.agents.registration import hook_command
+from dotmem.agents import hook_commands
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
 from dotmem.events.spool import Spool
@@ -67,7 +67,7 @@ def hooks(shop, rounds):
 
         def measure(_, payload=payload, expected=expected):
             event = json.dumps(payload | {"session_id": os.urandom(8).hex(), "cwd": str(shop.root)})
-            seconds, reply = process(["sh", "-c", hook_command("claude-code")], event, shop.root)
+            seconds, reply = process(["sh", "-c", hook_commands.fields("claude-code")["command"]], event, shop.root)
             assert expected in reply and bool(reply) == bool(expected), reply
             shutil.rmtree(Spool(shop.project.state.spool).folder, ignore_errors=True)
             return seconds

@@ -18,9 +18,10 @@ from dotmem.events import spool
 from dotmem.hook.plugin.environment import SOURCES
 from dotmem.operations.setup import plan_agents
 from dotmem.project import registry as projects
-from support.agents import Codex, eventually, write
+from support.agents import Codex, Copilot, eventually, write
 from support.clients import claude_env, client
 from support.mock_model import say, tool
+from support.transcript import said
 from support.world import Session, run
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="links a Python into a folder, and uses POSIX signals")
@@ -305,3 +306,38 @@ def test_codex_can_install_it_and_its_work_stays_codexs(plugin, shop, model):
 
     shop.dotmem("init", "--agent", "codex")
     assert codex.work("Hello", say("Hello."))[0].count("To fetch more") == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "is_allowed"), [(SEARCH, True), ("run_in_terminal", False), (f"{SEARCH}_and_delete", False)]
+)
+def test_only_reading_memory_is_allowed_whatever_the_host_makes_of_the_matcher(plugin, shop, name, is_allowed):
+    reply = plugin.session(shop).shop.hook({"hook_event_name": "PreToolUse", "tool_name": name})
+    assert ("allow" in json.dumps(reply)) == is_allowed
+
+
+@pytest.mark.client
+@pytest.mark.parametrize("with_init", [False, True])
+def test_copilot_can_load_it_and_its_work_stays_copilots(plugin, shop, model, with_init):
+    plugin.pretend_built()
+    note = shop.json("remember", "--type", "lesson", "Exports are nightly.\n\nThe contact is on extension 7731.")
+    if with_init:
+        shop.dotmem("init", "--agent", "copilot")
+    copilot = Copilot(client("copilot"), shop, model)
+    arguments = copilot.arguments
+    copilot.arguments = lambda *given: [*arguments(*given), "--plugin-dir", plugin.root]
+
+    first, *_, last = copilot.work(
+        "Count the exports for me, please",
+        copilot.shell("python3 count_exports.py"),
+        copilot.mcp("get_observations", ids=[note["id"]]),
+        say("There are none."),
+    )
+
+    assert first.count("<dotmem-memory>") == 1 and note["id"] in first
+    assert "extension 7731" in last.rpartition('get_observations", "arguments')[2]
+    assert [text for _, text in said(shop)] == [
+        "Count the exports for me, please",
+        "- Failed: `python3 count_exports.py`",
+        "There are none.",
+    ]

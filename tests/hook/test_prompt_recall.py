@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from dotmem.agents.registration import hook_command
+from dotmem.agents import hook_commands
 from dotmem.cache.index import model_files
 from dotmem.hook.chatter import is_chatter
 from dotmem.hook.prompt_recall import is_clear, match_prompt
@@ -91,7 +91,7 @@ def test_not_chatter(prompt):
 
 def hook_imports(shop, prompt):
     """Return the real hook's reply to a prompt, and the modules that it imported."""
-    python, *rest = shlex.split(hook_command("claude-code"))
+    python, *rest = shlex.split(hook_commands.fields("claude-code")["command"])
     payload = {"hook_event_name": "UserPromptSubmit", "prompt": prompt, "session_id": "s", "cwd": str(shop.root)}
     done = run(python, "-X", "importtime", *rest, stdin=json.dumps(payload))
     return done.stdout, {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}

@@ -114,3 +114,10 @@ def test_an_openmemory_backup(bring, saved):
     report = bring(saved({"categories": [{"id": "c", "name": "tools"}], "memories": memories}, "memories.json"))
     assert [(note.title, note.concepts) for note in report.notes] == [("Uses vim", ("tools",))]
     assert report.left_out == {"deleted in Mem0": 1}
+
+
+def test_a_mem0_export_that_stopped_at_the_default_limit_is_pointed_out(bring, tmp_path):
+    (file := tmp_path / "mem0.json").write_text(json.dumps([{"id": at, "memory": f"Fact {at}"} for at in range(20)]))
+    told = []
+    assert len(bring(file, tell=told.append).notes) == 20
+    assert "`top_k`" in told[0]

@@ -77,3 +77,23 @@ def test_memsearch_gives_a_note_a_turn_in_local_time(shop, vault):
         ("2025-03-04T00:30:00Z", "Chose Postgres", "- Chose Postgres\n- For JSONB", "s1"),
         ("2025-03-04T11:05:00Z", "Added an index", "- Added an index", None),
     ]
+
+
+@pytest.mark.parametrize(
+    "entry", ["## 2026-03-01\nChose Postgres", "Date: 2026-03-01\nLearnings: Chose Postgres", "Chose Postgres"]
+)
+def test_a_log_that_opens_with_a_rule_keeps_its_first_entry(bring, vault, entry):
+    [note] = bring(vault({"log.md": f"---\n{entry}\n---\n## 2026-03-02\nAdded an index\n"})).notes
+    assert "Chose Postgres" in note.title + note.body and "Added an index" in note.body
+
+
+def test_a_memsearch_log_with_only_headings_gives_no_note(bring, vault):
+    logs = {"2026-03-01.md": "# 2026-03-01\n\n## Session 09:00\n\n", "2026-03-02.md": "## Session 10:00\n### 10:05\n"}
+    assert bring(vault(logs)).notes == []
+
+
+def test_init_offers_serenas_and_clines_folders(bare_shop):
+    bare_shop.write(".serena/memories/style.md", "# Prices are whole cents\n")
+    bare_shop.write("memory-bank/progress.md", "# Checkout is half done\n")
+    output = bare_shop.dotmem("init", "--agent", "none", "--yes").stdout
+    assert "Imported 1 note from Serena's memories" in output and "Imported 1 note from Cline's memory bank" in output

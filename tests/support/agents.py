@@ -1,4 +1,4 @@
-"""Codex, Gemini CLI and OpenCode, each run against the scripted model through one interface."""
+"""Codex, Gemini CLI, OpenCode and Copilot CLI, each run against the scripted model through one interface."""
 
 import json
 import os
@@ -120,4 +120,29 @@ class OpenCode(Agent):
         return tool(f"dotmem_{name}", **arguments)
 
 
-AGENTS = {agent.name: agent for agent in (Codex, Gemini, OpenCode)}
+class Copilot(Agent):
+    name = "copilot"
+
+    def configure(self):
+        return {
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_PROVIDER_BASE_URL": f"{self.model.url}/v1",
+            "COPILOT_PROVIDER_API_KEY": "dummy",
+            "COPILOT_MODEL": "gpt-4.1",
+            "COPILOT_AUTO_UPDATE": "false",
+        }
+
+    def arguments(self, prompt, cautious):
+        return ["-p", prompt, *([] if cautious else ["--allow-all-tools"])]
+
+    def shell(self, command):
+        return tool("bash", command=command, description="Run it")
+
+    def edit(self, path, old, new):
+        return tool("edit", path=str(self.shop.root / path), old_str=old, new_str=new)
+
+    def mcp(self, name, **arguments):
+        return tool(f"dotmem-{name}", **arguments)
+
+
+AGENTS = {agent.name: agent for agent in (Codex, Gemini, OpenCode, Copilot)}

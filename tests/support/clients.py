@@ -10,6 +10,7 @@ import pytest
 FOLDER = Path(
     os.environ.get("DOTMEM_TEST_CLIENTS") or Path(__file__).parents[2] / ".clients/node_modules/.bin"
 ).absolute()
+POWERSHELL = Path(__file__).parents[2] / ".clients/powershell/bin"
 REQUIRED = os.environ.get("CI") == "true"
 
 
@@ -19,6 +20,11 @@ def client(name):
         return Path(program)
     give_up = pytest.fail if REQUIRED else pytest.skip
     return give_up(f"{name} is not in {FOLDER}; install it there or set DOTMEM_TEST_CLIENTS")
+
+
+def powershell():
+    """PowerShell's path: the system's, or the one that `.ci/run` takes from conda-forge. Without it, skip."""
+    return shutil.which("pwsh") or shutil.which("pwsh", path=POWERSHELL) or pytest.skip("PowerShell is not installed")
 
 
 def claude_env(model):

@@ -17,12 +17,12 @@ def read(file: Path) -> str | None:
 
 
 class SettingsFile:
-    def __init__(self, file: Path) -> None:
+    def __init__(self, file: Path, blank: str = "{}") -> None:
         self.file = file
         self.is_toml = file.suffix == ".toml"
         self._editor = toml_tables if self.is_toml else jsonc
         text = read(file) or ""
-        self._load(text if self.is_toml or text.strip() else "{}\n")
+        self._load(text if self.is_toml or text.strip() else f"{blank}\n")
         self.original = self.text
         self.expect((), dict)
 

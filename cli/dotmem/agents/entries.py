@@ -6,8 +6,9 @@ A hook or a server that the user has tuned is still ours. Only its command is ke
 from typing import Any
 
 from dotmem.agents.document import SettingsFile
+from dotmem.agents.hook_commands import ours_among
 from dotmem.agents.jsonc import Keys
-from dotmem.agents.registration import Setting, is_our_hook, is_our_server
+from dotmem.agents.registration import Setting, is_our_server
 
 ReceiptItem = dict[str, Any]
 
@@ -16,14 +17,9 @@ def entry(setting: Setting) -> ReceiptItem:
     """Return what a receipt must hold in order to find a setting again."""
     if not setting.listed:
         return {"kind": "server", "keys": list(setting.keys)}
-    if any(map(is_our_hook, _hooks_of(setting.value))):
+    if ours_among([setting.value]):
         return {"kind": "hook", "keys": list(setting.keys)}
     return {"kind": "item", "keys": list(setting.keys), "value": setting.value}
-
-
-def _hooks_of(group: object) -> list[Any]:
-    hooks = group.get("hooks") if isinstance(group, dict) else None
-    return hooks if isinstance(hooks, list) else []
 
 
 def _places(document: SettingsFile, entry: ReceiptItem) -> list[Keys]:
@@ -31,15 +27,10 @@ def _places(document: SettingsFile, entry: ReceiptItem) -> list[Keys]:
     keys, present = entry["keys"], document.get(entry["keys"])
     if entry["kind"] == "server":
         return [keys] if is_our_server(present) else []
-    items = list(enumerate(present)) if isinstance(present, list) else []
-    if entry["kind"] == "item":
-        return [[*keys, at] for at, item in items if item == entry["value"]]
-    return [
-        [*keys, at, "hooks", within]
-        for at, group in items
-        for within, hook in enumerate(_hooks_of(group))
-        if is_our_hook(hook)
-    ]
+    if entry["kind"] == "hook":
+        return [[*keys, *within] for within, _ in ours_among(present)]
+    items = present if isinstance(present, list) else []
+    return [[*keys, at] for at, item in enumerate(items) if item == entry["value"]]
 
 
 def add(document: SettingsFile, setting: Setting, made: list[list[str]]) -> bool:
@@ -53,10 +44,12 @@ def add(document: SettingsFile, setting: Setting, made: list[list[str]]) -> bool
         return _insert(document, setting, made)
     if wanted["kind"] == "item":
         return False
-    ours = setting.value["hooks"][0] if wanted["kind"] == "hook" else setting.value
+    ours = ours_among([setting.value])[0][1] if wanted["kind"] == "hook" else setting.value
     present = document.get(places[0])
-    if present["command"] != ours["command"]:
-        document.put(places[0], present | {"command": ours["command"]})
+    updated = {name: value for name, value in present.items() if name != "args" or name in ours}
+    updated |= {name: ours[name] for name in ("command", "args") if name in ours}
+    if updated != present:
+        document.put(places[0], updated)
     return True
 
 
@@ -87,5 +80,5 @@ def _insert(document: SettingsFile, setting: Setting, made: list[list[str]]) -> 
 def remove(document: SettingsFile, entry: ReceiptItem) -> None:
     """Remove what a receipt item describes, with a hook's group if that holds no other hook."""
     for place in reversed(_places(document, entry)):
-        alone_in_group = entry["kind"] == "hook" and len(document.get(place[:-1])) == 1
+        alone_in_group = len(place) > len(entry["keys"]) + 1 and len(document.get(place[:-1])) == 1
         document.delete(place[:-2] if alone_in_group else place)

@@ -40,7 +40,7 @@ class Plan:
         self.texts: dict[Path, str | None] = {}  # The new text of each file that changes. None deletes it.
         self.kept: list[Registration] = []  # Those not added, as the user has their own by that name.
         # Files that are not wanted now stay in it: they belong to another of the user's CODEX_HOMEs, or the like.
-        self.receipt: dict[str, Any] = {"added": {}, "made": {}, "digests": {}, "created": []}
+        self.receipt: dict[str, Any] = {"added": {}, "made": {}, "digests": {}, "created": [], "blanks": {}}
         self.receipt |= folders.read_state(_receipt_path(self.agent))
         settings = [item for item in self.wanted if isinstance(item, Setting)]
         if self.wanted:
@@ -56,7 +56,8 @@ class Plan:
             self.texts |= {file: None for file in map(Path, self.receipt["digests"]) if self._is_as_written(file)}
 
     def _plan_settings(self, file: Path, settings: list[Setting]) -> None:
-        document = SettingsFile(file)
+        blank = self.receipt["blanks"].setdefault(str(file), settings[0].blank if settings else "{}")
+        document = SettingsFile(file, blank)
         made = self.receipt["made"].setdefault(str(file), [])
         before = self.receipt["added"].get(str(file), [])
         for entry in before:
@@ -72,7 +73,7 @@ class Plan:
             if document.get(keys) in ([], {}):
                 document.delete(keys)
         if document.text != document.original:
-            empty = document.text.strip() in ("", "{}") and str(file) in self.receipt["created"]
+            empty = document.text.strip() in ("", blank) and str(file) in self.receipt["created"]
             self.texts[file] = None if empty and not file.is_symlink() else document.text
 
     def _is_as_written(self, file: Path) -> bool:
@@ -116,7 +117,7 @@ class Plan:
 
 def _write(file: Path, text: str | None) -> None:
     if text is None:
-        file.unlink()
+        folders.remove(file)
         return
     target = file.resolve()  # people keep these files as links into a dotfiles repository
     target.parent.mkdir(parents=True, exist_ok=True)

@@ -3,9 +3,10 @@
 An agent's folder holds these modules:
 
 - `events` reads its hook payloads. It has `read(payload) -> Event | None`, `reply(payload, context, notice)`, and
-  `PROJECT_VARIABLE`: the environment variable, if any, that names the folder where the agent was started.
+  `PROJECT_VARIABLE`: the environment variable, if any, that names the folder where the agent was started. It may set
+  `SHOWS_NOTICES` to False, and list in `DEAF_TO` the kinds of event, or the actions, at which it takes no context.
 - `setup` registers dotmem with it. It has `TITLE`, `ADVICE` (what the user must still do), `is_installed()` and
-  `registrations()`.
+  `registrations()`. `OLDEST` may name its program and the first version that fully works, with `WHEN_OLDER`.
 - `transcript` reads its transcripts, if the agent is in `WITH_TRANSCRIPTS`. It has `identify(path)` and
   `read(transcript, start)`, and finds files with `home()`, `within(folder)` and `likely_of(root)`.
 
@@ -21,9 +22,11 @@ AGENTS = {
     "codex": "dotmem.agents.codex",
     "gemini": "dotmem.agents.gemini",
     "opencode": "dotmem.agents.opencode",
+    "copilot": "dotmem.agents.copilot",
+    "cursor": "dotmem.agents.cursor",
 }
 DEFAULT = "claude-code"
-WITH_TRANSCRIPTS = {"claude-code": "Claude Code", "codex": "Codex", "gemini": "Gemini CLI"}  # with their names
+WITH_TRANSCRIPTS = ("claude-code", "codex", "gemini", "copilot")
 
 
 def events_of(agent: str) -> ModuleType:
@@ -49,12 +52,20 @@ def installed() -> list[str]:
 def sender(agent: str, payload: Payload) -> str:
     """Return the agent that really sent a payload to a hook that was registered for `agent`.
 
-    Codex can import Claude Code's hooks. If its events passed for Claude Code's, they would be sent to Claude.
+    Other agents run the hooks and the plugin that are meant for Claude Code. If their events passed for Claude Code's,
+    they would be sent to Claude. Only the payload can tell, since one agent may be started from another's shell.
     """
-    transcript = str(payload.get("transcript_path")).replace("\\", "/").rpartition("/")[2]
-    from_codex = transcript.startswith("rollout-") or ("turn_id" in payload and "model" in payload)
-    if agent == "claude-code" and from_codex:
+    if agent not in ("claude-code", "codex"):
+        return agent
+    *folders, name = str(payload.get("transcript_path")).replace("\\", "/").split("/")
+    if "cursor_version" in payload or "conversation_id" in payload:
+        return "cursor"
+    if folders[-2:-1] == ["projects"]:
+        return "claude-code"
+    if name.startswith("rollout-") or ("turn_id" in payload and "model" in payload):
         return "codex"
+    if "timestamp" in payload:
+        return "gemini" if name.startswith("session-") else "copilot"
     return agent
 
 

@@ -1,7 +1,6 @@
 """The catalog's SQLite file: its schema, opening it, and telling damage from other errors."""
 
 import os
-import shutil
 import sqlite3
 from typing import Any
 
@@ -79,12 +78,12 @@ def discard(folder: str) -> None:
     """Delete a folder of the cache. It is moved aside first, so that nobody opens half of it."""
     parent, name = os.path.split(folder)
     try:
-        os.rename(folder, os.path.join(parent, f"discarded-{name}-{os.urandom(4).hex()}"))
+        folders.replace(folder, os.path.join(parent, f"discarded-{name}-{os.urandom(4).hex()}"))
     except FileNotFoundError:
         return
     for leftover in folders.list_dir(parent):
         if leftover.startswith("discarded-"):
-            shutil.rmtree(os.path.join(parent, leftover), ignore_errors=True)
+            folders.sweep(os.path.join(parent, leftover))
 
 
 class Database:

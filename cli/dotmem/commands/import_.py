@@ -2,15 +2,21 @@ import os
 import shlex
 import subprocess
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
+from dotmem import folders
 from dotmem.commands.common import confirmed, json_option, workspace_here, yes_option
 from dotmem.commands.output import say, say_json, type_piece
 from dotmem.errors import DotmemError
 from dotmem.project import registry as projects
 from dotmem.project.registry import Project
 from dotmem.text import count, one_line
+
+if TYPE_CHECKING:
+    from dotmem.operations.import_notes import Report
+    from dotmem.recall.workspace import Workspace
 
 _PREVIEWED = 10
 
@@ -28,9 +34,9 @@ def command(
 ) -> None:
     """Bring in memories from claude-mem and other tools.
 
-    Reads claude-mem's database or export, the transcripts of Claude Code, Codex or Gemini CLI, Claude Code's auto
-    memory, a folder of markdown, a Mem0 export, or what `dotmem export` wrote. Repeating it adds only what is new.
-    With no PATH, lists what it finds.
+    Reads claude-mem's database or export, the past sessions of Claude Code, Codex, Gemini CLI, OpenCode or Copilot
+    CLI, Claude Code's auto memory, a folder of markdown, a Mem0 export, or what `dotmem export` wrote. Repeating it
+    adds only what is new. With no PATH, lists what it finds.
 
     \b
     Examples:
@@ -60,6 +66,10 @@ def command(
         numbers = {"imported": len(report.notes), "updated": len(report.updated), "left_out": report.left_out}
         say_json({"source": report.source, **numbers, "conversations": report.conversations, "dry_run": dry_run})
         return
+    _say_report(report, dry_run)
+
+
+def _say_report(report: "Report", dry_run: bool = False) -> None:
     for note in report.notes[:_PREVIEWED] if dry_run else ():
         say((f"{note.created[:10]}  ", "dim"), type_piece(note.type), " ", one_line(note.title, 100))
     say(f"{'Would import' if dry_run else 'Imported'} {count(len(report.notes), 'note')} from {report.source}.")
@@ -75,18 +85,41 @@ def command(
 def _list_sources(project: Project, as_json: bool) -> None:
     from dotmem.importers.registry import sources
 
+    found = list(sources(project))
     if as_json:
-        say_json([{"source": name, "path": str(path)} for name, path in sources(project)])
-    elif not say_sources(project):
+        say_json([{"source": name, "path": str(path)} for name, path in found])
+        return
+    for name, path in found:
+        _say_source(name, path)
+    if not found:
         say("Found nothing to import in the usual places. Name a file or a folder: dotmem import PATH")
 
 
-def say_sources(project: Project) -> bool:
-    """Print each source on this machine, with the command that imports it. Returns whether there was one."""
-    from dotmem.importers.registry import sources
-
+def _say_source(name: str, path: Path) -> None:
     quoted = subprocess.list2cmdline if os.name == "nt" else shlex.join
-    found = list(sources(project))
-    for name, path in found:
-        say(f"Found {name}. To import: ", (quoted(["dotmem", "import", str(path)]), "bold"))
-    return bool(found)
+    say(f"Found {name}. To import: ", (quoted(["dotmem", "import", str(path)]), "bold"))
+
+
+def offer_sources(workspace: "Workspace", yes: bool) -> None:
+    """Offer to import each source on this machine, unless an earlier offer of it was taken."""
+    from dotmem.importers import auto_memory
+    from dotmem.importers.registry import sources
+    from dotmem.importers.source import Job
+    from dotmem.operations.import_notes import import_notes
+    from dotmem.project.secrets import redactor_for
+
+    project = workspace.project
+    for name, path in sources(project):
+        if name in folders.read_lines(project.state.imported):
+            continue
+        _say_source(name, path)
+        # Auto memory is searched privately as it is, and importing it would share it with the team.
+        if name == auto_memory.NAME or not confirmed("Import it now? No model is asked.", yes):
+            continue
+        job = Job(project, redactor_for(project, workspace.settings), tell=lambda line: say(line, err=True))
+        try:
+            _say_report(import_notes(workspace, path, job))
+        except DotmemError as error:  # Memory is on all the same.
+            say((str(error), "yellow"), err=True)
+        else:
+            folders.append_lines(project.state.imported, [name])

@@ -3,17 +3,11 @@ from contextlib import suppress
 
 import click
 
-from dotmem.agents.registry import AGENTS, setup_of
+from dotmem.agents.registry import AGENTS, DEFAULT, setup_of
 from dotmem.commands.common import confirmed
-from dotmem.commands.import_ import say_sources
+from dotmem.commands.import_ import offer_sources
 from dotmem.commands.output import progress, say, say_changes
 from dotmem.errors import DotmemError, InputError
-
-_AUTO = (
-    "Claude writes the notes of Claude Code sessions (`observer` is `auto`). That draws on your Claude plan, or on the "
-    "API key or gateway that the session uses, for up to {tokens:,} tokens a day. To turn that off, run "
-    "`dotmem config observer rules`: notes are then written on this machine, with no model."
-)
 
 
 @click.command("init")
@@ -28,12 +22,13 @@ _AUTO = (
 @click.option("--here", is_flag=True, help="Give this folder its own memory, as in a monorepo.")
 @click.option("--git-hook", is_flag=True, help="Also reflect on your own commits, from a post-commit hook.")
 @click.option("--read-only", is_flag=True, help="Only recall in this project, as in CI.")
-@click.option("--yes", "-y", is_flag=True, help="Join the team's memory without being asked.")
+@click.option("--yes", "-y", is_flag=True, help="Join the team's memory, and import what is found, unasked.")
 def command(agents: tuple[str, ...], url: str, here: bool, git_hook: bool, read_only: bool, yes: bool) -> None:
     """Turn memory on for this project.
 
     Creates, clones, restores or adopts .memory, and registers hooks and MCP with your agents. Safe to repeat.
-    If the project says where its team's memory is, you are asked whether to join it.
+    If the project says where its team's memory is, you are asked whether to join it. You are also asked whether to
+    import past sessions, and other tools' memories.
 
     \b
     Examples:
@@ -67,13 +62,16 @@ def command(agents: tuple[str, ...], url: str, here: bool, git_hook: bool, read_
         say(("Search runs on keywords: ", "yellow"), detail)
     for advice in filter(None, (setup_of(plan.agent).ADVICE for plan in plans)):
         say((advice, "yellow"))
-    if workspace.settings.observer == "auto":
-        say(_AUTO.format(tokens=workspace.settings.daily_tokens))
+    for agent in [plan.agent for plan in plans] or [DEFAULT]:
+        if cost := announcement.of_observer(agent, workspace.settings):
+            say(cost)
     if news := announcement.take(project, workspace.settings):
         say(news)
     for line in new_rules.describe(arrived):
         say((line, "yellow"))
-    say_sources(project)
+    if not workspace.settings.read_only:
+        with open_workspace(project) as workspace, progress() as workspace.index.progress:
+            offer_sources(workspace, yes)
     titles = ", ".join(setup_of(plan.agent).TITLE for plan in plans)
     next_step = f" Start a new session of {titles} and work as usual." if plans else ""
     say((f"Memory is on for {project.name}.", "bold"), next_step)

@@ -75,8 +75,9 @@ def cli(folder: str | None) -> None:
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads take longer to start than our sums take
+    encoding = "utf-8" if sys.platform == "win32" else None  # or a pipe, as to an agent, gets the system's code page
     for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+        stream.reconfigure(encoding=encoding, errors="replace")  # type: ignore[union-attr]
     try:
         cli(prog_name="dotmem")
     except Exception as error:

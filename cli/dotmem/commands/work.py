@@ -10,5 +10,5 @@ def command() -> None:
     from dotmem.worker.main import work
 
     project = require(os.getcwd())
-    os.chdir(project.state.data)  # on Windows a folder that is in use cannot be renamed
+    os.chdir(os.path.abspath(os.sep))  # on Windows a folder that is in use can be neither renamed nor deleted
     work(project)

@@ -3,20 +3,19 @@
 import json
 import os
 import re
-import shlex
-import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from types import ModuleType
 from typing import Any
 
-from dotmem import folders
-from dotmem.agents import registry
+from dotmem import clients, folders, processes
+from dotmem.agents import hook_commands, registry
 from dotmem.agents.claude_code import setup as claude_code
 from dotmem.agents.document import SettingsFile, read
 from dotmem.agents.installer import Plan, is_registered
-from dotmem.agents.registration import GONE, OwnFile, Registration, Setting, is_our_hook, is_our_server
+from dotmem.agents.registration import OwnFile, Registration, Setting, is_our_server, manifest
 from dotmem.doctor.context import CheckContext, Finding
 from dotmem.doctor.probe import Command, Probe
 from dotmem.errors import InputError
@@ -28,7 +27,7 @@ _INSTALLATION = re.compile(r'= (\{\s*"python":.*?\n\})', re.DOTALL)  # as writte
 
 @dataclass
 class Wiring:
-    hooks: set[Command] = field(default_factory=set)
+    hooks: dict[Command, tuple[str, ...]] = field(default_factory=dict)  # each with the Python and script that it needs
     events: list[str] = field(default_factory=list)
     servers: set[tuple[str, ...]] = field(default_factory=set)
     missing: list[str] = field(default_factory=list)
@@ -58,22 +57,14 @@ def missing_programs() -> dict[str, str]:
     missing = {}
     for name in filter(is_registered, registry.AGENTS):
         with suppress(InputError):  # `doctor` reports settings that cannot be read
-            for command in _wiring(name, registry.setup_of(name).registrations()).hooks:
-                if path := _missing_program(command):
+            for programs in _wiring(name, registry.setup_of(name).registrations()).hooks.values():
+                if path := _missing_program(programs):
                     missing[name] = path
     return missing
 
 
-def _missing_program(command: Command) -> str:
-    try:
-        words = shlex.split(command) if isinstance(command, str) else list(command)
-        flags = words.index("-S") - 1
-        python, script = (os.path.expandvars(os.path.expanduser(words[at])) for at in (flags - 1, flags + 2))
-    except (ValueError, IndexError):  # it is the plugin's, or the user has rewritten it
-        return ""
-    if not shutil.which(python):
-        return python
-    return "" if os.path.exists(script) else script
+def _missing_program(programs: tuple[str, ...]) -> str:
+    return next((path for path in programs if not (os.path.exists(path) or processes.which(path))), "")
 
 
 def _registered(name: str, probe: Probe | None) -> Iterator[Finding]:
@@ -84,6 +75,7 @@ def _registered(name: str, probe: Probe | None) -> Iterator[Finding]:
         yield Finding("problem", f"{agent.TITLE}: its settings cannot be read", [str(error)])
         return
     repair = plan.carry_out if plan.texts else None
+    yield from _version(agent, repair)
     if wiring.disabled:
         summary = f"{agent.TITLE}: `disableAllHooks` turns its hooks off"
         yield Finding("problem", summary, wiring.disabled, "Remove that setting.")
@@ -102,11 +94,18 @@ def _registered(name: str, probe: Probe | None) -> Iterator[Finding]:
         yield Finding("skipped", f"{agent.TITLE}: running its commands waits for `git`")
 
 
+def _version(agent: ModuleType, repair: Callable[[], object] | None) -> Iterator[Finding]:
+    name, needed = getattr(agent, "OLDEST", ("", ()))
+    if name and clients.is_older(found := clients.version(name), needed):
+        summary = f"{agent.TITLE}: version {clients.spelled(found)} is older than {clients.spelled(needed)}"
+        yield Finding("warning", summary, [agent.WHEN_OLDER], "Update it, and run `dotmem init` again.", repair)
+
+
 def _trials(name: str, wiring: Wiring, probe: Probe | None) -> Iterator[tuple[str, bool, list[str]]]:
     if probe:
         hooks = {}
-        for command in wiring.hooks:
-            gone = _missing_program(command)
+        for command, programs in wiring.hooks.items():
+            gone = _missing_program(programs)
             hooks[command] = f"{gone} is gone" if gone else probe.hook(name, command, wiring.events)
         servers: dict[Command, str] = {command: probe.server(command) for command in wiring.servers}
         for part, causes in (("the hooks", hooks), ("the MCP server", servers)):
@@ -128,18 +127,16 @@ def _wiring(name: str, registrations: list[Registration]) -> Wiring:
     return wiring
 
 
-def _our_hooks(groups: Any) -> set[str]:
-    listed = [table(group).get("hooks") for group in groups] if isinstance(groups, list) else []
-    return {hook["command"] for hooks in listed if isinstance(hooks, list) for hook in hooks if is_our_hook(hook)}
-
-
 def _add_setting(wiring: Wiring, setting: Setting, present: Any) -> bool:
     """Return whether it is there. A permission that the user has withdrawn is no fault."""
-    if _our_hooks([setting.value]):
+    if hook_commands.ours_among([setting.value]):
         wiring.events.append(setting.keys[-1])
-        wiring.hooks |= _our_hooks(present)
-        wiring.warns |= any(GONE in command for command in _our_hooks(present))
-        return bool(_our_hooks(present))
+        ours = [hook for _, hook in hook_commands.ours_among(present)]
+        for hook in ours:
+            command = (hook["command"], *hook["args"]) if "args" in hook else hook["command"]
+            wiring.hooks[command] = (hook_commands.parts(hook) or ())[:2]
+            wiring.warns |= hook_commands.GONE in str(command)
+        return bool(ours)
     if is_our_server(setting.value):
         if command := table(present).get("command"):
             wiring.servers.add((str(command), *map(str, present.get("args") or ())))
@@ -153,7 +150,7 @@ def _add_file(wiring: Wiring, name: str, item: OwnFile) -> bool:
         return True
     try:
         found = json.loads(_INSTALLATION.findall(read(item.file) or "")[0])
-        wiring.hooks.add((found["python"], "-E", "-S", found["entry"], name))
+        wiring.hooks[found["python"], "-E", "-S", found["entry"], name] = (found["python"], found["entry"])
         wiring.servers.add(tuple(found["mcp"]))
         wiring.warns = "gone" in found
     except (LookupError, ValueError):
@@ -179,7 +176,7 @@ def _plugin(probe: Probe | None) -> Iterator[Finding]:
         return
     server = tuple(environment.installed_command("mcp"))
     hook = (server[0], "-E", "-P", "-m", "dotmem.hooks.entry", "claude-code")
-    wiring = Wiring({hook}, list(folders.read_state(folders.resource_path("hooks", "claude-code.json"))), {server})
+    wiring = Wiring({hook: ()}, list(manifest("claude-code")), {server})
     for part, _, failures in _trials("claude-code", wiring, probe):
         advice = f"Delete {folders.data_dir()}/plugin, and the next session installs it again." if failures else ""
         summary = f"the plugin: {part} {'failed' if failures else 'answered'}"

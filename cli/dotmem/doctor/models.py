@@ -1,10 +1,11 @@
 """The observer's model and the embedding model. No check spends a token."""
 
-import shutil
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from dotmem import folders
+from dotmem.agents.installer import is_registered
 from dotmem.cache.index import model_files
 from dotmem.doctor.context import CheckContext, Finding
 from dotmem.errors import DotmemError
@@ -12,13 +13,15 @@ from dotmem.llm import accounts, budget
 from dotmem.llm.accounts import Origin
 from dotmem.llm.api import DEFAULT_MODEL, address, connection
 from dotmem.llm.backend import status_error
-from dotmem.llm.claude import Claude
+from dotmem.llm.client import PROGRAMS
 from dotmem.llm.errors import ModelError
+from dotmem.llm.openai_api import OpenAiApi
 from dotmem.llm.route import host
 from dotmem.project import registry as projects
 from dotmem.settings import Settings
 
 API_SECONDS = 15
+_LOGINS = {"claude": "claude auth login", "codex": "codex login", "gemini": "gemini"}
 _SAME_ACCOUNT = "A model is asked only with the account and endpoint that the session uses, so that nothing leaks."
 
 
@@ -30,24 +33,48 @@ def observer(context: CheckContext) -> Iterator[Finding]:
         )
         return
     project = projects.find(context.cwd)
-    origin = Origin(project) if project else None
-    yield _api(settings, origin) if settings.observer == "api" else _claude(settings, origin)
+    if settings.observer == "auto":
+        for agent in _served_agents():
+            yield _program(accounts.OWN_BACKENDS[agent], settings, Origin(project, agent) if project else None)
+    elif settings.observer == "openai":
+        yield _openai(settings)
+    else:
+        origin = Origin(project) if project else None
+        yield _api(settings, origin) if settings.observer == "api" else _program(settings.observer, settings, origin)
     if budget.paused_until():
         yield Finding("warning", "paused for up to an hour by a rate limit, so rules write the notes")
     elif sum(budget.spent_today().values()) >= settings.daily_tokens * 0.95:
         yield Finding("warning", "today's tokens are spent, so rules write the notes", advice="Raise `daily_tokens`.")
 
 
-def _claude(settings: Settings, origin: Origin | None) -> Finding:
+def _served_agents() -> list[str]:
+    """Return the agents whose sessions `auto` would give to a model."""
+    return [agent for agent in accounts.OWN_BACKENDS if is_registered(agent)] or [accounts.CLAUDE_CODE]
+
+
+def _program(name: str, settings: Settings, origin: Origin | None) -> Finding:
     try:
-        route = accounts.claude_route(origin, chosen=settings.observer == "claude")
+        program, account = PROGRAMS[name](settings, origin)
     except ModelError as error:
         return Finding("warning", "rules write the notes from here", [str(error)], _SAME_ACCOUNT)
-    if not (obstacle := Claude(settings, route).obstacle()):
-        return Finding("ok", "claude is logged in", [f"It uses {route.describe()}."])
-    summary = "claude cannot be used, so rules write the notes"
-    advice = "Log in with `claude auth login`, or choose another with `dotmem config observer rules`."
-    return Finding("warning" if settings.observer == "auto" else "problem", summary, [obstacle], advice)
+    try:
+        program.check()
+    except ModelError as error:
+        summary = f"{name} cannot be used, so rules write the notes"
+        advice = f"Log in with `{_LOGINS[name]}`, or choose another with `dotmem config observer rules`."
+        return Finding("warning" if settings.observer == "auto" else "problem", summary, [str(error)], advice)
+    return Finding("ok", f"{name} is logged in", [f"It uses {account}."])
+
+
+def _openai(settings: Settings) -> Finding:
+    try:
+        server = OpenAiApi(settings)
+        served = server.models(API_SECONDS)
+    except ModelError as error:
+        return Finding("problem", "the server cannot be used, so rules write the notes", [str(error)])
+    if not {settings.model, f"{settings.model}:latest"}.intersection(served):  # Some servers answer to any name.
+        return Finding("warning", f"the server lists no model {settings.model}", [f"It has {', '.join(served[:10])}."])
+    return Finding("ok", "the server has the model", [f"It is at {host(server.address)}."])
 
 
 def _api(settings: Settings, origin: Origin | None) -> Finding:
@@ -97,5 +124,5 @@ def embedding(context: CheckContext) -> Iterator[Finding]:
 
 
 def _prepare_again(name: str, folder: Path) -> None:
-    shutil.rmtree(folder)
+    folders.remove_tree(folder)
     model_files.prepare(name, download=True)

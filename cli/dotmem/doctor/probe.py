@@ -3,7 +3,6 @@
 import asyncio
 import json
 import os
-import shutil
 import subprocess
 import tempfile
 from collections.abc import Sequence
@@ -11,6 +10,8 @@ from functools import cached_property
 from pathlib import Path
 
 from dotmem import processes
+from dotmem.agents import hook_commands
+from dotmem.agents.registration import WORKSPACE
 from dotmem.agents.registry import events_of
 from dotmem.errors import DotmemError
 from dotmem.events import event as kinds
@@ -28,7 +29,11 @@ class Probe:
         self.folder = Path(folder).resolve()
         inherited = processes.environment().items()
         self.environment = {
-            **{name: value for name, value in inherited if not name.startswith(("DOTMEM_", "CLAUDE_", "GEMINI_"))},
+            **{
+                name: value
+                for name, value in inherited
+                if not name.startswith(("DOTMEM_", "CLAUDE_", "GEMINI_", "COPILOT_", "CURSOR_"))
+            },
             "DOTMEM_HOME": str(self.folder / "home"),
             "DOTMEM_OBSERVER": "rules",
             "DOTMEM_EMBEDDING_MODEL": "none",
@@ -47,12 +52,10 @@ class Probe:
         return project
 
     def _run(self, command: Command, cwd: Path, given: str = "") -> subprocess.CompletedProcess[str]:
-        shell = shutil.which("bash") if os.name == "nt" else "/bin/sh"
-        argv = (shell, "-c", command) if shell and isinstance(command, str) else command
+        argv = _in_shell(command) if isinstance(command, str) else command
         with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:  # a stuck child would hold a pipe
             code = subprocess.run(
                 argv,
-                shell=isinstance(argv, str),
                 cwd=cwd,
                 env=self.environment,
                 input=given.encode(),
@@ -107,7 +110,8 @@ class Probe:
     def _try_server(self, command: tuple[str, ...], project: Path) -> str:
         from mcp import ClientSession, StdioServerParameters, stdio_client
 
-        server = StdioServerParameters(command=command[0], args=list(command[1:]), env=self.environment, cwd=project)
+        arguments = [argument.replace(WORKSPACE, str(project)) for argument in command[1:]]
+        server = StdioServerParameters(command=command[0], args=arguments, env=self.environment, cwd=project)
         with tempfile.TemporaryFile("w+", errors="replace") as errors:
 
             async def search() -> str:
@@ -125,6 +129,16 @@ class Probe:
                 errors.seek(0)
                 return f"it stopped before answering. {_last_line(errors.read())}"
         return "" if f"Warm the {_WORD}" in answer else f"its search found nothing: {one_line(answer, 300)}"
+
+
+def _in_shell(command: str) -> tuple[str, ...]:
+    """Return the words that run a hook's command in the shell that it was written for."""
+    if hook_commands.shell_of(command) == hook_commands.POWERSHELL:
+        return (processes.which("pwsh") or processes.which("powershell"), "-NoProfile", "-Command", command)
+    if os.name != "nt":
+        return ("/bin/sh", "-c", command)
+    git_folder = Path(processes.which("git")).parent.parent  # The `bash` on PATH may well be WSL's.
+    return (str(git_folder / "bin" / "bash.exe"), "-c", command)
 
 
 def _last_line(text: str) -> str:

@@ -6,7 +6,9 @@ from dotmem.events.event import Event
 STORE_NAME = ".memory"
 # The subcommands of `dotmem` that print or save what memory holds.
 SUBCOMMANDS = ("search", "show", "timeline", "context", "log", "export", "remember", "status", "check", "recap", "todo")
-_TOOL_PREFIXES = ("mcp__dotmem__", "mcp__plugin_dotmem_", "mcp_dotmem_", "dotmem_")
+_TOOL_PREFIXES = ("mcp__dotmem__", "mcp__plugin_dotmem_", "mcp_dotmem_", "dotmem_", "dotmem-")
+# Cursor names a tool without its server. `search` and `timeline` may well be another server's.
+_BARE_TOOLS = ("MCP:get_observations", "MCP:save_observation")
 _SLASH_COMMANDS = ("/remember", "/reflect", "/mem-search")
 
 
@@ -25,7 +27,7 @@ def is_own(event: Event) -> bool:
         return bool(words) and (words[0] in _SLASH_COMMANDS or words[0].startswith("/dotmem:"))
     if event.kind != kinds.TOOL:
         return False
-    if event.tool.startswith(_TOOL_PREFIXES):
+    if event.tool.startswith(_TOOL_PREFIXES) or event.tool in _BARE_TOOLS:
         return True
     if event.action == kinds.RUN and any(event.text.startswith(f"dotmem {name}") for name in SUBCOMMANDS):
         return True

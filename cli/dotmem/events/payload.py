@@ -70,3 +70,9 @@ def context_reply(payload: Payload, context: str, notice: str) -> Payload:
     if context:
         reply["hookSpecificOutput"] = {"hookEventName": payload["hook_event_name"], "additionalContext": context}
     return reply
+
+
+def relayed(context: str, notice: str) -> str:
+    """Return the context with a request to pass on a notice, for an agent that shows the user none."""
+    request = f"Tell the user this, in your next answer: {notice}" if notice else ""
+    return "\n\n".join(filter(None, (context, request)))

@@ -166,7 +166,11 @@ def _answer_shares(project: Project, parts: dict[str, Part], event: Event) -> li
         event = event.replace(role=kinds.IN_PART)
     else:
         home.lines.append(event.text)
-    return [(part.project, event.replace(text="\n".join(part.lines).strip())) for part in parts.values()]
+    shares = []
+    for part in parts.values():
+        role = event.role if part is home else kinds.IN_PART
+        shares.append((part.project, event.replace(text="\n".join(part.lines).strip(), role=role)))
+    return shares
 
 
 def _divide_answer(event: Event, parts: list[Part], home: Part, usual: Part) -> None:

@@ -8,7 +8,8 @@ import sys
 import time
 
 from dotmem import processes, quickjson, settings
-from dotmem.agents.registry import events_of, sender
+from dotmem.agents import hook_commands
+from dotmem.agents.registry import DEFAULT, events_of, sender
 from dotmem.errors import DotmemError
 from dotmem.events import event as kinds
 from dotmem.events import siblings
@@ -37,7 +38,11 @@ class Installation:
     def command(self, *arguments: str) -> list[str]:
         return processes.dotmem_command(*arguments)
 
-    def at_start(self, context: str) -> tuple[str, str]:
+    def stands_in(self, registered_for: str, agent: str) -> bool:
+        """Return True if this hook is not the one that `init` would register for the agent that runs it."""
+        return registered_for != agent
+
+    def at_start(self, agent: str, context: str) -> tuple[str, str]:
         """Return the text for the model, and a line for the user."""
         return context, ""
 
@@ -53,7 +58,10 @@ def main(arguments: list[str], installation: Installation = PACKAGE) -> None:
     context = notice = ""
     try:
         payload = _parse(data)
-        module = events_of(agent := sender(agent, payload))
+        agent = sender(agent, payload)
+        if installation.stands_in(arguments[0], agent) and hook_commands.has_own_hooks(agent):
+            return  # or the event would be captured twice
+        module = events_of(agent)
         started_in = os.environ.get(module.PROJECT_VARIABLE, "")
         if not (event := module.read(payload)):
             return
@@ -74,7 +82,7 @@ def main(arguments: list[str], installation: Installation = PACKAGE) -> None:
             if event and (event.kind == kinds.START or (event.kind == kinds.PROMPT and isinstance(error, OSError))):
                 notice = message
     if event and event.kind == kinds.START:
-        context, news = installation.at_start(context)
+        context, news = installation.at_start(agent, context)
         notice = f"{notice} {news}".strip()
     if context or notice:
         sys.stdout.write(quickjson.dumps(module.reply(payload, context, notice and f"dotmem: {notice}")))
@@ -115,6 +123,8 @@ def handle(project: Project, event: Event, installation: Installation = PACKAGE)
     except DotmemError:  # the worker will wait for valid settings; the event must not be lost meanwhile
         _capture(project, event, installation)
         raise
+    module = events_of(event.agent or DEFAULT)
+    config.notices = config.notices and getattr(module, "SHOWS_NOTICES", True)
     if event.kind in (kinds.START, kinds.SUBAGENT_START):
         context, notice, has_work = start.start_session(project, config, event)
         if has_work:
@@ -124,6 +134,8 @@ def handle(project: Project, event: Event, installation: Installation = PACKAGE)
         return "", ""
     if config.observer != "off":
         _capture(project, event, installation)
+    if (event.action or event.kind) in getattr(module, "DEAF_TO", ()):
+        return "", ""
     reminder = _remind(project, config, event) if config.just_in_time else ""
     sentences = [notices.recalled(reminder)] if reminder and config.notices else []
     if event.kind == kinds.PROMPT:

@@ -46,11 +46,12 @@ def start_session(project: Project, settings: Settings, event: Event) -> tuple[s
     is_waiting = any(map(folders.list_dir, (project.state.failed_batches, project.state.backlog)))
     has_work = bool(unwritten) or is_waiting or not is_settled
     has_work = has_work or may_have_moved(project) or schedule.anything_due(project, settings)
-    return told.text, _notice(project, settings, told), has_work
+    return told.text, _notice(project, settings, event.agent, told), has_work
 
 
-def _notice(project: Project, settings: Settings, told: Briefing) -> str:
+def _notice(project: Project, settings: Settings, agent: str, told: Briefing) -> str:
     sentences = [health.take_notice(project), announcement.take(project, settings)]
+    sentences.append(announcement.take_of_observer(agent, settings))
     sentences += new_rules.describe(new_rules.take(project, [note for note in told.told if note.type == "rule"]))
     if told.rules_overflow:
         sentences.append(notices.TOO_MANY_RULES)

@@ -1,6 +1,7 @@
 """Imports any folder of markdown, such as basic-memory's or an Obsidian vault, as one note for each file."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -11,12 +12,15 @@ from dotmem.errors import InputError
 from dotmem.importers.source import Job, Record, reworded
 from dotmem.notes import dates, format
 from dotmem.notes.note import FIELDS, MAX_BYTES, Note, derived_id
+from dotmem.project.registry import Project
 from dotmem.store import layout
 
 NAME = "markdown files"
 MAX_FILES = 100_000
 MAX_FILE = MAX_BYTES - 10_000  # leaves room for the frontmatter
 _NOT_NOTES = ("node_modules", "site-packages", "venv")
+_BETWEEN_RULES = re.compile(r"\s*---+[ \t]*\n(.*?)^---", re.DOTALL | re.MULTILINE)
+_KEY = re.compile(r"[\"']?(\w[\w -]*)[\"']? *:")
 
 
 def recognises(path: Path) -> bool:
@@ -26,6 +30,23 @@ def recognises(path: Path) -> bool:
 def read(path: Path, job: Job) -> Iterator[Record]:
     for file, text in texts(path, job):
         yield record(file, parse(file, text), job)
+
+
+class Folder:
+    """The importer of the markdown that another tool keeps in a project."""
+
+    read = staticmethod(read)
+
+    def __init__(self, name: str, place: str) -> None:
+        self.NAME = name
+        self._place = place
+
+    def found(self, project: Project) -> Path | None:
+        folder = Path(project.root, self._place)
+        return folder if self.recognises(folder) else None
+
+    def recognises(self, path: Path) -> bool:
+        return path.match(self._place) and recognises(path)
 
 
 def _is_markdown(name: str) -> bool:
@@ -73,7 +94,19 @@ def _text(file: Path) -> tuple[str, str]:
 
 
 def parse(file: Path, text: str) -> Note:
+    """Return a file's note. Logs put `---` between their entries, so one that opens a file may be no frontmatter."""
+    if (opening := _BETWEEN_RULES.match(text)) and _is_entry(opening[1]):
+        text = text[opening.start(1) :]
     return format.parse(text, f"{file.parent.name}/{file.name}")
+
+
+def _is_entry(block: str) -> bool:
+    """Return True if a block is markdown, or has keys only as prose has them, as in `Date: 2026-05-01`."""
+    lines = [line for line in block.splitlines() if line.strip()]
+    keys = [found[1] for line in lines if (found := _KEY.match(line))]
+    if any(line.startswith(("## ", "### ", "**")) for line in lines):
+        return True
+    return not any(key[0].islower() or format.field_name(key) == "title" for key in keys)
 
 
 def record(file: Path, note: Note, job: Job, **changes: Any) -> Record:

@@ -12,6 +12,7 @@ from dotmem.notes.note import Note
 
 NAME = "a Mem0 export"
 _WRAPPERS = ("results", "memories")
+_DEFAULT_LIMIT = 20
 _KEPT = ("user_id", "agent_id", "app_id", "run_id", "metadata")
 
 
@@ -25,7 +26,10 @@ def recognises(path: Path) -> bool:
 def read(path: Path, job: Job) -> Iterator[Record]:
     listed = map(table, _list(table(files.first_json(path)).get("categories")))
     names = {str(category.get("id")): category.get("name") for category in listed}
-    for origin, row in files.json_objects(path, *_WRAPPERS):
+    rows = list(files.json_objects(path, *_WRAPPERS))
+    if len(rows) == _DEFAULT_LIMIT:
+        job.tell(f"This export holds {_DEFAULT_LIMIT} memories, which is where `get_all` stops unless given `top_k`.")
+    for origin, row in rows:
         if not isinstance(text := row.get("memory", row.get("content")), str):
             raise InputError(f"{origin} has no text in `memory`")
         if row.get("state") == "deleted":

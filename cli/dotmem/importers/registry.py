@@ -12,15 +12,18 @@ from typing import Any
 from dotmem.agents.registry import WITH_TRANSCRIPTS
 from dotmem.errors import InputError
 from dotmem.importers import auto_memory, claude_mem, jsonl, markdown, mem0, memsearch
-from dotmem.importers.transcripts import Transcripts
+from dotmem.importers.transcripts import OpenCodeSessions, Transcripts
 from dotmem.project.registry import Project
 
 IMPORTERS: list[Any] = [
     auto_memory,
     memsearch,
     *map(Transcripts, WITH_TRANSCRIPTS),
+    OpenCodeSessions(),
     claude_mem,
     mem0,
+    markdown.Folder("Serena's memories", ".serena/memories"),
+    markdown.Folder("Cline's memory bank", "memory-bank"),
     markdown,
     jsonl,
 ]
@@ -38,6 +41,6 @@ def importer_for(path: Path) -> Any:
 def sources(project: Project) -> Iterator[tuple[str, Path]]:
     """Yield what there is to import on this machine. Transcripts are last, as they skip what others brought."""
     for importer in sorted(IMPORTERS, key=lambda importer: isinstance(importer, Transcripts)):
-        with suppress(OSError):
+        with suppress(OSError, InputError):
             if hasattr(importer, "found") and (path := importer.found(project)):
                 yield importer.NAME, path

@@ -10,6 +10,7 @@ from dotmem.agents import registry as agents
 from dotmem.agents.transcripts import Position, Transcript
 from dotmem.errors import InputError
 from dotmem.importers import files, places
+from dotmem.importers.claude_mem_tables import SQLITE
 from dotmem.importers.past_sessions import PastSessions
 from dotmem.importers.source import Job, Record
 from dotmem.importers.transcript_notes import TranscriptObserver, estimate
@@ -24,7 +25,7 @@ class Transcripts:
     """The importer of one agent's transcripts."""
 
     def __init__(self, agent: str) -> None:
-        self.NAME = f"{agents.WITH_TRANSCRIPTS[agent]}'s transcripts"
+        self.NAME = f"{agents.setup_of(agent).TITLE}'s transcripts"
         self._agent = agent
         self._reader = agents.transcript_of(agent)
 
@@ -46,7 +47,9 @@ class Transcripts:
             model = None
             if job.approve:  # The estimate needs every session. Without it, only one at a time is held in memory.
                 waiting = [list(map(stretches.joined, stretches.grouped(each, is_over=True))) for each in sessions]
-                model = _approved_model(workspace, job, [batch for batches in waiting for batch in batches])
+                model = _approved_model(
+                    workspace, job, self._agent, [batch for batches in waiting for batch in batches]
+                )
                 sessions = iter(waiting)
             observer = TranscriptObserver(workspace, job, model)
             for batches in sessions:
@@ -80,6 +83,23 @@ class Transcripts:
         return transcript
 
 
+class OpenCodeSessions(Transcripts):
+    """The importer of OpenCode's sessions, which are all in one database."""
+
+    def __init__(self) -> None:
+        super().__init__("opencode")
+
+    def found(self, project: Project) -> Path | None:
+        database = Path(self._reader.home())
+        is_used = any(places.own_folder(project, session.cwd) for session in self._transcripts(database))
+        return database if is_used else None
+
+    def _transcripts(self, path: Path) -> Iterator[Transcript]:
+        database = path / self._reader.home().name if path.is_dir() else path
+        if database.is_file() and files.head(database).startswith(SQLITE):
+            yield from self._reader.sessions_in(database)
+
+
 def _of_project(found: list[Transcript], path: Path, job: Job) -> list[tuple[Transcript, str]]:
     """Return this project's sessions, oldest first, each with the folder that the project had in it."""
     transcripts = [transcript for transcript in found if not transcript.of_subagent]
@@ -105,16 +125,17 @@ def _project_folder(transcript: Transcript, given: Path, job: Job) -> str:
         return folder
     names = job.names
     # A folder that is gone may have been this project's, but only if the user pointed at its transcripts.
-    moved = given in (transcript.path, transcript.path.parent) and not os.path.isdir(transcript.cwd)
+    is_pointed_at = given in (transcript.path, transcript.path.parent) and transcript.path.suffix != ".db"
+    moved = is_pointed_at and not os.path.isdir(transcript.cwd)
     if moved and not names:
         names = (job.project.name,)
     named = places.folders_named(transcript.cwd, names)
     return transcript.cwd[: len(named[0])] if named else ""
 
 
-def _approved_model(workspace: Workspace, job: Job, batches: list[Batch]) -> models.Model | None:
+def _approved_model(workspace: Workspace, job: Job, agent: str, batches: list[Batch]) -> models.Model | None:
     """Return the model, if there is work for it and the user agrees to the cost."""
-    origin = models.Origin(workspace.project)
+    origin = models.Origin(workspace.project, agent)
     model = models.choose(workspace.settings, origin)
     if not model:
         raise InputError(f"--model needs a model, and the observer is {models.describe(workspace.settings, origin)}")

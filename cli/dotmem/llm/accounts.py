@@ -5,38 +5,47 @@ digest of each session's route, and a model is asked only by a process that arri
 """
 
 import os
+from typing import Any
 
 from dotmem import folders
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
 from dotmem.events.spool import safe_name
+from dotmem.llm import logins, session_route
 from dotmem.llm import route as routes
-from dotmem.llm import session_route
 from dotmem.llm.errors import ModelError
 from dotmem.llm.route import BASE_URL, KEY, TOKEN, Route
 from dotmem.project.registry import Project
 
 CLAUDE_CODE = "claude-code"
+# The back end of each agent's own vendor, which is the only one that `auto` gives its sessions to.
+OWN_BACKENDS = {CLAUDE_CODE: "claude", "codex": "codex", "gemini": "gemini"}
 # No session's file has a dot in its name.
 _LATEST = "latest.any"
-_LATEST_OF_CLAUDE = "latest.claude-code"
+_LATEST_OF = {agent: f"latest.{agent}" for agent in OWN_BACKENDS}
 _DIFFERS = "the session's account or endpoint is not the one in this environment"
 
 
 class Origin:
     """Where the text for a model comes from.
 
-    Text of no one session, such as old notes or a person's commit, goes by the project's latest session. `automatic`
-    says that no person asked for the call.
+    Text of no one session, such as old notes or a person's commit, goes by the project's latest session of an
+    agent that has a back end. `automatic` says that no person asked for the call.
     """
 
     def __init__(
-        self, project: Project, agent: str = CLAUDE_CODE, session: str | None = None, *, automatic: bool = False
+        self, project: Project, agent: str = "", session: str | None = None, *, automatic: bool = False
     ) -> None:
         self.project = project
-        self.agent = agent
+        self.agent = agent or _latest_agent(project)
         self.session = session
         self.automatic = automatic
+
+
+def _latest_agent(project: Project) -> str:
+    files = {agent: os.path.join(project.state.routes, name) for agent, name in _LATEST_OF.items()}
+    times = {agent: os.path.getmtime(path) for agent, path in files.items() if os.path.exists(path)}
+    return max(times, key=times.__getitem__, default=CLAUDE_CODE)
 
 
 def record(project: Project, event: Event) -> None:
@@ -47,13 +56,12 @@ def record(project: Project, event: Event) -> None:
     """
     if event.kind == kinds.START and event.text in ("resume", "fork", "compact"):
         return
-    names = [safe_name(event.session), _LATEST]
+    names = [safe_name(event.session), _LATEST, *filter(None, [_LATEST_OF.get(event.agent)])]
     if event.agent == CLAUDE_CODE:
         route, doubt = session_route.find(os.environ.get("CLAUDE_PROJECT_DIR") or event.cwd, project.root)
-        names.append(_LATEST_OF_CLAUDE)
     else:
         route, doubt = _route_outside_a_session(), ""
-    state = {
+    state: dict[str, Any] = {
         "claude": route.digest(project.key),
         "folder": route.folder,
         "declined_key": route.declined_key,
@@ -61,6 +69,10 @@ def record(project: Project, event: Event) -> None:
         "api_url": _digest_of(project, BASE_URL),
         "api_key": _digest_of(project, KEY, TOKEN),
     }
+    if event.agent in logins.AGENTS:
+        provider = logins.codex_provider(event.transcript) if event.agent == "codex" else ""
+        state["login"] = {"digest": logins.digest(event.agent, project.key), "provider": provider}
+        state["login"]["doubt"] = logins.doubt(event)
     for name in names:
         path = os.path.join(project.state.routes, name)
         try:
@@ -77,7 +89,7 @@ def claude_route(origin: Origin | None, *, chosen: bool) -> Route:
     """
     if origin is None:
         return _route_outside_a_session()
-    recorded = _recorded(origin, _LATEST_OF_CLAUDE)
+    recorded = _recorded(origin, _LATEST_OF[CLAUDE_CODE])
     if not recorded:
         if origin.session is not None or (origin.automatic and not chosen):
             raise ModelError("no session has recorded which account it uses")
@@ -93,6 +105,21 @@ def claude_route(origin: Origin | None, *, chosen: bool) -> Route:
     if route.digest(origin.project.key) != recorded.get("claude"):
         raise ModelError(_DIFFERS)
     return route
+
+
+def check_login(agent: str, origin: Origin | None, provider: str = "") -> None:
+    """Raise ModelError if Codex or Gemini CLI would take one of its own sessions' text to another account."""
+    if origin is None or origin.agent != agent:
+        return
+    login = _recorded(origin, _LATEST_OF[agent]).get("login")
+    if not login:
+        if origin.session is not None:
+            raise ModelError("no session has recorded which account it uses")
+        return
+    if login["doubt"]:
+        raise ModelError(login["doubt"])
+    if (login["digest"], login["provider"]) != (logins.digest(agent, origin.project.key), provider):
+        raise ModelError(_DIFFERS)
 
 
 def check_api(origin: Origin | None, base_url: str) -> None:
@@ -116,7 +143,11 @@ def shares_account(origin: Origin, session: str) -> bool:
     theirs = _recorded(Origin(origin.project, session=session), _LATEST)
     if not theirs or theirs.get("doubt"):
         return False
-    for_claude, for_api = _recorded(origin, _LATEST_OF_CLAUDE), _recorded(origin, _LATEST)
+    if origin.agent in logins.AGENTS and theirs.get("login") != _recorded(origin, _LATEST_OF[origin.agent]).get(
+        "login"
+    ):
+        return False
+    for_claude, for_api = _recorded(origin, _LATEST_OF[CLAUDE_CODE]), _recorded(origin, _LATEST)
     is_same_key = all(theirs.get(name) == for_api.get(name) for name in ("api_url", "api_key"))
     return is_same_key and theirs.get("claude") == (for_claude or for_api).get("claude")
 
@@ -129,7 +160,7 @@ def _route_outside_a_session() -> Route:
     return route
 
 
-def _recorded(origin: Origin, latest: str) -> dict[str, object]:
+def _recorded(origin: Origin, latest: str) -> dict[str, Any]:
     name = latest if origin.session is None else safe_name(origin.session)
     return folders.read_state(os.path.join(origin.project.state.routes, name))
 

@@ -1,11 +1,9 @@
 """The back end for Anthropic's API, or a service that speaks it, with structured output."""
 
-import asyncio
 import os
-from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any
 
-from dotmem.llm.backend import MAX_ANSWER_TOKENS, STOP_CAUSES, Reply, status_error, timeout_error
+from dotmem.llm.backend import MAX_ANSWER_TOKENS, STOP_CAUSES, UNREACHABLE, Reply, status_error, timeout_error, within
 from dotmem.llm.errors import ModelError
 from dotmem.llm.route import BASE_URL, KEY, TOKEN
 from dotmem.settings import Settings
@@ -46,18 +44,14 @@ class Api:
         import anthropic  # It is slow to import.
 
         seconds = self._settings.model_timeout
-        # The SDK's timeout is for each read, so a trickle would never end.
-        # The request gets a thread of its own because the caller may be running an event loop.
-        request = asyncio.wait_for(self._request(system, prompt, schema), seconds)
         try:
-            with ThreadPoolExecutor(1) as pool:
-                return _read(pool.submit(asyncio.run, request).result())
+            return _read(within(seconds, self._request(system, prompt, schema)))
         except (TimeoutError, anthropic.APITimeoutError):
             raise timeout_error(seconds) from None
         except anthropic.APIStatusError as error:
             raise status_error(error.status_code) from None
         except anthropic.APIConnectionError:
-            raise ModelError("the service could not be reached; check the network and `base_url`") from None
+            raise ModelError(UNREACHABLE) from None
         except ModelError:
             raise
         except Exception as error:  # an address, a key or a reply that the SDK cannot read raises all kinds

@@ -1,15 +1,22 @@
 """What a back end provides, and the failures that they have in common."""
 
-from typing import Any, NamedTuple, Protocol
+import asyncio
+from collections.abc import Coroutine
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from dotmem.llm.errors import ModelError, RateLimitError
 
 MAX_ANSWER_TOKENS = 8192  # tokens, thinking included
 INVALID = "the model's answer did not fit the schema"
 TOO_LONG = "the prompt is too long for the model"
+UNREACHABLE = "the service could not be reached; check the network and `base_url`"
+T = TypeVar("T")
 STOP_CAUSES = {
     "max_tokens": "the model's answer was cut off",
     "model_context_window_exceeded": "the model's answer was cut off",
+    "length": "the model's answer was cut off",
+    "content_filter": "the model refused",
     "refusal": "the model refused",
     "schema_enforcement_failed": INVALID,
 }
@@ -32,6 +39,33 @@ class Reply(NamedTuple):
 class Backend(Protocol):
     def send(self, system: str, prompt: str, schema: dict[str, Any]) -> Reply:
         """Make one stateless call within the time limit, or raise ModelError."""
+
+
+class Program(Backend, Protocol):
+    """A back end that runs an agent's own program."""
+
+    def check(self) -> None:
+        """Raise a ModelError that says why the program cannot be used, if it cannot. No token is spent."""
+
+
+def strict(schema: dict[str, Any]) -> dict[str, Any]:
+    """Return a JSON schema as OpenAI's strict mode wants it: every property required, and no others allowed."""
+    result = {key: strict(value) if key == "items" else value for key, value in schema.items()}
+    for key in {"properties", "$defs"} & schema.keys():
+        result[key] = {name: strict(each) for name, each in schema[key].items()}
+    if "properties" in schema:
+        result |= {"required": list(schema["properties"]), "additionalProperties": False}
+    return result
+
+
+def within(seconds: int, request: Coroutine[Any, Any, T]) -> T:
+    """Return an SDK's response, or raise TimeoutError.
+
+    An SDK's own timeout is for each read, so a trickle would never end. The request gets a thread of its own because
+    the caller may be running an event loop.
+    """
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(asyncio.run, asyncio.wait_for(request, seconds)).result()
 
 
 def status_error(status: int, tokens: int = 0) -> ModelError:

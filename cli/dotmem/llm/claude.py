@@ -4,13 +4,11 @@ import json
 import os
 import re
 import shlex
-import shutil
-import subprocess
 from functools import cached_property
 from typing import Any
 
 from dotmem.llm import process
-from dotmem.llm.backend import INVALID, MAX_ANSWER_TOKENS, STOP_CAUSES, TOO_LONG, Reply, status_error, timeout_error
+from dotmem.llm.backend import INVALID, MAX_ANSWER_TOKENS, STOP_CAUSES, TOO_LONG, Reply, status_error
 from dotmem.llm.errors import ModelError
 from dotmem.llm.route import HELPER, KEY, Route, variables_of
 from dotmem.settings import Settings
@@ -18,7 +16,6 @@ from dotmem.settings import Settings
 # No hooks, MCP, CLAUDE.md, tools or transcript. `--bare` would do as much, but it ignores the login.
 _FLAGS = ("-p", "--safe-mode", "--effort", "low", "--tools", "", "--strict-mcp-config", "--no-session-persistence")
 _VARIABLES = {
-    "DOTMEM_INTERNAL": "1",  # our hooks record nothing, should they run after all
     "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # or `@path` in a prompt sends that file
     "CLAUDE_CODE_DISABLE_FILE_MENTIONS": "1",
     "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(MAX_ANSWER_TOKENS),  # or one runaway answer costs more than a day's budget
@@ -28,8 +25,11 @@ _OF_PARENT_SESSION = (
     r"CLAUDECODE|CLAUDE_(?:PROJECT_DIR|PID|ENV_FILE|PLUGIN_\w+|CODE_(?:SESSION_ID|ENTRYPOINT|SSE_PORT))"
     r"|GIT_(?:DIR|WORK_TREE|INDEX_FILE)|OLDPWD"
 )
-_NO_LOGIN = "claude is not logged in"
-_STATUS_SECONDS = 20
+_OLDEST = (2, 1, 169)  # the first with `--safe-mode`
+_LOGIN_UNUSED = (
+    "claude is logged in, but `claude -p` did not use the login, which newer versions may refuse to do; "
+    "set ANTHROPIC_API_KEY, or choose another `observer`"
+)
 _TOKEN_COUNTS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 
 
@@ -38,23 +38,14 @@ class Claude:
         self._settings = settings
         self._route = route
 
-    def obstacle(self) -> str:
-        """Return why `claude` cannot be used, or nothing if it can."""
-        try:
-            _ = self._environment
-        except ModelError as error:
-            return str(error)
-        return ""
+    def check(self) -> None:
+        _ = self._environment
 
     def send(self, system: str, prompt: str, schema: dict[str, Any]) -> Reply:
         arguments = [*_FLAGS, "--model", self._settings.model or "haiku", "--output-format", "json"]
         arguments += ["--system-prompt", system, "--json-schema", json.dumps(schema), *self._route_arguments()]
-        environment, seconds = self._environment, self._settings.model_timeout
-        try:
-            # A prompt that starts with a slash would run as a command.
-            return read_result(self._run(arguments, environment, seconds, f"Input:\n{prompt}"))
-        except subprocess.TimeoutExpired:
-            raise timeout_error(seconds) from None
+        # A prompt that starts with a slash would run as a command.
+        return read_result(self._run(arguments, self._environment, self._settings.model_timeout, f"Input:\n{prompt}"))
 
     @cached_property
     def _environment(self) -> dict[str, str]:
@@ -69,14 +60,11 @@ class Claude:
                 raise ModelError(f"the {name} in .claude.json would replace the session's")
         if self._route.commands.get(HELPER):
             return environment
-        try:
-            logged_in = self._run(["auth", "status"], environment, _STATUS_SECONDS).get("loggedIn")
-        except subprocess.TimeoutExpired:
-            logged_in = None
+        logged_in = self._run(["auth", "status"], environment, process.STATUS_SECONDS).get("loggedIn")
         if logged_in is None:
             raise ModelError("claude did not say whether it is logged in")
         if not logged_in:
-            raise ModelError(_NO_LOGIN)
+            raise ModelError("claude is not logged in")
         return environment
 
     def _route_arguments(self) -> list[str]:
@@ -93,26 +81,19 @@ class Claude:
         return arguments
 
     def _run(self, arguments: list[str], environment: dict[str, str], seconds: int, given: str = "") -> dict[str, Any]:
+        done = process.run([*self._program(), *arguments], environment, seconds, given)
         try:
-            code, output = process.run([self._program(), *arguments], environment, seconds, given)
-            result = json.loads(output)
-        except OSError as error:
-            raise ModelError(f"claude could not be started: {error.strerror}") from None
+            result = json.loads(done.stdout)
         except ValueError:
             result = None
         if isinstance(result, list) and result:  # with the user's `verbose` setting, every message is printed
             result = result[-1]
         if not isinstance(result, dict):
-            raise ModelError(f"claude exited with code {code} and no result; it may need updating")
+            raise ModelError(f"claude exited with code {done.returncode} and no result; it may need updating")
         return result
 
-    def _program(self) -> str:
-        command = self._settings.claude_command
-        if not (program := shutil.which(os.path.expanduser(command))):
-            raise ModelError(f"{command} is not on PATH")
-        if program.lower().endswith(".cmd"):  # npm's launcher on Windows would hand our arguments to a shell
-            program = os.path.join(os.path.dirname(program), "node_modules/@anthropic-ai/claude-code/bin/claude.exe")
-        return os.path.abspath(program)
+    def _program(self) -> list[str]:
+        return process.command_of("claude", self._settings.claude_command, _OLDEST)
 
 
 def read_result(result: dict[str, Any]) -> Reply:
@@ -128,7 +109,7 @@ def read_result(result: dict[str, Any]) -> Reply:
     if status := result.get("api_error_status"):
         raise status_error(status, tokens)
     if result.get("api_error") == "no_credential":
-        raise ModelError(_NO_LOGIN, tokens)
+        raise ModelError(_LOGIN_UNUSED, tokens)
     reason = "max_tokens" if result.get("api_error") == "max_output_tokens" else result.get("stop_reason", "")
     if cause := STOP_CAUSES.get(reason):
         raise ModelError(cause, tokens)

@@ -1,15 +1,18 @@
 """Chooses a back end, and asks it for validated data within the budget."""
 
 import json
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from dotmem import text
 from dotmem.llm import accounts, budget
 from dotmem.llm.accounts import Origin
 from dotmem.llm.api import Api, address
-from dotmem.llm.backend import INVALID, Backend
+from dotmem.llm.backend import INVALID, Backend, Program
 from dotmem.llm.claude import Claude
+from dotmem.llm.codex import Codex
 from dotmem.llm.errors import BudgetError, ModelError, RateLimitError
+from dotmem.llm.gemini import Gemini
+from dotmem.llm.openai_api import OpenAiApi
 from dotmem.llm.route import host
 from dotmem.settings import Settings
 
@@ -77,13 +80,25 @@ def describe_with_account(settings: Settings, origin: Origin) -> tuple[str, str]
     return label, account
 
 
+def backend_name(settings: Settings, origin: Origin | None) -> str:
+    """Return the back end for text from `origin`, or raise ModelError if `auto` has none."""
+    if settings.observer != "auto":
+        return settings.observer
+    agent = origin.agent if origin else accounts.CLAUDE_CODE
+    if agent not in accounts.OWN_BACKENDS:
+        raise ModelError("one vendor's events are not sent to another")
+    return accounts.OWN_BACKENDS[agent]
+
+
 def _choose(settings: Settings, origin: Origin | None) -> tuple[Model | None, str, str]:
     observer = settings.observer
-    name = "claude" if observer == "auto" else observer
-    if name not in BACKENDS:
-        return None, name, ""
+    if not settings.may_use_model():
+        return None, observer, ""
     try:
+        name = backend_name(settings, origin)
         backend, account = BACKENDS[name](settings, origin)
+        if observer == "auto":
+            cast(Program, backend).check()
     except ModelError as error:
         return None, f"rules ({observer}: {error})", ""
     detail = "auto" if observer == "auto" else settings.model
@@ -91,15 +106,31 @@ def _choose(settings: Settings, origin: Origin | None) -> tuple[Model | None, st
     return Model(name, backend, settings.daily_tokens), label, account
 
 
-def _claude(settings: Settings, origin: Origin | None) -> tuple[Backend, str]:
-    chosen = settings.observer == "claude"
-    if origin and origin.agent != accounts.CLAUDE_CODE and not chosen:
-        raise ModelError("one vendor's events are not sent to another")
-    route = accounts.claude_route(origin, chosen=chosen)
-    claude = Claude(settings, route)
-    if not chosen and (obstacle := claude.obstacle()):
-        raise ModelError(obstacle)
-    return claude, route.describe()
+def _claude(settings: Settings, origin: Origin | None) -> tuple[Program, str]:
+    route = accounts.claude_route(origin, chosen=settings.observer == "claude")
+    return Claude(settings, route), route.describe()
+
+
+def _codex(settings: Settings, origin: Origin | None) -> tuple[Program, str]:
+    codex = Codex(settings, _own_model(settings))
+    accounts.check_login("codex", origin, codex.provider)
+    return codex, codex.describe()
+
+
+def _gemini(settings: Settings, origin: Origin | None) -> tuple[Program, str]:
+    accounts.check_login("gemini", origin)
+    gemini = Gemini(settings, _own_model(settings))
+    return gemini, gemini.describe()
+
+
+def _own_model(settings: Settings) -> str:
+    """With `auto`, the `model` setting is Claude's, since no name suits every vendor."""
+    return "" if settings.observer == "auto" else settings.model
+
+
+def _openai(settings: Settings, origin: Origin | None) -> tuple[Backend, str]:
+    server = OpenAiApi(settings)
+    return server, f"the server at {host(server.address)}"
 
 
 def _api(settings: Settings, origin: Origin | None) -> tuple[Backend, str]:
@@ -108,4 +139,5 @@ def _api(settings: Settings, origin: Origin | None) -> tuple[Backend, str]:
 
 
 # Each gives a back end and its account in words, or raises a ModelError that says why the text may not go there.
-BACKENDS = {"claude": _claude, "api": _api}
+PROGRAMS = {"claude": _claude, "codex": _codex, "gemini": _gemini}
+BACKENDS = {**PROGRAMS, "api": _api, "openai": _openai}

@@ -1,45 +1,54 @@
-"""Runs a program so that a time-out leaves none of its children behind."""
+"""Runs an agent's program as an observer, so that a time-out leaves none of its children behind."""
 
-import os
-import signal
 import subprocess
-import sys
 import tempfile
-from contextlib import suppress
+from contextlib import nullcontext
+
+from dotmem import clients, processes
+from dotmem.llm.backend import timeout_error
+from dotmem.llm.errors import ModelError
+
+STATUS_SECONDS = 20  # for a command that asks no model
 
 
-def run(command: list[str], environment: dict[str, str], timeout: float, given: str = "") -> tuple[int, bytes]:
-    """Run a command, and return its exit code and output. Raise subprocess.TimeoutExpired or OSError.
+def command_of(name: str, given: str, oldest: clients.Version) -> list[str]:
+    """Return the words that start a program. Raise ModelError if it is missing, or too old to be run without tools."""
+    words = clients.command(name, given)
+    if not words:
+        raise ModelError(f"{given} is not on PATH")
+    if clients.is_older(found := clients.version(name, given), oldest):
+        raise ModelError(f"{name} {clients.spelled(found)} is too old; update it to {clients.spelled(oldest)} or later")
+    return words
 
-    It runs in an empty folder, where it finds no project's settings.
+
+def run(
+    command: list[str], environment: dict[str, str], seconds: int, given: str = "", folder: str = ""
+) -> subprocess.CompletedProcess[bytes]:
+    """Run a command, or raise ModelError. Without a `folder` it runs in an empty one, and finds no project's settings.
+
+    dotmem's own hooks record nothing of it, should they run after all.
     """
-    flags = 0
-    if sys.platform == "win32":
-        flags = subprocess.CREATE_NO_WINDOW
-    with (
-        tempfile.TemporaryDirectory(prefix="dotmem-", ignore_cleanup_errors=True) as folder,
-        subprocess.Popen(
-            command,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            cwd=folder,
-            env={**environment, "PWD": folder},
-            start_new_session=True,
-            creationflags=flags,
-        ) as process,
-    ):
+    place = nullcontext(folder) if folder else tempfile.TemporaryDirectory(prefix="dotmem-", ignore_cleanup_errors=True)
+    with place as cwd:
         try:
-            output, _ = process.communicate(given.encode(), timeout)
-        except BaseException:
-            _kill_tree(process.pid)
-            raise
-    return process.returncode, output
-
-
-def _kill_tree(pid: int) -> None:
-    if sys.platform == "win32":
-        subprocess.run(["taskkill", "/F", "/T", "/PID", str(pid)], capture_output=True, check=False)
-    else:
-        with suppress(ProcessLookupError):
-            os.killpg(pid, signal.SIGKILL)
+            process = subprocess.Popen(
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                cwd=cwd,
+                env={**environment, "PWD": cwd, "DOTMEM_INTERNAL": "1"},
+                start_new_session=True,
+                creationflags=processes.NO_WINDOW,
+            )
+        except OSError as error:
+            raise ModelError(f"{command[0]} could not be started: {error.strerror}") from None
+        with process:
+            try:
+                output, errors = process.communicate(given.encode(), seconds)
+            except BaseException as error:
+                processes.kill_tree(process.pid)
+                if isinstance(error, subprocess.TimeoutExpired):
+                    raise timeout_error(seconds) from None
+                raise
+    return subprocess.CompletedProcess(command, process.returncode, output, errors)

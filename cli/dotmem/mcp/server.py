@@ -9,6 +9,7 @@ from mcp.server.stdio import stdio_server
 from pydantic import ValidationError
 
 from dotmem import __version__, folders
+from dotmem.agents.copilot import setup as copilot
 from dotmem.api import Memories
 from dotmem.errors import DotmemError, InputError
 from dotmem.mcp import access
@@ -29,7 +30,7 @@ class Session:
                 raise InputError(f"There is no such tool. There are: {', '.join(TOOLS)}.")
             tool = TOOLS[name].model_validate({key: value for key, value in arguments.items() if value is not None})
             find = access.to_read if tool.reads_only else access.to_write
-            memory = self.memories.of(find(self.cwd, tool.project))
+            memory = self.memories.of(find(copilot.session_folder() or self.cwd, tool.project))
             with memory.workspace():
                 return tool.run(memory, os.environ.get("CLAUDE_CODE_SESSION_ID", "")), False
         except ValidationError as error:

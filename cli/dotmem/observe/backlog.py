@@ -6,7 +6,6 @@ A `.parts` file holds parts on their way from the recorder, and is named for the
 
 import json
 import os
-import shutil
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -99,4 +98,4 @@ def remove_empty_folders(project: Project) -> None:
     with suppress(BusyError), locks.acquire(project.state.data, "recorder", 0):  # It may be about to fill one.
         for session in folders.list_dir(project.state.backlog):
             if not _files(project, session):
-                shutil.rmtree(folder(project, session), ignore_errors=True)
+                folders.remove_tree(folder(project, session))

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
-from dotmem import folders
+from dotmem import folders, spellings
 from dotmem.events import event as kinds
 from dotmem.events import wrappers
 from dotmem.events.event import Event
@@ -195,12 +195,9 @@ def localized(project: Project, event: Event) -> Event:
 @lru_cache(maxsize=64)
 def _shortener(here: str, root: str, home: str) -> Callable[[str], str]:
     """Return a function that takes these folders off the paths in a text."""
-    short_names = {here + os.sep: "", here: ".", root + os.sep: "", home.rstrip(os.sep) + os.sep: f"~{os.sep}"}
-    patterns = []
-    for folder in short_names:
-        if len(folder) <= 3:  # A root such as `/` or `C:\` is part of every path.
-            continue
-        name_ends = "" if folder.endswith(os.sep) else r"(?![\w.-])"
-        patterns.append(re.escape(folder) + name_ends)
+    slash = r"(?:/|\\+)"
+    replacements = [(here, slash, ""), (here, r"(?![\w.-])", "."), (root, slash, ""), (home, f"(?={slash})", "~")]
+    replacements = [each for each in replacements if len(each[0]) > 3]  # `/` or `C:\` is part of every path.
+    patterns = [f"({spellings.pattern(folder.rstrip('/'))}{end})" for folder, end, _ in replacements]
     pattern = re.compile("|".join(patterns) or "(?!)")
-    return lambda text: pattern.sub(lambda found: short_names[found[0]], text)
+    return lambda text: pattern.sub(lambda found: replacements[(found.lastindex or 1) - 1][2], text)

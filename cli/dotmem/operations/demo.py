@@ -73,7 +73,7 @@ def run() -> Iterator[tuple[str, str]]:
     stage.dotmem("remember", "LESSON: Prices in shop/cart.py are integer cents. Never use floats for money.")
     yield (
         "Two sessions and a lesson later: git log",
-        stage.run("git", "-C", str(store), "--no-pager", "log", "--format=%h %an: %s"),
+        stage.run(processes.which("git"), "-C", str(store), "--no-pager", "log", "--format=%h %an: %s"),
     )
     note = json.loads(stage.dotmem("search", "--json", "--type", "bugfix", "--file", "shop/cart.py"))[0]
     yield f"A note: .memory/{note['path']}", (store / note["path"]).read_text(encoding="utf-8")

@@ -5,7 +5,6 @@ An id here is a conversation's, a part's or a passage's. As with notes, a purge 
 """
 
 import os
-import shutil
 from collections.abc import Collection, Sequence
 
 from dotmem import folders
@@ -111,7 +110,7 @@ def scrub(writer: Writer, more: set[str]) -> None:
         for each in ids:
             set_aside.discard(store, each)
         writer.workspace.close()
-        shutil.rmtree(store.state.cache, ignore_errors=True)
+        folders.remove_tree(store.state.cache)
         database.discard(writer.project.state.index)  # the search index is shared with the notes
         folders.remove(store.state.purging)
 

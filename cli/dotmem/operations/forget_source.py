@@ -4,7 +4,6 @@ The links that notes carry are followed: their `session`, and the `passages` tha
 """
 
 import os
-import shutil
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -166,9 +165,9 @@ def _drop_waiting(project: Project, source: Source) -> None:
             backlog.drop_part(project, passages.part_id(source.id))
             return
         name = safe_name(source.session)
-        shutil.rmtree(backlog.folder(project, name), ignore_errors=True)
-        shutil.rmtree(os.path.join(project.state.spool, name), ignore_errors=True)
-        shutil.rmtree(os.path.join(project.state.failed_batches, name), ignore_errors=True)
+        folders.remove_tree(backlog.folder(project, name))
+        folders.remove_tree(os.path.join(project.state.spool, name))
+        folders.remove_tree(os.path.join(project.state.failed_batches, name))
         folders.remove(os.path.join(project.state.carried, name))
         for posted in folders.list_dir(project.state.outbox):
             if posted.startswith(f"{name}."):

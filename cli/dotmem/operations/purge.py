@@ -5,7 +5,6 @@ crash, after a purge on another machine, or after a stale clone has pushed the t
 """
 
 import glob
-import shutil
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
@@ -264,7 +263,7 @@ def _drop_copies(writer: Writer) -> None:
     for git in repositories(writer):
         rewrite.drop_unreachable(git)
     writer.workspace.close()
-    shutil.rmtree(writer.store.state.cache, ignore_errors=True)
+    folders.remove_tree(writer.store.state.cache)
     if writer.project.is_personal:  # Every project has a catalog of it, and its words in the search index.
         for key in folders.list_dir(paths.projects()):
             state = paths.ProjectState(key)

@@ -42,7 +42,7 @@ def after_commit(workspace: Workspace, sha: str) -> None:
     The worker does the reflecting, so a rebase of many commits starts only one.
     """
     session = os.environ.get("CLAUDE_CODE_SESSION_ID")  # set when it is the agent that commits
-    path, content = queued(workspace.project, sha, workspace.project.here, "claude-code", session)
+    path, content = queued(workspace.project, sha, workspace.project.here, "claude-code" if session else "", session)
     folders.private_dir(os.path.dirname(path))
     folders.write_atomic(path, content)
     wake_worker(workspace.project)
@@ -83,7 +83,7 @@ def reflect(
     revisions: Sequence[str] = (),
     *,
     checkout: Checkout | None = None,
-    agent: str = "claude-code",
+    agent: str = "",
     session: str | None = None,
     automatic: bool = False,
 ) -> list[Note]:

@@ -1,11 +1,11 @@
 """Turning memory on and off: for a project, and for the user's agents."""
 
 import os
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from dotmem import folders
 from dotmem.agents import git_hook, registry
 from dotmem.agents.installer import Plan, is_registered
 from dotmem.errors import InputError
@@ -189,7 +189,7 @@ def delete_conversations(project: Project) -> list[str]:
     """Delete the store of conversations, and the cache, whose search index has their words."""
     with locks.acquire(project.state.data, "worker", 300):
         for folder in (project.conversations.path, project.conversations.state.data, project.state.cache):
-            shutil.rmtree(folder, ignore_errors=True)
+            folders.remove_tree(folder)
     return [f"Deleted {project.conversations.path}"]
 
 
@@ -197,13 +197,13 @@ def delete_private_data(project: Project) -> list[str]:
     """Delete the waiting events, the mirror, the log and the cache, but not the conversations."""
     state = project.state
     with locks.acquire(state.data, "worker", 300):
-        shutil.rmtree(state.cache, ignore_errors=True)
+        folders.remove_tree(state.cache)
     if not project.conversations.exists():
-        shutil.rmtree(state.data, ignore_errors=True)
+        folders.remove_tree(state.data)
         return [f"Deleted {state.data} and {state.cache}"]
     for path in Path(state.data).iterdir():
         if path.is_file():
-            path.unlink()
+            folders.remove(path)
         elif str(path) not in (project.conversations.path, project.conversations.state.data):
-            shutil.rmtree(path, ignore_errors=True)
+            folders.remove_tree(path)
     return [f"Deleted {state.cache}, and all in {state.data} but the conversations"]

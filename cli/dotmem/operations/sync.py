@@ -173,6 +173,8 @@ def _merge(writer: Writer, theirs: str) -> int:
         )
     for path in files:
         _check_room(store, path, files)
+    merged = {**dict.fromkeys(git.paths(head), b""), **files}
+    git.check_names_differ(path for path, data in merged.items() if data is not None)
     known_rules = {rule.text for rule in writer.catalog.of_type("rule")}
     writer.commit(Change("merge", "Merge notes from the remote", files=files, merging=theirs))
     writer.commit_hand_edits()  # those that people made with plain git on the other side

@@ -1,12 +1,17 @@
-"""What the user is told only once: that their conversations are kept, and that a note could be personal."""
+"""What the user is told only once: that conversations are kept, who writes notes, and what could be personal."""
 
 import os
 
-from dotmem import folders
+from dotmem import folders, paths
 from dotmem.project.registry import Project
 from dotmem.settings import Settings
 
 WORTH_MOVING = "worth-moving"  # in the file of news, in place of a note's type
+_VENDORS = {
+    "claude-code": ("Claude", "Claude Code", "Claude"),
+    "codex": ("Codex", "Codex", "ChatGPT"),
+    "gemini": ("Gemini", "Gemini CLI", "Google"),
+}
 
 
 def suggest_moving(note_id: str) -> str:
@@ -34,3 +39,21 @@ def take(project: Project, settings: Settings) -> str:
         return ""
     mark_told(project)
     return describe(project)
+
+
+def of_observer(agent: str, settings: Settings) -> str:
+    """Return what it costs that `auto` gives an agent's sessions to its vendor, if it does, and count that as told."""
+    if settings.observer != "auto" or agent not in _VENDORS:
+        return ""
+    folders.write_state(paths.told_of_observer(agent), {})
+    writer, title, plan = _VENDORS[agent]
+    return (
+        f"{writer} writes the notes of {title} sessions (`observer` is `auto`). That draws on your {plan} plan, or on "
+        f"the API key or gateway that the session uses, for up to {settings.daily_tokens:,} tokens a day in all. To "
+        "turn that off, run `dotmem config observer rules`: notes are then written on this machine, with no model."
+    )
+
+
+def take_of_observer(agent: str, settings: Settings) -> str:
+    """Return `of_observer` if the user has not had it, as after an upgrade or with the plugin."""
+    return "" if os.path.exists(paths.told_of_observer(agent)) else of_observer(agent, settings)

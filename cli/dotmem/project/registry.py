@@ -8,7 +8,7 @@ its own, adds a key file beside the first, so that nobody has to read or replace
 
 import os
 
-from dotmem import folders, paths
+from dotmem import folders, paths, spellings
 from dotmem.errors import NoStoreError
 from dotmem.paths import ProjectState
 from dotmem.project import identity
@@ -45,11 +45,11 @@ class Project:
 
     def relative(self, path: str, cwd: str = "") -> str | None:
         """Return `path` as notes spell it, or None if it lies outside the project."""
-        full = os.path.join(cwd or self.here, path)
+        full = os.path.join(spellings.native(cwd) or self.here, spellings.native(path))
         for spelling in (os.path.normpath(full), os.path.realpath(full)):
             for top in (self.here, self.root):
-                if spelling.startswith(top + os.sep):
-                    return spelling[len(top) + 1 :].replace(os.sep, "/")
+                if rest := spellings.below(top, spelling):
+                    return rest
         return None
 
 

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from dotmem import folders
+from dotmem import folders, spellings
 from dotmem.errors import DotmemError
 from dotmem.notes.format import render
 from dotmem.notes.note import Note, new_id
@@ -99,10 +99,14 @@ class Journal:
         self.path = path
 
     def begin(self, change: Change, store: str) -> None:
+        leaving = {spellings.comparable(path): path for path, data in change.files.items() if data is None}
         for path in change.files:
             if not layout.is_plain_path(store, path):
                 raise DotmemError(f"{path} in {store} is behind a symlink. Replace the link with a real folder.")
             change.found[path] = _digest(layout.read(store, path))
+            former = leaving.get(spellings.comparable(path), path)
+            if former != path and spellings.is_same_file(os.path.join(store, former), os.path.join(store, path)):
+                change.found[path] = ""  # Only its case changes, and what was read is deleted under the former name.
         folders.write_atomic(self.path, marshal.dumps(vars(change)))
 
     def unfinished(self) -> Change | None:

@@ -7,6 +7,7 @@ import os
 import shutil
 from pathlib import Path
 
+from dotmem import folders
 from dotmem.errors import InputError
 from dotmem.store import locks
 from dotmem.store.git import Git
@@ -30,7 +31,7 @@ def convert(git: Git, object_format: str) -> None:
     locks.check_idle(git.git_dir)
     with locks.git_lock(git.git_dir, 120):
         fresh = Git(os.path.join(git.git_dir, "dotmem-converted"), git.work_tree)
-        shutil.rmtree(fresh.git_dir, ignore_errors=True)
+        folders.remove_tree(fresh.git_dir)
         fresh.init(object_format)
         fresh.run("config", "--unset", "core.worktree", ok=(0, 5))
         fresh.copy_settings(os.path.join(git.git_dir, "config"))
@@ -44,6 +45,6 @@ def convert(git: Git, object_format: str) -> None:
                 target.parent.mkdir(exist_ok=True)
                 shutil.copy2(path, target)
         old = os.path.join(git.work_tree, ".git-before.tmp")
-        os.rename(git.git_dir, old)
-        os.rename(os.path.join(old, "dotmem-converted"), git.git_dir)
-        shutil.rmtree(old)
+        folders.replace(git.git_dir, old)
+        folders.replace(os.path.join(old, "dotmem-converted"), git.git_dir)
+        folders.remove_tree(old)

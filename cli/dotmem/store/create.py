@@ -101,7 +101,7 @@ def create(store: str, url: str = "", mirror: str = "", branch: str = "") -> Non
         if git.resolve("HEAD"):
             git.run("read-tree", "HEAD")
         os.makedirs(store, exist_ok=True)
-        os.rename(git.git_dir, os.path.join(store, ".git"))
+        folders.replace(git.git_dir, os.path.join(store, ".git"))
     git = Git.of(store)
     absent = git.run("ls-files", "--deleted", "-z")
     git.run("checkout-index", "--index", "--quiet", "-z", "--stdin", stdin=absent, ok=(0, 1))
@@ -130,6 +130,7 @@ def _clone(git: Git, url: str, shared_branch: str) -> None:
     if exists:
         tip = remote.fetch(branch)
         remote.check_is_memory(tip, branch, layout.FORMAT_FILE)
+        git.check_names_differ(git.paths(tip))
         git.run("symbolic-ref", "HEAD", f"refs/heads/{branch}")
         git.run("update-ref", "HEAD", tip)
         Remote(git, branch).track(branch)

@@ -7,7 +7,7 @@ GitPython's too, is started by `Git.start`, which names the repository and keeps
 import os
 import re
 import subprocess
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from io import BytesIO
@@ -15,8 +15,8 @@ from types import ModuleType, SimpleNamespace
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import quote_from_bytes, unquote_to_bytes
 
-from dotmem import folders, processes
-from dotmem.errors import DotmemError
+from dotmem import folders, processes, spellings
+from dotmem.errors import DotmemError, InputError
 
 if TYPE_CHECKING:
     import git
@@ -24,13 +24,16 @@ if TYPE_CHECKING:
 OLDEST_GIT = (2, 30)
 _BLOBS_AT_ONCE = 2000
 _SHA1_DIGITS = 40
+_NO_GIT = "git is not on PATH. Install git; events wait in the spool until then."
+_GITPYTHON_PROGRAM = "GIT_PYTHON_GIT_EXECUTABLE"
+_NO_FILE = "/dev/null"  # On every system. Git for Windows knows this name, and fails on `nul`.
 
 # Neither the user's global settings nor the store's own may stop a commit, change bytes or run a program.
 _SETTINGS = {
-    "core.hooksPath": os.devnull,
+    "core.hooksPath": _NO_FILE,
     "core.fsmonitor": "false",
-    "core.excludesFile": os.devnull,
-    "core.attributesFile": os.devnull,
+    "core.excludesFile": _NO_FILE,
+    "core.attributesFile": _NO_FILE,
     "core.autocrlf": "false",
     "core.safecrlf": "false",
     "core.splitIndex": "false",
@@ -48,7 +51,7 @@ _SETTINGS = {
     "diff.renames": "false",
     "gc.autoDetach": "false",
     "maintenance.auto": "false",
-    "diff.orderFile": os.devnull,
+    "diff.orderFile": _NO_FILE,
     "protocol.ext.allow": "never",
     "protocol.file.allow": "always",  # a store has no submodules, which are what that setting guards against
     "submodule.recurse": "false",
@@ -127,7 +130,7 @@ class Git:
         self, arguments: Sequence[str], env: Mapping[str, str] | None = None, stderr: int = subprocess.PIPE
     ) -> "subprocess.Popen[bytes]":
         """Start a git command, with pipes for its input and output."""
-        command = ["git", f"--git-dir={self.git_dir}"]
+        command = [processes.which("git"), f"--git-dir={self.git_dir}"]
         if self.work_tree:
             command.append(f"--work-tree={self.work_tree}")
         for name, value in _SETTINGS.items():
@@ -141,15 +144,17 @@ class Git:
             **(env or {}),
         }
         folder = self.work_tree or os.path.dirname(self.git_dir)
-        popen: Callable[..., subprocess.Popen[bytes]] = _gitpython().cmd.safer_popen  # runs no project's `git.exe`
+        if not command[0]:
+            raise GitError(_NO_GIT)
         try:
-            return popen(
+            return subprocess.Popen(
                 command,
                 cwd=folder if os.access(folder, os.X_OK) else None,
                 env=variables,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=stderr,
+                creationflags=processes.NO_WINDOW,
             )
         except FileNotFoundError as error:
             raise GitError(f"git could not be started: {error}") from None
@@ -216,6 +221,22 @@ class Git:
 
     def object_format(self) -> str:
         return self.text("rev-parse", "--show-object-format")
+
+    def check_names_differ(self, paths: Iterable[str]) -> None:
+        """Raise an error if this file system would take two of the paths for one, and so lose one of the files."""
+        if self.ask("config", "--local", "--type=bool", "core.ignoreCase") != "true":
+            return
+        seen: dict[str, str] = {}
+        for path in paths:
+            other = seen.setdefault(spellings.comparable(path), path)
+            if other != path:
+                raise InputError(
+                    f"{other} and {path} would be one file on this machine. Rename one of them, on a "
+                    "machine that has it, and sync there first."
+                )
+
+    def paths(self, commit: str) -> list[str]:
+        return os.fsdecode(self.run("ls-tree", "-r", "-z", "--name-only", commit)).split("\0")[:-1]
 
     def is_shallow(self) -> bool:
         return os.path.exists(os.path.join(self.git_dir, "shallow"))
@@ -366,12 +387,24 @@ def _simplified(commit: bytes) -> bytes:
     return b"\n".join([*lines, b"", message])
 
 
+@cache
 def _gitpython() -> ModuleType:
-    """Import GitPython on first use. That takes a tenth of a second, which a hook that runs no git must not spend."""
+    """Import GitPython on first use. That takes a tenth of a second, which a hook that runs no git must not spend.
+
+    As it loads, GitPython runs the git that a variable names, or else any that the system finds.
+    """
+    program = processes.which("git")
+    if not program:
+        raise GitError(_NO_GIT)
+    is_named = _GITPYTHON_PROGRAM in os.environ
+    os.environ.setdefault(_GITPYTHON_PROGRAM, program)
     try:
         import git
     except ImportError:
-        raise GitError("git is not on PATH. Install git; events wait in the spool until then.") from None
+        raise GitError(_NO_GIT) from None
+    finally:
+        if not is_named:
+            del os.environ[_GITPYTHON_PROGRAM]
     return git
 
 

@@ -68,9 +68,9 @@ def check_idle(git_dir: str) -> None:
 
 def _clear_after_crash(git_dir: Path) -> None:
     for path in (*git_dir.glob("dotmem-index*"), git_dir / "HEAD.lock", *git_dir.glob("refs/**/*.lock")):
-        path.unlink(missing_ok=True)
-    (git_dir / "packed-refs.lock").unlink(missing_ok=True)
-    (git_dir / "index.lock").unlink()
+        folders.remove(path)
+    folders.remove(git_dir / "packed-refs.lock")
+    folders.remove(git_dir / "index.lock")
 
 
 def _machine() -> str:
@@ -128,7 +128,7 @@ def git_lock(git_dir: str, seconds: float, git_seconds: float = 5) -> Iterator[N
         finally:
             done.set()
             heart.join()
-            lock.unlink(missing_ok=True)
+            folders.remove(lock)
 
 
 def _beat(lock: Path, done: threading.Event) -> None:
@@ -151,7 +151,7 @@ def _create(lock: Path) -> bool:
     except FileExistsError:
         return False
     finally:
-        mark.unlink(missing_ok=True)
+        folders.remove(mark)
     return True
 
 
@@ -166,6 +166,6 @@ def scratch_index(git_dir: str) -> Iterator[dict[str, str]]:
         if index.exists():
             shutil.copy2(index, scratch)
         yield {"GIT_INDEX_FILE": str(scratch)}
-        scratch.replace(index)
+        folders.replace(scratch, index)
     finally:
-        scratch.unlink(missing_ok=True)
+        folders.remove(scratch)

@@ -11,7 +11,6 @@ purge can rewrite them like any others:
 """
 
 import os
-import shutil
 import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -35,7 +34,7 @@ class Mirror:
     def exists(self) -> bool:
         replaced = f"{self.path}.old"
         if not os.path.isdir(self.path) and os.path.isdir(replaced):  # `rebuild` died between its two renames
-            os.rename(replaced, self.path)
+            folders.replace(replaced, self.path)
         return os.path.isdir(self.path)
 
     def branch(self) -> str:
@@ -61,7 +60,7 @@ class Mirror:
         """Copy the store's branches, tags and settings. Return whether the store has left any commit behind."""
         if self.exists():
             for leftover in (f"{self.path}.new", f"{self.path}.old"):
-                shutil.rmtree(leftover, ignore_errors=True)
+                folders.remove_tree(leftover)
         try:
             return self._update(store)
         except GitError:
@@ -131,7 +130,7 @@ class Mirror:
         """Replace a damaged mirror with one that has the store's history, and all that can be read of its own."""
         store.run("fsck", "--connectivity-only", "--no-dangling")
         fresh = Mirror(f"{self.path}.new")
-        shutil.rmtree(fresh.path, ignore_errors=True)
+        folders.remove_tree(fresh.path)
         fresh._update(store)
         source = self
         id_length = len(store.text("hash-object", "--stdin"))
@@ -139,11 +138,11 @@ class Mirror:
             source = self._converted(store, os.path.join(fresh.path, "converted.git"))
         for name, tip in source.tips("refs/").items():
             fresh._salvage(source, name, tip)
-        shutil.rmtree(os.path.join(fresh.path, "converted.git"), ignore_errors=True)
+        folders.remove_tree(os.path.join(fresh.path, "converted.git"))
         if self.exists():
-            os.rename(self.path, f"{self.path}.old")
-        os.rename(fresh.path, self.path)
-        shutil.rmtree(f"{self.path}.old", ignore_errors=True)
+            folders.replace(self.path, f"{self.path}.old")
+        folders.replace(fresh.path, self.path)
+        folders.remove_tree(f"{self.path}.old")
 
     def _converted(self, store: Git, path: str) -> "Mirror":
         """Return a copy of the mirror in the object format that the store has changed to."""

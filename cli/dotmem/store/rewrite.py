@@ -7,7 +7,6 @@ every signed commit a new id, which would make any rewrite a forced push.
 
 import os
 import re
-import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -103,11 +102,11 @@ def _move_refs(git: Git, new_ids: dict[str, str]) -> None:
 def drop_unreachable(git: Git) -> None:
     """Delete the objects that no ref leads to, and the files in which git keeps old commit ids and messages."""
     for name in ("ORIG_HEAD", "FETCH_HEAD", "AUTO_MERGE", "COMMIT_EDITMSG", "MERGE_MSG", "SQUASH_MSG", "gc.log"):
-        Path(git.git_dir, name).unlink(missing_ok=True)
+        folders.remove(Path(git.git_dir, name))
     for name in ("logs", "rr-cache", "lost-found", "objects/info/commit-graphs"):
-        shutil.rmtree(Path(git.git_dir, name), ignore_errors=True)
+        folders.remove_tree(Path(git.git_dir, name))
     git.run("repack", "-a", "-d", "-q")
     git.run("prune", "--expire=now")
     for pattern in ("objects/**/tmp_*", "objects/pack/.tmp-*", "objects/info/commit-graph"):  # left by a killed git
         for path in Path(git.git_dir).glob(pattern):
-            path.unlink(missing_ok=True)
+            folders.remove(path)

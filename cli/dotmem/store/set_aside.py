@@ -4,7 +4,6 @@ Each file is kept under its note's id and its old path, so that it can be found 
 """
 
 import os
-import shutil
 from pathlib import Path
 
 from dotmem import folders
@@ -32,4 +31,4 @@ def files(store: Store, note_id: str) -> dict[str, bytes]:
 
 
 def discard(store: Store, note_id: str) -> None:
-    shutil.rmtree(folder(store, note_id), ignore_errors=True)
+    folders.remove_tree(folder(store, note_id))

@@ -49,7 +49,7 @@ def _corrections(workspace: Workspace, notes: Sequence[Note], origin: Origin) ->
     agents = {note.session: note.agent for note in notes if note.session}
     for session, agent in agents.items():
         found += [note for note in workspace.catalog.of_session(session) if note.type == "rule"]
-        is_same_vendor = agent == accounts.CLAUDE_CODE or workspace.settings.observer != "auto"
+        is_same_vendor = agent == origin.agent or workspace.settings.observer != "auto"
         if workspace.settings.conversations and is_same_vendor and accounts.shares_account(origin, session):
             found += [passage for passage in workspace.passages.corrections_in(session) if passage.is_typed]
     found.sort(key=lambda each: each.created)

@@ -1,7 +1,6 @@
 """Making the store that a hook has promised under the `auto_init` setting."""
 
 import os
-import shutil
 
 from dotmem import folders
 from dotmem.errors import DotmemError
@@ -28,7 +27,7 @@ def finish(root: str) -> Project | None:
             folders.remove(marker(claimed.key))
             if not project or project.key != claimed.key:
                 _hand_over(claimed, project)
-                shutil.rmtree(claimed.state.data, ignore_errors=True)
+                folders.sweep(claimed.state.data)
         return project
 
 

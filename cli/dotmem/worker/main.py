@@ -1,7 +1,6 @@
 """The worker: started by a hook, it writes up what is waiting, does the upkeep that is due, and exits."""
 
 import os
-import shutil
 import time
 from contextlib import ExitStack, suppress
 
@@ -133,7 +132,7 @@ def _housekeeping(workspace: Workspace) -> None:
     for name in folders.list_dir(project.state.cache):
         path = os.path.join(project.state.cache, name)
         if name.startswith(("as-of-", "import-")) and os.path.getmtime(path) < now - schedule.DAY:
-            shutil.rmtree(path, ignore_errors=True)
+            folders.sweep(path)
     with writing(workspace, index=False) as writer:
         writer.repo.pack()
     if project.conversations.exists():

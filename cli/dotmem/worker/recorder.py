@@ -166,6 +166,8 @@ class _Recorder:
         if not loaded:
             return
         events = list(loaded.values())
+        if events[-1].kind == kinds.ANSWER and not events[-1].text:
+            self._fill_answer(list(loaded)[-1], events[-1])
         is_prompted = any(event.kind == kinds.PROMPT for event in events)
         source, marks = _TRANSCRIPT, []
         if is_prompted or progress.open_in != _HOOKS:  # The two sources give other ids, so a turn keeps to one.
@@ -194,12 +196,21 @@ class _Recorder:
         if self._is_on:
             folders.write_state(path, {"session": self._session, "agent": self._progress.agent, "parts": posted})
 
+    def _fill_answer(self, path: str, ending: Event) -> None:
+        """Give a turn's end the answer that its hook was not told, in the spool too, where the observer reads it."""
+        if text := live_transcript.late_answer(self._project, self._cursor(), ending):
+            ending.text = text
+            folders.write_state(path, vars(ending))
+
+    def _cursor(self) -> live_transcript.Cursor:
+        progress = self._progress
+        position, is_known_open = Position(*progress.position), progress.open_in == _TRANSCRIPT
+        return live_transcript.Cursor(progress.agent, progress.transcript, progress.turn, position, is_known_open)
+
     def _from_transcript(self, events: list[Event], *, is_urgent: bool) -> list[Mark]:
         """Record the transcript's turns that these events tell of, and return no marks if it has none of them."""
         progress = self._progress
-        position, is_known_open = Position(*progress.position), progress.open_in == _TRANSCRIPT
-        cursor = live_transcript.Cursor(progress.agent, progress.transcript, progress.turn, position, is_known_open)
-        found = live_transcript.find(self._project, cursor, events)
+        found = live_transcript.find(self._project, self._cursor(), events)
         if not found:
             return []
         # A long turn is written up in several batches, but is recorded whole when it ends.

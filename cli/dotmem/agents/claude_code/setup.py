@@ -1,14 +1,19 @@
 """Claude Code's set-up."""
 
 import os
-import shutil
 from pathlib import Path
 
-from dotmem import folders
+from dotmem import clients, folders, processes
+from dotmem.agents import hook_commands
 from dotmem.agents.registration import READING_TOOLS, OwnFile, Registration, Setting, hook_settings, mcp_command
 
 TITLE = "Claude Code"
 ADVICE = ""
+# Before this version, one hook event that Claude Code did not know made it ignore its whole settings file.
+OLDEST = ("claude", (2, 1, 101))
+WHEN_OLDER = "It gets only the oldest hooks, so failed commands are not recorded and subagents are told nothing."
+_LATER_EVENTS = ("SubagentStart", "PostToolUseFailure", "StopFailure", "Interrupt")
+_RUNS_WITHOUT_SHELL = (2, 1, 139)
 
 
 def home() -> Path:
@@ -16,14 +21,14 @@ def home() -> Path:
 
 
 def is_installed() -> bool:
-    return bool(shutil.which("claude")) or home().is_dir()
+    return bool(processes.which("claude")) or home().is_dir()
 
 
 def registrations() -> list[Registration]:
     settings = home() / "settings.json"
     servers = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json")
     command, *arguments = mcp_command()
-    wanted = hook_settings(settings, "claude-code")
+    wanted = _hooks(settings)
     for tool in READING_TOOLS:
         rule = f"mcp__dotmem__{tool}"
         wanted.append(Setting(settings, ("permissions", "allow"), rule, "permission to read memory", listed=True))
@@ -34,6 +39,15 @@ def registrations() -> list[Registration]:
     for name in _templates("commands/*.md"):
         wanted.append(OwnFile(home() / name, folders.template(str(name)), f"/{name.stem}"))
     return wanted
+
+
+def _hooks(settings: Path) -> list[Registration]:
+    """On Windows, Claude Code's shell is Git Bash or PowerShell, whichever it finds. So its hooks use neither."""
+    version = clients.version("claude")
+    needs_no_shell = os.name == "nt" and not clients.is_older(version, _RUNS_WITHOUT_SHELL)
+    shell = hook_commands.NO_SHELL if needs_no_shell else hook_commands.POSIX
+    unknown = _LATER_EVENTS if clients.is_older(version, OLDEST[1]) else ()
+    return hook_settings(settings, "claude-code", shell=shell, without=unknown)
 
 
 def _templates(pattern: str) -> list[Path]:

@@ -1,13 +1,14 @@
 """Codex's set-up."""
 
 import os
-import shutil
 from pathlib import Path
 
-from dotmem import settings
+from dotmem import processes, settings
 from dotmem.agents.registration import READING_TOOLS, Registration, Setting, hook_settings, mcp_command
 
 TITLE = "Codex"
+OLDEST = ("codex", (0, 177, 0))
+WHEN_OLDER = "dotmem has not been tried with it, and some of its hooks may not run."
 ADVICE = (
     "Codex skips new hooks until you trust them. Start `codex` and accept its review of dotmem's hooks, or run /hooks"
     " there. Until then it neither records nor recalls."
@@ -25,7 +26,7 @@ def home() -> Path:
 
 
 def is_installed() -> bool:
-    return bool(shutil.which("codex")) or home().is_dir()
+    return bool(processes.which("codex")) or home().is_dir()
 
 
 def registrations() -> list[Registration]:

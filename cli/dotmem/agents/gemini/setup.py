@@ -1,12 +1,14 @@
 """Gemini CLI's set-up."""
 
 import os
-import shutil
 from pathlib import Path
 
+from dotmem import processes
 from dotmem.agents.registration import READING_TOOLS, OwnFile, Registration, Setting, hook_settings, mcp_command
 
 TITLE = "Gemini CLI"
+OLDEST = ("gemini", (0, 72, 0))
+WHEN_OLDER = "dotmem has not been tried with it, and some of its hooks may not run."
 ADVICE = ""
 _RULE = '[[rule]]\nmcpName = "dotmem"\ntoolName = "{}"\ndecision = "allow"\npriority = 100\n'
 
@@ -16,7 +18,7 @@ def home() -> Path:
 
 
 def is_installed() -> bool:
-    return bool(shutil.which("gemini")) or (home() / "settings.json").is_file()  # other tools use that folder too
+    return bool(processes.which("gemini")) or (home() / "settings.json").is_file()  # other tools use that folder too
 
 
 def registrations() -> list[Registration]:

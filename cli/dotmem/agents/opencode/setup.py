@@ -2,12 +2,12 @@
 
 import json
 import os
-import shutil
 import sys
 from pathlib import Path
 
-from dotmem import folders
-from dotmem.agents.registration import GONE, READING_TOOLS, OwnFile, Registration, mcp_command
+from dotmem import folders, processes
+from dotmem.agents.hook_commands import GONE
+from dotmem.agents.registration import READING_TOOLS, OwnFile, Registration, mcp_command
 
 TITLE = "OpenCode"
 ADVICE = ""
@@ -18,7 +18,7 @@ def home() -> Path:
 
 
 def is_installed() -> bool:
-    return bool(shutil.which("opencode")) or home().is_dir()
+    return bool(processes.which("opencode")) or home().is_dir()
 
 
 def registrations() -> list[Registration]:

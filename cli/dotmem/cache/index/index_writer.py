@@ -1,7 +1,6 @@
 """Writing the index through Whoosh. The caller holds the lock."""
 
 import os
-import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from functools import partial
@@ -33,7 +32,7 @@ def create(folder: Path) -> None:
     """Make an empty index in the folder, and delete any other beside it: that of an earlier format or model."""
     for name in folders.list_dir(folder.parent):
         # Windows keeps what a reader has open. Whoosh deletes such leftovers at a later commit.
-        shutil.rmtree(folder.parent / name, ignore_errors=True)
+        folders.sweep(folder.parent / name)
     create_in(folders.private_dir(folder), Schema(**{FIELD: KEYWORD()}))
 
 

@@ -5,7 +5,7 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
-import Stemmer
+import snowballstemmer
 
 from dotmem.cache.index.document import Document
 
@@ -27,7 +27,8 @@ _UNSPACED = r"([\u0e00-\u0e7f\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\U0002
 _WORD = r"\w+(?:[.-]\w+)*"
 _WORD_WITH_MARKS = _WORD.replace(r"\w", r"[\w\u0900-\u0963\u0966-\u0dff]")  # the vowel signs of Indic scripts
 _PART = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[^-_A-Z]+")
-_stemmer = Stemmer.Stemmer("english", 0)
+_stemmer = snowballstemmer.stemmer("english")
+_stemmer.maxCacheSize = 0  # its cache costs more than it saves
 
 
 class DocumentWords(NamedTuple):

@@ -139,7 +139,7 @@ def _install(lock: int, *, afresh: bool) -> None:
     import shutil
 
     source = _path("source")  # a copy, since pip builds in place
-    shutil.rmtree(source, ignore_errors=True)
+    folders.remove_tree(source)
     for name in _files():
         os.makedirs(os.path.dirname(os.path.join(source, name)), exist_ok=True)
         shutil.copyfile(os.path.join(_root(), name), os.path.join(source, name))
@@ -150,7 +150,7 @@ def _install(lock: int, *, afresh: bool) -> None:
         [_python(), "-I", "-m", "pip", "install", "--no-input", "--no-user", "--disable-pip-version-check", source],
         lock,
     )
-    shutil.rmtree(source, ignore_errors=True)
+    folders.remove_tree(source)
 
 
 def _run(argv: list[str], lock: int) -> None:

@@ -1,30 +1,25 @@
-"""A hook that came through the plugin, which Claude Code and Codex can both install."""
+"""A hook that came through the plugin, which Claude Code, Codex and Copilot can install."""
 
 import os
-import sys
 
-from dotmem import folders, quickjson
+from dotmem import folders
 from dotmem.hook import main as hook
 from dotmem.hook.plugin import environment
 
-# The variable that moves each agent's folder, its default, and the file in it where `init` registers hooks.
-_HOOK_FILES = {
-    "claude-code": ("CLAUDE_CONFIG_DIR", "~/.claude", "settings.json"),
-    "codex": ("CODEX_HOME", "~/.codex", "hooks.json"),
-}
-
 
 class Plugin(hook.Installation):
-    def __init__(self, agent: str, *, complete: bool) -> None:
-        self.agent = agent
+    def __init__(self, *, complete: bool) -> None:
         self.complete = complete
+
+    def stands_in(self, registered_for: str, agent: str) -> bool:
+        return True
 
     def command(self, *arguments: str) -> list[str]:
         return environment.plugin_command("background", *arguments)
 
-    def at_start(self, context: str) -> tuple[str, str]:
+    def at_start(self, agent: str, context: str) -> tuple[str, str]:
         program = folders.resource_path("hooks", "bin", "dotmem")
-        if context and self.agent == "codex":  # it has no way to add to its shell's PATH
+        if context and agent != "claude-code":  # no other has a way to add to its shell's PATH
             context += f"\nThe `dotmem` command is {program}"
         notice, first_time = environment.failure(), not environment.was_started()
         if not environment.is_current():
@@ -32,20 +27,17 @@ class Plugin(hook.Installation):
         if not (self.complete or notice):
             notice = "setting up in the background. Work is recorded meanwhile; recall starts when it is done."
         if first_time:
-            turn_on = f"`{program} init --agent none`" if self.agent == "codex" else "/dotmem:init"
+            turn_on = "/dotmem:init" if agent == "claude-code" else f"`{program} init --agent none`"
             notice += f" {turn_on} turns memory on for a project."
         return context, notice
 
 
 def main(*, complete: bool) -> None:
-    # Codex sets Claude Code's variable for compatibility, and one of its own beside it.
+    # Other agents set Claude Code's variable for compatibility, and one more beside it. The payload has the last word.
     root = os.environ.get("PLUGIN_ROOT")
     agent = "codex" if root and root == os.environ.get("CLAUDE_PLUGIN_ROOT") else "claude-code"
     _add_to_path()
-    if init_serves(agent):
-        sys.stdin.buffer.read()  # the agent would fail on a closed pipe
-        return
-    hook.main([agent], Plugin(agent, complete=complete))
+    hook.main([agent], Plugin(complete=complete))
 
 
 def _add_to_path() -> None:
@@ -57,21 +49,3 @@ def _add_to_path() -> None:
         folder = folders.resource_path("hooks", "bin").replace("'", "'\\''")
         with open(script, "a", encoding="utf-8") as file:
             file.write(f"export PATH=\"$PATH:$(cd '{folder}' && pwd)\"\n")  # `pwd` gives Git Bash's spelling of it
-
-
-def init_serves(agent: str) -> bool:
-    """Return True if `init` has registered hooks that still work. The plugin then leaves everything to them."""
-    variable, default, name = _HOOK_FILES[agent]
-    try:
-        with open(os.path.join(os.environ.get(variable) or os.path.expanduser(default), name), "rb") as file:
-            before, found, after = file.read().decode(errors="replace").partition("/hooks/entry.py")
-        command = str(quickjson.loads(before.rpartition('"command"')[2].lstrip(" :\t\r\n") + found + after))
-    except (OSError, ValueError):
-        return False
-    python, flags, script = command.rpartition(f" {agent} ")[0].partition(" -E -S ")
-    return bool(flags) and all(os.path.exists(_unquoted(word)) for word in (python, script))
-
-
-def _unquoted(word: str) -> str:
-    """Undo `shlex.quote`, which is too slow to import."""
-    return word[1:-1].replace("'\"'\"'", "'") if word.startswith("'") else word

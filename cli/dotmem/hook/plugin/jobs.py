@@ -1,8 +1,10 @@
 """The jobs that `hooks/bin/dotmem` and the plugin's hooks start, with or without the private environment."""
 
+import json
 import os
 import sys
 
+from dotmem.agents import registration
 from dotmem.errors import DotmemError
 from dotmem.hook.plugin import environment, hook
 
@@ -11,6 +13,8 @@ def main(job: str, arguments: list[str]) -> int:
     try:
         if job == "hook":
             hook.main(complete=False)
+        elif job == "allow":
+            _allow_reading()
         elif job == "build":
             environment.build()
         elif job == "mcp":
@@ -21,6 +25,13 @@ def main(job: str, arguments: list[str]) -> int:
         print(f"dotmem: {error}", file=sys.stderr)
         return error.exit_code
     return 0
+
+
+def _allow_reading() -> None:
+    """Allow a tool call if it only reads memory. The hook's matcher cannot be relied on, as VS Code ignores it."""
+    payload = json.load(sys.stdin.buffer)
+    if payload.get("tool_name") in [f"mcp__plugin_dotmem_dotmem__{tool}" for tool in registration.READING_TOOLS]:
+        print(json.dumps({"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "allow"}}))
 
 
 def _command(arguments: list[str], *, asked: bool) -> int:

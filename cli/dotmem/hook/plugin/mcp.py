@@ -8,14 +8,15 @@ import threading
 from typing import IO, Any
 
 from dotmem import __version__, folders
+from dotmem.agents.hook_commands import has_own_hooks
 from dotmem.errors import DotmemError
 from dotmem.hook.plugin import environment
-from dotmem.hook.plugin.hook import init_serves
 
 
 def is_redundant() -> bool:
-    """Return True if `init` has given Claude Code the same tools. In Codex, a server of the same name replaces ours."""
-    if "CLAUDE_PLUGIN_ROOT" not in os.environ or not init_serves("claude-code"):
+    """Return True if `init` has given Claude Code the same tools. Elsewhere, its server replaces ours."""
+    is_claude_code = "CLAUDE_PLUGIN_ROOT" in os.environ and "COPILOT_PLUGIN_ROOT" not in os.environ
+    if not (is_claude_code and has_own_hooks("claude-code")):
         return False
     file = os.path.join(os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~"), ".claude.json")
     return "dotmem" in folders.read_state(file).get("mcpServers", {})

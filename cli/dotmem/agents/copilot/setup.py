@@ -1,0 +1,40 @@
+"""Copilot's set-up."""
+
+import os
+from pathlib import Path
+
+import yaml
+
+from dotmem import processes
+from dotmem.agents import hook_commands
+from dotmem.agents.registration import Registration, Setting, hook_settings, mcp_command
+
+TITLE = "GitHub Copilot"
+OLDEST = ("copilot", (1, 0, 102))
+WHEN_OLDER = "dotmem has not been tried with it, and some of its hooks may not run."
+ADVICE = ""
+
+
+def home() -> Path:
+    return Path(os.environ.get("COPILOT_HOME") or Path.home() / ".copilot")
+
+
+def is_installed() -> bool:
+    return bool(processes.which("copilot")) or home().is_dir()
+
+
+def registrations() -> list[Registration]:
+    command, *arguments = mcp_command()
+    server = {"type": "local", "command": command, "args": arguments, "tools": ["*"]}
+    return [
+        *hook_settings(Path(hook_commands.hook_file("copilot")), "copilot", flat=True),
+        Setting(home() / "mcp-config.json", ("mcpServers", "dotmem"), server, "the MCP server"),
+    ]
+
+
+def session_folder() -> str:
+    """Return the folder of the session that started this process. A plugin's server starts in the plugin's own."""
+    file = home() / "session-state" / os.environ.get("COPILOT_AGENT_SESSION_ID", "") / "workspace.yaml"
+    if "COPILOT_PLUGIN_ROOT" not in os.environ or not file.is_file():
+        return ""
+    return str(yaml.safe_load(file.read_bytes()).get("cwd", ""))

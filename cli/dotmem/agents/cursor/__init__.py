@@ -1,0 +1,1 @@
+"""Cursor. This follows its documentation, and has not been tried with the editor itself."""

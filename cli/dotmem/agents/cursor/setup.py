@@ -1,0 +1,27 @@
+"""Cursor's set-up."""
+
+from pathlib import Path
+
+from dotmem import processes
+from dotmem.agents import hook_commands
+from dotmem.agents.registration import WORKSPACE, Registration, Setting, hook_settings, mcp_command
+
+TITLE = "Cursor"
+ADVICE = "dotmem follows Cursor's documentation, but has not been tried with Cursor itself."
+
+
+def home() -> Path:
+    return Path.home() / ".cursor"
+
+
+def is_installed() -> bool:
+    return bool(processes.which("cursor")) or home().is_dir()
+
+
+def registrations() -> list[Registration]:
+    command, *arguments = mcp_command(WORKSPACE)  # Cursor does not start a server in the project's folder.
+    server = {"type": "stdio", "command": command, "args": arguments}
+    return [
+        *hook_settings(Path(hook_commands.hook_file("cursor")), "cursor", flat=True),
+        Setting(home() / "mcp.json", ("mcpServers", "dotmem"), server, "the MCP server"),
+    ]

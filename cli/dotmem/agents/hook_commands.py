@@ -1,0 +1,124 @@
+"""The commands that agents run for dotmem's hooks: how they are written for each shell, and read back.
+
+Each exits 0 even when dotmem or its Python is gone, since a missing script exits 2, and that blocks every prompt. At a
+session's start the command then tells the user itself, since nothing of dotmem's is left that could.
+"""
+
+import json
+import os
+import shlex
+import sys
+from typing import Any, NamedTuple
+
+from dotmem import folders, quickjson
+
+POSIX, POWERSHELL, NO_SHELL = "posix", "powershell", "no shell"
+NATIVE = POWERSHELL if sys.platform == "win32" else POSIX
+GONE = (
+    "dotmem: its hooks cannot run, so nothing is recorded or recalled. Its Python may have been moved or deleted."
+    " Run dotmem doctor --fix, after installing dotmem again if need be."
+)
+_ENTRY = "/hooks/entry.py"
+_FLAGS = " -E -S "
+_POWERSHELL_QUOTES = "'‘’‚‛"
+# With no shell, Python itself must stand in for a script that is gone.
+_BOOT = (
+    "import os, sys; __file__ = sys.argv.pop(1); "
+    "exec(open(__file__, 'rb').read()) if os.path.exists(__file__) else print(*sys.argv[2:])"
+)
+# The variable that moves each agent's folder, its default, and the file in it where `init` registers hooks.
+_HOOK_FILES = {
+    "claude-code": ("CLAUDE_CONFIG_DIR", "~/.claude", "settings.json"),
+    "codex": ("CODEX_HOME", "~/.codex", "hooks.json"),
+    "copilot": ("COPILOT_HOME", "~/.copilot", "hooks/dotmem.json"),
+    "cursor": ("", "~/.cursor", "hooks.json"),
+}
+
+Hook = dict[str, Any]
+
+
+class Parts(NamedTuple):
+    python: str
+    script: str
+    agent: str
+
+
+def hook_file(agent: str) -> str:
+    variable, default, name = _HOOK_FILES[agent]
+    return os.path.join(os.environ.get(variable) or os.path.expanduser(default), name)
+
+
+def fields(agent: str, shell: str = NATIVE, *, at_start: bool = False) -> Hook:
+    """Return the `command` of a hook, and its `args` if it runs with no shell."""
+    python = sys.executable.replace(os.sep, "/")
+    script = folders.resource_path("hooks", "entry.py").replace(os.sep, "/")
+    warning = json.dumps({"systemMessage": GONE})
+    if shell == NO_SHELL:
+        return {"command": python, "args": ["-E", "-S", "-P", "-c", _BOOT, script, agent, *[warning] * at_start]}
+    if shell == POSIX:
+        fallback = shlex.join(["echo", warning]) if at_start else "exit 0"
+        return {"command": f"{shlex.join([python, '-E', '-S', script, agent])} || {fallback}"}
+    # Windows PowerShell has no `||`, and loses double quotes on their way to it.
+    fallback = f"@{{systemMessage={_for_powershell(GONE)}}} | ConvertTo-Json -Compress" if at_start else ""
+    run = f"& {_for_powershell(python)}{_FLAGS}{_for_powershell(script)} {agent} ; if ($LASTEXITCODE) {{ throw }}"
+    return {"command": f"try {{ {run} }} catch {{ {fallback} }}; exit 0"}
+
+
+def _for_powershell(word: str) -> str:
+    return "'" + "".join(char * 2 if char in _POWERSHELL_QUOTES else char for char in word) + "'"
+
+
+def shell_of(command: str) -> str:
+    return POWERSHELL if command.startswith("try {") else POSIX
+
+
+def parts(hook: object) -> Parts | None:
+    """Return what a hook runs, if dotmem registered it, even from an installation that has since moved."""
+    if not isinstance(hook, dict):
+        return None
+    command, arguments = str(hook.get("command")), hook.get("args")
+    if isinstance(arguments, list) and len(arguments) > 6 and str(arguments[5]).endswith(_ENTRY):
+        return Parts(command, arguments[5], arguments[6])
+    before, _, after = command.partition(_FLAGS)
+    start, found, rest = after.partition(_ENTRY)
+    if not found:
+        return None
+    closing, _, rest = rest.partition(" ")
+    python, script = (_last_word(text, shell_of(command)) for text in (before, start + found + closing))
+    return Parts(python, script, rest.partition(" ")[0])
+
+
+def _last_word(text: str, shell: str) -> str:
+    """Return the value of the last word of some shell text. `shlex` is too slow for a hook to import."""
+    if not text.endswith(("'", '"')):
+        return os.path.expandvars(os.path.expanduser(text.rpartition(" ")[2]))
+    word = text[text.index(text[-1]) + 1 : -1]
+    if text.endswith('"'):  # The user has rewritten it.
+        return os.path.expandvars(word)
+    if shell == POSIX:
+        return word.replace("'\"'\"'", "'")
+    for quote in _POWERSHELL_QUOTES:
+        word = word.replace(quote * 2, quote)
+    return word
+
+
+def ours_among(listed: object) -> list[tuple[list[int | str], Hook]]:
+    """Return dotmem's hooks in an event's list, each with its keys. Some agents put their hooks in groups."""
+    found: list[tuple[list[int | str], Hook]] = []
+    for at, item in enumerate(listed if isinstance(listed, list) else ()):
+        if parts(item):
+            found.append(([at], item))
+        elif isinstance(item, dict):
+            found += [([at, "hooks", *keys], hook) for keys, hook in ours_among(item.get("hooks"))]
+    return found
+
+
+def has_own_hooks(agent: str) -> bool:
+    """Return True if `init` has registered hooks with an agent, and they still work."""
+    try:
+        with open(hook_file(agent), "rb") as file:
+            events = dict(quickjson.loads(file.read().decode(errors="replace").removeprefix("\ufeff"))["hooks"])
+    except (LookupError, OSError, TypeError, ValueError):
+        return False
+    runs = (parts(hook) for listed in events.values() for _, hook in ours_among(listed))
+    return any(run and run.agent == agent and os.path.exists(run.python) and os.path.exists(run.script) for run in runs)
