@@ -20,6 +20,7 @@ class StoreState:
         self.mirrored = os.path.join(data, "mirrored")  # the commit that the mirror was last given
         self.blocked = os.path.join(data, "held.json")  # changed files that must stay out of history
         self.set_aside = os.path.join(data, "set-aside")  # text that had to leave the store and has no other copy
+        self.reviewed = os.path.join(data, "reviewed.json")  # the notes that the user has looked over
         self.purging = os.path.join(data, "purging")  # exists while a purge is under way
         self.purge_checkpoint = os.path.join(data, "vetted.json")  # the commits that are free of purged notes
 

@@ -41,16 +41,7 @@ def test_cursors_work_is_captured_and_recalled(shop):
     def send(event, **fields):
         return shop.hook(from_cursor(shop, event, **fields), "cursor").get("additional_context", "")
 
-    def test(code, output):
-        result = json.dumps({"exitCode": code, "output": output})
-        return send("postToolUse", tool_name="Shell", tool_input={"command": "pytest -q"}, tool_output=result)
-
-    send("beforeSubmitPrompt", prompt=PROMPT)
-    test(1, FAILURE)
-    send("afterFileEdit", file_path=str(shop.root / "shop/cart.py"), edits=[{"old_string": OLD, "new_string": NEW}])
-    test(0, "1 passed")
-    send("afterAgentResponse", text=ANSWER)
-    send("stop", status="completed")
+    shop.replay("coding", "cursor")
     shop.settle()
 
     [fix] = shop.notes("bugfix")

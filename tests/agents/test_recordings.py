@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dotmem.agents.codex import events as codex
+from dotmem.agents.copilot import events as copilot
 from dotmem.agents.gemini import events as gemini
 from dotmem.agents.opencode import events as opencode
 from dotmem.events import actions
@@ -21,7 +22,7 @@ def payloads(agent, name="coding"):
     return [json.loads(line) for line in (RECORDINGS / agent / f"{name}.jsonl").read_text().splitlines()]
 
 
-@pytest.mark.parametrize("name", AGENTS)
+@pytest.mark.parametrize("name", ["codex", "gemini", "opencode"])  # Copilot's answers are only in its transcript.
 def test_recordings_become_a_fix_and_one_session(shop, name):
     for recording in ("coding", "resume"):
         shop.replay(recording, name)
@@ -50,7 +51,7 @@ def test_an_observer_that_the_user_chose_writes_for_every_agent(shop, api, name)
 
 @pytest.mark.parametrize("name", AGENTS)
 def test_the_hook_after_a_tool_call_imports_nothing_slow(shop, name):
-    call = next(item for item in reversed(payloads(name)) if "tool_response" in item or "result" in item)
+    call = next(item for item in reversed(payloads(name)) if item.keys() & {"tool_response", "tool_result", "result"})
     python, *rest = HOOK
     imports = run(python, "-X", "importtime", *rest, name, stdin=json.dumps({**call, "cwd": str(shop.root)})).stderr
     modules = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
@@ -147,7 +148,7 @@ def test_gemini_output_is_what_the_command_printed():
     assert runs[0].output.endswith("1 failed in 0.04s")
 
 
-@pytest.mark.parametrize("tool", ["mcp__dotmem__search", "mcp_dotmem_search", "dotmem_search"])
+@pytest.mark.parametrize("tool", ["mcp__dotmem__search", "mcp_dotmem_search", "dotmem_search", "dotmem-search"])
 def test_reading_memory_is_not_recorded(tool):
     assert is_own(opencode.read({"kind": "tool", "tool": tool}))
 
@@ -167,3 +168,13 @@ def test_no_field_is_trusted_to_have_its_usual_type(module, data, value):
     payload = data.draw(st.sampled_from(payloads(module.__name__.split(".")[2])))
     event = module.read({**payload, data.draw(st.sampled_from(sorted(payload))): value})
     assert event is None or all(isinstance(text, str) for text in (event.text, event.output, event.cwd, *event.paths))
+
+
+def test_what_copilot_tells_its_subagent_is_not_the_users_prompt_and_the_report_is_kept():
+    events = [event for event in map(copilot.read, payloads("copilot")) if event]
+    assert len({event.session for event in events}) == 1
+    assert [event.text for event in events if event.kind == kinds.PROMPT] == [
+        "The discount test is failing, please fix it"
+    ]
+    assert [event.kind for event in events if event.subagent] == [kinds.SUBAGENT_START, kinds.REPORT]
+    assert [event.failed for event in events if event.kind == kinds.TOOL] == [True, True, False, False, False]

@@ -16,4 +16,7 @@ SQL = re.compile(
 def test_no_other_package_holds_sql():
     holders = {path.relative_to(PACKAGE).as_posix() for path in PACKAGE.rglob("*.py") if SQL.search(path.read_text())}
     assert "cache/catalog.py" in holders
-    assert {path for path in holders if not path.startswith("cache/")} == {"importers/claude_mem_tables.py"}
+    assert {path for path in holders if not path.startswith("cache/")} == {
+        "importers/claude_mem_tables.py",
+        "agents/opencode/transcript.py",
+    }

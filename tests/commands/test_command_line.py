@@ -119,7 +119,7 @@ def test_a_closed_pipe_is_no_error(shop):
 @pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
 @pytest.mark.parametrize(
     ("typed", "offered"),
-    [("re", "remember reflect restore reindex"), ("config obs", "observer"), ("log --si", "--since")],
+    [("re", "recap remember reflect restore reindex"), ("config obs", "observer"), ("log --si", "--since")],
 )
 def test_completion_works_in_bash(typed, offered):
     script = f"""

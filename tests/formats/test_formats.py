@@ -17,6 +17,7 @@ def test_a_store_of_each_format_opens_whole(bare_shop, tmp_path, number):
     subprocess.run(["git", "fast-import", "--quiet"], input=stored.read_bytes(), cwd=remote, check=True)
     shop = bare_shop.init(remote)
     exported = stored.with_suffix(".jsonl").read_text(encoding="utf-8").splitlines()
-    assert shop.notes() == [json.loads(line) for line in exported]
+    for note, line in zip(shop.notes(), exported, strict=True):  # A later release may know more, such as the author.
+        assert note.items() >= json.loads(line).items()
     assert shop.json("search", "walrus_pool")[0].items() >= {"id": "walrus", "aged": True}.items()
     assert shop.json("show", "marmot")[0]["superseded_by"] and shop.json("search", "otter") == []

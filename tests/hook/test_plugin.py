@@ -239,7 +239,7 @@ def test_the_mcp_server_answers_during_set_up_and_then_offers_its_tools(plugin, 
             send("notifications/initialized")
             assert send("tools/list", id=2)["result"] == {"tools": []}
         assert json.loads(server.stdout.readline())["method"] == "notifications/tools/list_changed"
-        assert len(send("tools/list", id=3)["result"]["tools"]) == 6
+        assert len(send("tools/list", id=3)["result"]["tools"]) == 7
         assert note["id"] in str(send("tools/call", id=4, params={"name": "search", "arguments": {"query": "ledger"}}))
 
 
@@ -336,7 +336,7 @@ def test_copilot_can_load_it_and_its_work_stays_copilots(plugin, shop, model, wi
 
     assert first.count("<dotmem-memory>") == 1 and note["id"] in first
     assert "extension 7731" in last.rpartition('get_observations", "arguments')[2]
-    assert [text for _, text in said(shop)] == [
+    assert [text.splitlines()[0] for _, text in said(shop)] == [
         "Count the exports for me, please",
         "- Failed: `python3 count_exports.py`",
         "There are none.",

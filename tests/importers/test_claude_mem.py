@@ -41,6 +41,7 @@ def test_an_observation_keeps_its_date_text_and_citation(shop, source):
         "type": "security_note",
         "title": 'Config: "limit: 3" is ignored #7',
         "created": "2025-03-04T05:06:07Z",
+        "author": "Dev",
         "concepts": ["gotcha"],
         "files": ["My Notes.md", "shop/cart.py"],
         "aliases": ["#123"],

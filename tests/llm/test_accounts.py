@@ -140,7 +140,7 @@ def calls(tmp_path, monkeypatch):
     answer = {"loggedIn": True, "structured_output": {"observations": [], "session": ACCOUNT, "lessons": []}}
     program.write_text(f"""#!{sys.executable}
 import json, os, sys
-if sys.argv[1] != "auth":
+if sys.argv[1] == "-p":
     print(json.dumps(dict(os.environ)), file=open({str(log)!r}, "a"))
 print({json.dumps(answer)!r})
 """)

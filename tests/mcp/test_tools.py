@@ -44,7 +44,7 @@ def test_three_layers_with_claude_mems_parameters(shop):
 
     async def conversation(client, call):
         tools = (await client.list_tools()).tools
-        names = ["search", "timeline", "get_observations", "save_observation", "close_todo", "forget"]
+        names = ["search", "timeline", "get_observations", "recap", "save_observation", "close_todo", "forget"]
         assert [tool.name for tool in tools] == names
         assert len(json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools])) <= 3000
         assert "get_observations" in client.instructions

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dotmem.errors import InputError
-from dotmem.notes import dates, format
+from dotmem.notes import format
 from dotmem.notes.compose import compose
 from dotmem.privacy.redactor import Redactor
 
@@ -159,8 +159,3 @@ def test_any_bytes_read_as_a_note(data):
 def test_a_note_past_the_limit_is_refused():
     with pytest.raises(InputError, match="1,000,000 bytes"):
         compose(Redactor(), type="lesson", title="x", body="é" * 600_000)
-
-
-def test_the_end_of_a_range_includes_its_whole_day():
-    assert dates.bound("2026-03-01", end=True) == "2026-03-01T23:59:59Z"
-    assert dates.bound("2026-03") <= "2026-03-01T00:00:00Z" < "2026-03-31T12:00:00Z" < dates.bound("2026-03", end=True)

@@ -34,7 +34,7 @@ def files(shop):
 
 def sync_conversations(shop, url=""):
     with shop.workspace() as workspace:
-        return sync(workspace.conversations(), str(url), confirm=lambda: True)
+        return sync(workspace.conversations(), str(url), confirm=lambda _: True)
 
 
 @pytest.fixture
@@ -172,7 +172,7 @@ def test_conversations_reach_only_a_remote_of_their_own(talked, remote, tmp_path
     talked.git("remote", "add", "origin", code)
     talked.dotmem("sync", remote)
     for taken in (remote, f"file://{remote}/", code):
-        assert "use one of your own" in talked.dotmem("sync", "--conversations", taken, code=2).stderr
+        assert "use an empty one of your own" in talked.dotmem("sync", "--conversations", taken, code=2).stderr
     talked.dotmem("sync", "--conversations", private)
     assert "private conversations" in talked.dotmem("sync", private, code=2).stderr
     assert "walrus" in everything_under(private) and "walrus" not in everything_under(remote, code)

@@ -321,7 +321,7 @@ def test_a_teammates_purge_sets_aside_what_i_added(pair, remote, home, how):
     edit(mine, "One", f"One. {essay}")
     if how == "sent":
         do(mine, sync)
-    do(mate, sync, confirm=lambda: True)
+    do(mate, sync, confirm=lambda _: True)
     said = mine.dotmem("sync").stdout
     [kept] = home.rglob("set-aside/pool/*")
     assert kept.read_text() == f"{essay}\n" and str(kept) in said

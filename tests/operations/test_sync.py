@@ -203,7 +203,7 @@ def test_sync_honours_tombstones_on_both_sides(pair, remote, home):
 def test_text_that_a_stale_clone_pushes_back_is_purged_again(pair, remote):
     desk, laptop = pair
     do(desk, purge.purge, "pool")
-    do(desk, sync, confirm=lambda: True)
+    do(desk, sync, confirm=lambda _: True)
     laptop.dotmem("remember", "New on the laptop")
     laptop.store_git("push", "--force")
     assert len(converge(desk, laptop)) == 2

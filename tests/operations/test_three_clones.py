@@ -102,7 +102,7 @@ class Story:
         age(workspace)
 
     def sync(self, clone, workspace):
-        sync(workspace, confirm=lambda: True)
+        sync(workspace, confirm=lambda _: True)
 
     def copy_folder(self, clone, workspace):
         """The original goes on too, unless there are enough clones. Edits that are not yet committed are in both."""
@@ -161,7 +161,7 @@ def test_three_clones_converge(tmp_path, seed):
         with clone.workspace() as workspace:
             step(clone, workspace)
     for clone in clones * 2:
-        do(clone, sync, confirm=lambda: True)
+        do(clone, sync, confirm=lambda _: True)
 
     assert len({clone.store_git("rev-parse", "HEAD^{tree}") for clone in clones}) == 1
     expected = story.words.keys() - story.forgotten - story.purged - (story.deleted - story.edited)

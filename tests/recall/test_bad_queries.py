@@ -7,7 +7,7 @@ import pytest
 
 from dotmem.cache.filters import Filters
 from dotmem.errors import InputError
-from dotmem.notes import dates
+from dotmem.notes import spans
 from dotmem.recall.search import search
 
 
@@ -24,7 +24,7 @@ def test_a_first_word_is_a_type_or_text(shop):
     with shop.workspace() as workspace:
         assert ids(workspace, "SESSION cookie")[0] == "lost"
         assert ids(workspace, "session: token expired") == ["late", "work"]
-        assert ids(workspace, "SESSION expired") == ["work"]
+        assert ids(workspace, "SESSION expired") == ["work", "late", "lost"]
 
 
 @pytest.mark.parametrize(
@@ -38,7 +38,7 @@ def test_a_first_word_is_a_type_or_text(shop):
     ],
 )
 def test_a_range_ends_on_the_last_day_named(text, last):
-    assert dates.bound(text, end=True) == f"{last}T23:59:59Z"
+    assert spans.read(text).last == f"{last}T23:59:59Z"
 
 
 def test_a_filter_takes_thousands_of_values_and_refuses_more(shop):

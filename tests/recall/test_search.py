@@ -70,7 +70,7 @@ def test_queries_of_every_kind(workspace):
     ):
         assert found(workspace, query)[0] == "pool"
     assert found(workspace, "连接池") == found(workspace, "cafe ferme") == ["cjk"]
-    assert found(workspace, "LESSON supabase") == found(workspace, "lessons: supabase") == ["rls"]
+    assert found(workspace, "LESSON supabase") == found(workspace, "lessons: supabase") == ["rls", "auth"]
     assert found(workspace, "how do I bake sourdough bread") == []
 
 

@@ -48,7 +48,7 @@ abbrev = 4
 
 def share(shop, url=""):
     with shop.workspace() as workspace:
-        sync.sync(workspace, str(url), confirm=lambda: True)
+        sync.sync(workspace, str(url), confirm=lambda _: True)
 
 
 def bare(path, object_format):

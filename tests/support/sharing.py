@@ -22,11 +22,12 @@ def do(shop, operation, *arguments, **options):
 
 def converge(*clones):
     for clone in (*clones, *clones):
-        do(clone, sync, confirm=lambda: True)
+        do(clone, sync, confirm=lambda _: True)
     assert len({clone.store_git("rev-parse", "HEAD") for clone in clones}) == 1
     assert not any(clone.store_git("status", "--porcelain") for clone in clones)
     assert "<<<<<<<" not in clones[0].store_git("log", "-p")
-    assert all(clone.notes() == clones[0].notes() for clone in clones)
+    for clone in clones[1:]:
+        assert clone.notes() == clones[0].notes(), (clone.notes(), clones[0].notes())
     return {note["id"]: note for note in clones[0].notes()}
 
 

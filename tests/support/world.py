@@ -46,12 +46,12 @@ def run(*argv, cwd=None, stdin="", env=None, code=0):
 
 def worker_processes(root):
     found = []
-    for path in Path("/proc").glob("[0-9]*/cmdline"):
+    for folder in Path("/proc").glob("[0-9]*"):
         try:
-            words = path.read_bytes().split(b"\0")
+            words = (folder / "cmdline").read_bytes().split(b"\0")
         except OSError:
             continue
-        found += [int(path.parent.name)] * (b"work" in words and os.fsencode(root) in words)
+        found += [int(folder.name)] * (b"work" in words and os.fsencode(root) in words)
     return found
 
 

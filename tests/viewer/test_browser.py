@@ -15,7 +15,21 @@ NOTES = [
     {"id": "pool1", "title": "Pool connections leak", "body": "Close them.", "created": "2026-01-02T10:00:00Z"},
     {"id": "tax1", "title": "Round tax once", "body": "Per invoice.", "created": "2026-01-01T10:00:00Z"},
 ]
-PAGES = ("", "/sessions", "/context", "/activity", "/settings", "/notes/odd/timeline", "/notes/odd/edit", "/notes/odd")
+PAGES = (
+    "",
+    "/review",
+    "/todo",
+    "/recap",
+    "/forgotten",
+    "/personal",
+    "/sessions",
+    "/context",
+    "/activity",
+    "/settings",
+    "/notes/odd/timeline",
+    "/notes/odd/edit",
+    "/notes/odd",
+)
 
 
 def test_a_citation_opens_once_the_browser_is_let_in(shop, viewer, browser, tmp_path):
@@ -43,8 +57,9 @@ def test_another_local_server_gets_nothing_and_can_change_nothing(shop, viewer, 
             self.send_response(200)
             self.send_header("Content-Type", "text/html")
             self.end_headers()
-            action = f"{viewer.origin}{viewer.base}/notes/pool1/forget"
-            self.wfile.write(f'<form method="post" action="{action}"><button>Go</button></form>'.encode())
+            action = f"{viewer.origin}{viewer.base}/act"
+            button = '<button name="do" value="forget:pool1">Go</button>'
+            self.wfile.write(f'<form method="post" action="{action}">{button}</form>'.encode())
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Neighbour) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
@@ -88,16 +103,13 @@ def test_finding_and_curating_by_keyboard(shop, viewer, page):
     page.keyboard.type("Never per line.")
     page.keyboard.press("Control+Enter")
     expect(page.locator(".prose")).to_contain_text("Never per line.")
-    page.get_by_role("button", name="Forget", exact=True).click()
-    page.get_by_role("button", name="Keep it").click()
-    page.get_by_role("button", name="Forget", exact=True).click()
-    page.get_by_role("button", name="Forget it").click()
-    expect(page.locator("#toast")).to_contain_text("Forgotten")
+    page.keyboard.press("f")
+    expect(page.locator("#toast")).to_contain_text("Forgot “Round tax once”")
     assert shop.commits()[:3] == ["Forget tax1: Round tax once", "Edit: Round tax once", "Pin: Round tax once"]
     page.keyboard.type("gs")
     expect(page.locator("h1")).to_have_text("Sessions")
     page.go_back()
-    expect(page.locator(".row")).to_have_count(1)
+    expect(page.locator("#q")).to_have_value("invoices")
 
 
 def test_typed_text_survives_a_stray_click_and_a_stopped_viewer(shop, viewer, page):
@@ -115,7 +127,7 @@ def test_typed_text_survives_a_stray_click_and_a_stopped_viewer(shop, viewer, pa
 def test_replacing_an_edit_made_meanwhile_takes_a_deliberate_step(shop, viewer, page):
     shop.add(*NOTES)
     page.goto(f"{viewer.origin}{viewer.base}/notes/pool1/edit")
-    page.fill("textarea", page.input_value("textarea") + "From the browser.")
+    page.fill("textarea", page.input_value("textarea") + "\nFrom the browser.")
     file = next(shop.store.rglob("*pool1.md"))
     file.write_text(file.read_text() + "From an editor.")
     page.keyboard.press("Control+Enter")
@@ -141,7 +153,7 @@ def test_the_theme_projects_and_settings(shop, viewer, page, tmp_path):
     page.get_by_role("link", name="Settings").click()
     page.get_by_label("Age by itself").uncheck()
     page.get_by_role("button", name="Save").click()
-    expect(page.locator("#toast")).to_have_text("Settings saved.")
+    expect(page.locator("#toast")).to_contain_text("Settings saved.")
     assert other.json("config") == shop.json("config") | {"auto_age": False}
 
 
@@ -161,7 +173,7 @@ def test_markup_in_a_note_stays_text_and_every_page_fits_a_phone(shop, viewer, p
     requested = []
     page.on("request", lambda request: requested.append(request.url))
     page.set_viewport_size({"width": 340, "height": 700})
-    for path in (f"?q={odd}&concept={odd}", *PAGES):
+    for path in (f"?q={odd}&concept={odd}", f"/session?id={odd}", *PAGES):
         page.goto(viewer.origin + viewer.base + path)
         page.wait_for_selector("#main")
         if path == "/notes/odd":

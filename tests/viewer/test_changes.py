@@ -19,7 +19,8 @@ def file(shop):
 
 def form_in(reply):
     text = html.unescape(re.search(r"(?s)<textarea[^>]*>\n(.*)</textarea>", reply.main)[1])
-    return {"text": text, "version": re.search(r'name="version" value="(\w*)"', reply.main)[1]}
+    fields = dict(re.findall(r'name="(version|title)" value="([^"]*)"', reply.main))
+    return {"text": text, "type": "".join(re.findall(r'<option value="(\w+)" selected', reply.main)), **fields}
 
 
 def edited(form, old, new):
@@ -47,22 +48,44 @@ def test_an_edit_made_meanwhile_is_not_overwritten_and_neither_text_is_lost(shop
     assert reply.status == 409 and "Typed in an editor." in file.read_text()
     assert form_in(reply)["text"] == mine["text"] and '"removed">Typed in an editor.' in reply.main
     assert viewer.post("notes/pool1/edit", form_in(reply)).status == 303
-    assert file.read_text() == mine["text"]
+    assert file.read_text().endswith(f"---\n{mine['text']}\n")
     assert '"added">Typed in an editor.' in viewer.get("notes/pool1/history").main
 
 
 def test_a_refused_edit_comes_back_with_its_text(viewer, file):
     form, before = form_in(viewer.get("notes/pool1/edit")), file.read_text()
-    for cause, text in {
-        "holds a secret": f"{before}{SECRET}",
-        "no closing": "---\nid: pool1\n",
-        "some text": "\n",
+    for cause, change in {
+        "like a secret": {"text": SECRET},
+        "a title": {"title": " "},
+        "cannot become": {"type": "summary"},
     }.items():
-        reply = viewer.post("notes/pool1/edit", form | {"text": text})
-        assert (reply.status, cause in reply.main, form_in(reply)["text"]) == (400, True, text)
+        reply = viewer.post("notes/pool1/edit", form | {"text": "Changed."} | change)
+        assert (reply.status, cause in reply.main, form_in(reply)["text"]) == (
+            400,
+            True,
+            change.get("text", "Changed."),
+        )
     assert file.read_text() == before
     file.unlink()
     assert form_in(viewer.post("notes/pool1/edit", form)) == form
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "# Use pnpm\n\nIt is faster.\n",
+        "Use pnpm\r\nIt is faster.\r\n",
+        "---\ntags: [js]\n---\n# Use pnpm\nIt is faster.\n",
+    ],
+)
+def test_a_note_that_was_typed_by_hand_keeps_its_identity_when_all_its_text_is_replaced(shop, viewer, typed):
+    shop.write(".memory/lessons/pnpm.md", typed)
+    [before] = shop.json("search", "pnpm")
+    path = f"notes/{before['id']}/edit"
+    assert viewer.post(path, form_in(viewer.get(path)) | {"text": "---\nid: other\n---\nAll new."}).status == 303
+    [after] = shop.json("show", before["id"])
+    assert [after[name] for name in ("title", "type", "concepts")] == ["Use pnpm", "lesson", before["concepts"]]
+    assert after["body"] == "---\nid: other\n---\nAll new."
 
 
 def test_secrets_and_private_spans_reach_no_page(shop, viewer, file):
@@ -103,10 +126,10 @@ def test_pin_restore_and_forget_are_commits(shop, viewer):
     assert {"kafka", "redis", "sqs"} <= set(viewer.get(f"notes/{summary}").ids)
     assert f'/notes/{summary}"' in viewer.get("notes/redis").main.partition("<b>Aged</b>")[2]
     for action in ("restore", "pin", "unpin"):
-        assert viewer.post(f"notes/redis/{action}").status == 303
+        assert viewer.post("act", {"do": f"{action}:redis"}).status == 303
         assert shop.commits()[0] == f"{action.title()}: Chose redis for the queue"
-    assert viewer.get("notes/kafka/forget").status == 404
-    assert viewer.post("notes/kafka/forget").status == 303
+    assert viewer.get("act?do=forget:kafka").status == 404
+    assert viewer.post("act", {"do": "forget:kafka"}).status == 303
     assert shop.commits()[0].startswith("Forget kafka: ") and viewer.get("notes/kafka").status == 404
     history = viewer.get(f"notes/{summary}/history").main
     assert "since been forgotten" in history and "Chose kafka" not in history

@@ -42,7 +42,7 @@ def test_the_token_in_an_address_only_reads_and_is_never_echoed(shop, viewer):
     assert reply.ids == ["pool1"]
     assert viewer.token not in reply.text + str(reply.headers)
     assert "set-cookie" not in reply.headers
-    assert viewer.post(f"notes/pool1/forget?token={viewer.token}", Authorization=None).status == 401
+    assert viewer.post(f"act?token={viewer.token}", {"do": "forget:pool1"}, Authorization=None).status == 401
 
 
 def test_another_host_or_origin_is_refused_even_with_the_token(shop, viewer):
@@ -50,9 +50,11 @@ def test_another_host_or_origin_is_refused_even_with_the_token(shop, viewer):
     for host in (f"example.com:{viewer.port}", f"127.0.0.1.example.com:{viewer.port}", "127.0.0.1"):
         assert viewer.get(Host=host).status == viewer.get("/api/health", Host=host).status == 403
     for origin in ("https://example.com", "null", f"http://127.0.0.1:{viewer.port + 1}"):
-        assert viewer.post("notes/pool1/forget", Origin=origin).status == viewer.get(Origin=origin).status == 403
+        assert (
+            viewer.post("act", {"do": "forget:pool1"}, Origin=origin).status == viewer.get(Origin=origin).status == 403
+        )
     assert viewer.get(Host=f"localhost:{viewer.port}").ids == ["pool1"]
-    assert viewer.post("notes/pool1/pin", Origin=viewer.origin).status == 303
+    assert viewer.post("act", {"do": "pin:pool1"}, Origin=viewer.origin).status == 303
 
 
 def test_every_answer_carries_the_policy(viewer):
@@ -129,8 +131,8 @@ def test_ctrl_c_ends_it_with_a_stream_open_and_a_write_waiting(shop, viewer):
         socket.create_connection(("127.0.0.1", viewer.port)) as waiting,
     ):
         assert stream.readline().decode() == f"data: {shop.store_git('rev-parse', 'HEAD')}\n"
-        lines = [f"POST {viewer.base}/notes/pool1/pin HTTP/1.1", f"Host: 127.0.0.1:{viewer.port}", "Content-Length: 0"]
-        waiting.sendall("\r\n".join([*lines, f"Authorization: Bearer {viewer.token}", "", ""]).encode())
+        lines = [f"POST {viewer.base}/act HTTP/1.1", f"Host: 127.0.0.1:{viewer.port}", "Content-Length: 12"]
+        waiting.sendall("\r\n".join([*lines, f"Authorization: Bearer {viewer.token}", "", "do=pin:pool1"]).encode())
         assert viewer.get("/api/health").status == 200
         viewer.process.send_signal(signal.SIGINT)
         assert viewer.process.wait(30) == 0  # the write would wait for two minutes

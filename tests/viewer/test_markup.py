@@ -54,3 +54,12 @@ def test_highlighting_changes_no_text(text):
     page = BeautifulSoup(f"<pre>{inline(text, Highlighter('amp mark b pool 消費'))}</pre>", "html.parser")
     assert page.text == text
     assert {tag.name for tag in page.pre.find_all()} <= {"mark"}
+
+
+@pytest.mark.parametrize(
+    "text", ["shop/__init__.py", "__name__ is set", "2*3*4", "src/*.py and tests/*.py", "**/*.ts, **/*.js", "a_b_c"]
+)
+def test_code_that_looks_like_emphasis_stays_as_it_is(text):
+    assert markdown(f"{text} is **bold** and *not* plain", str).startswith(
+        f"<p>{text} is <strong>bold</strong> and <em>"
+    )

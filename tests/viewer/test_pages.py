@@ -122,5 +122,5 @@ def test_a_passage_is_found_and_shown_in_its_exchange_as_text(shop, viewer):
     assert viewer.get("?q=eagles").ids == [answer.id]
     page = viewer.get(f"notes/{answer.id}").main
     assert "Why do marmots whistle?" in page and "A call is a warning" in page and "<script>" not in page
-    assert answer.id in viewer.get("notes/warn").ids
+    assert f"at={answer.id}" in viewer.get("notes/warn").main
     assert viewer.get(f"notes/{answer.id}/timeline").ids[-1] == answer.id

@@ -77,6 +77,18 @@ class Catalog(Connection):
         page = f"n.key IN (SELECT key FROM notes n WHERE {where} AND {SEARCHABLE} ORDER BY {order} LIMIT ? OFFSET ?)"
         return self._select(page, *parameters, min(limit, 1 << 40), min(offset, 1 << 40), order=order)
 
+    def last_worked_on(self, limit: int, offset: int) -> list[Note]:
+        """Return one page of the sessions' own notes, the session that was last at work first."""
+        order = "n.updated DESC, n.id DESC"
+        page = f"n.key IN (SELECT key FROM notes n WHERE type = 'session' ORDER BY {order} LIMIT ? OFFSET ?)"
+        return self._select(page, limit, offset, order=order)
+
+    def reviewable(self) -> list[tuple[int, str, str, str, str]]:
+        """Return the key, id, type, date and title of each current note with a file, but sessions and summaries."""
+        query = f"""SELECT n.key, n.id, n.type, n.created, json_extract(n.record, '$.title') FROM notes n
+            WHERE n.aged = 0 AND +n.type NOT IN ('session', 'summary') AND {CURRENT} ORDER BY {NEWEST}"""
+        return self._rows(query)
+
     def of_type(self, note_type: str) -> list[Note]:
         return self._select("n.type = ?", note_type)
 
@@ -238,20 +250,27 @@ class Catalog(Connection):
     def type_counts(self) -> dict[str, int]:
         return dict(self._rows(f"SELECT type, count(*) FROM notes n WHERE {SEARCHABLE} GROUP BY +type"))
 
+    def files_with(self, text: str) -> list[str]:
+        """Return the paths that notes name which hold some text."""
+        query = "SELECT DISTINCT value FROM tags WHERE kind = 'file' AND instr(lower(value), lower(?)) LIMIT 200"
+        return self._column(query, printable(text))
+
     def concept_counts(self, limit: int = -1) -> dict[str, int]:
         """Return how many notes each concept has, the commonest first."""
-        query = "SELECT value, count(*) FROM tags WHERE kind = 'concept' GROUP BY value"
+        query = """SELECT value, count(*) FROM tags WHERE kind = 'concept'
+            AND key NOT IN (SELECT key FROM notes WHERE type = 'summary' AND +aged) GROUP BY value"""
         counts = sorted(self._rows(query), key=lambda row: (-row[1], row[0]))
         return dict(counts if limit < 0 else counts[:limit])
 
-    def daily_counts(self, since: str) -> list[tuple[str, str, int, int]]:
-        """Return rows of a day, a type, how many times those notes have aged, and how many they are."""
+    def daily_counts(self) -> list[tuple[str, str, int, int]]:
+        """Return rows of a day of the user's, a type, how many times those notes have aged, and how many they are."""
         distilled = """SELECT value FROM tags WHERE kind = 'source' AND key IN (
             SELECT key FROM notes WHERE type = 'summary' AND json_extract(record, '$.period') LIKE '%Q%')"""
-        query = f"""SELECT substr(created, 1, 10), type,
+        query = f"""SELECT
+            CASE WHEN created LIKE '%T00:00:00Z' THEN date(created) ELSE date(created, 'localtime') END, type,
             CASE WHEN NOT aged THEN 0 WHEN id IN ({distilled}) THEN 2 ELSE 1 END, count(*)
-            FROM notes WHERE aged IN (0, 1) AND created >= ? AND +type != 'summary' GROUP BY 1, 2, 3"""
-        return self._rows(query, since)
+            FROM notes WHERE aged IN (0, 1) AND +type != 'summary' GROUP BY 1, 2, 3"""
+        return self._rows(query)
 
     # For the search index
 

@@ -3,13 +3,15 @@
 from typing import NamedTuple
 
 from dotmem.errors import InputError
-from dotmem.notes import dates
+from dotmem.notes import dates, spans
 from dotmem.text import printable
 
 MAX_VALUES = 5000  # of one filter; SQLite takes 32,766 parameters in a statement
 _TAGGED = "n.key IN (SELECT key FROM tags WHERE kind = '{}' AND {})"
 # A path matches a file, a folder, or the end of a path.
 _WITHIN = "EXISTS (SELECT 1 FROM (VALUES {}) WHERE instr('/' || lower(value) || '/', '/' || lower(column1) || '/'))"
+# A date with no time is compared with the span's days, as it is the same day in every zone.
+_IN_SPAN = "(CASE WHEN {0} LIKE '%T00:00:00Z' THEN {0} BETWEEN ? AND ? ELSE {0} BETWEEN ? AND ? END)"
 
 
 class Filters(NamedTuple):
@@ -24,14 +26,15 @@ class Filters(NamedTuple):
     branch: str = ""
     except_types: tuple[str, ...] = ()
     author: str = ""  # a part of the name is enough, and `me` is the user
+    first_written: bool = False  # whether the dates are only for when a note was written; that leaves out summaries
 
     def span(self) -> tuple[str, str]:
         """Return the first and last moment, in UTC. Either is empty if it was not given."""
         try:
-            first = dates.bound(self.since) if self.since else ""
-            last = dates.bound(self.until, end=True) if self.until else ""
+            first = spans.read(self.since).first if self.since else ""
+            last = spans.read(self.until).last if self.until else ""
         except ValueError as error:
-            raise InputError(f"{error}, or as an age such as 7d.") from None
+            raise InputError(f"{error}, or as yesterday, last week, March or an age such as 7d.") from None
         return first, last
 
     def allows(self, note_type: str) -> bool:
@@ -44,18 +47,15 @@ class Filters(NamedTuple):
 
 def to_sql(filters: Filters) -> tuple[str, list[str]]:
     """Return a condition and its parameters, for all but `author`, which takes knowing who the user is."""
-    since, until = filters.span()
     conditions = {
         "n.type IN ({})": filters.types,
         "n.type NOT IN ({})": filters.except_types,
         _TAGGED.format("concept", "value IN ({})"): [concept.lower() for concept in filters.concepts],
         _TAGGED.format("file", _WITHIN): filters.paths(),
-        "n.created >= {}": [since],
-        "n.created <= {}": [until],
         "instr(n.session, {}) = 1": [filters.session],
         "n.branch = {}": [filters.branch],
     }
-    clauses, parameters = ["1"], []
+    clauses, parameters = _on_dates(filters)
     for condition, given in conditions.items():
         values = [printable(value).strip() for value in given if value]
         if len(values) > MAX_VALUES:
@@ -64,3 +64,17 @@ def to_sql(filters: Filters) -> tuple[str, list[str]]:
             clauses.append(condition.format(", ".join(["(?)"] * len(values))))
             parameters += values
     return " AND ".join(clauses), parameters
+
+
+def _on_dates(filters: Filters) -> tuple[list[str], list[str]]:
+    """Return the conditions on dates, and their parameters. A resumed session also belongs to its last day."""
+    since, until = filters.span()
+    clauses = ["+n.type != 'summary'" if filters.first_written else "1"]
+    if not (since or until):
+        return clauses, []
+    moments = [since, until or "9999-12-31T23:59:59Z"]
+    days = [spans.day_of(since), spans.day_of(moments[1]) + dates.NO_TIME]
+    if filters.first_written:
+        return [*clauses, _IN_SPAN.format("n.created")], [*days, *moments]
+    either = f"({_IN_SPAN.format('n.created')} OR (+n.type = 'session' AND {_IN_SPAN.format('n.updated')}))"
+    return [*clauses, either], [*days, *moments] * 2

@@ -16,7 +16,7 @@ from dotmem.project.secrets import Rules
 from dotmem.store import history, layout
 from dotmem.store.eraser import Eraser
 from dotmem.store.git import CommitInfo, Git, GitError
-from dotmem.store.repo import MACHINE
+from dotmem.store.repo import MACHINE, Repo
 from dotmem.store.store import Store
 
 HOOK_SHARE = 500  # aged notes that a hook will wait for
@@ -136,10 +136,19 @@ class Ingest:
     def _with_history(self, note: Note, first: CommitInfo | None) -> Note:
         if not note.created:
             note = note._replace(created=f"{dates.parse(first.date if first else dates.iso())[:10]}T00:00:00Z")
-        if first and self._lacks_author(note):
-            person = first.committer if first.author == MACHINE[0] else first.author
-            note = note._replace(author=self.redactor.redact(format.normalize("author", person)))
+        if self._lacks_author(note) and note.path not in self.provisional:
+            note = note._replace(author=self.redactor.redact(format.normalize("author", self._person(first))))
         return note
+
+    def _person(self, first: CommitInfo | None) -> str:
+        """Return whose a first commit is. A file that has none yet will be committed as the user's."""
+        if first:
+            return first.committer if first.author == MACHINE[0] else first.author
+        return self._user
+
+    @cached_property
+    def _user(self) -> str:
+        return Repo(self.store, self.rules.project.checkout().git).person[0]
 
     def _insert(self, note: Note) -> int | None:
         key = tables.insert(self.database, note)

@@ -32,7 +32,9 @@ def list_option(*names: str, metavar: str, help: str) -> Callable[[F], F]:
 def filter_options(function: F) -> F:
     for option in (
         click.option("--until", default="", metavar="DATE", help="Up to and including this date."),
-        click.option("--since", default="", metavar="DATE", help="From this date, or an age such as 7d."),
+        click.option(
+            "--since", default="", metavar="DATE", help="From a date, yesterday, last week, or an age such as 7d."
+        ),
         list_option("--file", "files", metavar="PATH", help="About this file or folder."),
         list_option("--type", "types", metavar="TYPE", help="Of this type, such as lesson or decision."),
     ):

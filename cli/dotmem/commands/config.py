@@ -1,9 +1,10 @@
 import os
+from typing import cast
 
 import click
 
 from dotmem import settings
-from dotmem.commands.common import json_option
+from dotmem.commands.common import json_option, workspace_here
 from dotmem.commands.output import say, say_json
 from dotmem.project import registry as projects
 
@@ -35,6 +36,8 @@ def command(words: tuple[str, ...], for_project: bool, unset: bool, as_json: boo
         words, unset = words[1:], unset or words[0] == "unset"
     if words[1:] or (unset and words):
         given = None if unset else words[1] if len(words) == 2 else words[1:]
+        if given is not None and settings.canonical(words[0]) == "context_types":
+            _check_types(given)
         set_value(words[0], given, project if for_project else None)
         return
     current = settings.load(project.key if project else "")
@@ -47,3 +50,13 @@ def command(words: tuple[str, ...], for_project: bool, unset: bool, as_json: boo
         for name, value in values.items():
             say((f"{name:22}", "bold"), f"{settings.to_text(value):10}  ", (settings.HELP[name], "dim"))
         say((f"\nKept in {settings.config_path()}. DOTMEM_<NAME> overrides one.", "dim"))
+
+
+def _check_types(given: object) -> None:
+    from dotmem.operations.configure import check_types
+
+    in_memory: dict[str, int] = {}
+    if projects.find(os.getcwd()):
+        with workspace_here() as workspace:
+            in_memory = workspace.catalog.type_counts()
+    check_types(cast(tuple[str, ...], settings.parse("context_types", given)), in_memory)

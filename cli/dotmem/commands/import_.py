@@ -10,6 +10,7 @@ from dotmem import folders
 from dotmem.commands.common import confirmed, json_option, workspace_here, yes_option
 from dotmem.commands.output import say, say_json, type_piece
 from dotmem.errors import DotmemError
+from dotmem.notes import dates
 from dotmem.project import registry as projects
 from dotmem.project.registry import Project
 from dotmem.text import count, one_line
@@ -71,7 +72,7 @@ def command(
 
 def _say_report(report: "Report", dry_run: bool = False) -> None:
     for note in report.notes[:_PREVIEWED] if dry_run else ():
-        say((f"{note.created[:10]}  ", "dim"), type_piece(note.type), " ", one_line(note.title, 100))
+        say((f"{dates.day(note.created)}  ", "dim"), type_piece(note.type), " ", one_line(note.title, 100))
     say(f"{'Would import' if dry_run else 'Imported'} {count(len(report.notes), 'note')} from {report.source}.")
     if report.updated:
         say(f"{'Would update' if dry_run else 'Updated'} {count(len(report.updated), 'note')}.")

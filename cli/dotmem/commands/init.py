@@ -40,7 +40,7 @@ def command(agents: tuple[str, ...], url: str, here: bool, git_hook: bool, read_
     from dotmem.doctor.status import search_mode
     from dotmem.operations import setup
     from dotmem.project import announcement
-    from dotmem.recall import new_rules
+    from dotmem.recall import model_advice, new_rules
     from dotmem.recall.workspace import open_workspace
     from dotmem.worker.main import fetch_model
 
@@ -72,6 +72,8 @@ def command(agents: tuple[str, ...], url: str, here: bool, git_hook: bool, read_
     if not workspace.settings.read_only:
         with open_workspace(project) as workspace, progress() as workspace.index.progress:
             offer_sources(workspace, yes)
+            if advice := model_advice.advice(workspace):
+                say((advice, "yellow"))
     titles = ", ".join(setup_of(plan.agent).TITLE for plan in plans)
     next_step = f" Start a new session of {titles} and work as usual." if plans else ""
     say((f"Memory is on for {project.name}.", "bold"), next_step)

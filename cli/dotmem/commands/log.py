@@ -24,6 +24,7 @@ def command(types: tuple[str, ...], files: tuple[str, ...], since: str, until: s
       dotmem log --type decision --file shop/db.py
     """
     from dotmem.cache.filters import Filters
+    from dotmem.notes import dates
     from dotmem.operations.log import journal
 
     with workspace_here() as workspace:
@@ -32,7 +33,7 @@ def command(types: tuple[str, ...], files: tuple[str, ...], since: str, until: s
         say_json(commits)
         return
     for commit in commits:
-        when = commit["date"][:16].replace("T", " ")
+        when = dates.minute(commit["date"])
         say((commit["commit"][:7], "yellow"), (f"  {when}  {commit['author']}  ", "dim"), (commit["subject"], "bold"))
         for note in commit["notes"]:
             sign = {"added": "+", "edited": "~", "removed": "-"}[note["change"]]

@@ -57,9 +57,10 @@ def type_piece(name: str) -> Piece:
 
 def say_note(note: "Note", lead: str = "", excerpt: str = "") -> None:
     """Print a line for a note or a passage, and then its excerpt. A passage without one shows its start."""
+    from dotmem.notes.dates import day
     from dotmem.recall.present import marks, whose
 
-    head: list[Piece] = [(note.id, "yellow"), (f"  {note.created[:10]}  ", "dim"), type_piece(note.type)]
+    head: list[Piece] = [(note.id, "yellow"), (f"  {day(note.created)}  ", "dim"), type_piece(note.type)]
     warnings: list[Piece] = [(f"  [{mark}]", "red") for mark in marks(note)]
     if note.speaker:
         say(lead, *head, f" {note.speaker}", (f"  {one_line(note.title, 60)}", "dim"), *warnings)

@@ -41,10 +41,12 @@ def command(
     \b
     Examples:
       dotmem search did we already fix the pool leak
+      dotmem search what did we do yesterday
       dotmem search LESSON supabase
       dotmem search --type decision --since 30d
     """
     from dotmem.api import search_everywhere
+    from dotmem.recall.time_phrases import explain as explain_time
 
     text = " ".join(query)
     if all_projects and as_of:
@@ -57,6 +59,8 @@ def command(
     if as_json:
         say_json([_as_json(hit, explain) for hit in hits])
         return
+    if reading := explain_time(text):
+        say((reading, "dim"), err=True)
     for hit in hits:
         _say_hit(hit, explain)
     if not hits:

@@ -15,6 +15,7 @@ def command(as_json: bool) -> None:
       dotmem status --json
     """
     from dotmem.doctor.status import status
+    from dotmem.notes.dates import minute
 
     with workspace_here() as workspace:
         state = status(workspace)
@@ -36,15 +37,17 @@ def command(as_json: bool) -> None:
         "Conversations": f"{state['conversations']:,}, in {folder}" if folder else "off",
         "Personal": personal + (f", synced with {state['personal_remote']}" if state["personal_remote"] else ""),
         "Pending": pending,
-        "Observer": observer + (f", paused by a rate limit until {paused}" if paused else ""),
+        "Observer": observer + (f", paused by a rate limit until {minute(paused)}" if paused else ""),
         "Tokens today": f"{state['tokens_today']:,} of {state['daily_tokens']:,}, over all projects",
         "Search": f"{state['search']} ({state['search_detail']})",
         "Agents": ", ".join(state["agents"]) or "none registered by `dotmem init`",
         "Remote": state["remote"] or "none",
-        "Last failure": f"{failure['time']} {failure['message']}" if failure else "none",
+        "Last failure": f"{minute(failure['time'])} {failure['message']}" if failure else "none",
     }
     for name, value in rows.items():
         say((f"{name:15}", "dim"), value)
+    if state["search_advice"]:
+        say((state["search_advice"], "yellow"))
     if state["failed_batches"]:
         turns = count(state["failed_batches"], "turn")
         say((f"Kept: {turns} could not be written up. `dotmem flush` tries again.", "yellow"))

@@ -7,10 +7,10 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from dotmem.cache.catalog import Catalog
 from dotmem.cache.database import CacheError
 from dotmem.cache.index import index
 from dotmem.cache.index.document import IndexDamagedError
+from dotmem.cache.library import Library
 from dotmem.doctor.context import CheckContext, Finding
 from dotmem.events.spool import ABANDONED, MAX_EVENTS, Spool, load
 from dotmem.notes import dates
@@ -29,8 +29,8 @@ def cache(context: CheckContext) -> Iterator[Finding]:
     project = context.project
     counts = []
     try:
-        for store in (project.store, project.conversations):
-            with closing(Catalog(store, Rules(project, context.settings), timeout=5, read_only=True)) as catalog:
+        for catalog in Library(Rules(project, context.settings), project.store, timeout=5, read_only=True).all:
+            with closing(catalog):
                 counts.append(catalog.check())
         for folder in Path(project.state.index).glob(Path(project.state.search_index("*")).name):
             index.check(folder)
@@ -38,7 +38,7 @@ def cache(context: CheckContext) -> Iterator[Finding]:
         details = [project.state.cache, str(error.__cause__ or error)]
         yield Finding("problem", "damaged", details, repair=context.workspace.rebuild)
         return
-    notes, passages = counts
+    notes, passages, *_ = counts
     if notes is None or passages is None:
         yield Finding("ok", "will be built at the next search")
     else:

@@ -1,6 +1,7 @@
 """The observer's model and the embedding model. No check spends a token."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from dotmem.llm.errors import ModelError
 from dotmem.llm.openai_api import OpenAiApi
 from dotmem.llm.route import host
 from dotmem.project import registry as projects
+from dotmem.recall import model_advice
 from dotmem.settings import Settings
 
 API_SECONDS = 15
@@ -104,6 +106,10 @@ def _api(settings: Settings, origin: Origin | None) -> Finding:
 
 def embedding(context: CheckContext) -> Iterator[Finding]:
     name = context.settings.embedding_model
+    project = projects.find(context.cwd)
+    with suppress(DotmemError):  # Another check reports a store that cannot be read.
+        if project and (text := model_advice.advice(context.workspace)):
+            yield Finding("warning", "the model does not suit this memory", advice=text)
     try:
         folder = model_files.prepare(name, download=False)
     except DotmemError as error:

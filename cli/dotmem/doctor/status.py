@@ -15,6 +15,7 @@ from dotmem.notes import dates
 from dotmem.observe import backlog, kept_batches
 from dotmem.operations.sync import remote_of
 from dotmem.project import health
+from dotmem.recall.model_advice import advice
 from dotmem.recall.workspace import Workspace
 from dotmem.store import locks
 from dotmem.store.git import GitError
@@ -66,6 +67,7 @@ def status(workspace: Workspace) -> dict[str, Any]:
         "paused_until": dates.iso(paused) if paused else None,
         "search": mode,
         "search_detail": detail,
+        "search_advice": advice(workspace) or None,
         "agents": [name for name in registry.AGENTS if is_registered(name)],
         "broken_hooks": missing_programs(),
         "remote": remote or None,

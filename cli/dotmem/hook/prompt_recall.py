@@ -33,7 +33,7 @@ def match_prompt(index_folder: str, model_name: str, prompt: str, fetch: Fetch) 
     query = without_chatter(shorten(prompt, PROMPT_LIMIT))
     with closing(Engine(Path(index_folder), model_files.locate(model_name))) as engine:
         try:
-            matches = engine.rank(query, fetch, limit=CANDIDATES, term_limit=TERM_LIMIT)
+            matches = engine.rank(query, fetch, limit=CANDIDATES, term_limit=TERM_LIMIT, other_forms=False)
         except IndexDamagedError:
             return []  # the worker or the next search builds it again
     return matches if any(is_clear(match, is_passage=True) for match in matches) else []

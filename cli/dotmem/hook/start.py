@@ -10,7 +10,7 @@ from dotmem.cache.database import CacheError
 from dotmem.errors import FormatError
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
-from dotmem.events.spool import MAX_EVENTS, Spool, kind_of
+from dotmem.events.spool import MAX_EVENTS, Spool, kind_of, safe_name
 from dotmem.hook import late_handoff, notices
 from dotmem.hook.shown_log import ShownLog
 from dotmem.project import announcement, health, schedule, secrets, terminals
@@ -40,7 +40,7 @@ def start_session(project: Project, settings: Settings, event: Event) -> tuple[s
     situation = _situation(project, catalog, event, shown)._replace(changed_files=changed_files())
     sources = Sources(catalog, late_handoff.current_passages(project, settings), personal)
     told = _brief(project, settings, sources, shown, situation)
-    unwritten = _close_open_turns(project)
+    unwritten = _close_open_turns(project, event)
     if event.text not in ("resume", "compact"):
         late_handoff.expect(project, event, unwritten, situation)
     is_waiting = any(map(folders.list_dir, (project.state.failed_batches, project.state.backlog)))
@@ -111,13 +111,16 @@ def _catch_up(project: Project) -> None:
     processes.output_or_none(processes.start(command, CATCH_UP))
 
 
-def _close_open_turns(project: Project) -> list[str]:
+def _close_open_turns(project: Project, start: Event) -> list[str]:
     """End every waiting turn, and return the names of the sessions that have events waiting.
 
     Nothing tells a killed session from a busy one, and an early batch does a busy one no harm.
     """
     spool = Spool(project.state.spool)
     sessions = spool.sessions()
+    own = safe_name(start.session)
+    if own in sessions and kind_of(sessions[own][-1]) == kinds.PROMPT:  # Copilot's first prompt can overtake its start.
+        del sessions[own]
     for session, paths in sessions.items():
         if kind_of(paths[-1]) not in kinds.BOUNDARIES and len(paths) < MAX_EVENTS:
             spool.append(Event(kinds.CHECKPOINT, session=session))

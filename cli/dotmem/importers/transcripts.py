@@ -96,7 +96,7 @@ class OpenCodeSessions(Transcripts):
 
     def _transcripts(self, path: Path) -> Iterator[Transcript]:
         database = path / self._reader.home().name if path.is_dir() else path
-        if database.is_file() and files.head(database).startswith(SQLITE):
+        if database.match("opencode*.db") and database.is_file() and files.head(database).startswith(SQLITE):
             yield from self._reader.sessions_in(database)
 
 

@@ -8,7 +8,7 @@ from dotmem.api import Memory
 from dotmem.errors import NotFoundError
 from dotmem.notes.note import CONVERSATION, OBSERVATION_TYPES
 from dotmem.operations.save import Request
-from dotmem.recall import present, recap
+from dotmem.recall import present, recap, time_phrases
 from dotmem.text import clip
 
 MAX_CHARACTERS = 60_000  # in one answer; clients refuse much more
@@ -52,7 +52,7 @@ class Search(Tool):
     obs_type: Words = []
     concept: Words = []
     file: Words = []
-    dateStart: Text = Field("", description="YYYY-MM-DD, or an age such as 7d")
+    dateStart: Text = Field("", description="YYYY-MM-DD, last week, or an age such as 7d")
     dateEnd: Text = ""
     session: str = ""
     branch: str = ""
@@ -79,7 +79,8 @@ class Search(Tool):
             order={"date_desc": "newest", "date_asc": "oldest"}.get(self.orderBy, "relevance"),
         )
         lines = [present.index_line(hit.note, excerpt=hit.excerpt) for hit in hits]
-        return present.framed("\n".join(lines), [hit.note for hit in hits]) if hits else _NOTHING
+        found = present.framed("\n".join(lines), [hit.note for hit in hits]) if hits else _NOTHING
+        return f"{time_phrases.explain(self.query)}\n{found}".lstrip()
 
 
 class GetTimeline(Tool):

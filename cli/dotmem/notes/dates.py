@@ -1,17 +1,18 @@
-"""Times, as notes store them and as people type them."""
+"""Times as notes store them, which is in UTC, and the days and hours that the user calls them by."""
 
 import re
 import time
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
-_UNITS = {"h": 1 / 24, "d": 1, "w": 7, "m": 30, "y": 365}
+NO_TIME = "T00:00:00Z"  # how a date that was given with no time ends
 
 
 def iso(seconds: float | None = None) -> str:
-    return _spell(datetime.fromtimestamp(time.time() if seconds is None else seconds, UTC))
+    return spell(datetime.fromtimestamp(time.time() if seconds is None else seconds, UTC))
 
 
-def _spell(moment: datetime) -> str:
+def spell(moment: datetime) -> str:
+    """Return a time in its stored form. One with no time zone counts as UTC."""
     utc = moment.astimezone(UTC) if moment.tzinfo else moment
     return utc.replace(tzinfo=None).isoformat(timespec="seconds") + "Z"
 
@@ -20,21 +21,48 @@ def epoch(stamp: str) -> float:
     return datetime.fromisoformat(stamp).timestamp()
 
 
-def parse(text: str, *, end: bool = False) -> str:
-    """Any usual spelling of a date, UTC unless it says otherwise. Raises ValueError with the cause.
+def local(stamp: str) -> datetime:
+    """Return a time in the user's zone. A date with no time is the same day in every zone."""
+    moment = datetime.fromisoformat(stamp)
+    try:
+        return moment if stamp.endswith(NO_TIME) else moment.astimezone()
+    except (OverflowError, OSError, ValueError):  # The system knows no zone for that year.
+        return moment
+
+
+def day(stamp: str) -> str:
+    """Return the user's own day of a time, as `2026-12-30`."""
+    return local(stamp).date().isoformat() if stamp else ""
+
+
+def minute(stamp: str) -> str:
+    """Return a time as the user's clock showed it, as `2026-12-30 14:02`."""
+    return local(stamp).isoformat(" ")[:16]
+
+
+def parse(text: str) -> str:
+    """Return any usual spelling of a date in its stored form. It is UTC unless it says otherwise."""
+    try:
+        return spell(read(text))
+    except OverflowError:
+        raise ValueError(f"`{text[:80]}` is not a date; write it as YYYY-MM-DD") from None
+
+
+def read(text: str, *, end: bool = False) -> datetime:
+    """Return the time that a text spells, with a zone only if it gives one. Raises ValueError with the cause.
 
     A month or a year stands for its first day, or with `end` for its last.
     """
     text = text.strip()
     if re.fullmatch(r"\d{9,10}(\.\d+)?|\d{13}", text):
-        return iso(float(text) / (1000 if text.isdigit() and len(text) == 13 else 1))
+        return datetime.fromtimestamp(float(text) / (1000 if text.isdigit() and len(text) == 13 else 1), UTC)
     try:
-        return _spell(datetime.fromisoformat(text))
-    except (ValueError, OverflowError):
+        return datetime.fromisoformat(text)
+    except ValueError:
         return _parse_loosely(text, datetime(1, 12, 31) if end else datetime(1, 1, 1))
 
 
-def _parse_loosely(text: str, default: datetime) -> str:
+def _parse_loosely(text: str, default: datetime) -> datetime:
     """Read a date with dateutil.
 
     `default` gives the parts that the text lacks. dateutil lowers its day to the last one that the month has.
@@ -52,20 +80,7 @@ def _parse_loosely(text: str, default: datetime) -> str:
         moment = parser.parse(re.sub("[年月]", "-", text).replace("日", " "), default=default, dayfirst=dotted)
         if moment.year == 1:
             raise ValueError
-        return _spell(moment)
+        moment.utcoffset()  # raises for an offset that no zone has
+        return moment
     except (ValueError, OverflowError):
         raise ValueError(f"`{text[:80]}` is not a date; write it as YYYY-MM-DD") from None
-
-
-def bound(text: str, *, end: bool = False) -> str:
-    """Return one end of a range: a date, `today`, `yesterday`, or an age such as `7d`.
-
-    An end includes its whole day.
-    """
-    text = text.strip()
-    if age := re.fullmatch(r"(\d{1,3}) ?(h|hours?|d|days?|w|weeks?|m|months?|y|years?)( ago)?", text.lower()):
-        return _spell(datetime.now(UTC) - timedelta(days=int(age[1]) * _UNITS[age[2][0]]))
-    if text.lower() in ("today", "yesterday"):
-        text = iso(time.time() - (86400 if text.lower() == "yesterday" else 0))[:10]
-    stamp = parse(text, end=end)
-    return f"{stamp[:10]}T23:59:59Z" if end and ":" not in text and stamp.endswith("T00:00:00Z") else stamp

@@ -160,6 +160,16 @@ def render(note: Note) -> str:
     return frontmatter.dumps(post, _HANDLER).replace("\n---\n\n", "\n---\n", 1) + "\n"
 
 
+def set_body(data: bytes, body: str) -> bytes:
+    """Return a file that has frontmatter with another text below that, in the file's own line ends."""
+    text = decode(data).lstrip()
+    lines = text.splitlines(keepends=True)
+    closing = [at for at, line in enumerate(lines) if _HANDLER.detect(line.rstrip())][1]
+    newline = "\r\n" if "\r\n" in text else "\n"
+    head = "".join(lines[: closing + 1]).rstrip()
+    return (head + f"\n{body}\n".replace("\n", newline)).encode(errors="replace")
+
+
 def set_field(data: bytes, name: str, value: object) -> bytes:
     """Return the file with one field changed, or dropped if `value` is empty. Every other line stays as it is."""
     text = decode(data)

@@ -41,7 +41,7 @@ class Request:
         last = self.stretch.last
         notes = [note for note in self.known if note.type not in ("rule", "todo") and not note.superseded_by]
         content: dict[str, object] = {
-            "date": dates.iso(last.time or None)[:10],
+            "date": dates.day(dates.iso(last.time or None)),
             "branch": last.branch,
             "session_state": _state(self.stretch) if self.is_last else "it goes on",
             "standing_rules": {note.id: note.title for note in self.known if note.type == "rule"},
@@ -60,7 +60,7 @@ class Request:
         return note.body if len(note.body) <= (_OWN_NOTE if is_own else _NOTE) else one_line(note.body, _NOTE)
 
     def _shown_note(self, note: Note) -> dict[str, str]:
-        shown = {"id": note.id, "type": note.type, "date": note.created[:10], "title": note.title}
+        shown = {"id": note.id, "type": note.type, "date": dates.day(note.created), "title": note.title}
         shown |= {"text": self.shown_text(note), "stale": note.stale}
         return {name: value for name, value in shown.items() if value}
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dotmem import folders
 from dotmem.cache.filters import Filters
 from dotmem.errors import InputError
-from dotmem.notes import dates, format, summary
+from dotmem.notes import dates, format, spans, summary
 from dotmem.notes.note import CONVERSATION
 from dotmem.paths import StoreState
 from dotmem.recall.hits import Hit
@@ -30,7 +30,7 @@ def search_as_of(
         results = [search(past, query, notes_only, limit=offset + limit, order=order)]
     if filters.allows(CONVERSATION) and (query.strip() or filters.types):
         moment = when if not workspace.git.resolve(when) else workspace.git.commits([revision])[0].date
-        until = min(filter(None, (dates.bound(moment, end=True), filters.span()[1])))
+        until = min(filter(None, (spans.read(moment).last, filters.span()[1])))
         said = filters._replace(types=(CONVERSATION,), until=until)
         results.append(search(workspace, query, said, limit=offset + limit, order=order))
     return interleaved(results, order if query.strip() or order == "oldest" else "newest")[offset : offset + limit]
@@ -60,7 +60,7 @@ def _revision_at(git: Git, when: str) -> str:
     if revision := git.resolve(when):
         return revision
     try:
-        moment = dates.bound(when, end=True)
+        moment = spans.read(when).last
     except ValueError as error:
         raise InputError(f"{error}, or name a commit of .memory.") from None
     seconds = max(int(dates.epoch(moment)), 10**8)  # git reads a shorter number as something else

@@ -1,12 +1,14 @@
 """Changing the settings file, keeping its comments and layout."""
 
 import os
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 import tomlkit
 
 from dotmem import folders, settings
 from dotmem.errors import InputError
+from dotmem.notes.note import TYPES
 from dotmem.project import registry as projects
 from dotmem.project.registry import Project
 
@@ -37,6 +39,16 @@ def set_value(name: str, given: object | None, project: Project | None = None) -
         table[name] = list(value) if isinstance(value, tuple) else value
     folders.private_dir(path.parent)
     folders.write_atomic(path.resolve(), tomlkit.dumps(document))
+
+
+def check_types(names: Iterable[str], in_memory: Collection[str]) -> None:
+    """Raise InputError for a name in `context_types` that is no type of note, as agents would be told nothing."""
+    known = dict.fromkeys([*TYPES, *in_memory])
+    for name in names:
+        if name.lower() not in known:
+            raise InputError(
+                f"`{name}` is no type of note. Leave it empty for the usual, or choose from {', '.join(known)}."
+            )
 
 
 def _project_roots(given: object) -> list[str]:

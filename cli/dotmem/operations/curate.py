@@ -3,13 +3,14 @@
 import hashlib
 import os
 import re
+from collections.abc import Sequence
 
 from dotmem.errors import BusyError, InputError
 from dotmem.notes import format
-from dotmem.notes.note import MAX_BYTES, Note
+from dotmem.notes.note import MAX_BYTES, TYPES, Note
 from dotmem.operations import outgoing
 from dotmem.operations.restore import restore_aged
-from dotmem.privacy.redactor import fingerprint
+from dotmem.privacy.redactor import Finding, fingerprint
 from dotmem.project import secrets
 from dotmem.recall.workspace import Workspace
 from dotmem.store.change import Change
@@ -45,6 +46,14 @@ def source(workspace: Workspace, name: str) -> tuple[Note, str, str]:
     return note, decode(data), version_of(data)
 
 
+class SecretError(InputError):
+    """A text holds what looks like a secret."""
+
+    def __init__(self, findings: Sequence[Finding]) -> None:
+        super().__init__(f"Line {findings[0].line} holds a secret ({findings[0].kind}). Nothing was saved.")
+        self.findings = findings
+
+
 def save_edit(workspace: Workspace, name: str, text: str, version: str) -> Note:
     """Replace a note's file, unless it has changed since `version` was read."""
     data = text.encode(errors="replace")
@@ -55,13 +64,45 @@ def save_edit(workspace: Workspace, name: str, text: str, version: str) -> Note:
         if not text.strip() or len(data) > MAX_BYTES:
             raise InputError(f"A note must have some text, and at most {MAX_BYTES:,} bytes.")
         if findings := writer.redactor.find(format.to_text(data)):
-            raise InputError(f"Line {findings[0].line} holds a secret ({findings[0].kind}). Nothing was saved.")
+            raise SecretError(findings)
         if (note := format.read(data, existing.path)).problem:
             raise InputError(f"Nothing was saved: {note.problem}.")
         change = Change("edit", f"Edit: {note.title}", files={existing.path: data}, by_person=True)
         change.list_notes([note])
         writer.commit(change)
         return writer.catalog.resolve(existing.path)
+
+
+def reworded(text: str, path: str, *, title: str, note_type: str, body: str) -> str:
+    """Return a note's file with another title, type and text. Its id, its sources and its other keys stay."""
+    data = text.encode()
+    note = format.read(data, path)
+    title, note_type, body = (
+        format.normalize("title", title),
+        format.normalize("type", note_type),
+        format.tidy_body(body),
+    )
+    if (title, note_type, body) == (note.title, note.type, note.body):
+        return text
+    if not title:
+        raise InputError("A note must have a title.")
+    if note_type != note.type:
+        if note_type not in types_for(note):
+            raise InputError(f"A {note.type} cannot become a {note_type}.")
+        data = format.set_field(data, "type", note_type)
+    if title != note.title or format.read(format.set_field(data, "title", ""), path).title == title:
+        data = format.set_field(data, "title", title)  # One that came from the text would change along with it.
+    return format.set_body(data, body).decode()
+
+
+def types_for(note: Note) -> list[str]:
+    """Return the types that a note may be given. Sessions and summaries stand for other notes, and so keep theirs."""
+    fixed = ("session", "summary")
+    return (
+        [note.type]
+        if note.type in fixed
+        else list(dict.fromkeys([*(each for each in TYPES if each not in fixed), note.type]))
+    )
 
 
 def pin(workspace: Workspace, name: str, pinned: bool = True) -> Note:

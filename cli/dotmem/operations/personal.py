@@ -9,11 +9,11 @@ from dotmem.cache.catalog import Catalog
 from dotmem.cache.outline import Outline
 from dotmem.errors import DotmemError, InputError, NotFoundError
 from dotmem.notes.compose import compose
-from dotmem.notes.note import Note, derived_id
+from dotmem.notes.note import Note, derived_id, new_id
 from dotmem.observe import novelty, stated_rules
 from dotmem.observe.batch import Batch, Draft, WriteUp
 from dotmem.observe.notebook import Notebook
-from dotmem.operations import forget, purge, save
+from dotmem.operations import forget, purge, restore, save
 from dotmem.project import registry as projects
 from dotmem.project import secrets
 from dotmem.project.registry import Project
@@ -124,6 +124,21 @@ def move(workspace: Workspace, name: str, *, to_personal: bool) -> Moved:
         if not note.teammate and note.origin == source.store.origin:
             _remove(source, note, for_good=to_personal and not was_shared)
     return Moved(workspace.resolve(moved.id), note, was_shared)
+
+
+def take_back(workspace: Workspace, moved: Moved) -> Note:
+    """Undo a move to personal memory. An original that was erased comes back whole, but under a new id."""
+    original = moved.original
+    if original.id in workspace.store.ledger(layout.PURGED):
+        again = original._replace(id=new_id(), path="", digest="")
+        with writing(workspace) as writer:
+            original = (again if original.by_person else again.signed()).placed()
+            _commit(writer, "move", [original])
+    elif not workspace.catalog.get(original.id):
+        restore.restore(workspace, original.id)
+    with opened_from(workspace) as personal:
+        forget.forget(personal, moved.note.id)
+    return workspace.resolve(original.id)
 
 
 def _remove(source: Workspace, note: Note, *, for_good: bool) -> None:

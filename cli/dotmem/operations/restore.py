@@ -2,10 +2,12 @@
 
 import os
 
+from dotmem.cache.records import parse_redacted
 from dotmem.errors import InputError, NotFoundError
 from dotmem.notes import format, summary
 from dotmem.notes.mentions import cited
 from dotmem.notes.note import Note
+from dotmem.project.secrets import redactor_for
 from dotmem.recall.workspace import Workspace
 from dotmem.store import history, layout, lineage, set_aside
 from dotmem.store.change import Change, write_file
@@ -22,6 +24,24 @@ def restore(workspace: Workspace, name: str) -> Note:
         if not note.aged:
             raise InputError(f"{note.id} has not been aged or forgotten. It is at {note.path}.")
         return restore_aged(writer, note)
+
+
+def restorable(workspace: Workspace) -> list[Note]:
+    """Return the notes that were forgotten or deleted, the last to go first. They have passed the redactor."""
+    store, git = workspace.store, workspace.git
+    removed = history.removed_notes(git, store.state.removed_notes).removed
+    wanted = (store.ledger(layout.FORGOTTEN) | removed) - store.ledger(layout.PURGED) - workspace.catalog.ids()
+    redactor = redactor_for(workspace.project, workspace.settings)
+    notes: dict[str, Note] = {}
+    for path, data in history.removed_versions(git) if wanted else ():
+        if layout.is_note_path(path) and (note_id := format.id_of(data, path)) in wanted and note_id not in notes:
+            notes[note_id] = parse_redacted(redactor, data, path)
+    # An aged note's file left long before the note was forgotten.
+    subjects = git.text("log", "--format=%s", "--grep=^Forget ").splitlines()
+    places = {
+        subject.split()[1].rstrip(":"): at for at, subject in reversed(list(enumerate(subjects))) if " " in subject
+    }
+    return sorted(notes.values(), key=lambda note: places.get(note.id, len(subjects)))
 
 
 def removed_id(writer: Writer, name: str) -> str:

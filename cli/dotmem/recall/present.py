@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable
 from typing import Any
 
-from dotmem.notes import todo
+from dotmem.notes import dates, todo
 from dotmem.notes.note import Note
 from dotmem.store.store import AUTO_MEMORY
 from dotmem.text import one_line
@@ -71,8 +71,8 @@ def index_line(note: Note, *, dated: bool = True, width: int = 120, excerpt: str
     warnings = "".join(f" [{mark}]" for mark in marks(note))
     if note.speaker:
         words = excerpt or _shortened(note.body, 2 * width)
-        return f"{note.id} {note.created[:10]} {note.type}, {note.speaker}{warnings}: {words}"
-    head = " ".join(filter(None, (note.id, note.created[:10] if dated else "", one_line(note.type, 20))))
+        return f"{note.id} {dates.day(note.created)} {note.type}, {note.speaker}{warnings}: {words}"
+    head = " ".join(filter(None, (note.id, dates.day(note.created) if dated else "", one_line(note.type, 20))))
     head += f", {whose(note)}" if whose(note) else ""
     line = f"{head}: {_shortened(note.bare_title, width)} (~{note.tokens} tok){warnings}"
     return f"{line}\n  {excerpt}" if excerpt else line
@@ -84,7 +84,7 @@ def _shortened(text: str, width: int) -> str:
 
 
 def whole(note: Note) -> str:
-    facts = [note.id, note.type, note.created[:10]]
+    facts = [note.id, note.type, dates.day(note.created)]
     if note.pinned:
         facts.append("pinned")
     if whose(note):
@@ -106,7 +106,7 @@ def whole(note: Note) -> str:
 
 
 def who_and_when(passage: Note) -> str:
-    return f"{passage.speaker.capitalize()}, {passage.created[:10]} {passage.created[11:16]} UTC [{passage.id}]"
+    return f"{passage.speaker.capitalize()}, {dates.minute(passage.created)} [{passage.id}]"
 
 
 def whole_exchange(passage: Note, exchange: list[Note]) -> str:

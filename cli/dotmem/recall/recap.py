@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from dotmem.cache.filters import Filters
 from dotmem.cache.outline import Outline
-from dotmem.notes import dates, session, todo
+from dotmem.notes import dates, session, spans, todo
 from dotmem.notes.markdown import as_text
 from dotmem.notes.note import Note
 from dotmem.recall import present
@@ -93,7 +93,7 @@ def markdown(recaps: Sequence[Recap]) -> str:
     """Return some projects' recaps as one page, or nothing if they are all empty."""
     blocks = []
     for each in (each for each in recaps if each.sections):
-        span = f"{each.since[:10]} to {each.until[:10]}" if each.since else f"up to {each.until[:10]}"
+        span = spans.describe(each.since, each.until)
         blocks.append(f"# {as_text(each.project, 80)}, {span}")
         for heading, items in each.sections.items():
             blocks.append("\n".join([f"## {heading}", "", *map(_line, items)]))

@@ -4,15 +4,27 @@ import os
 
 from dotmem import folders
 from dotmem.cache.catalog import Catalog
+from dotmem.cache.filters import Filters
 from dotmem.project.registry import Project
 from dotmem.recall.staleness import Checker
+from dotmem.recall.workspace import Workspace
+
+_LOOKED_UP = 10  # of the paths in a filter
 
 
-def with_former_names(project: Project, paths: list[str]) -> tuple[str, ...]:
-    files = [path for path in paths[:10] if os.path.isfile(os.path.join(project.here, path))]
+def with_files_found(workspace: Workspace, filters: Filters) -> Filters:
+    """Return the filters with each file as notes name it. It may be a full path, a new name, or a part of a name."""
+    project = workspace.project
+    given = [project.relative(path) or path if os.path.isabs(path) else path for path in filters.files]
+    paths = Filters(files=tuple(given)).paths()
+    files = [path for path in paths[:_LOOKED_UP] if os.path.isfile(os.path.join(project.here, path))]
     log = ("log", "--follow", "--diff-filter=R", "--name-status", "--relative", "--format=", "-z", "--")
     former = [name for path in files for name in project.checkout().git(*log, path, seconds=2).split("\0")[1::3]]
-    return (*paths, *former)
+    catalog = workspace.catalog
+    unknown = [
+        path for path in paths[:_LOOKED_UP] if path not in files and not catalog.count_matching(Filters(files=(path,)))
+    ]
+    return filters._replace(files=(*paths, *former, *(name for path in unknown for name in catalog.files_with(path))))
 
 
 def record(project: Project, catalog: Catalog) -> None:

@@ -1,18 +1,19 @@
 """Search: the index's ranking, and what memory knows beyond relevance, such as which notes are stale or replaced."""
 
 import re
-from collections.abc import Mapping
-from itertools import islice
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, count, islice
 
 from dotmem.cache.catalog import Catalog
 from dotmem.cache.filters import Filters
 from dotmem.cache.library import Library
 from dotmem.errors import InputError
 from dotmem.notes.note import CONVERSATION, TYPES, Note
+from dotmem.recall import time_phrases
 from dotmem.recall.corrections import corrections_first
 from dotmem.recall.hits import Hit, trimmed, weighed
 from dotmem.recall.precedence import with_overruled
-from dotmem.recall.renames import with_former_names
+from dotmem.recall.renames import with_files_found
 from dotmem.recall.staleness import mark_stale
 from dotmem.recall.workspace import Workspace
 from dotmem.text import printable
@@ -20,7 +21,8 @@ from dotmem.text import printable
 ORDERS = ("relevance", "newest", "oldest")
 STALE = 0.6  # what is left of the score of a note that the code no longer bears out
 LENIENCY = 0.1  # passages are many and much alike, so chance matches them less well than their number suggests
-MIN_CANDIDATES = 60  # with passages among them, since many are then left out as repeats or moved down
+FIRST_ROUND = 60  # hits that are ranked or listed together; each later round takes four times as many
+_LITERAL_HITS = 20  # the best hits for a whole query, among which those that quote it are looked for
 _TYPE_WORD = re.compile(rf"\s*(?:({'|'.join(TYPES).upper()})S?\b:?|(?i:({'|'.join(TYPES)})s?):)(?:\s+|$)")
 
 
@@ -33,33 +35,70 @@ def search(
     offset: int = 0,
     order: str = "relevance",
 ) -> list[Hit]:
-    """Return the notes and passages that match a query, or with no query those that pass the filters."""
+    """Return one page of the notes and passages that match a query, or with no query of those that pass the filters.
+
+    The hits are a stream that knows nothing of the page, so that paging shows each of them once.
+    """
     if order not in ORDERS:
         raise InputError(f"`order` must be one of {', '.join(ORDERS)}.")
-    query, filters = printable(query[:100_000]), filters or Filters()
+    filters = with_files_found(workspace, filters or Filters())
     if not workspace.settings.conversations:
         filters = filters._replace(except_types=(*filters.except_types, CONVERSATION))
-    wanted = offset + limit
+    hits = _by_time_phrase(workspace, printable(query[:100_000]), filters, order)
+    page = list(islice(_once(hits), min(offset, 1 << 40), min(offset + limit, 1 << 40)))
+    return _marked_stale(workspace, page)
+
+
+def _by_time_phrase(workspace: Workspace, query: str, filters: Filters, order: str) -> Iterator[Hit]:
+    """Yield the hits from the time that a query asks about, and then any others that use its words as mere text."""
+    phrase = time_phrases.find(query)
+    if not phrase:
+        yield from _by_type_word(workspace, query, filters, order)
+        return
+    since, until = filters.span()
+    dated = filters._replace(since=max(since, phrase.first), until=min(filter(None, (until, phrase.last)), default=""))
+    if phrase.has_subject:
+        streams = [_by_type_word(workspace, phrase.rest, dated, order)]
+    else:
+        asked = [dated._replace(types=phrase.types)] if phrase.types and not filters.types else []
+        streams = [_listed(workspace, each, order) for each in (*asked, dated)]
+    streams.append(_quoting(_hits(workspace, query, filters, "relevance"), phrase.neighbours))
+    yield from _joined(streams, order)
+
+
+def _by_type_word(workspace: Workspace, query: str, filters: Filters, order: str) -> Iterator[Hit]:
+    """A first word may name a type, as in `LESSON supabase`, or be text, as in `SESSION cookie`. Both are tried."""
     word = _TYPE_WORD.match(query)
     if not word or filters.types:
-        return _search(workspace, query, filters, wanted, order)[offset:]
-    # The first word may name a type, as in `LESSON supabase`, or be part of the text, as in `SESSION cookie`.
+        return _hits(workspace, query, filters, order)
     rest, named_type = query[word.end() :], (word[1] or word[2]).lower()
-    of_type = _search(workspace, rest, filters._replace(types=(named_type,)), wanted, order)
-    if of_type and not rest.strip():
-        return of_type[offset:]
-    as_text = _search(workspace, query, filters, wanted, order)
-    if not of_type:
-        return as_text[offset:]
-    quoting = [hit for hit in as_text if _quotes(hit.note, query)]
-    hits = list({hit.id: hit for hit in [*quoting, *of_type]}.values())
-    return _in_order(hits, order)[offset:wanted]
+    opening = [" ".join(query.split()[:2])] if rest.strip() else []
+    streams = [
+        _quoting(_hits(workspace, query, filters, "relevance"), opening),
+        _hits(workspace, rest, filters._replace(types=(named_type,)), order),
+        _hits(workspace, query, filters, order),
+    ]
+    return _joined(streams, order)
 
 
-def _quotes(note: Note, query: str) -> bool:
-    """Return True if the note has the query's first two words side by side."""
-    opening = " ".join(query.lower().split()[:2])
-    return opening in " ".join(note.text.lower().split())
+def _quoting(hits: Iterator[Hit], phrases: Iterable[str]) -> Iterator[Hit]:
+    """Yield those of the best hits that have one of the phrases."""
+    wanted = [phrase.lower().rstrip("?.,") for phrase in phrases]
+    for hit in islice(hits, _LITERAL_HITS if wanted else 0):
+        if any(phrase in " ".join(hit.note.text.lower().split()) for phrase in wanted):
+            yield hit
+
+
+def _joined(streams: list[Iterator[Hit]], order: str) -> Iterator[Hit]:
+    return chain(*streams) if order == "relevance" else iter(_in_order(list(chain(*streams)), order))
+
+
+def _once(hits: Iterable[Hit]) -> Iterator[Hit]:
+    seen = set()
+    for hit in hits:
+        if hit.id not in seen:
+            seen.add(hit.id)
+            yield hit
 
 
 def _in_order(hits: list[Hit], order: str) -> list[Hit]:
@@ -79,24 +118,46 @@ def interleaved(results: list[list[Hit]], order: str) -> list[Hit]:
     return _in_order(sorted(hits, key=lambda hit: -hit.score), order)
 
 
-def _search(workspace: Workspace, query: str, filters: Filters, wanted: int, order: str) -> list[Hit]:
-    filters = filters._replace(files=with_former_names(workspace.project, filters.paths()))
+def _hits(workspace: Workspace, query: str, filters: Filters, order: str) -> Iterator[Hit]:
+    """Yield all of a query's hits. By relevance, a round is ranked only when those before it are used up."""
     if not query.strip():
-        hits = [Hit(note) for note in listing(workspace, filters, 2 * wanted, oldest=order == "oldest")]
-        return _replacements_first(workspace.library, _uncrowded(_in_order(hits, order)), filters)[:wanted]
-    hits, terms = _ranked(workspace, query, filters, wanted if order == "relevance" else max(wanted, 100))
-    hits = _replacements_first(workspace.library, _uncrowded(_in_order(hits, order)), filters)
-    return list(islice(trimmed(corrections_first(hits, terms, workspace.passages, filters), terms), wanted))
+        yield from _listed(workspace, filters, order)
+        return
+    rounds = _rounds(workspace, query, filters, weigh_staleness=order == "relevance")
+    hits, terms = next(rounds)
+    groups: Iterable[list[Hit]] = chain([hits], (later for later, _ in rounds))
+    if order != "relevance":
+        groups = [_in_order(list(_once(chain(*groups))), order)]
+
+    def arranged(group: list[Hit]) -> Iterator[Hit]:
+        group = _replacements_first(workspace.library, _uncrowded(group), filters)
+        return corrections_first(group, terms, workspace.passages, filters)
+
+    yield from trimmed(_once(chain.from_iterable(map(arranged, groups))), terms)
+
+
+def _listed(workspace: Workspace, filters: Filters, order: str) -> Iterator[Hit]:
+    offset = 0
+    for size in _round_sizes():
+        notes = listing(workspace, filters, size, offset, oldest=order == "oldest")
+        yield from _replacements_first(workspace.library, list(map(Hit, notes)), filters)
+        if len(notes) < size:
+            return
+        offset += size
+
+
+def _round_sizes() -> Iterator[int]:
+    return (FIRST_ROUND * 4**number for number in count())
 
 
 def listing(workspace: Workspace, filters: Filters, limit: int, offset: int = 0, *, oldest: bool = False) -> list[Note]:
     """Return one page of what passes the filters, by date."""
     catalogs = [each for each in listed_catalogs(workspace, filters) if each.count_matching(filters)]
     if len(catalogs) == 1:
-        return mark_stale(workspace.project, catalogs[0].matching(filters, limit, offset, oldest=oldest))
+        return catalogs[0].matching(filters, limit, offset, oldest=oldest)
     found = [note for catalog in catalogs for note in catalog.matching(filters, offset + limit, oldest=oldest)]
     found.sort(key=lambda note: (note.created, note.id), reverse=not oldest)
-    return mark_stale(workspace.project, found[offset : offset + limit])
+    return found[offset : offset + limit]
 
 
 def listed_catalogs(workspace: Workspace, filters: Filters) -> list[Catalog]:
@@ -105,24 +166,29 @@ def listed_catalogs(workspace: Workspace, filters: Filters) -> list[Catalog]:
     return [each for each in workspace.library.all if wants_passages or each is not workspace.passages]
 
 
-def _ranked(workspace: Workspace, query: str, filters: Filters, wanted: int) -> tuple[list[Hit], Mapping[str, float]]:
-    """Return the matches, best first, and the idf of each of the query's terms."""
-    limit = wanted + max(10, wanted // 2)
-    if workspace.passages.store.exists():
-        ranked = workspace.index.rank(query, filters, max(limit, MIN_CANDIDATES), LENIENCY)
-    else:
-        ranked = workspace.index.rank(query, filters, limit)
-    notes = with_overruled(workspace.project, workspace.catalog, [note for note, _ in ranked])
-    hits = weighed([(note, match) for note, (_, match) in zip(notes, ranked, strict=True)], query)
-    for catalog in workspace.library.all:
-        named = catalog.get(query.strip())
-        if named and catalog.passes(named, filters):
-            hits = [Hit(named, 10.0, {"id": 1.0}), *(hit for hit in hits if hit.id != named.id)]
+def _rounds(
+    workspace: Workspace, query: str, filters: Filters, *, weigh_staleness: bool
+) -> Iterator[tuple[list[Hit], Mapping[str, float]]]:
+    """Yield ever more of the matches, best first, each time with the idf of the query's terms."""
+    leniency = LENIENCY if workspace.passages.store.exists() else 0
+    for size in _round_sizes():
+        ranked = workspace.index.rank(query, filters, size, leniency)
+        notes = with_overruled(workspace.project, workspace.catalog, [note for note, _ in ranked])
+        hits = weighed([(note, match) for note, (_, match) in zip(notes, ranked, strict=True)], query)
+        for catalog in workspace.library.all:
+            named = catalog.get(query.strip())
+            if named and catalog.passes(named, filters):
+                hits = [Hit(named, 10.0, {"id": 1.0}), *(hit for hit in hits if hit.id != named.id)]
+        if weigh_staleness:
+            hits = [hit.scaled("stale", STALE) if hit.note.stale else hit for hit in _marked_stale(workspace, hits)]
+        yield sorted(hits, key=lambda hit: -hit.score), ranked[0][1].query if ranked else {}
+        if len(ranked) < size // 2:  # Most of the best candidates were no match, so the rest are none either.
+            return
+
+
+def _marked_stale(workspace: Workspace, hits: list[Hit]) -> list[Hit]:
     notes = mark_stale(workspace.project, [hit.note for hit in hits])
-    for place, note in enumerate(notes):
-        if note.stale:
-            hits[place] = hits[place]._replace(note=note).scaled("stale", STALE)
-    return sorted(hits, key=lambda hit: -hit.score), ranked[0][1].query if ranked else {}
+    return [hit._replace(note=note) for hit, note in zip(hits, notes, strict=True)]
 
 
 def _uncrowded(hits: list[Hit]) -> list[Hit]:

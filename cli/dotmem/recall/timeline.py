@@ -8,6 +8,7 @@ from dotmem.cache.filters import Filters
 from dotmem.notes.conversation import ACTIONS
 from dotmem.notes.note import Note
 from dotmem.notes.passages import part_id
+from dotmem.recall import time_phrases
 from dotmem.recall.search import search
 from dotmem.recall.staleness import mark_stale
 from dotmem.recall.workspace import Workspace
@@ -31,7 +32,7 @@ def timeline(
     notes: list[Note] = []
     marked = set()
     for anchor in anchors:
-        if re.match(r"\d{4}-\d\d", anchor):
+        if re.match(r"\d{4}-\d\d", anchor) or time_phrases.find(anchor):
             created, note_id = Filters(since=anchor).span()[0], ""
         else:
             note = workspace.resolve(anchor)

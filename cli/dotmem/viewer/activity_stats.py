@@ -40,18 +40,21 @@ def periods(first: date, last: date, unit: str) -> list[Period]:
     return found[::-1]
 
 
-def growth(catalog: Catalog, today: date, days: int = 0) -> Growth:
+def growth(catalogs: list[Catalog], today: date, days: int = 0) -> Growth:
     """Count notes over the last `days`, or since the first note. Summaries stand for notes that are counted already."""
-    start = (today - timedelta(days - 1)).isoformat() if days else ""
-    rows = catalog.daily_counts(start)
-    first = min([today - timedelta((days or 14) - 1), *(date.fromisoformat(row[0]) for row in rows)])
+    rows = [row for catalog in catalogs for row in catalog.daily_counts() if row[0]]
+    first = today - timedelta((days or 14) - 1)
+    if not days:
+        first = min([first, *(date.fromisoformat(row[0]) for row in rows)])
     lengths = {"day": 1, "week": 7, "month": 30}
     unit = next((unit for unit, size in lengths.items() if (today - first).days < size * (MAX_PERIODS - 2)), "year")
     shown = periods(first, today, unit)
     by_type: dict[Period, Counter[str]] = defaultdict(Counter)
     by_layer: dict[Period, Counter[str]] = defaultdict(Counter)
     for written, kind, layer, number in rows:
-        if (day := date.fromisoformat(written)) <= today:
-            by_type[period := period_of(day, unit)][kind] += number
-            by_layer[period][LAYERS[layer]] += number
+        if date.fromisoformat(written) > shown[-1].last:
+            continue
+        period = period_of(date.fromisoformat(written), unit)
+        by_type[period][kind] += number
+        by_layer[period][LAYERS[layer]] += number
     return Growth(unit, {period: by_type[period] for period in shown}, {period: by_layer[period] for period in shown})

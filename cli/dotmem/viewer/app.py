@@ -6,22 +6,28 @@ import anyio
 from starlette.applications import Starlette
 from starlette.datastructures import QueryParams
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response, StreamingResponse
+from starlette.responses import JSONResponse, RedirectResponse, Response, StreamingResponse
 from starlette.routing import Route
 
 from dotmem.api import Memories
 from dotmem.errors import BusyError, InputError, NoStoreError, NotFoundError
 from dotmem.project import health
 from dotmem.project.registry import Personal, Project, all_projects
-from dotmem.viewer import note_pages, pages, settings_page
+from dotmem.viewer import actions, edit_page, note_pages, pages, review_pages, session_pages, settings_page
 from dotmem.viewer.guard import HEALTH
-from dotmem.viewer.request import Layout, PageRequest, head_of, tag_of
+from dotmem.viewer.outcomes import Outcomes
+from dotmem.viewer.request import Layout, PageRequest, address_of, head_of, tag_of
 
 Page = Callable[[PageRequest], Response]
 POLL_SECONDS = 0.25
 PAGES: dict[tuple[str, str], Page] = {
     ("GET", ""): pages.notes,
-    ("GET", "/sessions"): pages.sessions,
+    ("GET", "/review"): review_pages.new,
+    ("GET", "/todo"): review_pages.open_work,
+    ("GET", "/recap"): review_pages.recap,
+    ("GET", "/forgotten"): review_pages.forgotten,
+    ("GET", "/sessions"): session_pages.sessions,
+    ("GET", "/session"): session_pages.session,
     ("GET", "/context"): pages.context,
     ("GET", "/activity"): pages.activity,
     ("GET", "/settings"): settings_page.show,
@@ -29,12 +35,10 @@ PAGES: dict[tuple[str, str], Page] = {
     ("GET", "/notes/{note}"): note_pages.note,
     ("GET", "/notes/{note}/history"): note_pages.history,
     ("GET", "/notes/{note}/timeline"): note_pages.timeline,
-    ("GET", "/notes/{note}/edit"): note_pages.edit,
-    ("POST", "/notes/{note}/edit"): note_pages.save,
-    ("POST", "/notes/{note}/pin"): note_pages.pin,
-    ("POST", "/notes/{note}/unpin"): note_pages.unpin,
-    ("POST", "/notes/{note}/restore"): note_pages.restore,
-    ("POST", "/notes/{note}/forget"): note_pages.forget,
+    ("GET", "/notes/{note}/edit"): edit_page.show,
+    ("POST", "/notes/{note}/edit"): edit_page.submit,
+    ("POST", "/act"): actions.act,
+    ("POST", "/undo"): actions.undo,
 }
 _STATUSES: dict[type[Exception], int] = {InputError: 400, NotFoundError: 404, NoStoreError: 404, BusyError: 409}
 
@@ -46,12 +50,14 @@ class Viewer:
         self.home = home
         self.stopping = stopping
         self.memories = Memories()
+        self.outcomes = Outcomes()
 
     def app(self) -> Starlette:
         routes = [
             Route(HEALTH, lambda _: JSONResponse({"status": "ok"})),
             Route("/", self._endpoint(pages.notes) if self.home else self._projects),
             Route("/projects", self._projects),
+            Route("/p/{project}/personal", self._personal),
             Route("/p/{project}/commits", self._commits),
             *(
                 Route("/p/{project}" + path, self._endpoint(page), methods=[method])
@@ -71,7 +77,8 @@ class Viewer:
         if home := self.home:
             projects = [home if (found.key, found.root) == (home.key, home.root) else found for found in projects]
         tag = request.path_params.get("project", tag_of(home) if home else "").rpartition("-")[2]
-        return Layout(request, projects, next((project for project in projects if tag_of(project) == tag), None))
+        current = next((project for project in projects if tag_of(project) == tag), None)
+        return Layout(request, projects, current, self.outcomes)
 
     def _endpoint(self, page: Page) -> Callable[[Request], Awaitable[Response]]:
         async def endpoint(request: Request) -> Response:
@@ -94,6 +101,11 @@ class Viewer:
 
     def _projects(self, request: Request) -> Response:
         return self._layout(request).show("projects")
+
+    def _personal(self, request: Request) -> Response:
+        if Personal().store.exists():
+            return RedirectResponse(address_of(Personal()), 303)
+        return self._layout(request).show("no_personal")
 
     def _nowhere(self, request: Request, _error: Exception) -> Response:
         return self._layout(request).show("error", 404, code=404, message="The viewer has no page at this address.")

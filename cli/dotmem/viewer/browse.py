@@ -1,11 +1,13 @@
 """Reads for a person who is looking around: pages of notes, what to narrow them by, and what each is linked to."""
 
+from collections import Counter
 from typing import NamedTuple
 
 from dotmem.cache.catalog import Catalog
 from dotmem.cache.filters import Filters
 from dotmem.notes import session
 from dotmem.notes.note import Note
+from dotmem.recall.search import listed_catalogs
 from dotmem.recall.staleness import mark_stale
 from dotmem.recall.workspace import Workspace
 
@@ -20,19 +22,31 @@ class SessionRow(NamedTuple):
     others: int
 
 
-def types(catalog: Catalog) -> dict[str, int]:
-    """Return how many notes each type has: what lasts first, and then the commonest."""
-    counts = catalog.type_counts()
+def types(workspace: Workspace) -> dict[str, int]:
+    """Return how many notes of each type a list would show: what lasts first, and then the commonest."""
+    counts = sum((Counter(catalog.type_counts()) for catalog in listed_catalogs(workspace, Filters())), Counter[str]())
     names = sorted(counts, key=lambda name: (_TYPE_RANKS.get(name, 2), -counts[name], name))
     return {name: counts[name] for name in names}
 
 
+def concepts(workspace: Workspace, limit: int) -> dict[str, int]:
+    counts = (Counter(catalog.concept_counts()) for catalog in listed_catalogs(workspace, Filters()))
+    return dict(sum(counts, Counter[str]()).most_common(limit))
+
+
 def sessions(catalog: Catalog, limit: int, offset: int) -> list[SessionRow]:
-    rows = []
-    for note in catalog.matching(Filters(types=("session",)), limit, offset):
-        others = [other for other in catalog.of_session(note.session) if other.type != "session"]
-        rows.append(SessionRow(note, session.parse(note.body), len(others)))
-    return rows
+    notes = catalog.last_worked_on(limit, offset)
+    return [SessionRow(note, session.parse(note.body), len(notes_of(catalog, note.session))) for note in notes]
+
+
+def notes_of(catalog: Catalog, session_id: str) -> list[Note]:
+    """Return the notes that came of a session, oldest first and without its own."""
+    return [note for note in reversed(catalog.of_session(session_id)) if note.type != "session"]
+
+
+def said(workspace: Workspace, note: Note) -> list[Note]:
+    """Return the first passage of each part of a conversation that a note rests on."""
+    return [passage for part in note.passages[:40] for passage in workspace.passages.of_part(part)[:1]]
 
 
 def by_ids(workspace: Workspace, ids: tuple[str, ...]) -> list[Note]:
@@ -43,9 +57,7 @@ def by_ids(workspace: Workspace, ids: tuple[str, ...]) -> list[Note]:
 def relatives(workspace: Workspace, note: Note, limit: int) -> dict[str, list[Note]]:
     """Return the notes that this one rests on, replaces or was written with, under a heading each."""
     same_session = [other for other in reversed(workspace.catalog.of_session(note.session)) if other.id != note.id]
-    passages = workspace.passages
     found = {
-        "Rests on what was said": [each for part in note.passages[:limit] for each in passages.of_part(part)[:1]],
         "Evidence": by_ids(workspace, note.evidence[:limit]),
         "Supersedes": by_ids(workspace, note.supersedes[:limit]),
         "Disputes": by_ids(workspace, note.disputes[:limit]),

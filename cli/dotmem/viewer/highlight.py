@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dotmem.cache.index.terms import NOTE_LIMIT, shorten, terms
 from dotmem.text import one_line
 
+MIN_PART = 4  # letters of a word that is marked within another
 Span = tuple[int, int]
 
 
@@ -26,6 +27,8 @@ class Highlighter:
         for word in re.finditer(r"[^\W_]+", text[:NOTE_LIMIT]):
             own = set(terms(word[0]))
             if not (hits := own & self.wanted):
+                if any(len(term) >= MIN_PART and term in each for term in self.wanted for each in own):
+                    yield word.span()
                 continue
             # A camelCase name, or a sentence in a script without spaces, has several terms: mark just those asked for.
             parts = {hit for hit in hits if len(hit) > 1} or hits if own != hits else ()
@@ -35,7 +38,9 @@ class Highlighter:
     def excerpt(self, body: str, width: int = 220) -> str:
         """Return the line with the most matches, from a little before the first. Empty if no line has one."""
         lines = [line.strip(" -*>") for line in body[:10_000].splitlines() if not line.startswith("#")]
-        best = max(lines, key=lambda line: len(self.wanted.intersection(terms(line))), default="")
+        best = max(
+            lines, key=lambda line: (len(self.wanted.intersection(terms(line))), bool(self.spans(line))), default=""
+        )
         if not (spans := self.spans(best)):
             return ""
         if spans[0][1] < width // 2:

@@ -69,6 +69,23 @@ _cleaner = nh3.Cleaner(
 )
 
 
+def _keep_code_literal(tokens: list[Token]) -> None:
+    """Turn emphasis back into its signs where it is likely code, as in `__init__.py`, `2*3*4` or `src/*.py, */x`."""
+    opened = []
+    for at, token in enumerate(tokens):
+        if token.type in ("em_open", "strong_open"):
+            opened.append(at)
+        elif token.type in ("em_close", "strong_close"):
+            start = opened.pop()
+            before = tokens[start - 1].content[-1:] if start else ""
+            after = tokens[at + 1].content[:2] if at + 1 < len(tokens) else ""
+            inside = "".join(each.content for each in tokens[start:at])
+            is_in_a_word = re.search(r"[\w/.]", before, re.ASCII) or re.match(r"[\w/]|\.\w", after, re.ASCII)
+            if is_in_a_word or token.markup == "__" or inside.startswith(("/", ".")):
+                for each in (tokens[start], token):
+                    each.type, each.content = "text", each.markup
+
+
 def markdown(body: str, address_of: Callable[[str], str], highlighter: Highlighter | None = None) -> Markup:
     """Return a note's text as safe HTML.
 
@@ -79,5 +96,6 @@ def markdown(body: str, address_of: Callable[[str], str], highlighter: Highlight
     tokens = _parser.parse(body)
     for token in tokens:
         token.tag = "h2" if token.tag == "h1" else token.tag  # the title is the page's one h1
+        _keep_code_literal(token.children or [])
     html = _parser.renderer.render(tokens, _parser.options, {"address_of": address_of, "highlighter": highlighter})
     return Markup(_cleaner.clean(html))

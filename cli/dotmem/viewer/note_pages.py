@@ -1,16 +1,11 @@
-"""The pages about one note, and the changes that can be made from them."""
+"""The pages about one note."""
 
 from starlette.responses import RedirectResponse, Response
 
-from dotmem.errors import DotmemError, InputError
-from dotmem.notes import format
 from dotmem.notes.note import Note
 from dotmem.notes.passages import part_id
-from dotmem.operations import curate
-from dotmem.operations.restore import restore as restore_note
-from dotmem.operations.revisions import difference, revisions
+from dotmem.operations.revisions import revisions
 from dotmem.project.registry import Personal
-from dotmem.project.secrets import redactor_for
 from dotmem.store.store import AUTO_MEMORY, PERSONAL
 from dotmem.viewer import browse, markup
 from dotmem.viewer.highlight import Highlighter
@@ -29,7 +24,7 @@ def note(request: PageRequest) -> Response:
     if note.speaker:
         return _passage(request, note)
     if note.origin == PERSONAL and not request.workspace.project.is_personal:
-        return RedirectResponse(f"{address_of(Personal())}/notes/{note.id}", 303)
+        return RedirectResponse(f"{address_of(Personal())}/notes/{note.id}?{request.query}", 303)
     if note.origin == AUTO_MEMORY:
         file = request.workspace.library.holding(note).store.file(note.path)
         return request.show(
@@ -51,6 +46,7 @@ def note(request: PageRequest) -> Response:
         sources=browse.by_ids(request.workspace, note.sources[(page - 1) * PAGE : page * PAGE]),
         page=page,
         more=len(note.sources) > page * PAGE,
+        said=browse.said(request.workspace, note),
         relatives=browse.relatives(request.workspace, note, PAGE),
     )
 
@@ -89,58 +85,3 @@ def timeline(request: PageRequest) -> Response:
         earlier=before + NEIGHBOURS if place == before else 0,
         later=after + NEIGHBOURS if len(notes) - place - 1 == after else 0,
     )
-
-
-def _source(request: PageRequest) -> tuple[Note, str, str]:
-    """Return a note's file for editing, unless it holds a secret.
-
-    The page may not show a secret, and saving a copy without it would destroy text that no commit holds.
-    """
-    note, text, version = curate.source(request.workspace, request.note_name)
-    if findings := redactor_for(request.workspace.project, request.workspace.settings).find(
-        format.to_text(text.encode())
-    ):
-        raise InputError(
-            f"Line {findings[0].line} of {note.path} holds a secret ({findings[0].kind}), "
-            f"so it cannot be edited here. Use `dotmem edit {note.id}`."
-        )
-    return note, text, version
-
-
-def edit(request: PageRequest) -> Response:
-    note, text, version = _source(request)
-    return request.show("edit", note=note, text=text, version=version, error="", conflict=None)
-
-
-def save(request: PageRequest) -> Response:
-    """Commit an edit. Whatever goes wrong, the form comes back with the person's text in it."""
-    text, version = request.form.get("text", "").replace("\r\n", "\n"), request.form.get("version", "")
-    note, on_disk, current = None, "", version
-    try:
-        note, on_disk, current = _source(request)
-        as_saved = text.replace("\n", "\r\n") if "\r\n" in on_disk else text
-        if as_saved != on_disk:
-            note = curate.save_edit(request.workspace, note.id, as_saved, version)
-        return request.finished("edit", f"/notes/{note.id}")
-    except (DotmemError, OSError) as error:
-        redactor = redactor_for(request.workspace.project, request.workspace.settings)
-        conflict = difference(redactor, on_disk.encode(), text.encode()) if current != version else None
-        status = 400 if conflict is None else 409
-        return request.show("edit", status, note=note, text=text, version=current, error=str(error), conflict=conflict)
-
-
-def pin(request: PageRequest) -> Response:
-    return request.finished("pin", f"/notes/{curate.pin(request.workspace, request.note_name).id}")
-
-
-def unpin(request: PageRequest) -> Response:
-    return request.finished("unpin", f"/notes/{curate.pin(request.workspace, request.note_name, pinned=False).id}")
-
-
-def restore(request: PageRequest) -> Response:
-    return request.finished("restore", f"/notes/{restore_note(request.workspace, request.note_name).id}")
-
-
-def forget(request: PageRequest) -> Response:
-    request.memory.forget(request.note_name)
-    return request.finished("forget", "")

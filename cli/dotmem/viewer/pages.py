@@ -1,7 +1,7 @@
 """The pages about a whole project."""
 
 import re
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, timedelta
 
 from starlette.responses import Response
 
@@ -10,15 +10,17 @@ from dotmem.cache.outline import Outline
 from dotmem.errors import InputError
 from dotmem.llm import budget
 from dotmem.notes.note import TYPES, Note
+from dotmem.recall import time_phrases
 from dotmem.recall.briefing import CLIENT_CAP
-from dotmem.recall.search import ORDERS, listed_catalogs, listing
+from dotmem.recall.renames import with_files_found
+from dotmem.recall.search import ORDERS, listed_catalogs, listing, search
+from dotmem.recall.staleness import mark_stale
 from dotmem.text import tokens
 from dotmem.viewer import activity_stats, browse, charts
 from dotmem.viewer.highlight import Highlighter
 from dotmem.viewer.request import PAGE, PageRequest
 from dotmem.writing.hand_edits import problems
 
-SESSIONS = 12  # on a page
 BUDGET_DAYS = 30
 
 
@@ -28,7 +30,8 @@ def _filters(request: PageRequest) -> Filters:
 
     names = ("since", "until", "session", "branch", "author")
     since, until, session, branch, author = ("".join(given(name)) for name in names)
-    return Filters(given("type"), given("concept"), given("file"), since, until, session, branch, (), author)
+    filters = Filters(given("type"), given("concept"), given("file"), since, until, session, branch, (), author)
+    return filters._replace(first_written=bool(given("written")))
 
 
 def _found(request: PageRequest, query: str, filters: Filters, offset: int) -> list[Note]:
@@ -36,9 +39,11 @@ def _found(request: PageRequest, query: str, filters: Filters, offset: int) -> l
     if (order := request.query.get("order") or "relevance") not in ORDERS:
         raise InputError(f"`order` must be one of {', '.join(ORDERS)}.")
     if query:
-        hits = request.memory.search(query, limit=PAGE + 1, offset=offset, order=order, **filters._asdict())
-        return [hit.note for hit in hits]
-    return listing(request.workspace, filters, PAGE + 1, offset, oldest=order == "oldest")
+        return [
+            hit.note for hit in search(request.workspace, query, filters, limit=PAGE + 1, offset=offset, order=order)
+        ]
+    notes = listing(request.workspace, filters, PAGE + 1, offset, oldest=order == "oldest")
+    return mark_stale(request.workspace.project, notes)
 
 
 def _total(request: PageRequest, filters: Filters) -> int:
@@ -48,17 +53,20 @@ def _total(request: PageRequest, filters: Filters) -> int:
 def notes(request: PageRequest) -> Response:
     """Show the stream of notes, which a query or a filter turns into search results."""
     query, filters, page = request.query.get("q", "").strip(), _filters(request), request.page()
+    filters = filters if query else with_files_found(request.workspace, filters)
     try:
         notes, error = _found(request, query, filters, (page - 1) * PAGE), ""
     except InputError as refusal:  # shown beside the form, so that it can be corrected
         notes, error = [], str(refusal)
-    catalog, highlighter = request.workspace.catalog, Highlighter(query)
+    phrase = time_phrases.find(query)
+    catalog, highlighter = request.workspace.catalog, Highlighter(phrase.rest if phrase else query)
     outline = Outline(catalog)
     return request.show(
         "notes",
         400 if error else 200,
         query=query,
         error=error,
+        reading=time_phrases.explain(query),
         narrowed=filters != Filters(),
         notes=notes[:PAGE],
         excerpts={note.id: highlighter.excerpt(note.body) for note in notes} if query else {},
@@ -66,17 +74,11 @@ def notes(request: PageRequest) -> Response:
         page=page,
         more=len(notes) > PAGE,
         total=0 if query or error else _total(request, filters),
-        types=browse.types(catalog),
-        concepts=catalog.concept_counts(18),
+        types=browse.types(request.workspace),
+        concepts=browse.concepts(request.workspace, 18),
         lessons=[*outline.rules(), *outline.pinned(), *outline.lessons(6)][:6],
         problems=problems(catalog),
     )
-
-
-def sessions(request: PageRequest) -> Response:
-    page = request.page()
-    found = browse.sessions(request.workspace.catalog, SESSIONS + 1, (page - 1) * SESSIONS)
-    return request.show("sessions", sessions=found[:SESSIONS], page=page, more=len(found) > SESSIONS)
 
 
 def context(request: PageRequest) -> Response:
@@ -89,13 +91,13 @@ def context(request: PageRequest) -> Response:
         tokens=tokens(text),
         allowed=min(request.workspace.settings.context_tokens, CLIENT_CAP),
         sections={block[3:].partition("\n")[0]: tokens(block.partition("\n\n")[0]) for block in blocks[1:]},
-        has_notes=bool(browse.types(request.workspace.catalog)),
+        has_notes=bool(browse.types(request.workspace)),
     )
 
 
 def activity(request: PageRequest) -> Response:
     days, daily = request.number("days", 0, 3650, minimum=0), request.workspace.settings.daily_tokens
-    grown = activity_stats.growth(request.workspace.catalog, datetime.now(UTC).date(), days)
+    grown = activity_stats.growth(listed_catalogs(request.workspace, Filters()), date.today(), days)
     today, ledger = date.today(), budget.history()
     recent = activity_stats.periods(today - timedelta(BUDGET_DAYS - 1), today, "day")
     spent = {period: ledger.get(period.first.isoformat(), {}) for period in recent}
@@ -107,6 +109,6 @@ def activity(request: PageRequest) -> Response:
         by_layer=charts.stacked(grown.by_layer, activity_stats.LAYERS[::-1]),
         spending=charts.stacked(spent, ("observe", "upkeep"), daily),
         spent_today=sum(spent[recent[-1]].values()),
-        types=browse.types(request.workspace.catalog),
+        types=browse.types(request.workspace),
         settings=request.workspace.settings,
     )

@@ -2,9 +2,10 @@
 
 import hashlib
 from dataclasses import dataclass
+from pathlib import Path
 from urllib.parse import quote, urlencode
 
-from starlette.datastructures import QueryParams
+from starlette.datastructures import URL, QueryParams
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
@@ -15,16 +16,9 @@ from dotmem.project.checkout import Checkout
 from dotmem.project.registry import Project
 from dotmem.recall.workspace import Workspace
 from dotmem.viewer import templating
+from dotmem.viewer.outcomes import Outcome, Outcomes
 
 PAGE = 40  # notes
-_DONE = {
-    "edit": "Saved and committed.",
-    "pin": "Pinned. Every session is told of it.",
-    "unpin": "Unpinned.",
-    "restore": "Restored as a file.",
-    "forget": "Forgotten. It stays in git history.",
-    "settings": "Settings saved.",
-}
 
 
 def tag_of(project: Project) -> str:
@@ -50,6 +44,7 @@ class Layout:
     request: Request
     projects: list[Project]
     project: Project | None
+    outcomes: Outcomes
 
     def __post_init__(self) -> None:
         self.base = address_of(self.project) if self.project else ""
@@ -58,9 +53,20 @@ class Layout:
     def link(self, **changes: object) -> str:
         """Return this page's query with some values changed, from its first page unless `page` is among them."""
         kept = {
-            name: value for name, value in self.request.query_params.items() if name not in ("token", "done", "page")
+            name: value
+            for name, value in self.request.query_params.items()
+            if name not in ("token", "done", "page", "at")
         }
         return "?" + urlencode({name: value for name, value in (kept | changes).items() if value})
+
+    def label(self, project: Project) -> str:
+        """Return a project's name, with as much of its path as tells it from the others of that name."""
+        namesakes = [Path(other.root).parts for other in self.projects if other.name == project.name]
+        parts = Path(project.root).parts
+        for length in range(1, len(parts)):
+            if sum(other[-length:] == parts[-length:] for other in namesakes) <= 1:
+                return "/".join([*parts[-length:-1], project.name])
+        return project.root
 
     def show(self, template: str, /, status: int = 200, **values: object) -> Response:
         around = {
@@ -70,7 +76,8 @@ class Layout:
             "head": self.head,
             "link": self.link,
             "asked": self.request.query_params,
-            "done": _DONE.get(self.request.query_params.get("done", "")),
+            "label": self.label(self.project) if self.project else "",
+            "done": self.outcomes.get(self.request.query_params.get("done", "")),
         }
         return HTMLResponse(templating.render(template, **around, **values), status)
 
@@ -82,6 +89,7 @@ class PageRequest:
         self.form = form
         self.base = layout.base
         self.show = layout.show
+        self.outcomes = layout.outcomes
         self.query = layout.request.query_params
         self.note_name: str = layout.request.path_params.get("note", "")
 
@@ -94,6 +102,8 @@ class PageRequest:
     def page(self) -> int:
         return self.number("page", 1, 1_000_000)
 
-    def finished(self, action: str, path: str) -> Response:
-        """Go on to the page at `path`, which says what was done."""
-        return RedirectResponse(f"{self.base}{path}?done={action}", 303)
+    def finished(self, outcome: Outcome, path: str = "") -> Response:
+        """Go on to the page that the form names as `back`, or else to `path`. That page says what was done."""
+        back = self.form.get("back", "")
+        address = back if back.startswith("/p/") else self.base + path
+        return RedirectResponse(str(URL(address).include_query_params(done=self.outcomes.add(outcome))), 303)

@@ -2,8 +2,7 @@
 
 import hashlib
 from base64 import b64encode
-from contextlib import suppress
-from datetime import date, datetime
+from datetime import date
 from functools import cache
 from urllib.parse import quote
 
@@ -11,13 +10,14 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from dotmem import folders
+from dotmem.notes import dates, spans, todo
 from dotmem.notes.note import TYPES
 from dotmem.recall.present import age, whose
 from dotmem.text import count, one_line
 from dotmem.viewer import markup
 
-_STYLES = ("theme.css", "layout.css", "controls.css", "content.css")
-_SCRIPTS = ("navigation.js", "live.js", "controls.js")
+_STYLES = ("theme.css", "layout.css", "controls.css", "content.css", "review.css")
+_SCRIPTS = ("place.js", "navigation.js", "live.js", "controls.js")
 
 
 @cache
@@ -34,30 +34,18 @@ def policy() -> str:
     )
 
 
-def _has_time(stamp: str) -> bool:
-    return not stamp.endswith("T00:00:00Z")
-
-
-def _local(stamp: str) -> datetime:
-    """Return a time in the user's zone. A bare date is the same day in every time zone."""
-    moment = datetime.fromisoformat(stamp)
-    with suppress(OverflowError, OSError, ValueError):
-        return moment.astimezone() if _has_time(stamp) else moment
-    return moment
-
-
 def _date(stamp: str) -> str:
-    moment = _local(stamp)
+    moment = dates.local(stamp)
     return f"{moment.day} {moment:%b} {moment.year}"
 
 
 def _day(stamp: str) -> str:
-    moment = _local(stamp)
+    moment = dates.local(stamp)
     return {0: "Today", 1: "Yesterday"}.get((date.today() - moment.date()).days, f"{moment:%a} {_date(stamp)}")
 
 
 def _clock(stamp: str) -> str:
-    return f"{_local(stamp):%H:%M}" if _has_time(stamp) else ""
+    return "" if stamp.endswith(dates.NO_TIME) else f"{dates.local(stamp):%H:%M}"
 
 
 @cache
@@ -70,7 +58,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals |= {"style": _joined(_STYLES), "script": _joined(_SCRIPTS)}
+    environment.globals |= {"style": _joined(_STYLES), "script": _joined(_SCRIPTS), "span": spans.describe}
     environment.filters |= {
         "age": age,
         "clock": _clock,
@@ -82,6 +70,7 @@ def _environment() -> Environment:
         "number": "{:,}".format,
         "one_line": one_line,
         "segment": lambda text: quote(text, safe=""),
+        "status": todo.status,
         "whose": whose,
     }
     return environment

@@ -36,7 +36,7 @@ class Cursor(NamedTuple):
 
 def find(project: Project, cursor: Cursor, events: list[Event]) -> Found | None:
     """Return the turns that spooled events belong to, or None if there is no transcript that has them."""
-    if not _is_readable(cursor):
+    if cursor.agent not in agents.WITH_TRANSCRIPTS or not os.path.isfile(cursor.path):
         return None
     with reported(project, "A transcript could not be read, so hooks' events were used"):
         return _find(project, cursor, events)
@@ -45,25 +45,22 @@ def find(project: Project, cursor: Cursor, events: list[Event]) -> Found | None:
 
 def late_answer(project: Project, cursor: Cursor, ending: Event) -> str:
     """Return the answer that ended a turn, for an agent that tells its hooks of none."""
-    if ending.role == kinds.IN_PART or not _is_readable(cursor):  # A whole answer may be about another project too.
+    if ending.role == kinds.IN_PART:  # The whole answer may be about another project too.
         return ""
-    reader = agents.transcript_of(cursor.agent)
-    if not getattr(reader, "ANSWERS_LATE", False):
+    reader = agents.transcript_of(cursor.agent) if cursor.agent in agents.WITH_TRANSCRIPTS else None
+    if not (reader and cursor.path and getattr(reader, "ANSWERS_LATE", False)):
         return ""
     with reported(project, "A transcript could not be read, so an answer is missing"):
-        while transcript := reader.identify(Path(cursor.path)):
-            reading = reader.read(transcript, cursor.position)
-            if reading.time >= ending.time:
+        while True:
+            transcript = os.path.isfile(cursor.path) and reader.identify(Path(cursor.path))
+            reading = transcript and reader.read(transcript, cursor.position)
+            if reading and reading.time >= ending.time:
                 said = [event for turn in reading.turns for event in turn.events if event.time <= ending.time]
                 return str(said[-1].text) if said and said[-1].kind == kinds.ANSWER else ""
             if not _may_be_flushed_yet(ending):
                 break
             time.sleep(0.2)
     return ""
-
-
-def _is_readable(cursor: Cursor) -> bool:
-    return cursor.agent in agents.WITH_TRANSCRIPTS and os.path.isfile(cursor.path)
 
 
 def _may_be_flushed_yet(ending: Event) -> bool:

@@ -1,5 +1,7 @@
 // The keyboard, the theme, and the buttons that need no server. An element with `data-key` is that shortcut's target.
+// In a list, `data-selection-key` comes first if any rows are selected, and then `data-row-key` of the row in focus.
 
+const waitingKeys = [];
 let prefix = "";
 
 function applyTheme() {
@@ -24,24 +26,69 @@ function copy(text) {
 
 function step(by) {
   const items = findAll(find(".switcher[open]") ? ".menu a" : "[data-item]");
-  const at = items.indexOf(document.activeElement);
+  const at = find(".switcher[open]") ? items.indexOf(document.activeElement) : currentPlace().at;
   const item = at < 0 ? items.find((other) => other.getBoundingClientRect().top > 0) : items[at + by];
   item?.focus({ preventScroll: true });
-  item?.closest("li, article, summary, a").scrollIntoView({ block: "nearest" });
+  (item?.closest("li, article[data-id]") ?? item)?.scrollIntoView({ block: "nearest" });
 }
 
-async function focusSearch() {
-  if (!find("#q") && document.body.dataset.base && mayLeave()) await visit(document.body.dataset.base);
-  find("#q")?.focus();
-  find("#q")?.select();
+function focusSearch() {
+  if (find("#q")) {
+    find("#q").focus();
+    find("#q").select();
+  } else if (document.body.dataset.base && mayLeave()) {
+    waitingKeys.unshift("/");
+    visit(document.body.dataset.base);
+  }
 }
+
+function select(boxes) {
+  const checked = !boxes.every((box) => box.checked);
+  for (const box of boxes) box.checked = checked;
+  countSelection();
+}
+
+function ownerOf(keys) {
+  const within = (scope, attribute) => [...(scope?.querySelectorAll(`[${attribute}]`) ?? [])].find((each) => each.getAttribute(attribute) === keys);
+  const selection = find(".row > input:checked") && document;
+  return within(selection, "data-selection-key") ?? within(document.activeElement.closest(".row"), "data-row-key") ?? within(document, "data-key");
+}
+
+// Returns whether the key is a shortcut.
+function press(key) {
+  const keys = prefix + key;
+  prefix = "";
+  if (keys === "g") prefix = "g ";
+  else if (keys === "/") focusSearch();
+  else if (keys === "j" || keys === "k") step(keys === "j" ? 1 : -1);
+  else if (keys === "x") select([...(document.activeElement.closest(".row")?.querySelectorAll(":scope > input") ?? [])]);
+  else if (keys === "*") select(findAll(".row > input"));
+  else if (ownerOf(keys)) ownerOf(keys).click();
+  else return false;
+  return true;
+}
+
+const isTyping = (element) => element.matches("input:not([type=checkbox]), textarea, select");
+
+function replayKeys() {
+  while (waitingKeys.length && !root.matches(".waiting")) {
+    const key = waitingKeys.shift();
+    const target = document.activeElement;
+    if (key === "Enter") isTyping(target) ? target.matches("#q") && target.form.requestSubmit() : target.click();
+    else if (isTyping(target)) document.execCommand(key === "Backspace" ? "delete" : "insertText", false, key);
+    else press(key);
+  }
+}
+
+document.addEventListener("change", countSelection);
 
 document.addEventListener("click", ({ target }) => {
   if (!target.closest(".switcher")) find(".switcher")?.removeAttribute("open");
   const button = target.closest("button");
   const data = button?.dataset ?? {};
   if (data.opens) document.getElementById(data.opens).showModal();
-  if (data.toggles) button.ariaExpanded = !document.getElementById(data.toggles).toggleAttribute("hidden");
+  if (data.toggles) showFilters(find("#filters").hidden);
+  if ("more" in data) button.ariaExpanded = button.ariaExpanded !== "true";
   if (data.copy) copy(data.copy);
   if (data.copyLink) copy(location.origin + data.copyLink);
   if ("themeSwitch" in data) switchTheme();
@@ -49,30 +96,26 @@ document.addEventListener("click", ({ target }) => {
 
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
-  const typing = target.matches("input, textarea, select");
-  const command = (event.ctrlKey || event.metaKey) && !event.getModifierState("AltGraph");
+  const typing = isTyping(target);
+  const modified = (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
   if (event.isComposing || find("dialog[open]") || key === "Shift") return;
-  const keys = prefix + key;
-  prefix = "";
   if (key === "Escape") {
+    prefix = "";
     find(".switcher")?.removeAttribute("open");
     if (typing) find("#main").focus({ preventScroll: true });
-  } else if (command) {
-    if (key !== "Enter" || !typing) return;
+    else reselect({ selected: [] });
+  } else if (modified) {
+    if (key !== "Enter" || !typing || event.altKey) return;
     target.form.requestSubmit();
   } else if (typing) {
     if (key !== "ArrowDown" || target.id !== "q") return;
     step(1);
-  } else if (keys === "g") prefix = "g ";
-  else if (keys === "/") focusSearch();
-  else if (keys === "j" || keys === "k") step(keys === "j" ? 1 : -1);
-  else if (key.match(/^Arrow(Up|Down)$/) && target.matches("[data-item], .switcher[open] *")) {
+  } else if (root.matches(".waiting")) {
+    if (key.length > 1 && key !== "Enter" && key !== "Backspace") return;
+    if (!event.repeat) waitingKeys.push(key); // A key that is held down must not act on a whole list.
+  } else if (key.match(/^Arrow(Up|Down)$/) && target.matches("[data-item], .switcher[open] *")) {
     step(key === "ArrowDown" ? 1 : -1);
-  } else {
-    const owner = findAll("[data-key]").find((element) => element.dataset.key === keys);
-    if (!owner) return;
-    owner.click();
-  }
+  } else if ((event.repeat && !"jk".includes(key)) || !press(key)) return;
   event.preventDefault();
 });
 

@@ -20,6 +20,7 @@ async function loadLateParts() {
 // Replaces only the live regions, so that a half-typed query, the focus and the reader's place all stay.
 function renew(page, { announce }) {
   const known = new Set(findAll("[data-id]").map((item) => item.dataset.id));
+  const place = currentPlace();
   const focused = document.activeElement.closest("[data-live] a")?.getAttribute("href");
   const anchor = scrollY > 0 && findAll("[data-id]").find((item) => item.getBoundingClientRect().top > 0);
   const anchorTop = anchor && anchor.getBoundingClientRect().top;
@@ -33,19 +34,22 @@ function renew(page, { announce }) {
     if (announce && !known.has(item.dataset.id)) item.classList.add("fresh");
     if (announce && item.dataset.id === anchor?.dataset?.id) scrollBy(0, item.getBoundingClientRect().top - anchorTop);
   }
-  findAll("[data-live] a").find((link) => link.getAttribute("href") === focused)?.focus({ preventScroll: true });
+  const link = findAll("[data-live] a").find((each) => each.getAttribute("href") === focused);
+  if (link) link.focus({ preventScroll: true });
+  else if (announce && document.activeElement === document.body) refocus(place);
+  reselect(place);
   document.title = page.title;
   document.body.dataset.head = page.body.dataset.head;
   loadLateParts();
 }
 
 async function catchUp(head) {
-  while (root.matches(".waiting, .saving")) await new Promise((resolve) => setTimeout(resolve, 100));
+  while (root.matches(".waiting")) await new Promise((resolve) => setTimeout(resolve, 100));
   if (head === document.body.dataset.head || !find("[data-live]")) return;
   const mine = turn;
-  const { response, page } = await fetchPage(place());
+  const { response, page } = await fetchPage(address());
   if (mine !== turn) return;
-  if (response.status === 404) swap(page, 0); // the note on screen was forgotten
+  if (response.status === 404) swap(page); // the note on screen was forgotten
   else if (response.ok) renew(page, { announce: true });
 }
 
@@ -55,32 +59,38 @@ async function listen() {
   const { signal } = (stream = new AbortController());
   const base = document.body.dataset.base;
   while (base && !document.hidden && !signal.aborted) {
+    let state = "off";
     try {
       const response = await request(`${base}/commits`, { signal });
+      if (response.status === 401) state = "out";
       const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
       for (let chunk; response.ok && !(chunk = await reader.read()).done; ) {
         root.dataset.stream = "on";
+        sessionStorage.removeItem("interrupted");
         await catchUp(chunk.value.trim().split(" ").at(-1));
       }
     } catch {
       // The viewer has stopped, or this page has gone. The loop's condition tells which.
     }
     if (signal.aborted) return;
-    root.dataset.stream = "off";
+    if (state === "out" && root.dataset.stream !== state) toast(RESTARTED);
+    root.dataset.stream = state;
+    sessionStorage.setItem("interrupted", shown);
     await new Promise((resolve) => setTimeout(resolve, 2000));
   }
 }
 
-async function searchNow(form) {
+async function searchNow(form, { push = false } = {}) {
   clearTimeout(typingTimer);
   if (!form.isConnected || root.matches(".waiting")) return;
   const mine = ++turn;
   try {
     const { response, page } = await fetchPage(addressOf(form));
     if (mine !== turn) return;
-    setAddress(response.url);
+    keepPlace(shown);
+    setAddress(response.url, { push });
     if (page.getElementById("results")) renew(page, { announce: false });
-    else swap(page, 0);
+    else swap(page);
   } catch (error) {
     toast(error.message);
   }

@@ -1,15 +1,11 @@
 // Every request carries the token in a header, so links and forms are fetched here and the page is swapped in place.
 // A page opened directly arrives locked, and is fetched again in the same way.
-"use strict";
 
-const root = document.documentElement;
-const find = (selector) => document.querySelector(selector);
-const findAll = (selector) => [...document.querySelectorAll(selector)];
-const place = () => location.pathname + location.search;
 const STOPPED = "The viewer has stopped. Start it again with dotmem view.";
+const RESTARTED = "The viewer was started again. Open the address that it printed, and this page carries on.";
 
 let turn = 0; // an answer that arrives after a later request was made is dropped
-let shown = place();
+let shown = address();
 let toastTimer;
 
 function request(url, options = {}) {
@@ -23,82 +19,92 @@ async function fetchPage(url, options) {
   return { response, page: new DOMParser().parseFromString(text, "text/html") };
 }
 
+// With no message, it shows the one that the page came with. One that offers Undo stays until the next page.
 function toast(message) {
   const box = find("#toast");
-  if (!box || !message) return;
-  box.textContent = message;
+  if (!box) return;
+  if (message) box.firstElementChild.textContent = message;
+  if (message) box.querySelector("form")?.remove();
+  if (!box.firstElementChild.textContent) return;
   box.classList.add("shown");
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => box.classList.remove("shown"), 2000 + 40 * message.length);
+  if (!box.querySelector("form")) toastTimer = setTimeout(() => box.classList.remove("shown"), 2000 + 50 * box.innerText.length);
 }
 
-function setAddress(address, { push = false } = {}) {
-  const url = new URL(address);
+function setAddress(given, { push = false } = {}) {
+  const url = new URL(given);
   for (const name of ["token", "done"]) url.searchParams.delete(name);
-  history[push && url.href !== location.href ? "pushState" : "replaceState"](history.state, "", url);
-  shown = place();
+  history[push && url.href !== location.href ? "pushState" : "replaceState"](null, "", url);
+  shown = address();
 }
 
 function arrive() {
   root.classList.remove("entering");
   const base = document.body.dataset.base; // `/` is another project's when the viewer is started elsewhere
   if (base && location.pathname === "/") setAddress(location.origin + base + location.search);
-  toast(find("#toast")?.textContent);
+  if (find("[data-locked]")) sessionStorage.setItem("interrupted", shown);
+  toast();
   document.dispatchEvent(new Event("arrived"));
 }
 
-function scrollToStart() {
-  scrollTo(0, 0);
-  find(".row[aria-current]")?.scrollIntoView({ block: "center" });
-}
-
-function swap(page, top) {
+function swap(page, place) {
   document.title = page.title;
   document.body.replaceWith(page.body);
   (find("[data-focus]") ?? find("#main"))?.focus({ preventScroll: true });
-  if (top === undefined) scrollToStart();
-  else scrollTo(0, top);
+  if (place && !find("[data-focus]")) returnTo(place);
+  else {
+    scrollTo(0, 0);
+    find(":is(.row, .said)[aria-current]")?.scrollIntoView({ block: "center" });
+  }
   arrive();
 }
 
-async function visit(url, { push = true, top } = {}) {
+// Keys that are pressed while a page loads wait for it, so that they act on what the person means.
+async function whileBusy(work) {
   const mine = ++turn;
   root.classList.add("waiting");
   try {
-    const { response, page } = await fetchPage(url);
-    if (mine !== turn) return;
-    if (push) history.replaceState({ top: scrollY }, "");
-    setAddress(response.url, { push });
-    history.replaceState({ top }, "");
-    swap(page, top);
+    await work(() => mine === turn);
   } catch (error) {
     root.classList.remove("entering");
+    waitingKeys.length = 0;
     toast(error.message);
   } finally {
     if (mine === turn) root.classList.remove("waiting");
+    replayKeys();
   }
 }
 
+// `returning` goes back to the place where the reader last was on that page.
+function visit(url, { push = true, returning = false, place } = {}) {
+  keepPlace(shown);
+  return whileBusy(async (isLatest) => {
+    const { response, page } = await fetchPage(url);
+    if (!isLatest()) return;
+    setAddress(response.url, { push });
+    swap(page, returning ? keptPlace(shown) : place);
+  });
+}
+
 // A refusal never costs the person what they typed: the form either comes back with it, or stays.
-async function post(form) {
-  if (root.classList.contains("saving")) return;
-  root.classList.add("saving");
-  turn++;
-  try {
-    const body = new URLSearchParams(new FormData(form));
-    const { response, page } = await fetchPage(form.getAttribute("action") ?? place(), { method: "POST", body });
-    if (response.status === 401) throw new Error("Open the new address that dotmem view printed, then try again.");
+function post(form, button) {
+  if (root.matches(".waiting")) return;
+  const body = new URLSearchParams(new FormData(form, button));
+  const back = { here: shown, list: sessionStorage.getItem("list") }[form.dataset.back];
+  if (back) body.set("back", back);
+  keepPlace(shown);
+  whileBusy(async () => {
+    const { response, page } = await fetchPage(form.getAttribute("action") ?? shown, { method: "POST", body });
+    if (response.status === 401) throw new Error(RESTARTED);
     const failure = page.querySelector("#failure");
-    if (failure) throw new Error(failure.textContent);
-    const before = location.pathname;
+    if (failure && !response.redirected) throw new Error(failure.textContent);
     if (response.redirected) setAddress(response.url);
-    swap(page, response.ok && location.pathname === before ? scrollY : 0);
-  } catch (error) {
-    find("dialog[open]")?.close();
-    toast(error.message);
-  } finally {
-    root.classList.remove("saving", "waiting");
-  }
+    const place = response.ok && keptPlace(shown);
+    const isUndo = body.has("outcome");
+    if (place && !button?.value.includes(":")) place.selected = [];
+    if (place && isUndo) Object.assign(place, { id: page.getElementById("toast")?.dataset.subject, reveal: true });
+    swap(page, place);
+  });
 }
 
 function addressOf(form) {
@@ -115,28 +121,39 @@ document.addEventListener("click", (event) => {
   const url = new URL(href, location);
   if (url.origin !== location.origin || href.startsWith("#")) return;
   event.preventDefault();
-  if (mayLeave()) visit(url, link.matches("[data-stay]") ? { push: false, top: scrollY } : {});
+  link.focus({ preventScroll: true });
+  const { sets, comesBack, stay, returns } = link.dataset;
+  if (comesBack !== undefined) url.searchParams.set("back", shown);
+  if (sets) {
+    // Through the form, which may hold typing that has not been searched for yet.
+    const form = find("[data-instant]");
+    form.elements[sets].value = url.searchParams.get(sets) ?? "";
+    searchNow(form, { push: true });
+  } else if (mayLeave()) {
+    visit(url, stay === undefined ? { returning: returns !== undefined } : { push: false, place: currentPlace() });
+  }
 });
 
 document.addEventListener("submit", (event) => {
-  const form = event.target;
-  if (form.method !== "post") return;
+  if (event.target.method !== "post") return;
   event.preventDefault();
-  post(form);
+  post(event.target, event.submitter);
 });
 
 document.addEventListener("input", ({ target }) => target.closest("[data-guarded]")?.setAttribute("data-dirty", ""));
 addEventListener("beforeunload", (event) => find("[data-dirty]") && event.preventDefault());
 
-addEventListener("pagehide", () => history.replaceState({ top: scrollY }, ""));
-addEventListener("popstate", ({ state }) => {
-  if (place() === shown) return;
-  if (mayLeave()) visit(place(), { push: false, top: state?.top });
+addEventListener("pagehide", () => keepPlace(shown));
+addEventListener("popstate", () => {
+  if (address() === shown) return;
+  if (mayLeave()) visit(address(), { push: false, returning: true });
   else history.pushState(null, "", shown);
 });
 
 // Another tab was let in.
-addEventListener("storage", ({ key }) => key === "token" && find("[data-locked]") && visit(place(), { push: false }));
+addEventListener("storage", ({ key }) => {
+  if (key === "token" && find("[data-locked]")) visit(address(), { push: false, returning: true });
+});
 
 history.scrollRestoration = "manual";
 root.classList.toggle("entering", "token" in localStorage);
@@ -144,8 +161,11 @@ root.classList.toggle("entering", "token" in localStorage);
 document.addEventListener("DOMContentLoaded", () => {
   const offered = new URLSearchParams(location.search).get("token");
   const locked = find("[data-locked]");
+  const interrupted = sessionStorage.getItem("interrupted"); // where this tab was when its token stopped working
   if (offered && !locked) localStorage.setItem("token", offered);
+  const resumes = offered && !locked && location.pathname === "/" && interrupted;
   setAddress(location.href);
-  if (locked && "token" in localStorage) visit(place(), { push: false, top: history.state?.top });
+  if (resumes) visit(interrupted, { push: false, returning: true });
+  else if (locked && "token" in localStorage) visit(address(), { push: false, returning: true });
   else arrive();
 });

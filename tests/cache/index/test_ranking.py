@@ -1,5 +1,3 @@
-from datetime import UTC, datetime
-
 import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
@@ -105,20 +103,6 @@ def test_filters_apply_before_the_limit(shelf):
 def test_recent_notes_win_ties(shelf):
     keys = [shelf.add("Database is slow", created=(500 - age) * DAY) for age in range(200)]
     assert shelf.find("slow database", limit=3) == keys[:3]
-
-
-def test_a_named_month_favours_its_notes(shelf):
-    march, june = (shelf.add("Outage", created=datetime(2025, month, 9, tzinfo=UTC).timestamp()) for month in (3, 6))
-    assert shelf.find("outage") == [june, march]
-    assert shelf.find("the outage in March 2025")[0] == march
-
-
-def test_an_option_named_like_a_month_is_text(shelf):
-    exact = shelf.add("Build with -march=native", created=datetime(2025, 6, 9, tzinfo=UTC).timestamp())
-    shelf.add("Native menus", created=datetime(2025, 3, 9, tzinfo=UTC).timestamp())
-    matches = shelf.rank("-march=native")
-    assert matches[0].key == exact
-    assert not any("date" in match.signals for match in matches)
 
 
 def test_a_note_gains_from_a_better_one_written_minutes_from_it(shelf):

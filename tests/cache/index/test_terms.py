@@ -1,6 +1,5 @@
 import pytest
 
-from dotmem.cache.index.query import parse
 from dotmem.cache.index.terms import QUERY_LIMIT, shorten, terms
 
 
@@ -27,27 +26,3 @@ def test_a_long_query_keeps_its_start_and_end():
     short = shorten("first " + "filler " * 100_000 + "last")
     assert len(short) <= QUERY_LIMIT + 1
     assert (short.split()[0], short.split()[-1]) == ("first", "last")
-
-
-@pytest.mark.parametrize(
-    ("text", "months", "years"),
-    [
-        ("what broke in May", [4], []),
-        ("this may break", [], []),
-        ("the outage of 3 March 2025", [2], [2025]),
-        ("port localhost:2020", [], []),
-        ("the release on March 3rd, 2025", [2], [2025]),
-        ("what happened on 3 May", [4], []),
-        ("mid-June, or in 2024", [5], [2024]),
-        ("October 2023", [9], [2023]),
-        ("gcc -march=native fails", [], []),
-        ("gcc -O2 -march native", [], []),
-        ("illegal instruction with march=native", [], []),
-        ("the bug in march.py", [], []),
-        ("step 3 may fail", [], []),
-        ("ask April about port 2025", [], []),
-        ("timeout=2025", [], []),
-    ],
-)
-def test_dates(text, months, years):
-    assert (parse(text).months, parse(text).years) == (months, years)

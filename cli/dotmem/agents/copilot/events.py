@@ -1,5 +1,7 @@
 """Reads the hook payloads of Copilot CLI and of VS Code. They have Claude Code's events, but other tools."""
 
+import os
+
 from dotmem.agents.claude_code.events import EVENTS
 from dotmem.events import actions
 from dotmem.events import event as kinds
@@ -34,6 +36,9 @@ def read(payload: Payload) -> Event | None:
         return None  # A subagent runs as a session of its own, whose prompt is the agent's and not the user's.
     session = payload.get("parent_agent_id") or payload.get("session_id") or payload.get("sessionId")
     transcript = "" if subagent else string(payload.get("transcript_path"))
+    if event.kind == kinds.PROMPT and not transcript:  # A turn that is killed never reaches the hook that names it.
+        home = os.environ.get("COPILOT_HOME") or os.path.expanduser("~/.copilot")
+        transcript = os.path.join(home, "session-state", string(session), "events.jsonl")
     return event.replace(
         session=string(session), subagent=subagent, cwd=string(payload.get("cwd")), transcript=transcript
     )

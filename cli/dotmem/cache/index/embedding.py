@@ -1,6 +1,5 @@
 """Words and documents as vectors, through model2vec. A document's vector depends only on it and on the model."""
 
-import io
 import json
 from collections import Counter
 from functools import cached_property
@@ -18,47 +17,7 @@ Tokens = NDArray[np.int32]
 
 TITLE_SHARE = 0.4  # of a document's vector
 TOKEN_LIMIT = 128  # the first distinct tokens of a document that are compared word by word
-NOISE_SAMPLE = 2_000  # tokens
-NOISE_QUANTILE = 0.999
-NOISE_DEVIATIONS = 3.09  # where that quantile lies on a normal curve
-
-
-def convert(source: Path) -> dict[str, bytes]:
-    """Return the files of a prepared model: its tokenizer, a vector and a weight for each token, and its noise."""
-    from model2vec import StaticModel  # takes half a second to import, and is needed only once for a model
-
-    model = StaticModel.from_pretrained(source, force_download=False)
-    rows = np.asarray(model.embedding, np.float32)
-    if model.token_mapping is not None:
-        rows = rows[model.token_mapping]
-    weights = np.linalg.norm(rows, axis=1)
-    if model.weights is not None:
-        weights = weights * np.abs(model.weights)
-    # Whitening takes out what all tokens share, which sharpens cosines and puts every model on one scale.
-    rows = unit(rows)
-    rows = unit((rows - rows.mean(axis=0)) / np.maximum(rows.std(axis=0), 1e-6))
-    directions = np.rint(rows * 127 / np.maximum(np.abs(rows).max(axis=1, keepdims=True), 1e-9))  # a byte is plenty
-    # The model's weights serve to mute stop words, which never reach it here, so they are softened.
-    scales = np.sqrt(weights) / np.maximum(np.linalg.norm(directions, axis=1), 1)
-    return {
-        "tokenizer.json": model.tokenizer.to_str().encode(),
-        "tokens.npy": _npy(directions.astype(np.int8)),
-        "weights.npy": _npy(scales.astype(np.float32)),
-        "noise.json": json.dumps(_noise(rows[weights > 0])).encode(),
-    }
-
-
-def _npy(array: NDArray[np.generic]) -> bytes:
-    file = io.BytesIO()
-    np.save(file, array)
-    return file.getvalue()
-
-
-def _noise(directions: Floats) -> float:
-    """Return the cosine that two tokens picked at random hardly ever reach."""
-    sample = directions[:: max(1, len(directions) // NOISE_SAMPLE)]
-    cosines = (sample @ sample.T)[np.triu_indices(len(sample), 1)]
-    return float(np.quantile(cosines, NOISE_QUANTILE))
+NOISE_DEVIATIONS = 3.09  # where `conversion.NOISE_QUANTILE` lies on a normal curve
 
 
 class Embedder:

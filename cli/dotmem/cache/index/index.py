@@ -14,7 +14,7 @@ from dotmem.cache.index.embedding import Embedder
 from dotmem.cache.index.snapshot import Snapshot, open_snapshot
 from dotmem.errors import DotmemError
 
-FORMAT = 5  # raise it with any change to the files, the terms or the vectors
+FORMAT = 6  # raise it with any change to the files, the terms or the vectors
 TERM_LIMIT = 64  # the rarest terms of a query that count
 
 
@@ -49,17 +49,21 @@ class Engine:
         limit: int = 50,
         term_limit: int = TERM_LIMIT,
         leniency: float = 0,
+        other_forms: bool = True,
     ) -> list[Match]:
         """Return the documents that bear on a query, best first, as of the last `sync`. It never writes.
 
         `leniency` lowers the bar for answering at all, by that share of what unrelated documents would score.
+        `other_forms` also finds a word where it is inflected in another language, or is part of a longer one.
         """
         if not self._snapshot:
             self._refresh()
         if not self._snapshot or not self._snapshot.size or limit < 1:
             return []
         self._snapshot.check()
-        return ranking.rank(self._snapshot, self._embedder, query, fetch, allowed, limit, term_limit, leniency)
+        return ranking.rank(
+            self._snapshot, self._embedder, query, fetch, allowed, limit, term_limit, leniency, other_forms
+        )
 
     def close(self) -> None:
         """Close the index's files and the model's. They are opened again when they are needed."""

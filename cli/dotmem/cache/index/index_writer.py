@@ -14,12 +14,12 @@ from whoosh.index import create_in, open_dir
 from whoosh.reading import SegmentReader
 
 from dotmem import folders
-from dotmem.cache.index import pairs
+from dotmem.cache.index import languages, pairs
 from dotmem.cache.index.document import Document, Fetch, IndexDamagedError, Progress
 from dotmem.cache.index.embedding import TOKEN_LIMIT, Embedder
-from dotmem.cache.index.segment import FIELD, TABLE_SUFFIX, Codec, Segment, Table, row_type
+from dotmem.cache.index.segment import FIELD, TABLE_SUFFIX, TERMS_SUFFIX, Codec, Segment, Table, row_type
 from dotmem.cache.index.snapshot import Snapshot, reporting_damage
-from dotmem.cache.index.terms import analyse, stems
+from dotmem.cache.index.terms import analyse, is_gram, stems
 
 COMMIT_SIZE = 5_000  # documents; bounds the memory that a rebuild takes, and what a killed one must do again
 MERGE_LIMIT = 8_192  # documents; bounds the work that one new document can set off, however large the index
@@ -74,16 +74,17 @@ def _commit(folder: Path, deleted: list[int], batches: Iterable[list[Document]],
     try:
         for row in deleted:
             writer.delete_document(row)
-        tables = [_add(writer, documents, embedder) for documents in batches if documents]
-        writer.commit(mergetype=partial(_finish_segment, folder, tables))
+        lexicon: set[str] = set()
+        tables = [_add(writer, documents, embedder, lexicon) for documents in batches if documents]
+        writer.commit(mergetype=partial(_finish_segment, folder, tables, lexicon))
     except BaseException:
         with suppress(Exception):  # on a full disk this fails too, and the first error is the one to report
             writer.cancel()
         raise
 
 
-def _add(writer: Any, documents: list[Document], embedder: Embedder | None) -> Table:
-    """Give the documents' terms to Whoosh, and return their rows for the segment's table."""
+def _add(writer: Any, documents: list[Document], embedder: Embedder | None, lexicon: set[str]) -> Table:
+    """Give the documents' terms to Whoosh and the lexicon, and return their rows for the segment's table."""
     analysed = [analyse(document) for document in documents]
     if embedder:
         table = np.zeros(len(documents), row_type(embedder.dimensions, TOKEN_LIMIT))
@@ -92,23 +93,29 @@ def _add(writer: Any, documents: list[Document], embedder: Embedder | None) -> T
         table = np.zeros(len(documents), row_type(0, 0))
     table["key"] = [document.key for document in documents]
     table["created"] = [document.created for document in documents]
+    table["is_english"] = [languages.is_english(f"{document.title} {document.body}") for document in documents]
     for row, content in enumerate(analysed):
         terms = content.terms()
+        lexicon.update(terms)
         table["length"][row] = len(terms)
         table["pairs"][row] = pairs.padded(stems(content.title + content.rest))
         writer.add_document(**{FIELD: terms or NO_TERMS})
     return table
 
 
-def _finish_segment(folder: Path, tables: list[Table], writer: Any, segments: list[W3Segment]) -> list[W3Segment]:
-    """Merge some segments into the new one, save its table, and return the other segments.
+def _finish_segment(
+    folder: Path, tables: list[Table], lexicon: set[str], writer: Any, segments: list[W3Segment]
+) -> list[W3Segment]:
+    """Merge some segments into the new one, save its table and its terms, and return the other segments.
 
     Whoosh calls this as its merge policy, just before it commits.
     """
     kept, merged = _plan_merge(segments, sum(map(len, tables)))
     for stored in merged:
-        tables.append(_merge(folder, writer, stored))
+        tables.append(_merge(folder, writer, stored, lexicon))
     if tables:
+        words = [term for term in sorted(lexicon) if not (is_gram(term) or "." in term)]
+        (folder / writer.get_segment().make_filename(TERMS_SUFFIX)).write_bytes("\n".join(["", *words, ""]).encode())
         with open(folder / writer.get_segment().make_filename(TABLE_SUFFIX), "wb") as file:
             np.save(file, np.concatenate(tables))
             file.flush()
@@ -135,12 +142,13 @@ def _plan_merge(segments: list[W3Segment], added: int) -> tuple[list[W3Segment],
     return kept, merged
 
 
-def _merge(folder: Path, writer: Any, stored: W3Segment) -> Table:
+def _merge(folder: Path, writer: Any, stored: W3Segment, lexicon: set[str]) -> Table:
     """Have Whoosh copy a segment's live documents into the new one, and return their rows."""
     try:
         with reporting_damage(folder), closing(SegmentReader(writer.storage, writer.schema, stored)) as reader:
             writer.add_reader(reader)
             segment = Segment(folder, reader)
+            lexicon.update(segment.terms())
             return segment.table[segment.live]
     except IndexDamagedError as error:
         if isinstance(error.__cause__, OSError):  # such as a full disk, which a rebuild would not mend

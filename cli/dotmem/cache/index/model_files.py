@@ -37,12 +37,12 @@ def prepare(name: str, *, download: bool, progress: bool = False) -> Path | None
     if not source.is_dir():
         raise DotmemError(f"The embedding model's folder {source} does not exist. Check the embedding_model setting.")
 
-    from dotmem.cache.index.embedding import convert  # brings in numpy, which `locate` does without
+    from dotmem.cache.index.conversion import convert  # brings in numpy, which `locate` does without
 
     home = _prepared_folder(name)
     try:
         files = convert(source)
-    except Exception as error:  # tokenizers and safetensors raise plain Exception
+    except Exception as error:  # safetensors raises plain Exception
         raise DotmemError(f"{name} is not a usable model2vec model: {one_line(str(error), 200)}") from error
     try:
         folders.private_dir(home)

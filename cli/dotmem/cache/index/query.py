@@ -10,20 +10,6 @@ from dotmem.cache.index.terms import NOTE_LIMIT, fold, shorten, stems, terms, wi
 PHRASE_LIMIT = 8
 
 _QUOTED = re.compile(r'["“„「]([^"“”„「」\n]*)["”“」]')
-_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
-# A month's name or a number such as 2025 is a date only if the words around it say so. Otherwise it is text, as in
-# `-march=native`, "this may fail" and "port 2025".
-_MONTH = rf"(?:{'|'.join(_MONTHS)})"
-_DAY = r"[0-3]?\d(?:st|nd|rd|th)?"
-_YEAR = r"20\d\d"
-_LEAD_IN = r"(?:in|of|during|from|since|around|last|early|late|mid|spring|summer|autumn|fall|winter)"
-_DATE = rf"""(?x) (?<![\w.:/=-]) (?:
-    {_MONTH} \s+ {_DAY} (?: ,?\s* {_YEAR} )?
-  | {_MONTH} ,?\s+ {_YEAR}
-  | {_LEAD_IN} [\s-] {_MONTH} (?: \s+ {_DAY} )? (?: ,?\s* {_YEAR} )?
-  | {_LEAD_IN} [\s-] {_YEAR}
-  | (?: on \s+ {_DAY} \s+ may | {_DAY} \s+ (?!may) {_MONTH} ) (?: ,?\s* {_YEAR} )?
-) (?! [\w=] | [./-]\w )"""
 
 
 class Phrase(NamedTuple):
@@ -41,9 +27,7 @@ class Query(NamedTuple):
     spelling: dict[str, str]  # each term as it was written, for the model
     phrases: list[Phrase]
     exact: bool  # the phrases are what is asked for, rather than names within a sentence
-    months: list[int]  # from 0
-    years: list[int]
-    date_terms: frozenset[str]  # the words that name them, which a document need not have
+    text: str
 
     def count_phrases(self, document: Document) -> int:
         """Return how many of the quoted phrases the document has."""
@@ -56,26 +40,14 @@ def parse(text: str) -> Query:
     content = without_grammar(words(text))
     stemmed = stems(content)
     quoted = [found for found in dict.fromkeys(_QUOTED.findall(text)) if re.search(r"[^\W_]", fold(found))]
-    months, years = _dates(text)
     return Query(
         terms=terms(text),
         counts=Counter(stemmed),
         spelling=dict(zip(stemmed, content, strict=True)),
         phrases=[_phrase(found) for found in quoted[:PHRASE_LIMIT]],
         exact=bool(quoted) and _quotes_are_meant(_QUOTED.sub(" ", text)),
-        months=[_MONTHS.index(month) for month in months],
-        years=[int(year) for year in years],
-        date_terms=frozenset(stems(months + years)),
+        text=text,
     )
-
-
-def _dates(text: str) -> tuple[list[str], list[str]]:
-    """Return the months and the years that the text names as dates."""
-    text = text.lower()
-    if "20" not in text and not any(month in text for month in _MONTHS):
-        return [], []  # most queries end here, and are spared compiling the pattern
-    dates = " ".join(re.findall(_DATE, text))
-    return re.findall(_MONTH, dates), re.findall(_YEAR, dates)
 
 
 def _quotes_are_meant(unquoted: str) -> bool:

@@ -2,13 +2,12 @@
 
 keywords        BM25, as a share of the best document's
 meaning         the cosine between the query and the document as wholes
-date            the document is from the month or year that the query names
 words           how much of the query the document has, word by word, counting near synonyms
 pairs           the document has the query's words side by side
 phrase          the document has what the query quotes
 time_proximity  a better match was written within minutes of it, so most likely in the same piece of work
 
-The first three are cheap enough to compute for every document. They pick the candidates that get the rest.
+The first two are cheap enough to compute for every document. They pick the candidates that get the rest.
 """
 
 from collections.abc import Collection
@@ -26,7 +25,6 @@ from dotmem.cache.index.snapshot import Snapshot
 WEIGHTS = {
     "keywords": 1.0,
     "meaning": 1.2,
-    "date": 1.0,
     "words": 0.7,
     "pairs": 1.3,
     "phrase": 0.1,
@@ -45,12 +43,13 @@ def rank(
     limit: int,
     term_limit: int,
     leniency: float,
+    other_forms: bool,
 ) -> list[Match]:
     """Return the documents that bear on the text, best first."""
     query = parse(text)
     eligible = index.live if allowed is None else index.among(allowed)
-    signals = Signals(index, embedder, query, term_limit)
-    parts = {"keywords": signals.keywords(eligible), "meaning": signals.meaning(), "date": signals.date()}
+    signals = Signals(index, embedder, query, term_limit, other_forms)
+    parts = {"keywords": signals.keywords(eligible), "meaning": signals.meaning()}
     first_scores = _total(parts)
     candidates = max(limit, MIN_CANDIDATES)
     if query.exact:

@@ -5,7 +5,9 @@ embedding) is in a numpy table with a row for each of the segment's documents, b
 one value at a time. The table's file is named after the segment, so Whoosh deletes it with the segment.
 """
 
+import mmap
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,7 @@ from dotmem.cache.index.pairs import PAIR_LIMIT
 
 FIELD = "text"
 TABLE_SUFFIX = ".table.npy"
+TERMS_SUFFIX = ".terms.txt"  # a term on each line; reading them through Whoosh would take a hundred times as long
 BLOCK_SIZE = 10_000  # postings; a search reads all of a term's, so small blocks would only add overhead
 MIN_CACHED = 32  # postings; a longer list is worth keeping
 
@@ -69,6 +72,7 @@ def row_type(dimensions: int, tokens: int) -> np.dtype[np.void]:
             ("key", np.int64),
             ("created", np.float64),
             ("length", np.int64),
+            ("is_english", np.int64),  # a byte would put the vectors out of line, and make them slow
             ("pairs", np.uint16, (PAIR_LIMIT,)),
             ("vector", np.float32, (dimensions,)),
             ("tokens", np.int32, (tokens,)),
@@ -85,11 +89,25 @@ class Segment:
         stored = reader.segment()
         self.name: str = stored.segment_id()
         self.table: Table = np.asarray(np.load(folder / stored.make_filename(TABLE_SUFFIX), mmap_mode="r"))
+        with open(folder / stored.make_filename(TERMS_SUFFIX), "rb") as file:
+            self._terms = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         if len(self.table) != reader.doc_count_all():
             raise ValueError(f"the table of segment {self.name} has the wrong number of rows")
         self.live: Mask = np.ones(len(self.table), bool)
         self.live[list(stored.deleted_docs())] = False
         self._deleted: int = stored.deleted_count()
+
+    def terms(self) -> list[str]:
+        """Return all terms, some of which may be only in deleted rows."""
+        return self._terms[:].decode().split()
+
+    def terms_with(self, part: str, *, at_start: bool) -> Iterator[str]:
+        wanted = (f"\n{part}" if at_start else part).encode()
+        end = 0
+        while (found := self._terms.find(wanted, end)) >= 0:
+            start = self._terms.rfind(b"\n", 0, found + 1) + 1
+            end = self._terms.find(b"\n", found + 1)
+            yield self._terms[start:end].decode()
 
     def min_document_frequency(self, term: str) -> int:
         """Return how many live rows have the term at the least. Whoosh's count includes the deleted ones."""

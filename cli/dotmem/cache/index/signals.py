@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dotmem.cache.index import bm25, pairs
+from dotmem.cache.index import bm25, forms, pairs
 from dotmem.cache.index.document import Fetch
 from dotmem.cache.index.embedding import Embedder, unit
 from dotmem.cache.index.query import Query
@@ -25,17 +25,22 @@ class Term(NamedTuple):
     text: str
     rows: Rows
     frequencies: Scores
+    forms: tuple[str, ...] = ()  # the other terms that count as this one
 
 
 class Signals:
     """The signals of one query against one snapshot."""
 
-    def __init__(self, index: Snapshot, embedder: Embedder | None, query: Query, term_limit: int) -> None:
+    def __init__(
+        self, index: Snapshot, embedder: Embedder | None, query: Query, term_limit: int, other_forms: bool
+    ) -> None:
         self._index = index
         self._query = query
         self.embedder = embedder
         self.query_length = len(query.counts)  # distinct terms, with those that do not count
         self._terms = _rarest_terms(index, query, term_limit)
+        if other_forms:
+            self._terms = [_with_forms(index, query, term) for term in self._terms]
         # Each of these has an item for each term.
         self.idf = np.array([bm25.smoothed_idf(len(term.rows), index.size) for term in self._terms])
         self.is_gram = np.array([is_gram(term.text) for term in self._terms], bool)
@@ -46,14 +51,15 @@ class Signals:
             self.vectors = np.zeros((len(self._terms), 0), np.float32)
 
     def idf_by_term(self) -> dict[str, float]:
-        return {term.text: idf for term, idf in zip(self._terms, self.idf.tolist(), strict=True)}
+        weighted = list(zip(self._terms, self.idf.tolist(), strict=True))
+        return {form: idf for term, idf in weighted for form in term.forms} | {term.text: idf for term, idf in weighted}
 
     def keywords(self, eligible: Mask) -> Scores:
         """Return every row's BM25 score, as a share of the best eligible row's."""
         index = self._index
         scores = np.zeros(len(index.keys))
         total_weight = 0.0
-        for text, rows, frequencies in self._terms:
+        for text, rows, frequencies, _ in self._terms:
             weight = bm25.idf(len(rows), index.size) * self._query.counts[text] ** 0.5
             scores[rows] += weight * bm25.tf_weight(frequencies, index.lengths[rows] / index.mean_length)
             total_weight += weight
@@ -67,20 +73,6 @@ class Signals:
             return np.zeros(len(self._index.keys))
         query_vector = unit(np.sqrt(self.idf, dtype=np.float32) @ self.vectors)
         return np.maximum(self._index.cosines(query_vector), 0, dtype=float)
-
-    def date(self) -> Scores:
-        """Return 1 for every row from a month and a year that the query names, and 0 for the others."""
-        months, years = self._query.months, self._query.years
-        if not months and not years:
-            return np.zeros(len(self._index.keys))
-        months_since_1970 = self._index.created.astype("datetime64[s]").astype("datetime64[M]").astype(int)
-        year, month = np.divmod(months_since_1970, 12)
-        matches = np.ones(len(month), bool)
-        if months:
-            matches &= np.isin(month, months)
-        if years:
-            matches &= np.isin(year + 1970, years)
-        return matches.astype(float)
 
     def term_weights(self, rows: Rows) -> Scores:
         """Return the `tf_weight` of each term (a row of the result) in each document (a column), 0 if absent."""
@@ -143,6 +135,23 @@ def time_proximity(created: Scores, scores: Scores) -> Scores:
     return np.maximum(best - scores, 0)
 
 
+def _with_forms(index: Snapshot, query: Query, term: Term) -> Term:
+    """Return a term whose postings take in those of its other forms, which count for less."""
+    found = []
+    for form in forms.find(index, query, term.text, is_indexed=bool(len(term.rows))):
+        rows, frequencies = index.postings(form.term)
+        counted = np.ones(len(rows), bool) if form.in_english else ~index.is_english[rows]
+        if counted.any():
+            found.append(Term(form.term, rows[counted], frequencies[counted] * forms.WEIGHT))
+        if len(found) == forms.LIMIT:
+            break
+    if not found:
+        return term
+    rows, places = np.unique(np.concatenate([each.rows for each in (term, *found)]), return_inverse=True)
+    summed = np.bincount(places, np.concatenate([each.frequencies for each in (term, *found)]))
+    return Term(term.text, rows, summed.astype(np.float64), tuple(each.text for each in found))
+
+
 def _rarest_terms(index: Snapshot, query: Query, limit: int) -> list[Term]:
     """Return the query's terms that count: the rarest that are in the index, and then those that are not."""
     # Common terms take the longest to read, so a long query's are left unread once they cannot be among the rarest.
@@ -160,5 +169,5 @@ def _rarest_terms(index: Snapshot, query: Query, limit: int) -> list[Term]:
 
     terms = [read[text] for text in query.counts if text in read]
     indexed = sorted((term for term in terms if len(term.rows)), key=lambda term: len(term.rows))
-    missing = [term for term in terms if not len(term.rows) and term.text not in query.date_terms]
+    missing = [term for term in terms if not len(term.rows)]
     return (indexed + missing)[:limit]

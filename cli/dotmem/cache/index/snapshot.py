@@ -111,6 +111,15 @@ class Snapshot:
                     continue  # a writer has merged its segment into another, and what is open stays readable
 
     @cached_property
+    def is_english(self) -> Mask:
+        return self._column("is_english", np.int64) > 0
+
+    def terms_with(self, part: str, *, at_start: bool = False) -> set[str]:
+        """Return the terms that hold some letters. A few may be only in deleted rows."""
+        with reporting_damage(self._folder):
+            return {term for segment in self._segments for term in segment.terms_with(part, at_start=at_start)}
+
+    @cached_property
     def live_keys(self) -> set[int]:
         return set(self.keys[self.live].tolist())
 

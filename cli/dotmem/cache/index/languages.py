@@ -1,0 +1,31 @@
+"""Tells English from other languages, which is all that search needs to know of a text's language."""
+
+import re
+
+# Common English words that are no words in the other languages that Snowball covers.
+_ENGLISH = r"(?i)\b(?:the|and|with|that|this|it|not|are|from|when|which|now|you|should|what|how|why|did|does)\b"
+_WORDS_PER_SIGN = 40  # English prose has one of those in about seven words
+_MIN_PROSE = 8  # words
+_SAMPLE = 2_000  # characters
+
+
+def is_english(text: str) -> bool:
+    """Return True for a text that is plainly English. A short title or a list of commands may show no sign of it."""
+    text = text[:_SAMPLE]
+    signs = len(re.findall(_ENGLISH, text))
+    return signs > 0 and signs * _WORDS_PER_SIGN >= len(text.split()) and not _has_other_script(text)
+
+
+def is_foreign(text: str) -> bool:
+    """Return True for a text that is plainly not English. Code does not count."""
+    prose = re.sub(r"(?s)```.*?(?:```|$)|`[^`]*`", " ", text[:_SAMPLE])
+    words = re.findall(r"(?<!\S)[^\W\d_]{2,}(?![^\s.,:;?!])", prose)
+    return _has_other_script(prose) or (len(words) >= _MIN_PROSE and not is_english(prose))
+
+
+def _has_other_script(text: str) -> bool:
+    """Return True if a fifth of the letters are not Latin. Names from the code make up much of the rest."""
+    if text.isascii():
+        return False
+    letters = [character for character in text if character.isalpha()]
+    return 5 * sum(letter >= "\u0370" and not "\u1e00" <= letter <= "\u1eff" for letter in letters) > len(letters)

@@ -1,0 +1,186 @@
+"""What can be done to one note or to several, from any page, and undone."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from starlette.responses import Response
+
+from dotmem.api import Memory
+from dotmem.errors import DotmemError, InputError
+from dotmem.notes import todo
+from dotmem.notes.note import Note
+from dotmem.operations import curate, forget_source, personal, review
+from dotmem.operations.restore import restore
+from dotmem.text import count, one_line
+from dotmem.viewer.outcomes import Outcome, Undo
+from dotmem.viewer.request import PageRequest
+
+
+class Done(NamedTuple):
+    note: Note  # as it is now
+    undo: Undo | None
+    remark: str = ""  # what else the user should know
+
+
+def act(request: PageRequest) -> Response:
+    """Do an action to the note that its button names, or else to those that are selected."""
+    action, _, named = request.form.get("do", "").partition(":")
+    names = [named] if named else request.form.getlist("note")
+    if action == "keep-all":
+        return request.finished(_keep_all(request))
+    if action not in _ACTIONS or not names:
+        raise InputError("Select a note first." if action in _ACTIONS else "There is no such action.")
+    verb, function = _ACTIONS[action]
+    done, refusals = [], []
+    undo: list[Undo] = []
+    for name in names:
+        try:
+            done.append(result := function(request.memory, name))
+        except DotmemError as error:
+            refusals.append(str(error))
+            continue
+        undo += filter(
+            None, [result.undo, mark_reviewed(request.memory, [result.note]) if action != "forget" else None]
+        )
+    if not done:
+        raise InputError(refusals[0])
+    subject = f"“{one_line(done[0].note.title, 60)}”" if len(done) == 1 else count(len(done), "note")
+    sentences = [f"{verb.format(subject)}.", *dict.fromkeys(each.remark for each in done)]
+    if refusals:
+        sentences.append(f"{len(refusals)} could not be: {refusals[0]}")
+    return request.finished(Outcome(" ".join(filter(None, sentences)), undo, done[0].note.id))
+
+
+def undo(request: PageRequest) -> Response:
+    outcome = request.outcomes.take(request.form.get("outcome", ""))
+    if not outcome:
+        raise InputError("That can no longer be undone from here. A forgotten note is under Forgotten.")
+    remarks = []
+    for step in reversed(outcome.undo):
+        try:
+            remarks.append(step())
+        except DotmemError as error:
+            remarks.append(f"Not all was undone: {error}")
+    message = " ".join(filter(None, dict.fromkeys(remarks))) or "Undone."
+    return request.finished(Outcome(message, subject=outcome.subject))
+
+
+def mark_reviewed(memory: Memory, notes: list[Note]) -> Undo | None:
+    """Take notes off the list to review, and return what puts them back, if any were on it."""
+    with memory.workspace() as workspace:
+        changed = review.set_reviewed(workspace, notes)
+
+    def put_back() -> str:
+        with memory.workspace() as workspace:
+            review.set_reviewed(workspace, changed, is_reviewed=False)
+        return ""
+
+    return put_back if changed else None
+
+
+def file_restorer(memory: Memory, note_id: str, before: str) -> Undo:
+    """Return what gives a note its earlier file again, unless it changes once more meanwhile."""
+    with memory.holding(note_id) as workspace:
+        version = curate.source(workspace, note_id)[2]
+
+    def put_back() -> str:
+        with memory.holding(note_id) as workspace:
+            curate.save_edit(workspace, note_id, before, version)
+        return ""
+
+    return put_back
+
+
+def _keep_all(request: PageRequest) -> Outcome:
+    """Keep the notes that were waiting when the page was shown, and not any that have arrived since."""
+    shown = set(request.form.get("waiting", "").split())
+    notes = request.workspace.index.by_keys(review.waiting(request.workspace)).values()
+    kept = [note for note in notes if note.id in shown]
+    return Outcome(f"Kept {count(len(kept), 'note')}.", list(filter(None, [mark_reviewed(request.memory, kept)])))
+
+
+def _keep(memory: Memory, name: str) -> Done:
+    return Done(memory.get(name), None)
+
+
+def _pin(memory: Memory, name: str, pinned: bool = True) -> Done:
+    before = memory.get(name)
+    with memory.holding(name) as workspace:
+        curate.pin(workspace, name, pinned)
+    note = memory.get(before.id)
+
+    def put_back() -> str:
+        _pin(memory, note.id, before.pinned)
+        return "Undone, but it keeps its own file, and no longer ages." if before.aged else ""
+
+    return Done(note, put_back, _reach(memory, note) if pinned else "")
+
+
+def _reach(memory: Memory, note: Note) -> str:
+    """Return whether sessions will be told of a pinned note, which is read off the briefing itself."""
+    if memory.project.is_personal:
+        return ""
+    if note.id in memory.context():
+        return "Sessions are told of it at their start."
+    if note.superseded_by:
+        return "It is superseded, so sessions are not told of it."
+    return "Sessions are not told of it, since Next start has no place for it. See the settings."
+
+
+def _close(memory: Memory, name: str) -> Done:
+    with memory.holding(name) as workspace:
+        note, before, _ = curate.source(workspace, name)
+    if note.type == "todo" and todo.status(note) != todo.OPEN:
+        raise InputError(f"{note.id} is closed already.")
+    return Done(memory.done(name), file_restorer(memory, note.id, before))
+
+
+def _forget(memory: Memory, name: str) -> Done:
+    note, derived, _ = memory.forget(name)
+    others = len(derived) + (0 if note.aged else len(note.sources))
+
+    def put_back() -> str:
+        _restore(memory, note.id)
+        return "It is back as a note of its own, outside its summary." if note.aged else ""
+
+    return Done(note, put_back, f"{count(others, 'other note')} went with it." if others else "")
+
+
+def _restore(memory: Memory, name: str) -> Done:
+    with memory.holding(name) as workspace:
+        if source := forget_source.find_passage(workspace, name):
+            forget_source.restore_source(workspace, source.id)
+            note_id, was_aged = source.id, False
+        else:
+            was_aged = workspace.catalog.get(name) is not None
+            note_id = restore(workspace, name).id
+
+    def put_back() -> str:
+        return _forget(memory, note_id).remark
+
+    return Done(memory.get(note_id), None if was_aged else put_back, "It no longer ages." if was_aged else "")
+
+
+def _make_personal(memory: Memory, name: str) -> Done:
+    with memory.workspace() as workspace:
+        moved = personal.move(workspace, name, to_personal=True)
+
+    def put_back() -> str:
+        with memory.workspace() as workspace:
+            back = personal.take_back(workspace, moved)
+        return "" if back.id == moved.original.id else f"It is back in the project, with the new id {back.id}."
+
+    if moved.original.teammate:
+        return Done(moved.note, put_back, "Your teammate's own note stays.")
+    return Done(moved.note, put_back, "It stays in the history of your team's remote." if moved.was_shared else "")
+
+
+_ACTIONS: dict[str, tuple[str, Callable[[Memory, str], Done]]] = {
+    "keep": ("Kept {}", _keep),
+    "pin": ("Pinned {}", _pin),
+    "unpin": ("Unpinned {}", lambda memory, name: _pin(memory, name, pinned=False)),
+    "personal": ("Made {} personal, for all your projects", _make_personal),
+    "close": ("Closed {}", _close),
+    "forget": ("Forgot {}", _forget),
+    "restore": ("Restored {}", _restore),
+}

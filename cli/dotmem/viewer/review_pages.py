@@ -1,0 +1,45 @@
+"""The pages for keeping memory in order: what is new, what is open, what was done, and what was forgotten."""
+
+from starlette.responses import Response
+
+from dotmem.errors import InputError
+from dotmem.operations import review
+from dotmem.operations.restore import restorable
+from dotmem.recall import recap as recaps
+from dotmem.recall.staleness import mark_stale
+from dotmem.viewer.request import PAGE, PageRequest
+
+
+def _page_of(request: PageRequest, total: int) -> tuple[int, slice]:
+    """Return the page that was asked for, or the last one if the list has since grown shorter, and its rows."""
+    page = min(request.page(), max(1, -(-total // PAGE)))
+    return page, slice((page - 1) * PAGE, page * PAGE)
+
+
+def new(request: PageRequest) -> Response:
+    waiting = review.waiting(request.workspace)
+    page, rows = _page_of(request, len(waiting))
+    keys = list(waiting)[rows]
+    by_key = request.workspace.index.by_keys(keys)
+    notes = mark_stale(request.workspace.project, [by_key[key] for key in keys if key in by_key])
+    return request.show("review", notes=notes, waiting=waiting.values(), page=page, more=len(waiting) > rows.stop)
+
+
+def open_work(request: PageRequest) -> Response:
+    notes = request.memory.todo("" if request.query.get("everyone") else "me")
+    page, rows = _page_of(request, len(notes))
+    return request.show("todo", notes=notes[rows], total=len(notes), page=page, more=len(notes) > rows.stop)
+
+
+def forgotten(request: PageRequest) -> Response:
+    notes = restorable(request.workspace)
+    page, rows = _page_of(request, len(notes))
+    return request.show("forgotten", notes=notes[rows], total=len(notes), page=page, more=len(notes) > rows.stop)
+
+
+def recap(request: PageRequest) -> Response:
+    try:
+        found = request.memory.recap(*(request.query.get(name, "") for name in ("since", "until", "author")))
+    except InputError as refusal:  # shown beside the form, so that it can be corrected
+        return request.show("recap", 400, recap=None, text="", error=str(refusal))
+    return request.show("recap", recap=found, text=recaps.markdown([found]), error="")

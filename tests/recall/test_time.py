@@ -1,0 +1,124 @@
+"""Questions and filters about time, in the user's own days."""
+
+import time
+from datetime import date, datetime, timedelta
+
+import pytest
+
+from dotmem.notes import spans
+from dotmem.recall import time_phrases
+
+
+@pytest.fixture(params=["JST-9", "PST8"])
+def zone(request):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TZ", request.param)
+        time.tzset()
+        yield
+    time.tzset()
+
+
+def at(days_ago, hour):
+    return (
+        datetime.combine(date.today() - timedelta(days_ago), datetime.min.time())
+        .replace(hour=hour)
+        .astimezone()
+        .isoformat()
+    )
+
+
+def titles(shop, *arguments):
+    return [hit["title"] for hit in shop.json("search", *arguments)]
+
+
+def days(text):
+    return tuple(date.fromisoformat(spans.day_of(end)) for end in spans.read(text))
+
+
+def test_spans(zone):
+    monday, first = date.today() - timedelta(date.today().weekday()), date.today().replace(day=1)
+    assert days("Yesterday") == days("昨日") == days("last night") == (date.today() - timedelta(1),) * 2
+    assert days("last week") == (monday - timedelta(7), monday - timedelta(1))
+    assert days("last month") == ((first - timedelta(1)).replace(day=1), first - timedelta(1))
+    year = date.today().year - (date.today().month < 3)
+    assert days("in March") == days("march") == (date(year, 3, 1), date(year, 3, 31))
+    assert days("2024-2") == days("February 2024") == (date(2024, 2, 1), date(2024, 2, 29))
+    assert days("2026-03-01") == (date(2026, 3, 1),) * 2
+    assert spans.read("2026-03-01T10:00:00Z") == ("2026-03-01T10:00:00Z",) * 2
+
+
+@pytest.mark.parametrize("text", ["banana", "10/11/2026", "a", "42", "march " * 40])
+def test_what_is_no_date_is_refused(text):
+    with pytest.raises(ValueError, match="YYYY-MM-DD"):
+        spans.read(text)
+
+
+@pytest.mark.parametrize(
+    ("query", "words"),
+    [
+        ("what did we do yesterday?", "yesterday"),
+        ("the cache bug from last week", "from last week"),
+        ("why did we drop redis in March", "in March"),
+        ("what changed on 3 May 2025", "on 3 May 2025"),
+        ("deploys since Monday", "since Monday"),
+        ("errors in the last 3 days", "in the last 3 days"),
+        ("what did I fix today", "today"),
+        ("between March and May", "between March and May"),
+        ("先週の決定は", "先週の"),
+        *[
+            (text, None)
+            for text in (
+                "-march=native wheels",
+                "this may fail in may_retry",
+                "gcc -O2 -march native",
+                "the bug in march.py",
+                "step 3 may fail",
+                "ask April about port 2025",
+                "port 2025 is taken",
+                "2026-03-02 10:00:01 ERROR no route",
+                "failed on 2026-03-02 10:00:01 with a timeout",
+                'the job skips "yesterday"',
+                "date.today() is wrong",
+                "how does login work today",
+                "the last week of the month is dropped",
+                "Traceback\nfrom yesterday import x",
+            )
+        ],
+    ],
+)
+def test_only_words_that_ask_about_a_time_are_a_date(query, words):
+    phrase = time_phrases.find(query)
+    assert (phrase and phrase.words) == words
+
+
+def test_a_question_about_a_time_is_answered_from_that_time(shop, zone):
+    shop.add(
+        {"title": "Added gift wrap to the checkout", "created": at(1, 23)},
+        {"title": "Chose Stripe for the checkout", "created": at(1, 1), "type": "decision"},
+        {"title": "Checkout takes coupons", "created": at(2, 23)},
+        {"title": "The report job skips yesterday when it runs early", "created": at(300, 12)},
+        {"title": "An old session, resumed", "type": "session", "created": at(9, 12), "updated": at(1, 12)},
+    )
+    of_yesterday = ["Added gift wrap to the checkout", "Chose Stripe for the checkout", "An old session, resumed"]
+    assert titles(shop, "what did we do yesterday") == of_yesterday
+    assert titles(shop, "--since", "yesterday", "--until", "yesterday") == of_yesterday
+    assert titles(shop, "what did we decide yesterday")[0] == "Chose Stripe for the checkout"
+    assert sorted(titles(shop, "checkout work from yesterday")) == of_yesterday[:2]
+    assert titles(shop, "report job skips yesterday") == ["The report job skips yesterday when it runs early"]
+    assert titles(shop, "what did we do today") == []
+    done = shop.dotmem("search", "gift wrap yesterday")
+    assert (
+        str(date.today() - timedelta(1)) in done.stdout
+        and f"read as a date: {date.today() - timedelta(1)}" in done.stderr
+    )
+
+
+def test_what_is_stored_and_shared_stays_in_utc_and_a_bare_date_is_that_day_everywhere(shop, zone):
+    shop.add(
+        {"title": "Late", "type": "decision", "created": "2026-03-10T23:30:00Z"},
+        {"title": "Bare", "created": "2026-03-20"},
+    )
+    local_day = datetime.fromisoformat("2026-03-10T23:30:00Z").astimezone().date().isoformat()
+    assert local_day in shop.dotmem("search", "Late").stdout
+    assert "2026-03-10" in (shop.store / "MEMORY.md").read_text()
+    assert titles(shop, "--since", "2026-03-20", "--until", "2026-03-20") == ["Bare"]
