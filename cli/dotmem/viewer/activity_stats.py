@@ -42,7 +42,7 @@ def periods(first: date, last: date, unit: str) -> list[Period]:
 
 def growth(catalogs: list[Catalog], today: date, days: int = 0) -> Growth:
     """Count notes over the last `days`, or since the first note. Summaries stand for notes that are counted already."""
-    rows = [row for catalog in catalogs for row in catalog.daily_counts() if row[0]]
+    rows = [row for catalog in catalogs for row in catalog.daily_counts() if "0002" < (row[0] or "") < "9999"]
     first = today - timedelta((days or 14) - 1)
     if not days:
         first = min([first, *(date.fromisoformat(row[0]) for row in rows)])

@@ -1,6 +1,7 @@
 import hashlib
 import json
 import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -11,7 +12,9 @@ import pytest
 from model2vec import StaticModel
 from tokenizers import Tokenizer, models, pre_tokenizers
 
+from dotmem.cache.index.embedding import Embedder
 from dotmem.cache.index.model_files import locate, prepare
+from dotmem.cache.index.terms import DocumentWords
 from dotmem.errors import DotmemError
 from support.embedding import build_model
 from support.shelf import Shelf
@@ -123,3 +126,20 @@ def test_the_hub_is_needed_only_once(hub):
     first = download(hub, offline=False)
     assert (first.stdout.strip(), first.stderr) == (str(locate("example/model")), "")
     assert download(hub, offline=True).stdout == first.stdout
+
+
+def test_a_unigram_model_gives_the_same_vectors_without_loading_its_whole_vocabulary(tmp_path):
+    pieces = ["<unk>", "▁", "▁daten", "▁da", "ten", "bank", "▁bank", "▁кор", "зина", "請求", *"abdeknt書"]
+    tokenizer = Tokenizer(models.Unigram([(piece, -1.0 - at / 4) for at, piece in enumerate(pieces)], unk_id=0))
+    tokenizer.pre_tokenizer = pre_tokenizers.Metaspace()
+    vectors = np.random.default_rng(0).normal(size=(len(pieces), 16)).astype(np.float32)
+    StaticModel(vectors, tokenizer).save_pretrained(tmp_path / "model")
+    folder = prepare(str(tmp_path / "model"), download=False)
+    assert "зина" not in json.dumps(json.loads((folder / "tokenizer.json").read_text()), ensure_ascii=False)
+    whole = shutil.copytree(folder, tmp_path / "whole", ignore=shutil.ignore_patterns("pieces.npy"))
+    tokenizer.save(str(whole / "tokenizer.json"))
+
+    words = ["datenbank", "bank", "корзина", "請求", "書", "xyz", "da.ten"]
+    documents = [DocumentWords(words[:2], words[2:]), DocumentWords([], [])]
+    assert np.array_equal(Embedder(folder).words(words), Embedder(whole).words(words))
+    assert all(map(np.array_equal, Embedder(folder).documents(documents), Embedder(whole).documents(documents)))

@@ -4,12 +4,12 @@ import io
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from safetensors import safe_open
 
+from dotmem.cache.index import vocabulary
 from dotmem.cache.index.embedding import Floats, unit
 
 SLICE = 16_384  # tokens
@@ -40,9 +40,8 @@ def convert(source: Path) -> dict[str, bytes]:
     """Return the files of a prepared model: its tokenizer, a vector and a weight for each token, and its noise."""
     nested = source / "0_StaticEmbedding"  # where sentence-transformers saves it
     folder = nested if nested.is_dir() else source
-    vectors, tokenizer = _Vectors(folder / "model.safetensors"), (folder / "tokenizer.json").read_bytes()
-    if len(vectors.of_token) != _vocabulary_size(json.loads(tokenizer)):
-        raise ValueError("its tokenizer and its vectors are for different numbers of tokens")
+    vectors = _Vectors(folder / "model.safetensors")
+    files = _tokenizer_files(folder / "tokenizer.json", len(vectors.of_token))
     mean, deviation = _mean_and_deviation(vectors)
     directions = np.empty((vectors.count, vectors.dimensions), np.int8)  # a byte is plenty
     lengths, rounded_lengths = np.empty(vectors.count), np.empty(vectors.count)
@@ -56,17 +55,19 @@ def convert(source: Path) -> dict[str, bytes]:
     weights = lengths[vectors.of_token] * vectors.token_weights
     # The model's weights serve to mute stop words, which never reach it here, so they are softened.
     scales = np.sqrt(weights) / np.maximum(rounded_lengths[vectors.of_token], 1)
-    return {
-        "tokenizer.json": tokenizer,
+    return files | {
         "tokens.npy": _npy(directions),
         "weights.npy": _npy(scales.astype(np.float32)),
         "noise.json": json.dumps(_noise(directions, np.flatnonzero(weights))).encode(),
     }
 
 
-def _vocabulary_size(tokenizer: dict[str, Any]) -> int:
-    added = [token["id"] + 1 for token in tokenizer["added_tokens"]]
-    return int(max([len(tokenizer["model"]["vocab"]), *added]))
+def _tokenizer_files(path: Path, size: int) -> dict[str, bytes]:
+    config = json.loads(path.read_bytes()) | {"padding": None, "truncation": None}
+    if size != max([len(config["model"]["vocab"]), *(token["id"] + 1 for token in config["added_tokens"])]):
+        raise ValueError("its tokenizer and its vectors are for different numbers of tokens")
+    config, pieces = vocabulary.split_off_pieces(config)
+    return {"tokenizer.json": json.dumps(config).encode()} | ({} if pieces is None else {"pieces.npy": _npy(pieces)})
 
 
 def _mean_and_deviation(vectors: _Vectors) -> tuple[Floats, Floats]:

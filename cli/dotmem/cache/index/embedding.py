@@ -27,6 +27,8 @@ class Embedder:
         self._matrix: NDArray[np.int8] = np.asarray(np.load(folder / "tokens.npy", mmap_mode="r"))
         self._weights: Floats = np.load(folder / "weights.npy")
         self._tokenizer: vocabulary.Config = json.loads((folder / "tokenizer.json").read_bytes())
+        pieces = folder / "pieces.npy"
+        self._pieces: vocabulary.Pieces | None = np.load(pieces, mmap_mode="r") if pieces.exists() else None
         self._was_used = False
         self.dimensions: int = self._matrix.shape[1]
         self.noise = float((folder / "noise.json").read_bytes())
@@ -39,12 +41,22 @@ class Embedder:
     def _build(self, tokenizer: vocabulary.Config) -> model2vec_rs.StaticModel:
         return model2vec_rs.StaticModel.from_arrays(json.dumps(tokenizer), self._matrix, weights=self._weights)
 
+    def _model_for(self, words: list[str], *, is_query: bool) -> tuple[model2vec_rs.StaticModel, Tokens | None]:
+        """Return a model that knows these words, and the real id of each of its tokens if it numbers them anew."""
+        if self._pieces is not None:
+            tokenizer, ids = vocabulary.with_pieces(self._tokenizer, self._pieces, words)
+            rows, weights = self._matrix[ids], self._weights[ids]
+            return model2vec_rs.StaticModel.from_arrays(json.dumps(tokenizer), rows, weights=weights), ids
+        # Most processes ask only once, and need not wait for the whole tokenizer.
+        narrowed = vocabulary.narrow(self._tokenizer, words) if is_query and not self._was_used else None
+        self._was_used = True
+        return self._build(narrowed) if narrowed else self._whole_model, None
+
     def words(self, content: list[str]) -> Floats:
         """Return a vector for each word. Its length is the weight that the model gives the word."""
-        # Most processes ask only once, and need not wait for the whole tokenizer.
-        narrowed = None if self._was_used else vocabulary.narrow(self._tokenizer, content)
-        self._was_used = True
-        model = self._build(narrowed) if narrowed else self._whole_model
+        return self._encode(self._model_for(content, is_query=True)[0], content)
+
+    def _encode(self, model: model2vec_rs.StaticModel, content: list[str]) -> Floats:
         vectors = model.encode(content, batch_size=len(content) + 1)  # a single batch starts no threads
         return vectors.reshape(len(content), self.dimensions)
 
@@ -52,14 +64,16 @@ class Embedder:
         """Return each document's unit vector, and its first distinct tokens, padded with -1."""
         vectors = np.zeros((len(documents), self.dimensions), np.float32)
         tokens = np.full((len(documents), TOKEN_LIMIT), -1, np.int32)
+        every_word = {word for title, rest in documents for word in (*title, *rest)}
+        model, real_ids = self._model_for(list(every_word), is_query=False)
         for row, (title, rest) in enumerate(documents):
             counts = Counter(title + rest)
             distinct = list(counts)  # the title's words come first
-            word_vectors = self.words(distinct)
+            word_vectors = self._encode(model, distinct)
             title_vector = _pool(word_vectors, Counter(title))
             vectors[row] = TITLE_SHARE * title_vector + (1 - TITLE_SHARE) * _pool(word_vectors, counts)
-            ids, _ = self._whole_model.tokenizer.tokenize(" ".join(distinct))
-            first_ids = list(dict.fromkeys(ids.tolist()))[:TOKEN_LIMIT]
+            ids, _ = model.tokenizer.tokenize(" ".join(distinct))
+            first_ids = list(dict.fromkeys((ids if real_ids is None else real_ids[ids]).tolist()))[:TOKEN_LIMIT]
             tokens[row, : len(first_ids)] = first_ids
         return unit(vectors), tokens
 
