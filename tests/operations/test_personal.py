@@ -198,3 +198,23 @@ def test_it_shares_no_remote_with_a_project(shop, blog, remote, tmp_path):
     shop.dotmem("sync", "--personal", own)
     assert "personal memory" in shop.dotmem("sync", own, code=2).stderr
     assert "quagga" in everything_under(own) and "quagga" not in everything_under(remote, code)
+
+
+def test_a_note_that_was_sent_before_the_store_was_restored_is_not_taken_for_unsent(shop, remote):
+    note = shop.json("remember", "LESSON: restart the VPN first")
+    shop.dotmem("sync", remote)
+    folders.remove_tree(shop.store)
+    shop.dotmem("init", "--agent", "none")
+    assert "has it in its history" in shop.dotmem("move", note["id"], "--personal").stdout
+    shop.dotmem("sync")
+
+
+def test_a_lesson_that_the_project_has_too_is_told_once(shop):
+    for options in ((), ("--personal",)):
+        shop.dotmem("remember", "LESSON: restart the VPN first", *options)
+    assert shop.dotmem("context").stdout.count("restart the VPN") == 1
+
+
+def test_what_supersedes_a_rule_is_a_rule(shop):
+    old = shop.json("remember", "RULE: use Redis for the queue")
+    assert shop.json("remember", "Use Postgres for the queue", "--supersedes", old["id"])["type"] == "rule"

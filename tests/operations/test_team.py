@@ -251,3 +251,10 @@ def test_a_pointer_is_read_however_it_was_saved_and_never_through_a_link(bare_sh
         assert pointer.read(tmp_path) == Pointer("git@example.com:team/m.git")
     os.symlink(tmp_path / pointer.NAME, bare_shop.root / pointer.NAME)
     assert "plain file" in bare_shop.dotmem(*INIT, "-y", code=2).stderr and not bare_shop.store.exists()
+
+
+def test_a_folder_of_a_monorepo_joins_the_memory_that_its_own_pointer_names(pair, remote, tmp_path):
+    clone = Shop(tmp_path / "monorepo").init()
+    clone.write("web/.dotmem-remote", f"url = {remote}\n")
+    clone.dotmem(*INIT, "--yes", cwd=clone.root / "web")
+    assert clone.json("search", "marmots", cwd=clone.root / "web") and not clone.json("search", "marmots")

@@ -43,6 +43,10 @@ def test_spans(zone):
     year = date.today().year - (date.today().month < 3)
     assert days("in March") == days("march") == (date(year, 3, 1), date(year, 3, 31))
     assert days("2024-2") == days("February 2024") == (date(2024, 2, 1), date(2024, 2, 29))
+    assert days(f"last {first:%B}")[0] == first.replace(year=first.year - 1)
+    assert [day.weekday() for day in days("last weekend")] == [5, 6]
+    phrase = time_phrases.find("from March 21 to 27")
+    assert spans.describe(phrase.first, phrase.last).replace(phrase.first[:4], "") == "-03-21 to -03-27"
     assert days("2026-03-01") == (date(2026, 3, 1),) * 2
     assert spans.read("2026-03-01T10:00:00Z") == ("2026-03-01T10:00:00Z",) * 2
 
@@ -64,12 +68,18 @@ def test_what_is_no_date_is_refused(text):
         ("errors in the last 3 days", "in the last 3 days"),
         ("what did I fix today", "today"),
         ("between March and May", "between March and May"),
+        ("billing from Dec 21 to 27", "from Dec 21 to 27"),
+        ("billing in early March", "in early March"),
+        ("what did we do over the weekend", "over the weekend"),
         ("先週の決定は", "先週の"),
         *[
             (text, None)
             for text in (
                 "-march=native wheels",
                 "this may fail in may_retry",
+                "metrics on 2024",
+                "git log --since yesterday",
+                "error: token expired 3 days ago",
                 "gcc -O2 -march native",
                 "the bug in march.py",
                 "step 3 may fail",
@@ -100,17 +110,25 @@ def test_a_question_about_a_time_is_answered_from_that_time(shop, zone):
         {"title": "An old session, resumed", "type": "session", "created": at(9, 12), "updated": at(1, 12)},
     )
     of_yesterday = ["Added gift wrap to the checkout", "Chose Stripe for the checkout", "An old session, resumed"]
-    assert titles(shop, "what did we do yesterday") == of_yesterday
+    for question in ("what did we do yesterday", "What did I ship yesterday?", "catch me up on yesterday"):
+        assert titles(shop, question) == of_yesterday
     assert titles(shop, "--since", "yesterday", "--until", "yesterday") == of_yesterday
     assert titles(shop, "what did we decide yesterday")[0] == "Chose Stripe for the checkout"
     assert sorted(titles(shop, "checkout work from yesterday")) == of_yesterday[:2]
-    assert titles(shop, "report job skips yesterday") == ["The report job skips yesterday when it runs early"]
+    assert titles(shop, "which report skipped yesterday") == ["The report job skips yesterday when it runs early"]
     assert titles(shop, "what did we do today") == []
     done = shop.dotmem("search", "gift wrap yesterday")
     assert (
         str(date.today() - timedelta(1)) in done.stdout
         and f"read as a date: {date.today() - timedelta(1)}" in done.stderr
     )
+
+
+def test_a_month_with_no_year_is_the_latest_one_that_memory_has(shop):
+    year = date.today().year
+    dates = (f"{year - 2}-03-09", f"{year - 3}-03-09", f"{year - 2}-06-09")
+    shop.add(*({"title": f"Outage number {number}", "created": day} for number, day in enumerate(dates)))
+    assert titles(shop, "the outage in March") == ["Outage number 0"]
 
 
 def test_what_is_stored_and_shared_stays_in_utc_and_a_bare_date_is_that_day_everywhere(shop, zone):

@@ -109,6 +109,14 @@ def test_making_a_note_personal_is_undone_with_all_its_fields(shop, page, go):
     [fix] = shop.notes("bugfix")
     assert (fix["files"], fix["created"]) == (["shop/cart.py"], WEEK[0]["created"])
     assert [hit.get("origin") for hit in shop.json("search", "rounded twice")] == [None]
+    go("")
+    page.locator(".row", has_text="Start the database").hover()
+    page.locator(".row", has_text="Start the database").get_by_role("button", name="Forget").click()
+    told(page, "Forgot")
+    go("/forgotten")
+    expect(page.locator(".row")).to_have_text([re.compile("Start the database first.*personal", re.DOTALL)])
+    page.keyboard.type("jr")
+    told(page, "Restored")
 
 
 def test_keep_all_leaves_a_note_that_the_page_has_not_shown(shop, viewer, page, go):

@@ -11,6 +11,7 @@ import sys
 from typing import Any, NamedTuple
 
 from dotmem import folders, quickjson
+from dotmem.agents import jsonc
 
 POSIX, POWERSHELL, NO_SHELL = "posix", "powershell", "no shell"
 NATIVE = POWERSHELL if sys.platform == "win32" else POSIX
@@ -117,7 +118,9 @@ def has_own_hooks(agent: str) -> bool:
     """Return True if `init` has registered hooks with an agent, and they still work."""
     try:
         with open(hook_file(agent), "rb") as file:
-            events = dict(quickjson.loads(file.read().decode(errors="replace").removeprefix("\ufeff"))["hooks"])
+            text = file.read().decode(errors="replace").removeprefix("\ufeff")
+        loads = jsonc.loads if agent == "cursor" else quickjson.loads  # An editor's settings may have comments.
+        events = dict(loads(text)["hooks"])
     except (LookupError, OSError, TypeError, ValueError):
         return False
     runs = (parts(hook) for listed in events.values() for _, hook in ours_among(listed))

@@ -22,4 +22,4 @@ def command(as_json: bool) -> None:
         say(text)
         say((f"About {tokens(text):,} tokens.", "dim"), err=True)
     else:
-        say("Memory has nothing to tell yet, within `context_tokens` and `context_types`.", err=True)
+        say("Memory has nothing to tell yet. If it has notes, check `context_tokens` and `context_types`.", err=True)

@@ -114,7 +114,9 @@ def _of_project(found: list[Transcript], path: Path, job: Job) -> list[tuple[Tra
             others[places.slashed(transcript.cwd).rpartition("/")[2]] += 1
     if not chosen:
         listing = ", ".join(f"{name} ({number:,})" for name, number in others.most_common(20))
-        raise InputError(f"it holds no session of this project. Choose with --project from: {listing}")
+        raise InputError(
+            f"it holds no session of this project's folder. If that has moved, choose with --project from: {listing}"
+        )
     job.left_out["sessions of other projects"] += others.total()
     return chosen
 

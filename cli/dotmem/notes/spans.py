@@ -10,8 +10,10 @@ _AGE = r"(?:(?:the )?(?:last|past) )?(\d{1,3}) ?(h|hours?|d|days?|w|weeks?|m|mon
 _DAYS = {"h": 1 / 24, "d": 1, "w": 7, "m": 30, "y": 365}
 # What dateparser does not know, in words that it does.
 _REWORDED = {
-    r"^(?:in|on|during) (?:the )?": "",
-    r"^last (?=[a-z]+day$|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))": "",
+    r"^(?:in|on|during|over) (?:the )?": "",
+    r"^(?:early|mid|late)[ -]": "",
+    r"^a (?:couple of|few) days ago$": "7d",
+    r"^last (?=[a-z]+day$)": "",
     r"^this (?:morning|afternoon|evening)$": "today",
     r"^last night$|^yesterday \w+$": "yesterday",
     r"^(?:the )?past (?=week|month|year)": "1 ",
@@ -33,8 +35,11 @@ def read(text: str) -> Span:
     if age := re.fullmatch(_AGE, words):
         moment = dates.spell(datetime.now(UTC) - timedelta(days=int(age[1]) * _DAYS[age[2][0]]))
         return Span(moment, moment)
+    if re.fullmatch("(?:last |the )?weekend", words):
+        sunday = read("sunday")
+        return Span(_stored(datetime.fromisoformat(day_of(sunday.first)) - timedelta(days=1)), sunday.last)
     try:
-        first, last = (dates.read(words.upper(), end=end) for end in (False, True))
+        first, last = (dates.read(text if words == text.lower() else words, end=end) for end in (False, True))
     except ValueError:
         if not re.search(r"[a-z]{3}|[日週月年]", words) or len(words) > 80 or not (span := _relative(words)):
             raise
@@ -50,6 +55,8 @@ def _relative(words: str) -> Span | None:
     from dateutil.relativedelta import MO, relativedelta
 
     now = datetime.now()
+    if re.match("last (?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)", words):  # That is never this month.
+        words, now = words.removeprefix("last "), now - relativedelta(months=1)
     options = {"PREFER_DATES_FROM": "past", "RELATIVE_BASE": now, "TIMEZONE": "UTC"}  # `now` is local already
     found = DateDataParser(["en", "ja"], settings=options).get_date_data(words)
     if not found.date_obj or not 1 < found.date_obj.year < 9999:

@@ -18,8 +18,9 @@ from dotmem.project import registry as projects
 from dotmem.project import secrets
 from dotmem.project.registry import Project
 from dotmem.recall.workspace import Workspace, open_personal
-from dotmem.store import create, layout, locks
+from dotmem.store import create, history, layout, locks
 from dotmem.store.change import Change
+from dotmem.store.git import Git
 from dotmem.store.store import AUTO_MEMORY, PERSONAL
 from dotmem.writing.transaction import READ_ONLY, Writer, writing
 
@@ -70,11 +71,17 @@ def is_personal(workspace: Workspace, name: str) -> bool:
     try:
         note = workspace.resolve(name)
     except NotFoundError:
-        return bool(name) and any(each.startswith(name) for each in workspace.project.personal.ledger(layout.FORGOTTEN))
+        return bool(name) and any(each.startswith(name) for each in _removed_ids(workspace.project))
     if note.origin == AUTO_MEMORY:
         file = workspace.library.holding(note).store.file(note.path)
         raise InputError(f"{note.id} is Claude Code's auto memory, which dotmem only reads. Edit or delete {file}.")
     return note.origin == PERSONAL
+
+
+def _removed_ids(project: Project) -> set[str]:
+    store = project.personal
+    deleted = history.removed_notes(Git.of(store.path), store.state.removed_notes).removed if store.exists() else set()
+    return store.ledger(layout.FORGOTTEN) | deleted
 
 
 def remember(workspace: Workspace, request: save.Request) -> save.Saved:
@@ -120,7 +127,7 @@ def move(workspace: Workspace, name: str, *, to_personal: bool) -> Moved:
     with opened_from(workspace) as personal:
         source, target = (workspace, personal) if to_personal else (personal, workspace)
         moved = _copy(note, target)
-        was_shared = to_personal and bool(workspace.git.text("log", "-1", "--remotes", "--format=%H", "--", note.path))
+        was_shared = to_personal and _may_have_been_synced(workspace, note)
         if not note.teammate and note.origin == source.store.origin:
             _remove(source, note, for_good=to_personal and not was_shared)
     return Moved(workspace.resolve(moved.id), note, was_shared)
@@ -137,8 +144,16 @@ def take_back(workspace: Workspace, moved: Moved) -> Note:
     elif not workspace.catalog.get(original.id):
         restore.restore(workspace, original.id)
     with opened_from(workspace) as personal:
-        forget.forget(personal, moved.note.id)
+        _remove(personal, moved.note, for_good=not _may_have_been_synced(personal, moved.note))
     return workspace.resolve(original.id)
+
+
+def _may_have_been_synced(workspace: Workspace, note: Note) -> bool:
+    """A store that was restored from its mirror has a remote, but no record of what that holds."""
+    git = workspace.git
+    if not git.text("for-each-ref", "--count=1", "refs/remotes"):
+        return bool(git.remote_names())
+    return bool(git.text("log", "-1", "--remotes", "--format=%H", "--", note.path))
 
 
 def _remove(source: Workspace, note: Note, *, for_good: bool) -> None:

@@ -120,7 +120,9 @@ def _compose(writer: Writer, request: Request) -> Note:
     ]
     files += [path for path in mentions.paths(f"{title}\n{text[:20_000]}")[:20] if read_source(project, path)]
     branch, commit = project.checkout().head()
-    note_type = _type(request, prefix[1] if prefix else "", is_personal=project.is_personal)
+    replaced = [writer.catalog.resolve(name) for name in request.supersedes]
+    inherited = [note.type for note in replaced if note.type in ("rule", "lesson", "decision")]
+    note_type = _type(request, prefix[1] if prefix else "".join(inherited[:1]), is_personal=project.is_personal)
     extra: dict[str, object] = {todo.STATUS: todo.OPEN} if note_type == "todo" else {}
     if note_type in OBSERVATION_TYPES:
         extra |= branch_work.evidence(project, branch, files)
@@ -140,7 +142,7 @@ def _compose(writer: Writer, request: Request) -> Note:
         branch=branch,
         commit=commit[:12],
         author="" if project.is_personal else writer.repo.person[0],
-        **replacing([writer.catalog.resolve(name) for name in request.supersedes], by_person=request.by_person),
+        **replacing(replaced, by_person=request.by_person),
     )
 
 

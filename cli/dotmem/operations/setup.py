@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from dotmem import folders
+from dotmem import folders, settings
 from dotmem.agents import git_hook, registry
 from dotmem.agents.installer import Plan, is_registered
 from dotmem.errors import InputError
@@ -25,16 +26,19 @@ from dotmem.writing.transaction import Writer, writing
 
 
 def choose_root(cwd: str, *, here: bool = False) -> str:
-    """Return the folder with the nearest store, or else the top of the main checkout."""
+    """Return the folder with the nearest store or pointer to one, or else the top of the main checkout."""
     if not here and (lost := projects.lost(cwd)):
         return lost.root
-    if not here and (nearest := projects.nearest_store(cwd)):
-        return nearest[0]
     chain = projects.candidates(cwd)
+    nearest = None if here else projects.nearest_store(cwd)
+    below_store = takewhile(lambda each: not nearest or each[0] != nearest[0], chain)
+    pointed = [root for root, twin in below_store if os.path.lexists(os.path.join(twin, pointer.NAME))]
+    if nearest and not pointed:
+        return nearest[0]
     home = os.path.realpath(Path.home())
     top = chain[-1][0]
     if not here and git_dirs(top) and top != home:
-        root = top
+        root = pointed[0] if pointed else top
     else:  # this folder, as the main checkout has it
         root = next(root for root, twin in reversed(chain) if twin == chain[0][1])
     if root in (home, os.path.dirname(root)):
@@ -87,7 +91,7 @@ def set_up_project(root: str, url: str = "", branch: str = "", *, read_only: boo
         project = _adopt(root, lines) if has_repository else _create(root, url, branch, former, lines)
     create.configure(Git.of(store))
     lines += ignore.add(root)
-    if read_only:
+    if read_only and not settings.load(project.key).read_only:
         configure.set_value("read_only", True, project)
         lines.append("Set `read_only` for this project")
     with open_workspace(project) as workspace:

@@ -15,9 +15,7 @@ _VENDORS = {
 
 
 def suggest_moving(note_id: str) -> str:
-    return (
-        f"You have {note_id} in another project too. `dotmem move {note_id} --personal` makes it hold in all of them."
-    )
+    return f"Another of your projects has a note like {note_id}. `dotmem move {note_id} --personal` makes it hold in all of them."
 
 
 def describe(project: Project) -> str:

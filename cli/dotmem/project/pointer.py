@@ -5,6 +5,7 @@ It comes with the code, so anyone may have written it. It can name a git remote 
 
 import os
 import re
+import unicodedata
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -34,7 +35,7 @@ def read(folder: str) -> Pointer | None:
         if os.path.islink(path) or not os.path.isfile(path) or os.path.getsize(path) > MAX_BYTES:
             raise ValueError(f"it must be a plain file of at most {MAX_BYTES:,} bytes")
         with open(path, "rb") as file:
-            return _parse(decode(file.read()))
+            return _parse(unicodedata.normalize("NFC", decode(file.read())))
     except ValueError as error:
         raise InputError(f"{path} was not followed: {error}.") from None
 

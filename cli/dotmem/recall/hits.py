@@ -18,6 +18,8 @@ BACKGROUND = 0.7  # a subagent's report, a list of commands or a month's summary
 
 FIRST_EXCERPT = 800  # bytes
 EXCERPT_DECAY = 0.3  # a later hit is less likely to be the answer, so the tenth gets half of that
+LAST_DECAY = 30  # the hit after which they get no shorter
+LOOK_BACK = 100  # hits; one that was further up has been lost sight of, and stands for nothing
 LONG_NOTE = 2_000  # bytes, beyond which a note is trimmed as a passage is
 MIN_REPEAT = 4  # terms; a shorter sentence, such as a heading, recurs by chance
 _ABOUT_THE_PERSON = r"(?i)\bthe user\b|\b(?:prefer|want)|\bI (?:ask|say|said|tell|told)|ユーザー"
@@ -112,14 +114,14 @@ def trimmed(
     said = {sentence.wording for sentence in known}  # of each sentence that the reader has seen
     for hit in hits:
         note = hit.note
-        if any(_stands_for(other, note, query) for other in shown):
+        if any(_stands_for(other, note, query) for other in shown[-LOOK_BACK:]):
             continue
         if note.speaker or is_retelling(note) or len(note.body.encode()) > LONG_NOTE:
             whole = sentences(note.body)
             repeats = {each for each in whole if len(each.terms) >= MIN_REPEAT and each.wording in said}
             if note.speaker and _only_repeats(whole, repeats, query):
                 continue
-            room = size / (len(shown) + 1) ** EXCERPT_DECAY
+            room = size / min(len(shown) + 1, LAST_DECAY) ** EXCERPT_DECAY
             hit = hit._replace(excerpt=excerpt(whole, query, room, repeats))
             said.update(each.wording for each in whole if each.text in hit.excerpt)
         if not note.speaker:

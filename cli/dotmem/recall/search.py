@@ -6,6 +6,7 @@ from itertools import chain, count, islice
 
 from dotmem.cache.catalog import Catalog
 from dotmem.cache.filters import Filters
+from dotmem.cache.index.terms import terms
 from dotmem.cache.library import Library
 from dotmem.errors import InputError
 from dotmem.notes.note import CONVERSATION, TYPES, Note
@@ -56,13 +57,20 @@ def _by_time_phrase(workspace: Workspace, query: str, filters: Filters, order: s
         yield from _by_type_word(workspace, query, filters, order)
         return
     since, until = filters.span()
-    dated = filters._replace(since=max(since, phrase.first), until=min(filter(None, (until, phrase.last)), default=""))
+    choices = [
+        filters._replace(since=max(since, first), until=min(filter(None, (until, last)), default=""))
+        for first, last in phrase.spans()
+    ]
+    catalogs = workspace.library.all
+    dated = next((each for each in choices if any(catalog.count_matching(each) for catalog in catalogs)), choices[0])
     if phrase.has_subject:
         streams = [_by_type_word(workspace, phrase.rest, dated, order)]
+        subject = set(terms(phrase.rest))
+        literal = _quoting(_hits(workspace, query, filters, "relevance"), [phrase.date])
+        streams.append(hit for hit in literal if subject.intersection(terms(hit.note.text)))
     else:
         asked = [dated._replace(types=phrase.types)] if phrase.types and not filters.types else []
         streams = [_listed(workspace, each, order) for each in (*asked, dated)]
-    streams.append(_quoting(_hits(workspace, query, filters, "relevance"), phrase.neighbours))
     yield from _joined(streams, order)
 
 
@@ -123,17 +131,15 @@ def _hits(workspace: Workspace, query: str, filters: Filters, order: str) -> Ite
     if not query.strip():
         yield from _listed(workspace, filters, order)
         return
-    rounds = _rounds(workspace, query, filters, weigh_staleness=order == "relevance")
-    hits, terms = next(rounds)
-    groups: Iterable[list[Hit]] = chain([hits], (later for later, _ in rounds))
-    if order != "relevance":
-        groups = [_in_order(list(_once(chain(*groups))), order)]
+    rounds = _rounds(workspace, query, filters)
+    first, idf = next(rounds)
 
-    def arranged(group: list[Hit]) -> Iterator[Hit]:
-        group = _replacements_first(workspace.library, _uncrowded(group), filters)
-        return corrections_first(group, terms, workspace.passages, filters)
+    def arranged(hits: list[Hit]) -> Iterator[Hit]:
+        hits = _replacements_first(workspace.library, _uncrowded(hits), filters)
+        return corrections_first(hits, idf, workspace.passages, filters)
 
-    yield from trimmed(_once(chain.from_iterable(map(arranged, groups))), terms)
+    groups = chain([first], (later for later, _ in rounds))
+    yield from _joined([trimmed(_once(chain.from_iterable(map(arranged, groups))), idf)], order)
 
 
 def _listed(workspace: Workspace, filters: Filters, order: str) -> Iterator[Hit]:
@@ -166,9 +172,7 @@ def listed_catalogs(workspace: Workspace, filters: Filters) -> list[Catalog]:
     return [each for each in workspace.library.all if wants_passages or each is not workspace.passages]
 
 
-def _rounds(
-    workspace: Workspace, query: str, filters: Filters, *, weigh_staleness: bool
-) -> Iterator[tuple[list[Hit], Mapping[str, float]]]:
+def _rounds(workspace: Workspace, query: str, filters: Filters) -> Iterator[tuple[list[Hit], Mapping[str, float]]]:
     """Yield ever more of the matches, best first, each time with the idf of the query's terms."""
     leniency = LENIENCY if workspace.passages.store.exists() else 0
     for size in _round_sizes():
@@ -179,8 +183,7 @@ def _rounds(
             named = catalog.get(query.strip())
             if named and catalog.passes(named, filters):
                 hits = [Hit(named, 10.0, {"id": 1.0}), *(hit for hit in hits if hit.id != named.id)]
-        if weigh_staleness:
-            hits = [hit.scaled("stale", STALE) if hit.note.stale else hit for hit in _marked_stale(workspace, hits)]
+        hits = [hit.scaled("stale", STALE) if hit.note.stale else hit for hit in _marked_stale(workspace, hits)]
         yield sorted(hits, key=lambda hit: -hit.score), ranked[0][1].query if ranked else {}
         if len(ranked) < size // 2:  # Most of the best candidates were no match, so the rest are none either.
             return

@@ -5,12 +5,17 @@ code most are not: `-march=native`, "this may fail", "port 2025", or the date in
 """
 
 import re
+from collections.abc import Iterator
+from datetime import datetime
 from typing import NamedTuple
 
+from dateutil.relativedelta import relativedelta
+
 from dotmem.cache.index.terms import terms
-from dotmem.notes import spans
+from dotmem.notes import dates, spans
 
 MAX_QUESTION = 300  # characters; more than that, or several lines, was pasted
+YEARS_BACK = 6  # in which a month with no year is looked for
 
 _MONTH = "(?:january|february|march|april|may|june|july|august|september|october|november|december)"
 _SHORT_MONTH = f"(?:{_MONTH}|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)"
@@ -20,18 +25,24 @@ _NUMBER = r"(?:\d{1,3}|a|one|two|three|four|five|six|seven|eight|nine|ten)"
 _UNIT = "(?:day|week|month|year)"
 _ALWAYS = rf"""
     (?:the\ day\ before\ )?yesterday(?:\ (?:morning|afternoon|evening))? | today | last\ night
+  | (?:last|over\ the)\ weekend | a\ (?:couple\ of|few)\ days\ ago
   | this\ (?:morning|afternoon|evening|week|month|year) | (?<!the\ )last\ (?:week|month|year|{_WEEKDAY}|{_MONTH})
   | (?:the\ )?(?:last|past)\ \d{{1,3}}\ (?:{_UNIT}|hour)s? | (?:the\ )?past\ (?:week|month|year)
   | {_NUMBER}\ {_UNIT}s?\ ago
   | {_MONTH}\ {_DAY}(?:,?\ ?{_YEAR})? | (?:{_DAY}\ )?{_SHORT_MONTH},?\ {_YEAR} | {_DAY}\ (?!may){_MONTH}"""
-_AFTER_LEAD_IN = rf"{_SHORT_MONTH}\ {_DAY} | {_DAY}\ {_SHORT_MONTH} | {_MONTH} | {_WEEKDAY} | {_YEAR}(?:-\d\d){{0,2}}"
+_AFTER_LEAD_IN = rf"""
+    {_SHORT_MONTH}\ {_DAY} | {_DAY}\ {_SHORT_MONTH} | (?:(?:early|mid|late)[ -])?{_MONTH} | {_WEEKDAY}
+  | {_YEAR}(?:-\d\d){{1,2}} | (?<!on\ )(?<!of\ ){_YEAR}"""
 _JAPANESE = r"一昨日|昨日|今日|先週|今週|先月|今月|去年|今年|(?<![\d年])(?:20\d\d年)?1?\d月(?:\d\d?日)?"
 _PHRASE = rf"""(?xi)
     (?<![\w.:/=-]) (?: (?P<lead>in|on|during|from|of|since|after|before|until|between)\ )?
     (?P<date> {_ALWAYS} | (?(lead)(?:{_AFTER_LEAD_IN})|(?!)) )
-    (?: \ (?:and|to)\ (?P<end> {_ALWAYS} | {_AFTER_LEAD_IN} ) )? (?:['’]s)? (?![\w=(]|[./-]\w|\ \d+:)
+    (?: \ (?:and|to)\ (?P<end> {_ALWAYS} | {_AFTER_LEAD_IN} ) | (?:\ to\ |-)(?P<end_day>{_DAY}) )?
+    (?:['’]s)? (?![\w=(]|[./-]\w|\ \d+:)
   | (?P<japanese> {_JAPANESE} ) [のにはもで]*"""
 _QUOTED = r"""(["`])[^"`]*\1|“[^”]*”|「[^」]*」"""
+_PASTED = r"(?i)(?:error|exception|fatal|warning)\w*:|(?<!\S)--?(?:since|until|after|before|date)\b"
+_ASKING = r"(?i)\b(?:did|have|had|has|were|was) (?:we|i|you|they|everyone|the team) (?:been )?\w+|\bcatch me up"
 _ABOUT_THE_PRESENT = r"(?i)\b(?:does|is|are|should|can|will|(?<=how )do)\b"
 _ABOUT_THE_PAST = r"(?i)\b(?:did|was|were|have|has|had|\w{3,}ed)\b"
 # Words that ask for whatever happened, and the types that some of them ask for.
@@ -46,12 +57,19 @@ class TimePhrase(NamedTuple):
     rest: str  # the question without them
     first: str  # This and `last` are in the stored form. One may be empty.
     last: str
-    neighbours: tuple[str, ...]  # the words together with the one before them, and with the one after
+    date: str  # the words without one such as "in" before them
+    lacks_year: bool  # as "in March" does
+
+    def spans(self) -> Iterator[tuple[str, str]]:
+        """Yield the spans that it may mean, the latest first."""
+        for years in range(YEARS_BACK if self.lacks_year else 1):
+            first, last = (_years_before(end, years) for end in (self.first, self.last))
+            yield first, last
 
     @property
     def has_subject(self) -> bool:
         """Whether the rest of the question asks for more than what happened."""
-        return not set(terms(self.rest)) <= set(terms(" ".join([_ANYTHING, *_TYPES])))
+        return not set(terms(re.sub(_ASKING, "", self.rest))) <= set(terms(" ".join([_ANYTHING, *_TYPES])))
 
     @property
     def types(self) -> tuple[str, ...]:
@@ -62,7 +80,7 @@ class TimePhrase(NamedTuple):
 
 def find(query: str) -> TimePhrase | None:
     """Return the first words of a query that ask about a time, if it has any."""
-    if len(query) > MAX_QUESTION or "\n" in query.strip():
+    if len(query) > MAX_QUESTION or "\n" in query.strip() or re.search(_PASTED, query):
         return None
     query = " ".join(query.split())
     found = re.search(_PHRASE, re.sub(_QUOTED, lambda quoted: "_" * len(quoted[0]), query))
@@ -72,10 +90,12 @@ def find(query: str) -> TimePhrase | None:
         first, last = _span(found)
     except ValueError:
         return None
+    names_month = re.search(rf"(?i)(?<!last )\b{_SHORT_MONTH}\b|\d月", found[0]) is not None
+    lacks_year = names_month and bool(first and last) and not re.search(_YEAR, found[0])
     before, after = query[: found.start()], query[found.end() :]
-    pairs = [f"{word} {found[0]}" for word in before.split()[-1:] if terms(word)]
-    pairs += [f"{found[0]} {word}" for word in after.split()[:1] if terms(word)]
-    return TimePhrase(found[0], f"{before} {after}".strip(), first, last, tuple(pairs))
+    return TimePhrase(
+        found[0], f"{before} {after}".strip(), first, last, found["japanese"] or found["date"], lacks_year
+    )
 
 
 def explain(query: str) -> str:
@@ -83,7 +103,8 @@ def explain(query: str) -> str:
     phrase = find(query)
     if not phrase:
         return ""
-    return f"“{phrase.words}” was read as a date: {spans.describe(phrase.first, phrase.last)}. In quotes it is text."
+    days = spans.describe(phrase.first, phrase.last) + (", or else in an earlier year" if phrase.lacks_year else "")
+    return f"“{phrase.words}” was read as a date: {days}. Leave it out to search all times."
 
 
 def _means_currently(words: str, query: str) -> bool:
@@ -95,13 +116,17 @@ def _means_currently(words: str, query: str) -> bool:
 def _span(found: re.Match[str]) -> tuple[str, str]:
     first, last = spans.read(found["japanese"] or found["date"])
     lead = (found["lead"] or "").lower()
-    if found["end"]:
-        end = spans.read(found["end"])
+    if found["end"] or found["end_day"]:
+        end = spans.read(found["end"] or re.sub(_DAY, found["end_day"], found["date"], count=1))
         return min(first, end.first), max(last, end.last)
     if lead == "before":
-        return "", first
+        return "", dates.iso(dates.epoch(first) - 1)
     if lead == "until":
         return "", last
     if lead == "after":
-        return last, ""
+        return dates.iso(dates.epoch(last) + 1), ""
     return first, "" if lead == "since" or first == last else last  # An age reaches up to now.
+
+
+def _years_before(stamp: str, years: int) -> str:
+    return dates.spell(datetime.fromisoformat(stamp) - relativedelta(years=years)) if years else stamp

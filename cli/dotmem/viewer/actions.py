@@ -130,8 +130,8 @@ def _reach(memory: Memory, note: Note) -> str:
 def _close(memory: Memory, name: str) -> Done:
     with memory.holding(name) as workspace:
         note, before, _ = curate.source(workspace, name)
-    if note.type == "todo" and todo.status(note) != todo.OPEN:
-        raise InputError(f"{note.id} is closed already.")
+    if note.type != "todo" or todo.status(note) != todo.OPEN:
+        raise InputError(f"“{one_line(note.title, 60)}” is not open work.")
     return Done(memory.done(name), file_restorer(memory, note.id, before))
 
 

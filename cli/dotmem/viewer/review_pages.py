@@ -7,6 +7,8 @@ from dotmem.operations import review
 from dotmem.operations.restore import restorable
 from dotmem.recall import recap as recaps
 from dotmem.recall.staleness import mark_stale
+from dotmem.recall.workspace import open_personal
+from dotmem.store.store import PERSONAL
 from dotmem.viewer.request import PAGE, PageRequest
 
 
@@ -33,6 +35,9 @@ def open_work(request: PageRequest) -> Response:
 
 def forgotten(request: PageRequest) -> Response:
     notes = restorable(request.workspace)
+    if request.workspace.library.personal and request.workspace.project.personal.exists():
+        with open_personal() as personal:
+            notes = [*(note._replace(origin=PERSONAL) for note in restorable(personal)), *notes]
     page, rows = _page_of(request, len(notes))
     return request.show("forgotten", notes=notes[rows], total=len(notes), page=page, more=len(notes) > rows.stop)
 

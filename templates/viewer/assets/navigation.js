@@ -93,6 +93,7 @@ function post(form, button) {
   const back = { here: shown, list: sessionStorage.getItem("list") }[form.dataset.back];
   if (back) body.set("back", back);
   keepPlace(shown);
+  toast("Working…");
   whileBusy(async () => {
     const { response, page } = await fetchPage(form.getAttribute("action") ?? shown, { method: "POST", body });
     if (response.status === 401) throw new Error(RESTARTED);

@@ -21,6 +21,7 @@ WEIGHT = 0.3  # of an occurrence of the term itself
 LIMIT = 30  # forms of one term, the shortest first
 MAX_QUERY = 16  # terms; a longer query has enough to go by
 KEYWORDS = 2  # terms; in a query of no more, even a word that the index has is looked for within others
+FEW = 4  # terms; in a query of more, a word in plain letters that the index has is taken as it is
 MIN_PART = 4  # letters of a word that is found within another
 MAX_ENDING = 3  # letters
 
@@ -45,6 +46,8 @@ def find(index: Snapshot, query: Query, term: str, *, is_indexed: bool) -> list[
     """Return a term's other forms, the shortest first."""
     word = query.spelling[term]
     if query.exact or len(query.counts) > MAX_QUERY or is_gram(term) or len(word) < 3 or re.search(r"[\d._]", word):
+        return []
+    if is_indexed and word.isascii() and len(query.counts) > FEW:
         return []
     is_english = word.isascii() and languages.is_english(query.text)
     is_keyword = len(query.counts) <= KEYWORDS

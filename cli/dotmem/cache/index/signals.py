@@ -26,6 +26,12 @@ class Term(NamedTuple):
     rows: Rows
     frequencies: Scores
     forms: tuple[str, ...] = ()  # the other terms that count as this one
+    own_rows: int = 0  # how many documents have the term itself, if it has such forms
+
+    @property
+    def document_frequency(self) -> int:
+        """A rare word stays rare, however common its other forms are."""
+        return self.own_rows or len(self.rows)
 
 
 class Signals:
@@ -42,7 +48,7 @@ class Signals:
         if other_forms:
             self._terms = [_with_forms(index, query, term) for term in self._terms]
         # Each of these has an item for each term.
-        self.idf = np.array([bm25.smoothed_idf(len(term.rows), index.size) for term in self._terms])
+        self.idf = np.array([bm25.smoothed_idf(term.document_frequency, index.size) for term in self._terms])
         self.is_gram = np.array([is_gram(term.text) for term in self._terms], bool)
         self.is_indexed = np.array([len(term.rows) > 0 for term in self._terms], bool)
         if embedder:
@@ -59,9 +65,9 @@ class Signals:
         index = self._index
         scores = np.zeros(len(index.keys))
         total_weight = 0.0
-        for text, rows, frequencies, _ in self._terms:
-            weight = bm25.idf(len(rows), index.size) * self._query.counts[text] ** 0.5
-            scores[rows] += weight * bm25.tf_weight(frequencies, index.lengths[rows] / index.mean_length)
+        for term in self._terms:
+            weight = bm25.idf(term.document_frequency, index.size) * self._query.counts[term.text] ** 0.5
+            scores[term.rows] += weight * bm25.tf_weight(term.frequencies, index.lengths[term.rows] / index.mean_length)
             total_weight += weight
         # When even the best document shares only a stray word, it must not outrank a paraphrase.
         scale = scores.max(where=eligible, initial=MIN_KEYWORD_SCALE * total_weight + 1e-9)
@@ -149,7 +155,7 @@ def _with_forms(index: Snapshot, query: Query, term: Term) -> Term:
         return term
     rows, places = np.unique(np.concatenate([each.rows for each in (term, *found)]), return_inverse=True)
     summed = np.bincount(places, np.concatenate([each.frequencies for each in (term, *found)]))
-    return Term(term.text, rows, summed.astype(np.float64), tuple(each.text for each in found))
+    return Term(term.text, rows, summed.astype(np.float64), tuple(each.text for each in found), len(term.rows))
 
 
 def _rarest_terms(index: Snapshot, query: Query, limit: int) -> list[Term]:
