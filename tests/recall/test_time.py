@@ -113,6 +113,7 @@ def test_a_question_about_a_time_is_answered_from_that_time(shop, zone):
     for question in ("what did we do yesterday", "What did I ship yesterday?", "catch me up on yesterday"):
         assert titles(shop, question) == of_yesterday
     assert titles(shop, "--since", "yesterday", "--until", "yesterday") == of_yesterday
+    assert titles(shop, "what did we resume yesterday") == [of_yesterday[2], *of_yesterday[:2]]
     assert titles(shop, "what did we decide yesterday")[0] == "Chose Stripe for the checkout"
     assert sorted(titles(shop, "checkout work from yesterday")) == of_yesterday[:2]
     assert titles(shop, "which report skipped yesterday") == ["The report job skips yesterday when it runs early"]

@@ -96,9 +96,7 @@ def _team_remote(root: str, yes: bool) -> tuple[str, str]:
     place = without_password(invitation.url) + (f", on the branch {invitation.branch}" if invitation.branch else "")
     readers = "Whoever can read the code" if invitation.branch else "Whoever can read it"
     say("This project's team keeps its memory at ", (place, "bold"), ".")
-    say(
-        f"If you join, your agent follows its rules. {readers} will read your notes here, also any that you have already."
-    )
+    say(f"If you join, your agent follows its rules. {readers} will read your notes here, old and new.")
     if confirmed("Join it?", yes):
         return invitation
     say("Not joined. Run `dotmem init` again to join later.")

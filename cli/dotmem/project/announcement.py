@@ -15,7 +15,8 @@ _VENDORS = {
 
 
 def suggest_moving(note_id: str) -> str:
-    return f"Another of your projects has a note like {note_id}. `dotmem move {note_id} --personal` makes it hold in all of them."
+    command = f"dotmem move {note_id} --personal"
+    return f"Another of your projects has a note like {note_id}. `{command}` makes it hold in all of them."
 
 
 def describe(project: Project) -> str:

@@ -71,6 +71,11 @@ def _by_time_phrase(workspace: Workspace, query: str, filters: Filters, order: s
     else:
         asked = [dated._replace(types=phrase.types)] if phrase.types and not filters.types else []
         streams = [_listed(workspace, each, order) for each in (*asked, dated)]
+        if phrase.has_verb:
+            notes = _hits(
+                workspace, phrase.rest, dated._replace(except_types=(*dated.except_types, CONVERSATION)), order
+            )
+            streams.insert(0, (hit for hit in notes if "keywords" in hit.signals))
     yield from _joined(streams, order)
 
 

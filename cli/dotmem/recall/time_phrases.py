@@ -69,7 +69,12 @@ class TimePhrase(NamedTuple):
     @property
     def has_subject(self) -> bool:
         """Whether the rest of the question asks for more than what happened."""
-        return not set(terms(re.sub(_ASKING, "", self.rest))) <= set(terms(" ".join([_ANYTHING, *_TYPES])))
+        return _says_something(re.sub(_ASKING, "", self.rest))
+
+    @property
+    def has_verb(self) -> bool:
+        """Whether a question with no subject asks for a kind of work, as "what did we deploy" does."""
+        return _says_something(self.rest)
 
     @property
     def types(self) -> tuple[str, ...]:
@@ -105,6 +110,10 @@ def explain(query: str) -> str:
         return ""
     days = spans.describe(phrase.first, phrase.last) + (", or else in an earlier year" if phrase.lacks_year else "")
     return f"“{phrase.words}” was read as a date: {days}. Leave it out to search all times."
+
+
+def _says_something(words: str) -> bool:
+    return not set(terms(words)) <= set(terms(" ".join([_ANYTHING, *_TYPES])))
 
 
 def _means_currently(words: str, query: str) -> bool:
