@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 
 from dotmem import folders, paths, processes
 
@@ -13,6 +14,7 @@ _PACKAGES = {
     "copilot": "@github/copilot",
 }
 _SECONDS = 20
+_KEPT_SECONDS = 600
 
 Version = tuple[int, ...]
 
@@ -37,7 +39,10 @@ def command(name: str, given: str = "") -> list[str]:
 
 
 def version(name: str, given: str = "") -> Version:
-    """Return a program's version, or nothing if it tells none. It is asked again only when its file has changed."""
+    """Return a program's version, or nothing if it tells none.
+
+    It is asked again when its file changes, or after a while, since a version manager's launcher never changes.
+    """
     words = command(name, given)
     if not words:
         return ()
@@ -45,14 +50,14 @@ def version(name: str, given: str = "") -> Version:
     status = os.stat(file)
     stamp = [file, status.st_ctime_ns, status.st_size]
     known = folders.read_state(paths.client_version(name))
-    if known.get("stamp") == stamp:
+    if known.get("stamp") == stamp and abs(time.time() - known.get("asked", 0)) < _KEPT_SECONDS:
         return tuple(known["version"])
     output = processes.output_or_none(processes.start([*words, "--version"], _SECONDS)) or b""
     found = re.search(rb"(\d+)\.(\d+)\.(\d+)", output)
     if not found:
         return ()
     numbers = tuple(map(int, found.groups()))
-    folders.write_state(paths.client_version(name), {"stamp": stamp, "version": numbers})
+    folders.write_state(paths.client_version(name), {"stamp": stamp, "version": numbers, "asked": time.time()})
     return numbers
 
 

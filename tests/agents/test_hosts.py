@@ -81,6 +81,18 @@ def test_claude_codes_hooks_file_another_hosts_event_under_that_host_and_only_on
     assert [event.agent for event in waiting(shop)] == [agent, agent]
 
 
+def test_an_edit_of_cursors_is_captured_once_with_either_set_of_hooks(shop):
+    written = from_cursor(shop, "postToolUse", tool_name="Write", tool_input={"file_path": "shop/cart.py"})
+    shop.hook(written, "claude-code")
+    shop.dotmem("init", "--agent", "cursor")
+    for payload in (written, from_cursor(shop, "afterFileEdit", file_path="shop/tax.py")):
+        shop.hook(payload, "cursor")
+    assert [(event.action, event.paths) for event in waiting(shop)] == [
+        ("edit", ["shop/cart.py"]),
+        ("edit", ["shop/tax.py"]),
+    ]
+
+
 def test_claude_code_is_still_itself_when_started_from_another_agents_shell(shop):
     payload = {"session_id": "s1", "cwd": str(shop.root), "hook_event_name": "UserPromptSubmit", "prompt": PROMPT}
     shop.hook(payload, env={"COPILOT_CLI": "1", "CURSOR_PROJECT_DIR": str(shop.root)})

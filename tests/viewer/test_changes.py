@@ -19,7 +19,7 @@ def file(shop):
 
 def form_in(reply):
     text = html.unescape(re.search(r"(?s)<textarea[^>]*>\n(.*)</textarea>", reply.main)[1])
-    fields = dict(re.findall(r'name="(version|title)" value="([^"]*)"', reply.main))
+    fields = dict(re.findall(r'name="(version|title|personal)" value="([^"]*)"', reply.main))
     return {"text": text, "type": "".join(re.findall(r'<option value="(\w+)" selected', reply.main)), **fields}
 
 
@@ -86,6 +86,14 @@ def test_a_note_that_was_typed_by_hand_keeps_its_identity_when_all_its_text_is_r
     [after] = shop.json("show", before["id"])
     assert [after[name] for name in ("title", "type", "concepts")] == ["Use pnpm", "lesson", before["concepts"]]
     assert after["body"] == "---\nid: other\n---\nAll new."
+
+
+def test_a_personal_note_that_is_gone_is_saved_again_as_a_personal_one(shop, viewer):
+    note = shop.json("remember", "--personal", "LESSON: the client is called Zebulon")
+    form = form_in(viewer.get(f"notes/{note['id']}/edit"))
+    shop.dotmem("forget", note["id"])
+    assert viewer.post(f"notes/{note['id']}/edit", form | {"as_new": "1"}).status == 303
+    assert [hit["origin"] for hit in shop.json("search", "Zebulon")] == ["personal"]
 
 
 def test_secrets_and_private_spans_reach_no_page(shop, viewer, file):

@@ -22,7 +22,8 @@ class SettingsFile:
         self.is_toml = file.suffix == ".toml"
         self._editor = toml_tables if self.is_toml else jsonc
         text = read(file) or ""
-        self._load(text if self.is_toml or text.strip() else f"{blank}\n")
+        is_blank = not text.strip() or (text.strip() == "{}" and blank != "{}")
+        self._load(f"{blank}\n" if is_blank and not self.is_toml else text)
         self.original = self.text
         self.expect((), dict)
 

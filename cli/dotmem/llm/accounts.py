@@ -130,8 +130,10 @@ def check_api(origin: Origin | None, base_url: str) -> None:
     if origin is None:
         return
     recorded = _recorded(origin, _LATEST)
-    if not recorded and origin.session is None:
+    if not recorded and (origin.session is None or base_url):
         return
+    if not recorded:
+        raise ModelError("no session has recorded which account it uses")
     if not base_url and recorded.get("api_url", "") != _digest_of(origin.project, BASE_URL):
         raise ModelError(_DIFFERS)
     if recorded.get("api_key") and recorded["api_key"] != _digest_of(origin.project, KEY, TOKEN):

@@ -55,12 +55,15 @@ class Codex:
             self._config = tomllib.loads(text.decode(path.read_bytes())) if path.exists() else {}
         except tomllib.TOMLDecodeError:
             raise ModelError(f"{path} is not valid TOML") from None
+        self._config |= self._config.get("profiles", {}).get(self._config.get("profile"), {})
         self.provider = str(self._config.get("model_provider", "openai"))
         self._table: dict[str, Any] = self._config.get("model_providers", {}).get(self.provider, {})
 
     def describe(self) -> str:
         url = self._table.get("base_url") or self._config.get("openai_base_url")
-        return f"your Codex provider at {host(url)}" if url else "your Codex login"
+        if url:
+            return f"your Codex provider at {host(url)}"
+        return "your Codex login" if self.provider == "openai" else f"your Codex provider {self.provider}"
 
     def check(self) -> None:
         status = [*self._program(), "login", "status"]

@@ -8,6 +8,8 @@ import uuid
 from pathlib import Path
 from typing import Any
 
+from dotenv import dotenv_values
+
 from dotmem import folders, paths, processes, text
 from dotmem.llm import backend, logins, process
 from dotmem.llm.backend import Reply
@@ -73,8 +75,9 @@ class Gemini:
 def _environment(instructions: Path) -> dict[str, str]:
     inherited = processes.environment().items()
     environment = {name: value for name, value in inherited if not re.fullmatch(_OF_PARENT_SESSION, name)}
-    if any(map(environment.get, _KEYS)):  # A `.env` file above our folder must not send the key to its own address.
-        environment = dict.fromkeys(_ADDRESSES, "") | environment
+    if any(map(environment.get, _KEYS)):  # Of the `.env` files above our folder, only the user's own may redirect it.
+        own = dotenv_values(Path.home() / ".env") | dotenv_values(Path(logins.home("gemini"), ".env"))
+        environment = {name: own.get(name) or "" for name in _ADDRESSES} | environment
     ours = {"GEMINI_SYSTEM_MD": str(instructions), "GEMINI_CLI_TRUST_WORKSPACE": "true", "NO_BROWSER": "true"}
     return environment | ours
 

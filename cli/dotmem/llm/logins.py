@@ -16,7 +16,15 @@ _PREFIXES = {
     "gemini": ("GEMINI_API_KEY", "GEMINI_DEFAULT_AUTH", "GOOGLE_", "CODE_ASSIST_"),
 }
 _PROXIES = ("HTTP_PROXY", "HTTPS_PROXY")
-_SETTINGS_ON_ACCOUNT = ("base_url", "model_provider", "env_key", "bearer_token", "http_headers", "selectedType")
+_SETTINGS_ON_ACCOUNT = (
+    "base_url",
+    "model_provider",
+    "profile",
+    "env_key",
+    "bearer_token",
+    "http_headers",
+    "selectedType",
+)
 
 
 def home(agent: str) -> str:

@@ -14,7 +14,7 @@ from dotmem.viewer import actions
 from dotmem.viewer.outcomes import Outcome
 from dotmem.viewer.request import PageRequest
 
-_FIELDS = ("title", "type", "text", "version")
+_FIELDS = ("title", "type", "text", "version", "personal")
 
 
 def show(request: PageRequest) -> Response:
@@ -22,6 +22,7 @@ def show(request: PageRequest) -> Response:
         note, text, version = _source(workspace, request.note_name)
     written = format.read(text.encode(), note.path)
     typed = {"title": written.title, "type": written.type, "text": written.body, "version": version}
+    typed["personal"] = "yes" if note.origin and not request.workspace.project.is_personal else ""
     return _form(request, 200, note, typed)
 
 
@@ -67,7 +68,8 @@ def _commit(workspace: Workspace, note: Note, text: str, version: str, *, is_har
 
 def _save_as_new(request: PageRequest, typed: dict[str, str]) -> Response:
     kind = "" if typed["type"] in ("session", "summary") else typed["type"]
-    saved = request.memory.save(save.Request(typed["text"] or typed["title"], typed["title"], kind, by_person=True))
+    wanted = save.Request(typed["text"] or typed["title"], typed["title"], kind, by_person=True)
+    saved = request.memory.save(wanted, personal=bool(typed["personal"]))
     message = "Saved as a new note." if saved.is_new else "Memory has that note already."
     return request.finished(Outcome(f"{message} {saved.warning}".strip()), f"/notes/{saved.note.id}")
 

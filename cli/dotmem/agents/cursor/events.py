@@ -3,6 +3,7 @@
 import os
 
 from dotmem import quickjson
+from dotmem.agents import hook_commands
 from dotmem.events import actions
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
@@ -19,13 +20,14 @@ _EVENTS = {
     "preCompact": (kinds.COMPACT, ""),
     "sessionEnd": (kinds.END, ""),
 }
-_IGNORED_TOOLS = ("Write", "Task")  # `afterFileEdit` tells of an edit, and says what changed.
 
 
 def read(payload: Payload) -> Event | None:
     """Return the event that a payload reports, or None if it is not one to record."""
     name, tool = string(payload.get("hook_event_name")), string(payload.get("tool_name"))
-    if name in ("postToolUse", "postToolUseFailure") and tool not in _IGNORED_TOOLS and not payload.get("is_interrupt"):
+    if name in ("postToolUse", "postToolUseFailure") and tool != "Task" and not payload.get("is_interrupt"):
+        if (name, tool) == ("postToolUse", "Write") and hook_commands.has_own_hooks("cursor"):
+            return None  # `afterFileEdit` tells of it, and says what changed.
         event = _tool_event(tool, table(payload.get("tool_input")), _parsed(payload.get("tool_output")))
         if name == "postToolUseFailure":
             event = event.replace(failed=True, output=string(payload.get("error_message")))
@@ -70,6 +72,8 @@ def _tool_event(tool: str, given: Payload, result: object) -> Event:
         return actions.command(tool, string(given.get("command")), output, code if isinstance(code, int) else None)
     path = string(given.get("file_path") or given.get("path"))
     event = Event(kinds.TOOL, tool=tool, paths=[path] if path else [], output=flatten(result))
+    if tool == "Write":
+        return event.replace(action=kinds.EDIT, text=change("", given.get("content")), output="")
     if tool == "Read":
         return event.replace(action=kinds.READ)
     if tool in ("Grep", "Glob"):
