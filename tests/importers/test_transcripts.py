@@ -105,7 +105,7 @@ def test_a_session_that_has_notes_gets_its_conversation_filled_in(shop, bring, m
 
 def test_only_this_projects_sessions_come(shop, bring, refusal, tmp_path):
     other = Past(f"{shop.root}-admin", "other").work("List refunds", "Refunds were missing because of a filter.")
-    assert "Choose with --project from: shop-admin (1)" in refusal(transcript_files.home())
+    assert "choose with --project from: shop-admin (1)" in refusal(transcript_files.home())
     Past(tmp_path / "deleted/shop", "namesake").work(answer="A namesake failed because it is not ours.")
     Past(shop.root / "tests", "below").work()
     assert bring(transcript_files.home()).left_out == {"sessions of other projects": 2}

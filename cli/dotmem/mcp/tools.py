@@ -43,7 +43,7 @@ class WritingTool(Tool):
 
 
 class Search(Tool):
-    """Step 1. Search project memory with a question, keywords, a path or an error. Returns one line a hit."""
+    """Step 1. Search memory by a question, keywords, a path or an error."""
 
     query: Text = ""
     limit: int = Field(10, ge=1, le=100)
@@ -52,13 +52,13 @@ class Search(Tool):
     obs_type: Words = []
     concept: Words = []
     file: Words = []
-    dateStart: Text = Field("", description="YYYY-MM-DD, last week, or an age such as 7d")
+    dateStart: Text = Field("", description="A date, last week or 7d")
     dateEnd: Text = ""
     session: str = ""
     branch: str = ""
-    author: str = Field("", description="A name, or me")
+    author: str = ""
     orderBy: Literal["relevance", "date_desc", "date_asc"] = "relevance"
-    project: str = Field("", description="Another project's folder, if the user allows it")
+    project: str = Field("", description="Another project's folder")
 
     def run(self, memory: Memory, session: str) -> str:
         kinds = {"sessions": "session", "prompts": "conversation", "observations": ""}
@@ -84,9 +84,9 @@ class Search(Tool):
 
 
 class GetTimeline(Tool):
-    """Step 2. What happened around a note, several notes, a date, or the best match for a query."""
+    """Step 2. What happened around ids, a date or a query."""
 
-    anchor: Text = Field("", description="An id or a date")
+    anchor: Text = ""
     ids: Words = []
     query: Text = ""
     depth_before: Depth = 3
@@ -100,7 +100,7 @@ class GetTimeline(Tool):
 
 
 class GetObservations(Tool):
-    """Step 3. Read whole notes, or the exchange around a passage. Ask for all the ids in one call."""
+    """Step 3. Read whole notes or passages, all in one call."""
 
     ids: Words
 
@@ -121,11 +121,11 @@ class GetObservations(Tool):
 
 
 class Recap(Tool):
-    """What was done, decided and learned lately, and what is still open. For a stand-up or a weekly digest."""
+    """What was done, decided, learned and left open."""
 
-    since: Text = Field("", description="YYYY-MM-DD, yesterday, or an age such as 7d (the default)")
+    since: Text = Field("", description="7d by default")
     until: Text = ""
-    author: str = Field("", description="A name, or me")
+    author: str = ""
 
     def run(self, memory: Memory, session: str) -> str:
         text = recap.markdown([memory.recap(self.since, self.until, self.author)])
@@ -133,16 +133,16 @@ class Recap(Tool):
 
 
 class SaveObservation(WritingTool):
-    """Save what later sessions should know. Begin it with LESSON: for a lesson, or TODO: for open work."""
+    """Save what later sessions should know. It may begin LESSON: or TODO:"""
 
     text: str
     title: str = ""
     type: str = ""
     concepts: Words = []
     files: Words = []
-    supersedes: Words = Field([], description="Ids of notes that this one reverses")
-    evidence: Words = Field([], description="Commit hashes or note ids")
-    personal: bool = Field(False, description="Only if the user wants it in all their projects. It is never shared")
+    supersedes: Words = Field([], description="Ids that it reverses")
+    evidence: Words = Field([], description="Commits or ids")
+    personal: bool = Field(False, description="Only if the user wants it in all projects")
 
     def run(self, memory: Memory, session: str) -> str:
         request = Request(**self.model_dump(exclude={"project", "personal"}), session=session)
@@ -156,7 +156,7 @@ class SaveObservation(WritingTool):
 
 
 class Forget(WritingTool):
-    """Take a wrong note out of recall. It stays in git history. Refuses a pinned note or a person's."""
+    """Take a wrong note out of recall."""
 
     id: Text
 
@@ -165,7 +165,7 @@ class Forget(WritingTool):
 
 
 class CloseTodo(WritingTool):
-    """Close an item of open work, once it is done or the user has dropped it."""
+    """Close open work that is done or dropped."""
 
     id: Text
     dropped: bool = False
