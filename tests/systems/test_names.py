@@ -8,6 +8,7 @@ import unicodedata
 import pytest
 
 from dotmem import clients, processes, spellings
+from dotmem.privacy.redactor import Redactor
 from support.agents import write
 from support.world import Shop
 
@@ -65,3 +66,8 @@ def test_npms_batch_file_is_passed_over_for_the_program_behind_it(tmp_path):
     write(package / "package.json", json.dumps({"bin": {"claude": "bin/claude.exe"}}))
     write(tmp_path / "claude.cmd", "").chmod(0o755)
     assert clients.command("claude", str(tmp_path / "claude.cmd")) == [str(package / "bin/claude.exe")]
+
+
+@pytest.mark.parametrize("path", ["C:/users/root/Temp/demo-4pq1bgq7/shop/cart.py", "c:/Users/admin/x7Kq9zL2mB/shop"])
+def test_a_windows_path_is_not_taken_for_a_password(path):
+    assert Redactor().redact(f"pytest {path}") == f"pytest {path}"

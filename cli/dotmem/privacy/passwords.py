@@ -9,7 +9,7 @@ from dotmem.privacy.values import REDACTED, is_placeholder, is_public_id, is_ran
 
 _CODE = r"""(?x)
     \+?[A-Za-z_][\w.:]*[(\[{<] | [-\[<{(\\\#./] | @[a-z][\w/.-]*$       # verify(x), --flag, [id], @name
-  | ~/ | [A-Z]:\\ | .*:// | [\w.@-]+(?:/[\w.@*-]+){2,}/?$               # paths and addresses
+  | ~/ | [A-Za-z]:[\\/] | .*:// | [\w.@-]+(?:/[\w.@*-]+){2,}/?$         # paths and addresses
   | [\w./@*+-]+\.[a-z]{1,7}(?:[:\#]L?[\d:-]+|::.*)?$                    # cart.py:12, me@example.com
   | [A-Za-z_]+\d?(?:(?:\.|::|->)[A-Za-z_]+\d?)+$                        # self.key2
   | [a-z]+\d?(?:_[a-z]+\d?)+$ | Test[A-Z]\w*(?:/\w+)*$                  # test_login2, TestLogin/case12
@@ -79,6 +79,6 @@ def has_both_cases(token: str) -> bool:
 
 def _is_base64(token: str) -> bool:
     """Return whether the token is encoded data, which its slashes can make look like a path."""
-    if "." in token or token.startswith(("/", "~", "-")):
+    if "." in token or token.startswith(("/", "~", "-")) or token[1:2] == ":":
         return False
     return is_random(token) and bool(re.search("[A-Z]", token) and re.search(r"\d", token))
