@@ -10,9 +10,10 @@ def ago(days):
 
 def test_a_recap_tells_each_thing_once_under_its_heading(shop):
     session = "## Completed\n- Add gift wrap\n- Committed: feat: wrap\n- Renamed the <b>cart</b>\n- Edited a.py"
+    session += "\n## Next steps\n- Price the ribbon"
     shop.add(
         {"type": "feature", "title": "Add gift wrap", "session": "s", "created": ago(1)},
-        {"type": "session", "title": "Wrap", "session": "s", "body": f"{session}\n## Next steps\n- Price the ribbon"},
+        {"type": "session", "title": "Wrap", "session": "s", "body": session, "created": ago(0.5)},
         {"type": "decision", "title": "Use Redis", "id": "old", "created": ago(3)},
         {"type": "decision", "title": "Use Postgres", "supersedes": ["old"], "created": ago(2)},
         {"type": "lesson", "title": "Freeze the clock", "created": ago(2)},
