@@ -13,6 +13,14 @@ from dotmem import quickjson
 
 StrPath = str | os.PathLike[str]
 _PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8, 1.6)  # seconds between tries at a file that is in use
+# The variable that moves each agent's own folder, and where that is otherwise.
+_AGENT_HOMES = {
+    "claude-code": ("CLAUDE_CONFIG_DIR", ".claude"),
+    "codex": ("CODEX_HOME", ".codex"),
+    "copilot": ("COPILOT_HOME", ".copilot"),
+    "cursor": ("", ".cursor"),
+    "gemini": ("GEMINI_CLI_HOME", ".gemini"),
+}
 
 
 def _folder(kind: str, variable: str, default: str) -> str:
@@ -34,6 +42,20 @@ def data_dir() -> str:
 
 def cache_dir() -> str:
     return _folder("cache", "XDG_CACHE_HOME", "~/.cache")
+
+
+def agent_home(agent: str) -> str:
+    """Return the folder in which an agent keeps its settings and its sessions."""
+    variable, name = _AGENT_HOMES[agent]
+    moved = os.environ.get(variable)
+    if moved and agent != "gemini":  # Gemini's variable names the folder above.
+        return moved
+    return os.path.join(moved or os.path.expanduser("~"), name)
+
+
+def claude_state_file() -> str:
+    """Return the file with Claude Code's login and MCP servers, which lies beside its folder unless that was moved."""
+    return os.path.join(os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~"), ".claude.json")
 
 
 def resource_path(folder: str, *parts: str) -> str:

@@ -27,12 +27,12 @@ _BOOT = (
     "import os, sys; __file__ = sys.argv.pop(1); "
     "exec(open(__file__, 'rb').read()) if os.path.exists(__file__) else print(*sys.argv[2:])"
 )
-# The variable that moves each agent's folder, its default, and the file in it where `init` registers hooks.
+# The file in each agent's folder where `init` registers hooks.
 _HOOK_FILES = {
-    "claude-code": ("CLAUDE_CONFIG_DIR", "~/.claude", "settings.json"),
-    "codex": ("CODEX_HOME", "~/.codex", "hooks.json"),
-    "copilot": ("COPILOT_HOME", "~/.copilot", "hooks/dotmem.json"),
-    "cursor": ("", "~/.cursor", "hooks.json"),
+    "claude-code": "settings.json",
+    "codex": "hooks.json",
+    "copilot": "hooks/dotmem.json",
+    "cursor": "hooks.json",
 }
 
 Hook = dict[str, Any]
@@ -45,8 +45,7 @@ class Parts(NamedTuple):
 
 
 def hook_file(agent: str) -> str:
-    variable, default, name = _HOOK_FILES[agent]
-    return os.path.join(os.environ.get(variable) or os.path.expanduser(default), name)
+    return os.path.join(folders.agent_home(agent), _HOOK_FILES[agent])
 
 
 def fields(agent: str, shell: str = NATIVE, *, at_start: bool = False) -> Hook:

@@ -6,7 +6,8 @@ An agent's folder holds these modules:
   `PROJECT_VARIABLE`: the environment variable, if any, that names the folder where the agent was started. It may set
   `SHOWS_NOTICES` to False, and list in `DEAF_TO` the kinds of event, or the actions, at which it takes no context.
 - `setup` registers dotmem with it. It has `TITLE`, `ADVICE` (what the user must still do), `is_installed()` and
-  `registrations()`. `OLDEST` may name its program and the first version that fully works, with `WHEN_OLDER`.
+  `registrations()`. `OLDEST` may name its program and the first version that fully works, and `WHEN_OLDER`
+  what is known to go wrong before that.
 - `transcript` reads its transcripts, if the agent is in `WITH_TRANSCRIPTS`. It has `identify(path)` and
   `read(transcript, start)`, and finds files with `home()`, `within(folder)` and `likely_of(root)`.
 

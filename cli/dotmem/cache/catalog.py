@@ -21,6 +21,16 @@ from dotmem.text import printable
 _BY_TAG = {"source": "tags tag CROSS JOIN notes n ON n.key = tag.key", "order": "tag.created DESC, n.id DESC"}
 
 
+class Heading(NamedTuple):
+    """As much of a note as it takes to order a long list of them."""
+
+    key: int
+    id: str
+    type: str
+    created: str
+    title: str
+
+
 class ConversationInfo(NamedTuple):
     id: str
     session: str
@@ -83,11 +93,11 @@ class Catalog(Connection):
         page = f"n.key IN (SELECT key FROM notes n WHERE type = 'session' ORDER BY {order} LIMIT ? OFFSET ?)"
         return self._select(page, limit, offset, order=order)
 
-    def reviewable(self) -> list[tuple[int, str, str, str, str]]:
-        """Return the key, id, type, date and title of each current note with a file, but sessions and summaries."""
+    def reviewable(self) -> list[Heading]:
+        """Return each current note with a file, but sessions and summaries."""
         query = f"""SELECT n.key, n.id, n.type, n.created, json_extract(n.record, '$.title') FROM notes n
             WHERE n.aged = 0 AND +n.type NOT IN ('session', 'summary') AND {CURRENT} ORDER BY {NEWEST}"""
-        return self._rows(query)
+        return [Heading(*row) for row in self._rows(query)]
 
     def of_type(self, note_type: str) -> list[Note]:
         return self._select("n.type = ?", note_type)
@@ -255,12 +265,11 @@ class Catalog(Connection):
         query = "SELECT DISTINCT value FROM tags WHERE kind = 'file' AND instr(lower(value), lower(?)) LIMIT 200"
         return self._column(query, printable(text))
 
-    def concept_counts(self, limit: int = -1) -> dict[str, int]:
+    def concept_counts(self) -> dict[str, int]:
         """Return how many notes each concept has, the commonest first."""
         query = """SELECT value, count(*) FROM tags WHERE kind = 'concept'
             AND key NOT IN (SELECT key FROM notes WHERE type = 'summary' AND +aged) GROUP BY value"""
-        counts = sorted(self._rows(query), key=lambda row: (-row[1], row[0]))
-        return dict(counts if limit < 0 else counts[:limit])
+        return dict(sorted(self._rows(query), key=lambda row: (-row[1], row[0])))
 
     def daily_counts(self) -> list[tuple[str, str, int, int]]:
         """Return rows of a day of the user's, a type, how many times those notes have aged, and how many they are."""

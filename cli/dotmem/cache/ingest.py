@@ -71,7 +71,7 @@ class Ingest:
         before = self.db.total_changes
         for key in self.database.column("SELECT key FROM pending"):
             tables.delete(self.database, key)
-        today = f"{dates.iso()[:10]}T00:00:00Z"
+        today = f"{dates.iso()[:10]}{dates.NO_TIME}"
         for note in notes:
             redacted = parse_redacted(self.redactor, format.render(note).encode(), note.path)
             self.db.execute("INSERT INTO pending VALUES (?)", (self._insert(redacted._replace(created=today)),))
@@ -135,7 +135,7 @@ class Ingest:
 
     def _with_history(self, note: Note, first: CommitInfo | None) -> Note:
         if not note.created:
-            note = note._replace(created=f"{dates.parse(first.date if first else dates.iso())[:10]}T00:00:00Z")
+            note = note._replace(created=f"{dates.parse(first.date if first else dates.iso())[:10]}{dates.NO_TIME}")
         if self._lacks_author(note) and note.path not in self.provisional:
             note = note._replace(author=self.redactor.redact(format.normalize("author", self._person(first))))
         return note

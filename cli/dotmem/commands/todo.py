@@ -2,6 +2,7 @@ import click
 
 from dotmem.commands.common import author_option, json_option, memory_here
 from dotmem.commands.output import say_notes
+from dotmem.project import authors
 
 
 @click.command("todo")
@@ -18,5 +19,5 @@ def command(author: str, everyones: bool, as_json: bool) -> None:
       dotmem todo
     """
     with memory_here() as memory:
-        notes = memory.todo(author or ("" if everyones else "me"))
+        notes = memory.todo(author or ("" if everyones else authors.ME))
     say_notes(notes, "Nothing is open.", as_json=as_json)

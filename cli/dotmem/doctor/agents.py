@@ -98,7 +98,8 @@ def _version(agent: ModuleType, repair: Callable[[], object] | None) -> Iterator
     name, needed = getattr(agent, "OLDEST", ("", ()))
     if name and clients.is_older(found := clients.version(name), needed):
         summary = f"{agent.TITLE}: version {clients.spelled(found)} is older than {clients.spelled(needed)}"
-        yield Finding("warning", summary, [agent.WHEN_OLDER], "Update it, and run `dotmem init` again.", repair)
+        effect = getattr(agent, "WHEN_OLDER", "dotmem has not been tried with it, and some of its hooks may not run.")
+        yield Finding("warning", summary, [effect], "Update it, and run `dotmem init` again.", repair)
 
 
 def _trials(name: str, wiring: Wiring, probe: Probe | None) -> Iterator[tuple[str, bool, list[str]]]:

@@ -23,6 +23,7 @@ OWN_BACKENDS = {CLAUDE_CODE: "claude", "codex": "codex", "gemini": "gemini"}
 # No session's file has a dot in its name.
 _LATEST = "latest.any"
 _LATEST_OF = {agent: f"latest.{agent}" for agent in OWN_BACKENDS}
+_UNRECORDED = "no session has recorded which account it uses"
 _DIFFERS = "the session's account or endpoint is not the one in this environment"
 
 
@@ -92,7 +93,7 @@ def claude_route(origin: Origin | None, *, chosen: bool) -> Route:
     recorded = _recorded(origin, _LATEST_OF[CLAUDE_CODE])
     if not recorded:
         if origin.session is not None or (origin.automatic and not chosen):
-            raise ModelError("no session has recorded which account it uses")
+            raise ModelError(_UNRECORDED)
         # A project's settings can name any server or command, so they count only once a session has used them.
         if Route(origin.project.here).needs_project:
             raise ModelError("the project's Claude Code settings choose an account, and no session has used it yet")
@@ -114,7 +115,7 @@ def check_login(agent: str, origin: Origin | None, provider: str = "") -> None:
     login = _recorded(origin, _LATEST_OF[agent]).get("login")
     if not login:
         if origin.session is not None:
-            raise ModelError("no session has recorded which account it uses")
+            raise ModelError(_UNRECORDED)
         return
     if login["doubt"]:
         raise ModelError(login["doubt"])
@@ -133,7 +134,7 @@ def check_api(origin: Origin | None, base_url: str) -> None:
     if not recorded and (origin.session is None or base_url):
         return
     if not recorded:
-        raise ModelError("no session has recorded which account it uses")
+        raise ModelError(_UNRECORDED)
     if not base_url and recorded.get("api_url", "") != _digest_of(origin.project, BASE_URL):
         raise ModelError(_DIFFERS)
     if recorded.get("api_key") and recorded["api_key"] != _digest_of(origin.project, KEY, TOKEN):
@@ -145,10 +146,10 @@ def shares_account(origin: Origin, session: str) -> bool:
     theirs = _recorded(Origin(origin.project, session=session), _LATEST)
     if not theirs or theirs.get("doubt"):
         return False
-    if origin.agent in logins.AGENTS and theirs.get("login") != _recorded(origin, _LATEST_OF[origin.agent]).get(
-        "login"
-    ):
-        return False
+    if origin.agent in logins.AGENTS:
+        ours = _recorded(origin, _LATEST_OF[origin.agent])
+        if theirs.get("login") != ours.get("login"):
+            return False
     for_claude, for_api = _recorded(origin, _LATEST_OF[CLAUDE_CODE]), _recorded(origin, _LATEST)
     is_same_key = all(theirs.get(name) == for_api.get(name) for name in ("api_url", "api_key"))
     return is_same_key and theirs.get("claude") == (for_claude or for_api).get("claude")

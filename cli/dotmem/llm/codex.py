@@ -12,8 +12,8 @@ from typing import Any
 
 import tomlkit
 
-from dotmem import processes, text
-from dotmem.llm import backend, logins, process
+from dotmem import folders, processes, text
+from dotmem.llm import backend, process
 from dotmem.llm.backend import Reply
 from dotmem.llm.errors import ModelError
 from dotmem.llm.route import host
@@ -50,7 +50,7 @@ class Codex:
     def __init__(self, settings: Settings, model: str) -> None:
         self._settings = settings
         self._model = model
-        path = Path(logins.home("codex"), "config.toml")
+        path = Path(folders.agent_home("codex"), "config.toml")
         try:
             self._config = tomllib.loads(text.decode(path.read_bytes())) if path.exists() else {}
         except tomllib.TOMLDecodeError:

@@ -11,7 +11,7 @@ from typing import Any
 from dotenv import dotenv_values
 
 from dotmem import folders, paths, processes, text
-from dotmem.llm import backend, logins, process
+from dotmem.llm import backend, process
 from dotmem.llm.backend import Reply
 from dotmem.llm.errors import ModelError
 from dotmem.llm.route import host
@@ -44,7 +44,8 @@ class Gemini:
     def check(self) -> None:
         """Gemini CLI cannot be asked whether it is logged in, so this looks only for a way to log in."""
         self._program()
-        chosen = "selectedType" in "".join(folders.read_lines(os.path.join(logins.home("gemini"), "settings.json")))
+        settings_file = os.path.join(folders.agent_home("gemini"), "settings.json")
+        chosen = "selectedType" in "".join(folders.read_lines(settings_file))
         if not (chosen or any(name.startswith(("GEMINI_API_KEY", "GOOGLE_GENAI_USE_")) for name in os.environ)):
             raise ModelError("gemini is not logged in")
 
@@ -63,7 +64,7 @@ class Gemini:
             try:
                 done = process.run(command, _environment(instructions), self._settings.model_timeout, given, folder)
             finally:
-                for chat in Path(logins.home("gemini"), "tmp").glob(f"*/chats/session-*-{session[:8]}.json*"):
+                for chat in Path(folders.agent_home("gemini"), "tmp").glob(f"*/chats/session-*-{session[:8]}.json*"):
                     folders.remove(chat)
         reply = read_result(text.decode(done.stdout), text.decode(done.stderr), done.returncode)
         return reply._replace(json=reply.json.replace("＠", "@"))
@@ -76,7 +77,7 @@ def _environment(instructions: Path) -> dict[str, str]:
     inherited = processes.environment().items()
     environment = {name: value for name, value in inherited if not re.fullmatch(_OF_PARENT_SESSION, name)}
     if any(map(environment.get, _KEYS)):  # Of the `.env` files above our folder, only the user's own may redirect it.
-        own = dotenv_values(Path.home() / ".env") | dotenv_values(Path(logins.home("gemini"), ".env"))
+        own = dotenv_values(Path.home() / ".env") | dotenv_values(Path(folders.agent_home("gemini"), ".env"))
         environment = {name: own.get(name) or "" for name in _ADDRESSES} | environment
     ours = {"GEMINI_SYSTEM_MD": str(instructions), "GEMINI_CLI_TRUST_WORKSPACE": "true", "NO_BROWSER": "true"}
     return environment | ours

@@ -27,14 +27,8 @@ _SETTINGS_ON_ACCOUNT = (
 )
 
 
-def home(agent: str) -> str:
-    if agent == "codex":
-        return os.environ.get("CODEX_HOME") or os.path.expanduser("~/.codex")
-    return os.path.join(os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~"), ".gemini")
-
-
 def digest(agent: str, salt: str) -> str:
-    folder = os.path.realpath(home(agent))
+    folder = os.path.realpath(folders.agent_home(agent))
     lines = _lines_on_account(os.path.join(folder, "config.toml" if agent == "codex" else "settings.json"))
     named = "\n".join(lines).replace("'", '"').split('"')
     prefixes = (*_PREFIXES[agent], *_PROXIES)
@@ -52,7 +46,7 @@ def doubt(event: Event) -> str:
     if event.agent == "gemini":
         folder = os.environ.get("GEMINI_PROJECT_DIR") or event.cwd
         path = os.path.join(folder, ".gemini", "settings.json")
-        is_own = os.path.realpath(os.path.dirname(path)) != os.path.realpath(home("gemini"))
+        is_own = os.path.realpath(os.path.dirname(path)) != os.path.realpath(folders.agent_home("gemini"))
         return "the project's Gemini settings choose an account" if is_own and _lines_on_account(path) else ""
     return ""
 

@@ -8,7 +8,7 @@ from _blake2 import blake2b  # hashlib would load OpenSSL at every prompt
 from typing import Any
 from urllib import parse
 
-from dotmem import quickjson
+from dotmem import folders, quickjson
 
 KEY = "ANTHROPIC_API_KEY"
 TOKEN = "ANTHROPIC_AUTH_TOKEN"
@@ -32,9 +32,8 @@ class Route:
 
     def __init__(self, folder: str = "") -> None:
         self.folder = folder
-        moved = os.environ.get("CLAUDE_CONFIG_DIR")
-        self.config_dir = os.path.realpath(moved or os.path.expanduser("~/.claude"))
-        self.state = read_settings(os.path.join(moved or os.path.expanduser("~"), ".claude.json"))
+        self.config_dir = os.path.realpath(folders.agent_home("claude-code"))
+        self.state = read_settings(folders.claude_state_file())
         user = read_settings(os.path.join(self.config_dir, "settings.json"))
         project = project_settings(folder) if folder else []
         self.environment = {**os.environ, **variables_of(self.state), **variables_of(user)}

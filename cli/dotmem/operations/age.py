@@ -59,9 +59,8 @@ def _condense(
         return writers.write(partial(by_model, group.notes), by_rules)
 
     branches = unlanded(workspace.project, [note for group in groups for note in group.notes])
-    newest_first = [
-        condense.marked(write(group), branches) for group in reversed(groups)
-    ]  # The budget goes to the newest.
+    # The model's budget goes to the newest.
+    newest_first = [condense.marked(write(group), branches) for group in reversed(groups)]
     return newest_first[::-1]
 
 

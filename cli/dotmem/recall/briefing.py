@@ -86,12 +86,10 @@ def briefing(project: Project, settings: Settings, sources: Sources, situation: 
     rules = [note for note in (*own_rules, *personal_rules) if not (note.superseded_by or note.id in situation.known)]
     sections = {"Pinned notes and lessons": _lessons(project, outline)}
     if personal:
-        told = {
-            item.note.title for item in sections["Pinned notes and lessons"]
-        }  # A teammate's note is copied, not moved.
-        lessons = [
-            note for note in Outline(personal, settings.context_types).all_but_rules(LESSONS) if note.title not in told
-        ]
+        # A teammate's note is copied to personal memory, not moved, so a lesson can be in both.
+        told = {item.note.title for item in sections["Pinned notes and lessons"]}
+        own_lessons = Outline(personal, settings.context_types).all_but_rules(LESSONS)
+        lessons = [note for note in own_lessons if note.title not in told]
         sections["The user's lessons for all projects"] = [_Item(note, note.gist[:1]) for note in lessons]
     if not situation.is_subagent:
         wants_passages = settings.conversations and not (situation.is_resumed or settings.context_types)

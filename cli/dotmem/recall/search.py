@@ -66,7 +66,7 @@ def _by_time_phrase(workspace: Workspace, query: str, filters: Filters, order: s
     if phrase.has_subject:
         streams = [_by_type_word(workspace, phrase.rest, dated, order)]
         subject = set(terms(phrase.rest))
-        literal = _quoting(_hits(workspace, query, filters, "relevance"), [phrase.date])
+        literal = _quoting(_hits(workspace, query, filters, "relevance"), phrase.date)
         streams.append(hit for hit in literal if subject.intersection(terms(hit.note.text)))
     else:
         asked = [dated._replace(types=phrase.types)] if phrase.types and not filters.types else []
@@ -85,20 +85,20 @@ def _by_type_word(workspace: Workspace, query: str, filters: Filters, order: str
     if not word or filters.types:
         return _hits(workspace, query, filters, order)
     rest, named_type = query[word.end() :], (word[1] or word[2]).lower()
-    opening = [" ".join(query.split()[:2])] if rest.strip() else []
     streams = [
-        _quoting(_hits(workspace, query, filters, "relevance"), opening),
         _hits(workspace, rest, filters._replace(types=(named_type,)), order),
         _hits(workspace, query, filters, order),
     ]
+    if rest.strip():
+        streams.insert(0, _quoting(_hits(workspace, query, filters, "relevance"), " ".join(query.split()[:2])))
     return _joined(streams, order)
 
 
-def _quoting(hits: Iterator[Hit], phrases: Iterable[str]) -> Iterator[Hit]:
-    """Yield those of the best hits that have one of the phrases."""
-    wanted = [phrase.lower().rstrip("?.,") for phrase in phrases]
-    for hit in islice(hits, _LITERAL_HITS if wanted else 0):
-        if any(phrase in " ".join(hit.note.text.lower().split()) for phrase in wanted):
+def _quoting(hits: Iterator[Hit], phrase: str) -> Iterator[Hit]:
+    """Yield those of the best hits that have the phrase."""
+    wanted = phrase.lower().rstrip("?.,")
+    for hit in islice(hits, _LITERAL_HITS):
+        if wanted in " ".join(hit.note.text.lower().split()):
             yield hit
 
 

@@ -5,6 +5,7 @@ from starlette.responses import Response
 from dotmem.errors import InputError
 from dotmem.operations import review
 from dotmem.operations.restore import restorable
+from dotmem.project import authors
 from dotmem.recall import recap as recaps
 from dotmem.recall.staleness import mark_stale
 from dotmem.recall.workspace import open_personal
@@ -28,7 +29,7 @@ def new(request: PageRequest) -> Response:
 
 
 def open_work(request: PageRequest) -> Response:
-    notes = request.memory.todo("" if request.query.get("everyone") else "me")
+    notes = request.memory.todo("" if request.query.get("everyone") else authors.ME)
     page, rows = _page_of(request, len(notes))
     return request.show("todo", notes=notes[rows], total=len(notes), page=page, more=len(notes) > rows.stop)
 

@@ -13,7 +13,7 @@ _POINTER = r"(?m)^\s*[-*] +\[[^\]\n]*\]\(([^)\n]+\.md)\).*\n?"
 
 def folder(root: str) -> str:
     """Return the folder that Claude Code keeps for a project, whether or not it exists yet."""
-    home = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser(os.path.join("~", ".claude"))
+    home = folders.agent_home("claude-code")
     for file in (os.path.join(root, ".claude", "settings.local.json"), os.path.join(home, "settings.json")):
         chosen = os.path.expanduser(string(folders.read_state(file).get("autoMemoryDirectory")))
         if os.path.isabs(chosen) and is_auto_memory(chosen):

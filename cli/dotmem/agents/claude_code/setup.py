@@ -17,7 +17,7 @@ _RUNS_WITHOUT_SHELL = (2, 1, 139)
 
 
 def home() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+    return Path(folders.agent_home("claude-code"))
 
 
 def is_installed() -> bool:
@@ -26,7 +26,7 @@ def is_installed() -> bool:
 
 def registrations() -> list[Registration]:
     settings = home() / "settings.json"
-    servers = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json")
+    servers = Path(folders.claude_state_file())
     command, *arguments = mcp_command()
     wanted = _hooks(settings)
     for tool in READING_TOOLS:

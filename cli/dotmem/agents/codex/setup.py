@@ -1,14 +1,12 @@
 """Codex's set-up."""
 
-import os
 from pathlib import Path
 
-from dotmem import processes, settings
+from dotmem import folders, processes, settings
 from dotmem.agents.registration import READING_TOOLS, Registration, Setting, hook_settings, mcp_command
 
 TITLE = "Codex"
 OLDEST = ("codex", (0, 177, 0))
-WHEN_OLDER = "dotmem has not been tried with it, and some of its hooks may not run."
 ADVICE = (
     "Codex skips new hooks until you trust them. Start `codex` and accept its review of dotmem's hooks, or run /hooks"
     " there. Until then it neither records nor recalls."
@@ -22,7 +20,7 @@ VARIABLES = [
 
 
 def home() -> Path:
-    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+    return Path(folders.agent_home("codex"))
 
 
 def is_installed() -> bool:

@@ -2,6 +2,7 @@
 
 import os
 
+from dotmem import folders
 from dotmem.agents.claude_code.events import EVENTS
 from dotmem.events import actions
 from dotmem.events import event as kinds
@@ -37,8 +38,7 @@ def read(payload: Payload) -> Event | None:
     session = payload.get("parent_agent_id") or payload.get("session_id") or payload.get("sessionId")
     transcript = "" if subagent else string(payload.get("transcript_path"))
     if event.kind == kinds.PROMPT and not transcript:  # A turn that is killed never reaches the hook that names it.
-        home = os.environ.get("COPILOT_HOME") or os.path.expanduser("~/.copilot")
-        transcript = os.path.join(home, "session-state", string(session), "events.jsonl")
+        transcript = os.path.join(folders.agent_home("copilot"), "session-state", string(session), "events.jsonl")
     return event.replace(
         session=string(session), subagent=subagent, cwd=string(payload.get("cwd")), transcript=transcript
     )

@@ -5,18 +5,17 @@ from pathlib import Path
 
 import yaml
 
-from dotmem import processes
+from dotmem import folders, processes
 from dotmem.agents import hook_commands
 from dotmem.agents.registration import Registration, Setting, hook_settings, mcp_command
 
 TITLE = "GitHub Copilot"
 OLDEST = ("copilot", (1, 0, 102))
-WHEN_OLDER = "dotmem has not been tried with it, and some of its hooks may not run."
 ADVICE = ""
 
 
 def home() -> Path:
-    return Path(os.environ.get("COPILOT_HOME") or Path.home() / ".copilot")
+    return Path(folders.agent_home("copilot"))
 
 
 def is_installed() -> bool:

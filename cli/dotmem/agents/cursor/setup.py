@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from dotmem import processes
+from dotmem import folders, processes
 from dotmem.agents import hook_commands
 from dotmem.agents.registration import WORKSPACE, Registration, Setting, hook_settings, mcp_command
 
@@ -11,7 +11,7 @@ ADVICE = "dotmem follows Cursor's documentation, but has not been tried with Cur
 
 
 def home() -> Path:
-    return Path.home() / ".cursor"
+    return Path(folders.agent_home("cursor"))
 
 
 def is_installed() -> bool:

@@ -1,20 +1,18 @@
 """Gemini CLI's set-up."""
 
-import os
 from pathlib import Path
 
-from dotmem import processes
+from dotmem import folders, processes
 from dotmem.agents.registration import READING_TOOLS, OwnFile, Registration, Setting, hook_settings, mcp_command
 
 TITLE = "Gemini CLI"
 OLDEST = ("gemini", (0, 72, 0))
-WHEN_OLDER = "dotmem has not been tried with it, and some of its hooks may not run."
 ADVICE = ""
 _RULE = '[[rule]]\nmcpName = "dotmem"\ntoolName = "{}"\ndecision = "allow"\npriority = 100\n'
 
 
 def home() -> Path:
-    return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini")
+    return Path(folders.agent_home("gemini"))
 
 
 def is_installed() -> bool:

@@ -13,9 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Config = dict[str, Any]  # the contents of a tokenizer.json
-Pieces = NDArray[
-    np.uint64
-]  # A Unigram vocabulary, in three rows: its tokens' hashes in order, their ids, their scores.
+# A Unigram vocabulary, in three rows: its tokens' hashes in order, their ids, their scores.
+Pieces = NDArray[np.uint64]
 _WORD_START = "▁"
 _MAX_PIECE = 24  # characters
 

@@ -18,8 +18,7 @@ def is_redundant() -> bool:
     is_claude_code = "CLAUDE_PLUGIN_ROOT" in os.environ and "COPILOT_PLUGIN_ROOT" not in os.environ
     if not (is_claude_code and has_own_hooks("claude-code")):
         return False
-    file = os.path.join(os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~"), ".claude.json")
-    return "dotmem" in folders.read_state(file).get("mcpServers", {})
+    return "dotmem" in folders.read_state(folders.claude_state_file()).get("mcpServers", {})
 
 
 def _write(stream: IO[bytes], line: bytes) -> None:
