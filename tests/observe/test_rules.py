@@ -150,9 +150,75 @@ def test_a_plan_gives_its_heading_and_its_reasons():
     [draft] = result.drafts
     assert (draft.title, draft.body) == (
         "Keep sessions in Valkey",
-        "Sessions never expire, since Postgres has no expiry built in.",
+        "Background: Sessions never expire, since Postgres has no expiry built in.",
     )
     assert result.summary.render() == "## Completed\n- Keep sessions in Valkey\n- Edited store.py"
+
+
+def test_the_outcome_keeps_its_list_and_leaves_out_the_bookkeeping():
+    said = (
+        "Done. Here is what changed:\n\n**`store.py`**\n- Added the `valkey` import\n"
+        "- Sessions are written with a lifetime of one day\n- A missing key counts as a signed-out user\n\n"
+        "**`test_store.py`**\n- Added 4 new tests for the expiry of keys"
+    )
+    [draft] = observe(prompt(PLAN), edit("store.py"), answer(said)).drafts
+    assert draft.body.endswith(
+        "Outcome:\n\n- Sessions are written with a lifetime of one day\n- A missing key counts as a signed-out user"
+    )
+
+
+@pytest.mark.parametrize(
+    ("heading", "files", "is_noted"),
+    [
+        ("Ask before emptying the cart", ["Cart.tsx"], False),
+        ("Ask before emptying the cart", ["Cart.tsx", "api/cart.ts"], True),
+        ("Ask before emptying the cart", ["Cart.tsx", "Dialog.tsx", "App.tsx"], True),
+        ("Fix the endless refresh of the cart", ["Cart.tsx"], True),
+        ("Replace the date picker with a native input", ["Cart.tsx"], True),
+    ],
+)
+def test_a_small_change_to_a_screen_is_no_note_unless_it_is_a_fix_or_a_choice(heading, files, is_noted):
+    plan = PLAN.replace("Keep sessions in Valkey", heading)
+    result = observe(prompt(plan), *map(edit, files), answer("All done."))
+    assert [draft.title for draft in result.drafts] == [heading] * is_noted
+    assert heading in result.summary.completed
+
+
+def test_a_commit_in_a_later_turn_names_the_work_of_a_vague_plan(shop):
+    session = shop.session()
+    session.prompt(PLAN.replace("Keep sessions in Valkey", "Remaining improvements for the store"))
+    session.edit("shop/cart.py", "a", "b")
+    session.stop("All done.")
+    session.prompt("commit")
+    session.run("git commit -am 'Expire idle sessions' -m 'Keys live a day.'", "[main abc1234] Expire idle sessions")
+    session.stop("Committed.")
+    [note] = [note for note in shop.notes() if note["type"] != "session"]
+    assert note["title"] == "Expire idle sessions" and "Outcome: Keys live a day." in note["body"]
+
+
+def test_work_that_the_session_undoes_is_not_told():
+    result = observe(
+        edit("hello.go"),
+        run("git commit -qam 'Drop the type annotations from greet' -m 'They can be inferred.'"),
+        prompt("The example no longer builds"),
+        edit("hello.go"),
+        run("git commit -qam 'fix: restore type annotations' -m 'The checker requires them.'"),
+    )
+    assert [draft.title for draft in result.drafts] == ["fix: restore type annotations"]
+
+
+def test_a_fix_that_did_not_work_is_taken_back_though_another_came_between():
+    result = observe(
+        *(prompt("Roles are lost"), edit("login.py"), answer("Cause: Keycloak sends the roles in its ID token.")),
+        *(prompt("Admins stay users"), edit("users.py"), answer("Cause: `update` skipped new roles of known users.")),
+        prompt("The roles in the Keycloak token are still empty"),
+        edit("login.py"),
+        answer("Cause: The `roles` scope was never requested."),
+    )
+    assert [draft.title for draft in result.drafts] == [
+        "`update` skipped new roles of known users",
+        "The `roles` scope was never requested",
+    ]
 
 
 def test_a_plan_left_halfway_is_no_note():
@@ -165,13 +231,11 @@ def test_a_later_commit_that_alters_earlier_work_is_added_to_that_note_alone():
         return [prompt("Next one"), edit(path), run(f"git commit -qam '{subject}' -m '{body}'"), answer("Done.")]
 
     lazy, minified, _ = observe(
-        *committed("head.html", "Speed up the first paint", "Load consent.css lazily."),
-        *committed("head.html", "Minify the inline scripts", "They were a third of the page."),
-        *committed("head.html", "Load consent.css at once again", "The banner shifted the page."),
+        *committed("head.py", "Speed up the first paint", "Load consent.css lazily."),
+        *committed("head.py", "Minify the inline scripts", "They were a third of the page."),
+        *committed("head.py", "Load consent.css at once again", "The banner shifted the page."),
     ).drafts
-    assert lazy.body == (
-        "Load consent.css lazily.\n\nLater in the session: Load consent.css at once again. The banner shifted the page."
-    )
+    assert lazy.body == "Load consent.css lazily.\n\nLater in the session: Load consent.css at once again."
     assert minified.body == "They were a third of the page."
 
 

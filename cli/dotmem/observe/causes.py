@@ -24,7 +24,7 @@ _RETRACTS = re.compile(
     r"|誤りでした|間違っていました|本当の原因|訂正します"
 )
 _STILL_BROKEN = re.compile(
-    r"(?i)\bstill (?:fail|broken|crash|happen|hang|not|the same|get|see|there|does)"
+    r"(?i)\bstill (?:fail|broken|crash|happen|hang|not|the same|get|see|there|does|empty|missing|wrong|slow)"
     r"|\b(?:didn't|did not|doesn't) (?:help|fix)"
     r"|\bsame (?:error|problem|issue)\b|\bthat's (?:wrong|not it)|直っていません|まだ.{0,10}エラー"
 )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from dotmem.events import event as kinds
 from dotmem.events import wrappers
 from dotmem.events.event import Event
-from dotmem.observe import prose
+from dotmem.observe import abridging, prose
 from dotmem.text import one_line, tokens
 
 _LABEL = re.compile(
@@ -50,38 +50,5 @@ def _parse(text: str) -> Plan:
         is_reason = bool(_REASONS.match(prose.plain(name))) or goes_on
         if is_reason:
             reasons.append(body)
-    return Plan(prose.capitalized(heading) if tokens(heading) > 2 else "", _shortened("\n\n".join(reasons)))
-
-
-def _shortened(text: str) -> str:
-    """Return the first paragraphs and list items of a text, up to the end of a sentence."""
-    lines: list[str] = []
-    left = _MAX_REASONS
-    for line in prose.unwrapped(text).splitlines():
-        said = prose.sentences(line)
-        is_item = bool(prose.LIST_ITEM.match(line))
-        if not said or re.match(r"(?i)files?: ", said[0]):
-            continue
-        if not is_item:
-            lines = _without_lead_in(lines)
-        kept = []
-        for sentence in said:
-            left -= len(sentence)
-            if left >= 0:
-                kept.append(sentence)
-        if kept:
-            lines.append(("- " if is_item else "") + " ".join(kept).replace("。 ", "。"))
-        if left < 0:
-            break
-    joined = "\n\n".join(_without_lead_in(lines))
-    return re.sub(r"(?m)^(- .*)\n(?=\n- )", r"\1", joined)
-
-
-def _without_lead_in(lines: list[str]) -> list[str]:
-    """Drop a last sentence that leads in to something which is not kept, such as a block of code."""
-    if not lines or not lines[-1].endswith((":", "：")):
-        return lines
-    *earlier, last = prose.sentences(lines[-1])
-    if tokens(last) > 15:  # It says something by itself.
-        return [*lines[:-1], lines[-1][:-1] + "."]
-    return [*lines[:-1], " ".join(earlier)] if earlier else lines[:-1]
+    shortened = abridging.reasons("\n\n".join(reasons), _MAX_REASONS)
+    return Plan(prose.capitalized(heading) if tokens(heading) > 2 else "", shortened)

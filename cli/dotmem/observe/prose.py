@@ -123,7 +123,11 @@ def is_statement(sentence: str) -> bool:
 
 
 def statements(text: str) -> list[str]:
-    return list(filter(is_statement, (_OPENER.sub("", sentence) for sentence in sentences(text))))
+    return list(filter(is_statement, map(without_opener, sentences(text))))
+
+
+def without_opener(sentence: str) -> str:
+    return _OPENER.sub("", sentence)
 
 
 def without_details(text: str) -> str:
@@ -168,7 +172,7 @@ def as_title(sentence: str) -> str:
     if len(title) > MAX_TITLE:
         title = re.sub(rf"({_CODE})| \([^()]*\)|（[^（）]*）", lambda found: found[1] or "", title)
     if len(title) > MAX_TITLE:
-        breaks = re.finditer(r" [—–] |; |, (?=which|so|causing|making|meaning|leaving|and|but)", title[:MAX_TITLE])
+        breaks = re.finditer(r" [—–] |; |, (?=which|so|causing|making|meaning|leaving|and)", title[:MAX_TITLE])
         ends = [found.start() for found in breaks if title.count("`", 0, found.start()) % 2 == 0]
         title = title[: max(ends, default=0)]
     if tokens(title) <= 4 or _LEANS.match(title):

@@ -5,14 +5,14 @@ It writes little, since the conversation is kept too. Work becomes a note only i
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import PurePosixPath
 
 from dotmem.cache.index.terms import terms
 from dotmem.notes import mentions, provenance, todo
 from dotmem.notes.note import OBSERVATION_TYPES, Note
 from dotmem.notes.session import SessionSummary
-from dotmem.observe import causes, decisions, open_work, prose, session_summary, stated_rules, workarounds
+from dotmem.observe import abridging, causes, decisions, open_work, prose, session_summary, stated_rules, workarounds
 from dotmem.observe.batch import Batch, Draft, WriteUp
 from dotmem.observe.fixes import failures, is_prose
 from dotmem.observe.work_units import WorkUnit, divide
@@ -22,6 +22,7 @@ _GENERIC = frozenset(
 )
 _LATER = "Later in the session: "
 _RULED_OUT = "Ruled out: "
+_UNDOES = re.compile(r"(?i)(?:\w+(?:\(.*?\))?: )?(?:restore|revert|undo|roll back)\b")
 
 
 def observe(batch: Batch, so_far: SessionSummary, known: Sequence[Note] = ()) -> WriteUp:
@@ -61,21 +62,26 @@ def _observations(batch: Batch, units: list[WorkUnit], known: Sequence[Note]) ->
     retracted = []
     for unit in units:
         draft = _work(unit) if unit.is_work() else _finding(unit, known)
-        is_in_doubt = causes.retracts(unit.answer) or (draft and causes.is_still_broken(unit.request))
+        is_in_doubt = causes.retracts(unit.answer) or (draft and unit.is_about_a_failed_fix())
         if is_in_doubt and (wrong := _diagnosis_in_doubt(unit, drafts)):
             drafts.remove(wrong)
             retracted.append(wrong.title)
             if wrong.amends:
                 draft = draft or Draft("discovery", f"{_RULED_OUT}{wrong.title}")
                 draft.supersedes = [wrong.amends]
-        elif draft and unit.commit and (same := _same_work(draft, drafts)):
-            if unit.plan and same.title == draft.title:  # The commit's message says best what came of the plan.
-                same.narrative, same.commit = draft.body, draft.commit
-            else:
-                _follow_up(unit, drafts)
+        elif draft and unit.commit and (planned := _note_of_plan(unit, drafts)):
+            # The commit says best what came of the plan.
+            planned.title, planned.narrative, planned.commit = draft.title, draft.body, draft.commit
             continue
-        elif unit.is_work() and not unit.was_noted:
-            _follow_up(unit, drafts)
+        elif draft and unit.commit and (same := _same_work(draft, drafts)):
+            _follow_up(same, unit, is_brief=False)
+            continue
+        elif unit.is_work() and not unit.was_noted and (altered := _altered_by(unit, drafts)):
+            if draft and _UNDOES.match(draft.title):
+                drafts.remove(altered)
+                draft.supersedes = [altered.amends] if altered.amends else []
+            else:
+                _follow_up(altered, unit, is_brief=bool(draft))
         if draft and not (unit.was_noted and own):
             drafts.append(draft)
     left_alone = {note.id for note in own if note.by_person or note.pinned}
@@ -84,6 +90,10 @@ def _observations(batch: Batch, units: list[WorkUnit], known: Sequence[Note]) ->
 
 def _as_draft(note: Note) -> Draft:
     return Draft(note.type, note.title, narrative=note.body, files=list(note.files), amends=note.id)
+
+
+def _note_of_plan(unit: WorkUnit, earlier: list[Draft]) -> Draft | None:
+    return next((draft for draft in earlier if unit.plan and draft.title == unit.plan.heading), None)
 
 
 def _same_work(draft: Draft, earlier: list[Draft]) -> Draft | None:
@@ -96,35 +106,45 @@ def _same_work(draft: Draft, earlier: list[Draft]) -> Draft | None:
     return None
 
 
-def _follow_up(unit: WorkUnit, drafts: list[Draft]) -> None:
-    """Add what a change did to the note of the earlier work that it alters, which might otherwise be untrue now.
+def _altered_by(unit: WorkUnit, drafts: list[Draft]) -> Draft | None:
+    """Return the note of the earlier work that a change alters, which might be untrue now.
 
     That note shares the most words with the change, and at least two. If it names files, one of them was changed.
     """
     changed = {path for path in unit.files if not is_prose(path)}
     if not changed:
-        return
-    said = unit.alteration()
-    words = set(terms(said))
-    shared = [
-        (len(words.intersection(terms(f"{draft.title} {draft.body}"))), draft)
-        for draft in reversed(drafts)
+        return None
+    words = set(terms(unit.alteration()))
+    same_files = [
+        draft
+        for draft in drafts
         if draft.type != "discovery" and (changed.intersection(draft.files) or not draft.files)
     ]
-    if not shared:
+    return _nearest(same_files, words, lambda draft: f"{draft.title} {draft.body}", at_least=2)
+
+
+def _follow_up(altered: Draft, unit: WorkUnit, *, is_brief: bool) -> None:
+    """Add to a note what later work changed. One line is enough if that work gets a note of its own."""
+    said = unit.alteration()
+    if said in f"{altered.title} {altered.body}" or altered.narrative.count(_LATER) >= 3:
         return
-    count, altered = max(shared, key=lambda pair: pair[0])
-    if count < 2 or said in f"{altered.title} {altered.body}" or altered.narrative.count(_LATER) >= 3:
-        return
-    told = prose.paragraph([said, *prose.statements(prose.unwrapped(unit.reasons))], 700)
-    altered.narrative = f"{altered.narrative}\n\n{_LATER}{told}".strip()
+    reasons = [] if is_brief else prose.statements(prose.unwrapped(unit.reasons))
+    reasons = [sentence for sentence in reasons if sentence not in prose.unwrapped(altered.body)]
+    altered.narrative = f"{altered.narrative}\n\n{_LATER}{prose.paragraph([said, *reasons], 700)}".strip()
 
 
 def _diagnosis_in_doubt(unit: WorkUnit, earlier: list[Draft]) -> Draft | None:
-    """Return the session's latest diagnosis, if the unit speaks of the same thing."""
+    """Return the session's diagnosis of what the unit speaks of."""
     diagnoses = [each for each in earlier if each.type in ("bugfix", "discovery") and _RULED_OUT not in each.title]
     spoken = set(terms(f"{unit.request[:1000]} {unit.answer[:3000]}"))
-    return diagnoses[-1] if diagnoses and spoken.intersection(terms(diagnoses[-1].title)) else None
+    return _nearest(diagnoses, spoken, lambda draft: draft.title, at_least=1)
+
+
+def _nearest(drafts: list[Draft], words: set[str], text_of: Callable[[Draft], str], *, at_least: int) -> Draft | None:
+    """Return the latest of the drafts that share the most words, if those are enough."""
+    shared = [(len(words.intersection(terms(text_of(draft)))), draft) for draft in reversed(drafts)]
+    count, nearest = max(shared, key=lambda pair: pair[0], default=(0, None))
+    return nearest if count >= at_least else None
 
 
 def _work(unit: WorkUnit) -> Draft | None:
@@ -135,15 +155,7 @@ def _work(unit: WorkUnit) -> Draft | None:
     cause, from_cause = causes.stated(unit.account)
     kind = "bugfix" if title == cause or unit.fixes else _kind(title, unit)
     facts = [fact for fix in unit.fixes[:2] for fact in fix.facts()]
-    reasons = unit.plan.reasons if unit.plan else ""
-    said = from_cause if cause and not reasons else prose.statements(prose.without_details(unit.account))
-    told = prose.paragraph([sentence for sentence in said if sentence.rstrip(".。") != title], 600)
-    paragraphs = [reasons, told]
-    if unit.commit and (message := _opening_of(unit.commit.body)):
-        paragraphs = [reasons or (told if cause else ""), message]
-    if kind == "bugfix" and title != cause:
-        paragraphs = _cause_first(paragraphs, from_cause or causes.stated(reasons)[1])
-    narrative = "\n\n".join(filter(None, paragraphs))
+    narrative = _narrative(unit, title, from_cause if cause else [], is_fix=kind == "bugfix")
     if not (narrative or facts or title == cause):  # The title alone is in git's log, or in the session's summary.
         return None
     if unit.commit and unit.commit.sha:
@@ -161,15 +173,31 @@ def _work(unit: WorkUnit) -> Draft | None:
     )
 
 
-def _cause_first(paragraphs: list[str], from_cause: list[str]) -> list[str]:
-    """Lead with the stated cause, since reminders and the briefing show only a note's opening."""
-    if not from_cause or from_cause[0][1:] in "".join(filter(None, paragraphs))[:300]:
-        return paragraphs
-    cause = prose.paragraph(from_cause, 300)
-    for sentence in prose.sentences(cause):
-        with_its_label = rf"(?i)(?:\b(?:root cause|what was wrong): )?{re.escape(sentence)} ?"
-        paragraphs = [re.sub(with_its_label, "", paragraph) for paragraph in paragraphs]
-    return [f"Cause: {cause}", *(re.sub(r"(?m)^- *$\n?", "", paragraph).strip() for paragraph in paragraphs)]
+def _narrative(unit: WorkUnit, title: str, from_cause: list[str], *, is_fix: bool) -> str:
+    """Return why some work was done, and what came of it.
+
+    A fix opens with its cause, since reminders and the briefing show only a note's opening. A plan's reasons are
+    labelled, since what they call current no longer is.
+    """
+    reasons = unit.plan.reasons if unit.plan else ""
+    message = _opening_of(unit.commit.body) if unit.commit else ""
+    if not reasons:
+        if not from_cause:
+            return message or abridging.outcome(unit.account, 600, besides=title)
+        told = prose.paragraph([sentence for sentence in from_cause if sentence.rstrip(".。") != title], 600)
+        return "\n\n".join(filter(None, (told, message)))
+    from_cause = from_cause or causes.stated(reasons)[1]
+    cause = ""
+    if is_fix and from_cause and from_cause[0][1:] not in reasons[:300]:
+        cause = prose.paragraph(from_cause, 300)
+        reasons = abridging.without(reasons, cause)
+    outcome = message or abridging.outcome(unit.account, 700, besides=f"{title} {cause} {reasons}")
+    parts = {"Cause": cause, "Background": reasons, "Outcome": outcome}
+    return "\n\n".join(_labelled(label, text) for label, text in parts.items() if text)
+
+
+def _labelled(label: str, text: str) -> str:
+    return f"{label}:\n\n{text}" if prose.LIST_ITEM.match(text) else f"{label}: {text}"
 
 
 def _kind(title: str, unit: WorkUnit) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
-from dotmem.observe import action_lines, causes, open_work, plans, prose, shell
+from dotmem.observe import action_lines, causes, decisions, open_work, plans, prose, shell
 from dotmem.observe.batch import Batch
 from dotmem.observe.fixes import Failure, is_prose
 from dotmem.text import tokens
@@ -28,6 +28,9 @@ _LOOKS = re.compile(
     r"|highlight|styling|home ?page)\b"
 )
 _INTERFACE_FILES = (".tsx", ".jsx", ".vue", ".svelte", ".html", ".css", ".scss", ".svg", ".png")
+_FEW_SCREENS = 2
+# A plan's heading may name only the kind of exercise. The commit's subject then says what came of it.
+_NAMES_NO_CHANGE = re.compile(r"(?i)\b(?:assessment|analysis|audit|review|improvements)\b")
 
 
 @dataclass
@@ -73,19 +76,30 @@ class WorkUnit:
             return True
         return bool(self.edits and self.answer) and not (self.unfixed or prose.gave_up(self.answer))
 
+    def is_about_a_failed_fix(self) -> bool:
+        return causes.is_still_broken(self.request) or bool(self.plan and causes.is_still_broken(self.plan.reasons))
+
     def title(self) -> str:
         """Return the title of its note, or nothing if it gets none."""
         if not self.is_work():
             return ""
         heading = self.plan.heading if self.plan else ""
         cause = causes.stated(self.account)[0]
+        if self.subject and _NAMES_NO_CHANGE.search(heading):
+            heading = ""
         title = heading or (self.subject if self.commit and self.commit.body else cause or self.subject)
         if not title:
             return prose.as_title("".join(prose.statements(self.account)[:1])) if self.fixes else ""
-        only_documents = all(map(is_prose, self.files)) and _DOCUMENTS.search(title)
-        only_looks = any(path.endswith(_INTERFACE_FILES) for path in self.files) and _LOOKS.search(title)
-        is_minor = _ROUTINE.match(title) or only_documents or only_looks
-        return "" if is_minor and title != cause and not self.fixes else title
+        return "" if self._is_minor(title) and title != cause and not self.fixes else title
+
+    def _is_minor(self, title: str) -> bool:
+        """Return True for housekeeping, and for what a look at the product or its documents would show."""
+        code = [path for path in self.files if not is_prose(path)]
+        screens = [path for path in code if path.endswith(_INTERFACE_FILES)]
+        if _ROUTINE.match(title) or (not code and _DOCUMENTS.search(title)) or (screens and _LOOKS.search(title)):
+            return True
+        is_small = screens == code and 0 < len(screens) <= _FEW_SCREENS
+        return is_small and prose.kind_of_work(title) != "bugfix" and not decisions.is_choice(title, "")
 
     def outcome(self) -> str:
         """Return one line on what it got done, for the session's summary, or nothing if it does not say."""
