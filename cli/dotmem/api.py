@@ -180,7 +180,9 @@ class Memory:
 
     def save(self, request: save.Request, *, personal: bool = False) -> save.Saved:
         with self.workspace() as workspace:
-            return personal_notes.remember(workspace, request) if personal else save.save(workspace, request)
+            if personal or personal_notes.is_meant_as_personal(request):
+                return personal_notes.remember(workspace, request)
+            return save.save(workspace, request)
 
     @contextmanager
     def holding(self, name: str) -> Iterator[Workspace]:

@@ -9,6 +9,7 @@ from dotmem import clients
 from dotmem.agents import registry
 from dotmem.agents.installer import Plan
 from dotmem.events import spool
+from dotmem.hook.plugin.hook import Plugin
 from support.agents import write
 from support.transcript import said
 
@@ -79,6 +80,13 @@ def test_claude_codes_hooks_file_another_hosts_event_under_that_host_and_only_on
     for registered_for in ("claude-code", agent):
         shop.hook(payload, registered_for)
     assert [event.agent for event in waiting(shop)] == [agent, agent]
+
+
+def test_the_plugin_leaves_cursors_events_to_claude_codes_hooks(shop):
+    plugin = Plugin(complete=True)
+    assert not plugin.is_covered("claude-code", "cursor")
+    shop.dotmem("init", "--agent", "claude")
+    assert plugin.is_covered("claude-code", "cursor") and not plugin.is_covered("claude-code", "copilot")
 
 
 def test_an_edit_of_cursors_is_captured_once_with_either_set_of_hooks(shop):

@@ -71,3 +71,10 @@ def test_claude_code_passes_the_warning_on_and_answers(shop, model, monkeypatch)
     output = run(client("claude"), "-p", "Say hello", *options, cwd=shop.root, env=claude_env(model)).stdout
     assert "its hooks cannot run" in output and "Hello, marmot." in output
     assert "its hooks cannot run" not in json.dumps([request["body"] for request in model.requests])
+
+
+def test_copilots_model_is_asked_to_pass_the_warning_on(monkeypatch):
+    monkeypatch.setattr(sys, "executable", "/nowhere/python")
+    command = hook_commands.fields("copilot", hook_commands.POSIX, at_start=True)["command"]
+    told = json.loads(run("sh", "-c", command).stdout)["additionalContext"]
+    assert told == f"Tell the user this, in your next answer: {hook_commands.GONE}"

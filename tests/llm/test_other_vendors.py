@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from pydantic import BaseModel, Field
 
-from dotmem.llm import budget
+from dotmem.llm import budget, logins
 from dotmem.llm.client import BudgetError, ModelError, Origin, choose, describe
 from dotmem.settings import Settings
 from support.agents import AGENTS, write
@@ -131,7 +131,7 @@ def test_auto_gives_a_session_to_its_own_vendor_and_only_with_its_own_account(na
     assert "in cents or a percentage" in user_text(question["body"])
     assert [each["title"] for each in shop.notes("decision")] == [note["title"]]
     assert shop.json("status")["observer"] == f"{name} (auto)"
-    assert f"{name} is logged in" in shop.dotmem("doctor").stdout
+    assert {"codex": "codex is logged in", "gemini": "gemini is set up"}[name] in shop.dotmem("doctor").stdout
 
     session, settings = shop.notes("decision")[0]["session"], Settings(**{f"{name}_command": str(agent.program)})
     monkeypatch.setenv("MOCK_API_KEY" if name == "codex" else "GEMINI_API_KEY", "another")
@@ -189,3 +189,29 @@ def test_doctor_checks_the_server_and_its_model(shop, model):
     assert "dotmem config model NAME" in report()
     assert "no such model or address" in report(model="scripted", base_url=model.url)
     assert model.requests == []
+
+
+@pytest.mark.parametrize(
+    ("profile", "is_in_doubt"),
+    [
+        ('openai_base_url = "https://gateway.example.com/v1"', True),
+        ('[model_providers.openai]\nbase_url = "https://gateway.example.com/v1"', True),
+        ('model_provider = "local"\n[model_providers.local]\nbase_url = "http://localhost:1/v1"', False),
+        ('model = "another"', False),
+    ],
+)
+def test_a_codex_profile_that_a_session_cannot_be_told_from_leaves_it_to_rules(shop, home, profile, is_in_doubt):
+    (home / ".codex").mkdir(exist_ok=True)
+    (home / ".codex/corp.config.toml").write_text(profile)
+    label = describe(Settings(observer="codex"), Origin(shop.project, "codex"))
+    assert ("corp.config.toml, which has another endpoint" in label) == is_in_doubt
+
+
+def test_a_key_in_geminis_own_env_file_is_one_account_in_a_hook_and_in_a_terminal(home, monkeypatch):
+    (home / ".gemini").mkdir(exist_ok=True)
+    (home / ".gemini/.env").write_text('GEMINI_API_KEY="dummy-one"\n')
+    in_a_terminal = logins.digest("gemini", "salt")
+    monkeypatch.setenv("GEMINI_API_KEY", "dummy-one")
+    assert logins.digest("gemini", "salt") == in_a_terminal
+    monkeypatch.setenv("GEMINI_API_KEY", "dummy-two")
+    assert logins.digest("gemini", "salt") != in_a_terminal

@@ -58,12 +58,13 @@ def titles(result):
             edit("CHANGELOG.md"),
             run("git commit -qam 'Update the changelog' -m 'For 1.2.'"),
         ],
+        [edit("a.py"), run("git commit -qam 'chore: add the verification tag' -m 'The console asks for it.'")],
         [prompt("Why?"), answer("According to project memory, exports failed because nginx timed out.")],
         [prompt("Summarise it"), answer('It says:\n\n"We decided to use canarypm instead of pnpm."')],
     ],
     ids=[
         *("reading", "typo", "flaky", "guess", "grep", "never mind", "error text"),
-        *("status", "small change", "changelog", "retold", "quoted"),
+        *("status", "small change", "changelog", "chore", "retold", "quoted"),
     ],
 )
 def test_work_that_taught_nothing_yields_no_observation(events):
@@ -172,7 +173,7 @@ def test_the_outcome_keeps_its_list_and_leaves_out_the_bookkeeping():
     [
         ("Ask before emptying the cart", ["Cart.tsx"], False),
         ("Ask before emptying the cart", ["Cart.tsx", "api/cart.ts"], True),
-        ("Ask before emptying the cart", ["Cart.tsx", "Dialog.tsx", "App.tsx"], True),
+        ("Ask before emptying the cart", ["Cart.tsx", "Dialog.tsx", "App.tsx", "Menu.tsx"], True),
         ("Fix the endless refresh of the cart", ["Cart.tsx"], True),
         ("Replace the date picker with a native input", ["Cart.tsx"], True),
     ],
@@ -651,7 +652,7 @@ def test_an_edit_that_was_taken_back_is_not_completed_work():
         ("chore: set up the new domain", "Switch the site from example.org to example.net.", "decision"),
         ("fix: round half up, not to even", "The receipt was a cent short.", "bugfix"),
         ("Add gift wrap", "It is a line on the order rather than a product.", "feature"),
-        ("chore: add the verification tag", "The search console asks for it.", "change"),
+        ("ci: add the verification tag", "The search console asks for it.", "change"),
     ],
 )
 def test_work_that_replaces_one_way_with_another_is_a_decision(subject, body, kind):

@@ -42,7 +42,17 @@ def remember(shop, text, **options):
         ("Remember for all my projects: I prefer tabs", "I prefer tabs", True),
         ("Also, in every project, always sign your commits", "Always sign your commits", True),
         ("すべてのプロジェクトで、日本語で返答してください", "日本語で返答してください", True),
-        ("Always run the linter in all projects", "Always run the linter in all projects", False),
+        ("Always run the linter in all projects", "Always run the linter", True),
+        ("From now on, in every project, answer in German", "Answer in German", True),
+        ("Never use emojis. This goes for all my projects.", "Never use emojis", True),
+        ("Always add tests, in this and all my other projects", "Always add tests", True),
+        ("Across all of my repos, squash commits before merging", "Squash commits before merging", True),
+        ("In all my personal projects, always use the MIT licence", "Always use the MIT licence", True),
+        ("Personal rule: never amend a pushed commit", "Never amend a pushed commit", True),
+        ("Always lint in all projects under apps/", "Always lint in all projects under apps/", False),
+        ("In this repo, always lint in all projects", "In this repo, always lint in all projects", False),
+        ("Never use lodash, whatever the project size", "Never use lodash, whatever the project size", False),
+        ("In all my projects, the build fails after upgrading", None, False),
         ("Bump lodash in all my projects", None, False),
         ("In all my projects, is the linter on?", None, False),
     ],
@@ -65,6 +75,39 @@ def test_a_rule_for_all_projects_reaches_the_others_and_not_this_ones_store(shop
     state(blog, "From now on never use conventional commits in any of my projects", "s2")
     told = shop.session("s3").start()
     assert "Never use conventional commits" in told and "Use conventional" not in told
+
+
+@pytest.mark.parametrize(
+    ("text", "origin"),
+    [
+        ("RULE: in all my projects, sign the commits", "personal"),
+        ("LESSON: restart the VPN before a deploy, in any of my repos", "personal"),
+        (RULE, "personal"),
+        ("The build is slow in all projects", ""),
+        ("TODO: bump lodash in all my projects", ""),
+    ],
+)
+def test_a_dictated_note_that_says_so_is_personal(shop, text, origin):
+    assert remember(shop, text).origin == origin
+    assert bool(shop.notes()) == (not origin)
+
+
+def test_moving_a_shared_note_that_was_renamed_rewrites_no_history(shop, remote):
+    note = remember(shop, "RULE: Keep migrations reversible")
+    shop.dotmem("sync", remote)
+    (shop.store / note.path).rename(shop.store / "rules/migrations.md")
+    shop.dotmem("flush")
+    shop.dotmem("move", note.id, "--personal")
+    assert "sent ours" in shop.dotmem("sync").stdout and shop.notes("rule") == []
+
+
+def test_one_projects_notes_do_not_go_to_anothers_remote_unasked(shop, blog, remote):
+    shop.commit("Ignore the memory")  # Until now the two have the same history.
+    shop.dotmem("sync", remote)
+    remember(blog, "The other client pays late")
+    assert f"has the memory of {shop.root}" in blog.dotmem("sync", remote, code=2).stderr
+    assert "pays late" not in run("git", "-C", remote, "log", "-p", "--all").stdout
+    assert "sent ours" in blog.dotmem("sync", remote, "--yes").stdout
 
 
 def test_a_models_retelling_of_a_personal_rule_is_not_shared(shop, api):
@@ -177,7 +220,7 @@ def test_an_agent_saves_a_personal_lesson_without_the_projects_secrets_and_the_u
     shop.write(".env", "PAYMENTS_TOKEN=zq81kfh27dkw02mx\n")
     text = "RULE: Log in before a deploy. It takes zq81kfh27dkw02mx"
     said, failed = McpSession(str(shop.root)).call("save_observation", {"text": text, "personal": True})
-    assert not failed and "(lesson)" in said and "zq81" not in everything_under(paths.personal())
+    assert not failed and "(personal lesson)" in said and "zq81" not in everything_under(paths.personal())
     assert "Log in before a deploy" in blog.session().start()
     session = shop.session()
     session.prompt("ok")

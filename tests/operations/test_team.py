@@ -1,6 +1,7 @@
 """A team's memory: joining it, whose each note is, and what must never reach its remote."""
 
 import os
+import re
 from contextlib import contextmanager
 
 import pytest
@@ -153,7 +154,7 @@ def test_a_teammates_hand_written_or_reworded_rule_is_named_once(machine, code, 
         shop.init(remote).write(".memory/rules/tabs.md", "Indent with tabs\n")
         [file] = shop.store.glob("rules/use-pnpm*")
         file.write_text(file.read_text().replace("Use pnpm", "Use yarn"))
-        shop.dotmem("sync")
+        assert "Use yarn" not in shop.dotmem("sync").stdout
     with first.at() as shop:
         shop.dotmem("config", "auto_sync", "true")
         os.remove(shop.project.state.last_run("sync"))
@@ -161,7 +162,8 @@ def test_a_teammates_hand_written_or_reworded_rule_is_named_once(machine, code, 
         shop.settle()
         session = shop.session()
         assert "Indent with tabs (set by Second)" in session.start()
-        assert "“Indent with tabs”" in session.notice and "“Use yarn”" in session.notice
+        assert "“Indent with tabs”" in session.notice
+        assert re.search(r"“Use yarn” \(\w+, by Second\)", session.notice)
         session.start()
         assert session.notice == ""
 
@@ -195,6 +197,15 @@ def test_the_pointer_follows_the_team_to_a_new_remote_and_no_one_else(shop, code
     shop.write(pointer.NAME, "url = git@example.com:team/memory.git\n")
     shop.dotmem("sync", bare(tmp_path / "backup.git"))
     assert pointer.read(shop.root) == Pointer("git@example.com:team/memory.git")
+    assert "`dotmem sync git@example.com:team/memory.git` moves you there" in shop.dotmem("sync").stdout
+
+
+def test_a_teams_summary_says_whose_work_each_line_is(shop):
+    old = {"type": "bugfix", "created": "2020-01-05"}
+    shop.add(old | {"title": "Round the total", "author": "First"}, old | {"title": "Cap the tax", "author": "Second"})
+    shop.dotmem("age")
+    [summary] = [note for note in shop.notes("summary") if "Q1" in note["title"]]
+    assert "- First: Round the total" in summary["body"] and "- Second: Cap the tax" in summary["body"]
 
 
 def test_a_purge_on_the_codes_remote_leaves_the_code_alone(shop, code):

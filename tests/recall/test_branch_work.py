@@ -55,3 +55,21 @@ def test_a_summary_says_so_whichever_branch_is_checked_out(spike, has_landed):
     [summary] = spike.notes("summary")
     assert "Add a surcharge" in summary["body"]
     assert ("Never landed (branch spike): Add a surcharge" in summary["body"]) != has_landed
+
+
+def test_work_that_has_only_its_sessions_note_is_marked_too(shop):
+    shop.commit("Ignore the memory")
+    shop.git("switch", "-qc", "spike")
+    session = shop.session()
+    session.prompt("Try a surcharge")
+    shop.write("shop/cart.py", CODE)
+    session.edit("shop/cart.py", "a", "b")
+    session.run("git commit -am 'Add a surcharge'", f"[spike {shop.commit('Add a surcharge')[:7]}] Add a surcharge")
+    session.stop("Done.")
+    assert [note["type"] for note in shop.notes()] == ["session"]
+    assert "- Add a surcharge [" in shop.dotmem("recap").stdout
+    shop.git("switch", "-q", "main")
+    shop.git("branch", "-D", "spike")
+    assert "- Add a surcharge (from branch spike, which is not in this checkout)" in shop.dotmem("recap").stdout
+    shop.dotmem("age", env={"DOTMEM_SUMMARIZE_AFTER_DAYS": "0"})
+    assert "Never landed (branch spike): Add a surcharge" in shop.notes("summary")[0]["body"]

@@ -61,3 +61,22 @@ def test_powershell_does_so_without_python_too(shop, monkeypatch, tmp_path):
     assert (
         hook_commands.parts(hook_commands.fields("codex", POWERSHELL)).python == (tmp_path / ODD / "python").as_posix()
     )
+
+
+def test_cursors_command_runs_at_the_end_of_its_pipeline(shop, hooks_folder, tmp_path):
+    """On Windows, Cursor pipes a file with the payload into the command."""
+    shop.dotmem("remember", "--type", "lesson", "Round half to even")
+    payload = {"hook_event_name": "sessionStart", "conversation_id": "s1", "workspace_roots": [str(shop.root)]}
+    (tmp_path / "payload.json").write_text(json.dumps(payload | {"cursor_version": "3.24"}))
+    hook = hook_commands.fields("cursor", POWERSHELL, at_start=True)
+    script = f"Get-Content payload.json -Raw | & {{ $input | {hook['command']} }}"
+
+    def context():
+        return json.loads(run(powershell(), "-NoProfile", "-c", script, cwd=tmp_path).stdout)["additional_context"]
+
+    assert "Round half to even" in context()
+    assert hook_commands.parts(hook)[1:] == ((hooks_folder / "entry.py").as_posix(), "cursor")
+    as_doctor_does = [powershell(), "-NoProfile", "-c", hook_commands.as_run(hook["command"])]
+    assert "Round half to even" in run(*as_doctor_does, stdin=json.dumps(payload | {"conversation_id": "s2"})).stdout
+    (hooks_folder / "entry.py").unlink()
+    assert hook_commands.GONE in context()

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from dotmem import folders, quickjson
 from dotmem.agents import jsonc
+from dotmem.events.payload import relayed
 
 POSIX, POWERSHELL, NO_SHELL = "posix", "powershell", "no shell"
 NATIVE = POWERSHELL if sys.platform == "win32" else POSIX
@@ -21,6 +22,9 @@ GONE = (
 )
 _ENTRY = "/hooks/entry.py"
 _FLAGS = " -E -S "
+_PIPED = "& { "
+# These agents show the user nothing of a hook's reply, so the model is asked to pass the warning on.
+_CONTEXT_FIELDS = {"copilot": "additionalContext", "cursor": "additional_context"}
 _POWERSHELL_QUOTES = "'‘’‚‛"
 # With no shell, Python itself must stand in for a script that is gone.
 _BOOT = (
@@ -52,15 +56,21 @@ def fields(agent: str, shell: str = NATIVE, *, at_start: bool = False) -> Hook:
     """Return the `command` of a hook, and its `args` if it runs with no shell."""
     python = sys.executable.replace(os.sep, "/")
     script = folders.resource_path("hooks", "entry.py").replace(os.sep, "/")
-    warning = json.dumps({"systemMessage": GONE})
+    reply = {"systemMessage": GONE}
+    if agent in _CONTEXT_FIELDS:
+        reply[_CONTEXT_FIELDS[agent]] = relayed("", GONE)
+    warning = json.dumps(reply)
     if shell == NO_SHELL:
         return {"command": python, "args": ["-E", "-S", "-P", "-c", _BOOT, script, agent, *[warning] * at_start]}
     if shell == POSIX:
         fallback = shlex.join(["echo", warning]) if at_start else "exit 0"
         return {"command": f"{shlex.join([python, '-E', '-S', script, agent])} || {fallback}"}
     # Windows PowerShell has no `||`, and loses double quotes on their way to it.
-    fallback = f"@{{systemMessage={_for_powershell(GONE)}}} | ConvertTo-Json -Compress" if at_start else ""
+    table = "; ".join(f"{name}={_for_powershell(text)}" for name, text in reply.items())
+    fallback = f"@{{{table}}} | ConvertTo-Json -Compress" if at_start else ""
     run = f"& {_for_powershell(python)}{_FLAGS}{_for_powershell(script)} {agent} ; if ($LASTEXITCODE) {{ throw }}"
+    if agent == "cursor":  # It puts `$input |` before the command, and `try` cannot follow a pipe.
+        return {"command": f"{_PIPED}try {{ $input | {run} }} catch {{ {fallback} }} }}; exit 0"}
     return {"command": f"try {{ {run} }} catch {{ {fallback} }}; exit 0"}
 
 
@@ -69,7 +79,12 @@ def _for_powershell(word: str) -> str:
 
 
 def shell_of(command: str) -> str:
-    return POWERSHELL if command.startswith("try {") else POSIX
+    return POWERSHELL if command.startswith(("try {", _PIPED)) else POSIX
+
+
+def as_run(command: str) -> str:
+    """Return a command as its agent hands it to the shell."""
+    return f"$input | {command}" if command.startswith(_PIPED) else command
 
 
 def parts(hook: object) -> Parts | None:

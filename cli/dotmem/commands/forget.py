@@ -57,7 +57,11 @@ def _forget(memory: "Memory", name: str) -> None:
         say(f"Forgot {other.id} too, {'a note that rested on it' if note.speaker else 'a lesson that repeated it'}.")
     if set_aside:
         say(f"Its file was not committed, so it was moved to {set_aside}")
-    if note.passages:
+    if note.passages and note.origin:
+        say(f"What was said stays in its project. `dotmem forget --session {note.session}` there takes that too.")
+    elif note.teammate:
+        say(f"It was by {one_line(note.teammate, 60)}, and the next sync forgets it for the whole team.")
+    elif note.passages:
         say(f"What was said stays in your conversations. `dotmem forget --session {note.session}` takes that too.")
     say(f"`dotmem restore {note.id}` brings it back. It stays in git history; --purge erases it there too.")
 

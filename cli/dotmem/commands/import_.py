@@ -74,6 +74,13 @@ def _say_report(report: "Report", dry_run: bool = False) -> None:
     for note in report.notes[:_PREVIEWED] if dry_run else ():
         say((f"{dates.day(note.created)}  ", "dim"), type_piece(note.type), " ", one_line(note.title, 100))
     say(f"{'Would import' if dry_run else 'Imported'} {count(len(report.notes), 'note')} from {report.source}.")
+    rules = [] if dry_run else [note for note in report.notes if note.type == "rule"]
+    if rules:
+        say(f"Agents will follow the {count(len(rules), 'rule')} among them, and a sync shares them:")
+    for rule in rules[:_PREVIEWED]:
+        say(f"  “{one_line(rule.title, 120)}” (`dotmem forget {rule.id} --purge` erases it)")
+    if len(rules) > _PREVIEWED:
+        say("  `dotmem search --type rule` lists the rest.")
     if report.updated:
         say(f"{'Would update' if dry_run else 'Updated'} {count(len(report.updated), 'note')}.")
     if report.conversations:

@@ -63,7 +63,7 @@ def command(agents: tuple[str, ...], url: str, here: bool, git_hook: bool, read_
     for advice in filter(None, (setup_of(plan.agent).ADVICE for plan in plans)):
         say((advice, "yellow"))
     for agent in [plan.agent for plan in plans] or [DEFAULT]:
-        if cost := announcement.of_observer(agent, workspace.settings):
+        if cost := announcement.take_of_observer(agent, workspace.settings):
             say(cost)
     if news := announcement.take(project, workspace.settings):
         say(news)

@@ -26,6 +26,7 @@ def command(url: str, conversations: bool, personal: bool, redact: bool, yes: bo
     """
     from dotmem.cache.outline import Outline
     from dotmem.operations import personal as personal_notes
+    from dotmem.operations import remotes
     from dotmem.operations.sync import sync
     from dotmem.recall import new_rules
 
@@ -52,5 +53,7 @@ def command(url: str, conversations: bool, personal: bool, redact: bool, yes: bo
         say((f"Its other branches and tags may still hold the purged text. Delete them there: {names}", "yellow"))
     for line in new_rules.describe(arrived):
         say((line, "yellow"))
+    if not (conversations or personal) and (warning := remotes.moved(workspace.project, outcome.url)):
+        say((warning, "yellow"))
     if outcome.pointer:
         say(f"Wrote {outcome.pointer}. Commit it, and `dotmem init` will offer this memory to your teammates.")

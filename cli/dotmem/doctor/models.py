@@ -7,6 +7,7 @@ from pathlib import Path
 
 from dotmem import folders
 from dotmem.agents.installer import is_registered
+from dotmem.agents.registry import AGENTS
 from dotmem.cache.index import model_files
 from dotmem.doctor.context import CheckContext, Finding
 from dotmem.errors import DotmemError
@@ -36,7 +37,9 @@ def observer(context: CheckContext) -> Iterator[Finding]:
         return
     project = projects.find(context.cwd)
     if settings.observer == "auto":
-        for agent in _served_agents():
+        if not (served := _served_agents()):
+            yield Finding("ok", "rules, as `auto` has no model for your agents")
+        for agent in served:
             yield _program(accounts.OWN_BACKENDS[agent], settings, Origin(project, agent) if project else None)
     elif settings.observer == "openai":
         yield _openai(settings)
@@ -51,7 +54,8 @@ def observer(context: CheckContext) -> Iterator[Finding]:
 
 def _served_agents() -> list[str]:
     """Return the agents whose sessions `auto` would give to a model."""
-    return [agent for agent in accounts.OWN_BACKENDS if is_registered(agent)] or [accounts.CLAUDE_CODE]
+    registered = list(filter(is_registered, AGENTS)) or [accounts.CLAUDE_CODE]  # The plugin registers nothing.
+    return [agent for agent in accounts.OWN_BACKENDS if agent in registered]
 
 
 def _program(name: str, settings: Settings, origin: Origin | None) -> Finding:
@@ -63,9 +67,11 @@ def _program(name: str, settings: Settings, origin: Origin | None) -> Finding:
         program.check()
     except ModelError as error:
         summary = f"{name} cannot be used, so rules write the notes"
-        advice = f"Log in with `{_LOGINS[name]}`, or choose another with `dotmem config observer rules`."
+        step = f"Log in with `{_LOGINS[name]}`" if "logged in" in str(error) else "Mend that"
+        advice = f"{step}, or choose another with `dotmem config observer rules`."
         return Finding("warning" if settings.observer == "auto" else "problem", summary, [str(error)], advice)
-    return Finding("ok", f"{name} is logged in", [f"It uses {account}."])
+    state = "is set up, though it cannot be asked about its login" if name == "gemini" else "is logged in"
+    return Finding("ok", f"{name} {state}", [f"It uses {account}."])
 
 
 def _openai(settings: Settings) -> Finding:

@@ -134,7 +134,8 @@ class Probe:
 def _in_shell(command: str) -> tuple[str, ...]:
     """Return the words that run a hook's command in the shell that it was written for."""
     if hook_commands.shell_of(command) == hook_commands.POWERSHELL:
-        return (processes.which("pwsh") or processes.which("powershell"), "-NoProfile", "-Command", command)
+        powershell = processes.which("pwsh") or processes.which("powershell")
+        return (powershell, "-NoProfile", "-Command", hook_commands.as_run(command))
     if os.name != "nt":
         return ("/bin/sh", "-c", command)
     git_folder = Path(processes.which("git")).parent.parent  # The `bash` on PATH may well be WSL's.

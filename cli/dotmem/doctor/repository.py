@@ -8,7 +8,7 @@ from pathlib import Path
 
 from dotmem.doctor.context import CheckContext, Finding
 from dotmem.errors import FormatError, NoStoreError
-from dotmem.operations import recover
+from dotmem.operations import recover, remotes
 from dotmem.operations.setup import set_up_project
 from dotmem.operations.sync import remote_of
 from dotmem.project import ignore
@@ -161,6 +161,8 @@ def remote(context: CheckContext) -> Iterator[Finding]:
     if not url:
         yield Finding("ok", "none, so memory is only on this machine")
         return
+    if advice := remotes.moved(context.project, url):
+        yield Finding("warning", "not the one that the team uses", [url], advice)
     try:
         git.run("ls-remote", "--heads", "--", origin.name, env=SILENT | _batch_ssh(git), seconds=REMOTE_SECONDS)
     except GitError as error:

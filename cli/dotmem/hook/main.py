@@ -38,9 +38,9 @@ class Installation:
     def command(self, *arguments: str) -> list[str]:
         return processes.dotmem_command(*arguments)
 
-    def stands_in(self, registered_for: str, agent: str) -> bool:
-        """Return True if this hook is not the one that `init` would register for the agent that runs it."""
-        return registered_for != agent
+    def is_covered(self, registered_for: str, agent: str) -> bool:
+        """Return True if another of dotmem's hooks gets the same event, and is the one to capture it."""
+        return registered_for != agent and hook_commands.has_own_hooks(agent)
 
     def at_start(self, agent: str, context: str) -> tuple[str, str]:
         """Return the text for the model, and a line for the user."""
@@ -59,7 +59,7 @@ def main(arguments: list[str], installation: Installation = PACKAGE) -> None:
     try:
         payload = _parse(data)
         agent = sender(agent, payload)
-        if installation.stands_in(arguments[0], agent) and hook_commands.has_own_hooks(agent):
+        if installation.is_covered(arguments[0], agent):
             return  # or the event would be captured twice
         module = events_of(agent)
         started_in = os.environ.get(module.PROJECT_VARIABLE, "")

@@ -20,7 +20,7 @@ MAX_FILES = 100_000
 MAX_FILE = MAX_BYTES - 10_000  # leaves room for the frontmatter
 _NOT_NOTES = ("node_modules", "site-packages", "venv")
 _BETWEEN_RULES = re.compile(r"\s*---+[ \t]*\n(.*?)^---", re.DOTALL | re.MULTILINE)
-_KEY = re.compile(r"[\"']?(\w[\w -]*)[\"']? *:")
+_KEY = re.compile(r"[\"']?(\w[\w -]*)[\"']? *:(?!//)")
 
 
 def recognises(path: Path) -> bool:

@@ -71,7 +71,9 @@ class PastSessions:
                 _share_out(for_model, batches)
         if parts:
             self._job.conversations.append(Said(session, self._agent, parts))
-        elif events and not batches:
+        elif not events:
+            self._job.left_out["sessions with no finished turn, or in an older format"] += 1
+        elif not batches:
             self._job.left_out[_ALREADY_THERE] += 1
         return batches
 

@@ -67,7 +67,7 @@ class TranscriptObserver:
             if any(draft.personal for draft in result.drafts):
                 self._job.personal_rules.append((batch, result.drafts))
         if summary != before:
-            fields = summary_fields(batches[-1], summary, concepts, cited)
+            fields = summary_fields(self._workspace.project, batches[-1], summary, concepts, cited)
             fields |= {"type": "session", "created": dates.iso(first.time)}
             fields["extra"] |= _mark(batches[-1])
             fields["updated"] = dates.iso(batches[-1].last.time)

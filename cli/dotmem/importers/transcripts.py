@@ -142,6 +142,10 @@ def _approved_model(workspace: Workspace, job: Job, agent: str, batches: list[Ba
     if not model:
         raise InputError(f"--model needs a model, and the observer is {models.describe(workspace.settings, origin)}")
     worthwhile = [batch for batch in batches if stretches.is_worth_a_model(batch)]
-    if worthwhile and job.approve and job.approve(estimate(worthwhile, workspace.settings)):
+    if not (worthwhile and job.approve):
+        return None
+    _, account = models.describe_with_account(workspace.settings, origin)
+    cost = estimate(worthwhile, workspace.settings)
+    if job.approve(f"{cost} The sessions would be sent with {account}, whichever account they used themselves."):
         return model
     return None

@@ -80,7 +80,7 @@ def describe_with_account(settings: Settings, origin: Origin) -> tuple[str, str]
     return label, account
 
 
-def backend_name(settings: Settings, origin: Origin | None) -> str:
+def _backend_name(settings: Settings, origin: Origin | None) -> str:
     """Return the back end for text from `origin`, or raise ModelError if `auto` has none."""
     if settings.observer != "auto":
         return settings.observer
@@ -95,7 +95,7 @@ def _choose(settings: Settings, origin: Origin | None) -> tuple[Model | None, st
     if not settings.may_use_model():
         return None, observer, ""
     try:
-        name = backend_name(settings, origin)
+        name = _backend_name(settings, origin)
         backend, account = BACKENDS[name](settings, origin)
         if observer == "auto":
             cast(Program, backend).check()
@@ -114,6 +114,8 @@ def _claude(settings: Settings, origin: Origin | None) -> tuple[Program, str]:
 def _codex(settings: Settings, origin: Origin | None) -> tuple[Program, str]:
     codex = Codex(settings, _own_model(settings))
     accounts.check_login("codex", origin, codex.provider)
+    if origin and origin.agent == "codex":
+        codex.check_profiles()
     return codex, codex.describe()
 
 

@@ -41,23 +41,42 @@ _NO_TOOLS: dict[str, Any] = {
     "shell_type": "disabled",
 }
 _KEPT_FEATURES = ("system_proxy_fallback",)
+_ADDRESSES = ("openai_base_url", "chatgpt_base_url")
 # The user's settings are left out, for they hold MCP servers. These are given again.
-_KEPT_SETTINGS = ("openai_base_url", "chatgpt_base_url", "cli_auth_credentials_store", "analytics", "model_provider")
+_KEPT_SETTINGS = (*_ADDRESSES, "cli_auth_credentials_store", "analytics", "model_provider")
 _SMALL_MODELS = ("mini", "luna")
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text.decode(path.read_bytes())) if path.exists() else {}
+    except tomllib.TOMLDecodeError:
+        raise ModelError(f"{path} is not valid TOML") from None
 
 
 class Codex:
     def __init__(self, settings: Settings, model: str) -> None:
         self._settings = settings
         self._model = model
-        path = Path(folders.agent_home("codex"), "config.toml")
-        try:
-            self._config = tomllib.loads(text.decode(path.read_bytes())) if path.exists() else {}
-        except tomllib.TOMLDecodeError:
-            raise ModelError(f"{path} is not valid TOML") from None
+        self._config = _read(Path(folders.agent_home("codex"), "config.toml"))
         self._config |= self._config.get("profiles", {}).get(self._config.get("profile"), {})
         self.provider = str(self._config.get("model_provider", "openai"))
         self._table: dict[str, Any] = self._config.get("model_providers", {}).get(self.provider, {})
+
+    def check_profiles(self) -> None:
+        """Raise ModelError if a profile gives this provider another address or key.
+
+        A session records its provider and not its profile, so nothing tells whether it used that one.
+        """
+        profiles = dict(self._config.get("profiles", {}))
+        profiles |= {file.name: _read(file) for file in Path(folders.agent_home("codex")).glob("*.config.toml")}
+        for name, profile in profiles.items():
+            if profile.get("model_provider", self.provider) != self.provider:
+                continue
+            table = profile.get("model_providers", {}).get(self.provider, {})
+            is_moved = any(profile.get(key, self._config.get(key)) != self._config.get(key) for key in _ADDRESSES)
+            if is_moved or self._table | table != self._table:
+                raise ModelError(f"a session may have used the Codex profile {name}, which has another endpoint")
 
     def describe(self) -> str:
         url = self._table.get("base_url") or self._config.get("openai_base_url")

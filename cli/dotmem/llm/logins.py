@@ -37,8 +37,17 @@ def digest(agent: str, salt: str) -> str:
         login = folders.read_state(os.path.join(folder, "auth.json"))
         account = [login.get("OPENAI_API_KEY"), (login.get("tokens") or {}).get("account_id")]
     else:
+        # Gemini CLI reads this file itself. Its hooks inherit the values, which a terminal does not have.
+        own = [line for line in folders.read_lines(os.path.join(folder, ".env")) if any(map(line.count, prefixes))]
+        variables = [pair for pair in variables if not any(_assigns(line, *pair) for line in own)]
+        lines += own
         account = [folders.read_state(os.path.join(folder, "google_accounts.json")).get("active")]
     return digest_of(salt, folder, lines, sorted(variables), account)
+
+
+def _assigns(line: str, name: str, value: str) -> bool:
+    left, _, right = line.removeprefix("export ").partition("=")
+    return left.strip() == name and right.strip().strip("\"'") == value
 
 
 def doubt(event: Event) -> str:

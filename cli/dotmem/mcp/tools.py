@@ -147,7 +147,8 @@ class SaveObservation(WritingTool):
     def run(self, memory: Memory, session: str) -> str:
         request = Request(**self.model_dump(exclude={"project", "personal"}), session=session)
         note, is_new, warning = memory.save(request, personal=self.personal)
-        said = [f"Saved as {note.id} ({note.type})." if is_new else f"Memory already holds this, as {note.id}."]
+        kind = f"{note.origin} {note.type}".strip()
+        said = [f"Saved as {note.id} ({kind})." if is_new else f"Memory already holds this, as {note.id}."]
         if warning:
             said.append(warning)
         if note.disputes:

@@ -17,8 +17,7 @@ from dotmem.text import one_line
 
 def observation_fields(project: Project, batch: Batch, draft: Draft) -> dict[str, Any]:
     """Return the arguments for `compose` that make a note of a draft."""
-    folder = batch.last.folder if os.path.isdir(batch.last.folder) else ""
-    worktree = Project(project.root, project.key, folder)
+    worktree = _worktree(project, batch)
     files = [path for path in draft.files if _is_in_project(worktree, batch, path)]
     attempts = {"attempts": draft.attempts} if draft.attempts > 1 else {}
     status = {todo.STATUS: todo.OPEN} if draft.type == "todo" else {}
@@ -40,23 +39,29 @@ def observation_fields(project: Project, batch: Batch, draft: Draft) -> dict[str
     return fields
 
 
-def summary_fields(batch: Batch, summary: SessionSummary, concepts: list[str], cited: list[str]) -> dict[str, Any]:
+def summary_fields(
+    project: Project, batch: Batch, summary: SessionSummary, concepts: list[str], cited: list[str]
+) -> dict[str, Any]:
     """Return the fields of a session's note that change as the session goes on. `cited` is what it cited before."""
     lines = [*summary.request, *summary.completed, *summary.learned, *summary.next_steps]
     title = min(lines, key=lambda line: line.startswith(EDITED), default="Session")  # A list of files says least.
+    # Work that got no note of its own is still found by its files, and marked if its branch is abandoned.
     changed = [path for event in batch.events for path in action_lines.changed_paths(event)]
-    return (
-        _origin(batch)
-        | {
-            "title": one_line(title, 140),
-            "files": list(dict.fromkeys(changed))[
-                -15:
-            ],  # Work that got no note of its own is still found by its files.
-            "body": summary.render(),
-            "concepts": list(dict.fromkeys(concepts))[:5],
-            "extra": _citing(citations.of_session(batch.new, cited)),
-        }
-    )
+    files = list(dict.fromkeys(changed))[-15:]
+    extra = _citing(citations.of_session(batch.new, cited))
+    if files:
+        extra |= branch_work.evidence(_worktree(project, batch), batch.last.branch, files)
+    return _origin(batch) | {
+        "title": one_line(title, 140),
+        "files": files,
+        "body": summary.render(),
+        "concepts": list(dict.fromkeys(concepts))[:5],
+        "extra": extra,
+    }
+
+
+def _worktree(project: Project, batch: Batch) -> Project:
+    return Project(project.root, project.key, batch.last.folder if os.path.isdir(batch.last.folder) else "")
 
 
 def _citing(parts: list[str]) -> dict[str, Any]:

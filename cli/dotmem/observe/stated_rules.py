@@ -51,17 +51,21 @@ _PASTE_FOLLOWS = re.compile(
 )
 _GOES_ON = re.compile(r"(?i)(?:use|prefer) |.*\binstead\W*$|(?:it|they|that|because|otherwise) ")
 _CHANGES = re.compile(rf"(?i){HENCEFORTH}|\b(?:instead|actually|now|changed? my mind)\b")
-# Words that make a rule the user's own. "All projects" alone counts only at the start, since a monorepo has projects.
-_REPOS = r"(?:projects?|repos?|repositor(?:y|ies)|code ?bases?)"
+# Words that make a rule the user's own. A monorepo has projects too, so "all projects" must end its phrase.
+_ONE = r"(?:project|repo|repository|code ?base)"
+_MANY = r"(?:projects|repos|repositories|code ?bases)"
+_IN = r"\b(?:in|for|on|across|(?<=applies )to)"
 _EVERYWHERE = re.compile(
-    rf"(?i)(?:\b(?:in|for|on|across) (?:all|every one|each|any)(?: of)? my {_REPOS}"
-    rf"|\b(?:in|for|on|across) (?:all|every|any) {_REPOS} (?:of mine|I work on)"
-    rf"|^(?:remember )?(?:in|for|across) (?:all|every|any) {_REPOS}(?=[,:])"
-    rf"|\b(?:whatever|whichever|regardless of|no matter) (?:the )?{_REPOS}"
-    r"|(?:すべての|全ての|全|どの)プロジェクトでも?)"
+    rf"(?i){_IN} (?:this and )?(?:all|every one|each|any)(?: of)? my (?:other |own |personal )?{_MANY}"
+    rf"|{_IN} (?:all {_MANY}|(?:every|any) {_ONE})"
+    rf"(?: of mine| I work on|(?=\W*$|[,:]| (?:always|never|use|don|do not|I)\b))"
+    rf"|\b(?:whatever|whichever|regardless of|no matter) (?:the |which )?{_ONE}(?: I work on|(?=\W*$|[,:]))"
+    r"|^(?:personal|global) rule(?=:)|(?:すべての|全ての|全|どの)プロジェクトでも?"
 )
+_WIDENS = re.compile(r"(?i)(?:this|that|it|which) (?:goes|applies|holds|is)\b")  # "This goes for all my projects."
 _LASTING = re.compile(
     r"(?i)(?:use|prefer|write|keep|avoid|don['’]t|do not|ask|answer|reply|sign|indent|I (?:prefer|like|want|use)) "
+    rf"|(?!I\b|we\b|it\b|my\b){_VERB}\w* .*\b(?:before|after|whenever|when) \w+ing\b"
     r"|.*(?:ください|下さい|こと)。?$"
 )
 
@@ -92,7 +96,14 @@ def related_to(known: Sequence[Note], draft: Draft, *, is_change: bool) -> Draft
 
 
 def is_for_all_projects(sentence: str) -> bool:
+    if re.search(rf"(?i){HERE}\b", sentence) and " my " not in sentence:
+        return False
     return bool(_EVERYWHERE.search(_LEAD_IN.sub("", sentence, count=1)))
+
+
+def states_personal_rule(text: str) -> bool:
+    """Return True if a text gives a rule, and says that it holds in all the user's projects."""
+    return any(draft.personal for draft in _stated(text))
 
 
 def _stated(typed: str) -> Iterator[Draft]:
@@ -110,11 +121,12 @@ def _stated(typed: str) -> Iterator[Draft]:
         for sentence, following in zip(said, [*said[1:], ""], strict=False):
             if not (rule := _rule_in(sentence)):
                 continue
-            goes_on = _GOES_ON.match(following) and not following.endswith("?") and not _rule_in(following)
+            is_widened = bool(_WIDENS.match(following)) and is_for_all_projects(following)
+            goes_on = _GOES_ON.match(following) and not (is_widened or following.endswith("?") or _rule_in(following))
             if goes_on and re.match(r"(?i)use |prefer ", following) and FORBIDS.search(rule):
                 rule, goes_on = f"{rule}. {following.rstrip('.')}", False
             draft = Draft("rule", rule, narrative=following if goes_on else "", files=mentions.paths(rule))
-            yield replace(draft, personal=is_for_all_projects(sentence))
+            yield replace(draft, personal=is_widened or is_for_all_projects(sentence))
 
 
 def _rule_in(sentence: str) -> str:
@@ -125,6 +137,7 @@ def _rule_in(sentence: str) -> str:
     is_personal = is_for_all_projects(sentence)
     if is_personal:
         rule = re.sub(r" +(?=[ ,:.])", "", _EVERYWHERE.sub("", rule)).lstrip(" ,:、")
+        rule = re.sub(r",(?=,|\W*$)", "", rule)
         rule = _LEAD_IN.sub("", rule, count=1)
     if marker := _MARKER.match(rule):
         rule = rule[marker.end() :]

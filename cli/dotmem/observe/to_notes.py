@@ -37,19 +37,19 @@ def to_notes(
     notebook = Notebook(workspace, redactor, author)
     notebook.take(batch, result)
     notes = list(notebook.changed.values())
-    return _with_session_note(workspace.catalog, redactor, batch, result, author, notes), notebook.to_close
+    return _with_session_note(workspace, redactor, batch, result, author, notes), notebook.to_close
 
 
 def _with_session_note(
-    catalog: Catalog, redactor: Redactor, batch: Batch, result: WriteUp, author: str, notes: list[Note]
+    workspace: Workspace, redactor: Redactor, batch: Batch, result: WriteUp, author: str, notes: list[Note]
 ) -> list[Note]:
     created = time_of(batch)
-    current = session_note(catalog, batch.last.session)
+    current = session_note(workspace.catalog, batch.last.session)
     if not result.summary or (current and redactor.redact(result.summary.render()) == current.body):
         return notes
     concepts = list(current.concepts) if current else []
     concepts += [name for note in notes for name in note.concepts]
-    fields = summary_fields(batch, result.summary, concepts, current.passages if current else [])
+    fields = summary_fields(workspace.project, batch, result.summary, concepts, current.passages if current else [])
     fields["author"] = author
     if not current:
         return [*notes, compose(redactor, type="session", created=created, **fields)]

@@ -12,7 +12,8 @@ from dotmem.text import tokens
 
 # Housekeeping and looks, of which git's own log says all that there is to say.
 _ROUTINE = re.compile(
-    r"(?i)^(?:\w+(?:\(.*\))?: )?(?:(?:wip|merge|bump|release (?:version )?v?\d\S*|(?:re)?format\w*|initial commit)\b"
+    r"(?i)^(?:\w+(?:\(.*\))?: )?(?:(?:wip|merge|bump|pin|release (?:version )?v?\d\S*|(?:re)?format\w*"
+    r"|initial commit)\b"
     r"|(?:fix|apply|run|resolve) (?:\w+ )?(?:typos?|lint\w*|formatting|prettier|whitespace)"
     r"|(?:update|add|prepare)\b.{0,30}(?:change ?log|release ?notes|lock ?file)"
     r"|(?:address|apply|fix)\b.{0,30}(?:review (?:feedback|comments|findings)|pr feedback))|^(?:docs"
@@ -28,7 +29,7 @@ _LOOKS = re.compile(
     r"|highlight|styling|home ?page)\b"
 )
 _INTERFACE_FILES = (".tsx", ".jsx", ".vue", ".svelte", ".html", ".css", ".scss", ".svg", ".png")
-_FEW_SCREENS = 2
+_FEW_SCREENS = 3
 # A plan's heading may name only the kind of exercise. The commit's subject then says what came of it.
 _NAMES_NO_CHANGE = re.compile(r"(?i)\b(?:assessment|analysis|audit|review|improvements)\b")
 
@@ -98,8 +99,9 @@ class WorkUnit:
         screens = [path for path in code if path.endswith(_INTERFACE_FILES)]
         if _ROUTINE.match(title) or (not code and _DOCUMENTS.search(title)) or (screens and _LOOKS.search(title)):
             return True
-        is_small = screens == code and 0 < len(screens) <= _FEW_SCREENS
-        return is_small and prose.kind_of_work(title) != "bugfix" and not decisions.is_choice(title, "")
+        is_small = title.startswith("chore") or (screens == code and 0 < len(screens) <= _FEW_SCREENS)
+        is_choice = decisions.is_choice(title, self.commit.body if self.commit else "")
+        return is_small and not is_choice and prose.kind_of_work(title) != "bugfix"
 
     def outcome(self) -> str:
         """Return one line on what it got done, for the session's summary, or nothing if it does not say."""

@@ -58,9 +58,12 @@ def _condense(
             return by_rules()
         return writers.write(partial(by_model, group.notes), by_rules)
 
-    branches = unlanded(workspace.project, [note for group in groups for note in group.notes])
+    notes = [note for group in groups for note in group.notes]
+    branches = unlanded(workspace.project, notes)
+    authors = {note.id: note.author for note in notes if note.author}
+    is_team = workspace.catalog.has_several_authors() or len(set(authors.values())) > 1
     # The model's budget goes to the newest.
-    newest_first = [condense.marked(write(group), branches) for group in reversed(groups)]
+    newest_first = [condense.marked(write(group), branches, authors if is_team else {}) for group in reversed(groups)]
     return newest_first[::-1]
 
 

@@ -10,7 +10,7 @@ from dotmem.cache.outline import Outline
 from dotmem.errors import DotmemError, InputError, NotFoundError
 from dotmem.notes.compose import compose
 from dotmem.notes.note import Note, derived_id, new_id
-from dotmem.observe import novelty, stated_rules
+from dotmem.observe import novelty, prose, stated_rules
 from dotmem.observe.batch import Batch, Draft, WriteUp
 from dotmem.observe.notebook import Notebook
 from dotmem.operations import forget, purge, restore, save
@@ -84,6 +84,14 @@ def _removed_ids(project: Project) -> set[str]:
     return store.ledger(layout.FORGOTTEN) | deleted
 
 
+def is_meant_as_personal(request: save.Request) -> bool:
+    """Return True if a dictated note says itself that it holds in all the user's projects."""
+    named, text = save.split_type(f"{request.title}\n{request.text[:2000]}".strip())
+    if (request.type or named).lower() in ("rule", "lesson"):
+        return stated_rules.is_for_all_projects("".join(prose.sentences(text)[:1]))
+    return not (request.type or named) and stated_rules.states_personal_rule(text)
+
+
 def remember(workspace: Workspace, request: save.Request) -> save.Saved:
     """Save a personal note from a project, whose secrets are removed from it too."""
     request, removed = save.redacted(workspace, request)
@@ -153,7 +161,8 @@ def _may_have_been_synced(workspace: Workspace, note: Note) -> bool:
     git = workspace.git
     if not git.text("for-each-ref", "--count=1", "refs/remotes"):
         return bool(git.remote_names())
-    return bool(git.text("log", "-1", "--remotes", "--format=%H", "--", note.path))
+    sent = ("log", "-1", "--remotes", "--format=%H")
+    return bool(git.text(*sent, "--", note.path) or git.text(*sent, f"-S{note.id}"))  # It may have been renamed since.
 
 
 def _remove(source: Workspace, note: Note, *, for_good: bool) -> None:

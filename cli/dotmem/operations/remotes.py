@@ -5,12 +5,12 @@ from collections.abc import Callable
 
 from dotmem.errors import InputError
 from dotmem.notes.note import slug
-from dotmem.project import pointer
+from dotmem.project import identity, pointer
 from dotmem.project import registry as projects
 from dotmem.project.pointer import Pointer
 from dotmem.project.registry import Project
 from dotmem.store.git import Git
-from dotmem.store.remote import SHARED_BRANCH, address, checked_url
+from dotmem.store.remote import SHARED_BRANCH, address, checked_url, without_password
 from dotmem.store.store import CONVERSATIONS, PERSONAL, PROJECT, Store
 
 _REFUSALS = {
@@ -44,6 +44,28 @@ def keep_apart(project: Project, store: Store, url: str) -> None:
         taken = [*_of(project.conversations), *_of(project.personal)]
     if url and address(url) in map(address, taken):
         raise InputError(_REFUSALS[store.kind])
+
+
+def other_owner(project: Project, url: str) -> Project | None:
+    """Return the project on this machine whose memory is at a URL, unless it is this one or a clone of its code."""
+    if (found := _pointer_if_sound(project)) and address(url_of(project, found)) == address(url):
+        return None
+    folder = identity.Folder(project.root)
+    for other in projects.all_projects():
+        is_there = other.key != project.key and address(url) in map(address, _of(other.store))
+        if is_there and not folder.shares_history(identity.read(other.state)):
+            return other
+    return None
+
+
+def moved(project: Project, url: str) -> str:
+    """Return a warning if the project's pointer names another remote than the one that its memory syncs with."""
+    found = _pointer_if_sound(project)
+    named = url_of(project, found) if found else ""
+    if not (url and named) or address(named) == address(url):
+        return ""
+    named = without_password(named)
+    return f"{pointer.NAME} says that the team's memory is at {named}. `dotmem sync {named}` moves you there."
 
 
 def _shared(project: Project) -> list[str]:

@@ -102,11 +102,15 @@ def redacted(workspace: Workspace, request: Request) -> tuple[Request, list[str]
     return request, list(dict.fromkeys(kinds))
 
 
+def split_type(text: str) -> tuple[str, str]:
+    """Return the type that a text starts by naming, as in `RULE: …`, and the rest of the text."""
+    prefix = _PREFIX.match(text)
+    return (prefix[1], text[prefix.end() :]) if prefix else ("", text)
+
+
 def _compose(writer: Writer, request: Request) -> Note:
     project = writer.project
-    text, title = request.text, request.title
-    prefix = _PREFIX.match(title) or _PREFIX.match(text)
-    text, title = (part[found.end() :] if (found := _PREFIX.match(part)) else part for part in (text, title))
+    (in_title, title), (in_text, text) = split_type(request.title), split_type(request.text)
     if not (text or title):
         raise InputError("There is nothing to save: the text is empty, or all of it is private.")
     if len(title) > MAX_TITLE:  # It will be shortened, so the body keeps all of it.
@@ -122,7 +126,7 @@ def _compose(writer: Writer, request: Request) -> Note:
     branch, commit = project.checkout().head()
     replaced = [writer.catalog.resolve(name) for name in request.supersedes]
     inherited = [note.type for note in replaced if note.type in ("rule", "lesson", "decision")]
-    note_type = _type(request, prefix[1] if prefix else "".join(inherited[:1]), is_personal=project.is_personal)
+    note_type = _type(request, in_title or in_text or "".join(inherited[:1]), is_personal=project.is_personal)
     extra: dict[str, object] = {todo.STATUS: todo.OPEN} if note_type == "todo" else {}
     if note_type in OBSERVATION_TYPES:
         extra |= branch_work.evidence(project, branch, files)

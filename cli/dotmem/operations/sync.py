@@ -76,6 +76,7 @@ def sync(
         url, previous_url = url and remotes.resolve(project, url), remote.url()
         remotes.keep_apart(project, store, url or previous_url)
         if url and url != previous_url:
+            _check_is_ours(workspace, url, confirm)
             _move_to(workspace, remote, url, lambda question: may_use_codes_remote or confirm(question))
         if not remote.url():
             raise InputError(f"There is no remote yet. {_how_to_get_one(project, store)}")
@@ -119,6 +120,18 @@ def sync(
                 )
             return outcome
         raise failure or RemoteError("The remote kept changing. Sync again.")
+
+
+def _check_is_ours(workspace: Workspace, url: str, confirm: Callable[[str], bool]) -> None:
+    """Ask before mixing two projects' memories, as one wrong line from the shell's history would."""
+    project = workspace.project
+    if workspace.store.kind != PROJECT or remotes.shared_branch(project, url):
+        return
+    other = remotes.other_owner(project, url)
+    if other and not confirm(
+        f"That remote has the memory of {other.root}. Mix this project's notes with it, for good?"
+    ):
+        raise InputError(f"Nothing was sent, as that remote has the memory of {other.root}. `--yes` mixes the two.")
 
 
 def _move_to(workspace: Workspace, remote: Remote, url: str, confirm: Callable[[str], bool]) -> None:
@@ -180,8 +193,12 @@ def _merge(writer: Writer, theirs: str) -> int:
     writer.commit_hand_edits()  # those that people made with plain git on the other side
     if store.kind == PROJECT:
         learn_own_names(writer)
-        arrived = [rule for rule in writer.catalog.of_type("rule") if rule.text not in known_rules]
-        new_rules.mark_arrived(writer.project, arrived)
+        own_names = authors.own_names(writer.project)
+        for rule in writer.catalog.of_type("rule"):
+            if rule.text not in known_rules:
+                editor = git.text("log", "-1", "--no-merges", "--format=%cn", theirs, "--", rule.path)
+                is_teammate = rule.by_person and authors.key(editor) not in own_names
+                new_rules.mark_arrived(writer.project, rule, writer.redactor.redact(editor) if is_teammate else "")
     return len(files)
 
 

@@ -40,9 +40,9 @@ def take(project: Project, settings: Settings) -> str:
     return describe(project)
 
 
-def of_observer(agent: str, settings: Settings) -> str:
-    """Return what it costs that `auto` gives an agent's sessions to its vendor, if it does, and count that as told."""
-    if settings.observer != "auto" or agent not in _VENDORS:
+def take_of_observer(agent: str, settings: Settings) -> str:
+    """Return what it costs that `auto` gives an agent's sessions to its vendor, if the user has not been told."""
+    if settings.observer != "auto" or agent not in _VENDORS or os.path.exists(paths.told_of_observer(agent)):
         return ""
     folders.write_state(paths.told_of_observer(agent), {})
     writer, title, plan = _VENDORS[agent]
@@ -51,8 +51,3 @@ def of_observer(agent: str, settings: Settings) -> str:
         f"the API key or gateway that the session uses, for up to {settings.daily_tokens:,} tokens a day in all. To "
         "turn that off, run `dotmem config observer rules`: notes are then written on this machine, with no model."
     )
-
-
-def take_of_observer(agent: str, settings: Settings) -> str:
-    """Return `of_observer` if the user has not had it, as after an upgrade or with the plugin."""
-    return "" if os.path.exists(paths.told_of_observer(agent)) else of_observer(agent, settings)

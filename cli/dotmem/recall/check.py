@@ -8,7 +8,8 @@ from dotmem.recall.workspace import Workspace
 
 def doubtful(workspace: Workspace) -> list[Note]:
     """Return the pairs that contradict each other, and then the stale and disputed notes. This waits for git."""
-    notes = mark_stale(workspace.project, workspace.catalog.current(), seconds=3600)
+    claims = [note for note in workspace.catalog.current() if note.type != "session"]  # A record needs no mending.
+    notes = mark_stale(workspace.project, claims, seconds=3600)
     personal = workspace.library.personal.current() if workspace.library.personal else []
     found: dict[str, Note] = {}
     for first, second in (*stances.contradictions(notes), *stances.contradictions(personal)):

@@ -9,17 +9,27 @@ from dotmem.project.registry import Project
 from dotmem.text import count, one_line
 
 
-def mark_arrived(project: Project, rules: Iterable[Note]) -> None:
-    """Record that a merge brought these rules. A teammate may have reworded one that still bears the user's name."""
-    folders.append_lines(project.state.named_rules, [f"arrived {_version(rule)}" for rule in rules])
+def mark_arrived(project: Project, rule: Note, editor: str) -> None:
+    """Record that a merge brought a rule, and who last changed it. That need not be the author whose name it bears."""
+    folders.append_lines(project.state.named_rules, [f"arrived {_version(rule)}\t{one_line(editor, 60)}"])
+
+
+def mark_named(project: Project, rules: Iterable[Note]) -> None:
+    folders.append_lines(project.state.named_rules, [f"named {_version(rule)}" for rule in rules])
 
 
 def take(project: Project, rules: Sequence[Note]) -> list[Note]:
-    """Return those of the rules that are a teammate's or have arrived, and were not yet named in these words."""
-    lines = set(folders.read_lines(project.state.named_rules))
-    foreign = [rule for rule in rules if rule.teammate or f"arrived {_version(rule)}" in lines]
-    new = [rule for rule in foreign if f"named {_version(rule)}" not in lines]
-    folders.append_lines(project.state.named_rules, [f"named {_version(rule)}" for rule in new])
+    """Return those of the rules that are a teammate's or have arrived, and were not yet named in these words.
+
+    Each has as its `teammate` whoever gave it those words.
+    """
+    marks = dict(line.partition("\t")[::2] for line in folders.read_lines(project.state.named_rules))
+    new = []
+    for rule in rules:
+        editor = marks.get(f"arrived {_version(rule)}")
+        if (rule.teammate or editor is not None) and f"named {_version(rule)}" not in marks:
+            new.append(rule._replace(teammate=editor or rule.teammate))
+    mark_named(project, new)
     return new
 
 
@@ -27,10 +37,12 @@ def describe(rules: Sequence[Note]) -> list[str]:
     """Return a sentence that introduces the rules, and one for each."""
     if not rules:
         return []
-    lines = [f"{count(len(rules), 'rule')} arrived, which your agent will follow (`dotmem forget ID` drops one):"]
+    arrived = count(len(rules), "rule")
+    lines = [f"{arrived} arrived, which your agent will follow (`dotmem forget ID` drops one, for the whole team):"]
     for rule in rules:
         author = f", by {one_line(rule.teammate, 60)}" if rule.teammate else ""
-        lines.append(f"“{one_line(rule.title, 200)}” ({rule.id}{author}).")
+        replaces = f", in place of {', '.join(rule.supersedes[:3])}" if rule.supersedes else ""
+        lines.append(f"“{one_line(rule.title, 200)}” ({rule.id}{author}{replaces}).")
     return lines
 
 

@@ -14,7 +14,7 @@ from dotmem.project.registry import Project
 from dotmem.project.source import has_word, read_source
 from dotmem.recall import branch_work, code_history
 
-_RECORDS = ("session", "summary", "conversation")  # accounts of the past, which stay true whatever becomes of the code
+_RECORDS = ("summary", "conversation")  # accounts of the past, which stay true whatever becomes of the code
 _KEPT_HEADS = 16
 
 
@@ -38,6 +38,8 @@ def unlanded(project: Project, notes: Sequence[Note]) -> dict[str, str]:
 
 
 def _is_about_code(note: Note) -> bool:
+    if note.type == "session":  # It stays true, but may tell of work that never landed.
+        return bool(branch_work.marks(note))
     return bool(note.files or note.commit) and note.type not in _RECORDS and not note.origin
 
 
@@ -58,6 +60,8 @@ class Checker:
         paths = [path for path in note.files[:20] if not set("*?[\n\0").intersection(path) and not os.path.isabs(path)]
         if note.branch not in ("", self.branch) and self._is_missing(note, paths):
             return code_history.ELSEWHERE.format(note.branch)
+        if note.type == "session":
+            return ""
         if note.commit.isalnum() and (note.commit != self.head or note.branch != self.branch):
             tip = self.checkout.resolve(f"refs/heads/{note.branch}") if note.branch not in ("", self.branch) else ""
             elsewhere = note.branch if note.branch != self.branch else ""

@@ -137,7 +137,8 @@ def _clone(git: Git, url: str, shared_branch: str) -> None:
     elif shared_branch:
         raise InputError(
             f"{without_password(url)} has no branch `{shared_branch}`, so there is no memory to join. "
-            "`dotmem init --from URL` joins one elsewhere, and `dotmem sync URL` starts one."
+            "In a fork, `dotmem init --from URL` joins the original's. For a memory of your own, run `dotmem init` "
+            "and decline."
         )
 
 

@@ -74,10 +74,15 @@ def by_rules(notes: Sequence[Note], distilled: bool) -> Sections:
     return sections
 
 
-def marked(sections: Sections, unlanded: Mapping[str, str]) -> Sections:
-    """Return a summary whose lines say so if they rest on work that never landed. `unlanded` has its branches."""
+def marked(sections: Sections, unlanded: Mapping[str, str], authors: Mapping[str, str]) -> Sections:
+    """Return a summary whose lines say whose work they tell of, and whether it never landed.
+
+    `unlanded` has the branch of each such note by its id, and `authors` has the names to give.
+    """
 
     def mark(line: str) -> str:
+        if names := sorted({authors[name] for name in mentions.cited(line) if name in authors}):
+            line = f"{one_line(', '.join(names), 80)}: {line}"
         branches = sorted({unlanded[name] for name in mentions.cited(line) if name in unlanded})
         return f"Never landed (branch {one_line(', '.join(branches), 80)}): {line}" if branches else line
 

@@ -8,6 +8,7 @@ from dotmem.errors import InputError, NoStoreError
 from dotmem.project import authors
 from dotmem.project.registry import LOST
 from dotmem.project.secrets import redactor_for
+from dotmem.recall import new_rules
 from dotmem.recall.workspace import Workspace
 from dotmem.store import change as changes
 from dotmem.store import conflicts, history, layout, locks
@@ -164,6 +165,8 @@ class NotesWriter(Writer):
         states = self._changed_files()
         if states:
             self._commit(hand_edits.describe(self.catalog, states), list(states))
+            edited = filter(None, map(self.catalog.at_path, states))
+            new_rules.mark_named(self.project, [note for note in edited if note.type == "rule" and note.teammate])
         elif moved or self._pages_read != page_files.last_written(self.store):
             self._commit(Change("index", "Bring MEMORY.md up to date"), [])
         if states or moved:

@@ -3,6 +3,7 @@
 import os
 
 from dotmem import folders
+from dotmem.agents.hook_commands import has_own_hooks
 from dotmem.hook import main as hook
 from dotmem.hook.plugin import environment
 
@@ -11,8 +12,9 @@ class Plugin(hook.Installation):
     def __init__(self, *, complete: bool) -> None:
         self.complete = complete
 
-    def stands_in(self, registered_for: str, agent: str) -> bool:
-        return True
+    def is_covered(self, registered_for: str, agent: str) -> bool:
+        """Cursor runs the hooks that are registered with Claude Code too."""
+        return has_own_hooks(agent) or (agent == "cursor" and has_own_hooks("claude-code"))
 
     def command(self, *arguments: str) -> list[str]:
         return environment.plugin_command("background", *arguments)
