@@ -214,3 +214,15 @@ def test_uninstall_asks_about_conversations_by_themselves(talked, home):
     assert json.loads(talked.dotmem("status", "--json").stdout)["conversations"] == 2
     talked.dotmem("uninstall", "--project", stdin="y\nn\n")
     assert "walrus" not in everything_under(home)
+
+
+def test_a_restored_session_has_its_notes_just_as_they_were(shop):
+    session = shop.session("s1")
+    session.prompt("Why is the total off? Please mend it")
+    session.edit("shop/cart.py", "a", "b")
+    session.stop("The total was wrong because each line was rounded.")
+    before = shop.notes()
+    assert len(before) == 2
+    shop.dotmem("forget", "--session", "s1")
+    shop.dotmem("restore", "--session", "s1")
+    assert shop.notes() == before

@@ -41,6 +41,7 @@ FORMS = {
     "корзина": "Ошибка в корзине исправлена после отката",
     "новый": "Новые заказы теряются",
     "Datenbank": "Die Datenbankverbindung bricht nach einer Stunde ab",
+    "Nachrichten": "Die Nachrichtzustellung dauert zu lange",
     "Fehler": "Ein Rundungsfehler im Warenkorb",
     "Haus": "Zwei Häuser stehen leer",
     "validação": "As validações falham sem aviso",

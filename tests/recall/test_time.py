@@ -72,6 +72,8 @@ def test_what_is_no_date_is_refused(text):
         ("billing in early March", "in early March"),
         ("what did we do over the weekend", "over the weekend"),
         ("先週の決定は", "先週の"),
+        ("what is new this week", "this week"),
+        ("what did we do in Mar", "in Mar"),
         *[
             (text, None)
             for text in (
@@ -91,6 +93,7 @@ def test_what_is_no_date_is_refused(text):
                 "date.today() is wrong",
                 "how does login work today",
                 "the last week of the month is dropped",
+                "the last two days of a month are dropped",
                 "Traceback\nfrom yesterday import x",
             )
         ],
@@ -99,6 +102,42 @@ def test_what_is_no_date_is_refused(text):
 def test_only_words_that_ask_about_a_time_are_a_date(query, words):
     phrase = time_phrases.find(query)
     assert (phrase and phrase.words) == words
+
+
+@pytest.mark.parametrize(
+    ("query", "days"),
+    [
+        ("what did we do from December 20 2024 until December 25 2024", "2024-12-20 to 2024-12-25"),
+        ("what changed between 10 and 13 March 2024", "2024-03-10 to 2024-03-13"),
+        ("deploys 10-13 March 2024", "2024-03-10 to 2024-03-13"),
+        ("work after March 20 2024 and before March 25 2024", "2024-03-21 to 2024-03-24"),
+        ("2024年6月以降の変更", "from 2024-06-01"),
+        ("2024年6月までの変更", "up to 2024-06-30"),
+    ],
+)
+def test_a_range_has_both_its_ends(zone, query, days):
+    phrase = time_phrases.find(query)
+    assert spans.describe(phrase.first, phrase.last) == days
+
+
+@pytest.mark.parametrize(
+    ("query", "days_ago"),
+    [
+        ("summarize the last week", 7),
+        ("in the past two weeks", 14),
+        ("in the last few days", 5),
+        ("3日前に何をした", 3),
+    ],
+)
+def test_how_far_back_a_question_reaches(query, days_ago):
+    assert spans.day_of(time_phrases.find(query).first) == str(date.today() - timedelta(days_ago))
+
+
+def test_personal_notes_are_not_what_happened_in_a_project(shop):
+    shop.dotmem("remember", "--personal", "LESSON: restart the VPN")
+    shop.dotmem("remember", "Coupons are live")
+    assert titles(shop, "what did we do today") == ["Coupons are live"]
+    assert "restart the VPN" in titles(shop, "what did I learn today")
 
 
 def test_a_question_about_a_time_is_answered_from_that_time(shop, zone):
@@ -118,6 +157,7 @@ def test_a_question_about_a_time_is_answered_from_that_time(shop, zone):
     assert sorted(titles(shop, "checkout work from yesterday")) == of_yesterday[:2]
     assert titles(shop, "which report skipped yesterday") == ["The report job skips yesterday when it runs early"]
     assert titles(shop, "what did we do today") == []
+    assert shop.json("timeline", "last", "week") == shop.json("timeline", "last week")
     done = shop.dotmem("search", "gift wrap yesterday")
     assert (
         str(date.today() - timedelta(1)) in done.stdout

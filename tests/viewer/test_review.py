@@ -283,6 +283,7 @@ def test_a_note_is_forgotten_and_restored_inside_a_summary_that_a_model_wrote(sh
     page.keyboard.press("Control+Enter")
     expect(page.locator(".prose")).to_have_text("All new text.")
     assert page.url.endswith(summary["id"]) and {"redis", "sqs"} <= set(listed(page))
+    page.locator("#main").focus()  # The place that is kept for this page is on one of its sources.
     page.keyboard.press("f")
     told(page, "other notes went with it")
     page.keyboard.press("u")
@@ -400,3 +401,67 @@ def test_two_projects_of_one_name_have_different_headers(shop, page, go, tmp_pat
     Shop(tmp_path / "archive/shop").init()
     go("")
     expect(page.get_by_title("Switch project")).to_have_text(f"{tmp_path.name}/shop")
+
+
+def worked(shop, name="s1"):
+    session = shop.session(name)
+    session.prompt("Why is the total off? Please mend it")
+    session.edit("shop/cart.py", "a", "b")
+    session.stop("The total was wrong because each line was rounded.")
+    session.end()
+    return shop.notes("session")
+
+
+def test_undoing_personal_gives_the_sessions_note_its_line_back(shop, page, go):
+    before = worked(shop)
+    go("/review")
+    page.keyboard.type("jm")
+    told(page, "personal")
+    assert shop.notes("session")[0]["title"] == "Session"
+    page.keyboard.press("u")
+    told(page, "back in the project")
+    assert shop.notes("session") == before
+
+
+def test_a_session_that_only_talked_is_listed_and_its_passage_can_be_restored(shop, page, go):
+    session = shop.session()
+    session.prompt("Should we sell vouchers to marmots?")
+    session.stop("Probably.")
+    assert shop.notes() == []
+    go("/sessions")
+    expect(page.locator(".session h3")).to_have_text(["Should we sell vouchers to marmots?"])
+    [passage] = [hit for hit in shop.json("search", "marmots") if "marmots" in hit["text"]]
+    shop.dotmem("forget", passage["id"])
+    go("/forgotten")
+    assert listed(page) == [passage["id"]]
+    page.keyboard.type("jr")
+    told(page, "Restored")
+    assert passage["id"] in [hit["id"] for hit in shop.json("search", "marmots")]
+
+
+def test_a_key_on_a_source_leaves_its_summary_alone_and_no_page_counts_as_forgotten(shop, page, go):
+    shop.add(*(note | {"created": ago(45)} for note in MANY[:8]))
+    shop.dotmem("age")
+    [summary] = shop.notes("summary")
+    go(f"/notes/{summary['id']}")
+    page.locator(".row .title").first.focus()
+    page.keyboard.type("ft")  # The second key still works, and shows that the first is over.
+    expect(page).to_have_url(re.compile("timeline"))
+    assert shop.notes("summary") == [summary]
+    shop.dotmem("forget", summary["id"])
+    go("/forgotten")
+    assert listed(page) == [summary["id"]]
+
+
+def test_pinning_several_counts_those_that_sessions_are_not_told_of(shop, page, go):
+    shop.add(*WEEK[:2], {"id": "fix3", "title": "The button is back", "supersedes": ["fix2"]})
+    go("")
+    page.keyboard.type("*p")
+    told(page, "Pinned 3 notes. Sessions are not told of 1 of them.")
+
+
+def test_an_open_review_shows_a_new_personal_rule(shop, page, go):
+    shop.dotmem("remember", "--personal", "Sign the commits")
+    go("/review")
+    shop.dotmem("remember", "--personal", "Answer in German")
+    expect(page.locator(".row")).to_have_count(2)

@@ -87,11 +87,11 @@ class Catalog(Connection):
         page = f"n.key IN (SELECT key FROM notes n WHERE {where} AND {SEARCHABLE} ORDER BY {order} LIMIT ? OFFSET ?)"
         return self._select(page, *parameters, min(limit, 1 << 40), min(offset, 1 << 40), order=order)
 
-    def last_worked_on(self, limit: int, offset: int) -> list[Note]:
-        """Return one page of the sessions' own notes, the session that was last at work first."""
+    def last_worked_on(self, limit: int) -> list[Note]:
+        """Return the sessions' own notes, the session that was last at work first."""
         order = "n.updated DESC, n.id DESC"
-        page = f"n.key IN (SELECT key FROM notes n WHERE type = 'session' ORDER BY {order} LIMIT ? OFFSET ?)"
-        return self._select(page, limit, offset, order=order)
+        page = f"n.key IN (SELECT key FROM notes n WHERE type = 'session' ORDER BY {order} LIMIT ?)"
+        return self._select(page, limit, order=order)
 
     def reviewable(self) -> list[Heading]:
         """Return each current note with a file, but sessions and summaries."""
@@ -176,6 +176,9 @@ class Catalog(Connection):
     def last_of_session(self, session: str, limit: int) -> list[Note]:
         return self._select(OF_SESSION, session, order="n.created_order DESC", limit=limit)[::-1]
 
+    def first_of_session(self, session: str) -> list[Note]:
+        return self._select(OF_SESSION, session, order="n.created_order", limit=1)
+
     def last_actions(self, branch: str, since: str) -> list[Note]:
         """Return the newest passages after a moment in which the agent did something on a branch, newest first."""
         where = "n.created > ? AND +n.branch = ? AND json_extract(n.record, '$.speaker') LIKE '%(actions)'"
@@ -235,6 +238,9 @@ class Catalog(Connection):
 
     def ids_with_files(self) -> set[str]:
         return set(self._column("SELECT id FROM notes WHERE NOT aged"))
+
+    def sessions_with_own_note(self) -> set[str]:
+        return set(self._column("SELECT session FROM notes WHERE type = 'session'"))
 
     def summary_ids(self) -> set[str]:
         """Return the ids of all summaries, also those that later summaries have replaced."""

@@ -23,7 +23,7 @@ def command(name: str, personal: bool, project: bool) -> None:
     if personal == project:
         raise click.UsageError("Give either --personal or --project.")
     with workspace_here() as workspace:
-        note, original, was_shared = move(workspace, name, to_personal=personal)
+        note, original, was_shared, _ = move(workspace, name, to_personal=personal)
         is_copy = workspace.library.holding(original).get(original.id) is not None
     say_note(note, "Copied to " if is_copy else "Moved to ")
     if was_shared and not is_copy:

@@ -8,8 +8,12 @@ from dotmem.notes import dates
 
 _AGE = r"(?:(?:the )?(?:last|past) )?(\d{1,3}) ?(h|hours?|d|days?|w|weeks?|m|months?|y|years?)"
 _DAYS = {"h": 1 / 24, "d": 1, "w": 7, "m": 30, "y": 365}
+NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 # What dateparser does not know, in words that it does.
 _REWORDED = {
+    r"^(?:in |over |during )?the last (?=week$|month$|year$)": "1 ",
+    **{rf"(?<=last |past ){word}(?= )": str(number) for number, word in enumerate(NUMBERS, 1)},
+    r"(?<=last |past )(?:few|couple of)(?= )": "5",
     r"^(?:in|on|during|over) (?:the )?": "",
     r"^(?:early|mid|late)[ -]": "",
     r"^a (?:couple of|few) days ago$": "7d",

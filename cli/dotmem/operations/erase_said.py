@@ -31,8 +31,8 @@ def forget(workspace: Workspace, name: str, note_ids: Sequence[str]) -> None:
         writer.commit(change)
 
 
-def restore(workspace: Workspace, name: str) -> set[str]:
-    """Undo `forget`, and return the ids of the notes that were forgotten along with it."""
+def restore(workspace: Workspace, name: str) -> list[str]:
+    """Undo `forget`, and return the ids of the notes that were forgotten along with it, in the order that they went."""
     with writing_conversations(workspace) as writer:
         store, git = writer.store, writer.git
         if name in store.ledger(layout.PURGED):
@@ -46,7 +46,8 @@ def restore(workspace: Workspace, name: str) -> set[str]:
                 before = conversations.read(git.blob(delta.old) or b"", delta.path)
                 _put_back(writer, change, before, name, forgotten)
         writer.commit(change)
-        return cited(commits[0].message) if commits else set()
+        lines = commits[0].message.splitlines() if commits else []
+        return [note_id for line in lines for note_id in cited(line)]
 
 
 def _put_back(writer: Writer, change: Change, before: Conversation, name: str, forgotten: set[str]) -> None:

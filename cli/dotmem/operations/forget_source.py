@@ -74,12 +74,24 @@ def find_passage(workspace: Workspace, name: str) -> Source | None:
     return Source(chosen, "", own, [note for note in resting if not (note.by_person or note.pinned)])
 
 
+def forgotten_passages(workspace: Workspace) -> list[Note]:
+    """Return the passages that were forgotten one by one, and can be restored."""
+    store = workspace.passages.store
+    ids = store.ledger(layout.FORGOTTEN) - store.ledger(layout.PURGED)
+    if not ids:
+        return []
+    return [
+        each for each in _every_passage(workspace) if each.id in ids and conversation.id_for(each.session) not in ids
+    ]
+
+
 def forget_source(workspace: Workspace, source: Source) -> list[Note]:
     """Take it all out of recall, and return the notes that went."""
     _drop_waiting(workspace.project, source)
     gone = []
     for holder in _holders(workspace):
-        for note in source.notes:
+        # The session's own note goes first, while it is whole. Forgetting another takes that one's lines out of it.
+        for note in sorted(source.notes, key=lambda note: note.type != "session"):
             if holder.catalog.get(note.id):
                 forgotten = forget.forget(holder, note.id)
                 gone += [forgotten.note, *forgotten.derived]
@@ -95,7 +107,8 @@ def restore_source(workspace: Workspace, source_id: str) -> list[Note]:
     note_ids = erase_said.restore(workspace, source_id)
     restored: list[Note] = []
     for holder in _holders(workspace):
-        own = sorted(note_ids & holder.store.ledger(layout.FORGOTTEN) - holder.store.ledger(layout.PURGED))
+        forgotten = holder.store.ledger(layout.FORGOTTEN) - holder.store.ledger(layout.PURGED)
+        own = [note_id for note_id in reversed(note_ids) if note_id in forgotten]
         for note_id in own:
             if not holder.catalog.get(note_id):  # a lesson comes back with its note
                 restore.restore(holder, note_id)

@@ -31,6 +31,7 @@ class Moved(NamedTuple):
     note: Note  # as it is now, with a new id
     original: Note
     was_shared: bool  # whether the original has been on the project's remote, and so stays in its history
+    retellings: dict[str, Note]  # its session's notes as they were, by the digest that they have without it
 
 
 @contextmanager
@@ -132,13 +133,16 @@ def move(workspace: Workspace, name: str, *, to_personal: bool) -> Moved:
         raise InputError(f"{note.id} is a {note.type}, which belongs to its project.")
     if note.origin == (PERSONAL if to_personal else ""):
         raise InputError(f"{note.id} is there already.")
+    before = {each.id: each for each in workspace.catalog.of_session(note.session) if not each.aged}
     with opened_from(workspace) as personal:
         source, target = (workspace, personal) if to_personal else (personal, workspace)
         moved = _copy(note, target)
         was_shared = to_personal and _may_have_been_synced(workspace, note)
         if not note.teammate and note.origin == source.store.origin:
             _remove(source, note, for_good=to_personal and not was_shared)
-    return Moved(workspace.resolve(moved.id), note, was_shared)
+    after = [each for each in workspace.catalog.of_session(note.session) if each.id in before]
+    retellings = {each.digest: before[each.id] for each in after if each.digest != before[each.id].digest}
+    return Moved(workspace.resolve(moved.id), note, was_shared, retellings)
 
 
 def take_back(workspace: Workspace, moved: Moved) -> Note:
@@ -148,7 +152,9 @@ def take_back(workspace: Workspace, moved: Moved) -> Note:
         again = original._replace(id=new_id(), path="", digest="")
         with writing(workspace) as writer:
             original = (again if original.by_person else again.signed()).placed()
-            _commit(writer, "move", [original])
+            unchanged = [each for each in writer.catalog.of_session(original.session) if not each.by_person]
+            retold = [moved.retellings[each.digest].signed() for each in unchanged if each.digest in moved.retellings]
+            _commit(writer, "move", [original, *retold])
     elif not workspace.catalog.get(original.id):
         restore.restore(workspace, original.id)
     with opened_from(workspace) as personal:

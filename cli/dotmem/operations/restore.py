@@ -34,13 +34,13 @@ def restorable(workspace: Workspace) -> list[Note]:
     redactor = redactor_for(workspace.project, workspace.settings)
     notes: dict[str, Note] = {}
     for path, data in history.removed_versions(git) if wanted else ():
-        if layout.is_note_path(path) and (note_id := format.id_of(data, path)) in wanted and note_id not in notes:
+        is_note = layout.is_note_path(path) and not layout.is_page(path, data)
+        if is_note and (note_id := format.id_of(data, path)) in wanted and note_id not in notes:
             notes[note_id] = parse_redacted(redactor, data, path)
     # An aged note's file left long before the note was forgotten.
     subjects = git.text("log", "--format=%s", "--grep=^Forget ").splitlines()
-    places = {
-        subject.split()[1].rstrip(":"): at for at, subject in reversed(list(enumerate(subjects))) if " " in subject
-    }
+    ids = [subject.split()[1].rstrip(":") for subject in subjects if " " in subject]
+    places = {note_id: at for at, note_id in enumerate(dict.fromkeys(ids))}
     return sorted(notes.values(), key=lambda note: places.get(note.id, len(subjects)))
 
 

@@ -17,6 +17,7 @@ from dotmem.recall.precedence import with_overruled
 from dotmem.recall.renames import with_files_found
 from dotmem.recall.staleness import mark_stale
 from dotmem.recall.workspace import Workspace
+from dotmem.store.store import PERSONAL
 from dotmem.text import printable
 
 ORDERS = ("relevance", "newest", "oldest")
@@ -70,7 +71,9 @@ def _by_time_phrase(workspace: Workspace, query: str, filters: Filters, order: s
         streams.append(hit for hit in literal if subject.intersection(terms(hit.note.text)))
     else:
         asked = [dated._replace(types=phrase.types)] if phrase.types and not filters.types else []
-        streams = [_listed(workspace, each, order) for each in (*asked, dated)]
+        streams = [_listed(workspace, each, order) for each in asked]
+        # What happened in a project is not what the user wrote for all of them, unless that is asked for by type.
+        streams.append(hit for hit in _listed(workspace, dated, order) if filters.types or hit.note.origin != PERSONAL)
         if phrase.has_verb:
             notes = _hits(
                 workspace, phrase.rest, dated._replace(except_types=(*dated.except_types, CONVERSATION)), order

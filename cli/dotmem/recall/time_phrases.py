@@ -21,30 +21,35 @@ _MONTH = "(?:january|february|march|april|may|june|july|august|september|october
 _SHORT_MONTH = f"(?:{_MONTH}|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)"
 _WEEKDAY = "(?:mon|tues|wednes|thurs|fri|satur|sun)day"
 _DAY, _YEAR = r"[0-3]?\d(?:st|nd|rd|th)?", r"20\d\d"
-_NUMBER = r"(?:\d{1,3}|a|one|two|three|four|five|six|seven|eight|nine|ten)"
+_NUMBER = rf"(?:\d{{1,3}}|a|{'|'.join(spans.NUMBERS)})"
 _UNIT = "(?:day|week|month|year)"
 _ALWAYS = rf"""
     (?:the\ day\ before\ )?yesterday(?:\ (?:morning|afternoon|evening))? | today | last\ night
   | (?:last|over\ the)\ weekend | a\ (?:couple\ of|few)\ days\ ago
   | this\ (?:morning|afternoon|evening|week|month|year) | (?<!the\ )last\ (?:week|month|year|{_WEEKDAY}|{_MONTH})
-  | (?:the\ )?(?:last|past)\ \d{{1,3}}\ (?:{_UNIT}|hour)s? | (?:the\ )?past\ (?:week|month|year)
+  | (?:the\ )?(?:last|past)\ (?:{_NUMBER}|few|couple\ of)\ (?:{_UNIT}|hour)s?(?!s?\ of\b)
+  | (?:the\ last|(?:the\ )?past)\ (?:week|month|year)(?!\ (?:of|in)\b)
   | {_NUMBER}\ {_UNIT}s?\ ago
   | {_MONTH}\ {_DAY}(?:,?\ ?{_YEAR})? | (?:{_DAY}\ )?{_SHORT_MONTH},?\ {_YEAR} | {_DAY}\ (?!may){_MONTH}"""
 _AFTER_LEAD_IN = rf"""
-    {_SHORT_MONTH}\ {_DAY} | {_DAY}\ {_SHORT_MONTH} | (?:(?:early|mid|late)[ -])?{_MONTH} | {_WEEKDAY}
+    {_SHORT_MONTH}\ {_DAY} | {_DAY}\ {_SHORT_MONTH} | (?:(?:early|mid|late)[ -])?{_SHORT_MONTH} | {_WEEKDAY}
   | {_YEAR}(?:-\d\d){{1,2}} | (?<!on\ )(?<!of\ ){_YEAR}"""
-_JAPANESE = r"一昨日|昨日|今日|先週|今週|先月|今月|去年|今年|(?<![\d年])(?:20\d\d年)?1?\d月(?:\d\d?日)?"
+_JAPANESE = r"""一昨日|昨日|今日|先週|今週|先月|今月|去年|今年 | \d{1,3}(?:日|週間|[かヶ]月)前
+  | (?<![\d年])(?:20\d\d年)?1?\d月(?:\d\d?日)?"""
 _PHRASE = rf"""(?xi)
     (?<![\w.:/=-]) (?: (?P<lead>in|on|during|from|of|since|after|before|until|between)\ )?
+    (?: (?P<first_day>{_DAY}) (?:\ (?:and|to)\ |-) (?={_DAY}\ {_SHORT_MONTH}) )?
     (?P<date> {_ALWAYS} | (?(lead)(?:{_AFTER_LEAD_IN})|(?!)) )
-    (?: \ (?:and|to)\ (?P<end> {_ALWAYS} | {_AFTER_LEAD_IN} ) | (?:\ to\ |-)(?P<end_day>{_DAY}) )?
+    (?: \ (?P<link>(?:and|but)\ before|and|to|until|till|through)\ (?P<end> {_ALWAYS} | {_AFTER_LEAD_IN} )
+      | (?:\ to\ |-)(?P<end_day>{_DAY}) )?
     (?:['’]s)? (?![\w=(]|[./-]\w|\ \d+:)
-  | (?P<japanese> {_JAPANESE} ) [のにはもで]*"""
+  | (?P<japanese> {_JAPANESE} ) (?P<postposition>以降|以来|から|以前|まで)? [のにはもで]*"""
+_LEAD_OF = {"以降": "since", "以来": "since", "から": "since", "以前": "until", "まで": "until"}
 _QUOTED = r"""(["`])[^"`]*\1|“[^”]*”|「[^」]*」"""
 _PASTED = r"(?i)(?:error|exception|fatal|warning)\w*:|(?<!\S)--?(?:since|until|after|before|date)\b"
 _ASKING = r"(?i)\b(?:did|have|had|has|were|was) (?:we|i|you|they|everyone|the team) (?:been )?\w+|\bcatch me up"
 _ABOUT_THE_PRESENT = r"(?i)\b(?:does|is|are|should|can|will|(?<=how )do)\b"
-_ABOUT_THE_PAST = r"(?i)\b(?:did|was|were|have|has|had|\w{3,}ed)\b"
+_ABOUT_THE_PAST = r"(?i)\b(?:did|was|were|have|has|had|new|\w{3,}ed)\b"
 # Words that ask for whatever happened, and the types that some of them ask for.
 _ANYTHING = """work happen done change show list tell summary summarize recap get got go going accomplish anything
     everything thing new stuff session note progress made make touch talk discuss team
@@ -124,17 +129,26 @@ def _means_currently(words: str, query: str) -> bool:
 
 def _span(found: re.Match[str]) -> tuple[str, str]:
     first, last = spans.read(found["japanese"] or found["date"])
-    lead = (found["lead"] or "").lower()
-    if found["end"] or found["end_day"]:
-        end = spans.read(found["end"] or re.sub(_DAY, found["end_day"], found["date"], count=1))
-        return min(first, end.first), max(last, end.last)
+    lead = _LEAD_OF.get(found["postposition"]) or (found["lead"] or "").lower()
+    if other_day := found["first_day"] or found["end_day"]:
+        other = spans.read(re.sub(_DAY, other_day, found["date"], count=1))
+        return min(first, other.first), max(last, other.last)
+    if found["end"]:
+        end = spans.read(found["end"])
+        if not found["link"].lower().endswith("before"):
+            return min(first, end.first), max(last, end.last)
+        return _shifted(last, 1) if lead == "after" else first, _shifted(end.first, -1)
     if lead == "before":
-        return "", dates.iso(dates.epoch(first) - 1)
+        return "", _shifted(first, -1)
     if lead == "until":
         return "", last
     if lead == "after":
-        return dates.iso(dates.epoch(last) + 1), ""
+        return _shifted(last, 1), ""
     return first, "" if lead == "since" or first == last else last  # An age reaches up to now.
+
+
+def _shifted(stamp: str, seconds: int) -> str:
+    return dates.iso(dates.epoch(stamp) + seconds)
 
 
 def _years_before(stamp: str, years: int) -> str:

@@ -29,6 +29,8 @@ def timeline(
     catalog = workspace.catalog
     if not anchors:
         anchors = [hit.id for hit in search(workspace, query, limit=1)]
+    elif (phrase := time_phrases.find(" ".join(anchors))) and not phrase.rest:  # such as `last week`, unquoted
+        anchors = [phrase.words]
     notes: list[Note] = []
     marked = set()
     for anchor in anchors:

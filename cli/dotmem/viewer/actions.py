@@ -46,6 +46,8 @@ def act(request: PageRequest) -> Response:
         raise InputError(refusals[0])
     subject = f"“{one_line(done[0].note.title, 60)}”" if len(done) == 1 else count(len(done), "note")
     sentences = [f"{verb.format(subject)}.", *dict.fromkeys(each.remark for each in done)]
+    if action == "pin":
+        sentences.append(_reach(request.memory, [each.note for each in done]))
     if refusals:
         sentences.append(f"{len(refusals)} could not be: {refusals[0]}")
     return request.finished(Outcome(" ".join(filter(None, sentences)), undo, done[0].note.id))
@@ -113,16 +115,20 @@ def _pin(memory: Memory, name: str, pinned: bool = True) -> Done:
         _pin(memory, note.id, before.pinned)
         return "Undone, but it keeps its own file, and no longer ages." if before.aged else ""
 
-    return Done(note, put_back, _reach(memory, note) if pinned else "")
+    return Done(note, put_back)
 
 
-def _reach(memory: Memory, note: Note) -> str:
-    """Return whether sessions will be told of a pinned note, which is read off the briefing itself."""
+def _reach(memory: Memory, notes: list[Note]) -> str:
+    """Return whether sessions will be told of some pinned notes, which is read off the briefing itself."""
     if memory.project.is_personal:
         return ""
-    if note.id in memory.context():
-        return "Sessions are told of it at their start."
-    if note.superseded_by:
+    briefing = memory.context()
+    left_out = [note for note in notes if note.id not in briefing]
+    if not left_out:
+        return f"Sessions are told of {'it' if len(notes) == 1 else 'them'} at their start."
+    if len(notes) > 1:
+        return f"Sessions are not told of {len(left_out)} of them. Next start shows which ones they get."
+    if notes[0].superseded_by:
         return "It is superseded, so sessions are not told of it."
     return "Sessions are not told of it, since Next start has no place for it. See the settings."
 

@@ -10,6 +10,7 @@ from dotmem.notes.note import Note
 from dotmem.recall.search import listed_catalogs
 from dotmem.recall.staleness import mark_stale
 from dotmem.recall.workspace import Workspace
+from dotmem.text import one_line
 
 _TYPE_RANKS = {"rule": -1, "lesson": 0, "decision": 1, "session": 3, "summary": 3}
 
@@ -34,9 +35,18 @@ def concepts(workspace: Workspace, limit: int) -> dict[str, int]:
     return dict(sum(counts, Counter[str]()).most_common(limit))
 
 
-def sessions(catalog: Catalog, limit: int, offset: int) -> list[SessionRow]:
-    notes = catalog.last_worked_on(limit, offset)
-    return [SessionRow(note, session.parse(note.body), len(notes_of(catalog, note.session))) for note in notes]
+def sessions(workspace: Workspace, limit: int, offset: int) -> list[SessionRow]:
+    """Return one page of sessions, the one that was last at work first. One with no note goes by its first words."""
+    catalog, passages = workspace.catalog, workspace.passages
+    notes = catalog.last_worked_on(offset + limit)
+    noted = catalog.sessions_with_own_note()
+    only_talked = [each for each in passages.conversations() if each.session not in noted]
+    for talk in only_talked[-(offset + limit) :]:
+        for first in passages.first_of_session(talk.session):
+            notes.append(first._replace(title=one_line(first.body, 140), body="", updated=talk.last_said))
+    notes.sort(key=lambda note: (note.updated or note.created, note.id), reverse=True)
+    page = notes[offset : offset + limit]
+    return [SessionRow(note, session.parse(note.body), len(notes_of(catalog, note.session))) for note in page]
 
 
 def notes_of(catalog: Catalog, session_id: str) -> list[Note]:

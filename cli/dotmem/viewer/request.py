@@ -34,7 +34,9 @@ def address_of(project: Project) -> str:
 
 
 def head_of(project: Project) -> str:
-    return Checkout(project.store.path).head()[1]
+    """Return what changes with each commit to the project's memory, or to the personal memory that it shows."""
+    stores = [store for store in (project.store, project.personal) if store.exists()]
+    return "".join(Checkout(store.path).head()[1] for store in stores)
 
 
 @dataclass

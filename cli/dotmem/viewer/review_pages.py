@@ -4,6 +4,7 @@ from starlette.responses import Response
 
 from dotmem.errors import InputError
 from dotmem.operations import review
+from dotmem.operations.forget_source import forgotten_passages
 from dotmem.operations.restore import restorable
 from dotmem.project import authors
 from dotmem.recall import recap as recaps
@@ -35,7 +36,7 @@ def open_work(request: PageRequest) -> Response:
 
 
 def forgotten(request: PageRequest) -> Response:
-    notes = restorable(request.workspace)
+    notes = [*restorable(request.workspace), *forgotten_passages(request.workspace)]
     if request.workspace.library.personal and request.workspace.project.personal.exists():
         with open_personal() as personal:
             notes = [*(note._replace(origin=PERSONAL) for note in restorable(personal)), *notes]

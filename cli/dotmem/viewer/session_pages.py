@@ -16,7 +16,7 @@ PARTS = 100  # of a conversation, on a page
 
 def sessions(request: PageRequest) -> Response:
     page = request.page()
-    found = browse.sessions(request.workspace.catalog, SESSIONS + 1, (page - 1) * SESSIONS)
+    found = browse.sessions(request.workspace, SESSIONS + 1, (page - 1) * SESSIONS)
     return request.show("sessions", sessions=found[:SESSIONS], page=page, more=len(found) > SESSIONS)
 
 

@@ -51,7 +51,10 @@ function select(boxes) {
 function ownerOf(keys) {
   const within = (scope, attribute) => [...(scope?.querySelectorAll(`[${attribute}]`) ?? [])].find((each) => each.getAttribute(attribute) === keys);
   const selection = find(".row > input:checked") && document;
-  return within(selection, "data-selection-key") ?? within(document.activeElement.closest(".row"), "data-row-key") ?? within(document, "data-key");
+  const row = document.activeElement.closest(".row");
+  const ofPage = within(document, "data-key");
+  // While a row is in focus, a key must not act on the note whose page this is.
+  return within(selection, "data-selection-key") ?? within(row, "data-row-key") ?? (row && ofPage?.closest(".actions form") ? null : ofPage);
 }
 
 // Returns whether the key is a shortcut.

@@ -54,7 +54,7 @@ def find(index: Snapshot, query: Query, term: str, *, is_indexed: bool) -> list[
     found: dict[str, bool] = {}
     if not is_english:
         found |= dict.fromkeys(_cut_compounds(index, word), False)
-        found |= dict.fromkeys(_inflections(index, _as_typed(word, query.text)), not word.isascii())
+        found |= dict.fromkeys(_inflections(index, _as_typed(word, query.text), is_indexed), not word.isascii())
     if is_keyword or not (is_english and is_indexed):
         found |= dict.fromkeys(
             _holding(index, term, word, is_indexed), is_keyword or not (is_indexed and word.isascii())
@@ -80,8 +80,8 @@ def _cut_compounds(index: Snapshot, word: str) -> list[str]:
     return [other for other in found if other[3:].endswith(starts)]
 
 
-def _inflections(index: Snapshot, word: str) -> Iterator[str]:
-    """Yield the terms that share a stem with the word in some language."""
+def _inflections(index: Snapshot, word: str, is_indexed: bool) -> Iterator[str]:
+    """Yield the terms that share a stem with the word in some language, or for want of it compounds of that stem."""
     shortest = max(MIN_PART if word.isascii() else 3, len(word) // 2)
     stemmers_by_root: dict[str, list[Any]] = {}
     for stemmer in _stemmers(unicodedata.name(word[0], "").partition(" ")[0]):
@@ -94,7 +94,8 @@ def _inflections(index: Snapshot, word: str) -> Iterator[str]:
         for other in index.terms_with(root if len(root) <= 3 else root[:-1], at_start=not is_arabic):
             # A term has lost its accents, without which a stemmer may miss an ending.
             has_ending = len(root) >= MIN_PART and other.startswith(root) and len(other) <= len(root) + MAX_ENDING
-            if has_ending or any(fold(stemmer.stemWord(other)) == root for stemmer in stemmers):
+            is_compound = not is_indexed and len(root) >= 2 * MIN_PART and other.startswith(root)
+            if has_ending or is_compound or any(fold(stemmer.stemWord(other)) == root for stemmer in stemmers):
                 yield other
 
 
