@@ -59,12 +59,13 @@ def titles(result):
             run("git commit -qam 'Update the changelog' -m 'For 1.2.'"),
         ],
         [edit("a.py"), run("git commit -qam 'chore: add the verification tag' -m 'The console asks for it.'")],
+        [edit("SECURITY.md"), run("git commit -qam 'fix: correct the address' -m 'It had an old domain.'")],
         [prompt("Why?"), answer("According to project memory, exports failed because nginx timed out.")],
         [prompt("Summarise it"), answer('It says:\n\n"We decided to use canarypm instead of pnpm."')],
     ],
     ids=[
         *("reading", "typo", "flaky", "guess", "grep", "never mind", "error text"),
-        *("status", "small change", "changelog", "chore", "retold", "quoted"),
+        *("status", "small change", "changelog", "chore", "no code", "retold", "quoted"),
     ],
 )
 def test_work_that_taught_nothing_yields_no_observation(events):

@@ -30,6 +30,7 @@ _LOOKS = re.compile(
 )
 _INTERFACE_FILES = (".tsx", ".jsx", ".vue", ".svelte", ".html", ".css", ".scss", ".svg", ".png")
 _FEW_SCREENS = 3
+_SHORT_MESSAGE = 300  # characters
 # A plan's heading may name only the kind of exercise. The commit's subject then says what came of it.
 _NAMES_NO_CHANGE = re.compile(r"(?i)\b(?:assessment|analysis|audit|review|improvements)\b")
 
@@ -99,9 +100,13 @@ class WorkUnit:
         screens = [path for path in code if path.endswith(_INTERFACE_FILES)]
         if _ROUTINE.match(title) or (not code and _DOCUMENTS.search(title)) or (screens and _LOOKS.search(title)):
             return True
+        message = self.commit.body if self.commit else ""
+        if decisions.is_choice(title, message):
+            return False
+        if not (code or self.plan) and 0 < len(message) < _SHORT_MESSAGE:  # A note would only repeat git's log.
+            return True
         is_small = title.startswith("chore") or (screens == code and 0 < len(screens) <= _FEW_SCREENS)
-        is_choice = decisions.is_choice(title, self.commit.body if self.commit else "")
-        return is_small and not is_choice and prose.kind_of_work(title) != "bugfix"
+        return is_small and prose.kind_of_work(title) != "bugfix"
 
     def outcome(self) -> str:
         """Return one line on what it got done, for the session's summary, or nothing if it does not say."""
