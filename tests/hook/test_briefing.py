@@ -198,13 +198,14 @@ def test_a_short_path_is_resolved_and_not_stale(shop):
 
 
 def test_a_clean_checkout_is_told_what_went_wrong_in_the_files_changed_lately(shop):
-    cart, cause = ["shop/cart.py"], f"The discount was taken as cents. {'Nobody had tried a large cart. ' * 20}"
+    cart, cause = ["shop/cart.py"], f"Cause: The discount was taken as cents. {'Nobody had tried a large cart. ' * 20}"
     shop.add(
         observed("bugfix", "Fix: the total is too high", body=cause, files=cart, created=ago(9)),
         observed("feature", "Add gift wrap", body="It costs extra.", files=cart, created=ago(8)),
-        observed("bugfix", "Fix the importer", body="It read no header.", files=["conftest.py"], created=ago(8)),
+        observed("bugfix", "Fix the label", body="It now says Cart.", files=cart, created=ago(8)),
+        observed("bugfix", "Fix the importer", body="Cause: It read no header.", files=["conftest.py"], created=ago(8)),
         observed("session", "Tidied the cart", session="s", files=cart, body="## Completed\n- Tidied the cart"),
     )
     told = context(shop)
     assert "bugfix: the total is too high" in told and "taken as cents." in told and "…" not in told
-    assert "gift wrap" not in told and "importer" not in told
+    assert "gift wrap" not in told and "importer" not in told and "the label" not in told

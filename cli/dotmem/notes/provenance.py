@@ -4,6 +4,7 @@ Format 1 keeps the commit's subject as prose, where a search finds it. Older not
 is the only place that knows the wording of either.
 """
 
+CAUSE = "Cause"  # the label of a fix's first paragraph, if its cause was stated
 ASKED = "Asked: "
 _COMMITTED = "Committed as "
 

@@ -192,7 +192,7 @@ def _narrative(unit: WorkUnit, title: str, from_cause: list[str], *, is_fix: boo
         cause = prose.paragraph(from_cause, 300)
         reasons = abridging.without(reasons, cause)
     outcome = message or abridging.outcome(unit.account, 700, besides=f"{title} {cause} {reasons}")
-    parts = {"Cause": cause, "Background": reasons, "Outcome": outcome}
+    parts = {provenance.CAUSE: cause, "Background": reasons, "Outcome": outcome}
     return "\n\n".join(_labelled(label, text) for label, text in parts.items() if text)
 
 

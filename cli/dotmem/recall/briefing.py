@@ -149,13 +149,14 @@ def _on_files(
 ) -> dict[str, list[_Item]]:
     """Return the section on the files in hand: those changed in this branch, or else in the last few sessions.
 
-    Nothing says that work will return to the second kind, so only what went wrong in them is worth telling.
+    Nothing says that work will return to the second kind, so only a finding or a stated cause is worth telling.
     """
     heading, notes = "On the files changed in this branch", _about(outline, changed)
     if not notes:
         heading = "Past fixes and findings in the files changed lately"
         lately = _about(outline, [path for session in sessions for path in session.files])
-        notes = [note for note in lately if _cause(note)]
+        latest = [note for note in lately if note.type in _FINDINGS][:FEW]
+        notes = [note for note in latest if note.type == "discovery" or note.body.startswith(f"{provenance.CAUSE}:")]
     told = {note.id for note in last.notes[: FEW + 1]}
     return {heading: [_Item(note, _cause(note)) for note in notes if note.id not in told][:FEW]}
 
