@@ -7,9 +7,7 @@ from support.world import Shop, run
 CODE = "def total(prices):\n    return sum(prices) + surcharge_for_large_orders(prices)\n"
 
 
-@pytest.fixture
-def spike(shop):
-    """A note on work that is committed on the branch `spike`, with `main` checked out again."""
+def work_on_a_branch(shop, commit_command):
     shop.commit("Ignore the memory")
     shop.git("switch", "-qc", "spike")
     session = shop.session()
@@ -17,8 +15,14 @@ def spike(shop):
     shop.write("shop/cart.py", CODE)
     session.edit("shop/cart.py", "a", "b")
     sha = shop.commit("Add a surcharge")
-    session.run("git commit -am 'Add a surcharge' -m 'Large orders cost more.'", f"[spike {sha[:7]}] Add a surcharge")
+    session.run(commit_command, f"[spike {sha[:7]}] Add a surcharge")
     session.stop("Done.")
+
+
+@pytest.fixture
+def spike(shop):
+    """A note on work that is committed on the branch `spike`, which is still checked out."""
+    work_on_a_branch(shop, "git commit -am 'Add a surcharge' -m 'Large orders cost more.'")
     return shop
 
 
@@ -58,14 +62,7 @@ def test_a_summary_says_so_whichever_branch_is_checked_out(spike, has_landed):
 
 
 def test_work_that_has_only_its_sessions_note_is_marked_too(shop):
-    shop.commit("Ignore the memory")
-    shop.git("switch", "-qc", "spike")
-    session = shop.session()
-    session.prompt("Try a surcharge")
-    shop.write("shop/cart.py", CODE)
-    session.edit("shop/cart.py", "a", "b")
-    session.run("git commit -am 'Add a surcharge'", f"[spike {shop.commit('Add a surcharge')[:7]}] Add a surcharge")
-    session.stop("Done.")
+    work_on_a_branch(shop, "git commit -am 'Add a surcharge'")
     assert [note["type"] for note in shop.notes()] == ["session"]
     assert "- Add a surcharge [" in shop.dotmem("recap").stdout
     shop.git("switch", "-q", "main")

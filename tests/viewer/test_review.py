@@ -403,8 +403,8 @@ def test_two_projects_of_one_name_have_different_headers(shop, page, go, tmp_pat
     expect(page.get_by_title("Switch project")).to_have_text(f"{tmp_path.name}/shop")
 
 
-def worked(shop, name="s1"):
-    session = shop.session(name)
+def worked(shop):
+    session = shop.session()
     session.prompt("Why is the total off? Please mend it")
     session.edit("shop/cart.py", "a", "b")
     session.stop("The total was wrong because each line was rounded.")

@@ -16,7 +16,7 @@ from dotmem.llm.accounts import Origin
 from dotmem.llm.api import DEFAULT_MODEL, address, connection
 from dotmem.llm.backend import status_error
 from dotmem.llm.client import PROGRAMS
-from dotmem.llm.errors import ModelError
+from dotmem.llm.errors import LoginError, ModelError
 from dotmem.llm.openai_api import OpenAiApi
 from dotmem.llm.route import host
 from dotmem.project import registry as projects
@@ -67,7 +67,7 @@ def _program(name: str, settings: Settings, origin: Origin | None) -> Finding:
         program.check()
     except ModelError as error:
         summary = f"{name} cannot be used, so rules write the notes"
-        step = f"Log in with `{_LOGINS[name]}`" if "logged in" in str(error) else "Mend that"
+        step = f"Log in with `{_LOGINS[name]}`" if isinstance(error, LoginError) else "Mend that"
         advice = f"{step}, or choose another with `dotmem config observer rules`."
         return Finding("warning" if settings.observer == "auto" else "problem", summary, [str(error)], advice)
     state = "is set up, though it cannot be asked about its login" if name == "gemini" else "is logged in"

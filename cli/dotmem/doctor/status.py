@@ -10,7 +10,7 @@ from dotmem.doctor.agents import missing_programs
 from dotmem.errors import DotmemError
 from dotmem.events.spool import Spool
 from dotmem.llm import budget
-from dotmem.llm.client import Origin, describe_with_account
+from dotmem.llm.client import Origin, consider
 from dotmem.notes import dates
 from dotmem.observe import backlog, kept_batches
 from dotmem.operations.sync import remote_of
@@ -43,7 +43,7 @@ def _remote_url(store: Store) -> str:
 def status(workspace: Workspace) -> dict[str, Any]:
     project, settings = workspace.project, workspace.settings
     mode, detail = search_mode(settings.embedding_model)
-    observer, account = describe_with_account(settings, Origin(project))
+    _, observer, account = consider(settings, Origin(project))
     spent, paused = budget.spent_today(), budget.paused_until()
     remote = _remote_url(project.store)
     personal_remote = _remote_url(project.personal) if project.personal.exists() else ""

@@ -137,14 +137,12 @@ def _project_folder(transcript: Transcript, given: Path, job: Job) -> str:
 
 def _approved_model(workspace: Workspace, job: Job, agent: str, batches: list[Batch]) -> models.Model | None:
     """Return the model, if there is work for it and the user agrees to the cost."""
-    origin = models.Origin(workspace.project, agent)
-    model = models.choose(workspace.settings, origin)
+    model, label, account = models.consider(workspace.settings, models.Origin(workspace.project, agent))
     if not model:
-        raise InputError(f"--model needs a model, and the observer is {models.describe(workspace.settings, origin)}")
+        raise InputError(f"--model needs a model, and the observer is {label}")
     worthwhile = [batch for batch in batches if stretches.is_worth_a_model(batch)]
     if not (worthwhile and job.approve):
         return None
-    _, account = models.describe_with_account(workspace.settings, origin)
     cost = estimate(worthwhile, workspace.settings)
     if job.approve(f"{cost} The sessions would be sent with {account}, whichever account they used themselves."):
         return model

@@ -9,7 +9,7 @@ from typing import Any
 
 from dotmem.llm import process
 from dotmem.llm.backend import INVALID, MAX_ANSWER_TOKENS, STOP_CAUSES, TOO_LONG, Reply, status_error
-from dotmem.llm.errors import ModelError
+from dotmem.llm.errors import LoginError, ModelError
 from dotmem.llm.route import HELPER, KEY, Route, variables_of
 from dotmem.settings import Settings
 
@@ -62,9 +62,9 @@ class Claude:
             return environment
         logged_in = self._run(["auth", "status"], environment, process.STATUS_SECONDS).get("loggedIn")
         if logged_in is None:
-            raise ModelError("claude did not say whether it is logged in")
+            raise LoginError("claude did not say whether it is logged in")
         if not logged_in:
-            raise ModelError("claude is not logged in")
+            raise LoginError("claude is not logged in")
         return environment
 
     def _route_arguments(self) -> list[str]:

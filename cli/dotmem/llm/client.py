@@ -1,7 +1,7 @@
 """Chooses a back end, and asks it for validated data within the budget."""
 
 import json
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 from dotmem import text
 from dotmem.llm import accounts, budget
@@ -19,7 +19,7 @@ from dotmem.settings import Settings
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
-__all__ = ["BudgetError", "Model", "ModelError", "Origin", "choose", "describe", "describe_with_account"]
+__all__ = ["BudgetError", "Model", "ModelError", "Origin", "choose", "consider", "describe"]
 
 _USUAL_ANSWER = 2000  # tokens, held back until the real number is known
 T = TypeVar("T", bound="BaseModel")
@@ -53,6 +53,12 @@ class Model:
             raise ModelError(INVALID, reply.tokens) from None  # pydantic's message quotes the answer
 
 
+class Choice(NamedTuple):
+    model: Model | None  # None for rules
+    label: str  # words for the user on which observer is in use, and why
+    account: str = ""  # that the model would be asked with
+
+
 def _lean(schema: dict[str, Any]) -> dict[str, Any]:
     """Return a JSON schema without its titles and defaults, which take a third of its tokens and constrain nothing."""
     lean = {}
@@ -66,18 +72,12 @@ def _lean(schema: dict[str, Any]) -> dict[str, Any]:
 
 def choose(settings: Settings, origin: Origin | None = None) -> Model | None:
     """Return the model for text from `origin`, or None for rules. With `auto`, this starts a process."""
-    return _choose(settings, origin)[0]
+    return consider(settings, origin).model
 
 
 def describe(settings: Settings, origin: Origin | None = None) -> str:
     """Return words for the user on which observer is in use, and why."""
-    return _choose(settings, origin)[1]
-
-
-def describe_with_account(settings: Settings, origin: Origin) -> tuple[str, str]:
-    """Return what `describe` does, and the account that the model would be asked with, if there is a model."""
-    _, label, account = _choose(settings, origin)
-    return label, account
+    return consider(settings, origin).label
 
 
 def _backend_name(settings: Settings, origin: Origin | None) -> str:
@@ -90,20 +90,21 @@ def _backend_name(settings: Settings, origin: Origin | None) -> str:
     return accounts.OWN_BACKENDS[agent]
 
 
-def _choose(settings: Settings, origin: Origin | None) -> tuple[Model | None, str, str]:
+def consider(settings: Settings, origin: Origin | None) -> Choice:
+    """Return the model for text from `origin`, with what the user may be told of it."""
     observer = settings.observer
     if not settings.may_use_model():
-        return None, observer, ""
+        return Choice(None, observer)
     try:
         name = _backend_name(settings, origin)
         backend, account = BACKENDS[name](settings, origin)
         if observer == "auto":
             cast(Program, backend).check()
     except ModelError as error:
-        return None, f"rules ({observer}: {error})", ""
+        return Choice(None, f"rules ({observer}: {error})")
     detail = "auto" if observer == "auto" else settings.model
     label = f"{name} ({detail})" if detail else name
-    return Model(name, backend, settings.daily_tokens), label, account
+    return Choice(Model(name, backend, settings.daily_tokens), label, account)
 
 
 def _claude(settings: Settings, origin: Origin | None) -> tuple[Program, str]:

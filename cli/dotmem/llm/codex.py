@@ -15,7 +15,7 @@ import tomlkit
 from dotmem import folders, processes, text
 from dotmem.llm import backend, process
 from dotmem.llm.backend import Reply
-from dotmem.llm.errors import ModelError
+from dotmem.llm.errors import LoginError, ModelError
 from dotmem.llm.route import host
 from dotmem.settings import Settings
 
@@ -91,7 +91,7 @@ class Codex:
             raise ModelError(f"codex's provider needs {key}")
         needs_login = self.provider == "openai" and not os.environ.get("CODEX_API_KEY")
         if needs_login and process.run(status, processes.environment(), process.STATUS_SECONDS).returncode:
-            raise ModelError("codex is not logged in")
+            raise LoginError("codex is not logged in")
 
     def send(self, system: str, prompt: str, schema: dict[str, Any]) -> Reply:
         environment = processes.environment()

@@ -17,3 +17,7 @@ class BudgetError(ModelError):
 
 class RateLimitError(ModelError):
     """The provider asked for fewer calls."""
+
+
+class LoginError(ModelError):
+    """A program is not logged in, or would not say."""

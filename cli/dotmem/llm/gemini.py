@@ -13,7 +13,7 @@ from dotenv import dotenv_values
 from dotmem import folders, paths, processes, text
 from dotmem.llm import backend, process
 from dotmem.llm.backend import Reply
-from dotmem.llm.errors import ModelError
+from dotmem.llm.errors import LoginError, ModelError
 from dotmem.llm.route import host
 from dotmem.settings import Settings
 
@@ -47,7 +47,7 @@ class Gemini:
         settings_file = os.path.join(folders.agent_home("gemini"), "settings.json")
         chosen = "selectedType" in "".join(folders.read_lines(settings_file))
         if not (chosen or any(name.startswith(("GEMINI_API_KEY", "GOOGLE_GENAI_USE_")) for name in os.environ)):
-            raise ModelError("gemini is not logged in")
+            raise LoginError("gemini is not logged in")
 
     def send(self, system: str, prompt: str, schema: dict[str, Any]) -> Reply:
         folder = folders.private_dir(paths.gemini_folder())
@@ -87,7 +87,7 @@ def read_result(output: str, errors: str, code: int) -> Reply:
     """Return the answer in what `gemini` printed, or raise ModelError. A model may put its JSON in a code block."""
     result = _last_object(output) or _last_object(errors)
     if code == _NO_LOGIN:
-        raise ModelError("gemini is not logged in")
+        raise LoginError("gemini is not logged in")
     if error := result.get("error"):
         if "quota" in str(error).lower():
             raise backend.status_error(429)

@@ -38,7 +38,8 @@ def digest(agent: str, salt: str) -> str:
         account = [login.get("OPENAI_API_KEY"), (login.get("tokens") or {}).get("account_id")]
     else:
         # Gemini CLI reads this file itself. Its hooks inherit the values, which a terminal does not have.
-        own = [line for line in folders.read_lines(os.path.join(folder, ".env")) if any(map(line.count, prefixes))]
+        in_file = folders.read_lines(os.path.join(folder, ".env"))
+        own = [line for line in in_file if any(prefix in line for prefix in prefixes)]
         variables = [pair for pair in variables if not any(_assigns(line, *pair) for line in own)]
         lines += own
         account = [folders.read_state(os.path.join(folder, "google_accounts.json")).get("active")]

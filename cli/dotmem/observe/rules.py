@@ -129,7 +129,8 @@ def _follow_up(altered: Draft, unit: WorkUnit, *, is_brief: bool) -> None:
     if said in f"{altered.title} {altered.body}" or altered.narrative.count(_LATER) >= 3:
         return
     reasons = [] if is_brief else prose.statements(prose.unwrapped(unit.reasons))
-    reasons = [sentence for sentence in reasons if sentence not in prose.unwrapped(altered.body)]
+    held = prose.unwrapped(altered.body)
+    reasons = [sentence for sentence in reasons if sentence not in held]
     altered.narrative = f"{altered.narrative}\n\n{_LATER}{prose.paragraph([said, *reasons], 700)}".strip()
 
 
@@ -155,7 +156,7 @@ def _work(unit: WorkUnit) -> Draft | None:
     cause, from_cause = causes.stated(unit.account)
     kind = "bugfix" if title == cause or unit.fixes else _kind(title, unit)
     facts = [fact for fix in unit.fixes[:2] for fact in fix.facts()]
-    narrative = _narrative(unit, title, from_cause if cause else [], is_fix=kind == "bugfix")
+    narrative = _narrative(unit, title, from_cause, is_fix=kind == "bugfix")
     if not (narrative or facts or title == cause):  # The title alone is in git's log, or in the session's summary.
         return None
     if unit.commit and unit.commit.sha:
@@ -184,8 +185,7 @@ def _narrative(unit: WorkUnit, title: str, from_cause: list[str], *, is_fix: boo
     if not reasons:
         if not from_cause:
             return message or abridging.outcome(unit.account, 600, besides=title)
-        told = prose.paragraph([sentence for sentence in from_cause if sentence.rstrip(".。") != title], 600)
-        return "\n\n".join(filter(None, (told, message)))
+        return "\n\n".join(filter(None, (_story(from_cause, title), message)))
     from_cause = from_cause or causes.stated(reasons)[1]
     cause = ""
     if is_fix and from_cause and from_cause[0][1:] not in reasons[:300]:
@@ -194,6 +194,11 @@ def _narrative(unit: WorkUnit, title: str, from_cause: list[str], *, is_fix: boo
     outcome = message or abridging.outcome(unit.account, 700, besides=f"{title} {cause} {reasons}")
     parts = {provenance.CAUSE: cause, "Background": reasons, "Outcome": outcome}
     return "\n\n".join(_labelled(label, text) for label, text in parts.items() if text)
+
+
+def _story(from_cause: list[str], title: str) -> str:
+    """Return a cause and what was said after it as one paragraph, without the sentence that is the title."""
+    return prose.paragraph([sentence for sentence in from_cause if sentence.rstrip(".。") != title], 600)
 
 
 def _labelled(label: str, text: str) -> str:
@@ -222,7 +227,7 @@ def _finding(unit: WorkUnit, known: Sequence[Note]) -> Draft | None:
     title, said = causes.stated(unit.account)
     if not title or prose.retells(unit.answer) or decisions.is_retold(title, known):
         return None
-    story = prose.paragraph([sentence for sentence in said if sentence.rstrip(".。") != title], 600)
+    story = _story(said, title)
     files = mentions.paths(f"{title} {story}")[:8]
     return Draft("discovery", title, [], story, _concepts(files), files)
 

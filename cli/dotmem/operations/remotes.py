@@ -48,7 +48,8 @@ def keep_apart(project: Project, store: Store, url: str) -> None:
 
 def other_owner(project: Project, url: str) -> Project | None:
     """Return the project on this machine whose memory is at a URL, unless it is this one or a clone of its code."""
-    if (found := _pointer_if_sound(project)) and address(url_of(project, found)) == address(url):
+    named = _teams_url(project)
+    if named and address(named) == address(url):
         return None
     folder = identity.Folder(project.root)
     for other in projects.all_projects():
@@ -60,12 +61,17 @@ def other_owner(project: Project, url: str) -> Project | None:
 
 def moved(project: Project, url: str) -> str:
     """Return a warning if the project's pointer names another remote than the one that its memory syncs with."""
-    found = _pointer_if_sound(project)
-    named = url_of(project, found) if found else ""
+    named = _teams_url(project)
     if not (url and named) or address(named) == address(url):
         return ""
     named = without_password(named)
     return f"{pointer.NAME} says that the team's memory is at {named}. `dotmem sync {named}` moves you there."
+
+
+def _teams_url(project: Project) -> str:
+    """Return the remote that the project's pointer names, or nothing if it has no sound one."""
+    found = _pointer_if_sound(project)
+    return url_of(project, found) if found else ""
 
 
 def _shared(project: Project) -> list[str]:

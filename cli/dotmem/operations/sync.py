@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from dotmem.errors import BusyError, InputError, RemoteError
+from dotmem.notes.note import Note
 from dotmem.operations import erase_said, outgoing, purge, remotes
 from dotmem.operations.outgoing import command_for
 from dotmem.project import authors, pointer, schedule
@@ -128,9 +129,9 @@ def _check_is_ours(workspace: Workspace, url: str, confirm: Callable[[str], bool
     if workspace.store.kind != PROJECT or remotes.shared_branch(project, url):
         return
     other = remotes.other_owner(project, url)
-    if other and not confirm(
-        f"That remote has the memory of {other.root}. Mix this project's notes with it, for good?"
-    ):
+    if not other:
+        return
+    if not confirm(f"That remote has the memory of {other.root}. Mix this project's notes with it, for good?"):
         raise InputError(f"Nothing was sent, as that remote has the memory of {other.root}. `--yes` mixes the two.")
 
 
@@ -193,13 +194,18 @@ def _merge(writer: Writer, theirs: str) -> int:
     writer.commit_hand_edits()  # those that people made with plain git on the other side
     if store.kind == PROJECT:
         learn_own_names(writer)
-        own_names = authors.own_names(writer.project)
         for rule in writer.catalog.of_type("rule"):
             if rule.text not in known_rules:
-                editor = git.text("log", "-1", "--no-merges", "--format=%cn", theirs, "--", rule.path)
-                is_teammate = rule.by_person and authors.key(editor) not in own_names
-                new_rules.mark_arrived(writer.project, rule, writer.redactor.redact(editor) if is_teammate else "")
+                new_rules.mark_arrived(writer.project, rule, _editor(writer, rule, theirs))
     return len(files)
+
+
+def _editor(writer: Writer, rule: Note, theirs: str) -> str:
+    """Return the teammate who last changed a rule by hand on the other side, if any did."""
+    if not rule.by_person:
+        return ""
+    name = writer.git.text("log", "-1", "--no-merges", "--format=%cn", theirs, "--", rule.path)
+    return "" if authors.key(name) in authors.own_names(writer.project) else writer.redactor.redact(name)
 
 
 def learn_own_names(writer: Writer) -> None:

@@ -81,9 +81,10 @@ def marked(sections: Sections, unlanded: Mapping[str, str], authors: Mapping[str
     """
 
     def mark(line: str) -> str:
-        if names := sorted({authors[name] for name in mentions.cited(line) if name in authors}):
+        sources = mentions.cited(line)
+        if names := sorted({authors[source] for source in sources if source in authors}):
             line = f"{one_line(', '.join(names), 80)}: {line}"
-        branches = sorted({unlanded[name] for name in mentions.cited(line) if name in unlanded})
+        branches = sorted({unlanded[source] for source in sources if source in unlanded})
         return f"Never landed (branch {one_line(', '.join(branches), 80)}): {line}" if branches else line
 
     return {heading: list(map(mark, lines)) for heading, lines in sections.items()}

@@ -165,8 +165,8 @@ class NotesWriter(Writer):
         states = self._changed_files()
         if states:
             self._commit(hand_edits.describe(self.catalog, states), list(states))
-            edited = filter(None, map(self.catalog.at_path, states))
-            new_rules.mark_named(self.project, [note for note in edited if note.type == "rule" and note.teammate])
+            edited = [rule for rule in self.catalog.of_type("rule") if rule.teammate and rule.path in states]
+            new_rules.mark_named(self.project, edited)
         elif moved or self._pages_read != page_files.last_written(self.store):
             self._commit(Change("index", "Bring MEMORY.md up to date"), [])
         if states or moved:
