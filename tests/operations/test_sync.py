@@ -77,6 +77,7 @@ def test_both_age_the_same_period(pair):
 
 
 def test_both_ran_init_separately(shop, remote, tmp_path):
+    run("git", "clone", "-q", shop.root, tmp_path / "laptop")
     other = Shop(tmp_path / "laptop").init()
     other.store_git("branch", "-m", "trunk")
     other.git("config", "user.name", "Second Dev")

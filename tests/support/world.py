@@ -80,7 +80,8 @@ class Shop:
         for name, text in CODE.items():
             self.write(name, text)
         self.git("init", "-q")
-        self.commit("Add cart")
+        # Or two projects would have the same commit whenever they were made in the same second.
+        self.commit(f"Add cart\n\n{os.urandom(8).hex()}")
 
     def init(self, url=""):
         project, _ = setup.set_up_project(str(self.root), str(url))
