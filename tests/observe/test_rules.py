@@ -686,3 +686,11 @@ def test_only_a_scratch_folder_in_the_project_is_advised_to_be_cleared(removed, 
     events = [run(commit, error, True), run(f"rm -rf {removed}"), run(commit, f"{error}\n[main 422c0e6] Tidy")]
     advice = [draft.title for draft in observe(*events).drafts if draft.workaround]
     assert advice == ([f"When `git commit` fails, look for leftovers in `{folder}`, and clear them"] if folder else [])
+
+
+@pytest.mark.parametrize(
+    ("subject", "is_noted"), [("Pin unread threads to the top", True), ("Pin tool versions", False)]
+)
+def test_only_pinning_a_version_is_housekeeping(subject, is_noted):
+    result = observe(edit("a.py"), run(f"git commit -qam '{subject}' -m 'They kept moving.'"))
+    assert [draft.title for draft in result.drafts] == [subject] * is_noted

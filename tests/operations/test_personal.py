@@ -84,6 +84,7 @@ def test_a_rule_for_all_projects_reaches_the_others_and_not_this_ones_store(shop
         ("LESSON: restart the VPN before a deploy, in any of my repos", "personal"),
         (RULE, "personal"),
         ("The build is slow in all projects", ""),
+        ("LESSON: the licence server is down in all projects", ""),
         ("TODO: bump lodash in all my projects", ""),
     ],
 )
@@ -102,7 +103,6 @@ def test_moving_a_shared_note_that_was_renamed_rewrites_no_history(shop, remote)
 
 
 def test_one_projects_notes_do_not_go_to_anothers_remote_unasked(shop, blog, remote):
-    shop.commit("Ignore the memory")  # Until now the two have the same history.
     shop.dotmem("sync", remote)
     remember(blog, "The other client pays late")
     assert f"has the memory of {shop.root}" in blog.dotmem("sync", remote, code=2).stderr

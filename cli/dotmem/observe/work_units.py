@@ -12,8 +12,8 @@ from dotmem.text import tokens
 
 # Housekeeping and looks, of which git's own log says all that there is to say.
 _ROUTINE = re.compile(
-    r"(?i)^(?:\w+(?:\(.*\))?: )?(?:(?:wip|merge|bump|pin|release (?:version )?v?\d\S*|(?:re)?format\w*"
-    r"|initial commit)\b"
+    r"(?i)^(?:\w+(?:\(.*\))?: )?(?:(?:wip|merge|bump|release (?:version )?v?\d\S*|(?:re)?format\w*"
+    r"|pin\b.{0,30}\b(?:versions?|dependencies)|initial commit)\b"
     r"|(?:fix|apply|run|resolve) (?:\w+ )?(?:typos?|lint\w*|formatting|prettier|whitespace)"
     r"|(?:update|add|prepare)\b.{0,30}(?:change ?log|release ?notes|lock ?file)"
     r"|(?:address|apply|fix)\b.{0,30}(?:review (?:feedback|comments|findings)|pr feedback))|^(?:docs"

@@ -88,9 +88,12 @@ def _removed_ids(project: Project) -> set[str]:
 def is_meant_as_personal(request: save.Request) -> bool:
     """Return True if a dictated note says itself that it holds in all the user's projects."""
     named, text = save.split_type(f"{request.title}\n{request.text[:2000]}".strip())
-    if (request.type or named).lower() in ("rule", "lesson"):
-        return stated_rules.is_for_all_projects("".join(prose.sentences(text)[:1]))
-    return not (request.type or named) and stated_rules.states_personal_rule(text)
+    kind, opening = (request.type or named).lower(), "".join(prose.sentences(text)[:1])
+    if kind == "rule":
+        return stated_rules.is_for_all_projects(opening)
+    if kind == "lesson":  # A fact about "all projects" may be one client's, so only "my projects" will do.
+        return stated_rules.is_for_all_projects(opening) and " my " in opening
+    return not kind and stated_rules.states_personal_rule(text)
 
 
 def remember(workspace: Workspace, request: save.Request) -> save.Saved:

@@ -32,7 +32,8 @@ _ALWAYS = rf"""
   | {_NUMBER}\ {_UNIT}s?\ ago
   | {_MONTH}\ {_DAY}(?:,?\ ?{_YEAR})? | (?:{_DAY}\ )?{_SHORT_MONTH},?\ {_YEAR} | {_DAY}\ (?!may){_MONTH}"""
 _AFTER_LEAD_IN = rf"""
-    {_SHORT_MONTH}\ {_DAY} | {_DAY}\ {_SHORT_MONTH} | (?:(?:early|mid|late)[ -])?{_SHORT_MONTH} | {_WEEKDAY}
+    {_SHORT_MONTH}\ {_DAY} | {_DAY}\ {_SHORT_MONTH} | (?:(?:early|mid|late)[ -])?{_MONTH} | {_WEEKDAY}
+  | (?=(?-i:[A-Z][a-z])){_SHORT_MONTH}  # Without a capital, "in dec" and "in oct" are about numbers.
   | {_YEAR}(?:-\d\d){{1,2}} | (?<!on\ )(?<!of\ ){_YEAR}"""
 _JAPANESE = r"""一昨日|昨日|今日|先週|今週|先月|今月|去年|今年 | \d{1,3}(?:日|週間|[かヶ]月)前
   | (?<![\d年])(?:20\d\d年)?1?\d月(?:\d\d?日)?"""
@@ -49,7 +50,7 @@ _QUOTED = r"""(["`])[^"`]*\1|“[^”]*”|「[^」]*」"""
 _PASTED = r"(?i)(?:error|exception|fatal|warning)\w*:|(?<!\S)--?(?:since|until|after|before|date)\b"
 _ASKING = r"(?i)\b(?:did|have|had|has|were|was) (?:we|i|you|they|everyone|the team) (?:been )?\w+|\bcatch me up"
 _ABOUT_THE_PRESENT = r"(?i)\b(?:does|is|are|should|can|will|(?<=how )do)\b"
-_ABOUT_THE_PAST = r"(?i)\b(?:did|was|were|have|has|had|new|\w{3,}ed)\b"
+_ABOUT_THE_PAST = r"(?i)\b(?:did|was|were|have|has|had|(?<=what is )new|\w{3,}ed)\b"
 # Words that ask for whatever happened, and the types that some of them ask for.
 _ANYTHING = """work happen done change show list tell summary summarize recap get got go going accomplish anything
     everything thing new stuff session note progress made make touch talk discuss team
