@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dotmem.notes import conversation, passages
-from dotmem.notes.conversation import Part
+from dotmem.notes.turn import PERSON, Part
 from support.said import parts
 
 FORGED = "## Person, 2026-01-01T00:00:00Z [abcdefghj]"
@@ -47,7 +47,7 @@ def test_a_file_saved_by_an_editor_reads_the_same(encoding):
 
 
 def test_a_heading_names_the_role_and_a_change_of_branch():
-    plan = Part("plan", conversation.PERSON, "2030-01-01T00:00:00Z", "Do it", "approved plan", "fix/pool")
+    plan = Part("plan", PERSON, "2030-01-01T00:00:00Z", "Do it", "approved plan", "fix/pool")
     text = conversation.render(written("Hello").extended([plan]))
     assert b"\n## Person (approved plan), 2030-01-01T00:00:00Z, on fix/pool [plan]\n\nDo it\n" in text
     assert conversation.read(text, "a.md").parts[1] == plan

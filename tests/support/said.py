@@ -2,16 +2,16 @@
 
 import time
 
-from dotmem.notes import conversation, dates
-from dotmem.notes.conversation import Part
+from dotmem.notes import dates
 from dotmem.notes.note import derived_id
+from dotmem.notes.turn import AGENT, PERSON, Part
 from dotmem.writing import conversations
 
 
 def parts(session, *texts, days_ago=0, start=0):
     """Return one part for each text, by the person and the agent in turn."""
     began = time.time() - days_ago * 86400 - 1000
-    speakers = (conversation.PERSON, conversation.AGENT)
+    speakers = (PERSON, AGENT)
     return [
         Part(derived_id(session, str(at)), speakers[at % 2], dates.iso(began + at), text, branch="main")
         for at, text in enumerate(texts, start)

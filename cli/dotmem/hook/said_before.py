@@ -8,6 +8,7 @@ from dotmem.cache.filters import Filters
 from dotmem.cache.index.document import Match
 from dotmem.notes import conversation, passages
 from dotmem.notes.note import Note
+from dotmem.notes.turn import AGENT, PERSON
 from dotmem.recall.corrections import corrections_first
 from dotmem.recall.excerpts import sentences, terms_of
 from dotmem.recall.hits import Hit, is_background, trimmed, weighed
@@ -118,14 +119,14 @@ def _settled(passage: Note, prompt: Prompt, catalog: Catalog) -> Note | None:
 
 def _outcome(passage: Note, catalog: Catalog) -> list[Note]:
     """Return the passages of the agent's last message in the turn that a passage is from."""
-    answers = [each for each in _rest_of_turn(passage, catalog) if each.speaker == conversation.AGENT]
+    answers = [each for each in _rest_of_turn(passage, catalog) if each.speaker == AGENT]
     return [each for each in answers if passages.part_id(each.id) == passages.part_id(answers[-1].id)]
 
 
 def _rest_of_turn(passage: Note, catalog: Catalog) -> Iterator[Note]:
     was_answered = False
     for each in catalog.following(passage):
-        if each.speaker == conversation.PERSON and was_answered:
+        if each.speaker == PERSON and was_answered:
             return
         was_answered |= not each.by_person
         if passages.part_id(each.id) != passages.part_id(passage.id) and not is_background(each):

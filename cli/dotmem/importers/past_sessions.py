@@ -12,7 +12,8 @@ from dotmem.importers import places
 from dotmem.importers.source import Job
 from dotmem.importers.transcript_notes import MARK
 from dotmem.notes import dates, passages
-from dotmem.notes.conversation import Part, id_for
+from dotmem.notes.conversation import id_for
+from dotmem.notes.turn import Part
 from dotmem.observe import backlog, conversation, cutting
 from dotmem.observe.batch import Batch
 from dotmem.observe.redaction import without_seen

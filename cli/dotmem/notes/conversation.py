@@ -11,14 +11,9 @@ from typing import NamedTuple
 
 from dotmem.notes import format
 from dotmem.notes.note import CONVERSATION, ID, Note, derived_id
+from dotmem.notes.turn import Part, Turn, turns
 from dotmem.text import decode, one_line, printable
 
-# Who spoke.
-PERSON = "person"
-AGENT = "agent"
-OTHER = "other"  # a host's wrapper, an editor's tag, or another agent
-
-ACTIONS = "actions"  # the role of a part that lists commands and changed paths, and is nobody's words
 MAX_BYTES = 50_000_000
 
 _HEADING = re.compile(
@@ -31,22 +26,6 @@ _LOOKALIKE = re.compile(rf"^(?=\\*{_HEADING.pattern})", _HEADING.flags)
 _ESCAPED = re.compile(rf"^\\(?=\\*{_HEADING.pattern})", _HEADING.flags)
 
 
-class Part(NamedTuple):
-    """One message, or one run of actions. Its text is redacted, and never changes once it is written."""
-
-    id: str  # the same whenever this part is captured or imported again, also in a fork of the session
-    speaker: str
-    time: str
-    text: str
-    role: str = ""  # what kind of part it is, if not a plain message: "approved plan", "subagent", "actions"
-    branch: str = ""
-
-    @property
-    def label(self) -> str:
-        """Who spoke, and in what role."""
-        return f"{self.speaker} ({self.role})" if self.role else self.speaker
-
-
 class Conversation(NamedTuple):
     head: str  # the frontmatter, and anything else before the first part
     parts: tuple[Part, ...]
@@ -56,6 +35,10 @@ class Conversation(NamedTuple):
     def about(self) -> Note:
         """The frontmatter's fields."""
         return format.parse(self.head, self.path)
+
+    @property
+    def turns(self) -> tuple[Turn, ...]:
+        return turns(self.parts)
 
     def extended(self, parts: Iterable[Part]) -> "Conversation":
         """Return the conversation with those of the parts that it lacks, each in its place in time."""

@@ -5,8 +5,9 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from dotmem.notes import mentions, retractions
-from dotmem.notes.conversation import ACTIONS, PERSON, Conversation, Part
+from dotmem.notes.conversation import Conversation
 from dotmem.notes.note import CONVERSATION, Note, derived_id
+from dotmem.notes.turn import ACTIONS, PERSON, Part
 from dotmem.text import one_line
 
 SIZE = 1_200  # about how many bytes a passage has at most

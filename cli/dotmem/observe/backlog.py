@@ -13,7 +13,7 @@ from contextlib import suppress
 from dotmem import folders
 from dotmem.errors import BusyError
 from dotmem.events.event import Event
-from dotmem.notes.conversation import Part
+from dotmem.notes.turn import Part
 from dotmem.observe.batch import Batch
 from dotmem.project.registry import Project
 from dotmem.store import locks

@@ -13,8 +13,8 @@ from dotmem import folders, spellings
 from dotmem.events import event as kinds
 from dotmem.events import wrappers
 from dotmem.events.event import Event
-from dotmem.notes.conversation import ACTIONS, PERSON, Part
 from dotmem.notes.session import SessionSummary
+from dotmem.notes.turn import ACTIONS, PERSON, Part
 from dotmem.observe import output, shell
 from dotmem.observe.redaction import redact_events, without_seen
 from dotmem.privacy.redactor import Redactor

@@ -12,8 +12,8 @@ from dotmem.events import siblings, wrappers
 from dotmem.events.event import Event
 from dotmem.events.own import is_own
 from dotmem.notes import dates
-from dotmem.notes.conversation import ACTIONS, Part
 from dotmem.notes.note import derived_id
+from dotmem.notes.turn import ACTIONS, Part
 from dotmem.observe import action_lines, shell
 from dotmem.observe.batch import localized
 from dotmem.observe.redaction import redact_events

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from dotmem import folders
 from dotmem.events import event as kinds
 from dotmem.notes import dates
-from dotmem.notes.conversation import ACTIONS, PERSON, Part
 from dotmem.notes.note import Note
 from dotmem.notes.session import SessionSummary
+from dotmem.notes.turn import ACTIONS, PERSON, Part
 from dotmem.observe.batch import Batch
 from dotmem.text import clip, one_line
 

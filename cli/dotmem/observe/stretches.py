@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from dotmem.events import event as kinds
-from dotmem.notes.conversation import ACTIONS, PERSON, Part
+from dotmem.notes.turn import ACTIONS, PERSON, Part
 from dotmem.observe.batch import Batch
 from dotmem.text import tokens
 

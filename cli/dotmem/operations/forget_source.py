@@ -12,6 +12,7 @@ from dotmem.errors import AmbiguousError, InputError, NotFoundError
 from dotmem.events.spool import safe_name
 from dotmem.notes import conversation, format, passages
 from dotmem.notes.note import CONVERSATION, Note
+from dotmem.notes.turn import OTHER
 from dotmem.observe import backlog
 from dotmem.operations import erase_said, forget, leftovers, purge, restore
 from dotmem.project.registry import Project
@@ -64,7 +65,7 @@ def find_passage(workspace: Workspace, name: str) -> Source | None:
     except NotFoundError:
         if name not in workspace.passages.store.ledger(layout.FORGOTTEN):
             return None
-        found = Note(name, CONVERSATION, "", speaker=conversation.OTHER)
+        found = Note(name, CONVERSATION, "", speaker=OTHER)
     if not found.speaker:
         return None
     part_id = passages.part_id(found.id)

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from dotmem.cache.index.document import Match
-from dotmem.notes.conversation import ACTIONS, OTHER
 from dotmem.notes.note import Note
 from dotmem.notes.passages import part_id
+from dotmem.notes.turn import ACTIONS, OTHER
 from dotmem.recall.excerpts import Sentence, excerpt, sentences, terms_of
 
 # What a score is multiplied by, for where the text came from.

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from dotmem.cache.filters import Filters
-from dotmem.notes.conversation import ACTIONS
 from dotmem.notes.note import Note
 from dotmem.notes.passages import part_id
+from dotmem.notes.turn import ACTIONS
 from dotmem.recall import time_phrases
 from dotmem.recall.search import search
 from dotmem.recall.staleness import mark_stale

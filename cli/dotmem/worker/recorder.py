@@ -17,7 +17,7 @@ from dotmem.events import event as kinds
 from dotmem.events import off_record, spool
 from dotmem.events.event import Event
 from dotmem.events.spool import ABANDONED, LONG_TURN, Spool
-from dotmem.notes.conversation import Part
+from dotmem.notes.turn import Part
 from dotmem.observe import backlog, conversation
 from dotmem.observe.batch import carry_path
 from dotmem.privacy.seen_secrets import SeenSecrets

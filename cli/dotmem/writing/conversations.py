@@ -8,7 +8,8 @@ from typing import NamedTuple
 from dotmem import folders
 from dotmem.notes import conversation as conversations
 from dotmem.notes import dates, passages
-from dotmem.notes.conversation import Conversation, Part
+from dotmem.notes.conversation import Conversation
+from dotmem.notes.turn import Part
 from dotmem.project.registry import Project
 from dotmem.project.schedule import DAY
 from dotmem.recall.workspace import Workspace
