@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from support import in_process
 from support.agents import AGENTS
 from support.clients import client
 from support.mock_model import MockModel
@@ -15,6 +16,8 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 KEPT = ("PATH", "SYSTEMROOT", "PYTEST_CURRENT_TEST")
+ALL_IN_PROCESSES = os.environ.get("DOTMEM_TEST_PROCESSES") == "1"
+MARKS_WITH_PROCESSES = ("processes", "client", "browser", "slow")
 
 
 @pytest.fixture(autouse=True)
@@ -41,6 +44,16 @@ def home(tmp_path_factory, monkeypatch):
     return folder
 
 
+@pytest.fixture(autouse=True)
+def _in_process(request):
+    """Run commands, hooks and the worker in the test's own process, unless it is marked as needing real ones."""
+    if ALL_IN_PROCESSES or any(map(request.node.get_closest_marker, MARKS_WITH_PROCESSES)):
+        yield
+    else:
+        with in_process.enabled():
+            yield
+
+
 @pytest.fixture
 def model():
     """A scripted language model on loopback."""
@@ -53,7 +66,7 @@ def bare_shop(tmp_path):
     """A project with no memory yet."""
     shop = Shop(tmp_path / "shop")
     yield shop
-    shop.settle()
+    shop.wait_for_processes()
 
 
 @pytest.fixture

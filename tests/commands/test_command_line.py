@@ -10,7 +10,7 @@ import pytest
 
 from dotmem import settings
 from dotmem.commands.main import GROUPS
-from support.world import DOTMEM, run
+from support.world import DOTMEM, dotmem, run
 
 COMMANDS = [name for names in GROUPS.values() for name in names]
 HOSTILE = "Clear \x1b[2J\x1b]0;owned\x07 the \x9b31m screen \u202eeulb [bold red]now[/]\rgone"
@@ -33,14 +33,14 @@ def on_terminal(shop, *arguments, **env):
 
 
 def test_help_is_grouped_and_lists_every_command():
-    text = run(*DOTMEM, "--help").stdout
+    text = dotmem("--help").stdout
     assert all(f"{heading}:" in text for heading in GROUPS) and "Examples:" in text
     assert all(f"\n  {name} " in text for name in COMMANDS)
 
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_each_command_shows_an_example(name):
-    assert re.search(rf"dotmem .*{name}", run(*DOTMEM, name, "-h").stdout.partition("Example")[2])
+    assert re.search(rf"dotmem .*{name}", dotmem(name, "-h").stdout.partition("Example")[2])
 
 
 def test_colour_is_for_terminals_without_no_color(shop):

@@ -24,7 +24,10 @@ from support.mock_model import say, tool
 from support.transcript import said
 from support.world import Session, run
 
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="links a Python into a folder, and uses POSIX signals")
+pytestmark = [
+    pytest.mark.processes,
+    pytest.mark.skipif(os.name == "nt", reason="links a Python into a folder, and uses POSIX signals"),
+]
 
 ROOT = Path(__file__).parents[2]
 # Read on import, because each test runs with a nearly empty environment.
@@ -124,6 +127,7 @@ def test_claude_code_validates_it(plugin, model, target):
 
 
 @pytest.mark.client
+@pytest.mark.slow
 def test_from_the_marketplace_to_recall_with_a_real_build_and_an_update(plugin, bare_shop, model, monkeypatch):
     shop, work = bare_shop, plugin.install(model)
     monkeypatch.delenv("PIP_NO_INDEX")

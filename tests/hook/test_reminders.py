@@ -56,6 +56,7 @@ def test_a_reminder_rechecks_its_note_and_never_rebuilds(shop):
     assert not Path(shop.project.state.cache).exists()
 
 
+@pytest.mark.processes
 def test_the_budget_holds_across_parallel_hooks_and_compaction_renews_it(shop):
     files = [f"shop/f{number}.py" for number in range(24)]
     shop.add(

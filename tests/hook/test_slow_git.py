@@ -15,7 +15,7 @@ from dotmem.recall import renames
 from support.agents import eventually
 from support.world import run
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+pytestmark = [pytest.mark.processes, pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")]
 
 
 def is_running(pid):

@@ -23,6 +23,8 @@ from dotmem.operations.sync import sync
 from support.sharing import do
 from support.world import Shop, run
 
+pytestmark = pytest.mark.slow
+
 SEEDS = range(40 if os.environ.get("DOTMEM_TEST_LONG") else 3)
 MAX_CLONES = 4
 

@@ -1,4 +1,4 @@
-"""A scratch project, driven the way users and agents drive it: through real processes."""
+"""A scratch project, driven the way users and agents drive it: through its commands and hooks."""
 
 import json
 import os
@@ -13,6 +13,7 @@ from dotmem.project import announcement
 from dotmem.project import registry as projects
 from dotmem.recall.workspace import open_workspace
 from dotmem.store import locks
+from support import in_process
 
 RECORDINGS = Path(__file__).parent.parent / "recordings"
 HOOK = [sys.executable, "-E", "-S", folders.resource_path("hooks", "entry.py")]
@@ -29,18 +30,44 @@ CODE = {
 
 
 def run(*argv, cwd=None, stdin="", env=None, code=0):
-    """`code=None` accepts any exit code."""
+    """Run a real process. `code=None` accepts any exit code."""
     done = subprocess.run(
         list(map(str, argv)),
         cwd=cwd,
         input=stdin,
-        env={**os.environ, **({"PWD": str(cwd)} if cwd else {}), **(env or {})},
+        env=_environment(cwd, env),
         capture_output=True,
         encoding="utf-8",
         errors="replace",
         timeout=300,
     )
-    assert code in (None, done.returncode), f"{argv} exited {done.returncode}\n{done.stdout}\n{done.stderr}"
+    return _checked(done, code)
+
+
+def dotmem(*arguments, **options):
+    """Run a command as `run` would, but in this process, unless the test is marked `processes`."""
+    return _enter(DOTMEM, in_process.command, arguments, **options)
+
+
+def hook(*arguments, **options):
+    """Run the hook as `run` would, but in this process, unless the test is marked `processes`."""
+    return _enter(HOOK, in_process.hook, arguments, **options)
+
+
+def _enter(program, entry_point, arguments, cwd=None, stdin="", env=None, code=0):
+    if not in_process.is_enabled():
+        return run(*program, *arguments, cwd=cwd, stdin=stdin, env=env, code=code)
+    done = entry_point(list(map(str, arguments)), cwd or os.getcwd(), stdin, _environment(cwd, env))
+    return _checked(done, code)
+
+
+def _environment(cwd, changes):
+    variables = {**os.environ, **({"PWD": cwd} if cwd else {}), **(changes or {})}
+    return {name: os.fspath(value) for name, value in variables.items()}
+
+
+def _checked(done, code):
+    assert code in (None, done.returncode), f"{done.args} exited {done.returncode}\n{done.stdout}\n{done.stderr}"
     return done
 
 
@@ -117,7 +144,7 @@ class Shop:
         return self.store_git("log", "--format=%s").splitlines()
 
     def dotmem(self, *arguments, cwd=None, **options):
-        return run(*DOTMEM, *arguments, cwd=cwd or self.root, **options)
+        return dotmem(*arguments, cwd=cwd or self.root, **options)
 
     def json(self, *arguments, **options):
         return json.loads(self.dotmem(*arguments, "--json", **options).stdout)
@@ -142,8 +169,8 @@ class Shop:
             return import_notes(workspace, file, Job(self.project, Redactor())).notes
 
     def hook(self, payload, agent="claude-code", **options):
-        """Run the real hook. Returns its JSON reply."""
-        done = run(*HOOK, agent, stdin=json.dumps(payload), cwd=self.root, **options)
+        """Run the hook. Returns its JSON reply."""
+        done = hook(agent, stdin=json.dumps(payload), cwd=self.root, **options)
         assert done.stderr == ""
         return json.loads(done.stdout or "{}")
 
@@ -156,8 +183,14 @@ class Shop:
         return Session(self, name, fields)
 
     def settle(self):
-        """Wait until the background workers have gone."""
-        time.sleep(0.02 if Path("/proc").is_dir() else 2)
+        """Let the workers that hooks have woken do their work."""
+        in_process.run_workers()
+        self.wait_for_processes()
+
+    def wait_for_processes(self):
+        """Wait until the real background workers have gone."""
+        if not in_process.is_enabled():
+            time.sleep(0.02 if Path("/proc").is_dir() else 2)
         deadline = time.monotonic() + 120
         while is_detaching() or worker_processes(self.root):
             assert time.monotonic() < deadline, "a worker is still running"

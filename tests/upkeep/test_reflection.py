@@ -118,6 +118,7 @@ def test_a_bad_range_is_named(shop, revision):
 
 
 @pytest.mark.parametrize("script", ["#!/bin/sh\ntouch ran\nexit 0\n", "#!/usr/bin/env python3\nopen('ran', 'w')\n"])
+@pytest.mark.processes
 def test_the_git_hook_lives_beside_an_existing_one(shop, script):
     shop.git("config", "core.hooksPath", ".githooks")
     hook = shop.write(".githooks/post-commit", script)

@@ -116,6 +116,7 @@ def test_a_prompt_that_is_repeated_is_kept_each_time(shop):
     assert imported_files(shop, talk.path) == files(shop)
 
 
+@pytest.mark.processes
 def test_a_busy_observer_does_not_hold_a_turn_back(shop):
     data = shop.project.state.data
     with locks.acquire(data, "worker", 0), locks.acquire(data, "next-worker", 0):
@@ -127,9 +128,9 @@ def test_a_busy_observer_does_not_hold_a_turn_back(shop):
 
 
 def test_what_cannot_be_committed_waits_and_notes_are_written_meanwhile(shop, monkeypatch):
-    monkeypatch.setattr("dotmem.writing.conversations.append", lambda *_, **__: 1 / 0)
     Talk(shop).prompt("Round the tax").edit("shop/cart.py")
-    with shop.workspace() as workspace:
+    with shop.workspace() as workspace, monkeypatch.context() as patch:
+        patch.setattr("dotmem.writing.conversations.append", lambda *_, **__: 1 / 0)
         main.flush(workspace)
     assert shop.notes("session") and said(shop) == []
     assert "could not be added" in shop.json("status")["last_failure"]["message"]

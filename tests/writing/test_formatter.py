@@ -16,6 +16,7 @@ BODY = f"* {LONG}\n* See a * b and snake_case\n\n|a|b|\n|-|-|\n|1|2|\n\n```js\nl
 
 @pytest.mark.parametrize("wrap", ["preserve", "always"])
 @pytest.mark.parametrize("how", ["saved", "committed", "pushed by a teammate"])
+@pytest.mark.client
 def test_prettier_changes_no_meaning(pair, wrap, how):
     shop, mate = pair
     shop.add(*({"id": f"old{n}", "type": "bugfix", "title": f"{n}: {LONG}", "created": OLD} for n in range(2)))
