@@ -25,6 +25,7 @@ class SiteOnDemand:
 
 try:
     gc.disable()  # the process ends before collecting would be of any use
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # numpy would start a thread for each core, and a search uses none
     above = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
     source = os.path.join(above, "cli")
     # Last on the path, so that nothing in site-packages can stand in for the standard library.

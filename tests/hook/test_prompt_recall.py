@@ -1,6 +1,5 @@
 import json
 import shlex
-import sys
 
 import pytest
 
@@ -73,10 +72,10 @@ def test_never_builds_or_repairs_an_index(shelf):
     assert not shelf.folder.exists()
     shelf.sync()
     shelf.engine.close()
-    (terms,) = shelf.folder.glob("*/*.trm")
-    terms.write_bytes(b"junk")
+    (postings,) = shelf.folder.glob("*/postings.sqlite")
+    postings.write_bytes(b"junk")
     assert shelf.recall(ABOUT_THE_POOL) == []
-    assert terms.read_bytes() == b"junk"
+    assert postings.read_bytes() == b"junk"
 
 
 @pytest.mark.parametrize("prompt", ["yes", "", "Ok, thanks!", "Yes please, let's go ahead.", "login", "2", "do it\n"])
@@ -108,27 +107,5 @@ def test_the_hook_imports_only_what_a_prompt_needs(shop, model, monkeypatch):
 
     reply, modules = hook_imports(shop, ABOUT_THE_POOL)
     assert "finally block" in reply and "walrus" in reply
-    assert {"whoosh.reading", "model2vec_rs"} <= modules
-    assert not modules & {"asyncio", "ssl", "filelock", "model2vec", "git", "yaml", "inspect", "numpy._typing"}
-
-
-def test_what_the_hook_put_off_still_works():
-    script = """
-import site
-site.main()
-import dotmem.hook.prompt_recall, sys
-assert "html" not in sys.modules
-import urllib.request, whoosh.compat, whoosh.util.times
-print(whoosh.compat.htmlescape("<"), whoosh.util.times.calendar.isleap(2024), urllib.request.Request.__name__)
-"""
-    assert run(sys.executable, "-S", "-c", script).stdout.split() == ["&lt;", "True", "Request"]
-
-
-def test_another_program_keeps_its_modules_and_environment():
-    script = """
-import gc, os
-before = dict(os.environ)
-import dotmem.hook.prompt_recall, numpy
-print(dict(os.environ) == before, gc.isenabled(), bool(numpy.ndarray.sum.__doc__))
-"""
-    assert run(sys.executable, "-c", script).stdout.split() == ["True"] * 3
+    assert {"numpy", "dotmem.cache.index.embedding"} <= modules
+    assert not modules & {"whoosh", "filelock", "model2vec", "tokenizers", "git", "yaml"}

@@ -128,8 +128,8 @@ def embedding(context: CheckContext) -> Iterator[Finding]:
     from dotmem.cache.index.embedding import Embedder
 
     try:
-        Embedder(folder).words(["memory"])
-    except Exception:  # tokenizers raises plain Exception
+        Embedder(folder, folder).words(["memory", "dotmemory"])  # the second is new to it, and needs the tokenizer
+    except DotmemError:
         yield Finding("problem", "the model is damaged", [str(folder)], repair=partial(_prepare_again, name, folder))
     else:
         yield Finding("ok", "the model loads", [name])

@@ -3,17 +3,13 @@
 Importing this module takes a tenth of a second, so the hook first asks `chatter` whether it has to.
 """
 
+from pathlib import Path
+
+from dotmem.cache.index import hook_copy, model_files, ranking, snapshot
+from dotmem.cache.index.document import Fetch, IndexDamagedError, Match
+from dotmem.cache.index.embedding import Embedder
+from dotmem.cache.index.terms import shorten
 from dotmem.hook.chatter import without_chatter
-from dotmem.hook.quick_imports import quick_imports
-
-with quick_imports():
-    from contextlib import closing
-    from pathlib import Path
-
-    from dotmem.cache.index import model_files
-    from dotmem.cache.index.document import Fetch, IndexDamagedError, Match
-    from dotmem.cache.index.index import Engine
-    from dotmem.cache.index.terms import shorten
 
 # A search lists whatever may help someone who asked. Nobody has asked here, so the bar is much higher. It is set so
 # that fewer than 5% of unrelated prompts reach it, in stores of ten notes and of thousands.
@@ -31,11 +27,16 @@ def match_prompt(index_folder: str, model_name: str, prompt: str, fetch: Fetch) 
     It reads the index as it is. There are no matches while it is missing, damaged or built with another model.
     """
     query = without_chatter(shorten(prompt, PROMPT_LIMIT))
-    with closing(Engine(Path(index_folder), model_files.locate(model_name))) as engine:
-        try:
-            matches = engine.rank(query, fetch, limit=CANDIDATES, term_limit=TERM_LIMIT, other_forms=False)
-        except IndexDamagedError:
-            return []  # the worker or the next search builds it again
+    model = model_files.locate(model_name)
+    folder = snapshot.home(Path(index_folder), model)
+    embedder = Embedder(model, folder, known_words_only=True) if model else None
+    try:
+        with hook_copy.read(folder) as index:
+            matches = ranking.rank(
+                index, embedder, query, fetch, limit=CANDIDATES, term_limit=TERM_LIMIT, other_forms=False
+            )
+    except IndexDamagedError:
+        return []  # the worker or the next search builds it again
     return matches if any(is_clear(match, is_passage=True) for match in matches) else []
 
 

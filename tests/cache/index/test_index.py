@@ -9,10 +9,11 @@ from pathlib import Path
 import pytest
 from whoosh.index import open_dir
 
-from dotmem.cache.index import index, index_writer, model_files, segment
+from dotmem.cache.index import hook_copy, index, index_writer, model_files, ranking, segment, snapshot, whoosh_index
 from dotmem.cache.index.document import IndexDamagedError
+from dotmem.cache.index.embedding import Embedder
 from dotmem.cache.index.index import Engine
-from dotmem.cache.index.snapshot import open_snapshot
+from dotmem.cache.index.whoosh_index import open_commit
 from support.embedding import SYNONYMS, build_model
 from support.shelf import Shelf
 
@@ -72,17 +73,57 @@ def test_an_index_that_grew_ranks_as_a_fresh_one(shelf, tmp_path, term_limit):
             assert (ours.score, ours.confidence) == pytest.approx((theirs.score, theirs.confidence), abs=1e-5)
 
 
+def rank_as_the_hook(shelf, query, term_limit=64):
+    home = snapshot.home(shelf.folder, shelf.model)
+    embedder = shelf.model and Embedder(shelf.model, home, known_words_only=True)
+    with hook_copy.read(home) as copy:
+        return ranking.rank(copy, embedder, query, shelf.fetch, limit=50, term_limit=term_limit, other_forms=True)
+
+
+@pytest.mark.parametrize("term_limit", [64, 3])
+def test_the_hooks_copy_ranks_as_whoosh_does_after_every_change(shelf, term_limit):
+    chance = random.Random(2)
+    for _ in range(15):
+        for _ in range(chance.randint(2, 5)):
+            shelf.add(sentence(chance), sentence(chance))
+        del shelf.notes[chance.choice(sorted(shelf.notes))]
+        query = f"{sentence(chance)} {next(iter(shelf.notes.values())).title}"
+        searched = shelf.rank(query, term_limit=term_limit)
+        assert searched
+        assert rank_as_the_hook(shelf, query, term_limit) == searched
+
+
+def test_a_copy_that_a_killed_writer_left_behind_is_caught_up(shelf, monkeypatch):
+    shelf.stock()
+    shelf.sync()
+    key = shelf.add("Refunds take a week")
+    with monkeypatch.context() as patch:
+        patch.setattr(hook_copy, "update", lambda *_: None)
+        shelf.sync()
+    assert rank_as_the_hook(shelf, "refunds") == []
+    assert shelf.sync() == []
+    assert [match.key for match in rank_as_the_hook(shelf, "refunds")] == [key]
+
+
+def test_a_damaged_list_of_words_is_reported(hybrid):
+    hybrid.stock()
+    hybrid.sync()
+    next(hybrid.folder.glob("*/words.sqlite")).write_bytes(b"junk" * 100)
+    with pytest.raises(IndexDamagedError):
+        hybrid.find("pool")
+
+
 @pytest.mark.parametrize("counts", [[1] * 7, [2] * 7, [1, 3, 2, 2, 1, 1, 5], [4]])
 def test_postings_are_read_whole_across_blocks(tmp_path, monkeypatch, counts):
-    monkeypatch.setattr(segment, "BLOCK_SIZE", 2)
+    monkeypatch.setattr(whoosh_index, "BLOCK_SIZE", 2)
     shelf = Shelf(tmp_path / "index", None)
     for count in counts:
         shelf.add("", "violin")
         shelf.add("", "walrus " * count)
     shelf.sync()
     shelf.engine.close()
-    with closing(open_snapshot(next(shelf.folder.glob("*/")))) as snapshot:
-        rows, frequencies = snapshot.postings("walrus")
+    with closing(open_commit(next(shelf.folder.glob("*/")))) as commit:
+        rows, frequencies = commit.postings("walrus")
     assert (rows.tolist(), frequencies.tolist()) == (list(range(1, 2 * len(counts), 2)), counts)
 
 
@@ -158,7 +199,7 @@ def test_an_interrupted_build_is_resumed(hybrid, monkeypatch):
     assert hybrid.sync() == keys[3:]
 
 
-@pytest.mark.parametrize("pattern", ["*/*.toc", "*/*.table.npy", "*/*.trm", "*/*.pst"])
+@pytest.mark.parametrize("pattern", ["*/*.toc", "*/*.table.npy", "*/*.trm", "*/*.pst", "*/postings.sqlite"])
 @pytest.mark.parametrize("harm", ["delete", "empty", "overwrite"])
 def test_damage_is_repaired(hybrid, pattern, harm):
     pool, *_ = hybrid.stock()
@@ -203,7 +244,7 @@ def test_damage_under_an_open_engine_is_reported(hybrid):
 def test_another_version_or_model_rebuilds(hybrid, tmp_path, monkeypatch):
     keys = hybrid.stock()
     hybrid.sync()
-    monkeypatch.setattr(index, "FORMAT", index.FORMAT + 1)
+    monkeypatch.setattr(snapshot, "FORMAT", snapshot.FORMAT + 1)
     hybrid.engine = Engine(hybrid.folder, hybrid.model)
     assert hybrid.sync() == keys
     for other in (model_files.prepare(str(build_model(tmp_path / "other", dimensions=64)), download=False), None):

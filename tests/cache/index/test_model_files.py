@@ -1,7 +1,6 @@
 import hashlib
 import json
 import os
-import shutil
 import subprocess
 import sys
 import threading
@@ -12,9 +11,9 @@ import pytest
 from model2vec import StaticModel
 from tokenizers import Tokenizer, models, pre_tokenizers
 
+from dotmem.cache.index import snapshot
 from dotmem.cache.index.embedding import Embedder
 from dotmem.cache.index.model_files import locate, prepare
-from dotmem.cache.index.terms import DocumentWords
 from dotmem.errors import DotmemError
 from support.embedding import build_model
 from support.shelf import Shelf
@@ -128,18 +127,24 @@ def test_the_hub_is_needed_only_once(hub):
     assert download(hub, offline=True).stdout == first.stdout
 
 
-def test_a_unigram_model_gives_the_same_vectors_without_loading_its_whole_vocabulary(tmp_path):
+def test_a_word_has_model2vecs_vector_whether_or_not_the_tokenizer_is_loaded(tmp_path):
     pieces = ["<unk>", "▁", "▁daten", "▁da", "ten", "bank", "▁bank", "▁кор", "зина", "請求", *"abdeknt書"]
     tokenizer = Tokenizer(models.Unigram([(piece, -1.0 - at / 4) for at, piece in enumerate(pieces)], unk_id=0))
     tokenizer.pre_tokenizer = pre_tokenizers.Metaspace()
     vectors = np.random.default_rng(0).normal(size=(len(pieces), 16)).astype(np.float32)
     StaticModel(vectors, tokenizer).save_pretrained(tmp_path / "model")
     folder = prepare(str(tmp_path / "model"), download=False)
-    assert "зина" not in json.dumps(json.loads((folder / "tokenizer.json").read_text()), ensure_ascii=False)
-    whole = shutil.copytree(folder, tmp_path / "whole", ignore=shutil.ignore_patterns("pieces.npy"))
-    tokenizer.save(str(whole / "tokenizer.json"))
+    shelf = Shelf(tmp_path / "index", folder)
+    shelf.add("Datenbank", "Корзина")
+    shelf.sync()
+    home = snapshot.home(shelf.folder, folder)
 
-    words = ["datenbank", "bank", "корзина", "請求", "書", "xyz", "da.ten"]
-    documents = [DocumentWords(words[:2], words[2:]), DocumentWords([], [])]
-    assert np.array_equal(Embedder(folder).words(words), Embedder(whole).words(words))
-    assert all(map(np.array_equal, Embedder(folder).documents(documents), Embedder(whole).documents(documents)))
+    in_documents, in_vocabulary, new = ["datenbank", "корзина"], ["daten", "請求"], ["bankdaten"]
+    words = in_documents + in_vocabulary + new
+    model = StaticModel(np.load(folder / "tokens.npy"), tokenizer, weights=np.load(folder / "weights.npy"))
+    expected = model.encode(words)
+    assert expected.any(axis=1).all()
+    assert Embedder(folder, home).words(words) == pytest.approx(expected, abs=1e-5)
+    (folder / "tokenizer.json").unlink()
+    expected[-1] = 0
+    assert Embedder(folder, home, known_words_only=True).words(words) == pytest.approx(expected, abs=1e-5)

@@ -1,16 +1,16 @@
-"""Prepares a model2vec model for search. It is read a slice at a time, since a multilingual one takes 500 MB."""
+"""Loads a model with model2vec, and prepares it for search."""
 
-import io
 import json
 from collections.abc import Iterator
 from pathlib import Path
 
+import model2vec_rs
 import numpy as np
+from model2vec import StaticModel
 from numpy.typing import NDArray
-from safetensors import safe_open
 
-from dotmem.cache.index import vocabulary
-from dotmem.cache.index.embedding import Floats, unit
+from dotmem.cache.index import known_words, terms
+from dotmem.cache.index.embedding import Floats, tokenize, unit
 
 SLICE = 16_384  # tokens
 NOISE_SAMPLE = 2_000  # tokens
@@ -20,28 +20,35 @@ NOISE_QUANTILE = 0.999
 class _Vectors:
     """A model's vectors. If its vocabulary was quantized, several tokens share one."""
 
-    def __init__(self, file: Path) -> None:
-        self._file = file
-        with safe_open(file, "numpy") as tensors:
-            names = tensors.keys()
-            self._name = "embedding.weight" if "embedding.weight" in names else "embeddings"
-            self.count, self.dimensions = tensors.get_slice(self._name).get_shape()
-            self.of_token = tensors.get_tensor("mapping") if "mapping" in names else np.arange(self.count)
-            self.token_weights = np.abs(tensors.get_tensor("weights")) if "weights" in names else 1.0
+    def __init__(self, model: StaticModel) -> None:
+        self._matrix = model.embedding
+        self.count, self.dimensions = model.embedding.shape
+        self.of_token = np.arange(self.count) if model.token_mapping is None else model.token_mapping
+        self.token_weights = 1.0 if model.weights is None else np.abs(model.weights)
 
     def slices(self) -> Iterator[tuple[slice, Floats]]:
+        """Yield the vectors a slice at a time, since each whole copy of a multilingual model takes 500 MB."""
         for start in range(0, self.count, SLICE):
-            rows = slice(start, min(start + SLICE, self.count))
-            with safe_open(self._file, "numpy") as tensors:  # What has been read stays in memory until it is closed.
-                yield rows, np.asarray(tensors.get_slice(self._name)[rows], np.float32)
+            rows = slice(start, start + SLICE)
+            yield rows, np.asarray(self._matrix[rows], np.float32)
 
 
-def convert(source: Path) -> dict[str, bytes]:
-    """Return the files of a prepared model: its tokenizer, a vector and a weight for each token, and its noise."""
-    nested = source / "0_StaticEmbedding"  # where sentence-transformers saves it
-    folder = nested if nested.is_dir() else source
-    vectors = _Vectors(folder / "model.safetensors")
-    files = _tokenizer_files(folder / "tokenizer.json", len(vectors.of_token))
+def convert(source: Path, target: Path) -> None:
+    """Write a prepared model: its tokenizer, the tokens of its own words, its vectors and its noise."""
+    model = StaticModel.from_pretrained(source)
+    _save_vectors(_Vectors(model), target)
+    model.tokenizer.no_padding()
+    model.tokenizer.no_truncation()
+    config = model.tokenizer.to_str()
+    (target / "tokenizer.json").write_text(config, encoding="utf-8")
+    vocabulary = " ".join(model.tokenizer.decode([token]) for token in range(len(model.tokens)))
+    del model  # a multilingual one takes a gigabyte, and so does the next tokenizer
+    known_words.create(target)
+    known_words.add(target, tokenize(model2vec_rs.Tokenizer.from_str(config), terms.words(vocabulary)))
+
+
+def _save_vectors(vectors: _Vectors, target: Path) -> None:
+    """Write a direction and a weight for each token, and the model's noise."""
     mean, deviation = _mean_and_deviation(vectors)
     directions = np.empty((vectors.count, vectors.dimensions), np.int8)  # a byte is plenty
     lengths, rounded_lengths = np.empty(vectors.count), np.empty(vectors.count)
@@ -55,19 +62,9 @@ def convert(source: Path) -> dict[str, bytes]:
     weights = lengths[vectors.of_token] * vectors.token_weights
     # The model's weights serve to mute stop words, which never reach it here, so they are softened.
     scales = np.sqrt(weights) / np.maximum(rounded_lengths[vectors.of_token], 1)
-    return files | {
-        "tokens.npy": _npy(directions),
-        "weights.npy": _npy(scales.astype(np.float32)),
-        "noise.json": json.dumps(_noise(directions, np.flatnonzero(weights))).encode(),
-    }
-
-
-def _tokenizer_files(path: Path, size: int) -> dict[str, bytes]:
-    config = json.loads(path.read_bytes()) | {"padding": None, "truncation": None}
-    if size != max([len(config["model"]["vocab"]), *(token["id"] + 1 for token in config["added_tokens"])]):
-        raise ValueError("its tokenizer and its vectors are for different numbers of tokens")
-    config, pieces = vocabulary.split_off_pieces(config)
-    return {"tokenizer.json": json.dumps(config).encode()} | ({} if pieces is None else {"pieces.npy": _npy(pieces)})
+    np.save(target / "tokens.npy", directions)
+    np.save(target / "weights.npy", scales.astype(np.float32))
+    (target / "noise.json").write_text(json.dumps(_noise(directions, np.flatnonzero(weights))))
 
 
 def _mean_and_deviation(vectors: _Vectors) -> tuple[Floats, Floats]:
@@ -79,12 +76,6 @@ def _mean_and_deviation(vectors: _Vectors) -> tuple[Floats, Floats]:
         mean += shares[rows] @ units
         mean_square += shares[rows] @ units**2
     return mean.astype(np.float32), np.sqrt(np.maximum(mean_square - mean**2, 0)).astype(np.float32)
-
-
-def _npy(array: NDArray[np.generic]) -> bytes:
-    file = io.BytesIO()
-    np.save(file, array)
-    return file.getvalue()
 
 
 def _noise(directions: NDArray[np.int8], tokens: NDArray[np.intp]) -> float:

@@ -1,6 +1,8 @@
 """What goes into the engine, and what comes out."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 from typing import NamedTuple
 
 from dotmem.errors import DotmemError
@@ -32,3 +34,12 @@ Progress = Callable[[int, int], None]  # is given the number of documents that a
 
 class IndexDamagedError(DotmemError):
     """The index cannot be read. Deleting its folder and syncing again repairs it."""
+
+
+@contextmanager
+def reporting_damage(folder: Path) -> Iterator[None]:
+    """Turn an error in reading the index into IndexDamagedError. Given bad bytes, Whoosh can raise anything."""
+    try:
+        yield
+    except Exception as error:
+        raise IndexDamagedError(f"The search index in {folder} is damaged. Run `dotmem reindex`.") from error

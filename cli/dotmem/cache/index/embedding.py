@@ -1,7 +1,8 @@
 """Words and documents as vectors, through model2vec. A document's vector depends only on it and on the model."""
 
-import json
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
@@ -9,8 +10,10 @@ import model2vec_rs
 import numpy as np
 from numpy.typing import NDArray
 
-from dotmem.cache.index import vocabulary
+from dotmem.cache.index import known_words
+from dotmem.cache.index.document import IndexDamagedError
 from dotmem.cache.index.terms import DocumentWords
+from dotmem.errors import DotmemError
 
 Floats = NDArray[np.float32]
 Tokens = NDArray[np.int32]
@@ -21,59 +24,71 @@ NOISE_DEVIATIONS = 3.09  # where `conversion.NOISE_QUANTILE` lies on a normal cu
 
 
 class Embedder:
-    """A prepared model. It runs on model2vec's Rust encoder, which starts several times sooner than the Python one."""
+    """A prepared model, at work on the index in a folder.
 
-    def __init__(self, folder: Path) -> None:
-        self._matrix: NDArray[np.int8] = np.asarray(np.load(folder / "tokens.npy", mmap_mode="r"))
-        self._weights: Floats = np.load(folder / "weights.npy")
-        self._tokenizer: vocabulary.Config = json.loads((folder / "tokenizer.json").read_bytes())
-        pieces = folder / "pieces.npy"
-        self._pieces: vocabulary.Pieces | None = np.load(pieces, mmap_mode="r") if pieces.exists() else None
-        self._was_used = False
+    It runs on model2vec's Rust encoder, which is loaded only for documents and for words that are not yet known.
+    With `known_words_only` it is never loaded, and a word that is neither in a document nor in the model's vocabulary
+    has no vector.
+    """
+
+    def __init__(self, folder: Path, index_folder: Path, *, known_words_only: bool = False) -> None:
+        self._folder = folder
+        self._index_folder = index_folder
+        self._known_words_only = known_words_only
+        with self._reporting_damage():
+            self._matrix: NDArray[np.int8] = np.asarray(np.load(folder / "tokens.npy", mmap_mode="r"))
+            self._weights: Floats = np.asarray(np.load(folder / "weights.npy", mmap_mode="r"))
+            self.noise = float((folder / "noise.json").read_bytes())
         self.dimensions: int = self._matrix.shape[1]
-        self.noise = float((folder / "noise.json").read_bytes())
         self.deviation = self.noise / NOISE_DEVIATIONS
 
+    @contextmanager
+    def _reporting_damage(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, ValueError, TypeError, EOFError, IndexDamagedError) as error:
+            message = f"The embedding model is damaged. Delete {self._folder}, and run `dotmem init`."
+            raise DotmemError(message) from error
+
     @cached_property
-    def _whole_model(self) -> model2vec_rs.StaticModel:
-        return self._build(self._tokenizer)
-
-    def _build(self, tokenizer: vocabulary.Config) -> model2vec_rs.StaticModel:
-        return model2vec_rs.StaticModel.from_arrays(json.dumps(tokenizer), self._matrix, weights=self._weights)
-
-    def _model_for(self, words: list[str], *, is_query: bool) -> tuple[model2vec_rs.StaticModel, Tokens | None]:
-        """Return a model that knows these words, and the real id of each of its tokens if it numbers them anew."""
-        if self._pieces is not None:
-            tokenizer, ids = vocabulary.with_pieces(self._tokenizer, self._pieces, words)
-            rows, weights = self._matrix[ids], self._weights[ids]
-            return model2vec_rs.StaticModel.from_arrays(json.dumps(tokenizer), rows, weights=weights), ids
-        # Most processes ask only once, and need not wait for the whole tokenizer.
-        narrowed = vocabulary.narrow(self._tokenizer, words) if is_query and not self._was_used else None
-        self._was_used = True
-        return self._build(narrowed) if narrowed else self._whole_model, None
+    def _model(self) -> model2vec_rs.StaticModel:
+        with self._reporting_damage():
+            tokenizer = (self._folder / "tokenizer.json").read_text(encoding="utf-8")
+            return model2vec_rs.StaticModel.from_arrays(tokenizer, self._matrix, weights=self._weights)
 
     def words(self, content: list[str]) -> Floats:
         """Return a vector for each word. Its length is the weight that the model gives the word."""
-        return self._encode(self._model_for(content, is_query=True)[0], content)
-
-    def _encode(self, model: model2vec_rs.StaticModel, content: list[str]) -> Floats:
-        vectors = model.encode(content, batch_size=len(content) + 1)  # a single batch starts no threads
-        return vectors.reshape(len(content), self.dimensions)
+        with self._reporting_damage():
+            tokens = known_words.look_up(self._folder, content)
+        tokens |= known_words.look_up(self._index_folder, content)
+        unknown = [word for word in content if word not in tokens]
+        if unknown and not self._known_words_only:
+            tokens |= tokenize(self._model.tokenizer, unknown)
+        vectors = np.zeros((len(content), self.dimensions), np.float32)
+        for row, word in enumerate(content):
+            if ids := tokens.get(word):
+                vectors[row] = self._weights[ids] @ self._matrix[ids] / len(ids)  # as model2vec's `encode` does
+        return vectors
 
     def documents(self, documents: list[DocumentWords]) -> tuple[Floats, Tokens]:
-        """Return each document's unit vector, and its first distinct tokens, padded with -1."""
+        """Return each document's unit vector, and its first distinct tokens, padded with -1.
+
+        Their words are known to the index from now on.
+        """
         vectors = np.zeros((len(documents), self.dimensions), np.float32)
         tokens = np.full((len(documents), TOKEN_LIMIT), -1, np.int32)
         every_word = {word for title, rest in documents for word in (*title, *rest)}
-        model, real_ids = self._model_for(list(every_word), is_query=False)
+        word_tokens = tokenize(self._model.tokenizer, list(every_word))
+        known_words.add(self._index_folder, word_tokens)
         for row, (title, rest) in enumerate(documents):
             counts = Counter(title + rest)
             distinct = list(counts)  # the title's words come first
-            word_vectors = self._encode(model, distinct)
+            word_vectors = self._model.encode(distinct, batch_size=len(distinct) + 1)  # one batch starts no threads
+            word_vectors = word_vectors.reshape(len(distinct), self.dimensions)
             title_vector = _pool(word_vectors, Counter(title))
             vectors[row] = TITLE_SHARE * title_vector + (1 - TITLE_SHARE) * _pool(word_vectors, counts)
-            ids, _ = model.tokenizer.tokenize(" ".join(distinct))
-            first_ids = list(dict.fromkeys((ids if real_ids is None else real_ids[ids]).tolist()))[:TOKEN_LIMIT]
+            ids, _ = self._model.tokenizer.tokenize(" ".join(distinct))
+            first_ids = list(dict.fromkeys(ids.tolist()))[:TOKEN_LIMIT]
             tokens[row, : len(first_ids)] = first_ids
         return unit(vectors), tokens
 
@@ -88,6 +103,11 @@ class Embedder:
             starts = sizes.cumsum() - sizes
             best[:, sizes > 0] = np.maximum.reduceat(cosines[:, places], starts[sizes > 0], axis=1)
         return best
+
+
+def tokenize(tokenizer: model2vec_rs.Tokenizer, words: list[str]) -> dict[str, list[int]]:
+    """Return the ids of each word's tokens."""
+    return {word: tokenizer.tokenize(word)[0].tolist() for word in words}
 
 
 def _pool(vectors: Floats, counts: Counter[str]) -> Floats:

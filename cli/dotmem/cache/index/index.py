@@ -1,20 +1,17 @@
 """The search engine's interface: keep the index in step with the documents, and rank them."""
 
 from collections.abc import Collection
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 import filelock
 
 from dotmem import folders
-from dotmem.cache.index import index_writer, ranking
+from dotmem.cache.index import hook_copy, index_writer, ranking, snapshot
 from dotmem.cache.index.document import Fetch, IndexDamagedError, Match, Progress
 from dotmem.cache.index.embedding import Embedder
-from dotmem.cache.index.snapshot import Snapshot, open_snapshot
-from dotmem.errors import DotmemError
+from dotmem.cache.index.whoosh_index import Commit, open_commit
 
-FORMAT = 6  # raise it with any change to the files, the terms or the vectors
 TERM_LIMIT = 64  # the rarest terms of a query that count
 
 
@@ -26,9 +23,9 @@ class Engine:
 
     def __init__(self, folder: Path, model: Path | None) -> None:
         self._lock_file = folder / "lock"
-        self._folder = folder / f"{FORMAT}-{model.name if model else 'keywords'}"
+        self._folder = snapshot.home(folder, model)
         self._model = model
-        self._snapshot: Snapshot | None = None
+        self._snapshot: Commit | None = None
 
     def sync(self, keys: set[int], fetch: Fetch, progress: Progress | None = None) -> None:
         """Make the index hold just these keys. An index that is damaged or outdated is built again."""
@@ -58,11 +55,19 @@ class Engine:
         """
         if not self._snapshot:
             self._refresh()
-        if not self._snapshot or not self._snapshot.size or limit < 1:
+        if not self._snapshot:
             return []
         self._snapshot.check()
         return ranking.rank(
-            self._snapshot, self._embedder, query, fetch, allowed, limit, term_limit, leniency, other_forms
+            self._snapshot,
+            self._embedder,
+            query,
+            fetch,
+            allowed=allowed,
+            limit=limit,
+            term_limit=term_limit,
+            leniency=leniency,
+            other_forms=other_forms,
         )
 
     def close(self) -> None:
@@ -72,21 +77,17 @@ class Engine:
 
     @cached_property
     def _embedder(self) -> Embedder | None:
-        if not self._model:
-            return None
-        try:
-            return Embedder(self._model)
-        except (OSError, ValueError, TypeError, EOFError) as error:
-            message = f"The embedding model is damaged. Delete {self._model}, and run `dotmem init`."
-            raise DotmemError(message) from error
+        return Embedder(self._model, self._folder) if self._model else None
 
     def _holds(self, keys: set[int]) -> bool:
-        """Return True if the latest commit has just these keys. A damaged index has none."""
-        with suppress(IndexDamagedError):
+        """Return True if the latest commit has just these keys, and the hook has its copy. A damaged index has none."""
+        try:
             self._refresh()
-        if not self._snapshot:
-            return not keys
-        return self._snapshot.live_keys == keys
+            if self._snapshot:
+                return hook_copy.is_current(self._folder, self._snapshot.segments) and self._snapshot.live_keys == keys
+        except IndexDamagedError:
+            self._close_snapshot()
+        return not keys
 
     def _refresh(self) -> None:
         """Open the latest commit, unless it is open already."""
@@ -94,7 +95,7 @@ class Engine:
         if earlier and earlier.is_current():
             return
         self._close_snapshot()
-        self._snapshot = open_snapshot(self._folder)
+        self._snapshot = open_commit(self._folder)
         if earlier and self._snapshot:
             self._snapshot.inherit_caches(earlier)
 
@@ -106,6 +107,7 @@ class Engine:
 
 def check(folder: Path) -> None:
     """Raise IndexDamagedError if the index in an engine's folder cannot be opened, whatever its model."""
-    for home in folder.glob(f"{FORMAT}-*"):
-        if snapshot := open_snapshot(home):
-            snapshot.close()
+    for home in folder.glob(f"{snapshot.FORMAT}-*"):
+        if commit := open_commit(home):
+            commit.close()
+            hook_copy.check(home)

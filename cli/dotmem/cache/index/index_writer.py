@@ -14,12 +14,13 @@ from whoosh.index import create_in, open_dir
 from whoosh.reading import SegmentReader
 
 from dotmem import folders
-from dotmem.cache.index import languages, pairs
-from dotmem.cache.index.document import Document, Fetch, IndexDamagedError, Progress
+from dotmem.cache.index import hook_copy, known_words, languages, pairs
+from dotmem.cache.index.document import Document, Fetch, IndexDamagedError, Progress, reporting_damage
 from dotmem.cache.index.embedding import TOKEN_LIMIT, Embedder
-from dotmem.cache.index.segment import FIELD, TABLE_SUFFIX, TERMS_SUFFIX, Codec, Segment, Table, row_type
-from dotmem.cache.index.snapshot import Snapshot, reporting_damage
+from dotmem.cache.index.segment import TABLE_SUFFIX, TERMS_SUFFIX, Table, row_type
+from dotmem.cache.index.snapshot import Snapshot
 from dotmem.cache.index.terms import analyse, is_gram, stems
+from dotmem.cache.index.whoosh_index import FIELD, Codec, open_commit, open_segment
 
 COMMIT_SIZE = 5_000  # documents; bounds the memory that a rebuild takes, and what a killed one must do again
 MERGE_LIMIT = 8_192  # documents; bounds the work that one new document can set off, however large the index
@@ -33,7 +34,10 @@ def create(folder: Path) -> None:
     for name in folders.list_dir(folder.parent):
         # Windows keeps what a reader has open. Whoosh deletes such leftovers at a later commit.
         folders.sweep(folder.parent / name)
-    create_in(folders.private_dir(folder), Schema(**{FIELD: KEYWORD()}))
+    folders.private_dir(folder)
+    hook_copy.create(folder)
+    known_words.create(folder)
+    create_in(folder, Schema(**{FIELD: KEYWORD()}))
 
 
 def update(
@@ -81,6 +85,9 @@ def _commit(folder: Path, deleted: list[int], batches: Iterable[list[Document]],
         with suppress(Exception):  # on a full disk this fails too, and the first error is the one to report
             writer.cancel()
         raise
+    if commit := open_commit(folder):
+        with closing(commit):
+            hook_copy.update(folder, commit.segments)
 
 
 def _add(writer: Any, documents: list[Document], embedder: Embedder | None, lexicon: set[str]) -> Table:
@@ -147,7 +154,7 @@ def _merge(folder: Path, writer: Any, stored: W3Segment, lexicon: set[str]) -> T
     try:
         with reporting_damage(folder), closing(SegmentReader(writer.storage, writer.schema, stored)) as reader:
             writer.add_reader(reader)
-            segment = Segment(folder, reader)
+            segment = open_segment(folder, reader)
             lexicon.update(segment.terms())
             return segment.table[segment.live]
     except IndexDamagedError as error:

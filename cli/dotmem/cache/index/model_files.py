@@ -8,7 +8,7 @@ from dotmem import folders
 from dotmem.errors import DotmemError
 from dotmem.text import one_line
 
-FORMAT = 3  # raise it with any change to what `convert` writes
+FORMAT = 4  # raise it with any change to what `convert` writes
 SIZES = "sizes.json"  # lists the other files, and is written last
 HUB_TIMEOUT = 5
 HUB_FILES = ["*.json", "*.safetensors"]
@@ -37,21 +37,31 @@ def prepare(name: str, *, download: bool, progress: bool = False) -> Path | None
     if not source.is_dir():
         raise DotmemError(f"The embedding model's folder {source} does not exist. Check the embedding_model setting.")
 
-    from dotmem.cache.index.conversion import convert  # brings in numpy, which `locate` does without
-
     home = _prepared_folder(name)
     try:
-        files = convert(source)
-    except Exception as error:  # safetensors raises plain Exception
-        raise DotmemError(f"{name} is not a usable model2vec model: {one_line(str(error), 200)}") from error
-    try:
-        folders.private_dir(home)
-        for file, content in files.items():
-            folders.write_atomic(home / file, content)
-        folders.write_state(home / SIZES, {file: len(content) for file, content in files.items()})
+        _convert(name, source, home)
     except OSError as error:
-        raise DotmemError(f"Could not save the embedding model in {home}: {error.strerror}") from error
+        raise DotmemError(f"Could not prepare the embedding model in {home}: {error.strerror or error}") from error
     return home
+
+
+def _convert(name: str, source: Path, home: Path) -> None:
+    """Write the prepared model's files. Each is renamed into place, since another process may be doing the same."""
+    import tempfile
+
+    from dotmem.cache.index.conversion import convert  # brings in model2vec, which `locate` does without
+
+    with tempfile.TemporaryDirectory(prefix=".", dir=folders.private_dir(home)) as scratch:
+        try:
+            convert(source, Path(scratch))
+        except OSError:
+            raise
+        except Exception as error:  # safetensors and tokenizers raise plain Exception
+            raise DotmemError(f"{name} is not a usable model2vec model: {one_line(str(error), 200)}") from error
+        sizes = {file.name: file.stat().st_size for file in Path(scratch).iterdir()}
+        for file in sizes:
+            folders.replace(Path(scratch, file), home / file)
+    folders.write_state(home / SIZES, sizes)
 
 
 def _is_off(name: str) -> bool:

@@ -39,13 +39,16 @@ def rank(
     embedder: Embedder | None,
     text: str,
     fetch: Fetch,
-    allowed: Collection[int] | None,
+    *,
     limit: int,
     term_limit: int,
-    leniency: float,
     other_forms: bool,
+    allowed: Collection[int] | None = None,
+    leniency: float = 0,
 ) -> list[Match]:
     """Return the documents that bear on the text, best first."""
+    if not index.size or limit < 1:
+        return []
     query = parse(text)
     eligible = index.live if allowed is None else index.among(allowed)
     signals = Signals(index, embedder, query, term_limit, other_forms)

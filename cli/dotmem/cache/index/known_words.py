@@ -1,0 +1,30 @@
+"""The model's tokens for the words that it has split before, in a SQLite file.
+
+Loading a tokenizer takes longer than all the rest of a search, and a multilingual one takes seconds. So a prepared
+model lists the words of its own vocabulary, an index lists those of its documents, and most queries need no more.
+"""
+
+import json
+from pathlib import Path
+
+from dotmem.cache.index import sqlite_files
+
+FILE = "words.sqlite"
+
+
+def create(folder: Path) -> None:
+    sqlite_files.create(folder / FILE, "CREATE TABLE words (word TEXT PRIMARY KEY, tokens TEXT) WITHOUT ROWID")
+
+
+def add(folder: Path, tokens: dict[str, list[int]]) -> None:
+    """Add words to a folder's list."""
+    with sqlite_files.transaction(folder / FILE) as sql:
+        rows = [(word, json.dumps(ids)) for word, ids in sorted(tokens.items())]
+        sql.executemany("INSERT OR IGNORE INTO words VALUES (?, ?)", rows)
+
+
+def look_up(folder: Path, words: list[str]) -> dict[str, list[int]]:
+    """Return the tokens of those of the words that a folder's list has."""
+    query = "SELECT word, tokens FROM words WHERE word IN (SELECT value FROM json_each(?))"
+    with sqlite_files.transaction(folder / FILE) as sql:
+        return {word: json.loads(ids) for word, ids in sql.execute(query, [json.dumps(words)])}
