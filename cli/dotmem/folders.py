@@ -3,13 +3,18 @@
 Every hook imports this module, so it keeps to `os`: pathlib and platformdirs alone would use up a hook's time.
 """
 
+from __future__ import annotations
+
 import os
-import shutil
 import time
-from collections.abc import Callable
-from typing import Any
 
 from dotmem import quickjson
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
 
 StrPath = str | os.PathLike[str]
 _PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8, 1.6)  # seconds between tries at a file that is in use
@@ -110,11 +115,15 @@ def remove_tree(path: StrPath) -> None:
     """Delete a folder, if it is there. Raise OSError if any of it stays, so that nobody is told that it is gone."""
     sweep(path)
     if os.path.lexists(path):
+        import shutil
+
         _patiently(lambda: shutil.rmtree(path), path)
 
 
 def sweep(path: StrPath) -> None:
     """Delete as much as is free of a folder of leftovers, which a later sweep will come back to."""
+    import shutil
+
     if os.name == "nt":  # git's objects are read-only, and Windows does not delete such files
         for folder, _, names in os.walk(path):
             for name in names:

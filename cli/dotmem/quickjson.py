@@ -3,8 +3,13 @@
 `import json` brings in `re` and `enum`, which doubles the run time of a hook that fires after every tool call.
 """
 
+from __future__ import annotations
+
 import _json
-from typing import Any
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
 class _Options:

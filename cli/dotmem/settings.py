@@ -3,16 +3,17 @@
 Every hook reads them, so they are checked by hand and not by pydantic.
 """
 
-import contextlib
-import difflib
+from __future__ import annotations
+
 import os
-import re
-import tomllib
-from typing import Any
 
 from dotmem import folders, paths
-from dotmem import text as texts
 from dotmem.errors import InputError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 
 Value = str | int | bool | tuple[str, ...]
 
@@ -93,6 +94,8 @@ def canonical(name: str) -> str:
     """Return the setting that `name` spells, or an error that names the nearest one."""
     if (known := name.strip().lower().replace("-", "_")) in HELP:
         return known
+    import difflib
+
     raise InputError(f"There is no setting `{name}`. Did you mean `{difflib.get_close_matches(known, HELP, 1, 0)[0]}`?")
 
 
@@ -101,6 +104,8 @@ def mistyped_variables() -> list[str]:
     names = [name.removeprefix("DOTMEM_").lower() for name in os.environ if name.startswith("DOTMEM_")]
     if not (unknown := [name for name in names if name not in HELP]):
         return []
+    import difflib
+
     return [
         f"DOTMEM_{name.upper()} is no setting. Did you mean DOTMEM_{nearest.upper()}?"
         for name in unknown
@@ -148,6 +153,8 @@ def _parse_list(name: str, given: object) -> tuple[str, ...]:
         if not os.path.isabs(os.path.expanduser(item)):  # it would mean another folder in each project
             raise InputError(f"`{name}` holds `{item}`, which is not a full path. Begin it with / or ~.")
     for item in items if patterns else ():
+        import re
+
         try:
             re.compile(item)
         except re.error as error:
@@ -156,8 +163,10 @@ def _parse_list(name: str, given: object) -> tuple[str, ...]:
 
 
 def read_config_text() -> str:
+    from dotmem.text import decode
+
     with open(config_path(), "rb") as file:
-        return texts.decode(file.read())
+        return decode(file.read())
 
 
 def _read_config() -> dict[str, Any]:
@@ -169,6 +178,9 @@ def _read_config() -> dict[str, Any]:
     stamp = [config_path(), status.st_mtime_ns, status.st_ctime_ns, status.st_size]
     copy = paths.parsed_settings()
     if (state := folders.read_state(copy)).get("stamp") != stamp:
+        import contextlib
+        import tomllib
+
         try:
             state = {"stamp": stamp, "table": tomllib.loads(read_config_text())}
         except tomllib.TOMLDecodeError as error:

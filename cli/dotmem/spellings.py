@@ -5,13 +5,15 @@ and Git Bash writes `C:\\shop` as `/c/shop`.
 """
 
 import os
-import re
-import unicodedata
 
 
 def comparable(path: str) -> str:
     """Return a form that is the same for all the names which some file system takes for one."""
-    return path.lower() if path.isascii() else unicodedata.normalize("NFC", path).casefold()
+    if path.isascii():
+        return path.lower()
+    import unicodedata
+
+    return unicodedata.normalize("NFC", path).casefold()
 
 
 def native(path: str) -> str:
@@ -30,6 +32,8 @@ def below(folder: str, path: str) -> str:
         return ""
     if rest.isascii():
         return rest
+    import unicodedata
+
     composed = unicodedata.normalize("NFC", rest)
     return composed if is_same_file(os.path.join(folder, composed), path) else rest
 
@@ -43,11 +47,15 @@ def is_same_file(one: str, other: str) -> bool:
 
 def pattern(folder: str) -> str:
     """Return a regular expression for a folder in any of its spellings, for finding it in a text."""
+    import unicodedata
+
     forms = dict.fromkeys(unicodedata.normalize(form, folder) for form in ("NFC", "NFD"))
     return "(?i:" + "|".join(map(_pattern_of, forms)) + ")"
 
 
 def _pattern_of(folder: str) -> str:
+    import re
+
     drive, colon, rest = folder.partition(":")
     if not (colon and len(drive) == 1):
         return re.escape(folder)

@@ -1,7 +1,6 @@
 """Small operations on text that every layer needs."""
 
 import codecs
-import re
 
 _UNPRINTABLE = (
     r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)"  # terminal escape sequences
@@ -25,6 +24,8 @@ def decode(data: bytes) -> str:
 
 def printable(text: str) -> str:
     """Return the text with Unix line ends, and without anything that would steer a terminal or fail to encode."""
+    import re
+
     return re.sub(_UNPRINTABLE, "", text.replace("\r\n", "\n").replace("\r", "\n"))
 
 

@@ -4,15 +4,18 @@ Each exits 0 even when dotmem or its Python is gone, since a missing script exit
 session's start the command then tells the user itself, since nothing of dotmem's is left that could.
 """
 
-import json
+from __future__ import annotations
+
 import os
-import shlex
 import sys
-from typing import Any, NamedTuple
 
 from dotmem import folders, quickjson
-from dotmem.agents import jsonc
 from dotmem.events.payload import relayed
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 
 POSIX, POWERSHELL, NO_SHELL = "posix", "powershell", "no shell"
 NATIVE = POWERSHELL if sys.platform == "win32" else POSIX
@@ -39,13 +42,16 @@ _HOOK_FILES = {
     "cursor": "hooks.json",
 }
 
-Hook = dict[str, Any]
+Hook = dict[str, "Any"]
 
 
-class Parts(NamedTuple):
-    python: str
-    script: str
-    agent: str
+class Parts:
+    """What a hook runs. The plugin's hooks read these, and cannot afford to import `typing` for a named tuple."""
+
+    def __init__(self, python: str, script: str, agent: str) -> None:
+        self.python = python
+        self.script = script
+        self.agent = agent
 
 
 def hook_file(agent: str) -> str:
@@ -54,6 +60,8 @@ def hook_file(agent: str) -> str:
 
 def fields(agent: str, shell: str = NATIVE, *, at_start: bool = False) -> Hook:
     """Return the `command` of a hook, and its `args` if it runs with no shell."""
+    import json
+
     python = sys.executable.replace(os.sep, "/")
     script = folders.resource_path("hooks", "entry.py").replace(os.sep, "/")
     reply = {"systemMessage": GONE}
@@ -63,6 +71,8 @@ def fields(agent: str, shell: str = NATIVE, *, at_start: bool = False) -> Hook:
     if shell == NO_SHELL:
         return {"command": python, "args": ["-E", "-S", "-P", "-c", _BOOT, script, agent, *[warning] * at_start]}
     if shell == POSIX:
+        import shlex
+
         fallback = shlex.join(["echo", warning]) if at_start else "exit 0"
         return {"command": f"{shlex.join([python, '-E', '-S', script, agent])} || {fallback}"}
     # Windows PowerShell has no `||`, and loses double quotes on their way to it.
@@ -128,13 +138,20 @@ def ours_among(listed: object) -> list[tuple[list[int | str], Hook]]:
     return found
 
 
+def _parse(text: str, agent: str) -> Any:
+    if agent != "cursor":
+        return quickjson.loads(text)
+    from dotmem.agents import jsonc
+
+    return jsonc.loads(text)  # An editor's settings may have comments.
+
+
 def has_own_hooks(agent: str) -> bool:
     """Return True if `init` has registered hooks with an agent, and they still work."""
     try:
         with open(hook_file(agent), "rb") as file:
             text = file.read().decode(errors="replace").removeprefix("\ufeff")
-        loads = jsonc.loads if agent == "cursor" else quickjson.loads  # An editor's settings may have comments.
-        events = dict(loads(text)["hooks"])
+        events = dict(_parse(text, agent)["hooks"])
     except (LookupError, OSError, TypeError, ValueError):
         return False
     runs = (parts(hook) for listed in events.values() for _, hook in ours_among(listed))

@@ -14,9 +14,14 @@ An agent's folder holds these modules:
 Every hook imports this module, so an agent's modules are imported only when they are asked for.
 """
 
-from types import ModuleType
+from __future__ import annotations
 
 from dotmem.events.payload import Payload
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import ModuleType
+
 
 AGENTS = {
     "claude-code": "dotmem.agents.claude_code",

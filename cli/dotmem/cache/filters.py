@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from dotmem.errors import InputError
-from dotmem.notes import dates, spans
+from dotmem.notes import dates
 from dotmem.text import printable
 
 MAX_VALUES = 5000  # of one filter; SQLite takes 32,766 parameters in a statement
@@ -30,6 +30,8 @@ class Filters(NamedTuple):
 
     def span(self) -> tuple[str, str]:
         """Return the first and last moment, in UTC. Either is empty if it was not given."""
+        from dotmem.notes import spans
+
         try:
             first = spans.read(self.since).first if self.since else ""
             last = spans.read(self.until).last if self.until else ""
@@ -72,6 +74,8 @@ def _on_dates(filters: Filters) -> tuple[list[str], list[str]]:
     clauses = ["+n.type != 'summary'" if filters.first_written else "1"]
     if not (since or until):
         return clauses, []
+    from dotmem.notes import spans
+
     moments = [since, until or "9999-12-31T23:59:59Z"]
     days = [spans.day_of(since), spans.day_of(moments[1]) + dates.NO_TIME]
     if filters.first_written:

@@ -135,7 +135,8 @@ def _add_setting(wiring: Wiring, setting: Setting, present: Any) -> bool:
         ours = [hook for _, hook in hook_commands.ours_among(present)]
         for hook in ours:
             command = (hook["command"], *hook["args"]) if "args" in hook else hook["command"]
-            wiring.hooks[command] = (hook_commands.parts(hook) or ())[:2]
+            parts = hook_commands.parts(hook)
+            wiring.hooks[command] = (parts.python, parts.script) if parts else ()
             wiring.warns |= hook_commands.GONE in str(command)
         return bool(ours)
     if is_our_server(setting.value):

@@ -1,8 +1,13 @@
 """What the readers of all agents' payloads share. No field is trusted to be there, or to have its usual type."""
 
-from typing import Any
+from __future__ import annotations
 
-Payload = dict[str, Any]
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+Payload = dict[str, "Any"]
 
 _BINARY_FIELDS = ("base64", "data", "blob")
 _BINARY_TYPES = ("image", "audio", "base64")

@@ -4,8 +4,9 @@ The process that writes notes may have been started by another session, by git o
 digest of each session's route, and a model is asked only by a process that arrives at the same digest.
 """
 
+from __future__ import annotations
+
 import os
-from typing import Any
 
 from dotmem import folders
 from dotmem.events import event as kinds
@@ -16,6 +17,11 @@ from dotmem.llm import route as routes
 from dotmem.llm.errors import ModelError
 from dotmem.llm.route import BASE_URL, KEY, TOKEN, Route
 from dotmem.project.registry import Project
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 
 CLAUDE_CODE = "claude-code"
 # The back end of each agent's own vendor, which is the only one that `auto` gives its sessions to.

@@ -3,12 +3,17 @@
 Hooks import this module, so it keeps to the standard library's quickest parts.
 """
 
+from __future__ import annotations
+
 import os
-from _blake2 import blake2b  # hashlib would load OpenSSL at every prompt
-from typing import Any
-from urllib import parse
+from hashlib import blake2b
 
 from dotmem import folders, quickjson
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 
 KEY = "ANTHROPIC_API_KEY"
 TOKEN = "ANTHROPIC_AUTH_TOKEN"
@@ -94,6 +99,8 @@ def host(url: str) -> str:
     """Return a URL's host and port alone, since the rest can hold a credential."""
     if not url:
         return "Anthropic"
+    from urllib import parse
+
     try:
         return parse.urlsplit(url).netloc.rpartition("@")[2] or "an invalid URL"
     except ValueError:

@@ -1,11 +1,17 @@
 """The project's own git checkout, which dotmem only reads. Hooks ask it often, so the basics come from its files."""
 
+from __future__ import annotations
+
 import os
 import time
-from collections.abc import Callable
 
 from dotmem import processes
 from dotmem.folders import read_line
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 
 _SETTINGS = ("core.fsmonitor=false", "core.quotePath=false", "color.ui=never", "log.showSignature=false")
 _DIFFING = ("diff", "diff-files", "diff-index", "diff-tree", "log", "show")

@@ -6,7 +6,6 @@ import time
 
 from dotmem import folders, settings
 from dotmem.errors import DotmemError
-from dotmem.privacy import redactor as redaction
 from dotmem.project.registry import Project
 from dotmem.text import one_line, printable
 
@@ -35,9 +34,11 @@ def _frames(error: BaseException) -> list[str]:
 
 def record(project: Project, doing: str, cause: BaseException | str) -> str:
     """Log a failure, and return its message. This never raises, since things are already going wrong."""
-    redactor = redaction.Redactor()
+    from dotmem.privacy.redactor import Redactor
+
+    redactor = Redactor()
     with contextlib.suppress(DotmemError, OSError):
-        redactor = redaction.Redactor(settings.load(project.key).secret_patterns)
+        redactor = Redactor(settings.load(project.key).secret_patterns)
     detail = cause if isinstance(cause, str) else describe(cause)
     message = one_line(redactor.redact(printable(f"{doing}: {detail}")), 500)
     now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())

@@ -11,7 +11,6 @@ import os
 from dotmem import folders, paths, spellings
 from dotmem.errors import NoStoreError
 from dotmem.paths import ProjectState
-from dotmem.project import identity
 from dotmem.project.checkout import Checkout, ancestors, git_dirs
 from dotmem.store.store import CONVERSATIONS, PERSONAL, Store
 
@@ -199,6 +198,8 @@ def other_copies(project: Project) -> list[str]:
 
 def remember(project: Project) -> None:
     """Record how to know the project and its store again, after either has been moved or deleted."""
+    from dotmem.project import identity
+
     identity.Folder(project.root).remember(project.state)
     path = project.state.key_stamps
     before = folders.read_state(path)
@@ -317,6 +318,8 @@ def _is_still_there(project: Project) -> bool:
     """Return whether the project's folder holds the same project as when it had its store."""
     if not os.path.isdir(project.root):
         return False
+    from dotmem.project import identity
+
     folder, record = identity.Folder(project.root), identity.read(project.state)
     if not record:
         return folder.fits_unrecorded(project.state)
@@ -325,6 +328,8 @@ def _is_still_there(project: Project) -> bool:
 
 def former(root: str) -> Project | None:
     """Return the project in `root` with the key of the store that it had before, if only one fits."""
+    from dotmem.project import identity
+
     folder, moved, cloned = identity.Folder(root), [], []
     gone = orphans()
     for project in gone:

@@ -1,11 +1,16 @@
 """What counts as a secret in a project: its settings, its `.env` files, and the false matches that were allowed."""
 
+from __future__ import annotations
+
 import os
 
 from dotmem import folders
-from dotmem.privacy import env_files, redactor
 from dotmem.project.registry import Project
 from dotmem.settings import Settings
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from dotmem.privacy.redactor import Redactor
 
 
 class Rules:
@@ -19,7 +24,7 @@ class Rules:
         """Return a value that changes when text that was redacted earlier would now be redacted differently."""
         return [self._settings.secret_patterns, allowed(self.project)]
 
-    def redactor(self) -> "redactor.Redactor":
+    def redactor(self) -> Redactor:
         return redactor_for(self.project, self._settings)
 
 
@@ -31,9 +36,12 @@ def allow(project: Project, fingerprints: list[str]) -> None:
     folders.write_atomic(project.state.allowed, " ".join(sorted({*allowed(project), *fingerprints})))
 
 
-def redactor_for(project: Project, settings: Settings) -> "redactor.Redactor":
+def redactor_for(project: Project, settings: Settings) -> Redactor:
+    from dotmem.privacy import env_files
+    from dotmem.privacy.redactor import Redactor
+
     env = env_files.EnvValues(lambda: _working_folders(project))
-    return redactor.Redactor(settings.secret_patterns, settings.secret_files, allowed(project), env)
+    return Redactor(settings.secret_patterns, settings.secret_files, allowed(project), env)
 
 
 def _working_folders(project: Project) -> list[str]:

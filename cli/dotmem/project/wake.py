@@ -1,10 +1,14 @@
 """Starting the worker in the background."""
 
-from collections.abc import Callable
+from __future__ import annotations
 
 from dotmem import processes
 from dotmem.project import auto_init
 from dotmem.project.registry import Project
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 
 def wake_worker(project: Project, command: Callable[..., list[str]] = processes.dotmem_command) -> None:

@@ -1,10 +1,8 @@
 """The jobs that `hooks/bin/dotmem` and the plugin's hooks start, with or without the private environment."""
 
-import json
 import os
 import sys
 
-from dotmem.agents import registration
 from dotmem.errors import DotmemError
 from dotmem.hook.plugin import environment, hook
 
@@ -29,6 +27,10 @@ def main(job: str, arguments: list[str]) -> int:
 
 def _allow_reading() -> None:
     """Allow a tool call if it only reads memory. The hook's matcher cannot be relied on, as VS Code ignores it."""
+    import json
+
+    from dotmem.agents import registration
+
     payload = json.load(sys.stdin.buffer)
     if payload.get("tool_name") in [f"mcp__plugin_dotmem_dotmem__{tool}" for tool in registration.READING_TOOLS]:
         print(json.dumps({"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "allow"}}))
