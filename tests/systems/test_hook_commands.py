@@ -45,7 +45,8 @@ def test_it_runs_and_is_recognised(shell, shop, hooks_folder):
     shop.dotmem("remember", "--type", "lesson", "価格は Größe ごとに丸める")
     assert "価格は Größe" in reply(shell, shop, at_start=True)["hookSpecificOutput"]["additionalContext"]
     script = (hooks_folder / "entry.py").as_posix()
-    assert hook_commands.parts(hook_commands.fields("codex", shell))[1:] == (script, "codex")
+    parts = hook_commands.parts(hook_commands.fields("codex", shell))
+    assert (parts.script, parts.agent) == (script, "codex")
 
 
 def test_it_exits_0_without_dotmem_and_warns_at_a_start(shell, shop, hooks_folder):
@@ -75,7 +76,8 @@ def test_cursors_command_runs_at_the_end_of_its_pipeline(shop, hooks_folder, tmp
         return json.loads(run(powershell(), "-NoProfile", "-c", script, cwd=tmp_path).stdout)["additional_context"]
 
     assert "Round half to even" in context()
-    assert hook_commands.parts(hook)[1:] == ((hooks_folder / "entry.py").as_posix(), "cursor")
+    parts = hook_commands.parts(hook)
+    assert (parts.script, parts.agent) == ((hooks_folder / "entry.py").as_posix(), "cursor")
     as_doctor_does = [powershell(), "-NoProfile", "-c", hook_commands.as_run(hook["command"])]
     assert "Round half to even" in run(*as_doctor_does, stdin=json.dumps(payload | {"conversation_id": "s2"})).stdout
     (hooks_folder / "entry.py").unlink()
