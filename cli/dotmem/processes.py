@@ -1,8 +1,10 @@
-"""Starting programs from a hook, which on POSIX is spared the time that importing `subprocess` takes."""
+"""Finding and starting programs.
+
+Every hook loads this module, and importing `subprocess` takes longer than all else that a tool hook does. So it is
+imported only where a program is really started.
+"""
 
 import os
-import select
-import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -52,39 +54,32 @@ def dotmem_command(*arguments: str) -> list[str]:
 
 def detach(argv: list[str]) -> None:
     """Run a program that outlives this one, even if the agent cancels the hook."""
+    import subprocess
+    import threading
+    from contextlib import suppress
+    from functools import partial
+
+    null = subprocess.DEVNULL
+    root = os.path.abspath(os.sep)  # on Windows, a process's working folder can be neither renamed nor deleted
+    launch = partial(subprocess.Popen, argv, stdin=null, stdout=null, stderr=null, cwd=root, env=environment())
     if sys.platform == "win32":
         flags = NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
         try:  # An agent may keep its hooks in a job object, which ends all its processes with the agent.
-            _start_on_windows(argv, flags | subprocess.CREATE_BREAKAWAY_FROM_JOB)
+            process = launch(creationflags=flags | subprocess.CREATE_BREAKAWAY_FROM_JOB)
         except PermissionError:  # The job forbids leaving it. What this worker does not finish, the next will.
-            _start_on_windows(argv, flags)
-        return
-    if child := os.fork():
-        os.waitpid(child, 0)
-        return
-    try:
-        os.setsid()
-        if not os.fork():
-            null = os.open(os.devnull, os.O_RDWR)
-            for stream in range(3):
-                os.dup2(null, stream)
-            os.closerange(3, 256)  # the agent waits for every holder of its pipes
-            os.chdir("/")
-            os.nice(5)
-            os.execve(argv[0], argv, environment())
-    finally:
-        os._exit(0)
-
-
-def _start_on_windows(argv: list[str], flags: int) -> None:
-    null = subprocess.DEVNULL
-    folder = os.environ.get("SYSTEMROOT")  # a process's working folder can be neither renamed nor deleted
-    subprocess.Popen(argv, stdin=null, stdout=null, stderr=null, cwd=folder, env=environment(), creationflags=flags)
+            process = launch(creationflags=flags)
+    else:
+        process = launch(start_new_session=True)
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, process.pid, os.getpriority(os.PRIO_PROCESS, 0) + 5)
+    threading.Thread(target=process.wait, daemon=True).start()  # or a server would collect a zombie for each worker
 
 
 def kill_tree(leader: int) -> None:
     """Kill a process and all that it started. On POSIX it must lead a process group."""
     if sys.platform == "win32":
+        import subprocess
+
         taskkill = os.path.join(os.environ["SYSTEMROOT"], "System32", "taskkill.exe")
         subprocess.run([taskkill, "/F", "/T", "/PID", str(leader)], capture_output=True, creationflags=NO_WINDOW)
         return
@@ -119,29 +114,38 @@ def start(argv: list[str], seconds: float, env: dict[str, str] | None = None) ->
     That function raises OSError if the program gave no answer: it could not be started, was killed, or ran out of
     time. In the last case it is killed, with every process that it started.
     """
+    import subprocess
+
     deadline = min(time.monotonic() + seconds, _deadline)
-    variables = environment() | (env or {})
     if deadline <= time.monotonic():
         return _failing(TimeoutError(f"no time was left for {argv[0]}"))
     if not (program := which(argv[0])):
         return _failing(FileNotFoundError(f"{argv[0]} is not on PATH"))
-    argv = [program, *argv[1:]]
-    if sys.platform == "win32":
-        return lambda: _run_on_windows(argv, variables, min(seconds, _deadline - time.monotonic()))
-    source, sink = os.pipe()
-    streams = [
-        (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
-        (os.POSIX_SPAWN_DUP2, sink, 1),
-        (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0),
-    ]
     try:
-        child = os.posix_spawn(argv[0], argv, variables, file_actions=streams, setpgroup=0)
+        process = subprocess.Popen(
+            [program, *argv[1:]],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=environment() | (env or {}),
+            process_group=0,
+            creationflags=NO_WINDOW,
+        )
     except OSError as error:
-        os.close(source)
         return _failing(error)
-    finally:
-        os.close(sink)
-    return lambda: _collect(argv[0], child, source, deadline)
+
+    def finish() -> bytes | None:
+        try:  # Even past the deadline, a program that has already answered gets a moment to be read.
+            output, _ = process.communicate(timeout=max(deadline - time.monotonic(), 0.01))
+        except subprocess.TimeoutExpired:
+            kill_tree(process.pid)
+            process.wait()
+            raise TimeoutError(f"{argv[0]} ran out of time") from None
+        if process.returncode < 0:
+            raise ChildProcessError(f"{argv[0]} was killed")
+        return output if process.returncode == 0 else None
+
+    return finish
 
 
 def output_or_none(finish: Callable[[], bytes | None]) -> bytes | None:
@@ -157,38 +161,3 @@ def _failing(error: OSError) -> Callable[[], bytes | None]:
         raise error
 
     return finish
-
-
-def _collect(name: str, child: int, source: int, deadline: float) -> bytes | None:
-    chunks = []
-    with open(source, "rb", buffering=0) as pipe:
-        while select.select([pipe], [], [], max(0, deadline - time.monotonic()))[0]:
-            chunks.append(pipe.read(1 << 16))
-            if not chunks[-1]:
-                break
-    exited, status = os.waitpid(child, os.WNOHANG)
-    while not exited and time.monotonic() < deadline:  # its output ends a moment before it does
-        time.sleep(0.0002)
-        exited, status = os.waitpid(child, os.WNOHANG)
-    output_ended = chunks[-1:] == [b""]
-    if not (exited and output_ended):
-        kill_tree(child)
-        if not exited:
-            os.waitpid(child, 0)
-        raise TimeoutError(f"{name} ran out of time")
-    if os.WIFSIGNALED(status):
-        raise ChildProcessError(f"{name} was killed")
-    return b"".join(chunks) if status == 0 else None
-
-
-def _run_on_windows(argv: list[str], variables: dict[str, str], seconds: float) -> bytes | None:
-    null = subprocess.DEVNULL
-    process = subprocess.Popen(
-        argv, stdin=null, stdout=subprocess.PIPE, stderr=null, env=variables, creationflags=NO_WINDOW
-    )
-    try:
-        output, _ = process.communicate(timeout=max(seconds, 0))
-    except subprocess.TimeoutExpired:
-        kill_tree(process.pid)  # Git for Windows is a launcher, whose child is the real git.
-        raise TimeoutError(f"{argv[0]} ran out of time") from None
-    return output if process.returncode == 0 else None

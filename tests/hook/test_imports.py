@@ -26,4 +26,5 @@ def test_a_start_with_a_current_catalog_loads_no_slow_module(shop):
     shop.add({"type": "lesson", "title": "Feed the marmot"}, {"type": "session", "title": "Fed it"})
     modules, said = imported(shop, hook_event_name="SessionStart", source="startup")
     assert "Feed the marmot" in said
-    assert not modules & (SLOW - {"hashlib"})
+    assert not modules & (SLOW - {"hashlib", "re", "subprocess"})  # it asks git what has changed
+    assert "git" not in modules

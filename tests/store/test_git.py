@@ -1,8 +1,7 @@
-"""What GitPython supplies is what git itself says, in both object formats, and leaves nothing behind."""
+"""What a store's `Git` returns is what git itself says, in both object formats."""
 
 import os
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
@@ -46,7 +45,7 @@ def test_diffs_have_full_ids_and_exact_names(git):
     old, new = blob_id(git, "old"), blob_id(git, "new")
     expected = {Delta(name, old, new, "100644") for name in NAMES}
     expected |= {Delta("gone.md", old, "", "000000"), Delta("moved.md", "", old, "100644")}
-    assert set(git.diff(first, "HEAD")) == set(history.log(git, "HEAD")[0].deltas) == expected
+    assert set(git.diff(first, "HEAD")) == set(git.log("HEAD")[0].deltas) == expected
     assert set(git.diff("", first)) == {Delta(name, "", old, "100644") for name in [*NAMES, "gone.md"]}
     assert git.diff(first, first) == []
 
@@ -81,7 +80,7 @@ def test_commits_are_read_whatever_their_headers(git, header, message):
     usual = plain_git(git, "cat-file", "commit", "HEAD").partition("\n\n")[0].encode()
     raw = usual + b"\n" + header + b"\n" + message + b"\n\nDotmem: save\n"
     sha = git.text("hash-object", "-t", "commit", "-w", "--stdin", stdin=raw)
-    [read] = history.log(git, "-1", sha)
+    [read] = git.log("-1", sha)
     assert read[:4] == (sha, "2026-03-01T10:00:00+05:30", "Dev", "Bären\n\nDotmem: save") and read.action == "save"
 
 
@@ -110,24 +109,39 @@ def test_inherited_variables_stay_set_and_never_reach_git(git, tmp_path, monkeyp
     before = dict(os.environ), os.getcwd()
     git.set_remote_url("origin", "/memory.git")
     assert (git.text("ls-files"), git.blob("HEAD:a.md"), git.remote_url("origin")) == ("a.md", b"a", "/memory.git")
-    assert git.diff("", first) == history.log(git, "HEAD")[0].deltas != []
+    assert git.diff("", first) == git.log("HEAD")[0].deltas != []
     assert (dict(os.environ), os.getcwd()) == before
 
 
-def test_no_process_outlives_a_call(git, monkeypatch):
+def test_a_dollar_in_the_stores_path_is_no_variable(tmp_path):
+    run("git", "init", "-q", tmp_path / "$HOME")
+    git = Git.of(str(tmp_path / "$HOME"))
     first = commit(git, {"a.md": "a"})
-    started: list[subprocess.Popen] = []
-    start = git.start
+    assert [each.sha for each in git.log("HEAD", paths=["a.md"])] == [first]
 
-    def recording(*arguments, **options):
-        started.append(start(*arguments, **options))
-        return started[-1]
 
-    monkeypatch.setattr(git, "start", recording)
-    monkeypatch.setattr("git.Repo.__del__", lambda _: None)  # the garbage collector must not be what ends them
-    unfinished = git.blobs(["HEAD:a.md", "HEAD:a.md"])
-    assert next(unfinished) == b"a" and git.diff("", first) and git.commits([first])
-    with pytest.raises(GitError):
-        git.commits(["f" * len(first)])
-    assert any("cat-file" in process.args for process in started)
-    assert all(process.returncode is not None for process in started)
+def test_the_head_is_found_wherever_git_keeps_it(git):
+    assert git.head() == ""
+    first = commit(git, {"a.md": "a"})
+    assert git.head() == first
+    plain_git(git, "pack-refs", "--all")
+    assert git.head() == first
+    plain_git(git, "checkout", "-q", "--detach")
+    assert git.head() == first
+
+
+def test_removals_are_read_anew_once_history_is_rewritten(git, tmp_path):
+    def removed():
+        return history.removed_notes(git, str(tmp_path / "state")).removed
+
+    first = commit(git, {"a.md": "---\nid: a\n---\n", "b.md": "---\nid: b\n---\n"})
+    assert removed() == set()
+    Path(git.work_tree, "a.md").unlink()
+    commit(git, {})
+    assert removed() == {"a"}
+    plain_git(git, "reset", "--hard", first)
+    Path(git.work_tree, "b.md").unlink()
+    commit(git, {})
+    plain_git(git, "reflog", "expire", "--expire=now", "--all")
+    plain_git(git, "prune", "--expire=now")
+    assert removed() == {"b"}

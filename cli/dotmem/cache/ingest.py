@@ -15,7 +15,7 @@ from dotmem.project.checkout import Checkout
 from dotmem.project.secrets import Rules
 from dotmem.store import history, layout
 from dotmem.store.eraser import Eraser
-from dotmem.store.git import CommitInfo, Git, GitError
+from dotmem.store.git import Commit, Git, GitError
 from dotmem.store.repo import MACHINE, Repo
 from dotmem.store.store import Store
 
@@ -119,7 +119,7 @@ class Ingest:
         """
         lacking = [note for note in notes if not note.created or self._lacks_author(note)]
         paths = {note.path for note in lacking}
-        first: dict[str, CommitInfo] = {}
+        first: dict[str, Commit] = {}
         if paths and self.use_git:
             try:
                 first = history.first_commits(self.git, paths, self.tips)
@@ -133,14 +133,14 @@ class Ingest:
     def _lacks_author(self, note: Note) -> bool:
         return not (note.author or self.store.origin or note.type == "summary")
 
-    def _with_history(self, note: Note, first: CommitInfo | None) -> Note:
+    def _with_history(self, note: Note, first: Commit | None) -> Note:
         if not note.created:
             note = note._replace(created=f"{dates.parse(first.date if first else dates.iso())[:10]}{dates.NO_TIME}")
         if self._lacks_author(note) and note.path not in self.provisional:
             note = note._replace(author=self.redactor.redact(format.normalize("author", self._person(first))))
         return note
 
-    def _person(self, first: CommitInfo | None) -> str:
+    def _person(self, first: Commit | None) -> str:
         """Return whose a first commit is. A file that has none yet will be committed as the user's."""
         if first:
             return first.committer if first.author == MACHINE[0] else first.author

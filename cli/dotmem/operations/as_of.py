@@ -29,7 +29,7 @@ def search_as_of(
     with _notes_at(workspace, revision) as past:
         results = [search(past, query, notes_only, limit=offset + limit, order=order)]
     if filters.allows(CONVERSATION) and (query.strip() or filters.types):
-        moment = when if not workspace.git.resolve(when) else workspace.git.commits([revision])[0].date
+        moment = when if not workspace.git.resolve(when) else workspace.git.log("-1", revision)[0].date
         until = min(filter(None, (spans.read(moment).last, filters.span()[1])))
         said = filters._replace(types=(CONVERSATION,), until=until)
         results.append(search(workspace, query, said, limit=offset + limit, order=order))

@@ -15,7 +15,7 @@ from dotmem.notes import passages
 from dotmem.notes.conversation import Conversation
 from dotmem.notes.mentions import cited
 from dotmem.recall.workspace import Workspace
-from dotmem.store import history, layout, rewrite, said, set_aside
+from dotmem.store import layout, rewrite, said, set_aside
 from dotmem.store.change import Change
 from dotmem.writing.conversations import load, put_file, writing_conversations
 from dotmem.writing.transaction import Writer
@@ -40,7 +40,7 @@ def restore(workspace: Workspace, name: str) -> list[str]:
         forgotten = store.ledger(layout.FORGOTTEN) - {name}
         change = Change("restore", f"Restore {name}", by_person=True)
         change.files[layout.FORGOTTEN] = layout.ledger_bytes(forgotten)
-        commits = history.log(git, "HEAD", f"--grep=^Forget {name}$")
+        commits = git.log("HEAD", f"--grep=^Forget {name}$")
         for delta in commits[0].deltas if commits else ():
             if layout.is_note_path(delta.path):
                 before = conversations.read(git.blob(delta.old) or b"", delta.path)

@@ -13,7 +13,7 @@ from dotmem.notes.note import Note
 from dotmem.observe import backlog, kept_batches
 from dotmem.project import registry as projects
 from dotmem.project.registry import Project
-from dotmem.store import history, layout, lineage, said, set_aside
+from dotmem.store import layout, lineage, said, set_aside
 from dotmem.store.eraser import Eraser, is_distinctive, letters, quotes, sentences
 from dotmem.store.git import Git, GitError
 from dotmem.text import decode
@@ -143,7 +143,7 @@ def in_other_copies(project: Project, ids: Collection[str], eraser: Eraser) -> l
 
 def _has_note(git: Git, ids: Collection[str]) -> bool:
     """Look for the note by its id, since its text may be too short to search for, or be known here no longer."""
-    keys = {(delta.path, delta.new) for commit in history.log(git, "--all", "-m") for delta in commit.deltas}
+    keys = {(delta.path, delta.new) for commit in git.log("--all", "-m") for delta in commit.deltas}
     return any(version.own_id in ids for _, version in lineage.read(git, list(keys)))
 
 
@@ -156,7 +156,7 @@ def _store_files(project: Project) -> Iterator[Path]:
 
 
 def _in_history(git: Git, eraser: Eraser, reported: set[str]) -> Iterator[str]:
-    commits = history.log(git, "--all", "-m")
+    commits = git.log("--all", "-m")
     introduced = {(delta.path, delta.new): commit.sha for commit in commits for delta in commit.deltas if delta.new}
     keys = sorted(introduced, key=lambda key: not key[0].startswith(("observations/", "lessons/")))
     for (path, blob), data in zip(keys, git.blobs([blob for _, blob in keys]), strict=True):

@@ -12,8 +12,8 @@ from dotmem.notes.note import Note
 from dotmem.privacy.redactor import Redactor
 from dotmem.project.secrets import redactor_for
 from dotmem.recall.workspace import Workspace
-from dotmem.store import history, layout
-from dotmem.store.git import Git
+from dotmem.store import layout
+from dotmem.store.git import Commit, Git
 
 _PAGE = 200  # commits read at a time
 _NOTES_SHOWN = 20  # of one commit
@@ -28,7 +28,7 @@ def _entries(workspace: Workspace, filters: Filters) -> Iterator[dict[str, Any]]
     git, redactor = workspace.git, redactor_for(workspace.project, workspace.settings)
     since, until = filters.span()
     skipped = 0
-    while commits := history.log(git, "HEAD", f"--skip={skipped}", f"--max-count={_PAGE}"):
+    while commits := git.log("HEAD", f"--skip={skipped}", f"--max-count={_PAGE}"):
         skipped += _PAGE
         for commit in commits:
             if not since <= (date := dates.parse(commit.date)) <= (until or date):
@@ -47,7 +47,7 @@ def _entries(workspace: Workspace, filters: Filters) -> Iterator[dict[str, Any]]
                 }
 
 
-def _notes(git: Git, redactor: Redactor, commit: history.Commit, filters: Filters) -> Iterator[dict[str, str]]:
+def _notes(git: Git, redactor: Redactor, commit: Commit, filters: Filters) -> Iterator[dict[str, str]]:
     deltas = [delta for delta in commit.deltas if layout.is_note_path(delta.path)]
     for delta, data in zip(deltas, git.blobs([delta.new or delta.old for delta in deltas]), strict=True):
         note = parse_redacted(redactor, data, delta.path) if data and not layout.is_page(delta.path, data) else None

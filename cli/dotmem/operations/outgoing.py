@@ -12,8 +12,8 @@ from dotmem.notes.mentions import without_citations
 from dotmem.operations import purge
 from dotmem.privacy.redactor import Redactor, fingerprint
 from dotmem.project import secrets
-from dotmem.store import history, layout, rewrite
-from dotmem.store.git import Delta, Git
+from dotmem.store import layout, rewrite
+from dotmem.store.git import Commit, Delta, Git
 from dotmem.store.rewrite import Replacements
 from dotmem.store.store import PROJECT, Store
 from dotmem.text import count, decode, printable
@@ -30,7 +30,7 @@ class Leak(NamedTuple):
 
 def find_leaks(git: Git, redactor: Redactor, allowed: Collection[str], revisions: Sequence[str]) -> list[Leak]:
     """Return the secrets that the commits in `revisions` bring, oldest first."""
-    commits = history.log(git, *revisions, "-m", "--reverse")
+    commits = git.log(*revisions, "-m", "--reverse")
     new_objects = {line.partition(" ")[0] for line in git.text("rev-list", "--objects", *revisions, "--").split("\n")}
     first_seen: dict[tuple[str, str], tuple[str, Delta]] = {}
     for commit in commits:
@@ -50,7 +50,7 @@ def find_leaks(git: Git, redactor: Redactor, allowed: Collection[str], revisions
     return sorted(leaks, key=lambda leak: order[leak.commit])
 
 
-def _in_messages(redactor: Redactor, commits: Sequence[history.Commit]) -> Iterator[Leak]:
+def _in_messages(redactor: Redactor, commits: Sequence[Commit]) -> Iterator[Leak]:
     for sha, message in {commit.sha: printable(commit.message) for commit in commits}.items():
         if findings := redactor.find(without_citations(message)):
             where = f"its message ({findings[0].kind})"

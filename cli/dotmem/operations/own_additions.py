@@ -7,10 +7,10 @@ that choice, so it is kept privately, and the user is told.
 from dotmem.notes import format
 from dotmem.notes.note import Note
 from dotmem.project import health
-from dotmem.store import history, layout
+from dotmem.store import layout
 from dotmem.store import set_aside as private
 from dotmem.store.eraser import letters, sentences
-from dotmem.store.git import Git
+from dotmem.store.git import ACTION, Commit, Git
 from dotmem.store.lineage import Lineage
 from dotmem.writing.transaction import Writer
 
@@ -45,13 +45,13 @@ def set_aside(writer: Writer, found: Lineage, ids: set[str]) -> list[str]:
 
 def _seen_by_purger(git: Git, new_ids: set[str]) -> set[tuple[str, ...]]:
     """Return the commits that came before the purge where it was made. Their ids changed in it, but not their dates."""
-    purges = history.log(git, "--all", f"--grep=^{history.ACTION}: purge$", paths=[layout.PURGED])
+    purges = git.log("--all", f"--grep=^{ACTION}: purge$", paths=[layout.PURGED])
     ledgers = [(commit, layout.ledger_ids(git.blob(commit.deltas[0].new))) for commit in purges if commit.deltas]
     relevant = [commit.sha for commit, listed in ledgers if listed & new_ids or not new_ids]
-    return {_identity(commit) for commit in history.log(git, relevant[-1])} if relevant else set()
+    return {_identity(commit) for commit in git.log(relevant[-1])} if relevant else set()
 
 
-def _identity(commit: history.Commit) -> tuple[str, ...]:
+def _identity(commit: Commit) -> tuple[str, ...]:
     return commit.date, commit.author, commit.message.rpartition("\n")[2]
 
 

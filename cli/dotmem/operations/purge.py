@@ -161,12 +161,12 @@ def _save_checkpoint(writer: Writer) -> None:
 
 def _survey(git: Git, ids: set[str], named: Collection[str], clean: list[str] | None = None) -> Lineage:
     """Find every version of the notes, under whatever name, in the commits that are not known to be clean."""
-    found = Lineage(git, history.log(git, "--all", "-m", *(f"^{sha}" for sha in clean or ())))
+    found = Lineage(git, git.log("--all", "-m", *(f"^{sha}" for sha in clean or ())))
     keys = found.every_key()
     seeds = [(key, version) for key, version in lineage.read(git, keys) if version.is_among(ids)]
     # An id that comes from a path means the last note to have had that path, and not those before it.
     for path in {path for path, _ in keys if derived_id(path) in named}:
-        deltas = (delta for commit in history.log(git, "HEAD", "-m", paths=[path]) for delta in commit.deltas)
+        deltas = (delta for commit in git.log("HEAD", "-m", paths=[path]) for delta in commit.deltas)
         last = next((delta.new or delta.old for delta in deltas), "")
         seeds += lineage.read(git, [(path, git.ask("rev-parse", "--verify", "--quiet", f"HEAD:{path}") or last)])
     found.trace(seeds)

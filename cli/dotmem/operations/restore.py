@@ -11,7 +11,7 @@ from dotmem.project.secrets import redactor_for
 from dotmem.recall.workspace import Workspace
 from dotmem.store import history, layout, lineage, set_aside
 from dotmem.store.change import Change, write_file
-from dotmem.store.git import Delta
+from dotmem.store.git import Commit, Delta
 from dotmem.store.merge import merge_lines
 from dotmem.writing.transaction import Writer, writing
 
@@ -106,7 +106,7 @@ def _last_version(writer: Writer, note_id: str) -> tuple[str, bytes]:
     """Return the note's path and newest content. That may be an edit made on another clone while it was removed."""
     for path, data in history.removed_versions(writer.git):
         if format.id_of(data, path) == note_id:
-            commits = history.log(writer.git, "HEAD", "--diff-filter=AM", "--date-order", paths=[path])
+            commits = writer.git.log("HEAD", "--diff-filter=AM", "--date-order", paths=[path])
             keys = [(delta.path, delta.new) for commit in commits for delta in commit.deltas]
             for _, version in lineage.read(writer.git, keys):
                 if format.id_of(version.data, path) == note_id:
@@ -115,10 +115,10 @@ def _last_version(writer: Writer, note_id: str) -> tuple[str, bytes]:
     raise NotFoundError(f"{note_id} is not in this clone's history. `dotmem sync` fetches all of it.")
 
 
-def _forgetting_commit(writer: Writer, note_id: str) -> history.Commit | None:
+def _forgetting_commit(writer: Writer, note_id: str) -> Commit | None:
     if note_id not in writer.store.ledger(layout.FORGOTTEN):
         return None
-    commits = history.log(writer.git, "HEAD", "-1", f"--grep=^Forget {note_id}\\(:\\|$\\)")
+    commits = writer.git.log("HEAD", "-1", f"--grep=^Forget {note_id}\\(:\\|$\\)")
     return commits[0] if commits else None
 
 

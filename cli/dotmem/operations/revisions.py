@@ -13,7 +13,7 @@ from dotmem.project.secrets import redactor_for
 from dotmem.recall.workspace import Workspace
 from dotmem.store import history, layout, lineage
 from dotmem.store.eraser import Eraser
-from dotmem.store.git import Delta, Git
+from dotmem.store.git import Commit, Delta, Git
 
 MAX_LINES = 2000  # of each version; comparing them is quadratic at worst
 _ERASING = ("forget", "purge")
@@ -78,9 +78,9 @@ def revisions(workspace: Workspace, note: Note, limit: int) -> list[Revision]:
     return found
 
 
-def _changes(git: Git, path: str, limit: int, start: str = "HEAD") -> Iterator[tuple[history.Commit, Delta]]:
+def _changes(git: Git, path: str, limit: int, start: str = "HEAD") -> Iterator[tuple[Commit, Delta]]:
     """Follows a file that was moved, by the id in it."""
-    commits = history.log(git, start, "--no-merges", f"--max-count={limit}", paths=[path]) if git.resolve(start) else []
+    commits = git.log(start, "--no-merges", f"--max-count={limit}", paths=[path]) if git.resolve(start) else []
     for commit in commits:
         for delta in commit.deltas:
             if not delta.old and not _is_wholesale(commit) and (former := _moved_from(git, commit, delta)):
@@ -90,13 +90,13 @@ def _changes(git: Git, path: str, limit: int, start: str = "HEAD") -> Iterator[t
             yield commit, delta
 
 
-def _is_wholesale(commit: history.Commit) -> bool:
+def _is_wholesale(commit: Commit) -> bool:
     """Such a commit moves no note, and may list thousands."""
     return commit.action in (*history.AGING, "import")
 
 
-def _moved_from(git: Git, commit: history.Commit, added: Delta) -> Delta | None:
-    removals = history.log(git, f"{commit.sha}^!", "--diff-filter=D")
+def _moved_from(git: Git, commit: Commit, added: Delta) -> Delta | None:
+    removals = git.log(f"{commit.sha}^!", "--diff-filter=D")
     gone = {delta.path: delta for found in removals for delta in found.deltas}
     for _, version in lineage.read(git, [(added.path, added.new)] if gone else []):
         if former := lineage.Counterparts.removed(git, gone.values()).of(version, version.resembles):

@@ -16,7 +16,7 @@ from dotmem.errors import DotmemError
 from dotmem.notes.format import render
 from dotmem.notes.note import Note, new_id
 from dotmem.store import layout
-from dotmem.store.history import ACTION
+from dotmem.store.git import ACTION
 from dotmem.text import one_line, printable
 
 LISTED = 50  # lines in a commit message's body

@@ -72,10 +72,16 @@ def check_git(folder: str) -> str:
 
 def configure(git: Git) -> None:
     """Write the settings, attributes and ignore rules that keep plain git from harming a store."""
-    present = git.text("config", "--local", "--list").lower().splitlines()
+    config = Path(git.git_dir, "config")
+    present = dict(git.read_settings(str(config)))
+    added = ""
     for name, value in _LOCAL_SETTINGS.items():
-        if f"{name}={value}".lower() not in present:
-            git.run("config", "--replace-all", name, value)
+        if present.get(name.lower()) != value:
+            section, _, key = name.partition(".")
+            added += f"[{section}]\n\t{key} = {value}\n"
+    if added:  # `git config` takes a process for each setting. Of two values for one name, the later counts.
+        with config.open("ab") as file:
+            file.write(f"\n{added}".encode())
     info = folders.private_dir(os.path.join(git.git_dir, "info"))
     folders.write_atomic(os.path.join(info, "attributes"), _ATTRIBUTES, 0o666)
     exclude = os.path.join(info, "exclude")
@@ -98,13 +104,15 @@ def create(store: str, url: str = "", mirror: str = "", branch: str = "") -> Non
         configure(git)
         if url and not mirror:
             _clone(git, url, branch)
-        if git.resolve("HEAD"):
+        has_commits = bool(mirror or url) and bool(git.head())
+        if has_commits:
             git.run("read-tree", "HEAD")
         os.makedirs(store, exist_ok=True)
         folders.replace(git.git_dir, os.path.join(store, ".git"))
-    git = Git.of(store)
-    absent = git.run("ls-files", "--deleted", "-z")
-    git.run("checkout-index", "--index", "--quiet", "-z", "--stdin", stdin=absent, ok=(0, 1))
+    if has_commits:
+        git = Git.of(store)
+        absent = git.run("ls-files", "--deleted", "-z")
+        git.run("checkout-index", "--index", "--quiet", "-z", "--stdin", stdin=absent, ok=(0, 1))
 
 
 def _restore(git: Git, mirror: Mirror) -> None:

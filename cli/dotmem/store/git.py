@@ -1,31 +1,31 @@
-"""The one module that runs git on a store.
+"""The one module that runs git on a store. It does so through GitPython, and returns small typed values.
 
-GitPython supplies commits, diffs, blobs and remotes, and callers get them as small typed values. Every process,
-GitPython's too, is started by `Git.start`, which names the repository and keeps the user's settings out.
+It uses GitPython's command interface. The `Repo` and its objects do not suit a store: they cannot read SHA-256 ids or
+file names that are not UTF-8, and they start one process for each commit of a log.
 """
 
 import os
 import re
 import subprocess
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from functools import cache
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import datetime
 from io import BytesIO
-from types import ModuleType, SimpleNamespace
-from typing import TYPE_CHECKING, Any, NamedTuple
-from urllib.parse import quote_from_bytes, unquote_to_bytes
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
 
 from dotmem import folders, processes, spellings
 from dotmem.errors import DotmemError, InputError
+from dotmem.store import refs
 
 if TYPE_CHECKING:
     import git
 
+ACTION = "Dotmem"  # the trailer on every commit that dotmem makes
 OLDEST_GIT = (2, 30)
 _BLOBS_AT_ONCE = 2000
-_SHA1_DIGITS = 40
 _NO_GIT = "git is not on PATH. Install git; events wait in the spool until then."
-_GITPYTHON_PROGRAM = "GIT_PYTHON_GIT_EXECUTABLE"
 _NO_FILE = "/dev/null"  # On every system. Git for Windows knows this name, and fails on `nul`.
 
 # Neither the user's global settings nor the store's own may stop a commit, change bytes or run a program.
@@ -107,11 +107,20 @@ class Delta(NamedTuple):
     mode: str
 
 
-class CommitInfo(NamedTuple):
+class Commit(NamedTuple):
+    sha: str
     date: str  # when it was authored, in ISO 8601
     author: str
     message: str
     committer: str
+    parents: list[str]
+    deltas: list[Delta]
+
+    @property
+    def action(self) -> str:
+        """Return what dotmem did in this commit, or nothing if plain git made it."""
+        found = re.findall(rf"^{ACTION}: (\S+)$", self.message, re.MULTILINE)
+        return found[-1] if found else ""
 
 
 class Git:
@@ -126,38 +135,29 @@ class Git:
         """Return the repository of the store in this folder."""
         return cls(os.path.join(store, ".git"), store)
 
-    def start(
-        self, arguments: Sequence[str], env: Mapping[str, str] | None = None, stderr: int = subprocess.PIPE
-    ) -> "subprocess.Popen[bytes]":
+    def _start(self, arguments: Sequence[str], env: Mapping[str, str]) -> "git.Git.AutoInterrupt":
         """Start a git command, with pipes for its input and output."""
-        command = [processes.which("git"), f"--git-dir={self.git_dir}"]
+        program = processes.which("git")
+        if not program:
+            raise GitError(_NO_GIT)
+        command = [program, f"--git-dir={self.git_dir}"]
         if self.work_tree:
             command.append(f"--work-tree={self.work_tree}")
+        if os.access(self.work_tree, os.X_OK):  # as GitPython's working folder, a `$` in its name would be expanded
+            command += ["-C", self.work_tree]
         for name, value in _SETTINGS.items():
             command += ["-c", f"{name}={value}"]
         command += ["--literal-pathspecs", *arguments]
-        variables = {
-            **processes.environment(),
-            "LC_ALL": "C",
-            "LANGUAGE": "C",
-            **_environment(arguments),
-            **(env or {}),
-        }
-        folder = self.work_tree or os.path.dirname(self.git_dir)
-        if not command[0]:
-            raise GitError(_NO_GIT)
-        try:
-            return subprocess.Popen(
-                command,
-                cwd=folder if os.access(folder, os.X_OK) else None,
-                env=variables,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=stderr,
-                creationflags=processes.NO_WINDOW,
-            )
-        except FileNotFoundError as error:
-            raise GitError(f"git could not be started: {error}") from None
+        variables = {**_environment(arguments), **env}
+        with _gitpython_environment(program):
+            try:
+                import git  # this late because it takes 60 ms, which most hooks and searches need not spend
+            except ImportError:  # it runs `git version` as it loads
+                raise GitError(_NO_GIT) from None
+            try:
+                return git.Git().execute(command, istream=subprocess.PIPE, as_process=True, env=variables)
+            except git.GitCommandNotFound as error:
+                raise GitError(f"git could not be started: {error.__cause__}") from None
 
     def run(
         self,
@@ -168,7 +168,9 @@ class Git:
         seconds: float | None = None,
     ) -> bytes:
         """Run a git command and return its output. Raise GitError unless its exit code is in `ok`."""
-        with self.start(arguments, env) as process:
+        running = self._start(arguments, env or {})  # GitPython ends the process if this is dropped
+        assert running.proc
+        with running.proc as process:
             try:
                 output, errors = process.communicate(stdin, timeout=seconds)
             except subprocess.TimeoutExpired:
@@ -181,7 +183,7 @@ class Git:
             lines = [line for line in errors.decode(errors="replace").splitlines() if not line.startswith("hint:")]
             reason = " ".join(" ".join(lines).split())
             raise GitError(f"git {arguments[0]} failed: {reason[:600]}")
-        return output
+        return bytes(output)
 
     def text(self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
         """Run a git command and return its output as text, without the last line end."""
@@ -247,75 +249,51 @@ class Git:
             return ""
         return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
 
+    def head(self) -> str:
+        """Return the id of the checked-out commit, or nothing. Every write asks, so the usual case starts no git."""
+        branch = refs.checked_out(self.git_dir)
+        tip = refs.read_loose(os.path.join(self.git_dir, branch)) if branch else ""
+        return tip or self.resolve("HEAD")
+
     def is_ancestor(self, older: str, newer: str) -> bool:
         return bool(self.resolve(older)) and self.ask("merge-base", older, newer) == older
 
-    def _open(self) -> "git.Repo":
-        """Return GitPython's view of the repository. Use it in a `with` block, which ends its `git cat-file`."""
-        return _repo_class()(self)
-
     def blobs(self, names: Sequence[str]) -> Iterator[bytes | None]:
-        """Yield the content of each object id or `revision:path`, or None where there is no such object.
-
-        They are read in batches, so that a caller who stops early leaves no process behind.
-        """
+        """Yield the content of each object id or `revision:path`, or None where there is no such object."""
         for first in range(0, len(names), _BLOBS_AT_ONCE):
-            with self._open() as repo:
-                contents = [_read_object(repo, name) for name in names[first : first + _BLOBS_AT_ONCE]]
-            yield from contents
+            batch = names[first : first + _BLOBS_AT_ONCE]
+            lines = ["" if "\n" in name else name for name in batch]  # git takes one name a line
+            output = BytesIO(self.run("cat-file", "--batch", stdin=os.fsencode("\n".join(lines) + "\n")))
+            for _ in batch:
+                size = output.readline().split()[-1]  # or a word such as `missing`
+                yield output.read(int(size) + 1)[:-1] if size.isdigit() else None
 
     def blob(self, name: str) -> bytes | None:
         """Return the content of one object, as `blobs` does. An empty name has none."""
         return next(self.blobs([name])) if name else None
 
-    def commits(self, shas: Sequence[str]) -> list[CommitInfo]:
-        """Return the date, author, message and committer of each commit."""
-        found = []
-        with self._open() as repo:
-            for sha in shas:
-                commit = _commit(repo, sha)
-                date = commit.authored_datetime.isoformat()
-                message = os.fsdecode(commit.message).strip()
-                found.append(CommitInfo(date, commit.author.name or "", message, commit.committer.name or ""))
-        return found
-
     def diff(self, old: str, new: str) -> list[Delta]:
         """Return the files that differ between two commits. An empty `old` stands for no files."""
-        tip = self.resolve(new)
-        if not tip:
-            raise GitError(f"{new} is not a commit in {self.git_dir}")
         old = old or self.text("hash-object", "-t", "tree", "--stdin")
+        fields = self.text("diff-tree", "-r", "-z", "--no-abbrev", "--end-of-options", old, new, "--").split("\0")
+        return [_delta(status, path) for status, path in zip(fields[0::2], fields[1::2], strict=False)]
 
-        def full_id(blob: "git.IndexObject | None") -> str:
-            if blob is None:
-                return ""
-            if len(tip) == _SHA1_DIGITS or blob.type != "blob":
-                return blob.hexsha
-            return repo.git.get_object_header(blob.hexsha)[0]
-
-        deltas = []
-        with self._open() as repo:
-            for diff in _commit(repo, tip).diff(old, R=True, no_renames=True):  # reversed, as `old` may be a tree
-                path = os.fsdecode(unquote_to_bytes(diff.b_rawpath or b""))
-                deltas.append(Delta(path, full_id(diff.a_blob), full_id(diff.b_blob), f"{diff.b_mode or 0:06o}"))
-        return deltas
-
-    def changes(self, *options: str, paths: Sequence[str] = (), stdin: bytes = b"") -> list[tuple[str, list[Delta]]]:
-        """Return the id of each commit that `git log` lists with these options, and the files that it changed.
-
-        This reads one `git log --raw` itself. GitPython would start a `git diff-tree` for every commit, which makes
-        reading a year of history dozens of times slower.
-        """
-        form = ("--format=%H", "--raw", "-z", "--no-abbrev", "--full-history")
+    def log(self, *options: str, paths: Sequence[str] = (), stdin: bytes = b"") -> list[Commit]:
+        """Return the commits that `git log` lists with these options. A merge has no files unless `-m` is given."""
+        form = ("--format=%H%x00%aI%x00%an%x00%B%x00%cn%x00%P", "--raw", "-z", "--no-abbrev", "--full-history")
         fields = iter(self.text("log", *form, *options, "--", *paths, stdin=stdin).split("\0"))
-        changes: list[tuple[str, list[Delta]]] = []
+        commits: list[Commit] = []
         for field in fields:
             if field.lstrip("\n").startswith(":"):
-                _, mode, old, new, _ = field.split()
-                changes[-1][1].append(Delta(next(fields), _unless_null(old), _unless_null(new), mode))
+                commits[-1].deltas.append(_delta(field, next(fields)))
             elif field:
-                changes.append((field, []))
-        return changes
+                date, author, message, committer, parents = islice(fields, 5)
+                commits.append(Commit(field, _iso(date), author, message.strip(), committer, parents.split(), []))
+        return commits
+
+    def changes(self, *options: str, paths: Sequence[str] = (), stdin: bytes = b"") -> list[tuple[str, list[Delta]]]:
+        """Return the id of each commit that `log` lists, and the files that it changed."""
+        return [(commit.sha, commit.deltas) for commit in self.log(*options, paths=paths, stdin=stdin)]
 
     def unreachable_objects(self) -> list[str]:
         """Return the objects that no ref leads to. After a prune, a `.keep` file or an alternate holds on to them."""
@@ -324,156 +302,57 @@ class Git:
         return [name for name in stored if name not in reachable]
 
     def remote_names(self) -> list[str]:
-        """Ask git for the remotes, because GitPython's reader of settings refuses some files that git accepts."""
         return self.text("remote").split()
 
     def remote_url(self, name: str) -> str:
         """Return the URL that a remote is fetched from, or nothing if it has none."""
         if name not in self.remote_names():
             return ""
-        with self._open() as repo:
-            url: str = next(_gitpython().Remote(repo, name).urls)
+        url = self.text("remote", "get-url", "--", name)
         return "" if url == name else url  # git answers with the name where no URL is set
 
     def set_remote_url(self, name: str, url: str) -> None:
         """Point a remote at `url`, and add the remote if it is new. The caller has checked the URL."""
-        remote_class = _gitpython().Remote
-        with self._open() as repo:
-            if name not in self.remote_names():
-                remote_class.create(repo, name, url, allow_unsafe_protocols=True)
-            remote_class(repo, name).set_url(url, allow_unsafe_protocols=True)  # `create` changes backslashes
+        self.run("remote", "set-url" if name in self.remote_names() else "add", "--", name, url)
 
     def remove_remote(self, name: str) -> None:
-        with self._open() as repo:
-            _gitpython().Remote.remove(repo, name)
+        self.run("remote", "remove", "--", name)
+
+
+def _delta(status: str, path: str) -> Delta:
+    """Read one entry of git's raw diff format."""
+    _, mode, old, new, _ = status.split()
+    return Delta(path, _unless_null(old), _unless_null(new), mode)
 
 
 def _unless_null(object_id: str) -> str:
     return object_id if object_id.strip("0") else ""
 
 
-class _NoSuchObject(GitError):
-    pass
-
-
-def _read_object(repo: "git.Repo", name: str) -> bytes | None:
-    if "\n" in name:  # `git cat-file` takes one name a line
-        return None
+def _iso(date: str) -> str:
+    """Return git's date in one spelling. Newer gits write UTC as `Z`, and a damaged commit has no valid date."""
     try:
-        return repo.git.get_object_data(name)[3]
-    except _NoSuchObject:
-        return None
+        return datetime.fromisoformat(date).isoformat()
+    except ValueError:
+        return "1970-01-01T00:00:00+00:00"
 
 
-def _commit(repo: "git.Repo", sha: str) -> "git.Commit":
-    commit: git.Commit = _gitpython().Commit(repo, bytes.fromhex(sha[:_SHA1_DIGITS]))
-    return commit
+_environment_lock = threading.Lock()
 
 
-def _simplified(commit: bytes) -> bytes:
-    """Return a raw commit as GitPython can read it: in UTF-8, with ids of 40 digits, and without a signature."""
-    encoding = re.search(rb"(?m)^encoding (.+)$", commit.partition(b"\n\n")[0])
-    if encoding:
-        with suppress(LookupError, ValueError):
-            commit = commit.decode(encoding[1].decode()).encode()
-    header, _, message = commit.partition(b"\n\n")
-    lines = []
-    for line in header.split(b"\n"):
-        name, _, value = line.partition(b" ")
-        if name in (b"tree", b"parent"):
-            lines.append(name + b" " + value[:_SHA1_DIGITS])
-        elif name in (b"author", b"committer"):
-            lines.append(line)
-    return b"\n".join([*lines, b"", message])
+@contextmanager
+def _gitpython_environment(program: str) -> Iterator[None]:
+    """Change this process's variables for the moment in which GitPython loads, or starts a git.
 
-
-@cache
-def _gitpython() -> ModuleType:
-    """Import GitPython on first use. That takes a tenth of a second, which a hook that runs no git must not spend.
-
-    As it loads, GitPython runs the git that a variable names, or else any that the system finds.
+    GitPython hands git all of them, and has no way to leave one out. Inside a git hook, some name the project's
+    repository. And unless a variable names the program, GitPython may take a `git` from the working folder.
     """
-    program = processes.which("git")
-    if not program:
-        raise GitError(_NO_GIT)
-    is_named = _GITPYTHON_PROGRAM in os.environ
-    os.environ.setdefault(_GITPYTHON_PROGRAM, program)
-    try:
-        import git
-    except ImportError:
-        raise GitError(_NO_GIT) from None
-    finally:
-        if not is_named:
-            del os.environ[_GITPYTHON_PROGRAM]
-    return git
-
-
-@cache
-def _repo_class() -> "Callable[[Git], git.Repo]":
-    """Return GitPython's `Repo`, fitted to a store. The classes are made here because the import is late.
-
-    GitPython's objects have ids of 40 digits. In a SHA-256 repository they get the first 40 of the 64, which git
-    takes as an abbreviation. Only full ids leave this module.
-    """
-    _gitpython()
-    import git
-
-    class Command(git.Git):
-        def __init__(self, owner: Git) -> None:
-            super().__init__()
-            self.owner = owner
-
-        def execute(self, command: Any, *_: Any, as_process: bool = False, **__: Any) -> Any:
-            """Run the command as ours. GitPython itself would pass on an inherited `GIT_DIR` or `GIT_INDEX_FILE`."""
-            arguments = command[1:]
-            if as_process:  # nobody reads its errors, and a full pipe would stop it
-                return self.AutoInterrupt(self.owner.start(arguments, stderr=subprocess.DEVNULL), command)
-            return self.owner.text(*arguments)
-
-        def diff_tree(self, *arguments: Any, **options: Any) -> Any:
-            """Escape the paths. GitPython loses a diff in which one is not UTF-8, or has a line feed or a colon."""
-            del options["as_process"]
-            fields = os.fsencode(self._call_process("diff_tree", *arguments, "--", **options)).split(b"\0")
-            fields[1::2] = [quote_from_bytes(path).encode() for path in fields[1::2]]
-            return SimpleNamespace(stdout=BytesIO(b"\0".join(fields)), stderr=None, wait=lambda **_: 0)
-
-        def get_object_data(self, ref: Any) -> tuple[str, str, int, bytes]:
-            """Raise an error if git ends before it has sent the object, which GitPython would not notice."""
-            try:
-                sha, kind, size, data = super().get_object_data(ref)
-                if len(data) == size:
-                    return sha, kind, size, data
-            except (BrokenPipeError, EOFError):
-                pass
-            self.owner.run("cat-file", "--batch", stdin=self._prepare_ref(ref))  # fails again, with git's reason
-            raise GitError(f"git cat-file ended while it was reading {ref}")
-
-        def _prepare_ref(self, ref: Any) -> bytes:
-            """Allow a path that is not UTF-8."""
-            return os.fsencode(ref) + b"\n"
-
-        def _parse_object_header(self, header_line: Any) -> tuple[str, str, int]:
-            """Allow a SHA-256 id, and tell a missing object from a git that has ended."""
-            if not header_line:
-                raise EOFError
-            if header_line.endswith((b" missing\n", b" ambiguous\n", b" submodule\n")):
-                raise _NoSuchObject(f"git has no object {os.fsdecode(header_line.rpartition(b' ')[0])}")
-            sha, kind, size = header_line.decode().split()
-            return sha, kind, int(size)
-
-    class CommitDatabase(git.GitCmdObjectDB):
-        def stream(self, binsha: bytes) -> Any:
-            _, kind, _, raw = self._git.get_object_data(binsha.hex())
-            data = _simplified(raw)
-            return binsha, kind, len(data), BytesIO(data)
-
-    class Repo(git.Repo):
-        submodules: Any = ()  # a store has none, and GitPython would look for them once for each file of a diff
-
-        def __init__(self, owner: Git) -> None:
-            """Skip GitPython's search for the repository, which obeys inherited variables."""
-            self.git_dir = owner.git_dir
-            self.git = Command(owner)
-            self.odb = CommitDatabase(os.path.join(owner.git_dir, "objects"), self.git)
-
-    return Repo
+    names = (*processes.GIT_REPOSITORY_VARIABLES, "GIT_PYTHON_GIT_EXECUTABLE")
+    with _environment_lock:
+        before = {name: os.environ.pop(name) for name in names if name in os.environ}
+        os.environ["GIT_PYTHON_GIT_EXECUTABLE"] = program
+        try:
+            yield
+        finally:
+            del os.environ["GIT_PYTHON_GIT_EXECUTABLE"]
+            os.environ.update(before)

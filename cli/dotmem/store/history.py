@@ -3,42 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from dotmem import folders
 from dotmem.notes.format import id_of
 from dotmem.store import layout
-from dotmem.store.git import CommitInfo, Delta, Git
+from dotmem.store.git import Commit, Delta, Git
 
-ACTION = "Dotmem"  # the trailer on every commit that dotmem makes
 AGING = ("summarize", "distill", "age")  # the actions that take files out of the work tree, but not out of memory
-
-
-class Commit(NamedTuple):
-    sha: str
-    date: str
-    author: str
-    message: str
-    deltas: list[Delta]
-
-    @property
-    def action(self) -> str:
-        """Return what dotmem did in this commit, or nothing if plain git made it.
-
-        GitPython's `Commit.trailers_list` is not used, because it starts a process for each commit.
-        """
-        found = re.findall(rf"^{ACTION}: (\S+)$", self.message, re.MULTILINE)
-        return found[-1] if found else ""
-
-
-def log(git: Git, *options: str, paths: Sequence[str] = ()) -> list[Commit]:
-    """Return commits, newest first, with the files that each changed. A merge has no files unless `-m` is given."""
-    changes = git.changes(*options, paths=paths)
-    infos = git.commits([sha for sha, _ in changes])
-    commits = []
-    for (sha, deltas), info in zip(changes, infos, strict=True):
-        commits.append(Commit(sha, info.date, info.author, info.message, deltas))
-    return commits
 
 
 def removed_versions(git: Git, tips: Sequence[str] = ("HEAD",), folder: str = "") -> Iterator[tuple[str, bytes]]:
@@ -51,17 +22,15 @@ def removed_versions(git: Git, tips: Sequence[str] = ("HEAD",), folder: str = ""
             yield delta.path, data
 
 
-def first_commits(git: Git, paths: set[str], tips: Sequence[str]) -> dict[str, CommitInfo]:
+def first_commits(git: Git, paths: set[str], tips: Sequence[str]) -> dict[str, Commit]:
     """Return the commit that first added each path."""
     named = sorted(paths) if len(paths) < 100 else []  # with more, git is faster when it lists every file
-    shas = {}
-    for sha, deltas in git.changes(*tips, "--diff-filter=A", paths=named):
-        for delta in deltas:
+    first = {}
+    for commit in git.log(*tips, "--diff-filter=A", paths=named):
+        for delta in commit.deltas:
             if delta.path in paths:
-                shas[delta.path] = sha
-    distinct = list(set(shas.values()))
-    infos = dict(zip(distinct, git.commits(distinct), strict=True))
-    return {path: infos[sha] for path, sha in shas.items()}
+                first[delta.path] = commit
+    return first
 
 
 @dataclass
@@ -82,17 +51,20 @@ def removed_notes(git: Git, path: str) -> RemovedNotes:
     read before, so that only new commits are read.
     """
     state = folders.read_state(path)
-    head, known = git.resolve("HEAD"), state.get("head", "")
-    if not (known and git.is_ancestor(known, head)):
-        state, known = {}, ""
+    head, known = git.head(), state.get("head", "")
     result = RemovedNotes(set(state.get("aged", ())), set(state.get("removed", ())))
     if head == known:
         return result
-    span = [head, f"^{known}"] if known else [head]
+    commits = git.log("--ignore-missing", head, f"^{known}") if head and known else []
+    if not any(known in commit.parents for commit in commits):  # nothing was read before, or history was rewritten
+        result = RemovedNotes(set(), set())
+        commits = git.log(head) if head else []
     removals: list[tuple[Delta, bool]] = []  # each with whether aging made it
-    for commit in [*log(git, *span, "--diff-filter=D"), *_reverted_additions(git, span)]:
-        by_aging = commit.action in AGING
-        removals += [(delta, by_aging) for delta in commit.deltas if layout.is_note_path(delta.path)]
+    for commit in commits:
+        removals += [(delta, commit.action in AGING) for delta in commit.deltas if not delta.new]
+    for commit in _reverted_additions(git, commits):
+        removals += [(delta, False) for delta in commit.deltas]
+    removals = [(delta, by_aging) for delta, by_aging in removals if layout.is_note_path(delta.path)]
     contents = git.blobs([delta.old or delta.new for delta, _ in removals])
     for (delta, by_aging), data in zip(removals, contents, strict=True):
         ids = result.aged if by_aging else result.removed
@@ -101,12 +73,12 @@ def removed_notes(git: Git, path: str) -> RemovedNotes:
     return result
 
 
-def _reverted_additions(git: Git, span: list[str]) -> list[Commit]:
+def _reverted_additions(git: Git, commits: list[Commit]) -> list[Commit]:
     """Return the reverted commits that added notes. A revert means to remove a note even if it has aged since."""
-    messages = git.text("log", "--format=%B", "--grep=^This reverts commit ", *span, "--")
+    messages = "\n".join(commit.message for commit in commits)
     reverted = re.findall(r"(?m)^This reverts commit ([0-9a-f]{40,64})", messages)
     shas = [sha for sha in reverted if git.resolve(sha)]
     if not shas:
         return []
-    commits = log(git, "--no-walk", "--diff-filter=A", *shas)
-    return [commit for commit in commits if commit.action in ("import", "observe", "save")]
+    additions = git.log("--no-walk", "--diff-filter=A", *shas)
+    return [commit for commit in additions if commit.action in ("import", "observe", "save")]

@@ -11,8 +11,7 @@ from typing import NamedTuple
 from dotmem.notes import format
 from dotmem.notes.note import Note, derived_id
 from dotmem.store import layout
-from dotmem.store.git import Delta, Git
-from dotmem.store.history import Commit
+from dotmem.store.git import Commit, Delta, Git
 
 
 class Version(NamedTuple):

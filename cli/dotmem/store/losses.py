@@ -127,9 +127,9 @@ def _last_carried_over(git: Git, tip: str) -> str:
     out was deleted on purpose. MEMORY.md shows which files those were, because it is generated from them.
     """
     page = [layout.INDEX_PAGE]
-    rewritten = history.log(git, "HEAD", f"^{tip}", paths=page)
+    rewritten = git.log("HEAD", f"^{tip}", paths=page)
     carried = {delta.new for commit in rewritten for delta in commit.deltas}
-    for commit in history.log(git, tip, "^HEAD", paths=page):
+    for commit in git.log(tip, "^HEAD", paths=page):
         if any(delta.new in carried for delta in commit.deltas):
             return commit.sha
     return git.ask("merge-base", "HEAD", tip)

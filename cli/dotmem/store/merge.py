@@ -45,7 +45,7 @@ class Side:
         self.restored: set[str] = set()  # removed, and put back as they were
         self._replaced: set[Key] = set()
         self._aged_versions: set[Key] = set()
-        for commit in history.log(git, tip, *([f"^{base}"] if base else [])):
+        for commit in git.log(tip, *([f"^{base}"] if base else [])):
             for delta in commit.deltas:
                 self._record(delta, by_aging=commit.action in history.AGING)
         self.aged = {path for path, delta in self.changes.items() if not delta.new} - self.deleted

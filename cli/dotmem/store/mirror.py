@@ -16,7 +16,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from dotmem import folders
-from dotmem.store import refs
+from dotmem.store import conflicts, refs
 from dotmem.store.convert import copy_history
 from dotmem.store.git import Git, GitError
 
@@ -177,6 +177,11 @@ class Mirror:
 
 def _current_refs(store: Git) -> tuple[dict[str, str], str]:
     """Return the store's branches and tags with their object ids, and the branch that is checked out."""
+    branch = refs.checked_out(store.git_dir)
+    if branch and not conflicts.are_present(store.git_dir):
+        found = {name: tip for name, tip in refs.read_all(store.git_dir).items() if name.startswith(_CURRENT)}
+        if branch in found:
+            return found, branch
     found, branch = {}, ""
     for line in store.text("for-each-ref", "--format=%(objectname) %(refname) %(HEAD)", *_CURRENT).splitlines():
         tip, name, mark = line.split(" ", 2)

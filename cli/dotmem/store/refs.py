@@ -1,5 +1,6 @@
-"""Reading refs from their files, for the cases that git refuses: a damaged repository, or a name with a space in it."""
+"""Reading refs from their files. That starts no process, and works where git refuses: in a damaged repository."""
 
+import os
 import re
 from pathlib import Path
 
@@ -8,7 +9,15 @@ from dotmem import folders
 _OBJECT_ID = r"[0-9a-f]{40}(?:[0-9a-f]{24})?"
 
 
-def read_loose(path: Path) -> str:
+def checked_out(git_dir: str) -> str:
+    """Return the full name of the checked-out branch. There is none if it is detached, or if refs are in a reftable."""
+    head = folders.read_line(os.path.join(git_dir, "HEAD"))
+    if not head.startswith("ref: refs/heads/") or head.endswith("/.invalid"):
+        return ""
+    return head.removeprefix("ref: ")
+
+
+def read_loose(path: str | Path) -> str:
     """Return the object id in a ref's file, or nothing if it holds something else."""
     line = folders.read_line(path).strip()
     return line if re.fullmatch(_OBJECT_ID, line) else ""
@@ -34,7 +43,13 @@ def loose_files(git_dir: str) -> dict[str, Path]:
 def read_all(git_dir: str) -> dict[str, str]:
     """Return the object id of each ref that can be read."""
     found = read_packed(Path(git_dir, "packed-refs"))
+    symbolic = {}
     for name, path in loose_files(git_dir).items():
         if target := read_loose(path):
             found[name] = target
+        else:
+            symbolic[name] = folders.read_line(path).removeprefix("ref: ")
+    for name, other in symbolic.items():
+        if other in found:
+            found[name] = found[other]
     return found

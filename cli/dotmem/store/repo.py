@@ -7,7 +7,7 @@ from functools import cached_property
 
 from dotmem.store import locks
 from dotmem.store.change import Change
-from dotmem.store.git import Git
+from dotmem.store.git import Git, GitError
 from dotmem.store.mirror import Mirror
 from dotmem.store.store import Store
 
@@ -27,15 +27,14 @@ class Repo:
     def person(self) -> tuple[str, str]:
         """The user's name and address: as git knows them in the project or in the store, or else their login."""
         query = ("config", "--get-regexp", r"^user\.(name|email)$")
-        lines = self.git.ask(*query).splitlines()
-        if self._outer_git:
-            lines += self._outer_git(*query).splitlines()
-        known = {key: value.strip("<> ") for key, _, value in (line.partition(" ") for line in lines)}
+        known = _settings(self._outer_git(*query)) if self._outer_git else {}
+        if not known.keys() >= {"user.name", "user.email"}:
+            known = _settings(self.git.ask(*query)) | known
         name = known.get("user.name") or _login()
         return name, known.get("user.email") or f"{_login()}@localhost"
 
     def head(self) -> str:
-        return self.git.resolve("HEAD")
+        return self.git.head()
 
     def branch(self) -> str:
         return self.git.ask("symbolic-ref", "--quiet", "HEAD").removeprefix("refs/heads/")
@@ -50,26 +49,41 @@ class Repo:
             self.git.run("reset", "--quiet", "HEAD", "--", *paths, env=env)
 
     def commit(self, change: Change, paths: Sequence[str]) -> str:
-        """Commit `paths` as they are on disk. Plumbing heeds no hook, signing setting or ignore rule."""
-        head = self.head()
+        """Commit `paths` as they are on disk, whatever the ignore rules, and return the id of the last commit."""
+        if paths:
+            with locks.scratch_index(self.git.git_dir) as env:
+                listing = os.fsencode("".join(f"{path}\0" for path in paths))
+                self.git.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=listing, env=env)
+        author = self.person if change.by_person else MACHINE
+        names = {"GIT_AUTHOR_NAME": author[0], "GIT_AUTHOR_EMAIL": author[1]}
+        names |= {"GIT_COMMITTER_NAME": self.person[0], "GIT_COMMITTER_EMAIL": self.person[1]}
         with locks.scratch_index(self.git.git_dir) as env:
-            listing = os.fsencode("".join(f"{path}\0" for path in paths))
-            self.git.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=listing, env=env)
-            tree = self.git.text("write-tree", env=env)
-        parents = [parent for parent in (head, change.merging) if parent]
-        if change.merging and self.git.is_ancestor(head, change.merging):
-            parents.remove(head)
-        if len(parents) == 1 and tree == self.git.text("rev-parse", f"{parents[0]}^{{tree}}"):
-            new = parents[0]
+            if change.merging:
+                self._commit_merge(change, env | names)
+            else:
+                self._commit_index(change, env | names)
+        return self.head()
+
+    def _commit_index(self, change: Change, env: dict[str, str]) -> None:
+        options = ("--quiet", "--cleanup=verbatim", "--untracked-files=no", "--file=-")
+        try:
+            self.git.run("commit", *options, stdin=change.message().encode(), env=env)
+        except GitError:  # Git also fails when there is nothing to commit, with no exit code of its own for that.
+            if self.git.run("diff", "--cached", "--raw", env=env):
+                raise
+
+    def _commit_merge(self, change: Change, env: dict[str, str]) -> None:
+        """Commit with plumbing. `git commit` needs a `MERGE_HEAD`, which after a crash would look like a person's."""
+        head, tree = self.head(), self.git.text("write-tree", env=env)
+        parents = [change.merging]
+        if head and not self.git.is_ancestor(head, change.merging):
+            parents.insert(0, head)
+        if len(parents) == 1 and tree == self.git.text("rev-parse", f"{change.merging}^{{tree}}"):
+            new = change.merging
         else:
-            (author, address), (committer, email) = self.person if change.by_person else MACHINE, self.person
-            names = {"GIT_AUTHOR_NAME": author, "GIT_AUTHOR_EMAIL": address}
-            names |= {"GIT_COMMITTER_NAME": committer, "GIT_COMMITTER_EMAIL": email}
             options = [word for parent in parents for word in ("-p", parent)]
-            new = self.git.text("commit-tree", tree, *options, stdin=change.message().encode(), env=names)
-        if new != head:
-            self.git.run("update-ref", "-m", f"dotmem: {change.action}", "HEAD", new, head)
-        return new
+            new = self.git.text("commit-tree", tree, *options, stdin=change.message().encode(), env=env)
+        self.git.run("update-ref", "-m", f"dotmem: {change.action}", "HEAD", new, head)
 
     def has_committed(self, change: Change) -> bool:
         return bool(self.head() and self.git.text("log", "-200", "--format=%H", f"--grep=^Change: {change.token}$"))
@@ -79,12 +93,20 @@ class Repo:
             self.mirror.save_settings(self.git)
 
     def pack(self) -> None:
-        """Let git pack its objects. Plumbing never tidies up after itself, as `git commit` does."""
+        """Let git pack its objects. Our commits leave that out, since a writer should not wait for it."""
         with locks.scratch_index(self.git.git_dir) as env:  # or a file that was only touched is read at every status
             self.git.run("update-index", "-q", "--refresh", env=env)
         for git in (self.git, self.mirror.git):
             if os.path.isdir(git.git_dir):
                 git.run("gc", "--auto", "--quiet")
+
+
+def _settings(listing: str) -> dict[str, str]:
+    settings = {}
+    for line in listing.splitlines():
+        name, _, value = line.partition(" ")
+        settings[name] = value.strip("<> ")
+    return settings
 
 
 def _login() -> str:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from dotmem.notes import conversation as conversations
 from dotmem.notes import passages
 from dotmem.notes.conversation import Conversation
-from dotmem.store import history, layout
+from dotmem.store import layout
 from dotmem.store.git import Git
 from dotmem.store.rewrite import Replacements
 
@@ -19,7 +19,7 @@ def fullest_versions(git: Git) -> Iterator[Conversation]:
     """
     versions: dict[tuple[str, str], None] = {}
     added_to = set()
-    for commit in history.log(git, "--all", "-m"):
+    for commit in git.log("--all", "-m"):
         for delta in commit.deltas:
             if delta.new and layout.is_note_path(delta.path):
                 versions[delta.path, delta.new] = None

@@ -11,8 +11,8 @@ from dotmem.notes import format, markdown
 from dotmem.notes.mentions import cited
 from dotmem.notes.note import Note, derived_id, slug
 from dotmem.privacy.redactor import Redactor
-from dotmem.store import history, layout
-from dotmem.store.git import Git
+from dotmem.store import layout
+from dotmem.store.git import ACTION, Git
 from dotmem.text import one_line
 from dotmem.writing.pages import NOTHING_YET
 
@@ -59,8 +59,8 @@ class PageEdits:
 
     def add_commits(self, git: Git, revisions: list[str], generated: Iterable[str]) -> None:
         """Edits that people committed with plain git. A revert only brings back generated text."""
-        others = ("--no-merges", "--invert-grep", f"--grep=^{history.ACTION}: ", "--grep=This reverts commit")
-        for commit in history.log(git, *revisions, *others, paths=(layout.INDEX_PAGE, layout.TOPICS)):
+        others = ("--no-merges", "--invert-grep", f"--grep=^{ACTION}: ", "--grep=This reverts commit")
+        for commit in git.log(*revisions, *others, paths=(layout.INDEX_PAGE, layout.TOPICS)):
             for delta in commit.deltas:
                 old, new = git.blob(delta.old) or b"", git.blob(delta.new) or b""
                 if layout.is_page(delta.path, new):

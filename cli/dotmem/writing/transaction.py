@@ -136,6 +136,7 @@ class NotesWriter(Writer):
 
     def recover(self) -> None:
         authors.add_own_names(self.project, self.repo.person[:1])
+        self._caught_up = not self.repo.head()
         super().recover()
 
     def _commit(self, change: Change, paths: list[str]) -> None:

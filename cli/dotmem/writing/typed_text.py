@@ -18,7 +18,7 @@ from dotmem.project.secrets import redactor_for
 from dotmem.recall.workspace import Workspace
 from dotmem.store import history, layout, locks
 from dotmem.store.change import write_file
-from dotmem.store.git import GitError
+from dotmem.store.git import ACTION, GitError
 from dotmem.store.repo import Repo
 from dotmem.writing import page_files, pages
 from dotmem.writing.page_edits import PageEdits, pinned_note
@@ -32,7 +32,7 @@ def foreign_commits(repo: Repo) -> list[str]:
     if not head or head == last:
         return []
     if not (last and repo.git.resolve(last)):
-        last = repo.git.text("log", "-1", "--format=%H", f"--grep=^{history.ACTION}: ")
+        last = repo.git.text("log", "-1", "--format=%H", f"--grep=^{ACTION}: ")
     return [head, f"^{last}"] if last else [head]
 
 
@@ -74,7 +74,7 @@ def _edits(catalog: Catalog, repo: Repo, found: Mapping[str, bytes], foreign: li
         edits.add_commits(repo.git, foreign, generated)
     for path, committed in zip(suspects, repo.git.blobs([f"HEAD:{path}" for path in suspects]), strict=True):
         if found[path] != committed:
-            commits = history.log(repo.git, "HEAD", _VERSIONS, paths=[path]) if repo.head() else []
+            commits = repo.git.log("HEAD", _VERSIONS, paths=[path]) if repo.head() else []
             older = repo.git.blobs([delta.new for commit in commits for delta in commit.deltas if delta.new])
             versions = [format.to_text(data or b"") for data in (committed, *older)]
             edits.compare(format.to_text(found[path]), versions, generated)
