@@ -1,12 +1,16 @@
 """Questions and filters about time, in the user's own days."""
 
+import sys
 import time
 from datetime import date, datetime, timedelta
 
 import pytest
+import time_machine
 
 from dotmem.notes import spans
 from dotmem.recall import time_phrases
+from support import labelled
+from support.world import run
 
 
 @pytest.fixture(params=["JST-9", "PST8"])
@@ -45,8 +49,6 @@ def test_spans(zone):
     assert days("2024-2") == days("February 2024") == (date(2024, 2, 1), date(2024, 2, 29))
     assert days(f"last {first:%B}")[0] == first.replace(year=first.year - 1)
     assert [day.weekday() for day in days("last weekend")] == [5, 6]
-    phrase = time_phrases.find("from March 21 to 27")
-    assert spans.describe(phrase.first, phrase.last).replace(phrase.first[:4], "") == "-03-21 to -03-27"
     assert days("2026-03-01") == (date(2026, 3, 1),) * 2
     assert spans.read("2026-03-01T10:00:00Z") == ("2026-03-01T10:00:00Z",) * 2
 
@@ -57,83 +59,44 @@ def test_what_is_no_date_is_refused(text):
         spans.read(text)
 
 
-@pytest.mark.parametrize(
-    ("query", "words"),
-    [
-        ("what did we do yesterday?", "yesterday"),
-        ("the cache bug from last week", "from last week"),
-        ("why did we drop redis in March", "in March"),
-        ("what changed on 3 May 2025", "on 3 May 2025"),
-        ("deploys since Monday", "since Monday"),
-        ("errors in the last 3 days", "in the last 3 days"),
-        ("what did I fix today", "today"),
-        ("between March and May", "between March and May"),
-        ("billing from Dec 21 to 27", "from Dec 21 to 27"),
-        ("billing in early March", "in early March"),
-        ("what did we do over the weekend", "over the weekend"),
-        ("先週の決定は", "先週の"),
-        ("what is new this week", "this week"),
-        ("what did we do in Mar", "in Mar"),
-        *[
-            (text, None)
-            for text in (
-                "-march=native wheels",
-                "this may fail in may_retry",
-                "metrics on 2024",
-                "git log --since yesterday",
-                "error: token expired 3 days ago",
-                "gcc -O2 -march native",
-                "the bug in march.py",
-                "step 3 may fail",
-                "ask April about port 2025",
-                "port 2025 is taken",
-                "2026-03-02 10:00:01 ERROR no route",
-                "failed on 2026-03-02 10:00:01 with a timeout",
-                'the job skips "yesterday"',
-                "date.today() is wrong",
-                "how does login work today",
-                "how does the new login work today",
-                "print the id in dec",
-                "file modes in oct",
-                "the last week of the month is dropped",
-                "the last two days of a month are dropped",
-                "Traceback\nfrom yesterday import x",
-            )
-        ],
-    ],
-)
-def test_only_words_that_ask_about_a_time_are_a_date(query, words):
-    phrase = time_phrases.find(query)
-    assert (phrase and phrase.words) == words
+def days_asked_about(query):
+    with time_machine.travel(datetime(2025, 6, 18, 12).astimezone().timestamp()):
+        phrase = time_phrases.find(query)
+    return phrase and spans.describe(phrase.first, phrase.last)
+
+
+@pytest.mark.parametrize("name", ["times", "not_times"])
+def test_labelled_questions(zone, name):
+    labelled.check(name, days_asked_about)
 
 
 @pytest.mark.parametrize(
-    ("query", "days"),
+    ("query", "expected"),
     [
-        ("what did we do from December 20 2024 until December 25 2024", "2024-12-20 to 2024-12-25"),
-        ("what changed between 10 and 13 March 2024", "2024-03-10 to 2024-03-13"),
-        ("deploys 10-13 March 2024", "2024-03-10 to 2024-03-13"),
-        ("work after March 20 2024 and before March 25 2024", "2024-03-21 to 2024-03-24"),
-        ("2024年6月以降の変更", "from 2024-06-01"),
-        ("2024年6月までの変更", "up to 2024-06-30"),
+        ("yesterday", "2025-06-17"),
+        ("last week", "2025-06-09 to 2025-06-15"),
+        ("in March", "2025-03-01 to 2025-03-31"),
+        ("on 3 May", "2025-05-03"),
+        ("since Monday", "from 2025-06-16"),
+        ("in the last two weeks", "from 2025-06-04"),
+        ("between 10 and 13 March", "2025-03-10 to 2025-03-13"),
+        ("how does login work today", None),
     ],
 )
-def test_a_range_has_both_its_ends(zone, query, days):
-    phrase = time_phrases.find(query)
-    assert spans.describe(phrase.first, phrase.last) == days
+def test_the_manuals_examples(query, expected):
+    assert days_asked_about(query) == expected
 
 
-@pytest.mark.parametrize(
-    ("query", "days_ago"),
-    [
-        ("summarize the last week", 7),
-        ("in the past two weeks", 14),
-        ("in the last few days", 5),
-        ("3日前に何をした", 3),
-    ],
-)
-def test_how_far_back_a_question_reaches(query, days_ago):
-    assert spans.day_of(time_phrases.find(query).first) == str(date.today() - timedelta(days_ago))
+def test_the_date_is_taken_out_of_the_question():
+    phrase = time_phrases.find("why did the cache bug from last week's release return?")
+    assert (phrase.words, phrase.date) == ("from last week's", "last week")
+    assert phrase.rest.split() == ["why", "did", "the", "cache", "bug", "release", "return?"]
+
+
+def test_a_query_with_no_date_does_not_wait_for_dateparser():
+    script = "import sys; from dotmem.recall.time_phrases import find; find(sys.argv[1]); print(*sys.modules)"
+    loaded = run(sys.executable, "-c", script, "why may the last 3 jobs of a day fail in a second").stdout.split()
+    assert "dotmem.notes.spans" in loaded and "dateparser" not in loaded
 
 
 def test_personal_notes_are_not_what_happened_in_a_project(shop):

@@ -17,9 +17,6 @@ _REWORDED = {
     r"^(?:in|on|during|over) (?:the )?": "",
     r"^(?:early|mid|late)[ -]": "",
     r"^a (?:couple of|few) days ago$": "7d",
-    r"^last (?=[a-z]+day$)": "",
-    r"^this (?:morning|afternoon|evening)$": "today",
-    r"^last night$|^yesterday \w+$": "yesterday",
     r"^(?:the )?past (?=week|month|year)": "1 ",
 }
 

@@ -1,7 +1,8 @@
 """Finds the words by which a question asks about a time, as in "what did we do last week".
 
-`notes.spans` works out which days they mean. This only decides which words are a date at all, since in a query about
-code most are not: `-march=native`, "this may fail", "port 2025", or the date in a pasted log line.
+dateparser, through `notes.spans`, decides whether some words are a date, and which days they mean. It cannot be given
+the whole query: its own search reads "we" as Wednesday and a port as a year, and it is slow to import. So this module
+only picks out the stretches that are worth asking it about.
 """
 
 import re
@@ -19,34 +20,24 @@ YEARS_BACK = 6  # in which a month with no year is looked for
 
 _MONTH = "(?:january|february|march|april|may|june|july|august|september|october|november|december)"
 _SHORT_MONTH = f"(?:{_MONTH}|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)"
-_WEEKDAY = "(?:mon|tues|wednes|thurs|fri|satur|sun)day"
-_DAY, _YEAR = r"[0-3]?\d(?:st|nd|rd|th)?", r"20\d\d"
-_NUMBER = rf"(?:\d{{1,3}}|a|{'|'.join(spans.NUMBERS)})"
-_UNIT = "(?:day|week|month|year)"
-_ALWAYS = rf"""
-    (?:the\ day\ before\ )?yesterday(?:\ (?:morning|afternoon|evening))? | today | last\ night
-  | (?:last|over\ the)\ weekend | a\ (?:couple\ of|few)\ days\ ago
-  | this\ (?:morning|afternoon|evening|week|month|year) | (?<!the\ )last\ (?:week|month|year|{_WEEKDAY}|{_MONTH})
-  | (?:the\ )?(?:last|past)\ (?:{_NUMBER}|few|couple\ of)\ (?:{_UNIT}|hour)s?(?!s?\ of\b)
-  | (?:the\ last|(?:the\ )?past)\ (?:week|month|year)(?!\ (?:of|in)\b)
-  | {_NUMBER}\ {_UNIT}s?\ ago
-  | {_MONTH}\ {_DAY}(?:,?\ ?{_YEAR})? | (?:{_DAY}\ )?{_SHORT_MONTH},?\ {_YEAR} | {_DAY}\ (?!may){_MONTH}"""
-_AFTER_LEAD_IN = rf"""
-    {_SHORT_MONTH}\ {_DAY} | {_DAY}\ {_SHORT_MONTH} | (?:(?:early|mid|late)[ -])?{_MONTH} | {_WEEKDAY}
-  | (?=(?-i:[A-Z][a-z])){_SHORT_MONTH}  # Without a capital, "in dec" and "in oct" are about numbers.
-  | {_YEAR}(?:-\d\d){{1,2}} | (?<!on\ )(?<!of\ ){_YEAR}"""
-_JAPANESE = r"""一昨日|昨日|今日|先週|今週|先月|今月|去年|今年 | \d{1,3}(?:日|週間|[かヶ]月)前
-  | (?<![\d年])(?:20\d\d年)?1?\d月(?:\d\d?日)?"""
-_PHRASE = rf"""(?xi)
-    (?<![\w.:/=-]) (?: (?P<lead>in|on|during|from|of|since|after|before|until|between)\ )?
-    (?: (?P<first_day>{_DAY}) (?:\ (?:and|to)\ |-) (?={_DAY}\ {_SHORT_MONTH}) )?
-    (?P<date> {_ALWAYS} | (?(lead)(?:{_AFTER_LEAD_IN})|(?!)) )
-    (?: \ (?P<link>(?:and|but)\ before|and|to|until|till|through)\ (?P<end> {_ALWAYS} | {_AFTER_LEAD_IN} )
-      | (?:\ to\ |-)(?P<end_day>{_DAY}) )?
-    (?:['’]s)? (?![\w=(]|[./-]\w|\ \d+:)
-  | (?P<japanese> {_JAPANESE} ) (?P<postposition>以降|以来|から|以前|まで)? [のにはもで]*"""
+_WEEKDAY = "(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|weekend)"
+_UNIT = "(?:hour|day|week|month|year)"
+_DAY, _YEAR = r"\b[0-3]?\d(?:st|nd|rd|th)?\b", r"20\d\d"
+_COUNT = r"(?:a\ few|(?:a\ )?couple\ of|\w+)"
+_RELATIVE = rf"""(?:the\ day\ before\ )?yesterday(?:\ (?:morning|afternoon|evening))? | today | {_COUNT}\ {_UNIT}s?\ ago
+  | (?:the\ )?(?:last|past)\ (?:{_COUNT}\ {_UNIT}s?|week|month|year)
+  | this\ (?:week|month|year|morning|afternoon|evening) | last\ (?:night|{_WEEKDAY}|{_MONTH})"""
+_NAMED = rf"""(?:the\ (?=\d|weekend)|early\ |mid[ -]|late\ )?
+    (?: (?:{_DAY}\ (?:of\ )?)?{_SHORT_MONTH}(?:\ {_DAY})?(?:,?\ ?{_YEAR})? | {_WEEKDAY} | {_YEAR}(?:-\d\d){{0,2}} )"""
+_ENGLISH = rf"""(?xi) (?<![\w.:/=-]) (?: (?P<lead>in|on|over|during|from|of|since|after|before|until|between)\ )?
+    (?P<date> {_RELATIVE} | {_NAMED} | {_DAY}(?=(?:\ and\ |\ to\ |-){_DAY}\ {_SHORT_MONTH}\b) )
+    (?: (?P<link>-|\ (?:and\ before|and|to|until|till|through)\ ) (?P<end> {_RELATIVE} | {_NAMED} | {_DAY} ) )?
+    (?:['’]s)? (?![\w=(]|[./-]\w|\ \d+:)"""
+_JAPANESE = r"""(?x) (?P<date> 一?昨日|今日|[今先][週月]|[今去]年 | \d{1,3}(?:日|週間|[かヶ]月)前
+    | (?<![\d年])(?:20\d\d年)?1?\d月(?:\d\d?日)? ) (?P<lead>以降|以来|から|以前|まで)? [のにはもで]*"""
 _LEAD_OF = {"以降": "since", "以来": "since", "から": "since", "以前": "until", "まで": "until"}
 _QUOTED = r"""(["`])[^"`]*\1|“[^”]*”|「[^」]*」"""
+_PART_OF_A_WHOLE = rf"(?i:\bthe last (?:\w+ )?{_UNIT}s? of\b)"  # as in "the last day of February"
 _PASTED = r"(?i)(?:error|exception|fatal|warning)\w*:|(?<!\S)--?(?:since|until|after|before|date)\b"
 _ASKING = r"(?i)\b(?:did|have|had|has|were|was) (?:we|i|you|they|everyone|the team) (?:been )?\w+|\bcatch me up"
 _ABOUT_THE_PRESENT = r"(?i)\b(?:does|is|are|should|can|will|(?<=how )do)\b"
@@ -94,19 +85,19 @@ def find(query: str) -> TimePhrase | None:
     if len(query) > MAX_QUESTION or "\n" in query.strip() or re.search(_PASTED, query):
         return None
     query = " ".join(query.split())
-    found = re.search(_PHRASE, re.sub(_QUOTED, lambda quoted: "_" * len(quoted[0]), query))
-    if not found or _means_currently(found[0], query):
-        return None
-    try:
-        first, last = _span(found)
-    except ValueError:
-        return None
-    names_month = re.search(rf"(?i)(?<!last )\b{_SHORT_MONTH}\b|\d月", found[0]) is not None
-    lacks_year = names_month and bool(first and last) and not re.search(_YEAR, found[0])
-    before, after = query[: found.start()], query[found.end() :]
-    return TimePhrase(
-        found[0], f"{before} {after}".strip(), first, last, found["japanese"] or found["date"], lacks_year
-    )
+    masked = re.sub(f"{_QUOTED}|{_PART_OF_A_WHOLE}", lambda text: "_" * len(text[0]), query)
+    for found in [*filter(_is_about_time, re.finditer(_ENGLISH, masked)), *re.finditer(_JAPANESE, masked)]:
+        if _means_currently(found[0], query):
+            continue
+        try:
+            first, last = _span(**found.groupdict(""))
+        except ValueError:
+            continue
+        names_month = re.search(rf"(?i)(?<!last )\b{_SHORT_MONTH}\b|\d月", found[0]) is not None
+        lacks_year = names_month and bool(first and last) and not re.search(_YEAR, found[0])
+        rest = f"{query[: found.start()]} {query[found.end() :]}".strip()
+        return TimePhrase(found[0], rest, first, last, found["date"], lacks_year)
+    return None
 
 
 def explain(query: str) -> str:
@@ -128,17 +119,32 @@ def _means_currently(words: str, query: str) -> bool:
     return is_now and re.search(_ABOUT_THE_PRESENT, query) is not None and not re.search(_ABOUT_THE_PAST, query)
 
 
-def _span(found: re.Match[str]) -> tuple[str, str]:
-    first, last = spans.read(found["japanese"] or found["date"])
-    lead = _LEAD_OF.get(found["postposition"]) or (found["lead"] or "").lower()
-    if other_day := found["first_day"] or found["end_day"]:
-        other = spans.read(re.sub(_DAY, other_day, found["date"], count=1))
+def _is_about_time(found: re.Match[str]) -> bool:
+    """Return False for the name of a month, a day or a year that may as well be another word or number."""
+    lead, date = (found["lead"] or "").lower(), found["date"]
+    if re.fullmatch(f"(?xi){_RELATIVE}", date):
+        return True
+    if not lead:  # "March 2024" is a date, and "step 3 may fail" has none.
+        return bool(re.search(rf"(?i){_MONTH} \d|\d (?!may){_MONTH}|{_SHORT_MONTH},? {_YEAR}", found[0]))
+    if re.fullmatch(_YEAR, date):
+        return lead not in ("on", "of", "over")
+    is_short_month = len(date) <= 4 and date.isalpha() and not re.fullmatch(_MONTH, date)
+    return not (is_short_month and date.islower())  # "in dec" and "in oct" are about numbers
+
+
+def _span(lead: str, date: str, link: str = "", end: str = "") -> tuple[str, str]:
+    """Return the first and the last second. A bare day at one end of a range is in the month of the other."""
+    lead = _LEAD_OF.get(lead, lead.lower())
+    if re.fullmatch(_DAY, date):
+        date = re.sub(_DAY, date, end, count=1)
+    elif re.fullmatch(_DAY, end):
+        end = re.sub(_DAY, end, date, count=1) if re.fullmatch(f"(?i){_SHORT_MONTH} {_DAY}", date) else ""
+    if "before" in link.lower():
+        return _span(lead, date)[0], _span("before", end)[1]
+    first, last = spans.read(date)
+    if end:
+        other = spans.read(end)
         return min(first, other.first), max(last, other.last)
-    if found["end"]:
-        end = spans.read(found["end"])
-        if not found["link"].lower().endswith("before"):
-            return min(first, end.first), max(last, end.last)
-        return _shifted(last, 1) if lead == "after" else first, _shifted(end.first, -1)
     if lead == "before":
         return "", _shifted(first, -1)
     if lead == "until":

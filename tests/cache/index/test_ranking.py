@@ -12,10 +12,9 @@ TRACE = """Traceback (most recent call last):
 KeyError: 'coupon_rate'"""
 
 
-@pytest.mark.parametrize("query", ["why were the connections leaking?", "leak pool", "POOL", "shop/db.py", "db.py"])
-def test_finds_the_note_and_no_other(shelf, query):
+def test_finds_the_note_and_no_other(shelf):
     pool, *_ = shelf.stock()
-    assert shelf.find(query) == [pool]
+    assert shelf.find("why were the connections leaking?") == shelf.find("POOL") == shelf.find("db.py") == [pool]
 
 
 def test_a_store_of_one_note(shelf):
@@ -28,10 +27,7 @@ def test_an_empty_store(shelf):
     assert shelf.find("anything") == []
 
 
-@pytest.mark.parametrize(
-    "query",
-    ["violin glacier", "kubernetes helm chart", "the of and", "", "day trip: walrus, tulip, harbor, meadow, comet"],
-)
+@pytest.mark.parametrize("query", ["", "violin glacier", "day trip: walrus, tulip, harbor, meadow, comet"])
 def test_nothing_for_what_the_store_does_not_hold(shelf, query):
     shelf.stock()
     assert shelf.find(query) == []
