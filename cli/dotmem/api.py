@@ -17,6 +17,7 @@ from dotmem.cache.outline import Outline
 from dotmem.errors import DotmemError, InputError
 from dotmem.notes import todo
 from dotmem.notes.note import Note
+from dotmem.notes.passage import Entry, Passage, origin_of
 from dotmem.operations import as_of as past
 from dotmem.operations import close_todo, forget, forget_source, save
 from dotmem.operations import personal as personal_notes
@@ -84,12 +85,12 @@ class Memory:
                 return past.search_as_of(workspace, as_of, query, filters, limit=limit, offset=offset, order=order)
             return search(workspace, query, filters, limit=limit, offset=offset, order=order)
 
-    def get(self, note_id: str) -> Note:
+    def get(self, note_id: str) -> Entry:
         """Return a whole note or passage. Any unique start of its id will do."""
         with self.workspace() as workspace:
             return mark_stale(self.project, [workspace.resolve(note_id)])[0]
 
-    def exchange(self, passage: Note) -> list[Note]:
+    def exchange(self, passage: Passage) -> list[Passage]:
         """Return a passage with the request that led to it, and what was said just before and after."""
         with self.workspace() as workspace:
             return exchange(workspace, passage)
@@ -156,7 +157,7 @@ class Memory:
         """
         with self.holding(note_id) as workspace:
             found = workspace.resolve(note_id)
-            source = forget_source.find_passage(workspace, note_id) if found.speaker else None
+            source = forget_source.find_passage(workspace, note_id) if isinstance(found, Passage) else None
             if not source:
                 return forget.forget(workspace, note_id, by_person=by_person)
             if not by_person:
@@ -247,12 +248,12 @@ def search_everywhere(query: str, *, limit: int, offset: int, order: str, **filt
         with suppress(DotmemError):
             found = memory.search(query, limit=offset + limit, order=order, **filters)
             results.append([_placed(hit, memory.project) for hit in found if hit.id not in seen])
-            seen.update(hit.id for hit in found if hit.note.origin == PERSONAL)
+            seen.update(hit.id for hit in found if origin_of(hit.note) == PERSONAL)
     return interleaved(results, order if query.strip() or order == "oldest" else "newest")[offset : offset + limit]
 
 
 def _placed(hit: Hit, project: Project) -> Hit:
-    return hit._replace(project=project.personal.path if hit.note.origin == PERSONAL else project.root)
+    return hit._replace(project=project.personal.path if origin_of(hit.note) == PERSONAL else project.root)
 
 
 def recap_everywhere(since: str, until: str, author: str) -> list[Recap]:

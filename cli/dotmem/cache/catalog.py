@@ -1,24 +1,19 @@
-"""The catalog: every note of one store, parsed and redacted, and the named queries on them.
+"""The catalog of a store of notes, and the named queries on it. Lists are newest first, unless a method says not."""
 
-It is only a cache, which the files and their history can make again. Each query answers as of the last refresh, and
-repairs a damaged catalog by itself. Lists are newest first, unless a method says otherwise.
-"""
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
-from collections.abc import Collection, Iterable, Sequence
-from typing import NamedTuple
-
-from dotmem import quickjson
-from dotmem.cache import scan
-from dotmem.cache.connection import Connection
-from dotmem.cache.database import CacheError, DamagedError, Database, OutdatedError
-from dotmem.cache.filters import Filters, to_sql
-from dotmem.cache.rows import CURRENT, NEWEST, OF_SESSION, OLDEST, SEARCHABLE
-from dotmem.errors import AmbiguousError, NotFoundError
-from dotmem.notes.note import CONVERSATION, Note
+from dotmem.cache import rows
+from dotmem.cache.base_catalog import BaseCatalog
+from dotmem.cache.database import Database
+from dotmem.cache.filters import Filters
+from dotmem.cache.rows import CURRENT, NEWEST, OF_SESSION, OLDEST
+from dotmem.cache.sources.files import page_stamps
+from dotmem.cache.sources.notes import Notes
+from dotmem.cache.sources.source import Cursor
+from dotmem.notes.note import Note
 from dotmem.project import authors
 from dotmem.text import printable
-
-_BY_TAG = {"source": "tags tag CROSS JOIN notes n ON n.key = tag.key", "order": "tag.created DESC, n.id DESC"}
 
 
 class Heading(NamedTuple):
@@ -31,61 +26,29 @@ class Heading(NamedTuple):
     title: str
 
 
-class ConversationInfo(NamedTuple):
-    id: str
-    session: str
-    path: str
-    last_said: str
-    aged: bool
+class Catalog(BaseCatalog[Note]):
+    source: Notes
+    _searchable = "NOT (n.aged AND n.type = 'summary')"  # a replaced summary adds nothing to its sources
 
-
-class Catalog(Connection):
-    # One note
-
-    def get(self, note_id: str) -> Note | None:
-        return _first(self._select("n.id = ?", note_id))
+    def _select(self, where: str, *parameters: object, **options: Any) -> list[Note]:
+        """Return notes, each marked with whose it is, if that is not the user's in this project."""
+        notes = self._repairing(lambda database: rows.notes(database, where, *parameters, **options))
+        if not self.source.may_be_shared:
+            return [note._replace(origin=self.source.name) for note in notes]
+        own = self._own_names() if any(note.author for note in notes) else []
+        others = {note.author for note in notes if own and note.author and authors.key(note.author) not in own}
+        return [note._replace(teammate=note.author) if note.author in others else note for note in notes]
 
     def at_path(self, path: str) -> Note | None:
         """Return the note whose file this is now."""
-        return _first(self._select("n.path = ? AND NOT n.aged", path.encode(errors="replace").decode()))
-
-    def resolve(self, name: str) -> Note:
-        """Return the note that an id, a unique start of one, an imported citation such as `#123`, or a path names."""
-        name = name.strip().strip("[]").encode(errors="replace").decode()
-        found = self._named(name)
-        if not found:
-            raise NotFoundError(f"No note has the id `{name[:80]}`. Search to find its id.")
-        if len(found) > 1:
-            raise AmbiguousError(f"`{name}` could be any of {', '.join(note.id for note in found)}. Give more of it.")
-        return found[0]
-
-    def _named(self, name: str) -> list[Note]:
-        bare = name.removeprefix("#")
-        if not bare:
-            return []
-        return (
-            self._select("n.id = ?", bare)
-            or self._tagged("alias", bare, limit=6)
-            or self._tagged("alias", f"#{bare}", limit=6)
-            or self._select("n.path = ? AND NOT n.aged", name.replace("\\", "/").rpartition(".memory/")[2])
-            or self._select("n.id > ? AND n.id < ?", bare, bare + "\x7f", limit=6)
-        )
+        found = self._select("n.path = ? AND NOT n.aged", path.encode(errors="replace").decode())
+        return found[0] if found else None
 
     # Lists of notes
-
-    def everything(self) -> list[Note]:
-        return self._select("1")
 
     def current(self) -> list[Note]:
         """Return the notes that no other supersedes."""
         return self._select(CURRENT)
-
-    def matching(self, filters: Filters, limit: int = -1, offset: int = 0, *, oldest: bool = False) -> list[Note]:
-        """Return one page of notes by date. Only that page is read, so the last costs about as much as the first."""
-        where, parameters = self._passing(filters)
-        order = OLDEST if oldest else NEWEST
-        page = f"n.key IN (SELECT key FROM notes n WHERE {where} AND {SEARCHABLE} ORDER BY {order} LIMIT ? OFFSET ?)"
-        return self._select(page, *parameters, min(limit, 1 << 40), min(offset, 1 << 40), order=order)
 
     def last_worked_on(self, limit: int) -> list[Note]:
         """Return the sessions' own notes, the session that was last at work first."""
@@ -152,48 +115,6 @@ class Catalog(Connection):
         """Return the notes that cite a part of a conversation."""
         return self._tagged("passage", part_id)
 
-    # Passages, in the catalog of conversations. These lists are in the order of the file.
-
-    def of_part(self, part_id: str) -> list[Note]:
-        where = "n.id = ? OR (n.id > ? AND n.id < ?)"
-        return self._select(where, part_id, f"{part_id}-", f"{part_id}.", order="n.created_order")
-
-    def of_conversation(self, conversation_id: str) -> list[Note]:
-        return self._select("n.declared = ?", conversation_id, order="n.created_order")
-
-    def of_same_file(self, passage: Note) -> list[Note]:
-        return self._select("n.path = ?", passage.path, order="n.created_order")
-
-    def following(self, passage: Note, limit: int = 200) -> list[Note]:
-        """Return the next passages in the same file."""
-        where = "n.path = ? AND n.created_order > (SELECT created_order FROM notes WHERE key = ?)"
-        return self._select(where, passage.path, passage.key, order="n.created_order", limit=limit)
-
-    def corrections_in(self, session: str) -> list[Note]:
-        """Return a session's latest passages that take back or amend something, newest first."""
-        return self._tagged("correction", session, limit=20)
-
-    def last_of_session(self, session: str, limit: int) -> list[Note]:
-        return self._select(OF_SESSION, session, order="n.created_order DESC", limit=limit)[::-1]
-
-    def first_of_session(self, session: str) -> list[Note]:
-        return self._select(OF_SESSION, session, order="n.created_order", limit=1)
-
-    def last_actions(self, branch: str, since: str) -> list[Note]:
-        """Return the newest passages after a moment in which the agent did something on a branch, newest first."""
-        where = "n.created > ? AND +n.branch = ? AND json_extract(n.record, '$.speaker') LIKE '%(actions)'"
-        return self._select(where, since, branch, limit=10)
-
-    def conversations(self) -> list[ConversationInfo]:
-        query = "SELECT declared, session, path, max(created), aged FROM notes GROUP BY path ORDER BY 4"
-        return [ConversationInfo(*row) for row in self._rows(query)]
-
-    def known_parts(self, part_ids: Iterable[str]) -> set[str]:
-        """Return those of the parts that have a passage in the catalog."""
-        query = """SELECT value FROM json_each(?) WHERE EXISTS
-            (SELECT 1 FROM notes n WHERE n.id >= value AND n.id < value || '.')"""
-        return set(self._column(query, quickjson.dumps(list(part_ids))))
-
     # Reminders
 
     def with_error(self, signature: str, limit: int) -> list[Note]:
@@ -253,18 +174,11 @@ class Catalog(Connection):
     def has_summaries(self) -> bool:
         return bool(self._column("SELECT 1 FROM tags WHERE kind = 'source' LIMIT 1"))
 
-    def count(self, *, aged: bool) -> int:
-        return int(self._column("SELECT count(*) FROM notes WHERE aged = ?", aged)[0])
-
-    def count_matching(self, filters: Filters) -> int:
-        where, parameters = self._passing(filters)
-        return int(self._column(f"SELECT count(*) FROM notes n WHERE {where} AND {SEARCHABLE}", *parameters)[0])
-
     def has_several_authors(self) -> bool:
         return len(self._column("SELECT DISTINCT author FROM notes WHERE author != '' AND aged = 0 LIMIT 2")) > 1
 
     def type_counts(self) -> dict[str, int]:
-        return dict(self._rows(f"SELECT type, count(*) FROM notes n WHERE {SEARCHABLE} GROUP BY +type"))
+        return dict(self._rows(f"SELECT type, count(*) FROM notes n WHERE {self._searchable} GROUP BY +type"))
 
     def files_with(self, text: str) -> list[str]:
         """Return the paths that notes name which hold some text."""
@@ -287,22 +201,6 @@ class Catalog(Connection):
             FROM notes WHERE aged IN (0, 1) AND +type != 'summary' GROUP BY 1, 2, 3"""
         return self._rows(query)
 
-    # For the search index
-
-    def keys(self, filters: Filters) -> list[int]:
-        """Return the keys of the searchable notes that pass the filters."""
-        if not self.store.holds_notes and not filters.allows(CONVERSATION):
-            return []
-        where, parameters = self._passing(filters)
-        return self._column(f"SELECT key FROM notes n WHERE {where} AND {SEARCHABLE}", *parameters)
-
-    def passes(self, note: Note, filters: Filters) -> bool:
-        where, parameters = self._passing(filters)
-        return bool(self._column(f"SELECT 1 FROM notes n WHERE n.key = ? AND {where}", note.key, *parameters))
-
-    def by_keys(self, keys: Collection[int]) -> dict[int, Note]:
-        return {note.key: note for note in self._select(f"n.key IN ({', '.join(map(str, keys))})")}
-
     def last_key(self) -> int:
         return int(self._column("SELECT ifnull(max(key), 0) FROM notes")[0])
 
@@ -310,15 +208,7 @@ class Catalog(Connection):
         """Return the notes whose files were written after the one with this key."""
         return self._select("n.key > ? AND NOT +n.aged", key, order="n.key")
 
-    def epoch(self) -> str:
-        """Return a name for this build of the catalog. A key means nothing in another."""
-        return self._meta("epoch")
-
     # The catalog's own state
-
-    def generation(self) -> str:
-        """Return a name that changes whenever any note does."""
-        return self._meta("generation")
 
     def needs_history(self) -> bool:
         """Return True if a refresh with `max_files` left a few notes open that only git's history can settle."""
@@ -326,49 +216,19 @@ class Catalog(Connection):
 
     def pages_changed(self) -> bool:
         """Return True if a generated page has changed since the last call of `set_pending`."""
-        return self._meta("pages") != scan.page_stamps(self.store)
+        return self._meta("pages") != page_stamps(self.store)
 
     def has_pending(self) -> bool:
         return bool(self._column("SELECT 1 FROM pending UNION ALL SELECT 1 FROM unlisted WHERE pending LIMIT 1"))
 
-    def set_pending(self, notes: Sequence[Note], unlisted: Iterable[str], page_stamps: str) -> None:
+    def set_pending(self, notes: Sequence[Note], unlisted: Iterable[str], stamps: str) -> None:
         """Replace the notes and pruned lines that so far exist only as edits to the generated pages."""
-        self._repairing(
-            lambda database: scan.set_pending(database, self.store, self._rules, notes, unlisted, page_stamps)
-        )
+        from dotmem.cache.sources.note_reader import NoteReader
 
-    def check(self) -> int | None:
-        """Read all of a `read_only` catalog. Return how many notes it has, or None if it has yet to be built."""
+        def replace(database: Database) -> None:
+            with database.sql:
+                database.sql.execute("BEGIN IMMEDIATE")
+                NoteReader(self.source, Cursor(database)).replace_pending(notes, unlisted)
+                database.set_meta("pages", stamps)
 
-        def check_integrity(database: Database) -> None:
-            verdict = database.column("PRAGMA integrity_check(1)")[0]
-            if verdict != "ok":
-                raise DamagedError(verdict)
-
-        try:
-            self._repairing(check_integrity)
-            return len(self.everything())
-        except CacheError as error:
-            if isinstance(error.__cause__, OutdatedError):
-                return None
-            raise
-
-    def _passing(self, filters: Filters) -> tuple[str, list[str]]:
-        where, parameters = to_sql(filters)
-        name = authors.key(printable(filters.author))
-        if not name:
-            return where, parameters
-        conditions, values = ([], []) if name == authors.ME else (["instr(n.author, ?)"], [name])
-        if name == authors.ME or any(name in own for own in self._own_names()):
-            is_mine, own_names = self._is_mine()
-            conditions.append(f"({is_mine} AND +n.type != 'summary')")
-            values += own_names
-        return f"{where} AND ({' OR '.join(conditions)})", [*parameters, *values]
-
-    def _tagged(self, kind: str, value: str, where: str = "1", *parameters: object, limit: int = -1) -> list[Note]:
-        condition = f"tag.kind = ? AND tag.value = ? AND {where}"
-        return self._select(condition, kind, value, *parameters, limit=limit, **_BY_TAG)
-
-
-def _first(notes: list[Note]) -> Note | None:
-    return notes[0] if notes else None
+        self._repairing(replace)

@@ -1,51 +1,39 @@
-"""A connection to one store's catalog that keeps it current, and rebuilds it when it is damaged."""
+"""A connection to one source's catalog that keeps it current, and rebuilds it when it is damaged."""
 
 import sqlite3
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from dotmem.cache import database as databases
-from dotmem.cache import rows, scan
 from dotmem.cache.database import CacheError, Database
-from dotmem.notes.note import Note
-from dotmem.project import authors
-from dotmem.project.secrets import Rules
-from dotmem.store import store as stores
-from dotmem.store.store import Store
+from dotmem.cache.sources.source import Cursor, E, Source
 
 T = TypeVar("T")
-# The catalogs share one search index, so their keys must differ.
-_FIRST_KEYS = {stores.PROJECT: 0, stores.PERSONAL: 1 << 38, stores.AUTO_MEMORY: 1 << 39, stores.CONVERSATIONS: 1 << 40}
+_KEYS_OF_A_SOURCE = 1 << 38  # The catalogs share one search index, so their keys must differ.
 
 
-class Connection:
+class Connection(Generic[E]):
     """Not for two threads at once.
 
-    Every file is redacted on its way in, and a change to the `rules` for that causes a rebuild.
+    Every text is redacted on its way in, and a change to the source's rules for that causes a rebuild.
 
-    The other options are for hooks, which cannot wait. `timeout` is how many seconds to wait for a writer.
+    The options are for hooks, which cannot wait. `timeout` is how many seconds to wait for a writer.
     With `max_files`, a refresh reads only that many files and does not ask git. A `read_only` connection changes
     nothing, and raises CacheError where another would rebuild.
     """
 
     def __init__(
-        self,
-        store: Store,
-        rules: Rules,
-        *,
-        timeout: float = 600,
-        max_files: int | None = None,
-        read_only: bool = False,
+        self, source: Source[E], *, timeout: float = 600, max_files: int | None = None, read_only: bool = False
     ) -> None:
-        self.store = store
-        self._rules = rules
+        self.source = source
+        self.store = source.store
         self._timeout = timeout
         self._max_files = max_files
         self._read_only = read_only
         self._database: Database | None = None
 
     def refresh(self) -> bool:
-        """Read every file that has changed. Return False if `max_files` left some unread."""
+        """Read all that has changed. Return False if `max_files` left some unread."""
         return self._repairing(self._scan, scan_first=False)
 
     def refresh_after_write(self, tips: Sequence[str] = ()) -> None:
@@ -53,11 +41,11 @@ class Connection:
 
         `tips` are the commits in whose history aged notes are, if that is not the store's own revision.
         """
-        self._repairing(lambda database: self._scan(database, tips, changed_folders_only=True), scan_first=False)
+        self._repairing(lambda database: self._scan(database, tips, after_write=True), scan_first=False)
 
     def is_current(self) -> bool:
-        """Return True if no file has changed since the last refresh. This changes nothing."""
-        return self._repairing(lambda database: scan.is_current(database, self.store))
+        """Return True if the source has not changed since the last refresh. This changes nothing."""
+        return self._repairing(lambda database: self.source.changes(Cursor(database)) is None)
 
     def rebuild(self) -> None:
         self.close()
@@ -70,15 +58,20 @@ class Connection:
             self._database.close()
             self._database = None
 
-    def _scan(self, database: Database, tips: Sequence[str] = (), *, changed_folders_only: bool = False) -> bool:
-        return scan.refresh(
-            database,
-            self.store,
-            self._rules,
-            tips=tips or (self.store.revision,),
-            max_files=self._max_files,
-            changed_folders_only=changed_folders_only,
-        )
+    def _scan(self, database: Database, tips: Sequence[str] = (), *, after_write: bool = False) -> bool:
+        cursor = Cursor(database, limit=self._max_files, after_write=after_write, tips=tips)
+        version = database.data_version()
+        changes = self.source.changes(cursor)
+        if changes is None:
+            return True
+        from dotmem.cache import ingest  # which loads the parsers, and most refreshes do without
+
+        with database.sql:
+            database.sql.execute("BEGIN IMMEDIATE")
+            if database.data_version() != version:  # another process was here first, and has moved the cursor
+                changes = self.source.changes(cursor)
+            ingest.apply(database, changes or ())
+        return not cursor.has_more
 
     def _repairing(self, action: Callable[[Database], T], *, scan_first: bool = True) -> T:
         """Run `action`, and once more on a new catalog if this one turns out to be damaged or gone."""
@@ -106,33 +99,16 @@ class Connection:
             self.close()
         if not self._database:
             create = not self._read_only
-            first_key = _FIRST_KEYS[self.store.kind]
+            first_key = self.source.number * _KEYS_OF_A_SOURCE
+            privacy = self.source.rules.describe()
             self._database = Database(
-                self.store.state, self._rules.describe(), first_key=first_key, create=create, timeout=self._timeout
+                self.store.state, privacy, first_key=first_key, create=create, timeout=self._timeout
             )
             if scan_first and create:
                 self._scan(self._database)
         return self._database
 
-    # For the modules of this package. All others use the named queries of `Catalog`.
-
-    def _select(self, where: str, *parameters: object, **options: Any) -> list[Note]:
-        notes = self._repairing(lambda database: rows.select(database, where, *parameters, **options))
-        if self.store.origin:
-            return [note._replace(origin=self.store.origin) for note in notes]
-        own = self._own_names() if any(note.author for note in notes) else []
-        others = {note.author for note in notes if own and note.author and authors.key(note.author) not in own}
-        return [note._replace(teammate=note.author) if note.author in others else note for note in notes]
-
-    def _own_names(self) -> list[str]:
-        return authors.own_names(self._rules.project)
-
-    def _is_mine(self) -> tuple[str, list[str]]:
-        """Return a condition for the user's own notes, and its parameters. Until the user is known, all are."""
-        own = self._own_names()
-        if not own or self.store.kind != stores.PROJECT:
-            return "1", []
-        return f"+n.author IN ('', {', '.join('?' * len(own))})", own
+    # For the modules of this package. All others use the named queries of the catalogs.
 
     def _rows(self, query: str, *parameters: object) -> list[Any]:
         return self._repairing(lambda database: database.rows(query, *parameters))

@@ -16,7 +16,8 @@ CREATE TABLE unlisted (id TEXT, pending INTEGER, PRIMARY KEY (id, pending));
 CREATE TABLE notes (
     key INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT COLLATE NOCASE, declared TEXT COLLATE NOCASE, path TEXT,
     aged INTEGER, stamp INTEGER, type TEXT COLLATE NOCASE, created TEXT, updated TEXT, session TEXT, branch TEXT,
-    author TEXT, pinned INTEGER, problem TEXT, record TEXT, created_order TEXT, updated_order TEXT
+    author TEXT DEFAULT '', pinned INTEGER DEFAULT 0, problem TEXT DEFAULT '', turn TEXT,
+    record TEXT, created_order TEXT, updated_order TEXT
 );
 CREATE TABLE bodies (key INTEGER PRIMARY KEY, body TEXT);
 CREATE TABLE pending (key INTEGER PRIMARY KEY);
@@ -159,6 +160,10 @@ class Database:
 
     def column(self, query: str, *parameters: object) -> list[Any]:
         return [row[0] for row in self.sql.execute(query, parameters)]
+
+    def data_version(self) -> int:
+        """Return a number that changes when another connection commits."""
+        return int(self.column("PRAGMA data_version")[0])
 
     def meta(self, name: str) -> str:
         return "".join(self.column("SELECT value FROM meta WHERE name = ?", name))

@@ -1,38 +1,42 @@
 """The catalogs that one project reads. They share a search index."""
 
-from dotmem.agents.claude_code import auto_memory
+from typing import Any
+
+from dotmem.cache.base_catalog import BaseCatalog
 from dotmem.cache.catalog import Catalog
-from dotmem.notes.note import Note
+from dotmem.cache.passage_catalog import PassageCatalog
+from dotmem.cache.sources import registry
+from dotmem.cache.sources.notes import Notes
+from dotmem.notes.note import CONVERSATION, Note
+from dotmem.notes.passage import Entry, Passage
 from dotmem.project.secrets import Rules
-from dotmem.store.store import AUTO_MEMORY, Store
+from dotmem.store.store import PERSONAL, Store
 
 
 class Library:
     """`borrowed` are the catalogs of notes that are not the project's own. Nothing of theirs may reach its store."""
 
     def __init__(self, rules: Rules, store: Store, *, timeout: float = 600, read_only: bool = False) -> None:
-        project = rules.project
-
-        def catalog_of(store: Store) -> Catalog:
-            return Catalog(store, rules, timeout=timeout, read_only=read_only)
-
-        self.notes = catalog_of(store)
-        self.passages = catalog_of(project.conversations)
-        self.personal: Catalog | None = None
+        options: dict[str, Any] = {"timeout": timeout, "read_only": read_only}
+        self.notes = Catalog(Notes(rules, store), **options)
+        self.of_passages = {source.name: PassageCatalog(source(rules), **options) for source in registry.OF_PASSAGES}
         self.borrowed: list[Catalog] = []
-        if store is project.store and not project.is_personal:
-            self.personal = catalog_of(project.personal)
-            folder = auto_memory.folder(project.root)
-            auto = Store(folder, project.state.of_borrowed("auto-memory"), AUTO_MEMORY)
-            self.borrowed = [self.personal, catalog_of(auto)]
-        self.all = [self.notes, self.passages, *self.borrowed]
+        if store is rules.project.store and not rules.project.is_personal:
+            self.borrowed = [Catalog(source(rules), **options) for source in registry.BORROWED]
+        self.of_notes = [self.notes, *self.borrowed]
+        self.all: list[BaseCatalog[Any]] = [self.notes, *self.of_passages.values(), *self.borrowed]
+        self._by_origin = {catalog.source.name: catalog for catalog in self.borrowed}
+        self.passages = self.of_passages[CONVERSATION]
+        self.personal = self._by_origin.get(PERSONAL)
 
-    def holding(self, note: Note) -> Catalog:
+    def holding(self, entry: Entry) -> BaseCatalog[Any]:
         """Return the catalog that a note or a passage came from."""
-        if note.speaker:
-            return self.passages
-        return next((catalog for catalog in self.borrowed if catalog.store.origin == note.origin), self.notes)
+        if isinstance(entry, Passage):
+            return self.of_passages[entry.type]
+        return self._by_origin.get(entry.origin, self.notes)
 
-    def successors(self, note: Note) -> list[Note]:
+    def successors(self, entry: Entry) -> list[Note]:
         """Return the notes that replace this one, in order. A personal note may yield to one of the project's."""
-        return self.holding(note).successors(note) or self.notes.successors(note)
+        if isinstance(entry, Passage):
+            return []
+        return self._by_origin.get(entry.origin, self.notes).successors(entry) or self.notes.successors(entry)

@@ -1,12 +1,16 @@
-"""What the catalog works out about a note as it takes it in: its gist, its tags, and how it sorts."""
+"""What the catalog works out about an entry as it takes it in: its row, its tags, and a note's gist."""
 
 import json
 import re
 from collections.abc import Iterator
+from typing import Any
 
+from dotmem.cache.rows import PASSAGE_COLUMNS
 from dotmem.notes import failures, format, mentions, provenance, retractions, session, todo
 from dotmem.notes.note import FIELDS, MAX_BYTES, Note
+from dotmem.notes.passage import Entry, Passage
 from dotmem.privacy.redactor import Redactor
+from dotmem.project import authors
 from dotmem.text import one_line
 
 MISDATED = "misdated"  # a frontmatter key; each item is "DATE after DATE"
@@ -26,23 +30,47 @@ def parse_redacted(redactor: Redactor, data: bytes, path: str) -> Note:
 
 def described(note: Note) -> Note:
     """Return the note with its `gist` and `identifiers`."""
-    if note.speaker:
-        return note
     identifiers: list[str] = []
     if note.files and not note.session and not note.symbols:
         identifiers = mentions.identifiers(f"{note.title}\n{note.body[:5000]}")[:10]
     return note._replace(gist=tuple(_gist(note)), identifiers=tuple(identifiers))
 
 
-def to_record(note: Note) -> str:
-    """Return the JSON that `rows` makes the note from again."""
-    note = described(note)
-    values = {
-        name: getattr(note, name)
-        for name in (*FIELDS, "extra", "gist", "identifiers", "speaker")
-        if getattr(note, name)
+def row(entry: Entry, place: int) -> dict[str, Any]:
+    """Return the columns of an entry, which has some place among those of its file.
+
+    Its `record` is the JSON that `rows` makes it from again, and `declared` is the id of its file.
+    """
+    common = {name: getattr(entry, name) for name in ("id", "path", "aged", "type", "created", "session", "branch")}
+    return common | (_of_passage(entry, place) if isinstance(entry, Passage) else _of_note(described(entry)))
+
+
+def _of_passage(passage: Passage, place: int) -> dict[str, Any]:
+    fields = {name: value for name, value in passage._asdict().items() if value and name not in PASSAGE_COLUMNS}
+    return {
+        "declared": passage.document,
+        "stamp": 0,
+        "updated": passage.created,
+        "turn": passage.turn,
+        "record": json.dumps({**fields, "title": passage.title}),
+        "created_order": f"{place:07}",
     }
-    return json.dumps({**values, "title": note.title, "by_person": note.by_person})
+
+
+def _of_note(note: Note) -> dict[str, Any]:
+    fields = {name: getattr(note, name) for name in (*FIELDS, "extra", "gist", "identifiers") if getattr(note, name)}
+    updated = note.updated or note.created
+    return {
+        "declared": note.id,
+        "stamp": note.stamp,
+        "updated": updated,
+        "author": authors.key(note.author),
+        "pinned": note.pinned,
+        "problem": note.problem,
+        "record": json.dumps({**fields, "title": note.title, "by_person": note.by_person}),
+        "created_order": _sort_key(note, note.created),
+        "updated_order": _sort_key(note, updated),
+    }
 
 
 def _gist(note: Note) -> list[str]:
@@ -65,7 +93,7 @@ def _opening(paragraph: str) -> str:
     return sentences[0] if sentences else line
 
 
-def sort_key(note: Note, stamp: str) -> str:
+def _sort_key(note: Note, stamp: str) -> str:
     """Return the text by which one of a note's dates sorts. A date marked as wrong goes just after a sound one."""
     marks = note.extra.get(MISDATED)
     if isinstance(marks, list):
@@ -76,8 +104,22 @@ def sort_key(note: Note, stamp: str) -> str:
     return stamp
 
 
-def tags(note: Note) -> Iterator[tuple[str, str]]:
-    """Yield the kind and value of each thing by which the note can be looked up."""
+def tags(entry: Entry) -> Iterator[tuple[str, str]]:
+    """Yield the kind and value of each thing by which an entry can be looked up."""
+    lists = _passage_tags(entry) if isinstance(entry, Passage) else _note_tags(entry)
+    for kind, values in lists.items():
+        for value in values:
+            yield kind, value.rstrip("/")
+
+
+def _passage_tags(passage: Passage) -> dict[str, tuple[str, ...]]:
+    lists = {"file": passage.files}
+    if retractions.is_correction(passage):
+        lists["correction"] = (passage.session,)
+    return lists
+
+
+def _note_tags(note: Note) -> dict[str, tuple[str, ...]]:
     lists = {
         "concept": note.concepts,
         "file": note.files,
@@ -89,15 +131,11 @@ def tags(note: Note) -> Iterator[tuple[str, str]]:
     text = f"{note.title}\n{note.body[:20_000]}"
     if note.type == "summary":
         lists["source"] = () if note.aged else note.sources
-    elif note.type != "session" and not note.speaker:
+    elif note.type != "session":
         lists["error"] = tuple(failures.remembered(text))
-    if retractions.is_correction(note):
-        lists["correction"] = (note.session,)
     if note.type == "todo":
         lists["status"] = (todo.status(note),)
     if note.type in ("rule", "lesson", "decision") or note.pinned:
         lists["file"] += tuple(mentions.paths(text))
         lists["reminder_file"] = lists["file"]
-    for kind, values in lists.items():
-        for value in values:
-            yield kind, value.rstrip("/")
+    return lists

@@ -1,16 +1,20 @@
-"""Reading notes from the catalog's tables. In every query, `n` is the row of the note.
+"""Reading notes and passages from a catalog's tables. In every query, `n` is the row of the entry.
 
 A `+` before a column keeps SQLite from using that column's index, where another one narrows the rows far more.
 """
 
+from typing import Any, TypeVar
+
 from dotmem import quickjson
 from dotmem.cache.database import DamagedError, Database
 from dotmem.notes.note import Note
+from dotmem.notes.passage import Passage
 
+T = TypeVar("T", Note, Passage)
 NEWEST = "n.created DESC, n.id DESC"
 OLDEST = "n.created, n.id"
+IN_ORDER = "n.created_order"  # for passages, their place in the file
 OF_SESSION = "n.session = ? AND n.session != ''"  # the second half lets SQLite use the partial index
-SEARCHABLE = "NOT (n.aged AND n.type = 'summary')"  # a replaced summary adds nothing to its sources
 
 
 def _linking_note(column: str, kind: str) -> str:
@@ -20,41 +24,59 @@ def _linking_note(column: str, kind: str) -> str:
 
 
 CURRENT = f"{_linking_note('id', 'supersedes')} IS NULL"
-# The fields of a note that are not in its `record`, since they change without its file changing.
-_COLUMNS = {
+# The fields that are not in an entry's `record`, since they change without its text changing.
+PASSAGE_COLUMNS = {
     "key": "n.key",
-    "id": "n.id",
     "path": "n.path",
     "aged": "n.aged",
+    "body": "(SELECT body FROM bodies WHERE key = n.key)",
+}
+_NOTE_COLUMNS = {
+    **PASSAGE_COLUMNS,
+    "id": "n.id",
     "stamp": "n.stamp",
     "problem": "n.problem",
-    "body": "(SELECT body FROM bodies WHERE key = n.key)",
     "superseded_by": _linking_note("id", "supersedes"),
     "disputed_by": _linking_note("id", "disputes"),
     "summary": f"CASE WHEN n.aged THEN {_linking_note('id', 'source')} END",
     "summary_path": f"CASE WHEN n.aged THEN {_linking_note('path', 'source')} END",
 }
-_SELECT = f"SELECT n.record, {', '.join(_COLUMNS.values())}"
 _MAX_LIMIT = 1 << 40
 
 
-def select(
-    database: Database, where: str, *parameters: object, order: str = NEWEST, limit: int = -1, source: str = "notes n"
-) -> list[Note]:
-    query = f"{_SELECT} FROM {source} WHERE {where} ORDER BY {order} LIMIT ?"
-    return [_note(record, row) for record, *row in database.rows(query, *parameters, min(limit, _MAX_LIMIT))]
+def notes(database: Database, where: str, *parameters: object, **options: Any) -> list[Note]:
+    return _select(Note, _NOTE_COLUMNS, database, where, *parameters, **options)
 
 
-def _note(record: str, row: list[object]) -> Note:
+def passages(database: Database, where: str, *parameters: object, **options: Any) -> list[Passage]:
+    return _select(Passage, PASSAGE_COLUMNS, database, where, *parameters, **options)
+
+
+def _select(
+    kind: type[T],
+    columns: dict[str, str],
+    database: Database,
+    where: str,
+    *parameters: object,
+    order: str = NEWEST,
+    limit: int = -1,
+    source: str = "notes n",
+) -> list[T]:
+    query = f"SELECT n.record, {', '.join(columns.values())} FROM {source} WHERE {where} ORDER BY {order} LIMIT ?"
+    found = database.rows(query, *parameters, min(limit, _MAX_LIMIT))
     try:
-        values = quickjson.loads(record)
-        for name, value in values.items():
-            if isinstance(value, list):
-                values[name] = tuple(value)
-        for name, value in zip(_COLUMNS, row, strict=True):
-            if value:
-                values[name] = value
-        values["aged"] = "aged" in values
-        return Note(**values)
+        return [kind(**_fields(record, dict(zip(columns, row, strict=True)))) for record, *row in found]
     except (ValueError, TypeError, AttributeError):
         raise DamagedError("damaged record") from None
+
+
+def _fields(record: str, columns: dict[str, object]) -> dict[str, Any]:
+    values: dict[str, Any] = quickjson.loads(record)
+    for name, value in values.items():
+        if isinstance(value, list):
+            values[name] = tuple(value)
+    for name, value in columns.items():
+        if value:
+            values[name] = value
+    values["aged"] = "aged" in values
+    return values

@@ -4,16 +4,16 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from dotmem.cache import database
-from dotmem.cache.catalog import Catalog
+from dotmem.cache.base_catalog import BaseCatalog
 from dotmem.cache.database import CacheError
 from dotmem.cache.filters import Filters
 from dotmem.cache.index import model_files
 from dotmem.cache.index.document import Document, IndexDamagedError, Match, Progress
 from dotmem.errors import DotmemError
-from dotmem.notes.note import Note
+from dotmem.notes.passage import Entry, Passage
 
 if TYPE_CHECKING:
     from dotmem.cache.index.index import Engine
@@ -23,7 +23,7 @@ _BATCH = 500  # notes read at a time
 
 
 class SearchIndex:
-    def __init__(self, catalogs: Sequence[Catalog], model_name: str) -> None:
+    def __init__(self, catalogs: Sequence[BaseCatalog[Any]], model_name: str) -> None:
         """The index is kept with the first of the catalogs."""
         self.progress: Progress | None = None
         self._state = catalogs[0].store.state
@@ -43,10 +43,10 @@ class SearchIndex:
 
     def rank(
         self, query: str, filters: Filters | None = None, limit: int = 50, leniency: float = 0
-    ) -> list[tuple[Note, Match]]:
+    ) -> list[tuple[Entry, Match]]:
         """Return the notes that bear on a query, best first."""
 
-        def rank_with(engine: "Engine") -> list[tuple[Note, Match]]:
+        def rank_with(engine: "Engine") -> list[tuple[Entry, Match]]:
             allowed = self._keys(filters) if filters and any(filters) else None
             matches = engine.rank(query, self.documents, allowed=allowed, limit=limit, leniency=leniency)
             notes = self.by_keys([match.key for match in matches])
@@ -54,8 +54,8 @@ class SearchIndex:
 
         return self._repairing(rank_with)
 
-    def by_keys(self, keys: Collection[int]) -> dict[int, Note]:
-        found: dict[int, Note] = {}
+    def by_keys(self, keys: Collection[int]) -> dict[int, Entry]:
+        found: dict[int, Entry] = {}
         for catalog in self._catalogs:
             found |= catalog.by_keys(keys)
         return found
@@ -68,7 +68,7 @@ class SearchIndex:
         for start in range(0, len(keys), _BATCH):
             for key, note in sorted(self.by_keys(keys[start : start + _BATCH]).items()):
                 created = datetime.fromisoformat(note.created).timestamp()
-                if note.speaker:  # a whole turn shares one title, so it counts no more than a passage's own words
+                if isinstance(note, Passage):  # a whole turn shares its title, which so counts as any other words
                     yield Document(key, "", note.body, note.title, created)
                 else:
                     yield Document(key, note.title, note.body, " ".join([*note.concepts, *note.files]), created)

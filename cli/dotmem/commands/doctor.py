@@ -57,8 +57,9 @@ def command(fix: bool, report: bool, as_json: bool) -> None:
 
 def _say_finding(finding: "Finding") -> None:
     say((f"{finding.state:9}", _COLOURS[finding.state]), (f"{finding.check:14}", "bold"), finding.summary)
-    for detail in finding.details[:_MOST_DETAILS] if finding.state != "ok" else ():
-        say(_MARGIN, (one_line(detail), "dim"))
+    if finding.state != "ok":
+        for detail in finding.details[:_MOST_DETAILS]:
+            say(_MARGIN, (one_line(detail), "dim"))
     if len(finding.details) > _MOST_DETAILS:
         say(_MARGIN, (f"and {len(finding.details) - _MOST_DETAILS:,} more, which --json lists", "dim"))
     if finding.advice:

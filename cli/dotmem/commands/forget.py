@@ -9,6 +9,8 @@ from dotmem.text import count, one_line
 
 if TYPE_CHECKING:
     from dotmem.api import Memory
+    from dotmem.notes.note import Note
+    from dotmem.notes.passage import Entry
     from dotmem.operations.forget_source import Source
     from dotmem.recall.workspace import Workspace
 
@@ -49,12 +51,24 @@ def command(name: str, session: str, purging: bool, yes: bool) -> None:
 
 
 def _forget(memory: "Memory", name: str) -> None:
+    from dotmem.notes.passage import Passage
+
     note, derived, set_aside = memory.forget(name)
-    say(f"Forgot {note.id}: {one_line(note.body, 100) if note.speaker else note.title}")
+    if isinstance(note, Passage):
+        say(f"Forgot {note.id}: {one_line(note.body, 100)}")
+        for other in derived:
+            say(f"Forgot {other.id} too, a note that rested on it.")
+    else:
+        _say_forgotten(note, derived, set_aside)
+    say(f"`dotmem restore {note.id}` brings it back. It stays in git history; --purge erases it there too.")
+
+
+def _say_forgotten(note: "Note", derived: "list[Note]", set_aside: str) -> None:
+    say(f"Forgot {note.id}: {note.title}")
     if note.sources:
         say(f"The {count(len(note.sources), 'aged note')} that it stood for went with it.")
     for other in derived:
-        say(f"Forgot {other.id} too, {'a note that rested on it' if note.speaker else 'a lesson that repeated it'}.")
+        say(f"Forgot {other.id} too, a lesson that repeated it.")
     if set_aside:
         say(f"Its file was not committed, so it was moved to {set_aside}")
     if note.passages and note.origin:
@@ -63,7 +77,6 @@ def _forget(memory: "Memory", name: str) -> None:
         say(f"It was by {one_line(note.teammate, 60)}, and the next sync forgets it for the whole team.")
     elif note.passages:
         say(f"What was said stays in your conversations. `dotmem forget --session {note.session}` takes that too.")
-    say(f"`dotmem restore {note.id}` brings it back. It stays in git history; --purge erases it there too.")
 
 
 def _forget_session(workspace: "Workspace", source: "Source") -> None:
@@ -80,7 +93,8 @@ def _purge_source(workspace: "Workspace", source: "Source", yes: bool) -> None:
     from dotmem.operations.forget_source import purge_source
 
     name = f"session {source.session}" if source.session else source.id
-    for note in source.notes if source.session else [*source.passages, *source.notes]:
+    listed: list[Entry] = [] if source.session else list(source.passages)
+    for note in (*listed, *source.notes):
         say_note(workspace.library.holding(note).get(note.id) or note._replace(title="", body=""))
     extent = f"{count(len(source.passages), 'passage')} and {count(len(source.notes), 'note')}"
     _confirm(f"Erase {name}, which is {extent}, from every commit, for good?", yes)

@@ -71,8 +71,9 @@ def command(
 
 
 def _say_report(report: "Report", dry_run: bool = False) -> None:
-    for note in report.notes[:_PREVIEWED] if dry_run else ():
-        say((f"{dates.day(note.created)}  ", "dim"), type_piece(note.type), " ", one_line(note.title, 100))
+    if dry_run:
+        for note in report.notes[:_PREVIEWED]:
+            say((f"{dates.day(note.created)}  ", "dim"), type_piece(note.type), " ", one_line(note.title, 100))
     say(f"{'Would import' if dry_run else 'Imported'} {count(len(report.notes), 'note')} from {report.source}.")
     rules = [] if dry_run else [note for note in report.notes if note.type == "rule"]
     if rules:

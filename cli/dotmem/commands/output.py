@@ -14,6 +14,7 @@ from dotmem.text import one_line, printable
 
 if TYPE_CHECKING:
     from dotmem.notes.note import Note
+    from dotmem.notes.passage import Entry
 
 Piece = str | tuple[str, str]  # text, or text and its style
 _TYPE_COLOURS = {
@@ -55,14 +56,15 @@ def type_piece(name: str) -> Piece:
     return f"{one_line(name, 20):9}", _TYPE_COLOURS.get(name, "")
 
 
-def say_note(note: "Note", lead: str = "", excerpt: str = "") -> None:
+def say_note(note: "Entry", lead: str = "", excerpt: str = "") -> None:
     """Print a line for a note or a passage, and then its excerpt. A passage without one shows its start."""
     from dotmem.notes.dates import day
+    from dotmem.notes.passage import Passage
     from dotmem.recall.present import marks, whose
 
     head: list[Piece] = [(note.id, "yellow"), (f"  {day(note.created)}  ", "dim"), type_piece(note.type)]
     warnings: list[Piece] = [(f"  [{mark}]", "red") for mark in marks(note)]
-    if note.speaker:
+    if isinstance(note, Passage):
         say(lead, *head, f" {note.speaker}", (f"  {one_line(note.title, 60)}", "dim"), *warnings)
         excerpt = excerpt or one_line(note.body, 240)
     else:

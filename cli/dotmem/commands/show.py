@@ -7,6 +7,7 @@ from dotmem.commands.output import say, say_json
 
 if TYPE_CHECKING:
     from dotmem.notes.note import Note
+    from dotmem.notes.passage import Entry, Passage
 
 
 @click.command("show")
@@ -21,25 +22,30 @@ def command(ids: tuple[str, ...], as_json: bool) -> None:
     Example:
       dotmem show m7k2 x3fa
     """
+    from dotmem.notes.passage import Passage
+
     with memory_here_or_personal() as memory, memory.workspace() as workspace:
         notes = [memory.get(name) for name in ids]
-        exchanges = {note.id: memory.exchange(note) for note in notes if note.speaker}
-        files = {note.id: workspace.library.holding(note).store.file(note.summary_path or note.path) for note in notes}
+        exchanges = {note.id: memory.exchange(note) for note in notes if isinstance(note, Passage)}
+        stores = {note.id: workspace.library.holding(note).store for note in notes}
     if as_json:
         say_json([_as_json(note, exchanges.get(note.id, [])) for note in notes])
         return
     for place, note in enumerate(notes):
         say("\n" if place else "", (note.title, "bold"))
-        if note.speaker:
-            _say_exchange(note, exchanges[note.id], files[note.id])
+        if isinstance(note, Passage):
+            _say_exchange(note, exchanges[note.id], stores[note.id].file(note.path))
         else:
-            _say_note(note, files[note.id] if note.origin else f".memory/{note.summary_path or note.path}")
+            path = note.summary_path or note.path
+            _say_note(note, stores[note.id].file(path) if note.origin else f".memory/{path}")
 
 
-def _as_json(note: "Note", exchange: "list[Note]") -> dict[str, Any]:
+def _as_json(note: "Entry", exchange: "list[Passage]") -> dict[str, Any]:
+    from dotmem.notes.note import Note
     from dotmem.recall import present
 
-    values = {**note.extra, **present.as_json(note), "body": note.body}
+    extra = note.extra if isinstance(note, Note) else {}
+    values = {**extra, **present.as_json(note), "body": note.body}
     if exchange:
         values["exchange"] = [_as_json(each, []) for each in exchange]
     return values
@@ -55,7 +61,7 @@ def _say_note(note: "Note", file: str) -> None:
         say(f"\n{note.body}")
 
 
-def _say_exchange(passage: "Note", exchange: "list[Note]", file: str) -> None:
+def _say_exchange(passage: "Passage", exchange: "list[Passage]", file: str) -> None:
     from dotmem.recall import present
 
     say((f"A record of what was said in session {passage.session}", "dim"))

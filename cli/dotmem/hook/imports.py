@@ -55,6 +55,7 @@ _STAND_INS: dict[str, dict[str, object]] = {
     "types": {"MappingProxyType": type(type.__dict__), "ModuleType": Module},
     "typing": {
         "Any": object,
+        "Generic": type("Generic", (), {"__class_getitem__": classmethod(lambda cls, _: cls)}),
         "NamedTuple": _NamedTupleType("NamedTuple", (), {}),
         "TYPE_CHECKING": False,
         "TypeVar": lambda *_, **__: object,

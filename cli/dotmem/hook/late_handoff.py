@@ -10,7 +10,8 @@ from typing import Any
 
 from dotmem import folders
 from dotmem.cache import catalog as catalogs
-from dotmem.cache import database, outline
+from dotmem.cache import database, outline, passage_catalog
+from dotmem.cache.sources import conversations, notes
 from dotmem.events.event import Event
 from dotmem.events.spool import safe_name
 from dotmem.hook import shown_log
@@ -33,11 +34,12 @@ def expect(project: Project, event: Event, unwritten: list[str], situation: "bri
         folders.write_state(_marker(project, event), state)
 
 
-def current_passages(project: Project, settings: Settings) -> "catalogs.Catalog | None":
+def current_passages(project: Project, settings: Settings) -> "passage_catalog.PassageCatalog | None":
     """Return the catalog of conversations as the worker left it, or None if there is none to read."""
     if not (settings.conversations and project.conversations.exists()):
         return None
-    passages = catalogs.Catalog(project.conversations, secrets.Rules(project, settings), timeout=0.5, read_only=True)
+    source = conversations.Conversations(secrets.Rules(project, settings))
+    passages = passage_catalog.PassageCatalog(source, timeout=0.5, read_only=True)
     try:
         return passages if passages.is_current() else None
     except database.CacheError:
@@ -60,17 +62,17 @@ def _handoff(project: Project, settings: Settings, event: Event, state: dict[str
     passages = current_passages(project, settings)
     if not passages:
         return ""
-    catalog = catalogs.Catalog(project.store, secrets.Rules(project, settings), timeout=0.5, read_only=True)
+    catalog = catalogs.Catalog(notes.Notes(secrets.Rules(project, settings)), timeout=0.5, read_only=True)
     branch = project.checkout().head(seconds=0.5)[0]
     busy = [*state.get("busy", ()), event.session]
     try:
         last = handoff.find(outline.Outline(catalog, mine=True), passages, branch, state.get("previous", ""), busy)
     except database.CacheError:
         return ""
-    said = passages.last_of_session(last.session, handoff.TAIL)
+    said = passages.from_last_request(last.session)
     listed = shown_log.ShownLog(project, event).listed
     told_already = last.said[0].id in listed if last.said else any(note.id in listed for note in last.notes[:1])
     if not said or told_already:
         return ""
-    lines = [f"- {line}" for line in handoff.describe_turn(handoff.last_turn(said))]
+    lines = [f"- {line}" for line in handoff.describe_turn(said)]
     return present.framed("\n".join([f"Where the session before this one stood ({said[-1].id}):", *lines]), said)

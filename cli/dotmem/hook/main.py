@@ -136,14 +136,15 @@ def handle(project: Project, event: Event, installation: Installation = PACKAGE)
         _capture(project, event, installation)
     if (event.action or event.kind) in getattr(module, "DEAF_TO", ()):
         return "", ""
-    reminder = _remind(project, config, event) if config.just_in_time else ""
-    sentences = [notices.recalled(reminder)] if reminder and config.notices else []
+    reminder = _remind(project, config, event) if config.just_in_time else None
+    context = reminder.text if reminder else ""
+    sentences = [notices.recalled(reminder.shown)] if reminder and reminder.shown and config.notices else []
     if event.kind == kinds.PROMPT:
         terminals.record(project, event.session)
-        reminder = "\n".join(filter(None, (late_handoff.take(project, config, event), reminder)))
+        context = "\n".join(filter(None, (late_handoff.take(project, config, event), context)))
         if config.notices:
             sentences.append(notices.take_saved(project, config))
-    return reminder, " ".join(filter(None, sentences))
+    return context, " ".join(filter(None, sentences))
 
 
 def _capture(project: Project, event: Event, installation: Installation) -> None:
@@ -183,17 +184,17 @@ def _spool(project: Project, event: Event, installation: Installation) -> None:
         wake.wake_worker(project, installation.command)
 
 
-def _remind(project: Project, config: Settings, event: Event) -> str:
+def _remind(project: Project, config: Settings, event: Event) -> "reminders.Reminder | None":
     if event.kind == kinds.PROMPT and chatter.is_chatter(event.text):
-        return ""
+        return None
     failed = event.action == kinds.RUN and event.failed
     names = reminder_names(project, _touched(project, event)) if event.kind == kinds.TOOL else []
     if not (names or failed or event.kind == kinds.PROMPT):
-        return ""
+        return None
     shown = shown_log.ShownLog(project, event)
     names = [name for name in names if name not in shown.touched]
     if not (names or failed or event.kind == kinds.PROMPT):
-        return ""
+        return None
     return reminders.remind(project, config, event, shown, names)
 
 

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from dotmem import folders
 from dotmem.cache import catalog as catalogs
 from dotmem.cache import database
+from dotmem.cache.sources import notes as sources
 from dotmem.notes import note as notes
+from dotmem.notes import passage
 from dotmem.project import announcement, secrets
 from dotmem.project.registry import Project
 from dotmem.settings import Settings
@@ -27,14 +29,12 @@ def tally(types: Sequence[str]) -> str:
     return f"{', '.join(first)} and {last}" if first else last
 
 
-def loaded(told: "Sequence[notes.Note]") -> str:
+def loaded(told: "Sequence[passage.Entry]") -> str:
     return f"Loaded {tally([note.type for note in told])}." if told else ""
 
 
-def recalled(reminder: str) -> str:
-    """Return a sentence that names what a reminder holds. Each of its items starts with a dash and an id."""
-    ids = [line.split()[1] for line in reminder.split("\n") if line.startswith("- ")]
-    return f"Recalled {', '.join(ids)} (`dotmem show ID`)." if ids else ""
+def recalled(shown: "Sequence[passage.Entry]") -> str:
+    return f"Recalled {', '.join(entry.id for entry in shown)} (`dotmem show ID`)."
 
 
 def take_saved(project: Project, settings: Settings) -> str:
@@ -55,8 +55,9 @@ def take_saved(project: Project, settings: Settings) -> str:
 
 
 def _find(project: Project, settings: Settings, note_id: str) -> "notes.Note | None":
-    for store in (project.store, project.personal):
-        catalog = catalogs.Catalog(store, secrets.Rules(project, settings), timeout=0.5, read_only=True)
+    rules = secrets.Rules(project, settings)
+    for source in (sources.Notes(rules), sources.PersonalNotes(rules)):
+        catalog = catalogs.Catalog(source, timeout=0.5, read_only=True)
         try:
             if note := catalog.get(note_id):
                 return note

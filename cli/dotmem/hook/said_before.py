@@ -1,20 +1,17 @@
 """The passages that are worth bringing up at a prompt: those that settled its matter, and do not just repeat it."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
-from dotmem.cache.catalog import Catalog
 from dotmem.cache.filters import Filters
 from dotmem.cache.index.document import Match
-from dotmem.notes import conversation, passages
+from dotmem.cache.library import Library
 from dotmem.notes.note import Note
-from dotmem.notes.turn import AGENT, PERSON
+from dotmem.notes.passage import Entry, Passage
 from dotmem.recall.corrections import corrections_first
 from dotmem.recall.excerpts import sentences, terms_of
-from dotmem.recall.hits import Hit, is_background, trimmed, weighed
-from dotmem.store import layout
-from dotmem.store.store import Store
-from dotmem.text import decode, printable
+from dotmem.recall.handoff import last_reply
+from dotmem.recall.hits import Hit, trimmed, weighed
 
 MAX_TRIED = 6  # matches
 MAX_PASSAGES = 2
@@ -46,20 +43,20 @@ class Prompt:
             return terms <= self._terms
         return len(terms & self._terms) >= share * len(terms)
 
-    def match(self, passage: Note) -> float:
+    def match(self, passage: Passage) -> float:
         return sum(self.query[term] for term in _stated(passage) & self.query.keys())
 
-    def lacks(self, passage: Note) -> bool:
+    def lacks(self, passage: Passage) -> bool:
         """Return True if the passage states something that the prompt does not, and more than "Done."."""
         stated = _stated(passage)
         return len(stated) > 1 and not stated <= self._terms and not self.repeats(passage.body)
 
-    def gains_from(self, passage: Note) -> bool:
+    def gains_from(self, passage: Passage) -> bool:
         """Return True if what the passage states is on the prompt's subject, and new."""
         return len(_stated(passage) & self.query.keys()) >= MIN_SHARED_TERMS and self.lacks(passage)
 
 
-def _stated(passage: Note) -> set[str]:
+def _stated(passage: Passage) -> set[str]:
     """Return the terms of a passage's statements, which leaves out its questions and an agent's narration."""
     statements = [each for each in sentences(passage.body) if not each.is_question]
     if not passage.by_person:
@@ -67,80 +64,57 @@ def _stated(passage: Note) -> set[str]:
     return terms_of(statements)
 
 
-def choose(ranked: Sequence[tuple[Note, Match]], clear: set[str], prompt_text: str, catalog: Catalog) -> list[Hit]:
+def choose(ranked: Sequence[tuple[Entry, Match]], clear: set[str], prompt_text: str, library: Library) -> list[Hit]:
     """Return what to tell of the matches for a prompt. `clear` has the ids of those that plainly bear on it.
 
-    `catalog` is that of the conversations. A passage that corrects a clear match is told too, before it.
+    A passage that corrects a clear match is told too, before it.
     """
     if not clear:
         return []
     prompt = Prompt(prompt_text, ranked[0][1].query)
-    hits = [hit for hit in weighed(ranked) if not is_background(hit.note)]
-    chosen = _worth_telling([hit for hit in hits if hit.id in clear][:MAX_TRIED], prompt, catalog)
+    hits = [hit for hit in weighed(library, ranked) if isinstance(hit.note, Note) or not hit.note.is_background]
+    chosen = _worth_telling([hit for hit in hits if hit.id in clear][:MAX_TRIED], prompt, library)
     # The other hits go last, where they serve only to bring in the corrections of their sessions.
     pending = {hit.id for hit in chosen}
     told = []
-    for hit in corrections_first([*chosen, *hits], prompt.query, catalog, Filters()):
+    for hit in corrections_first([*chosen, *hits], prompt.query, library.passages, Filters()):
         if not pending:
             break
         pending.discard(hit.id)
-        if not hit.note.speaker or _is_still_kept(hit.note, catalog.store):
+        if isinstance(hit.note, Note) or library.holding(hit.note).source.as_now(hit.note):
             told.append(hit)
     return list(trimmed(told, prompt.query, EXCERPT, known=prompt.sentences))
 
 
-def _worth_telling(hits: list[Hit], prompt: Prompt, catalog: Catalog) -> list[Hit]:
+def _worth_telling(hits: list[Hit], prompt: Prompt, library: Library) -> list[Hit]:
     """Return the notes, less the facts that the prompt states, and a passage from each of a few messages."""
     chosen = []
     parts: set[str] = set()
     for hit in hits:
-        if not hit.note.speaker:
+        if isinstance(hit.note, Note):
             gist = tuple(fact for fact in hit.note.gist if not prompt.repeats(fact))
             chosen.append(hit._replace(note=hit.note._replace(gist=gist)))
         elif len(parts) < MAX_PASSAGES:
-            passage = _settled(hit.note, prompt, catalog)
-            if passage and passages.part_id(passage.id) not in parts:
-                parts.add(passages.part_id(passage.id))
+            passage = _settled(hit.note, prompt, library)
+            if passage and passage.part not in parts:
+                parts.add(passage.part)
                 chosen.append(hit._replace(note=passage))
     return chosen
 
 
-def _settled(passage: Note, prompt: Prompt, catalog: Catalog) -> Note | None:
+def _settled(passage: Passage, prompt: Prompt, library: Library) -> Passage | None:
     """Return the passage if it says something on the prompt's subject, or else how its turn ended, if that does."""
     is_same_request = passage.by_person and prompt.repeats(passage.body, SAME_REQUEST_SHARE)
     if not is_same_request and prompt.gains_from(passage):
         return passage
-    outcome = _outcome(passage, catalog)
+    outcome = _outcome(passage, library)
     best = max(outcome, key=prompt.match, default=None)
     if best and (prompt.gains_from(best) or (is_same_request and prompt.lacks(best))):
         return best
     return None
 
 
-def _outcome(passage: Note, catalog: Catalog) -> list[Note]:
-    """Return the passages of the agent's last message in the turn that a passage is from."""
-    answers = [each for each in _rest_of_turn(passage, catalog) if each.speaker == AGENT]
-    return [each for each in answers if passages.part_id(each.id) == passages.part_id(answers[-1].id)]
-
-
-def _rest_of_turn(passage: Note, catalog: Catalog) -> Iterator[Note]:
-    was_answered = False
-    for each in catalog.following(passage):
-        if each.speaker == PERSON and was_answered:
-            return
-        was_answered |= not each.by_person
-        if passages.part_id(each.id) != passages.part_id(passage.id) and not is_background(each):
-            yield each
-
-
-def _is_still_kept(passage: Note, store: Store) -> bool:
-    """Return False if a passage has been forgotten, edited or deleted since the catalog took it in."""
-    conversation_id = conversation.id_for(passage.session)
-    part_id = passages.part_id(passage.id)
-    if store.ledger(layout.FORGOTTEN) & {passage.id, part_id, conversation_id}:
-        return False
-    data = store.read(passage.path, conversation.MAX_BYTES)
-    if data is None:
-        return passage.aged and conversation_id in store.ledger(layout.AGED)
-    _, _, rest = decode(data).partition(part_id)
-    return passage.body in rest or passage.body in printable(rest)
+def _outcome(passage: Passage, library: Library) -> list[Passage]:
+    """Return the passages of the agent's last message in a passage's turn, unless that is the passage's own."""
+    reply = last_reply(library.of_passages[passage.type].of_turn(passage))
+    return [each for each in reply if each.part != passage.part]

@@ -7,12 +7,14 @@ import time
 from dotmem import folders, processes
 from dotmem.cache.catalog import Catalog
 from dotmem.cache.database import CacheError
+from dotmem.cache.sources.notes import Notes, PersonalNotes
 from dotmem.errors import FormatError
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
 from dotmem.events.spool import MAX_EVENTS, Spool, kind_of, safe_name
 from dotmem.hook import late_handoff, notices
 from dotmem.hook.shown_log import ShownLog
+from dotmem.notes.note import Note
 from dotmem.project import announcement, health, schedule, secrets, terminals
 from dotmem.project.registry import Project
 from dotmem.project.reminder_files import may_have_moved
@@ -27,7 +29,7 @@ HANDOVER = 2.0  # seconds to wait for the notes of a session that has only just 
 
 def start_session(project: Project, settings: Settings, event: Event) -> tuple[str, str, bool]:
     """Return text for the model, a line for the user, and whether the worker has anything to do."""
-    catalog = Catalog(project.store, secrets.Rules(project, settings), timeout=1, max_files=MAX_FILES)
+    catalog = Catalog(Notes(secrets.Rules(project, settings)), timeout=1, max_files=MAX_FILES)
     personal = _personal(project, settings)
     shown = ShownLog(project, event)
     if event.kind == kinds.SUBAGENT_START:
@@ -52,7 +54,8 @@ def start_session(project: Project, settings: Settings, event: Event) -> tuple[s
 def _notice(project: Project, settings: Settings, agent: str, told: Briefing) -> str:
     sentences = [health.take_notice(project), announcement.take(project, settings)]
     sentences.append(announcement.take_of_observer(agent, settings))
-    sentences += new_rules.describe(new_rules.take(project, [note for note in told.told if note.type == "rule"]))
+    rules = [note for note in told.told if isinstance(note, Note) and note.type == "rule"]
+    sentences += new_rules.describe(new_rules.take(project, rules))
     if told.rules_overflow:
         sentences.append(notices.TOO_MANY_RULES)
     if settings.notices:
@@ -80,7 +83,7 @@ def _personal(project: Project, settings: Settings) -> Catalog | None:
     """Return the catalog of personal memory, brought up to date, if the user has any."""
     if not project.personal.exists():
         return None
-    personal = Catalog(project.personal, secrets.Rules(project, settings), timeout=1, max_files=MAX_FILES)
+    personal = Catalog(PersonalNotes(secrets.Rules(project, settings)), timeout=1, max_files=MAX_FILES)
     try:
         personal.refresh()
     except (CacheError, FormatError):  # the project's own memory is still worth telling

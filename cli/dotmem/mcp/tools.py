@@ -7,6 +7,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from dotmem.api import Memory
 from dotmem.errors import NotFoundError
 from dotmem.notes.note import CONVERSATION, OBSERVATION_TYPES
+from dotmem.notes.passage import Passage
 from dotmem.operations.save import Request
 from dotmem.recall import present, recap, time_phrases
 from dotmem.text import clip
@@ -115,7 +116,10 @@ class GetObservations(Tool):
             raise NotFoundError(" ".join(missing) or "Give at least one id.")
         texts = []
         for note in notes:
-            text = present.whole_exchange(note, memory.exchange(note)) if note.speaker else present.whole(note)
+            if isinstance(note, Passage):
+                text = present.whole_exchange(note, memory.exchange(note))
+            else:
+                text = present.whole(note)
             texts.append(clip(text, MAX_CHARACTERS // len(self.ids)))
         return present.framed_code("\n\n".join([*texts, *missing]), notes)
 

@@ -72,8 +72,7 @@ class Note(NamedTuple):
     disputed_by: str = ""
     gist: tuple[str, ...] = ()  # its first facts, or a session's next steps
     identifiers: tuple[str, ...] = ()  # those in its text, for a note without `symbols`
-    speaker: str = ""  # who said it, for a passage
-    corrected_by: str = ""  # a later passage that takes it back; see `recall.corrections`
+    corrected_by: str = ""  # a later passage that takes back what it retells; see `recall.corrections`
     origin: str = ""  # "personal" or "auto memory", for a note that is not in the project's own store
     teammate: str = ""  # its author, if that is not the user
     contradicts: str = ""  # a rule or decision that says otherwise; see `recall.stances`
@@ -96,9 +95,19 @@ class Note(NamedTuple):
         return [str(each) for each in cited] if isinstance(cited, list) else []
 
     @property
-    def is_typed(self) -> bool:
-        """Whether it is a passage in the person's own words. A plan that they approved is in the agent's."""
-        return self.speaker.startswith("person") and not self.speaker.endswith(("plan)", "(actions)"))
+    def speaker(self) -> str:
+        """Nobody. A program that uses the public API tells a note from a passage by this."""
+        return ""
+
+    @property
+    def is_vouched_for(self) -> bool:
+        """Whether a person wrote or pinned it, or it states a conclusion."""
+        return self.by_person or self.pinned or self.type in ("lesson", "decision", "rule", "todo")
+
+    @property
+    def is_retelling(self) -> bool:
+        """Whether it only reports what a conversation holds."""
+        return bool(self.passages) and not self.is_vouched_for
 
     @property
     def times_seen(self) -> int:

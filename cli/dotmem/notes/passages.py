@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from dotmem.notes import mentions, retractions
 from dotmem.notes.conversation import Conversation
-from dotmem.notes.note import CONVERSATION, Note, derived_id
+from dotmem.notes.note import CONVERSATION, derived_id
+from dotmem.notes.passage import Passage
 from dotmem.notes.turn import ACTIONS, PERSON, Part
 from dotmem.text import one_line
 
@@ -62,9 +63,10 @@ def _spans(text: str) -> Iterator[tuple[int, int]]:
         yield start, end
 
 
-def passages(conversation: Conversation) -> Iterator[Note]:
-    """Yield each passage as a note. Its title is the heading above it, or else the request that it answers."""
+def passages(conversation: Conversation) -> Iterator[Passage]:
+    """Yield each passage. Its title is the heading above it, or else the request that it answers."""
     about = conversation.about
+    turn_of = {part.id: turn.id for turn in conversation.turns for part in turn.parts}
     request = ""
     for part in conversation.parts:
         # "Scratch that" goes on with the subject of the request before it.
@@ -73,19 +75,22 @@ def passages(conversation: Conversation) -> Iterator[Note]:
         for piece in pieces(part):
             text = part.text[piece.start : piece.end]
             headings = [] if part.role == ACTIONS else re.findall(r"(?m)^#{1,2} +(\S.*)", part.text[: piece.end])
-            yield Note(
+            yield Passage(
                 id=piece.id,
                 type=CONVERSATION,
                 title=one_line(headings[0] if headings else request or about.title, _TITLE),
+                body=text,
                 created=part.time,
+                who=part.speaker,
+                role=part.role,
                 files=tuple(mentions.paths(text)[:40]),
+                path=conversation.path,
+                document=about.id,
+                turn=turn_of[part.id],
+                part=part.id,
                 session=about.session,
                 agent=about.agent,
                 branch=part.branch,
-                body=text,
-                path=conversation.path,
-                by_person=part.speaker == PERSON,
-                speaker=part.label,
             )
 
 

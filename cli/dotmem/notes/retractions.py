@@ -2,7 +2,7 @@
 
 import re
 
-from dotmem.notes.note import Note
+from dotmem.notes.passage import Passage
 
 OPENING = 400  # characters at the start of a message, which is where a speaker corrects something
 
@@ -45,8 +45,8 @@ def without_cues(text: str) -> str:
     return text
 
 
-def is_correction(passage: Note) -> bool:
+def is_correction(passage: Passage) -> bool:
     """Return True for a message of the person or the agent that `amends`. Plans and reports do not count."""
     if passage.is_typed:
         return amends(passage.body, by_person=True)
-    return passage.speaker == "agent" and amends(passage.body, by_person=False)
+    return passage.is_reply and amends(passage.body, by_person=False)

@@ -4,10 +4,12 @@ A turn that was rewound or taken off the record is not stored, so every `Turn` c
 """
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from dotmem.notes import actions
-from dotmem.notes.actions import Action, Commit, Run
+
+if TYPE_CHECKING:  # The start hook needs the speakers and roles, and has no time to load the parser of actions.
+    from dotmem.notes.actions import Action, Commit
 
 # Who spoke.
 PERSON = "person"
@@ -54,7 +56,7 @@ class Part(NamedTuple):
 class Turn(NamedTuple):
     id: str  # that of its first part
     parts: tuple[Part, ...]
-    actions: tuple[Action, ...]
+    actions: "tuple[Action, ...]"
 
     @property
     def request(self) -> Part | None:
@@ -82,8 +84,8 @@ class Turn(NamedTuple):
         return list(dict.fromkeys(path for action in self.actions for path in action.paths))
 
     @property
-    def commits(self) -> list[Commit]:
-        return [action.commit for action in self.actions if isinstance(action, Run) and action.commit]
+    def commits(self) -> "list[Commit]":
+        return [action.commit for action in self.actions if isinstance(action, actions.Run) and action.commit]
 
 
 def turns(parts: Iterable[Part]) -> tuple[Turn, ...]:

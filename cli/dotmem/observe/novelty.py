@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from dotmem.cache.filters import Filters
 from dotmem.cache.index.terms import terms
 from dotmem.notes import provenance
-from dotmem.notes.note import CONVERSATION, Note
+from dotmem.notes.note import Note
 from dotmem.recall.workspace import Workspace
 
 # Small words that turn a claim around. Search ignores several of them.
@@ -15,9 +15,9 @@ _DECISIVE = re.compile(r"(?i)\b(?:no|not|never|without|avoid|before|after|until|
 
 def related(workspace: Workspace, text: str, limit: int = 6, types: tuple[str, ...] = ()) -> list[Note]:
     """Return the current notes that are nearest to a text. Unless `types` says otherwise, none is a summary."""
-    ranked = workspace.index.rank(text, Filters(except_types=(CONVERSATION,)), limit=5 * limit)
+    ranked = workspace.index.rank(text, Filters(except_types=tuple(workspace.library.of_passages)), limit=5 * limit)
     # What is drafted from these may be shared, so they are never the user's private notes.
-    entries = (note for note, _ in ranked if note.origin == workspace.store.origin)
+    entries = (note for note, _ in ranked if isinstance(note, Note) and note.origin == workspace.store.origin)
     wanted = (
         entry for entry in entries if (entry.type in types if types else entry.type not in ("session", "summary"))
     )

@@ -19,7 +19,7 @@ def age(workspace: Workspace, *, dry_run: bool = False) -> list[str]:
     cutoff = dates.iso(max(0, time.time() - workspace.settings.summarize_after_days * DAY))
     with writing_conversations(workspace) as writer:
         due = []
-        for each in writer.catalog.conversations():
+        for each in writer.workspace.passages.conversations():
             if not each.aged and each.last_said < cutoff and each.path not in writer.blocked:
                 due.append(each)
         ids = [each.id for each in due]

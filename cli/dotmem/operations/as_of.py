@@ -9,7 +9,6 @@ from dotmem import folders
 from dotmem.cache.filters import Filters
 from dotmem.errors import InputError
 from dotmem.notes import dates, format, spans, summary
-from dotmem.notes.note import CONVERSATION
 from dotmem.paths import StoreState
 from dotmem.recall.hits import Hit
 from dotmem.recall.search import interleaved, search
@@ -25,13 +24,14 @@ def search_as_of(
 ) -> list[Hit]:
     """Search the notes as they were then, and what had been said by then."""
     revision = _revision_at(workspace.git, when)
-    notes_only = filters._replace(except_types=(*filters.except_types, CONVERSATION))
+    passage_types = tuple(filter(filters.allows, workspace.library.of_passages))
+    notes_only = filters._replace(except_types=(*filters.except_types, *passage_types))
     with _notes_at(workspace, revision) as past:
         results = [search(past, query, notes_only, limit=offset + limit, order=order)]
-    if filters.allows(CONVERSATION) and (query.strip() or filters.types):
+    if passage_types and (query.strip() or filters.types):
         moment = when if not workspace.git.resolve(when) else workspace.git.log("-1", revision)[0].date
         until = min(filter(None, (spans.read(moment).last, filters.span()[1])))
-        said = filters._replace(types=(CONVERSATION,), until=until)
+        said = filters._replace(types=passage_types, until=until)
         results.append(search(workspace, query, said, limit=offset + limit, order=order))
     return interleaved(results, order if query.strip() or order == "oldest" else "newest")[offset : offset + limit]
 

@@ -120,7 +120,7 @@ def _remove(writer: Writer, change: Change, ids: Collection[str]) -> None:
     """Add to the change what takes these out of the work tree. An aged file is left to the ledger alone."""
     paths: set[str] = set()
     for each in ids:
-        paths.update(passage.path for passage in writer.catalog.of_part(passages.part_id(each)))
+        paths.update(passage.path for passage in writer.workspace.passages.of_part(passages.part_id(each)))
         conversation = load(writer, each)
         if conversation:
             paths.add(conversation.path)

@@ -7,6 +7,7 @@ from dotmem.cache.catalog import Catalog
 from dotmem.errors import InputError
 from dotmem.notes import format
 from dotmem.notes.note import Note
+from dotmem.notes.passage import Entry
 from dotmem.recall.workspace import Workspace
 from dotmem.store import layout, set_aside
 from dotmem.store.change import Change
@@ -16,7 +17,7 @@ from dotmem.writing.transaction import Writer, writing
 
 
 class Forgotten(NamedTuple):
-    note: Note
+    note: Entry
     derived: list[Note]  # those that went with it: lessons that only repeated it, or the notes that rest on a passage
     set_aside: str  # where its file is now, if git did not have all of it
 

@@ -12,7 +12,7 @@ from dotmem.errors import AmbiguousError, InputError, NotFoundError
 from dotmem.events.spool import safe_name
 from dotmem.notes import conversation, format, passages
 from dotmem.notes.note import CONVERSATION, Note
-from dotmem.notes.turn import OTHER
+from dotmem.notes.passage import Entry, Passage
 from dotmem.observe import backlog
 from dotmem.operations import erase_said, forget, leftovers, purge, restore
 from dotmem.project.registry import Project
@@ -27,7 +27,7 @@ class Source(NamedTuple):
 
     id: str  # of the conversation, or of the passage
     session: str  # set if it is a whole session
-    passages: list[Note]  # also those that are forgotten already
+    passages: list[Passage]  # also those that are forgotten already
     notes: list[Note]  # the same
 
 
@@ -38,7 +38,8 @@ def find_session(workspace: Workspace, name: str) -> Source:
         _every_note(workspace),
         _every_passage(workspace, lambda session: session.startswith(name)),
     )
-    sessions = {each.session for each in (*every_note, *every_passage) if name and each.session.startswith(name)}
+    entries: list[Entry] = [*every_note, *every_passage]
+    sessions = {each.session for each in entries if name and each.session.startswith(name)}
     if name in sessions or (name and _has_waiting_events(workspace.project, name)):
         sessions = {name}
     if not sessions:
@@ -65,25 +66,23 @@ def find_passage(workspace: Workspace, name: str) -> Source | None:
     except NotFoundError:
         if name not in workspace.passages.store.ledger(layout.FORGOTTEN):
             return None
-        found = Note(name, CONVERSATION, "", speaker=OTHER)
-    if not found.speaker:
+        found = Passage(name, CONVERSATION, "")
+    if not isinstance(found, Passage):
         return None
     part_id = passages.part_id(found.id)
     chosen = part_id if name == part_id else found.id  # the id of a part stands for all its passages
-    own = [each for each in _every_passage(workspace) if chosen in (each.id, passages.part_id(each.id))]
+    own = [each for each in _every_passage(workspace) if chosen in (each.id, each.part)]
     resting = [note for note in _every_note(workspace) if part_id in note.passages]
     return Source(chosen, "", own, [note for note in resting if not (note.by_person or note.pinned)])
 
 
-def forgotten_passages(workspace: Workspace) -> list[Note]:
+def forgotten_passages(workspace: Workspace) -> list[Passage]:
     """Return the passages that were forgotten one by one, and can be restored."""
     store = workspace.passages.store
     ids = store.ledger(layout.FORGOTTEN) - store.ledger(layout.PURGED)
     if not ids:
         return []
-    return [
-        each for each in _every_passage(workspace) if each.id in ids and conversation.id_for(each.session) not in ids
-    ]
+    return [each for each in _every_passage(workspace) if each.id in ids and each.document not in ids]
 
 
 def forget_source(workspace: Workspace, source: Source) -> list[Note]:
@@ -93,9 +92,8 @@ def forget_source(workspace: Workspace, source: Source) -> list[Note]:
     for holder in _holders(workspace):
         # The session's own note goes first, while it is whole. Forgetting another takes that one's lines out of it.
         for note in sorted(source.notes, key=lambda note: note.type != "session"):
-            if holder.catalog.get(note.id):
-                forgotten = forget.forget(holder, note.id)
-                gone += [forgotten.note, *forgotten.derived]
+            if current := holder.catalog.get(note.id):
+                gone += [current, *forget.forget(holder, note.id).derived]
     if source.id not in workspace.passages.store.ledger(layout.FORGOTTEN):
         erase_said.forget(workspace, source.id, [note.id for note in gone])
     return gone
@@ -122,11 +120,11 @@ def purge_source(workspace: Workspace, source: Source) -> None:
     _drop_waiting(workspace.project, source)
     eraser = Eraser(())
     for passage in source.passages:
-        eraser.add(passage._replace(title=""), purging=True)
+        eraser.add(Note(passage.id, passage.type, "", body=passage.body, session=passage.session), purging=True)
     leftovers.clean_private_files(workspace.project, eraser)
     ids = {source.id}
     if source.session:  # a fork of the session has the same parts, and an import of it must not bring them back
-        ids.update(passages.part_id(passage.id) for passage in source.passages)
+        ids.update(passage.part for passage in source.passages)
     erase_said.purge(workspace, ids, index=not source.notes)
     places = []
     for holder in _holders(workspace):
@@ -158,8 +156,8 @@ def _every_note(workspace: Workspace) -> list[Note]:
     return list(notes.values())
 
 
-def _every_passage(workspace: Workspace, of_session: Callable[[str], bool] | None = None) -> list[Note]:
-    found: dict[str, Note] = {}
+def _every_passage(workspace: Workspace, of_session: Callable[[str], bool] | None = None) -> list[Passage]:
+    found: dict[str, Passage] = {}
     if workspace.passages.store.exists():
         for version in said.fullest_versions(workspace.conversations().git):
             if not of_session or of_session(version.about.session):

@@ -9,7 +9,7 @@ from typing import Any
 from dotmem import folders
 from dotmem.notes import format, passages
 from dotmem.notes.mentions import cited
-from dotmem.notes.note import Note
+from dotmem.notes.passage import Passage
 from dotmem.observe import backlog, kept_batches
 from dotmem.project import registry as projects
 from dotmem.project.registry import Project
@@ -103,7 +103,7 @@ def find(project: Project, repositories: Sequence[Git], eraser: Eraser) -> list[
     return list(dict.fromkeys(places))
 
 
-def quoting_passages(project: Project, eraser: Eraser) -> Iterator[Note]:
+def quoting_passages(project: Project, eraser: Eraser) -> Iterator[Passage]:
     """Yield the passages that hold the notes' text, also those that are forgotten and only in history."""
     if not (eraser.phrases and project.conversations.exists()):
         return

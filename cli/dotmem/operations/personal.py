@@ -7,9 +7,11 @@ from typing import NamedTuple
 from dotmem import folders, settings
 from dotmem.cache.catalog import Catalog
 from dotmem.cache.outline import Outline
+from dotmem.cache.sources.notes import Notes
 from dotmem.errors import DotmemError, InputError, NotFoundError
 from dotmem.notes.compose import compose
 from dotmem.notes.note import Note, derived_id, new_id
+from dotmem.notes.passage import Passage, origin_of
 from dotmem.observe import novelty, prose, stated_rules
 from dotmem.observe.batch import Batch, Draft, WriteUp
 from dotmem.observe.notebook import Notebook
@@ -73,10 +75,10 @@ def is_personal(workspace: Workspace, name: str) -> bool:
         note = workspace.resolve(name)
     except NotFoundError:
         return bool(name) and any(each.startswith(name) for each in _removed_ids(workspace.project))
-    if note.origin == AUTO_MEMORY:
+    if origin_of(note) == AUTO_MEMORY:
         file = workspace.library.holding(note).store.file(note.path)
         raise InputError(f"{note.id} is Claude Code's auto memory, which dotmem only reads. Edit or delete {file}.")
-    return note.origin == PERSONAL
+    return origin_of(note) == PERSONAL
 
 
 def _removed_ids(project: Project) -> set[str]:
@@ -132,7 +134,7 @@ def _commit(writer: Writer, action: str, notes: list[Note]) -> None:
 def move(workspace: Workspace, name: str, *, to_personal: bool) -> Moved:
     """Move a note between a project's store and the personal one. A teammate's note is copied, and stays theirs."""
     note = workspace.resolve(name)
-    if note.type in _PROJECT_ONLY:
+    if isinstance(note, Passage) or note.type in _PROJECT_ONLY:
         raise InputError(f"{note.id} is a {note.type}, which belongs to its project.")
     if note.origin == (PERSONAL if to_personal else ""):
         raise InputError(f"{note.id} is there already.")
@@ -145,7 +147,7 @@ def move(workspace: Workspace, name: str, *, to_personal: bool) -> Moved:
             _remove(source, note, for_good=to_personal and not was_shared)
     after = [each for each in workspace.catalog.of_session(note.session) if each.id in before]
     retellings = {each.digest: before[each.id] for each in after if each.digest != before[each.id].digest}
-    return Moved(workspace.resolve(moved.id), note, was_shared, retellings)
+    return Moved(workspace.resolve_note(moved.id), note, was_shared, retellings)
 
 
 def take_back(workspace: Workspace, moved: Moved) -> Note:
@@ -162,7 +164,7 @@ def take_back(workspace: Workspace, moved: Moved) -> Note:
         restore.restore(workspace, original.id)
     with opened_from(workspace) as personal:
         _remove(personal, moved.note, for_good=not _may_have_been_synced(personal, moved.note))
-    return workspace.resolve(original.id)
+    return workspace.resolve_note(original.id)
 
 
 def _may_have_been_synced(workspace: Workspace, note: Note) -> bool:
@@ -218,7 +220,7 @@ def _own_titles(project: Project) -> list[str]:
     """Return the titles of the user's rules and lessons in a project, as its cache last had them."""
     with suppress(DotmemError):
         rules = secrets.Rules(project, settings.load(project.key))
-        with closing(Catalog(project.store, rules, timeout=1, read_only=True)) as catalog:
+        with closing(Catalog(Notes(rules), timeout=1, read_only=True)) as catalog:
             outline = Outline(catalog, mine=True)
             return [note.title for note in (*outline.rules(), *outline.lessons(200))]
     return []

@@ -13,6 +13,7 @@ from dotmem.cache import database
 from dotmem.errors import DotmemError, NotFoundError
 from dotmem.notes import format
 from dotmem.notes.note import Note, derived_id
+from dotmem.notes.passage import Passage
 from dotmem.operations import erase_said, forget, leftovers, own_additions
 from dotmem.operations.restore import removed_id
 from dotmem.project import health
@@ -56,7 +57,7 @@ def purge(workspace: Workspace, note_id: str) -> Scrubbed:
     return scrubbed
 
 
-def source_passages(workspace: Workspace, note_id: str) -> list[Note]:
+def source_passages(workspace: Workspace, note_id: str) -> list[Passage]:
     """Return the passages that a note cites, and the others of its session that hold its text."""
     note = workspace.catalog.get(note_id)
     if not note:

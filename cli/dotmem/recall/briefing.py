@@ -10,8 +10,10 @@ from typing import NamedTuple
 from dotmem import folders
 from dotmem.cache.catalog import Catalog
 from dotmem.cache.outline import Outline
+from dotmem.cache.passage_catalog import PassageCatalog
 from dotmem.notes import provenance
 from dotmem.notes.note import OBSERVATION_TYPES, Note
+from dotmem.notes.passage import Entry, Passage
 from dotmem.notes.session import EDITED, completed
 from dotmem.project import usage
 from dotmem.project.registry import Project
@@ -42,7 +44,7 @@ class Sources(NamedTuple):
     """The catalogs that a briefing draws on. A hook leaves out one that is missing or behind."""
 
     notes: Catalog
-    passages: Catalog | None
+    passages: PassageCatalog | None
     personal: Catalog | None
 
 
@@ -60,13 +62,13 @@ class Situation(NamedTuple):
 
 class Briefing(NamedTuple):
     text: str  # empty if there is nothing to tell
-    told: list[Note]
+    told: list[Entry]
     considered: list[str]  # ids, also of the notes for which there was no room
     rules_overflow: bool  # whether the rules alone need more than the budget
 
 
 class _Item(NamedTuple):
-    note: Note
+    note: Entry
     details: Sequence[str] = ()
     with_place: bool = False  # whether to say how long ago it was, and on which branch
 
@@ -95,7 +97,7 @@ def briefing(project: Project, settings: Settings, sources: Sources, situation: 
         wants_passages = settings.conversations and not (situation.is_resumed or settings.context_types)
         sections |= _state_of_work(project, settings, outline, passages if wants_passages else None, situation)
     listed = [item.note for items in sections.values() for item in items if item.note.id not in situation.known]
-    stale = {note.id: note.stale for note in mark_stale(project, listed, seconds=0.5)}
+    marked = {note.id: note for note in mark_stale(project, listed, seconds=0.5)}
 
     page = _Page(rules, listed)
     rules_told = 0
@@ -104,8 +106,8 @@ def briefing(project: Project, settings: Settings, sources: Sources, situation: 
     budget = min(settings.context_tokens, CLIENT_CAP)
     rules_overflow = bool(rules) and (rules_told < len(rules) or page.used > budget)
     for heading, items in sections.items():
-        new = [item for item in items if item.note.id in stale]
-        page.add(heading, [(item.note, _lines(item, stale[item.note.id])) for item in new], budget)
+        new = [item._replace(note=marked[item.note.id]) for item in items if item.note.id in marked]
+        page.add(heading, [(item.note, _lines(item)) for item in new], budget)
     return Briefing(page.text(), page.told, [note.id for note in (*rules, *listed)], rules_overflow)
 
 
@@ -121,7 +123,7 @@ def _lessons(project: Project, outline: Outline) -> list[_Item]:
 
 
 def _state_of_work(
-    project: Project, settings: Settings, outline: Outline, passages: Catalog | None, situation: Situation
+    project: Project, settings: Settings, outline: Outline, passages: PassageCatalog | None, situation: Situation
 ) -> dict[str, list[_Item]]:
     branch = project.checkout().head(seconds=0.5)[0]
     mine = Outline(outline.catalog, settings.context_types, mine=True)
@@ -172,7 +174,7 @@ def _cause(note: Note) -> Sequence[str]:
 
 
 def _left_off(outline: Outline, last: handoff.Handoff, limit: int) -> list[_Item]:
-    items = [_Item(last.said[0], handoff.describe_turn(last.said), with_place=True)] if last.said else []
+    items = [_Item(last.said[0], handoff.describe_turn(last.said))] if last.said else []
     observations = [note for note in last.notes if note.type != "session"][:limit]
     for session in last.notes[:1]:
         if session.type != "session":
@@ -197,13 +199,16 @@ def _rule(rule: Note) -> str:
     return f"- {' '.join(words.split())}{author} [{rule.id}]"
 
 
-def _lines(item: _Item, stale: str) -> str:
-    note = item.note._replace(stale=stale)
-    if item.with_place:
-        when = present.age(note.updated or note.created)
-        when += f" on {one_line(note.branch, 60)}" if note.branch else ""
-        what = f"{note.id} conversation" if note.speaker else present.index_line(note, dated=False)
-        first = f"{what}, {when}"
+def _place(when: str, branch: str) -> str:
+    return f"{present.age(when)} on {one_line(branch, 60)}" if branch else present.age(when)
+
+
+def _lines(item: _Item) -> str:
+    note = item.note
+    if isinstance(note, Passage):
+        first = f"{note.id} {note.type}, {_place(note.created, note.branch)}"
+    elif item.with_place:
+        first = f"{present.index_line(note, dated=False)}, {_place(note.updated or note.created, note.branch)}"
     elif note.pinned or note.type in ("lesson", "todo"):
         first = present.index_line(note, dated=False, width=240)
         first += f", met {note.times_seen} times" if note.times_seen > 1 else ""
@@ -215,8 +220,8 @@ def _lines(item: _Item, stale: str) -> str:
 class _Page:
     """The text as it grows, and what it costs."""
 
-    def __init__(self, rules: list[Note], others: list[Note]) -> None:
-        self.told: list[Note] = []
+    def __init__(self, rules: list[Note], others: list[Entry]) -> None:
+        self.told: list[Entry] = []
         self._blocks: list[str] = []
         self._footer = folders.template("context-footer.md").strip()
         has_teammates = any(rule.teammate for rule in rules)
@@ -224,7 +229,7 @@ class _Page:
         self._preface = _RULES_PREFACE.format(whose=whose) if rules else ""
         self.used = tokens(present.framed(self._footer, others, self._preface)) + 1
 
-    def add(self, heading: str, entries: list[tuple[Note, str]], budget: int) -> int:
+    def add(self, heading: str, entries: list[tuple[Entry, str]], budget: int) -> int:
         """Add a section with those of the notes that fit and are not told yet, and return how many that was."""
         lines = [f"## {heading}"]
         for note, text in entries:

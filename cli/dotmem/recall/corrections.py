@@ -7,20 +7,20 @@ same subject. No model is asked, so a correction without such a cue is just anot
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from dotmem.cache.catalog import Catalog
 from dotmem.cache.filters import Filters
 from dotmem.cache.index.terms import terms, without_grammar
+from dotmem.cache.passage_catalog import PassageCatalog
 from dotmem.notes import retractions
-from dotmem.notes.note import Note
-from dotmem.notes.passages import part_id
+from dotmem.notes.passage import Entry, Passage
 from dotmem.recall.excerpts import Sentence, sentences
-from dotmem.recall.hits import Hit, cites, is_retelling
+from dotmem.recall.hits import Hit, cites, is_from_conversation, own_words
 
 MIN_SHARED_TERMS = 2
 SHORT_MESSAGE = 400  # characters; "scratch that" takes back the whole of such a message
 
 
 class Correction(NamedTuple):
+    passage: Passage
     hit: Hit
     subject: set[str]  # the terms of the sentence with the cue, and of the next
     admits_error: bool  # as "I was wrong" does, and "instead" does not
@@ -39,7 +39,7 @@ class Correction(NamedTuple):
 
 
 def corrections_first(
-    hits: list[Hit], query: Mapping[str, float], passages: Catalog, filters: Filters
+    hits: list[Hit], query: Mapping[str, float], passages: PassageCatalog, filters: Filters
 ) -> Iterator[Hit]:
     """Yield the hits in order, but each just after those that correct it, the latest of them first.
 
@@ -61,20 +61,21 @@ def corrections_first(
         yield from after_its_corrections(hit)
 
 
-def _corrections(hits: list[Hit], passages: Catalog, filters: Filters) -> list[Correction]:
+def _corrections(hits: list[Hit], passages: PassageCatalog, filters: Filters) -> list[Correction]:
     """Return the corrections in the hits' sessions, the latest first."""
     matched = {hit.id: hit for hit in hits}
-    sessions = {hit.note.session for hit in hits if hit.note.speaker or is_retelling(hit.note)}
+    sessions = {hit.note.session for hit in hits if is_from_conversation(hit.note)}
     found = [passage for session in sessions for passage in passages.corrections_in(session)]
     corrections = []
     for passage in sorted(found, key=_place_in_time, reverse=True):
         if passage.id in matched or passages.passes(passage, filters):
             hit = matched.get(passage.id) or Hit(passage, signals={"correction": 1.0})
-            corrections.append(Correction(hit, _subject(passage), retractions.amends(passage.body, by_person=False)))
+            admits_error = retractions.amends(passage.body, by_person=False)
+            corrections.append(Correction(passage, hit, _subject(passage), admits_error))
     return corrections
 
 
-def _subject(passage: Note) -> set[str]:
+def _subject(passage: Passage) -> set[str]:
     """Return the terms of what a passage corrects, or none if it only asks."""
     whole = sentences(passage.body)
     for place, sentence in enumerate(whole):
@@ -84,14 +85,14 @@ def _subject(passage: Note) -> set[str]:
     return set()
 
 
-def _corrects(correction: Correction, earlier: Note, query: Mapping[str, float]) -> bool:
-    later = correction.hit.note
-    if not (earlier.speaker or is_retelling(earlier)) or _place_in_time(earlier) >= _place_in_time(later):
+def _corrects(correction: Correction, earlier: Entry, query: Mapping[str, float]) -> bool:
+    later = correction.passage
+    if not is_from_conversation(earlier) or _place_in_time(earlier) >= _place_in_time(later):
         return False
-    if part_id(earlier.id) == part_id(later.id) or cites(earlier, later):
+    if (isinstance(earlier, Passage) and earlier.part == later.part) or cites(earlier, later):
         return False
     same_session = earlier.session == later.session
-    statements = [each for each in sentences(earlier.body if earlier.speaker else earlier.text) if not each.is_question]
+    statements = [each for each in sentences(own_words(earlier)) if not each.is_question]
     same_request = same_session and earlier.title == later.title
     is_short_statement = bool(statements) and len(earlier.body) <= SHORT_MESSAGE
     if same_request and is_short_statement and later.by_person and retractions.retracts(later.body):
@@ -99,6 +100,6 @@ def _corrects(correction: Correction, earlier: Note, query: Mapping[str, float])
     return any(each.match(query) and correction.is_about(each, same_session=same_session) for each in statements)
 
 
-def _place_in_time(note: Note) -> tuple[str, int]:
+def _place_in_time(note: Entry) -> tuple[str, int]:
     """Times are in whole seconds. Within one, passages were given their keys in the order in which they were said."""
     return note.created, note.key

@@ -5,16 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from dotmem.cache.index.document import Match
+from dotmem.cache.library import Library
+from dotmem.cache.sources.source import Contest
 from dotmem.notes.note import Note
+from dotmem.notes.passage import Entry, Passage, origin_of
 from dotmem.notes.passages import part_id
-from dotmem.notes.turn import ACTIONS, OTHER
 from dotmem.recall.excerpts import Sentence, excerpt, sentences, terms_of
-
-# What a score is multiplied by, for where the text came from.
-VOUCHED_FOR = 1.25  # against passages; also for the person's words, when the query asks what they wanted
-SESSION = 0.8  # a session's note retells its observations, which should come first
-RETELLING = 0.85  # a note that dotmem drew from the conversation holds less than its source does
-BACKGROUND = 0.7  # a subagent's report, a list of commands or a month's summary names much, and settles little
 
 FIRST_EXCERPT = 800  # bytes
 EXCERPT_DECAY = 0.3  # a later hit is less likely to be the answer, so the tenth gets half of that
@@ -28,7 +24,7 @@ _ABOUT_THE_PERSON = r"(?i)\bthe user\b|\b(?:prefer|want)|\bI (?:ask|say|said|tel
 class Hit(NamedTuple):
     """One result of a search."""
 
-    note: Note
+    note: Entry
     score: float = 0.0
     signals: Mapping[str, float] = {}  # the parts of the score
     project: str = ""  # the project's folder, in a search of several
@@ -49,7 +45,7 @@ class Hit(NamedTuple):
     @property
     def text(self) -> str:
         """What a reader needs of this hit: the best part of a passage, or a note under its title."""
-        if self.note.speaker:
+        if isinstance(self.note, Passage):
             return self.excerpt or self.note.body
         return f"{self.title}\n{self.excerpt}" if self.excerpt else self.note.text
 
@@ -57,47 +53,36 @@ class Hit(NamedTuple):
         return self._replace(score=self.score * factor, signals={**self.signals, reason: factor})
 
 
-def is_vouched_for(note: Note) -> bool:
-    """Return True for a note that a person wrote or pinned, or that states a conclusion."""
-    return not note.speaker and (note.by_person or note.pinned or note.type in ("lesson", "decision", "rule", "todo"))
+def is_from_conversation(entry: Entry) -> bool:
+    """Return True for a passage, and for a note that only retells some."""
+    return isinstance(entry, Passage) or entry.is_retelling
 
 
-def is_retelling(note: Note) -> bool:
-    """Return True for a note that only reports what a conversation holds."""
-    return bool(note.passages) and not is_vouched_for(note)
+def own_words(entry: Entry) -> str:
+    """Return an entry's text. A passage's title is its turn's, and so is left out."""
+    return entry.body if isinstance(entry, Passage) else entry.text
 
 
-def is_background(note: Note) -> bool:
-    """Return True for a passage that is neither the person's words nor the agent's."""
-    return note.speaker.startswith(OTHER) or ACTIONS in note.speaker
+def cites(note: Entry, passage: Entry) -> bool:
+    if isinstance(note, Note) and isinstance(passage, Passage):
+        return passage.part in map(part_id, note.passages)
+    return False
 
 
-def cites(note: Note, passage: Note) -> bool:
-    return bool(passage.speaker) and part_id(passage.id) in map(part_id, note.passages)
-
-
-def weighed(ranked: Sequence[tuple[Note, Match]], query: str = "") -> list[Hit]:
-    """Return the matches as hits, best first, with each score scaled by where the text came from."""
-    has_passages = any(note.speaker for note, _ in ranked)
-    asks_about_person = bool(query) and re.search(_ABOUT_THE_PERSON, query) is not None
-    own_texts = {note.text for note, _ in ranked if not note.origin}
+def weighed(library: Library, ranked: Sequence[tuple[Entry, Match]], query: str = "") -> list[Hit]:
+    """Return the matches as hits, best first, with each score scaled by the weight that its source gives it."""
+    contest = Contest(
+        has_passages=any(isinstance(entry, Passage) for entry, _ in ranked),
+        is_about_person=bool(query) and re.search(_ABOUT_THE_PERSON, query) is not None,
+    )
+    own_texts = {entry.text for entry, _ in ranked if not origin_of(entry)}
     hits = []
-    for note, match in ranked:
-        if note.origin and note.text in own_texts:  # as when auto memory has been imported
+    for entry, match in ranked:
+        if origin_of(entry) and entry.text in own_texts:  # as when auto memory has been imported
             continue
-        hit = Hit(note, match.score, match.signals)
-        if note.type == "session":
-            hit = hit.scaled("session", SESSION)
-        elif is_retelling(note):
-            hit = hit.scaled("retelling", RETELLING)
-        elif has_passages and note.type == "summary":
-            hit = hit.scaled("summary", BACKGROUND)
-        elif is_background(note):
-            hit = hit.scaled("background", BACKGROUND)
-        elif has_passages and is_vouched_for(note):
-            hit = hit.scaled("vouched_for", VOUCHED_FOR)
-        elif asks_about_person and note.is_typed:
-            hit = hit.scaled("person", VOUCHED_FOR)
+        hit = Hit(entry, match.score, match.signals)
+        for reason, factor in library.holding(entry).source.weight(entry, contest).items():
+            hit = hit.scaled(reason, factor)
         hits.append(hit)
     return sorted(hits, key=lambda hit: -hit.score)
 
@@ -110,21 +95,21 @@ def trimmed(
     Passages, retellings and long notes get an excerpt, of `size` bytes for the first hit. Other notes are always
     listed, and whole. No excerpt repeats an earlier one, or a sentence that is `known`.
     """
-    shown: list[Note] = []
+    shown: list[Entry] = []
     said = {sentence.wording for sentence in known}  # of each sentence that the reader has seen
     for hit in hits:
         note = hit.note
         if any(_stands_for(other, note, query) for other in shown[-LOOK_BACK:]):
             continue
-        if note.speaker or is_retelling(note) or len(note.body.encode()) > LONG_NOTE:
+        if is_from_conversation(note) or len(note.body.encode()) > LONG_NOTE:
             whole = sentences(note.body)
             repeats = {each for each in whole if len(each.terms) >= MIN_REPEAT and each.wording in said}
-            if note.speaker and _only_repeats(whole, repeats, query):
+            if isinstance(note, Passage) and _only_repeats(whole, repeats, query):
                 continue
             room = size / min(len(shown) + 1, LAST_DECAY) ** EXCERPT_DECAY
             hit = hit._replace(excerpt=excerpt(whole, query, room, repeats))
             said.update(each.wording for each in whole if each.text in hit.excerpt)
-        if not note.speaker:
+        if isinstance(note, Note):
             said.update(each.wording for each in sentences(note.title))
         shown.append(note)
         yield hit
@@ -136,13 +121,13 @@ def _only_repeats(whole: Sequence[Sentence], repeats: set[Sentence], query: Mapp
     return bool(repeats) and repeats.issuperset(relevant)
 
 
-def _stands_for(shown: Note, other: Note, query: Mapping[str, float]) -> bool:
+def _stands_for(shown: Entry, other: Entry, query: Mapping[str, float]) -> bool:
     """Return True if one rests on the other, and the one that was shown has every query term that the other has.
 
     A request cannot stand for a note, which also tells what came of it.
     """
-    is_its_source = is_retelling(other) and cites(other, shown) and not shown.by_person
+    is_its_source = is_from_conversation(other) and cites(other, shown) and not shown.by_person
     if not (is_its_source or cites(shown, other)):
         return False
-    matched = terms_of(sentences(other.body if other.speaker else other.text)) & query.keys()
+    matched = terms_of(sentences(own_words(other))) & query.keys()
     return matched <= terms_of(sentences(shown.text))

@@ -6,15 +6,20 @@ from dotmem import folders
 from dotmem.cache.catalog import Catalog
 from dotmem.cache.outline import Outline
 from dotmem.notes.note import Note
+from dotmem.notes.passage import NoteOrEntry
 from dotmem.project.registry import Project
 from dotmem.recall import stances
 
 
-def with_overruled(project: Project, catalog: Catalog, notes: list[Note]) -> list[Note]:
-    """Return the notes, with each personal rule that the project repeats or contradicts marked as superseded."""
-    personal = [note for note in notes if note.origin and note.type == "rule" and not note.superseded_by]
-    winners = _winners(project, Outline(catalog).rules(), personal) if personal else {}
-    return [note._replace(superseded_by=winners[note.id]) if winners.get(note.id) else note for note in notes]
+def with_overruled(project: Project, catalog: Catalog, entries: list[NoteOrEntry]) -> list[NoteOrEntry]:
+    """Return the entries, with each personal rule that the project repeats or contradicts marked as superseded."""
+    rules = [note for note in entries if isinstance(note, Note) and note.type == "rule"]
+    personal = [rule for rule in rules if rule.origin and not rule.superseded_by]
+    if not personal:
+        return entries
+    winners = _winners(project, Outline(catalog).rules(), personal)
+    overruled = {rule.id: rule._replace(superseded_by=winners[rule.id]) for rule in personal if winners.get(rule.id)}
+    return [overruled.get(entry.id, entry) for entry in entries]
 
 
 def _winners(project: Project, own: list[Note], personal: list[Note]) -> dict[str, str]:

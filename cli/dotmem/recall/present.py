@@ -8,6 +8,7 @@ from typing import Any
 
 from dotmem.notes import dates, todo
 from dotmem.notes.note import Note
+from dotmem.notes.passage import Entry, Passage
 from dotmem.store.store import AUTO_MEMORY
 from dotmem.text import one_line
 
@@ -19,32 +20,34 @@ _PASSAGES = (
 _FRAME_TAGS = r"dotmem|system|hook_context|untrusted|function_|tool_|antml|human|user|assistant"
 
 
-def framed(text: str, shown: Iterable[Note] = (), preface: str = "") -> str:
+def framed(text: str, shown: Iterable[Entry] = (), preface: str = "") -> str:
     """Return text in the frame. With no `<` left in it, it can neither close this frame nor open another."""
     return _frame(text.replace("<", "&lt;"), shown, preface)
 
 
-def framed_code(text: str, shown: Iterable[Note] = ()) -> str:
+def framed_code(text: str, shown: Iterable[Entry] = ()) -> str:
     """Return whole notes in the frame. Their code stays as it is: only what could pass for a frame is escaped."""
     return _frame(re.sub(rf"(?i)<(?=[\s/]{{0,20}}(?:{_FRAME_TAGS}))", "&lt;", text), shown)
 
 
-def _frame(text: str, shown: Iterable[Note], preface: str = "") -> str:
+def _frame(text: str, shown: Iterable[Entry], preface: str = "") -> str:
     preface = preface or _NOTES
-    if any(note.speaker for note in shown):
+    if any(isinstance(entry, Passage) for entry in shown):
         preface += f" {_PASSAGES}"
     return f"<dotmem-memory>\n{preface}\n{text}\n</dotmem-memory>"
 
 
-def marks(note: Note) -> list[str]:
-    """Return what a reader must know before trusting the note."""
+def marks(note: Entry) -> list[str]:
+    """Return what a reader must know before trusting a note or a passage."""
+    corrected = [f"corrected later, in {note.corrected_by}"] if note.corrected_by else []
+    if isinstance(note, Passage):
+        return corrected
     found = []
     if note.stale:
         found.append(f"stale: {one_line(note.stale, 120)}")
     if note.superseded_by:
         found.append(f"superseded by {note.superseded_by}")
-    if note.corrected_by:
-        found.append(f"corrected later, in {note.corrected_by}")
+    found += corrected
     if note.disputed_by:
         found.append(f"disputed by {note.disputed_by}")
     if note.contradicts:
@@ -63,13 +66,13 @@ def whose(note: Note) -> str:
     return "Claude Code's auto memory" if note.origin == AUTO_MEMORY else note.origin
 
 
-def index_line(note: Note, *, dated: bool = True, width: int = 120, excerpt: str = "") -> str:
+def index_line(note: Entry, *, dated: bool = True, width: int = 120, excerpt: str = "") -> str:
     """Return one line for a note or a passage, and a second for a note's excerpt.
 
     `width` is in bytes, so that a line costs the same in any script.
     """
     warnings = "".join(f" [{mark}]" for mark in marks(note))
-    if note.speaker:
+    if isinstance(note, Passage):
         words = excerpt or _shortened(note.body, 2 * width)
         return f"{note.id} {dates.day(note.created)} {note.type}, {note.speaker}{warnings}: {words}"
     head = " ".join(filter(None, (note.id, dates.day(note.created) if dated else "", one_line(note.type, 20))))
@@ -105,11 +108,11 @@ def whole(note: Note) -> str:
     return "\n".join([*lines, "", note.body]).rstrip()
 
 
-def who_and_when(passage: Note) -> str:
+def who_and_when(passage: Passage) -> str:
     return f"{passage.speaker.capitalize()}, {dates.minute(passage.created)} [{passage.id}]"
 
 
-def whole_exchange(passage: Note, exchange: list[Note]) -> str:
+def whole_exchange(passage: Passage, exchange: list[Passage]) -> str:
     """Return a passage among those around it. Each is quoted, so that its text cannot pose as another speaker's."""
     blocks = [f"## {passage.title}\n{passage.id} · {passage.type} · session {passage.session}"]
     for each in exchange:
@@ -118,7 +121,7 @@ def whole_exchange(passage: Note, exchange: list[Note]) -> str:
     return "\n\n".join(blocks)
 
 
-def as_json(note: Note) -> dict[str, Any]:
+def as_json(note: Entry) -> dict[str, Any]:
     always = ("id", "title", "type", "created", "path", "concepts", "files", "pinned", "by_person", "tokens", "aged")
     if_set = ("updated", "session", "agent", "branch", "commit", "author", "evidence", "sources", "supersedes")
     if_set_too = ("aliases", "summary", "superseded_by", "corrected_by", "disputed_by", "stale", "problem")

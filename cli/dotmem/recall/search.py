@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, count, islice
+from typing import Any
 
-from dotmem.cache.catalog import Catalog
+from dotmem.cache.base_catalog import BaseCatalog
 from dotmem.cache.filters import Filters
 from dotmem.cache.index.terms import terms
 from dotmem.cache.library import Library
 from dotmem.errors import InputError
 from dotmem.notes.note import CONVERSATION, TYPES, Note
+from dotmem.notes.passage import Entry, origin_of
 from dotmem.recall import time_phrases
 from dotmem.recall.corrections import corrections_first
 from dotmem.recall.hits import Hit, trimmed, weighed
@@ -73,11 +75,11 @@ def _by_time_phrase(workspace: Workspace, query: str, filters: Filters, order: s
         asked = [dated._replace(types=phrase.types)] if phrase.types and not filters.types else []
         streams = [_listed(workspace, each, order) for each in asked]
         # What happened in a project is not what the user wrote for all of them, unless that is asked for by type.
-        streams.append(hit for hit in _listed(workspace, dated, order) if filters.types or hit.note.origin != PERSONAL)
+        happened = _listed(workspace, dated, order)
+        streams.append(hit for hit in happened if filters.types or origin_of(hit.note) != PERSONAL)
         if phrase.has_verb:
-            notes = _hits(
-                workspace, phrase.rest, dated._replace(except_types=(*dated.except_types, CONVERSATION)), order
-            )
+            notes_only = dated._replace(except_types=(*dated.except_types, *workspace.library.of_passages))
+            notes = _hits(workspace, phrase.rest, notes_only, order)
             streams.insert(0, (hit for hit in notes if "keywords" in hit.signals))
     yield from _joined(streams, order)
 
@@ -164,7 +166,9 @@ def _round_sizes() -> Iterator[int]:
     return (FIRST_ROUND * 4**number for number in count())
 
 
-def listing(workspace: Workspace, filters: Filters, limit: int, offset: int = 0, *, oldest: bool = False) -> list[Note]:
+def listing(
+    workspace: Workspace, filters: Filters, limit: int, offset: int = 0, *, oldest: bool = False
+) -> list[Entry]:
     """Return one page of what passes the filters, by date."""
     catalogs = [each for each in listed_catalogs(workspace, filters) if each.count_matching(filters)]
     if len(catalogs) == 1:
@@ -174,10 +178,11 @@ def listing(workspace: Workspace, filters: Filters, limit: int, offset: int = 0,
     return found[offset : offset + limit]
 
 
-def listed_catalogs(workspace: Workspace, filters: Filters) -> list[Catalog]:
+def listed_catalogs(workspace: Workspace, filters: Filters) -> list[BaseCatalog[Any]]:
     """Return the catalogs that a listing draws on. Passages far outnumber notes, so they must be asked for by type."""
-    wants_passages = bool(filters.types) and filters.allows(CONVERSATION)
-    return [each for each in workspace.library.all if wants_passages or each is not workspace.passages]
+    library = workspace.library
+    asked_for = [catalog for name, catalog in library.of_passages.items() if filters.types and filters.allows(name)]
+    return [library.notes, *asked_for, *library.borrowed]
 
 
 def _rounds(workspace: Workspace, query: str, filters: Filters) -> Iterator[tuple[list[Hit], Mapping[str, float]]]:
@@ -186,12 +191,13 @@ def _rounds(workspace: Workspace, query: str, filters: Filters) -> Iterator[tupl
     for size in _round_sizes():
         ranked = workspace.index.rank(query, filters, size, leniency)
         notes = with_overruled(workspace.project, workspace.catalog, [note for note, _ in ranked])
-        hits = weighed([(note, match) for note, (_, match) in zip(notes, ranked, strict=True)], query)
+        ranked = [(note, match) for note, (_, match) in zip(notes, ranked, strict=True)]
+        hits = weighed(workspace.library, ranked, query)
         for catalog in workspace.library.all:
             named = catalog.get(query.strip())
             if named and catalog.passes(named, filters):
                 hits = [Hit(named, 10.0, {"id": 1.0}), *(hit for hit in hits if hit.id != named.id)]
-        hits = [hit.scaled("stale", STALE) if hit.note.stale else hit for hit in _marked_stale(workspace, hits)]
+        hits = [_lowered_if_stale(hit) for hit in _marked_stale(workspace, hits)]
         yield sorted(hits, key=lambda hit: -hit.score), ranked[0][1].query if ranked else {}
         if len(ranked) < size // 2:  # Most of the best candidates were no match, so the rest are none either.
             return
@@ -202,9 +208,13 @@ def _marked_stale(workspace: Workspace, hits: list[Hit]) -> list[Hit]:
     return [hit._replace(note=note) for hit, note in zip(hits, notes, strict=True)]
 
 
+def _lowered_if_stale(hit: Hit) -> Hit:
+    return hit.scaled("stale", STALE) if isinstance(hit.note, Note) and hit.note.stale else hit
+
+
 def _uncrowded(hits: list[Hit]) -> list[Hit]:
     """Leave out a summary if one of its aged notes is a hit, since that points to it."""
-    covered = {hit.note.summary for hit in hits}
+    covered = {hit.note.summary for hit in hits if isinstance(hit.note, Note)}
     return [hit for hit in hits if hit.id not in covered]
 
 

@@ -10,23 +10,26 @@ from collections.abc import Sequence
 
 from dotmem import folders
 from dotmem.notes.note import Note
+from dotmem.notes.passage import NoteOrEntry
 from dotmem.project.registry import Project
 from dotmem.project.source import has_word, read_source
 from dotmem.recall import branch_work, code_history
 
-_RECORDS = ("summary", "conversation")  # accounts of the past, which stay true whatever becomes of the code
 _KEPT_HEADS = 16
 
 
-def mark_stale(project: Project, notes: Sequence[Note], seconds: float = 3.0) -> list[Note]:
-    """Return the notes, each with `stale` set if there is a reason. What git cannot tell in `seconds` is no reason."""
-    if not any(map(_is_about_code, notes)):
-        return list(notes)
+def mark_stale(project: Project, entries: Sequence[NoteOrEntry], seconds: float = 3.0) -> list[NoteOrEntry]:
+    """Return the entries, with `stale` set on each note for which there is a reason.
+
+    What git cannot tell in `seconds` is no reason. A passage is a record, true whatever becomes of the code.
+    """
+    if not any(isinstance(entry, Note) and _is_about_code(entry) for entry in entries):
+        return list(entries)
     checker = Checker(project, seconds)
-    marked = []
-    for note in notes:
-        reason = checker.reason(note) if _is_about_code(note) else ""
-        marked.append(note._replace(stale=reason) if reason else note)
+    marked = list(entries)
+    for place, entry in enumerate(entries):
+        if isinstance(entry, Note) and _is_about_code(entry) and (reason := checker.reason(entry)):
+            marked[place] = entry._replace(stale=reason)
     checker.save()
     return marked
 
@@ -40,7 +43,7 @@ def unlanded(project: Project, notes: Sequence[Note]) -> dict[str, str]:
 def _is_about_code(note: Note) -> bool:
     if note.type == "session":  # It stays true, but may tell of work that never landed.
         return bool(branch_work.marks(note))
-    return bool(note.files or note.commit) and note.type not in _RECORDS and not note.origin
+    return bool(note.files or note.commit) and note.type != "summary" and not note.origin  # a summary is a record
 
 
 class Checker:

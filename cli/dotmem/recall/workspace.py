@@ -3,10 +3,13 @@
 import copy
 
 from dotmem import settings as configuration
+from dotmem.cache.catalog import Catalog
 from dotmem.cache.library import Library
+from dotmem.cache.passage_catalog import PassageCatalog
 from dotmem.cache.search_index import SearchIndex
-from dotmem.errors import AmbiguousError, NotFoundError
+from dotmem.errors import AmbiguousError, InputError, NotFoundError
 from dotmem.notes.note import Note
+from dotmem.notes.passage import Entry, Passage
 from dotmem.project import secrets
 from dotmem.project.registry import Personal, Project
 from dotmem.settings import Settings
@@ -39,20 +42,35 @@ class Workspace:
     def conversations(self) -> "Workspace":
         """Return this workspace with the conversations as its store, for writing to them or syncing them."""
         twin = copy.copy(self)
-        twin.store, twin.catalog = self.passages.store, self.passages
+        twin.store = self.passages.store
         return twin
 
-    def resolve(self, name: str) -> Note:
+    @property
+    def contents(self) -> Catalog | PassageCatalog:
+        """The catalog of `store`, whether that holds notes or conversations."""
+        return self.catalog if self.store.holds_notes else self.passages
+
+    def resolve(self, name: str) -> Entry:
         """Return the note or passage that a name stands for. The id of a part stands for its first passage."""
-        for catalog in (self.catalog, *self.library.borrowed):
+        catalogs: list[Catalog | PassageCatalog] = [*self.library.of_notes, *self.library.of_passages.values()]
+        part_id = name.strip().strip("[]").encode(errors="replace").decode()
+        for catalog in catalogs:
+            if isinstance(catalog, PassageCatalog) and (of_part := catalog.of_part(part_id)):
+                return of_part[0]
             try:
                 return catalog.resolve(name)
             except AmbiguousError:
                 raise
-            except NotFoundError:
-                continue
-        of_part = self.passages.of_part(name.strip().strip("[]").encode(errors="replace").decode())
-        return of_part[0] if of_part else self.passages.resolve(name)
+            except NotFoundError as error:
+                not_found = error
+        raise not_found
+
+    def resolve_note(self, name: str) -> Note:
+        """Return the note that a name stands for, for something that cannot be done to a passage."""
+        found = self.resolve(name)
+        if isinstance(found, Passage):
+            raise InputError(f"{found.id} is a passage of a {found.type}, and not a note.")
+        return found
 
     def refresh(self) -> None:
         for catalog in self.library.all:

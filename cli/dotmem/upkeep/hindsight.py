@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from dotmem.llm import accounts
 from dotmem.llm.accounts import Origin
 from dotmem.notes.note import Note
+from dotmem.notes.passage import Entry, Passage
 from dotmem.recall.staleness import mark_stale
 from dotmem.recall.workspace import Workspace
 from dotmem.text import one_line
@@ -45,7 +46,7 @@ def _corrections(workspace: Workspace, notes: Sequence[Note], origin: Origin) ->
 
     A message goes only to the account that its own session used.
     """
-    found: list[Note] = []
+    found: list[Entry] = []
     agents = {note.session: note.agent for note in notes if note.session}
     for session, agent in agents.items():
         found += [note for note in workspace.catalog.of_session(session) if note.type == "rule"]
@@ -54,6 +55,6 @@ def _corrections(workspace: Workspace, notes: Sequence[Note], origin: Origin) ->
             found += [passage for passage in workspace.passages.corrections_in(session) if passage.is_typed]
     found.sort(key=lambda each: each.created)
     return [
-        {"date": each.created[:10], "text": one_line(each.body if each.speaker else each.title, 300)}
+        {"date": each.created[:10], "text": one_line(each.body if isinstance(each, Passage) else each.title, 300)}
         for each in found[-_MAX_CORRECTIONS:]
     ]

@@ -1,6 +1,6 @@
 """What can be done to one note or to several, from any page, and undone."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from starlette.responses import Response
@@ -9,6 +9,7 @@ from dotmem.api import Memory
 from dotmem.errors import DotmemError, InputError
 from dotmem.notes import todo
 from dotmem.notes.note import Note
+from dotmem.notes.passage import Entry
 from dotmem.operations import curate, forget_source, personal, review
 from dotmem.operations.restore import restore
 from dotmem.text import count, one_line
@@ -17,7 +18,7 @@ from dotmem.viewer.request import PageRequest
 
 
 class Done(NamedTuple):
-    note: Note  # as it is now
+    note: Entry  # as it is now
     undo: Undo | None
     remark: str = ""  # what else the user should know
 
@@ -67,10 +68,10 @@ def undo(request: PageRequest) -> Response:
     return request.finished(Outcome(message, subject=outcome.subject))
 
 
-def mark_reviewed(memory: Memory, notes: list[Note]) -> Undo | None:
+def mark_reviewed(memory: Memory, notes: Sequence[Entry]) -> Undo | None:
     """Take notes off the list to review, and return what puts them back, if any were on it."""
     with memory.workspace() as workspace:
-        changed = review.set_reviewed(workspace, notes)
+        changed = review.set_reviewed(workspace, [note for note in notes if isinstance(note, Note)])
 
     def put_back() -> str:
         with memory.workspace() as workspace:
@@ -106,8 +107,8 @@ def _keep(memory: Memory, name: str) -> Done:
 
 
 def _pin(memory: Memory, name: str, pinned: bool = True) -> Done:
-    before = memory.get(name)
     with memory.holding(name) as workspace:
+        before = workspace.resolve_note(name)
         curate.pin(workspace, name, pinned)
     note = memory.get(before.id)
 
@@ -118,7 +119,7 @@ def _pin(memory: Memory, name: str, pinned: bool = True) -> Done:
     return Done(note, put_back)
 
 
-def _reach(memory: Memory, notes: list[Note]) -> str:
+def _reach(memory: Memory, notes: list[Entry]) -> str:
     """Return whether sessions will be told of some pinned notes, which is read off the briefing itself."""
     if memory.project.is_personal:
         return ""
@@ -128,7 +129,7 @@ def _reach(memory: Memory, notes: list[Note]) -> str:
         return f"Sessions are told of {'it' if len(notes) == 1 else 'them'} at their start."
     if len(notes) > 1:
         return f"Sessions are not told of {len(left_out)} of them. Next start shows which ones they get."
-    if notes[0].superseded_by:
+    if isinstance(notes[0], Note) and notes[0].superseded_by:
         return "It is superseded, so sessions are not told of it."
     return "Sessions are not told of it, since Next start has no place for it. See the settings."
 
@@ -143,7 +144,9 @@ def _close(memory: Memory, name: str) -> Done:
 
 def _forget(memory: Memory, name: str) -> Done:
     note, derived, _ = memory.forget(name)
-    others = len(derived) + (0 if note.aged else len(note.sources))
+    others = len(derived)
+    if isinstance(note, Note) and not note.aged:
+        others += len(note.sources)
 
     def put_back() -> str:
         _restore(memory, note.id)

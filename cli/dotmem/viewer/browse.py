@@ -4,10 +4,9 @@ from collections import Counter
 from typing import NamedTuple
 
 from dotmem.cache.catalog import Catalog
-from dotmem.cache.filters import Filters
 from dotmem.notes import session
 from dotmem.notes.note import Note
-from dotmem.recall.search import listed_catalogs
+from dotmem.notes.passage import Passage
 from dotmem.recall.staleness import mark_stale
 from dotmem.recall.workspace import Workspace
 from dotmem.text import one_line
@@ -25,13 +24,13 @@ class SessionRow(NamedTuple):
 
 def types(workspace: Workspace) -> dict[str, int]:
     """Return how many notes of each type a list would show: what lasts first, and then the commonest."""
-    counts = sum((Counter(catalog.type_counts()) for catalog in listed_catalogs(workspace, Filters())), Counter[str]())
+    counts = sum((Counter(catalog.type_counts()) for catalog in workspace.library.of_notes), Counter[str]())
     names = sorted(counts, key=lambda name: (_TYPE_RANKS.get(name, 2), -counts[name], name))
     return {name: counts[name] for name in names}
 
 
 def concepts(workspace: Workspace, limit: int) -> dict[str, int]:
-    counts = (Counter(catalog.concept_counts()) for catalog in listed_catalogs(workspace, Filters()))
+    counts = (Counter(catalog.concept_counts()) for catalog in workspace.library.of_notes)
     return dict(sum(counts, Counter[str]()).most_common(limit))
 
 
@@ -42,11 +41,18 @@ def sessions(workspace: Workspace, limit: int, offset: int) -> list[SessionRow]:
     noted = catalog.sessions_with_own_note()
     only_talked = [each for each in passages.conversations() if each.session not in noted]
     for talk in only_talked[-(offset + limit) :]:
-        for first in passages.first_of_session(talk.session):
-            notes.append(first._replace(title=one_line(first.body, 140), body="", updated=talk.last_said))
+        for first in passages.of_session(talk.session, limit=1):
+            notes.append(_in_place_of_note(first, talk.last_said))
     notes.sort(key=lambda note: (note.updated or note.created, note.id), reverse=True)
     page = notes[offset : offset + limit]
     return [SessionRow(note, session.parse(note.body), len(notes_of(catalog, note.session))) for note in page]
+
+
+def _in_place_of_note(first: Passage, last_said: str) -> Note:
+    """Return the session's note that a list shows for a conversation that has none."""
+    title = one_line(first.body, 140)
+    note = Note(first.id, "session", title, first.created, last_said, aged=first.aged)
+    return note._replace(session=first.session, agent=first.agent, branch=first.branch)
 
 
 def notes_of(catalog: Catalog, session_id: str) -> list[Note]:
@@ -54,7 +60,7 @@ def notes_of(catalog: Catalog, session_id: str) -> list[Note]:
     return [note for note in reversed(catalog.of_session(session_id)) if note.type != "session"]
 
 
-def said(workspace: Workspace, note: Note) -> list[Note]:
+def said(workspace: Workspace, note: Note) -> list[Passage]:
     """Return the first passage of each part of a conversation that a note rests on."""
     return [passage for part in note.passages[:40] for passage in workspace.passages.of_part(part)[:1]]
 

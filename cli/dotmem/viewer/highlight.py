@@ -16,8 +16,10 @@ class Highlighter:
 
     def spans(self, text: str) -> list[Span]:
         """Return where the matches are, in order, and none touching another."""
+        if not self.wanted:
+            return []
         merged: list[Span] = []
-        for start, end in sorted(self._matches(text)) if self.wanted else ():
+        for start, end in sorted(self._matches(text)):
             if merged and start <= merged[-1][1]:
                 start, end = merged[-1][0], max(end, merged.pop()[1])
             merged.append((start, end))
@@ -30,8 +32,11 @@ class Highlighter:
                 if any(len(term) >= MIN_PART and term in each for term in self.wanted for each in own):
                     yield word.span()
                 continue
+            if own == hits:
+                yield word.span()
+                continue
             # A camelCase name, or a sentence in a script without spaces, has several terms: mark just those asked for.
-            parts = {hit for hit in hits if len(hit) > 1} or hits if own != hits else ()
+            parts = {hit for hit in hits if len(hit) > 1} or hits
             inner = [found.span() for part in parts for found in re.finditer(re.escape(part), word[0], re.IGNORECASE)]
             yield from [(word.start() + start, word.start() + end) for start, end in inner] or [word.span()]
 

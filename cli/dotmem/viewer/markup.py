@@ -19,9 +19,11 @@ _CITATION = re.compile(rf"(?<!\S)\[({ID})\](?!\w)")
 
 
 def _marked(text: str, highlighter: Highlighter | None) -> Markup:
+    if not highlighter:
+        return Markup.escape(text)
     pieces: list[str] = []
     done = 0
-    for start, end in highlighter.spans(text) if highlighter else ():
+    for start, end in highlighter.spans(text):
         pieces += [text[done:start], Markup("<mark>{}</mark>").format(text[start:end])]
         done = end
     return Markup().join([*pieces, text[done:]])

@@ -3,7 +3,7 @@
 from starlette.responses import RedirectResponse, Response
 
 from dotmem.notes.note import Note
-from dotmem.notes.passages import part_id
+from dotmem.notes.passage import Passage
 from dotmem.operations.revisions import revisions
 from dotmem.project.registry import Personal
 from dotmem.store.store import AUTO_MEMORY, PERSONAL
@@ -21,7 +21,7 @@ def _note(request: PageRequest) -> Note:
 
 def note(request: PageRequest) -> Response:
     note = request.memory.get(request.note_name)
-    if note.speaker:
+    if isinstance(note, Passage):
         return _passage(request, note)
     if note.origin == PERSONAL and not request.workspace.project.is_personal:
         return RedirectResponse(f"{address_of(Personal())}/notes/{note.id}?{request.query}", 303)
@@ -51,7 +51,7 @@ def note(request: PageRequest) -> Response:
     )
 
 
-def _passage(request: PageRequest, passage: Note) -> Response:
+def _passage(request: PageRequest, passage: Passage) -> Response:
     """Show a passage in its exchange, and the notes that rest on it."""
     highlighter = Highlighter(request.query.get("q", ""))
     exchange = request.memory.exchange(passage)
@@ -59,7 +59,7 @@ def _passage(request: PageRequest, passage: Note) -> Response:
         "passage",
         note=passage,
         exchange=[(each, markup.markdown(each.body, lambda _: "", highlighter)) for each in exchange],
-        resting=request.workspace.catalog.resting_on(part_id(passage.id)),
+        resting=request.workspace.catalog.resting_on(passage.part),
     )
 
 

@@ -9,7 +9,8 @@ from dotmem.cache.filters import Filters
 from dotmem.cache.outline import Outline
 from dotmem.errors import InputError
 from dotmem.llm import budget
-from dotmem.notes.note import TYPES, Note
+from dotmem.notes.note import TYPES
+from dotmem.notes.passage import Entry
 from dotmem.recall import time_phrases
 from dotmem.recall.briefing import CLIENT_CAP
 from dotmem.recall.renames import with_files_found
@@ -34,7 +35,7 @@ def _filters(request: PageRequest) -> Filters:
     return filters._replace(first_written=bool(given("written")))
 
 
-def _found(request: PageRequest, query: str, filters: Filters, offset: int) -> list[Note]:
+def _found(request: PageRequest, query: str, filters: Filters, offset: int) -> list[Entry]:
     """Return a page of notes, and one more if there is a next page."""
     if (order := request.query.get("order") or "relevance") not in ORDERS:
         raise InputError(f"`order` must be one of {', '.join(ORDERS)}.")
@@ -97,7 +98,7 @@ def context(request: PageRequest) -> Response:
 
 def activity(request: PageRequest) -> Response:
     days, daily = request.number("days", 0, 3650, minimum=0), request.workspace.settings.daily_tokens
-    grown = activity_stats.growth(listed_catalogs(request.workspace, Filters()), date.today(), days)
+    grown = activity_stats.growth(request.workspace.library.of_notes, date.today(), days)
     today, ledger = date.today(), budget.history()
     recent = activity_stats.periods(today - timedelta(BUDGET_DAYS - 1), today, "day")
     spent = {period: ledger.get(period.first.isoformat(), {}) for period in recent}

@@ -24,9 +24,10 @@ USUAL_PORTS = range(7368, 7378)  # the first that is free, so that a note's addr
 
 
 def listen(port: int | None) -> socket.socket:
-    for usual in USUAL_PORTS if port is None else ():
-        with suppress(OSError):
-            return socket.create_server((HOST, usual))
+    if port is None:
+        for usual in USUAL_PORTS:
+            with suppress(OSError):
+                return socket.create_server((HOST, usual))
     try:
         return socket.create_server((HOST, port or 0))
     except OSError as error:

@@ -25,10 +25,10 @@ def session(request: PageRequest) -> Response:
     workspace, session_id = request.workspace, request.query.get("id", "")
     own = [note for note in workspace.catalog.of_session(session_id) if note.type == "session"]
     notes = mark_stale(workspace.project, browse.notes_of(workspace.catalog, session_id))
-    passages = workspace.passages.last_of_session(session_id, -1)
+    passages = workspace.passages.of_session(session_id)
     if not (own or notes or passages):
         raise NotFoundError("Memory holds nothing of that session.")
-    parts = {key: list(group) for key, group in groupby(passages, lambda passage: part_id(passage.id))}
+    parts = {key: list(group) for key, group in groupby(passages, lambda passage: passage.part)}
     current = part_id(request.query.get("at", ""))
     page = list(parts).index(current) // PARTS + 1 if current in parts else request.page()
     shown = list(parts.items())[(page - 1) * PARTS : page * PARTS]

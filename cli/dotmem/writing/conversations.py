@@ -62,7 +62,7 @@ def append(workspace: Workspace, sessions: Iterable[Said], *, index: bool = True
         changed: dict[str, Conversation] = {}
         for session, agent, parts in wanted:
             conversation_id = conversations.id_for(session)
-            known = writer.catalog.known_parts(part.id for part in parts)
+            known = writer.workspace.passages.known_parts(part.id for part in parts)
             new = [part for part in parts if part.text.strip() and part.id not in known and part.id not in skipped]
             if conversation_id in skipped or not new:
                 continue
@@ -104,7 +104,7 @@ def is_forgotten(project: Project, session: str) -> bool:
 def load(writer: Writer, conversation_id: str) -> Conversation | None:
     """Return a conversation from its file, or from history if it has aged."""
     store = writer.store
-    paths = [passage.path for passage in writer.catalog.of_conversation(conversation_id)[:1]]
+    paths = [passage.path for passage in writer.workspace.passages.of_conversation(conversation_id)[:1]]
     paths += [file.relative_to(store.path).as_posix() for file in Path(store.path).glob(f"*/*-{conversation_id}.md")]
     for path in paths:
         data = store.read(path)

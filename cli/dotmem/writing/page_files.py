@@ -3,8 +3,8 @@
 from collections.abc import Collection, Mapping
 
 from dotmem import folders
-from dotmem.cache import scan
 from dotmem.cache.catalog import Catalog
+from dotmem.cache.sources.files import page_stamps
 from dotmem.store import layout
 from dotmem.store.change import write_file
 from dotmem.store.store import Store
@@ -46,7 +46,7 @@ def regenerate(catalog: Catalog, hidden: Collection[str], read: Mapping[str, byt
             if current != data:
                 write_file(store.path, path, data)
             written[path] = data
-    stamps = scan.page_stamps(store)
+    stamps = page_stamps(store)
     if all(written.get(path) == data for path, data in on_disk(store).items()):
         catalog.set_pending([], [], stamps)
     return written

@@ -42,7 +42,7 @@ def writing(
             yield writer
         writer.update_mirror()
     if index:
-        generations = {each.store: each.generation() for each in (workspace.catalog, *workspace.library.borrowed)}
+        generations = {each.store: each.generation() for each in (workspace.contents, *workspace.library.borrowed)}
         workspace.index.update()
         for indexed, generation in generations.items():
             folders.write_atomic(indexed.state.settled, generation)
@@ -88,11 +88,11 @@ class Writer:
 
     def _commit(self, change: Change, paths: list[str]) -> None:
         self.repo.commit(change, paths)
-        self.catalog.refresh_after_write()
+        self.workspace.contents.refresh_after_write()
 
     def commit_hand_edits(self) -> None:
         """Commit what people changed, as theirs."""
-        self.catalog.refresh()
+        self.workspace.contents.refresh()
         states = self._changed_files()
         if states:
             self._commit(Change("edit", f"Edit {count(len(states), 'file')} by hand", by_person=True), list(states))
@@ -116,7 +116,7 @@ class Writer:
 
     def tidy(self) -> None:
         """Commit the changes to summaries that a merge, a revert or a restored note calls for."""
-        if not self.catalog.has_summaries():
+        if not (self.store.holds_notes and self.catalog.has_summaries()):
             return
         files = tidy(self.catalog, self.removed_notes())
         if files:

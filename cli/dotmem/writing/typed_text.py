@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from dotmem import folders
-from dotmem.cache import scan
 from dotmem.cache.catalog import Catalog
+from dotmem.cache.sources.files import page_stamps
 from dotmem.errors import BusyError
 from dotmem.notes import format
 from dotmem.notes.note import Note
@@ -57,7 +57,7 @@ def preview(workspace: Workspace) -> None:
     # If the store is busy, a writer is saving these edits, or a person is in the middle of a merge.
     with suppress(BusyError, GitError, OSError), locks.acquire(store.state.data, "store", 1):
         locks.check_idle(store.git_dir)
-        stamps, repo = scan.page_stamps(store), Repo(store)
+        stamps, repo = page_stamps(store), Repo(store)
         catalog.set_pending([], [], "")
         edits = _edits(catalog, repo, page_files.on_disk(store), foreign_commits(repo))
         notes = _new_notes(catalog, repo, redactor_for(workspace.project, workspace.settings), edits)

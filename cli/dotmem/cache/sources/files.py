@@ -1,22 +1,69 @@
-"""Noticing which files changed, at the price of one `stat` each, and bringing the catalog up to date."""
+"""A source that is a folder of markdown. Its cursor is the stamp of each file, so a look costs one `stat` for each."""
 
 import marshal
 import os
 import stat
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
 
 from dotmem import folders
-from dotmem.cache import ingest, ingest_auto_memory, ingest_conversations
 from dotmem.cache.database import DamagedError, Database
-from dotmem.notes.note import Note
-from dotmem.project.secrets import Rules
+from dotmem.cache.sources.source import Change, Cursor, E, Source
 from dotmem.store import layout
 from dotmem.store.layout import stamp
-from dotmem.store.store import AUTO_MEMORY, CONVERSATIONS, Store
+from dotmem.store.store import Store
 
 READ_AGAIN = -1  # a stamp that no file has
 # The folder's stamp, its folders, and its notes with their stamps: packed, as most are only ever compared.
 Listing = tuple[int, list[str], bytes]
+
+
+class Files(Source[E]):
+    def read(self, cursor: Cursor, changed: dict[str, int], gone: list[str]) -> Iterator[Change]:
+        """Yield what the `changed` files hold, what becomes of those that are `gone`, and what the ledgers call for.
+
+        `changed` has each file's stamp. To be given a file again next time, set its stamp there to READ_AGAIN.
+        """
+        raise NotImplementedError
+
+    def is_read(self, path: str) -> bool:
+        return layout.is_note_path(path)
+
+    def is_unfinished(self, cursor: Cursor) -> bool:
+        """Return True if `read` has more to do even though no file has changed."""
+        return False
+
+    def ledger_stamps(self) -> str:
+        return str([stamp(self.store.file(ledger)) for ledger in layout.LEDGERS])
+
+    def changes(self, cursor: Cursor) -> Iterator[Change] | None:
+        layout.check_format(self.store.path)
+        known = _known(cursor.database)
+        found = _survey(self.store.path, known, changed_folders_only=cursor.after_write)
+        if found == known and self.ledger_stamps() == cursor.get("ledgers") and not self.is_unfinished(cursor):
+            return None
+        return self._changes(cursor, known, found)
+
+    def _changes(self, cursor: Cursor, known: dict[str, Listing], found: dict[str, Listing]) -> Iterator[Change]:
+        differing = [folder for folder in {*found, *known} if found.get(folder) != known.get(folder)]
+        before, after = _files(known, differing), _files(found, differing)
+        paths = sorted((path for path in after if after[path] != before.get(path) and self.is_read(path)), key=_urgency)
+        postponed = set(paths[: -cursor.limit]) if cursor.limit else set()
+        changed = {path: after[path] for path in paths if path not in postponed}
+        gone = [path for path in before if path not in after]
+        ledgers = self.ledger_stamps()
+        if changed or gone or ledgers != cursor.get("ledgers") or self.is_unfinished(cursor):
+            yield from self.read(cursor, changed, gone)
+            cursor.set("ledgers", ledgers)
+        read_again = postponed | {path for path, at in changed.items() if at == READ_AGAIN}
+        for folder in differing:
+            _save_listing(cursor.database, folder, found.get(folder), read_again)
+        cursor.has_more = bool(postponed)
+
+
+def page_stamps(store: Store) -> str:
+    """Return a text that differs after any change to a generated page."""
+    topics = [f"{layout.TOPICS}/{name}" for name in folders.list_dir(store.file(layout.TOPICS))]
+    return str([stamp(store.file(page)) for page in (layout.INDEX_PAGE, *topics)])
 
 
 def _pack(files: dict[str, int]) -> bytes:
@@ -71,7 +118,7 @@ def _known(database: Database) -> dict[str, Listing]:
         raise DamagedError("damaged listing") from None
 
 
-def _survey(store: str, known: dict[str, Listing], changed_folders_only: bool) -> dict[str, Listing]:
+def _survey(store: str, known: dict[str, Listing], *, changed_folders_only: bool) -> dict[str, Listing]:
     """Return the listing of each folder, as it is now."""
     found, pending = {}, [""]
     while pending:
@@ -96,87 +143,6 @@ def _files(listings: dict[str, Listing], within: Iterable[str]) -> dict[str, int
         if folder in listings:
             files.update({folder + name: at for name, at in _unpack(listings[folder]).items() if at})
     return files
-
-
-def _ledger_stamps(store: Store) -> str:
-    return str([stamp(store.file(ledger)) for ledger in layout.LEDGERS])
-
-
-def page_stamps(store: Store) -> str:
-    """Return a text that differs after any change to a generated page."""
-    topics = [f"{layout.TOPICS}/{name}" for name in folders.list_dir(store.file(layout.TOPICS))]
-    return str([stamp(store.file(page)) for page in (layout.INDEX_PAGE, *topics)])
-
-
-def is_current(database: Database, store: Store) -> bool:
-    known = _known(database)
-    return _survey(store.path, known, False) == known and _ledger_stamps(store) == database.meta("ledgers")
-
-
-def refresh(
-    database: Database,
-    store: Store,
-    rules: Rules,
-    *,
-    tips: Sequence[str],
-    max_files: int | None,
-    changed_folders_only: bool,
-) -> bool:
-    """Bring the catalog up to date, and return whether it is complete. `Connection` explains the options."""
-    layout.check_format(store.path)
-    known = _known(database)
-    found, ledgers = _survey(store.path, known, changed_folders_only), _ledger_stamps(store)
-    if found == known and ledgers == database.meta("ledgers") and not database.meta("unresolved"):
-        return True
-    with database.sql:
-        database.sql.execute("BEGIN IMMEDIATE")
-        latest = _known(database)
-        if latest != known:  # another process was here first, and may have seen later files
-            known, found = latest, _survey(store.path, latest, changed_folders_only)
-        differing = [folder for folder in {*found, *known} if found.get(folder) != known.get(folder)]
-        before, after = _files(known, differing), _files(found, differing)
-        changed = [path for path in after if after[path] != before.get(path) and _is_read(store, path)]
-        changed.sort(key=_urgency)
-        postponed = set(changed[:-max_files]) if max_files else set()
-        read_again = set(postponed)
-        gone = [path for path in before if path not in after]
-        ledgers_changed = ledgers != database.meta("ledgers")
-        if changed or gone or ledgers_changed or database.meta("unresolved"):
-            reader = _reader(database, store, rules, tips, use_git=not max_files)
-            reader.run({path: after[path] for path in changed if path not in postponed}, gone, ledgers_changed)
-            read_again |= reader.provisional
-            database.set_meta("ledgers", ledgers)
-        for folder in differing:
-            _save_listing(database, folder, found.get(folder), read_again)
-    return not postponed
-
-
-def _is_read(store: Store, path: str) -> bool:
-    return layout.is_note_path(path) or (store.kind == AUTO_MEMORY and path == layout.INDEX_PAGE)
-
-
-def _reader(
-    database: Database, store: Store, rules: Rules, tips: Sequence[str], *, use_git: bool
-) -> "ingest.Ingest | ingest_conversations.ConversationIngest | ingest_auto_memory.AutoMemoryIngest":
-    if store.kind == CONVERSATIONS:
-        return ingest_conversations.ConversationIngest(database, store, rules, tips)
-    if store.kind == AUTO_MEMORY:
-        return ingest_auto_memory.AutoMemoryIngest(database, store, rules)
-    return ingest.Ingest(database, store, rules, tips, use_git=use_git)
-
-
-def set_pending(
-    database: Database,
-    store: Store,
-    rules: Rules,
-    notes: Sequence[Note],
-    unlisted: Iterable[str],
-    stamps: str,
-) -> None:
-    with database.sql:
-        database.sql.execute("BEGIN IMMEDIATE")
-        ingest.Ingest(database, store, rules, (store.revision,), use_git=True).replace_pending(notes, unlisted)
-        database.set_meta("pages", stamps)
 
 
 def _urgency(path: str) -> tuple[bool, list[str]]:

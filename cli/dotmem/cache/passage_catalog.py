@@ -1,0 +1,76 @@
+"""The catalog of a source of passages. Lists are in the order of the file, unless a method says otherwise."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from dotmem import quickjson
+from dotmem.cache import rows
+from dotmem.cache.base_catalog import BaseCatalog
+from dotmem.cache.filters import Filters
+from dotmem.cache.rows import IN_ORDER, OF_SESSION
+from dotmem.notes.passage import Passage
+from dotmem.notes.turn import ACTIONS, PERSON
+
+
+class ConversationInfo(NamedTuple):
+    id: str
+    session: str
+    path: str
+    last_said: str
+    aged: bool
+
+
+class PassageCatalog(BaseCatalog[Passage]):
+    def _select(self, where: str, *parameters: object, **options: Any) -> list[Passage]:
+        return self._repairing(lambda database: rows.passages(database, where, *parameters, **options))
+
+    def keys(self, filters: Filters) -> list[int]:
+        return super().keys(filters) if filters.allows(self.source.name) else []
+
+    def of_same_file(self, passage: Passage) -> list[Passage]:
+        return self._select("n.path = ?", passage.path, order=IN_ORDER)
+
+    def of_turn(self, passage: Passage) -> list[Passage]:
+        return self._select("n.path = ? AND n.turn = ?", passage.path, passage.turn, order=IN_ORDER)
+
+    def from_last_request(self, session: str) -> list[Passage]:
+        """Return the last turn of a session in which the person spoke, and any that followed it.
+
+        If the person never spoke, return its last turn.
+        """
+        order = f"json_extract(n.record, '$.who') = '{PERSON}' DESC, {IN_ORDER} DESC"
+        last = self._select(OF_SESSION, session, order=order, limit=1)
+        if not last:
+            return []
+        start = "SELECT min(created_order) FROM notes WHERE path = ? AND turn = ?"
+        path, turn = last[0].path, last[0].turn
+        return self._select(f"n.path = ? AND n.created_order >= ({start})", path, path, turn, order=IN_ORDER)
+
+    def corrections_in(self, session: str) -> list[Passage]:
+        """Return a session's latest passages that take back or amend something, newest first."""
+        return self._tagged("correction", session, limit=20)
+
+    def last_actions(self, branch: str, since: str) -> list[Passage]:
+        """Return the newest passages after a moment in which the agent did something on a branch, newest first."""
+        where = "n.created > ? AND +n.branch = ? AND json_extract(n.record, '$.role') = ?"
+        return self._select(where, since, branch, ACTIONS, limit=10)
+
+    def of_part(self, part_id: str) -> list[Passage]:
+        where = "n.id = ? OR (n.id > ? AND n.id < ?)"
+        return self._select(where, part_id, f"{part_id}-", f"{part_id}.", order=IN_ORDER)
+
+    def of_conversation(self, conversation_id: str) -> list[Passage]:
+        return self._select("n.declared = ?", conversation_id, order=IN_ORDER)
+
+    def of_session(self, session: str, limit: int = -1) -> list[Passage]:
+        return self._select(OF_SESSION, session, order=IN_ORDER, limit=limit)
+
+    def conversations(self) -> list[ConversationInfo]:
+        query = "SELECT declared, session, path, max(created), aged FROM notes GROUP BY path ORDER BY 4"
+        return [ConversationInfo(*row) for row in self._rows(query)]
+
+    def known_parts(self, part_ids: Iterable[str]) -> set[str]:
+        """Return those of the parts that have a passage in the catalog."""
+        query = """SELECT value FROM json_each(?) WHERE EXISTS
+            (SELECT 1 FROM notes n WHERE n.id >= value AND n.id < value || '.')"""
+        return set(self._column(query, quickjson.dumps(list(part_ids))))

@@ -1,0 +1,1 @@
+"""What memory reads: notes, auto memory and conversations, each behind the interface in `source`."""

@@ -1,0 +1,88 @@
+"""The Passage type: a stretch of text from a source other than notes, such as a conversation."""
+
+from typing import NamedTuple, TypeVar
+
+from dotmem.notes.note import Note
+from dotmem.notes.turn import ACTIONS, AGENT, APPROVED_PLAN, IN_PART, OTHER, PERSON
+from dotmem.text import tokens
+
+
+class Passage(NamedTuple):
+    """A stretch of one message, as search finds it. It is made from its source, and has no file of its own."""
+
+    id: str
+    type: str  # the name of its source
+    title: str
+    body: str = ""
+    created: str = ""
+    who: str = ""  # whose words they are: PERSON, AGENT or OTHER
+    role: str = ""  # what kind of message it is from, if not a plain one
+    files: tuple[str, ...] = ()  # the paths that it names
+
+    # Where it is, from the outside in.
+    path: str = ""
+    document: str = ""  # the id of the whole, such as the conversation
+    turn: str = ""
+    part: str = ""  # the id of its message
+    session: str = ""
+    agent: str = ""
+    branch: str = ""
+    aged: bool = False  # whether its file is now only in history
+
+    # What the catalog and recall add.
+    key: int = 0  # names this version of it in the search index
+    corrected_by: str = ""  # a later passage that takes it back; see `recall.corrections`
+
+    @property
+    def text(self) -> str:
+        return f"{self.title}\n{self.body}".strip()
+
+    @property
+    def tokens(self) -> int:
+        """About what it costs an agent to read the whole passage."""
+        return tokens(self.title + self.body) + 30
+
+    @property
+    def speaker(self) -> str:
+        """Who spoke and in what role, for a reader."""
+        return f"{self.who} ({self.role})" if self.role else self.who
+
+    @property
+    def by_person(self) -> bool:
+        return self.who == PERSON
+
+    @property
+    def is_typed(self) -> bool:
+        """Whether it is in the person's own words. A plan that they approved is in the agent's."""
+        return self.by_person and self.role not in (APPROVED_PLAN, ACTIONS)
+
+    @property
+    def is_reply(self) -> bool:
+        """Whether it is from a plain message of the agent's."""
+        return self.who == AGENT and self.role in ("", IN_PART)
+
+    @property
+    def is_actions(self) -> bool:
+        """Whether it lists commands and changed paths."""
+        return self.role == ACTIONS
+
+    @property
+    def is_background(self) -> bool:
+        """Whether it is neither the person's words nor the agent's."""
+        return self.who == OTHER or self.is_actions
+
+
+Entry = Note | Passage  # whatever a catalog holds, and search finds
+NoteOrEntry = TypeVar("NoteOrEntry", Note, Entry)  # for a function that changes notes, and lets passages through
+
+
+def origin_of(entry: Entry) -> str:
+    """Return where a borrowed note is from, or nothing for whatever is the project's own."""
+    return entry.origin if isinstance(entry, Note) else ""
+
+
+# The public API lets a program read any field of a note from any result, so those that a passage lacks read as empty.
+# The type checker does not see this, and so makes dotmem's own code tell the two types apart.
+for _name, _empty in {**Note._field_defaults, "passages": ()}.items():
+    if not hasattr(Passage, _name):
+        setattr(Passage, _name, _empty)
