@@ -13,7 +13,7 @@ class SiteOnDemand:
     """`-S` saves setting up site-packages. This does it at the first import that fails without it."""
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> object:
-        if path is not None or name in sys.stdlib_module_names:
+        if path is not None or name in sys.stdlib_module_names or name == "org":  # `pickle` looks for Jython
             return None
         sys.meta_path.pop()
         import site
@@ -31,9 +31,6 @@ try:
     # Last on the path, so that nothing in site-packages can stand in for the standard library.
     sys.path.append(source if os.path.isdir(source) else os.path.dirname(above))
     sys.meta_path.append(SiteOnDemand())  # type: ignore[arg-type]
-    from dotmem.hook import imports
-
-    imports.make_lazy()
     if sys.argv[1] == "plugin":
         from dotmem.hook.plugin import hook as plugin_hook
 

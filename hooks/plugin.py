@@ -10,10 +10,7 @@ if sys.version_info < (3, 11):  # noqa: UP036
 
 sys.path.append(os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "cli"))
 
-from dotmem.hook import imports  # noqa: E402
-
-imports.make_lazy()  # the dependencies may not be installed yet, and capture needs none of them
-
+# The dependencies may not be installed yet, and capture needs none of them.
 from dotmem.hook.plugin.jobs import main  # noqa: E402
 
 sys.exit(main(sys.argv[1], sys.argv[2:]))

@@ -4,10 +4,16 @@ Every hook loads this module, and importing `subprocess` takes longer than all e
 imported only where a program is really started.
 """
 
+from __future__ import annotations
+
 import os
 import sys
 import time
-from collections.abc import Callable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 
 # Inside a git hook these name the project's repository, and would redirect every git call to it.
 GIT_REPOSITORY_VARIABLES = (

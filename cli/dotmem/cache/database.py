@@ -7,7 +7,6 @@ from typing import Any
 from dotmem import __version__, folders, quickjson
 from dotmem.errors import BusyError, DotmemError
 from dotmem.paths import StoreState
-from dotmem.store import locks
 
 _SCHEMA = """
 CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT);
@@ -142,6 +141,8 @@ class Database:
         return quickjson.dumps([__version__, _SCHEMA, tables, self._privacy])
 
     def _create(self) -> None:
+        from dotmem.store import locks
+
         with locks.acquire(self._state.cache, "catalog", 60), self.sql:
             self.sql.execute("PRAGMA journal_mode = WAL")  # readers never wait for a writer
             self.sql.execute("BEGIN IMMEDIATE")

@@ -4,21 +4,24 @@ The last turn of a killed session is still raw in the spool when the next one st
 worker adds it to the conversation within seconds, with no model, which is sooner than anyone types a prompt.
 """
 
+from __future__ import annotations
+
 import os
 import time
-from typing import Any
 
 from dotmem import folders
-from dotmem.cache import catalog as catalogs
-from dotmem.cache import database, outline, passage_catalog
-from dotmem.cache.sources import conversations, notes
 from dotmem.events.event import Event
 from dotmem.events.spool import safe_name
-from dotmem.hook import shown_log
-from dotmem.project import secrets
 from dotmem.project.registry import Project
-from dotmem.recall import briefing, handoff, present
 from dotmem.settings import Settings
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from dotmem.cache.passage_catalog import PassageCatalog
+    from dotmem.recall.briefing import Situation
+
 
 WAIT = 60  # seconds for which a later prompt may bring the handoff, if the worker was slower than the first
 
@@ -27,19 +30,24 @@ def _marker(project: Project, event: Event) -> str:
     return os.path.join(project.state.shown, f"{safe_name(event.session)}.handoff")
 
 
-def expect(project: Project, event: Event, unwritten: list[str], situation: "briefing.Situation") -> None:
+def expect(project: Project, event: Event, unwritten: list[str], situation: Situation) -> None:
     """Leave word for the first prompt, if a session that has ended still has events waiting."""
     if set(unwritten) - {safe_name(session) for session in (*situation.busy, event.session)}:
         state = {"previous": situation.previous, "busy": list(situation.busy), "time": time.time()}
         folders.write_state(_marker(project, event), state)
 
 
-def current_passages(project: Project, settings: Settings) -> "passage_catalog.PassageCatalog | None":
+def current_passages(project: Project, settings: Settings) -> PassageCatalog | None:
     """Return the catalog of conversations as the worker left it, or None if there is none to read."""
     if not (settings.conversations and project.conversations.exists()):
         return None
+    from dotmem.cache import database
+    from dotmem.cache.passage_catalog import PassageCatalog
+    from dotmem.cache.sources import conversations
+    from dotmem.project import secrets
+
     source = conversations.Conversations(secrets.Rules(project, settings))
-    passages = passage_catalog.PassageCatalog(source, timeout=0.5, read_only=True)
+    passages = PassageCatalog(source, timeout=0.5, read_only=True)
     try:
         return passages if passages.is_current() else None
     except database.CacheError:
@@ -62,6 +70,12 @@ def _handoff(project: Project, settings: Settings, event: Event, state: dict[str
     passages = current_passages(project, settings)
     if not passages:
         return ""
+    from dotmem.cache import catalog as catalogs
+    from dotmem.cache import database, outline
+    from dotmem.cache.sources import notes
+    from dotmem.project import secrets
+    from dotmem.recall import handoff
+
     catalog = catalogs.Catalog(notes.Notes(secrets.Rules(project, settings)), timeout=0.5, read_only=True)
     branch = project.checkout().head(seconds=0.5)[0]
     busy = [*state.get("busy", ()), event.session]
@@ -69,10 +83,14 @@ def _handoff(project: Project, settings: Settings, event: Event, state: dict[str
         last = handoff.find(outline.Outline(catalog, mine=True), passages, branch, state.get("previous", ""), busy)
     except database.CacheError:
         return ""
+    from dotmem.hook import shown_log
+
     said = passages.from_last_request(last.session)
     listed = shown_log.ShownLog(project, event).listed
     told_already = last.said[0].id in listed if last.said else any(note.id in listed for note in last.notes[:1])
     if not said or told_already:
         return ""
+    from dotmem.recall import present
+
     lines = [f"- {line}" for line in handoff.describe_turn(said)]
     return present.framed("\n".join([f"Where the session before this one stood ({said[-1].id}):", *lines]), said)

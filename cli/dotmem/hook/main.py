@@ -1,28 +1,31 @@
 """One run of a hook: write the event down, wake the worker if a batch is ready, and say what memory has to say.
 
-After a tool call this usually ends within a few milliseconds, since `imports` loads only the modules that are used.
+After a tool call this usually ends within a few milliseconds, which is less than `re`, `json` or `typing` takes to
+load. So what only some events need is imported where it is used, and `tests/hook/test_imports.py` keeps it so.
 """
+
+from __future__ import annotations
 
 import os
 import sys
 import time
 
 from dotmem import processes, quickjson, settings
-from dotmem.agents import hook_commands
 from dotmem.agents.registry import DEFAULT, events_of, sender
 from dotmem.errors import DotmemError
 from dotmem.events import event as kinds
-from dotmem.events import siblings
 from dotmem.events.event import Event
 from dotmem.events.own import is_own
 from dotmem.events.spool import LONG_TURN, Spool
-from dotmem.hook import chatter, late_handoff, notices, reminders, shown_log, start
-from dotmem.llm import accounts
-from dotmem.project import auto_init, health, terminals, wake
 from dotmem.project import registry as projects
 from dotmem.project.registry import Project
 from dotmem.project.reminder_files import reminder_names
 from dotmem.settings import Settings
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from dotmem.hook.reminders import Reminder
+
 
 MAX_PAYLOAD = 32_000_000
 # Seconds that all of a hook's git calls may take together. Agents allow 30 at a start, and as little as 1.5 at the end.
@@ -40,7 +43,11 @@ class Installation:
 
     def is_covered(self, registered_for: str, agent: str) -> bool:
         """Return True if another of dotmem's hooks gets the same event, and is the one to capture it."""
-        return registered_for != agent and hook_commands.has_own_hooks(agent)
+        if registered_for == agent:
+            return False
+        from dotmem.agents import hook_commands
+
+        return hook_commands.has_own_hooks(agent)
 
     def at_start(self, agent: str, context: str) -> tuple[str, str]:
         """Return the text for the model, and a line for the user."""
@@ -77,6 +84,8 @@ def main(arguments: list[str], installation: Installation = PACKAGE) -> None:
     except Exception as error:
         expected = isinstance(error, ImportError) and not installation.complete  # recall waits for it; capture is done
         if not expected and (project := project or projects.find(os.getcwd())):
+            from dotmem.project import health
+
             message = health.record(project, "A hook failed", error)
             # A failure that could not even be written down, as on a full disk, is told at once.
             if event and (event.kind == kinds.START or (event.kind == kinds.PROMPT and isinstance(error, OSError))):
@@ -103,7 +112,11 @@ def _parse(data: bytes) -> dict[str, object]:
 def _first_use(folder: str, event: Event, installation: Installation) -> str:
     """Handle an event in a project with no store, and return a line for the user."""
     config = settings.load()
-    if not config.auto_init or not (project := auto_init.claim(folder)):
+    if not config.auto_init:
+        return ""
+    from dotmem.project import auto_init, health, wake
+
+    if not (project := auto_init.claim(folder)):
         return ""
     if config.observer != "off":
         _capture(project, event, installation)
@@ -117,6 +130,8 @@ def _first_use(folder: str, event: Event, installation: Installation) -> str:
 def handle(project: Project, event: Event, installation: Installation = PACKAGE) -> tuple[str, str]:
     """Return text for the model, and a line for the user."""
     if event.kind in (kinds.START, kinds.PROMPT, kinds.ANSWER):
+        from dotmem.llm import accounts
+
         accounts.record(project, event)
     try:
         config = settings.load(project.key)
@@ -126,6 +141,9 @@ def handle(project: Project, event: Event, installation: Installation = PACKAGE)
     module = events_of(event.agent or DEFAULT)
     config.notices = config.notices and getattr(module, "SHOWS_NOTICES", True)
     if event.kind in (kinds.START, kinds.SUBAGENT_START):
+        from dotmem.hook import start
+        from dotmem.project import wake
+
         context, notice, has_work = start.start_session(project, config, event)
         if has_work:
             wake.wake_worker(project, installation.command)
@@ -137,6 +155,11 @@ def handle(project: Project, event: Event, installation: Installation = PACKAGE)
     if (event.action or event.kind) in getattr(module, "DEAF_TO", ()):
         return "", ""
     reminder = _remind(project, config, event) if config.just_in_time else None
+    if not reminder and event.kind != kinds.PROMPT:
+        return "", ""
+    from dotmem.hook import late_handoff, notices
+    from dotmem.project import terminals
+
     context = reminder.text if reminder else ""
     sentences = [notices.recalled(reminder.shown)] if reminder and reminder.shown and config.notices else []
     if event.kind == kinds.PROMPT:
@@ -153,6 +176,8 @@ def _capture(project: Project, event: Event, installation: Installation) -> None
     if _stays_in(project, event):
         _spool(project, event, installation)
         return
+    from dotmem.events import siblings
+
     for owner, share in siblings.route(project, event):
         if owner.key == project.key or _records(owner):
             _spool(owner, share, installation)
@@ -181,20 +206,29 @@ def _spool(project: Project, event: Event, installation: Installation) -> None:
     branch, commit = project.checkout().head(seconds=0.5)
     waiting = Spool(project.state.spool).append(event.replace(folder=project.here, branch=branch, commit=commit))
     if event.kind in kinds.BOUNDARIES or waiting % LONG_TURN == 0:
+        from dotmem.project import wake
+
         wake.wake_worker(project, installation.command)
 
 
-def _remind(project: Project, config: Settings, event: Event) -> "reminders.Reminder | None":
-    if event.kind == kinds.PROMPT and chatter.is_chatter(event.text):
-        return None
+def _remind(project: Project, config: Settings, event: Event) -> Reminder | None:
+    if event.kind == kinds.PROMPT:
+        from dotmem.hook import chatter
+
+        if chatter.is_chatter(event.text):
+            return None
     failed = event.action == kinds.RUN and event.failed
     names = reminder_names(project, _touched(project, event)) if event.kind == kinds.TOOL else []
     if not (names or failed or event.kind == kinds.PROMPT):
         return None
+    from dotmem.hook import shown_log
+
     shown = shown_log.ShownLog(project, event)
     names = [name for name in names if name not in shown.touched]
     if not (names or failed or event.kind == kinds.PROMPT):
         return None
+    from dotmem.hook import reminders
+
     return reminders.remind(project, config, event, shown, names)
 
 

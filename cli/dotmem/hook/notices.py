@@ -1,19 +1,22 @@
 """The one quiet line that shows the user that memory is at work: what was loaded, recalled and saved."""
 
+from __future__ import annotations
+
 import os
-from collections.abc import Sequence
 
 from dotmem import folders
-from dotmem.cache import catalog as catalogs
-from dotmem.cache import database
-from dotmem.cache.sources import notes as sources
-from dotmem.notes import note as notes
-from dotmem.notes import passage
-from dotmem.project import announcement, secrets
 from dotmem.project.registry import Project
 from dotmem.settings import Settings
 from dotmem.store.store import PERSONAL
 from dotmem.text import count, one_line
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from dotmem.notes.note import Note
+    from dotmem.notes.passage import Entry
+
 
 TOO_MANY_RULES = (
     "Your rules no longer fit in `context_tokens`. List them with `dotmem search --type rule`, and drop some with "
@@ -29,11 +32,11 @@ def tally(types: Sequence[str]) -> str:
     return f"{', '.join(first)} and {last}" if first else last
 
 
-def loaded(told: "Sequence[passage.Entry]") -> str:
+def loaded(told: Sequence[Entry]) -> str:
     return f"Loaded {tally([note.type for note in told])}." if told else ""
 
 
-def recalled(shown: "Sequence[passage.Entry]") -> str:
+def recalled(shown: Sequence[Entry]) -> str:
     return f"Recalled {', '.join(entry.id for entry in shown)} (`dotmem show ID`)."
 
 
@@ -41,6 +44,8 @@ def take_saved(project: Project, settings: Settings) -> str:
     """Return what the worker has saved since the user was last told. Each new rule is named, with how to drop it."""
     if not os.path.exists(project.state.news):
         return ""
+    from dotmem.project import announcement
+
     news = [line.partition(" ")[::2] for line in folders.read_lines(project.state.news)]
     folders.remove(project.state.news)
     saved = [(kind, note_id) for kind, note_id in news if kind != announcement.WORTH_MOVING]
@@ -54,13 +59,18 @@ def take_saved(project: Project, settings: Settings) -> str:
     return " ".join(sentences)
 
 
-def _find(project: Project, settings: Settings, note_id: str) -> "notes.Note | None":
+def _find(project: Project, settings: Settings, note_id: str) -> Note | None:
+    from dotmem.cache.catalog import Catalog
+    from dotmem.cache.database import CacheError
+    from dotmem.cache.sources.notes import Notes, PersonalNotes
+    from dotmem.project import secrets
+
     rules = secrets.Rules(project, settings)
-    for source in (sources.Notes(rules), sources.PersonalNotes(rules)):
-        catalog = catalogs.Catalog(source, timeout=0.5, read_only=True)
+    for source in (Notes(rules), PersonalNotes(rules)):
+        catalog = Catalog(source, timeout=0.5, read_only=True)
         try:
             if note := catalog.get(note_id):
                 return note
-        except database.CacheError:
+        except CacheError:
             continue
     return None

@@ -7,19 +7,16 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from dotmem.cache import search_index
 from dotmem.cache.database import CacheError
 from dotmem.cache.library import Library
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
-from dotmem.hook import prompt_recall, said_before
 from dotmem.hook.shown_log import ShownLog
-from dotmem.notes import failures
 from dotmem.notes.note import CONVERSATION, Note
 from dotmem.notes.passage import Entry, Passage
 from dotmem.project import secrets, usage
 from dotmem.project.registry import Project
-from dotmem.recall import precedence, present
+from dotmem.recall import present
 from dotmem.recall.staleness import mark_stale
 from dotmem.settings import Settings
 from dotmem.store.store import AUTO_MEMORY
@@ -57,12 +54,18 @@ class _Recall:
         self.catalog = self.library.notes
 
     def at_prompt(self) -> Reminder:
+        from dotmem.cache import search_index
+        from dotmem.hook import prompt_recall
+
         index = search_index.SearchIndex(self.library.all, self.settings.embedding_model)
         matches = prompt_recall.match_prompt(
             index.folder(), self.settings.embedding_model, self.event.text, index.documents
         )
         if not matches:
             return Reminder()
+        from dotmem.hook import said_before
+        from dotmem.recall import precedence
+
         found = index.by_keys([match.key for match in matches])
         wanted = {note.key for note in self._out_of_view(list(found.values())) if self._may_be_recalled(note)}
         ranked = [(found[match.key], match) for match in matches if match.key in wanted]
@@ -87,6 +90,8 @@ class _Recall:
         return newer[-1] if newer else entry
 
     def at_failure(self) -> Reminder:
+        from dotmem.notes import failures
+
         notes = []
         for signature in failures.signatures(self.event.output):
             notes += [note for note in self.catalog.with_error(signature, limit=4) if note.type != "session"]

@@ -10,11 +10,11 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from dotmem.notes import format
-from dotmem.notes.note import CONVERSATION, ID, Note, derived_id
+from dotmem.notes.note import CONVERSATION, ID, MAX_CONVERSATION_BYTES, Note, derived_id
 from dotmem.notes.turn import Part, Turn, turns
 from dotmem.text import decode, one_line, printable
 
-MAX_BYTES = 50_000_000
+MAX_BYTES = MAX_CONVERSATION_BYTES
 
 _HEADING = re.compile(
     r"## +(?P<speaker>person|agent|other)(?: \((?P<role>[^()\n]{1,60})\))?, (?P<time>\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ)"

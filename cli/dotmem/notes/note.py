@@ -1,11 +1,8 @@
 """The Note type, its id, and where its file goes."""
 
-import hashlib
-import json
 import os
 import re
 import sys
-import unicodedata
 from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
@@ -17,6 +14,7 @@ TYPES = (*OBSERVATION_TYPES, "rule", "lesson", "todo", "session", "summary")
 CONVERSATION = "conversation"  # the type of a passage of what was said, which is never in a store of notes
 PASSAGES = "passages"  # a frontmatter key: the parts of a conversation that a note rests on
 MAX_BYTES = 1_000_000
+MAX_CONVERSATION_BYTES = 50_000_000  # here, since hooks need it and not the parser of conversations
 
 _OWN_FOLDERS = {"rule": "rules", "lesson": "lessons", "todo": "todo"}
 _LABELS = ("fix", "bug fix", "bugfix", "feat", "feature", "refactor", "chore")  # as in `fix: round the total`
@@ -138,6 +136,10 @@ class Note(NamedTuple):
 
     def _content_digest(self) -> str:
         """Ignore pinning, and what editors change by themselves: spacing, line ends, key order and normal form."""
+        import hashlib
+        import json
+        import unicodedata
+
         content = {name: value for name, value in self.frontmatter().items() if name not in ("digest", "pinned")}
         text = json.dumps([content, self.body.split()], sort_keys=True, ensure_ascii=False)
         return hashlib.sha256(unicodedata.normalize("NFC", text).encode(errors="replace")).hexdigest()[:12]
@@ -153,6 +155,9 @@ def is_id(text: str) -> bool:
 
 def derived_id(*parts: str) -> str:
     """Return an id that is the same on every machine, for notes that must not be doubled."""
+    import hashlib
+    import unicodedata
+
     text = unicodedata.normalize("NFC", "\0".join(parts))
     first, *rest = hashlib.sha256(text.encode(errors="replace")).digest()[:9]
     return _LETTERS[first % len(_LETTERS)] + "".join(_SYMBOLS[byte % len(_SYMBOLS)] for byte in rest)
@@ -164,6 +169,8 @@ def new_id() -> str:
 
 def slug(text: str, limit: int = 48) -> str:
     """Return words for a file name, in any script, within `limit` bytes."""
+    import unicodedata
+
     plain = re.sub(r"[\u0300-\u036f'’]", "", unicodedata.normalize("NFKD", text[:400].lower()))
     encoding = sys.getfilesystemencoding()
     plain = plain.encode(encoding, "ignore").decode(encoding)

@@ -1,15 +1,20 @@
 """Cutting a conversation into passages, which are what search finds, and taking passages out of it again."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Collection, Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from dotmem.notes import mentions, retractions
-from dotmem.notes.conversation import Conversation
+from dotmem.notes import retractions
 from dotmem.notes.note import CONVERSATION, derived_id
 from dotmem.notes.passage import Passage
 from dotmem.notes.turn import ACTIONS, PERSON, Part
 from dotmem.text import one_line
+
+if TYPE_CHECKING:
+    from dotmem.notes.conversation import Conversation
+
 
 SIZE = 1_200  # about how many bytes a passage has at most
 FORGOTTEN = "_[Forgotten.]_"  # stands where a passage was
@@ -65,6 +70,8 @@ def _spans(text: str) -> Iterator[tuple[int, int]]:
 
 def passages(conversation: Conversation) -> Iterator[Passage]:
     """Yield each passage. Its title is the heading above it, or else the request that it answers."""
+    from dotmem.notes import mentions
+
     about = conversation.about
     turn_of = {part.id: turn.id for turn in conversation.turns for part in turn.parts}
     request = ""

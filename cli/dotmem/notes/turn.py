@@ -6,8 +6,6 @@ A turn that was rewound or taken off the record is not stored, so every `Turn` c
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from dotmem.notes import actions
-
 if TYPE_CHECKING:  # The start hook needs the speakers and roles, and has no time to load the parser of actions.
     from dotmem.notes.actions import Action, Commit
 
@@ -85,6 +83,8 @@ class Turn(NamedTuple):
 
     @property
     def commits(self) -> "list[Commit]":
+        from dotmem.notes import actions
+
         return [action.commit for action in self.actions if isinstance(action, actions.Run) and action.commit]
 
 
@@ -106,5 +106,7 @@ def _opens_turn(part: Part, previous: Part) -> bool:
 
 
 def _turn(parts: list[Part]) -> Turn:
+    from dotmem.notes import actions
+
     done = [action for part in parts if part.role == ACTIONS for action in actions.parse(part.text)]
     return Turn(parts[0].id, tuple(parts), tuple(done))

@@ -8,7 +8,6 @@ from dotmem.cache.outline import Outline
 from dotmem.notes.note import Note
 from dotmem.notes.passage import NoteOrEntry
 from dotmem.project.registry import Project
-from dotmem.recall import stances
 
 
 def with_overruled(project: Project, catalog: Catalog, entries: list[NoteOrEntry]) -> list[NoteOrEntry]:
@@ -38,6 +37,8 @@ def _winners(project: Project, own: list[Note], personal: list[Note]) -> dict[st
 
 
 def _winner(own: list[Note], personal: Note) -> str:
+    from dotmem.recall import stances
+
     theirs = stances.stance(personal.title)
     for rule in own:
         ours = stances.stance(rule.title)

@@ -3,7 +3,6 @@
 import os
 
 from dotmem import quickjson
-from dotmem.agents import hook_commands
 from dotmem.events import actions
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
@@ -26,6 +25,8 @@ def read(payload: Payload) -> Event | None:
     """Return the event that a payload reports, or None if it is not one to record."""
     name, tool = string(payload.get("hook_event_name")), string(payload.get("tool_name"))
     if name in ("postToolUse", "postToolUseFailure") and tool != "Task" and not payload.get("is_interrupt"):
+        from dotmem.agents import hook_commands
+
         if (name, tool) == ("postToolUse", "Write") and hook_commands.has_own_hooks("cursor"):
             return None  # `afterFileEdit` tells of it, and says what changed.
         event = _tool_event(tool, table(payload.get("tool_input")), _parsed(payload.get("tool_output")))

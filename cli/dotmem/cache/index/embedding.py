@@ -1,12 +1,14 @@
 """Words and documents as vectors, through model2vec. A document's vector depends only on it and on the model."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import model2vec_rs
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,6 +16,10 @@ from dotmem.cache.index import known_words
 from dotmem.cache.index.document import IndexDamagedError
 from dotmem.cache.index.terms import DocumentWords
 from dotmem.errors import DotmemError
+
+if TYPE_CHECKING:
+    import model2vec_rs
+
 
 Floats = NDArray[np.float32]
 Tokens = NDArray[np.int32]
@@ -52,6 +58,8 @@ class Embedder:
 
     @cached_property
     def _model(self) -> model2vec_rs.StaticModel:
+        import model2vec_rs
+
         with self._reporting_damage():
             tokenizer = (self._folder / "tokenizer.json").read_text(encoding="utf-8")
             return model2vec_rs.StaticModel.from_arrays(tokenizer, self._matrix, weights=self._weights)

@@ -4,9 +4,9 @@ Loading a tokenizer takes longer than all the rest of a search, and a multilingu
 model lists the words of its own vocabulary, an index lists those of its documents, and most queries need no more.
 """
 
-import json
 from pathlib import Path
 
+from dotmem import quickjson
 from dotmem.cache.index import sqlite_files
 
 FILE = "words.sqlite"
@@ -19,7 +19,7 @@ def create(folder: Path) -> None:
 def add(folder: Path, tokens: dict[str, list[int]]) -> None:
     """Add words to a folder's list."""
     with sqlite_files.transaction(folder / FILE) as sql:
-        rows = [(word, json.dumps(ids)) for word, ids in sorted(tokens.items())]
+        rows = [(word, quickjson.dumps(ids)) for word, ids in sorted(tokens.items())]
         sql.executemany("INSERT OR IGNORE INTO words VALUES (?, ?)", rows)
 
 
@@ -27,4 +27,4 @@ def look_up(folder: Path, words: list[str]) -> dict[str, list[int]]:
     """Return the tokens of those of the words that a folder's list has."""
     query = "SELECT word, tokens FROM words WHERE word IN (SELECT value FROM json_each(?))"
     with sqlite_files.transaction(folder / FILE) as sql:
-        return {word: json.loads(ids) for word, ids in sql.execute(query, [json.dumps(words)])}
+        return {word: quickjson.loads(ids) for word, ids in sql.execute(query, [quickjson.dumps(words)])}

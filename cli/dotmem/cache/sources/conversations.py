@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from dotmem.cache.sources.files import Files
 from dotmem.cache.sources.source import BACKGROUND, VOUCHED_FOR, Change, Contest, Cursor
-from dotmem.notes.note import CONVERSATION
+from dotmem.notes.note import CONVERSATION, MAX_CONVERSATION_BYTES
 from dotmem.notes.passage import Passage
 from dotmem.project.secrets import Rules
 from dotmem.store import layout
@@ -26,9 +26,7 @@ class Conversations(Files[Passage]):
     def as_now(self, entry: Passage) -> Passage | None:
         if self.store.ledger(layout.FORGOTTEN) & {entry.id, entry.part, entry.document}:
             return None
-        from dotmem.notes.conversation import MAX_BYTES
-
-        data = self.store.read(entry.path, MAX_BYTES)
+        data = self.store.read(entry.path, MAX_CONVERSATION_BYTES)
         if data is None:
             exists = entry.aged and entry.document in self.store.ledger(layout.AGED)
         else:
