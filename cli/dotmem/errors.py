@@ -13,6 +13,10 @@ class InputError(DotmemError):
     exit_code = 2
 
 
+class EncodingError(InputError):
+    """A file is not valid in its encoding. The message gives the line, and the caller adds the file's name."""
+
+
 class NoStoreError(DotmemError):
     """This folder has no memory that this user made or adopted."""
 

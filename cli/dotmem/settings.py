@@ -163,10 +163,14 @@ def _parse_list(name: str, given: object) -> tuple[str, ...]:
 
 
 def read_config_text() -> str:
-    from dotmem.text import decode
+    import json
 
     with open(config_path(), "rb") as file:
-        return decode(file.read())
+        data = file.read()
+    try:  # Not `text.decode`: the plugin's hooks read the settings before any package is installed.
+        return data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError:
+        raise InputError(f"{config_path()} is not UTF-8. Save it as UTF-8.") from None
 
 
 def _read_config() -> dict[str, Any]:

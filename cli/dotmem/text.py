@@ -1,6 +1,8 @@
 """Small operations on text that every layer needs."""
 
-import codecs
+from dotmem.errors import EncodingError
+
+UNREADABLE = "\ufffd"  # what `decode` puts in place of bytes that it cannot read
 
 _UNPRINTABLE = (
     r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)"  # terminal escape sequences
@@ -8,18 +10,30 @@ _UNPRINTABLE = (
 )
 
 
-def decode(data: bytes) -> str:
-    """Return the text of a file in any encoding that Notepad saves: UTF-16 or UTF-8, or else Windows-1252.
+def decode(data: bytes, errors: str = "replace") -> str:
+    """Return the text of a file in UTF-8, or in the UTF-16 that its BOM names.
 
-    It needs only the standard library, because the plugin's hooks read the settings before any package is installed.
+    No other encoding is guessed at, because on a text as short as a note the guess is often wrong. The default suits
+    searching. For text that will be stored, pass `strict`, which raises EncodingError. To change a file and write it
+    back, pass `surrogateescape` both ways, which keeps the bytes that cannot be read.
     """
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", "replace")
-    data = data.removeprefix(codecs.BOM_UTF8)
+    import webencodings  # the plugin's hooks load this module before any package is installed
+
     try:
-        return data.decode("utf-8")
-    except UnicodeDecodeError:
-        return data.decode("windows-1252", "replace")
+        text: str = webencodings.decode(data, "utf-8", errors)[0]
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise EncodingError(f"line {line}: the text is not UTF-8. Save it as UTF-8") from None
+    return text
+
+
+def encoding_problem(data: bytes) -> str:
+    """Return what to tell the user if `decode` cannot read all of a file, and otherwise nothing."""
+    try:
+        decode(data, "strict")
+    except EncodingError as error:
+        return str(error)
+    return ""
 
 
 def printable(text: str) -> str:

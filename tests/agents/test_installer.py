@@ -146,7 +146,7 @@ def test_a_broken_file_is_named_and_nothing_is_written(home, name, file, text, c
 def test_files_as_editors_save_them(home, content):
     write(home / GEMINI, "").write_bytes(content)
     install("gemini")
-    assert "SessionStart" in json.loads((home / GEMINI).read_text())["hooks"]
+    assert "SessionStart" in json.loads((home / GEMINI).read_text("utf-8-sig"))["hooks"]
 
 
 def test_a_link_into_a_dotfiles_repository_stays_a_link(home):

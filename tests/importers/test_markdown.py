@@ -19,13 +19,21 @@ def vault(tmp_path):
     return vault
 
 
-@pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-16", "\r\n"), ("cp1252", "\r\n")])
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-16", "\r\n")])
 def test_a_basic_memory_note(bring, vault, encoding, newline):
     text = "---\ntitle: Café: login\ntags:\n- auth\npermalink: login\ncreated: 2024-08-01\n---\n"
     text += "\n# Café: login\n\n- [a] b\n"
     [note] = bring(vault({"specs/login.md": text.replace("\n", newline).encode(encoding)})).notes
     assert (note.title, note.concepts, note.created) == ("Café: login", ("auth",), "2024-08-01T00:00:00Z")
     assert (note.body, note.extra, note.by_person) == ("- [a] b", {"permalink": "login"}, False)
+
+
+def test_a_file_in_another_encoding_is_named(bring, vault, refusal):
+    folder = vault({"a.md": "# Kept", "old.md": "# 価格はセント".encode("shift_jis")})
+    report = bring(folder)
+    assert [note.title for note in report.notes] == ["Kept"]
+    assert "save old.md as UTF-8" in "".join(report.left_out)
+    assert "save old.md as UTF-8" in refusal(folder / "old.md")
 
 
 def test_what_is_not_a_note_is_passed_over(bring, vault, refusal, tmp_path):

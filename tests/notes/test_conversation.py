@@ -38,7 +38,7 @@ def test_text_is_kept_as_written_and_cannot_pose_as_a_speaker():
     assert conversation.read(conversation.render(original), original.path).parts == original.parts
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_file_saved_by_an_editor_reads_the_same(encoding):
     original = written("Café?", "Fermé.\n\nSorry.")
     saved = conversation.render(original).decode().replace("\n", "\r\n").encode(encoding)

@@ -27,7 +27,7 @@ def read(text, path="observations/note.md"):
 @pytest.mark.parametrize(
     "saved",
     [
-        *(CLEAN.replace("\n", "\r\n").encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp1252")),
+        *(CLEAN.replace("\n", "\r\n").encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16")),
         b"\xfe\xff" + CLEAN.encode("utf-16-be"),
         *(
             CLEAN.replace(old, new)

@@ -8,12 +8,15 @@ from tomlkit.exceptions import TOMLKitError
 
 from dotmem.agents import jsonc, toml_tables
 from dotmem.agents.jsonc import Keys
-from dotmem.errors import InputError
+from dotmem.errors import EncodingError, InputError
 from dotmem.text import decode
 
 
 def read(file: Path) -> str | None:
-    return decode(file.read_bytes()) if file.exists() else None
+    try:
+        return decode(file.read_bytes(), "strict") if file.exists() else None
+    except EncodingError as error:
+        raise InputError(f"{file}, {error}. Nothing was changed.") from None
 
 
 class SettingsFile:

@@ -150,7 +150,7 @@ def has_own_hooks(agent: str) -> bool:
     """Return True if `init` has registered hooks with an agent, and they still work."""
     try:
         with open(hook_file(agent), "rb") as file:
-            text = file.read().decode(errors="replace").removeprefix("\ufeff")
+            text = file.read().decode("utf-8-sig", "replace")
         events = dict(_parse(text, agent)["hooks"])
     except (LookupError, OSError, TypeError, ValueError):
         return False

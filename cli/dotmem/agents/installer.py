@@ -1,5 +1,6 @@
 """Adds registrations to the user's files and takes them back. A receipt records what was added, and only that."""
 
+import codecs
 import hashlib
 import os
 import stat
@@ -122,4 +123,5 @@ def _write(file: Path, text: str | None) -> None:
     target = file.resolve()  # people keep these files as links into a dotfiles repository
     target.parent.mkdir(parents=True, exist_ok=True)
     mode = stat.S_IMODE(target.stat().st_mode) if target.exists() else 0o600
-    folders.write_atomic(target, text, mode)
+    has_bom = target.exists() and target.read_bytes().startswith(codecs.BOM_UTF8)
+    folders.write_atomic(target, text.encode("utf-8-sig" if has_bom else "utf-8"), mode)

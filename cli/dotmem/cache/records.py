@@ -20,7 +20,7 @@ _GIST_LENGTH = 320  # characters
 def parse_redacted(redactor: Redactor, data: bytes, path: str) -> Note:
     """Return the note in a file, as it may be indexed and recalled."""
     text, findings = redactor.redact_and_report(format.to_text(data), stored=True)
-    note = format.parse(text, path)
+    note = format.parse_file(data, text, path)
     if findings:
         return note._replace(problem=f"line {findings[0].line}: holds a secret ({findings[0].kind})")
     if len(data) > MAX_BYTES:

@@ -46,7 +46,10 @@ def command(
     from dotmem.project import announcement
     from dotmem.recall.present import as_json as described
 
-    words = decode(sys.stdin.buffer.read(4 * MAX_BYTES + 4)) if text == ("-",) else " ".join(text)
+    words = " ".join(text)
+    if text == ("-",):
+        data = sys.stdin.buffer.read(4 * MAX_BYTES + 4)
+        words = decode(data, "strict" if len(data) <= 4 * MAX_BYTES else "replace")  # refused below, as too long
     request = Request(words, title, kind, concepts, files, supersedes, pinned=pinned, by_person=True)
     if personal and not projects.find(os.getcwd()):
         with personal_notes.opened() as workspace:

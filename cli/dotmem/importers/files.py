@@ -38,7 +38,7 @@ def is_json(path: Path) -> bool:
 def json_values(path: Path) -> Iterator[tuple[int, Any]]:
     """Yield each JSON value in a file, with its line number. There may be one on each line, or one in all."""
     check_size(path, MAX_TEXT)
-    text = decode(path.read_bytes()).replace("\r\n", "\n").replace("\r", "\n")
+    text = decode(path.read_bytes(), "strict").replace("\r\n", "\n").replace("\r", "\n")
     decoder = json.JSONDecoder()
     line = 1
     start = end = 0

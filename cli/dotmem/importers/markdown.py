@@ -14,6 +14,7 @@ from dotmem.notes import dates, format
 from dotmem.notes.note import FIELDS, MAX_BYTES, Note, derived_id
 from dotmem.project.registry import Project
 from dotmem.store import layout
+from dotmem.text import encoding_problem, printable
 
 NAME = "markdown files"
 MAX_FILES = 100_000
@@ -89,6 +90,8 @@ def _text(file: Path) -> tuple[str, str]:
     data = file.read_bytes()
     if b"\0\0\0\0" in data:
         return "", "not text"
+    if encoding_problem(data):
+        return "", f"not UTF-8 (save {printable(file.name)} as UTF-8, and import it again)"
     text = format.to_text(data)
     return text, "" if text.strip() else "empty"
 

@@ -128,7 +128,7 @@ def read_settings(path: str) -> dict[str, Any]:
     """Return one of Claude Code's JSON files. Like Claude Code, take a missing or damaged one as empty."""
     try:
         with open(path, "rb") as file:
-            return _table(quickjson.loads(file.read().decode(errors="replace").removeprefix("\ufeff")))
+            return _table(quickjson.loads(file.read().decode("utf-8-sig", "replace")))
     except (OSError, ValueError):
         return {}
 

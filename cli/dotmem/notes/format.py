@@ -13,7 +13,7 @@ import frontmatter
 from dotmem.notes import dates
 from dotmem.notes.header import Field, TextHandler, items
 from dotmem.notes.note import FIELDS, MAX_BYTES, TYPES, Note, derived_id, is_id
-from dotmem.text import decode, one_line, printable
+from dotmem.text import UNREADABLE, decode, encoding_problem, one_line, printable
 
 MAX_TITLE = 300
 
@@ -23,6 +23,7 @@ _SYNONYMS |= {"created_at": "created", "pin": "pinned", "keywords": "concepts"}
 _FOLDER_TYPES = {"lessons": "lesson", "sessions": "session", "summaries": "summary", "decisions": "decision"}
 _FOLDER_TYPES |= {"rules": "rule", "todo": "todo", "todos": "todo"}
 _CONFLICT_MARKER = re.compile(r"^(?:[<>|]{7}(?: .*)?|={7})(?:\n|\Z)", re.MULTILINE)
+_LINES_MISSING = "Some lines of this note cannot be read until its file is saved as UTF-8."
 _TRUE = ("true", "yes", "y", "on", "1", "x")
 
 
@@ -33,7 +34,19 @@ def to_text(data: bytes) -> str:
 
 
 def read(data: bytes, path: str) -> Note:
-    return parse(to_text(data), path)
+    return parse_file(data, to_text(data), path)
+
+
+def parse_file(data: bytes, text: str, path: str) -> Note:
+    """Return the note in a file, given its bytes and their text, which may have been redacted.
+
+    Of a file in an unknown encoding, only the lines that could be read whole are taken, so nothing garbled is told.
+    """
+    problem = encoding_problem(data) if len(data) <= MAX_BYTES else ""  # a longer one is cut, perhaps within a letter
+    if not problem:
+        return parse(text, path)
+    note = parse("\n".join(line for line in text.split("\n") if UNREADABLE not in line), path)
+    return note._replace(body=f"{note.body}\n\n{_LINES_MISSING}".lstrip(), problem=problem, by_person=True)
 
 
 def id_of(data: bytes, path: str) -> str:
@@ -162,7 +175,7 @@ def render(note: Note) -> str:
 
 def set_body(data: bytes, body: str) -> bytes:
     """Return a file that has frontmatter with another text below that, in the file's own line ends."""
-    text = decode(data).lstrip()
+    text = decode(data, "strict").lstrip()
     lines = text.splitlines(keepends=True)
     closing = [at for at, line in enumerate(lines) if _HANDLER.detect(line.rstrip())][1]
     newline = "\r\n" if "\r\n" in text else "\n"
@@ -172,13 +185,15 @@ def set_body(data: bytes, body: str) -> bytes:
 
 def set_field(data: bytes, name: str, value: object) -> bytes:
     """Return the file with one field changed, or dropped if `value` is empty. Every other line stays as it is."""
-    text = decode(data)
+    text = decode(data, "surrogateescape")
     newline = "\r\n" if "\r\n" in text else "\n"
     lines = text.lstrip().splitlines(keepends=True)
     new = [_HANDLER.export({name: value}) + newline] if value else []
     fences = [at for at, line in enumerate(lines) if _HANDLER.detect(line.rstrip())]
     if fences[:1] != [0] or len(fences) < 2:
-        return ("".join([f"---{newline}", *new, f"---{newline}"] if new else []) + text).encode()
+        return ("".join([f"---{newline}", *new, f"---{newline}"] if new else []) + text).encode(
+            errors="surrogateescape"
+        )
     kept, dropping = [], False
     for line in lines[1 : fences[1]]:
         if line[:1] not in " \t-":
@@ -186,4 +201,4 @@ def set_field(data: bytes, name: str, value: object) -> bytes:
             dropping = name in (field_name(key), key.strip().lower())
         if not dropping:
             kept.append(line)
-    return "".join([lines[0], *kept, *new, *lines[fences[1] :]]).encode()
+    return "".join([lines[0], *kept, *new, *lines[fences[1] :]]).encode(errors="surrogateescape")

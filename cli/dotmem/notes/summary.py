@@ -55,7 +55,7 @@ def without_restored(data: bytes, path: str, ids: Collection[str]) -> bytes | No
     """
     note = format.read(data, path)
     if note.by_person:
-        return _with_text(note, ids, decode(data))
+        return _with_text(note, ids, decode(data, "surrogateescape"))
     lines = [line for line in markdown.logical_lines(note.body) if not cited(line) or cited(line).difference(ids)]
     return _with_text(note, ids, "".join(lines))
 
@@ -67,7 +67,7 @@ def without_erased(data: bytes, path: str, ids: Collection[str], retell: Retell 
     """
     note = format.read(data, path)
     lines = []
-    for line in markdown.logical_lines(decode(data) if note.by_person else note.body):
+    for line in markdown.logical_lines(decode(data, "surrogateescape") if note.by_person else note.body):
         if not cited(line).intersection(ids):
             lines.append(line)
         elif retell:
@@ -83,7 +83,7 @@ def _with_text(note: Note, removed: Collection[str], text: str) -> bytes | None:
     """
     sources = tuple(source for source in note.sources if source not in removed)
     if note.by_person:
-        return format.set_field(text.encode(), "sources", sources)
+        return format.set_field(text.encode(errors="surrogateescape"), "sources", sources)
     if not sources:
         return None
     return format.render(note._replace(sources=sources, body=render(parse(text))).signed()).encode()

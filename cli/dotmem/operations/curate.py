@@ -14,7 +14,7 @@ from dotmem.privacy.redactor import Finding, fingerprint
 from dotmem.project import secrets
 from dotmem.recall.workspace import Workspace
 from dotmem.store.change import Change
-from dotmem.text import decode
+from dotmem.text import decode, encoding_problem
 from dotmem.writing.transaction import Writer, writing
 
 
@@ -61,6 +61,8 @@ def save_edit(workspace: Workspace, name: str, text: str, version: str) -> Note:
         existing, _, current = source(workspace, name)
         if current != version:
             raise BusyError(f"{existing.path} was changed meanwhile, and is left as it is. Load it again.")
+        if problem := encoding_problem(workspace.store.read(existing.path) or b""):
+            raise InputError(f"{existing.path} is left untouched until it can be understood: {problem}.")
         if not text.strip() or len(data) > MAX_BYTES:
             raise InputError(f"A note must have some text, and at most {MAX_BYTES:,} bytes.")
         if findings := writer.redactor.find(format.to_text(data)):

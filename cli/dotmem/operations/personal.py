@@ -187,6 +187,8 @@ def _remove(source: Workspace, note: Note, *, for_good: bool) -> None:
 
 def _copy(note: Note, target: Workspace) -> Note:
     """Commit what a note says to another store, without the files, branch and session that tie it to a project."""
+    if note.problem:
+        raise InputError(f"{note.path} is left untouched until it can be understood: {note.problem}.")
     with writing(target) as writer:
         copy = compose(
             writer.redactor,

@@ -95,13 +95,14 @@ def _read(path: str) -> list[tuple[str, str]]:
 
     from dotenv.parser import parse_stream
 
+    from dotmem.text import decode
+
     try:
         with open(path, "rb") as file:
             data = file.read(_MAX_BYTES)
     except OSError:
         return []
-    encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
-    text = re.sub(r"(?m)^#+ ?(?=[A-Z][A-Z\d_]*=)", "", data.decode(encoding, "replace"))
+    text = re.sub(r"(?m)^#+ ?(?=[A-Z][A-Z\d_]*=)", "", decode(data))
     pairs = []
     for binding in parse_stream(StringIO(text)):
         if binding.key and binding.value:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from dotmem import folders
-from dotmem.errors import InputError
+from dotmem.errors import EncodingError, InputError
 from dotmem.store.remote import is_shared_branch
 from dotmem.text import decode, one_line
 
@@ -35,8 +35,8 @@ def read(folder: str) -> Pointer | None:
         if os.path.islink(path) or not os.path.isfile(path) or os.path.getsize(path) > MAX_BYTES:
             raise ValueError(f"it must be a plain file of at most {MAX_BYTES:,} bytes")
         with open(path, "rb") as file:
-            return _parse(unicodedata.normalize("NFC", decode(file.read())))
-    except ValueError as error:
+            return _parse(unicodedata.normalize("NFC", decode(file.read(), "strict")))
+    except (EncodingError, ValueError) as error:
         raise InputError(f"{path} was not followed: {error}.") from None
 
 

@@ -29,6 +29,7 @@ from dotmem.notes.note import CONVERSATION, Note, derived_id
 from dotmem.store import history, layout, lineage
 from dotmem.store.git import Delta, Git
 from dotmem.store.lineage import Counterparts, Key, Version
+from dotmem.text import encoding_problem
 
 Files = dict[str, bytes | None]  # by path; None deletes
 
@@ -207,10 +208,11 @@ def _both_texts(git: Git, path: str, base: bytes | None, ours: bytes, theirs: by
         return {path: theirs}
     if theirs == base:
         return {path: ours}
-    if layout.is_note_path(path) and conversation.read(ours, path).about.type == CONVERSATION:
+    is_note = layout.is_note_path(path) and not (encoding_problem(ours) or encoding_problem(theirs))
+    if is_note and conversation.read(ours, path).about.type == CONVERSATION:
         sides = [conversation.read(data or b"", path) for data in (base, ours, theirs)]
         return {path: conversation.render(conversation.merge(*sides))}
-    if layout.is_note_path(path):
+    if is_note:
         return {path: _merge_note(git, path, base or b"", ours, theirs)}
     if base is None and (path == "README.md" or path.startswith(".dotmem/")):  # both ran `init`
         return {path: theirs}

@@ -15,7 +15,8 @@ from dotmem.store.change import Change
 from dotmem.store.git import Git
 from dotmem.store.lineage import Counterparts, Version
 from dotmem.store.store import Store
-from dotmem.text import count, decode
+from dotmem.text import count, decode, encoding_problem
+from dotmem.writing import typed_text
 
 MAX_ATTACHMENT = 10_000_000
 
@@ -75,6 +76,13 @@ def report_blocked(project: Project, store: Store, blocked: dict[str, str], reda
         folders.write_state(store.state.blocked, blocked)
 
 
+def report_encodings(project: Project, store: Store, paths: Iterable[str]) -> None:
+    """Tell the user of each of these changed notes or conversations that cannot be read."""
+    for path in paths:
+        if layout.is_note_path(path) and (problem := encoding_problem(store.read(path) or b"")):
+            health.record(project, f"{os.path.basename(store.path)}/{path} cannot be read", problem)
+
+
 def describe(catalog: Catalog, states: dict[str, str]) -> Change:
     """Return the change that commits these files. A deleted note goes unnamed: nobody wants to see it again."""
     lines = []
@@ -101,6 +109,7 @@ def _verb(state: str) -> str:
 def problems(catalog: Catalog) -> dict[str, str]:
     """Return each file that could not be understood or committed, with the line and the cause."""
     found = {note.path: note.problem for note in catalog.with_problems()}
+    found |= typed_text.unread_pages(catalog.store)
     for path, reason in blocked_files(catalog.store).items():
         if os.path.lexists(catalog.store.file(path)):
             found[path] = f"not committed: {reason}"

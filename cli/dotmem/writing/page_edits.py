@@ -13,7 +13,7 @@ from dotmem.notes.note import Note, derived_id, slug
 from dotmem.privacy.redactor import Redactor
 from dotmem.store import layout
 from dotmem.store.git import ACTION, Git
-from dotmem.text import one_line
+from dotmem.text import encoding_problem, one_line
 from dotmem.writing.pages import NOTHING_YET
 
 _LISTING = re.compile(r"- .*\]\(\S+\.md\)( \(disputed\))?( \[\S+\])?|  - Next: .*")
@@ -63,7 +63,7 @@ class PageEdits:
         for commit in git.log(*revisions, *others, paths=(layout.INDEX_PAGE, layout.TOPICS)):
             for delta in commit.deltas:
                 old, new = git.blob(delta.old) or b"", git.blob(delta.new) or b""
-                if layout.is_page(delta.path, new):
+                if layout.is_page(delta.path, new) and not encoding_problem(new):
                     self.committed.update(self.compare(format.to_text(new), [format.to_text(old)], generated))
 
 

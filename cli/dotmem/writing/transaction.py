@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from dotmem import folders
 from dotmem.errors import InputError, NoStoreError
-from dotmem.project import authors
+from dotmem.project import authors, health
 from dotmem.project.registry import LOST
 from dotmem.project.secrets import redactor_for
 from dotmem.recall import new_rules
@@ -14,7 +14,7 @@ from dotmem.store import change as changes
 from dotmem.store import conflicts, history, layout, locks
 from dotmem.store.change import Change, Journal
 from dotmem.store.repo import Repo
-from dotmem.text import count
+from dotmem.text import count, encoding_problem
 from dotmem.writing import backup, hand_edits, page_files, reformatted, typed_text
 from dotmem.writing.tidy import tidy
 
@@ -111,6 +111,7 @@ class Writer:
             self.repo.unstage(staged)
         self._hidden = {path for path in self.blocked if states[path][0] in "?A" and path.isprintable()}
         hand_edits.report_blocked(self.project, self.store, self.blocked, self.redactor)
+        hand_edits.report_encodings(self.project, self.store, states.keys() - self.blocked.keys())
         waiting = {*self.blocked, *hand_edits.moved_into(self.git, self.store.path, self.blocked, states)}
         return {path: state for path, state in states.items() if path not in waiting}
 
@@ -161,6 +162,9 @@ class NotesWriter(Writer):
         foreign = typed_text.foreign_commits(self.repo)
         self._pages_read = page_files.on_disk(self.store)
         typed_text.save(self.catalog, self.repo, self.redactor, self._pages_read, foreign)
+        for path, problem in typed_text.unread_pages(self.store).items():
+            if encoding_problem(self._pages_read.get(path, b"")):
+                health.record(self.project, f"{path} was written anew", problem)
         self._caught_up = True
 
         states = self._changed_files()

@@ -16,13 +16,16 @@ from dotmem.notes.note import Note
 from dotmem.privacy.redactor import Redactor
 from dotmem.project.secrets import redactor_for
 from dotmem.recall.workspace import Workspace
-from dotmem.store import history, layout, locks
+from dotmem.store import history, layout, locks, set_aside
 from dotmem.store.change import write_file
 from dotmem.store.git import ACTION, GitError
 from dotmem.store.repo import Repo
+from dotmem.store.store import Store
+from dotmem.text import encoding_problem
 from dotmem.writing import page_files, pages
 from dotmem.writing.page_edits import PageEdits, pinned_note
 
+_UNREAD_PAGES = "pages"  # their folder among what is set aside
 _VERSIONS = "-20"  # how far behind an editor's copy of a page may be
 
 
@@ -40,6 +43,9 @@ def save(catalog: Catalog, repo: Repo, redactor: Redactor, found: Mapping[str, b
     """Write the edits to the pages in `found`, and those in the `foreign` commits, into files of their own."""
     store = repo.store
     edits = _edits(catalog, repo, found, foreign)
+    for path, data in found.items():
+        if encoding_problem(data):  # what was typed cannot be read, and the page is about to be written anew
+            set_aside.keep(store, _UNREAD_PAGES, path, data)
     for note in _new_notes(catalog, repo, redactor, edits):
         write_file(store.path, note.path, format.render(note).encode())
     unlisted = store.ledger(layout.UNLISTED)
@@ -47,6 +53,16 @@ def save(catalog: Catalog, repo: Repo, redactor: Redactor, found: Mapping[str, b
         write_file(store.path, layout.UNLISTED, layout.ledger_bytes(unlisted | edits.pruned))
     if edits.typed or edits.pruned:
         catalog.refresh_after_write()
+
+
+def unread_pages(store: Store) -> dict[str, str]:
+    """Return what to tell the user of each page that was set aside because of its encoding."""
+    folder = set_aside.folder(store, _UNREAD_PAGES)
+    return {
+        path: f"it was not saved as UTF-8, so what you typed could not be read. Your version is {folder / path}. "
+        "Copy your lines from there, save the page as UTF-8, and delete that file"
+        for path in set_aside.files(store, _UNREAD_PAGES)
+    }
 
 
 def preview(workspace: Workspace) -> None:
@@ -66,7 +82,8 @@ def preview(workspace: Workspace) -> None:
 
 def _edits(catalog: Catalog, repo: Repo, found: Mapping[str, bytes], foreign: list[str]) -> PageEdits:
     edits, written = PageEdits(), page_files.last_written(repo.store)
-    suspects = [path for path, data in found.items() if data and data != written.get(path)]
+    changed = [path for path, data in found.items() if data and data != written.get(path)]
+    suspects = [path for path in changed if not encoding_problem(found[path])]
     if not (suspects or foreign):
         return edits
     generated = [*pages.render(catalog, found).values(), *(data.decode() for data in written.values())]

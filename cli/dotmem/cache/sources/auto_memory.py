@@ -43,12 +43,13 @@ class AutoMemory(Notes):
         """Return a file as a plain note. Nothing in its frontmatter can make it a rule, pin it or replace another."""
         from dotmem.notes import dates, format
 
-        text = format.to_text(self.store.read(path, MAX_BYTES) or b"")
+        data = self.store.read(path, MAX_BYTES + 1) or b""
+        text = format.to_text(data)
         if path == layout.INDEX_PAGE:
             text = auto_memory.own_words_of_index(text, self.store.path)
         if not text.strip() or redactor.find(path):
             return None
-        parsed = format.parse(redactor.redact(text), path)
+        parsed = format.parse_file(data, redactor.redact(text), path)
         category = auto_memory.category(parsed)
         return Note(
             id=derived_id(self.store.kind, path),
