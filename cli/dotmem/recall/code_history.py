@@ -1,10 +1,12 @@
-"""What the project's git history says about a note's commit and files. Each answer is text, and empty for "no"."""
+"""What the project's git history says about a note's commit and files. Answers are cached for each commit."""
 
 import os
 import time
+from collections.abc import Callable
 from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
 
-from dotmem.project.checkout import Checkout
+from dotmem import folders
 from dotmem.project.registry import Project
 from dotmem.project.source import has_word, read_source
 from dotmem.recall import branch_work
@@ -12,18 +14,71 @@ from dotmem.recall import branch_work
 DEPTH = "--max-count=5000"  # commits searched
 ELSEWHERE = "from branch {}, which is not in this checkout"
 _WORK = ("bugfix", "feature", "refactor", "change")
+_KEPT_HEADS = 16
+
+if TYPE_CHECKING:
+    from typing import Concatenate, ParamSpec
+
+    P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def cached_for_head(
+    question: "Callable[Concatenate[CodeHistory, P], T]",
+) -> "Callable[Concatenate[CodeHistory, P], T | None]":
+    """Keep a question's answers while the same commit is checked out. It answers None if git ran out of time."""
+
+    def ask(history: "CodeHistory", /, *arguments: "P.args", **options: "P.kwargs") -> T | None:
+        key = repr((question.__name__, arguments, options))
+        if key not in history.answers:
+            try:
+                history.answers[key] = question(history, *arguments, **options)
+            except OSError:
+                return None
+        answer: T = history.answers[key]
+        return answer
+
+    return ask
 
 
 class CodeHistory:
-    """Every question raises OSError if git has not answered by `deadline`, a time of `time.monotonic`."""
+    """Git has `seconds` for all the questions together. Where there is no history, every answer is no."""
 
-    def __init__(self, project: Project, checkout: Checkout, deadline: float) -> None:
+    def __init__(self, project: Project, seconds: float) -> None:
         self.project = project
-        self.checkout = checkout
-        self.deadline = deadline
+        self.checkout = project.checkout()
+        self.deadline = time.monotonic() + seconds
+        self.branch, self.head = self.checkout.head(seconds)
+        self.complete = True  # whether git has answered every question
+        self._file = os.path.join(project.state.stale_checks, self.head)
+        self.answers = folders.read_state(self._file) if self.head else {}
+        self._known = len(self.answers)
+
+    def save(self) -> None:
+        """Write down the new answers, and drop those for commits that were checked out long ago."""
+        if not self.head or len(self.answers) == self._known:
+            return
+        folder = self.project.state.stale_checks
+        try:
+            folders.write_state(self._file, self.answers)
+            paths = [os.path.join(folder, name) for name in folders.list_dir(folder)]
+            for path in sorted(paths, key=os.path.getmtime)[:-_KEPT_HEADS]:
+                folders.remove(path)
+        except OSError:  # only a cache
+            return
 
     def git(self, *arguments: str) -> str:
-        return self.checkout.ask(*arguments, seconds=self.deadline - time.monotonic())
+        """Return what git prints. Raise OSError if it has not answered in time."""
+        seconds = self.deadline - time.monotonic()
+        if not self.checkout.top or (seconds > 0 and not self.head):
+            return ""
+        try:
+            if seconds <= 0:
+                raise TimeoutError
+            return self.checkout.ask(*arguments, seconds=seconds)
+        except OSError:
+            self.complete = False
+            raise
 
     @cached_property
     def _subjects(self) -> dict[str, str]:
@@ -42,13 +97,13 @@ class CodeHistory:
                         reverted[(text.split() or [""])[0].strip(".,")] = revert
         return reverted
 
+    @cached_for_head
     def commit_problem(self, commit: str, branch: str, tip: str, note_type: str, *paths: str) -> str:
         """Return why a note's commit does not hold here, if it does not.
 
         `branch` is the note's if that is not the one checked out, and `tip` is where that branch is now.
         """
-        full = next((sha for sha in self._subjects if sha.startswith(commit)), "")
-        full = full or self.git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{commit}^{{commit}}").strip()
+        full = next((sha for sha in self._subjects if sha.startswith(commit)), "") or self._full_id(commit)
         if not full:  # never fetched, or pruned after a rebase: the files must speak for the note
             return ""
         merged = full in self._subjects or self.git("merge-base", full, "HEAD").strip() == full
@@ -63,8 +118,9 @@ class CodeHistory:
             absent = bool(branch) and not twins and not self._landed(full, paths)
         return ELSEWHERE.format(branch) if absent else ""
 
-    def lacks_lines(self, revision: str, *marks: str) -> str:
-        """Return "yes" unless a branch's lines are in a commit's files, or were added on the way to it.
+    @cached_for_head
+    def lacks_lines(self, revision: str, *marks: str) -> bool:
+        """Return True unless a branch's lines are in a commit's files, or were added on the way to it.
 
         Review may have changed some, so it is enough to find the longest, which is the first, or most of the others.
         """
@@ -73,13 +129,17 @@ class CodeHistory:
         lines = list(branch_work.added_lines(history))
         lines += [(path, line) for path in paths for line in self.git("show", f"{revision}:./{path}").split("\n")]
         found = {branch_work.mark_of(path, line) for path, line in lines}.intersection(marks)
-        return "" if marks[0] in found or 2 * len(found) > len(marks) else "yes"
+        return bool(self.head) and marks[0] not in found and 2 * len(found) <= len(marks)
 
-    def cannot_have_landed(self, commit: str, created: str, *paths: str) -> str:
-        """Return "yes" if a note's commit is unknown here, and no commit has touched its files since it was written."""
-        if self.git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{commit}^{{commit}}"):
-            return ""
-        return "" if self.git("log", "-1", "--format=%H", f"--since={created}", "HEAD", "--", *paths) else "yes"
+    @cached_for_head
+    def cannot_have_landed(self, commit: str, created: str, *paths: str) -> bool:
+        """Return True if a note's commit is unknown here, and no commit has touched its files since it was written."""
+        if not self.head or self._full_id(commit):
+            return False
+        return not self.git("log", "-1", "--format=%H", f"--since={created}", "HEAD", "--", *paths)
+
+    def _full_id(self, commit: str) -> str:
+        return self.git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{commit}^{{commit}}").strip()
 
     def _twins(self, commit: str) -> list[str]:
         """Return what a rebase or a cherry-pick made of the commit: those with its subject and its author's date."""
@@ -104,6 +164,7 @@ class CodeHistory:
         path, longest = max(added, key=lambda pair: len(pair[1]))  # it may have landed and been edited since
         return bool(self.git("log", "-1", "--format=%H", f"-S{longest[:2000]}", f"{commit}..HEAD", "--", path).strip())
 
+    @cached_for_head
     def renamed(self, path: str) -> str:
         """Return the name that commits have since given to a file."""
         current = path
@@ -115,25 +176,35 @@ class CodeHistory:
             fields = self.git(*show, commit).split("\0") if commit else []
             if not (moved := dict(zip(fields[1::3], fields[2::3], strict=True)).get(current)):
                 return ""
-            if self.is_tracked(current := moved):
-                return current
+            if self._is_tracked(moved):
+                return moved
+            current = moved
         return ""
 
-    def ending_with(self, path: str) -> str:
-        """Return the first two files whose paths end in this one, a line each."""
-        return "\n".join([name for name in self._tracked if name.endswith(f"/{path}")][:2])
+    @cached_for_head
+    def ending_with(self, path: str) -> list[str]:
+        """Return the first two files whose paths end in this one."""
+        return [name for name in self._tracked if name.endswith(f"/{path}")][:2]
 
     @cached_property
     def _tracked(self) -> list[str]:
         return self.git("ls-files", "-z").split("\0")
 
-    def is_tracked(self, path: str) -> str:
-        return self.git("ls-tree", "--name-only", "HEAD", "--", path).strip()
+    @cached_for_head
+    def is_tracked(self, path: str) -> bool:
+        return self._is_tracked(path)
 
-    def moved_in_work_tree(self, path: str) -> str:
-        """Return the new name of a file, for a rename that is not committed yet."""
-        lines = set(self.git("show", f"HEAD:./{path}").split("\n")) - {""}
-        for candidate in self._new_files:
+    def _is_tracked(self, path: str) -> bool:
+        return bool(self.git("ls-tree", "--name-only", "HEAD", "--", path))
+
+    def moved_in_work_tree(self, path: str) -> str | None:
+        """Return the new name of a file, for a rename that is not committed yet. None means that time ran out."""
+        try:
+            lines = set(self.git("show", f"HEAD:./{path}").split("\n")) - {""}
+            candidates = self._new_files
+        except OSError:
+            return None
+        for candidate in candidates:
             if 2 * len(lines.intersection(read_source(self.project, candidate).split("\n"))) > len(lines):
                 return candidate
         return ""
@@ -144,12 +215,12 @@ class CodeHistory:
         names = (staged + self.git("ls-files", "--others", "--exclude-standard", "-z")).split("\0")
         return [name for name in names[:200] if os.path.isfile(os.path.join(self.project.here, name))]
 
-    def once_held(self, identifier: str, commit: str, created: str, *paths: str) -> str:
+    @cached_for_head
+    def once_held(self, identifier: str, commit: str, created: str, *paths: str) -> bool:
         """Return True if one of the files had the identifier when the note was written."""
         day_end = created.replace("T00:00:00", "T23:59:59")  # a note without a time is from some time that day
         limit = "-20" if day_end != created else "-1"
         then = [commit]
         if not commit.isalnum():
             then = self.git("rev-list", limit, f"--before={day_end}", "HEAD", "--", *paths).split()
-        held = any(has_word(self.git("show", f"{sha}:./{path}"), identifier) for sha in then for path in paths)
-        return "yes" if held else ""
+        return any(has_word(self.git("show", f"{sha}:./{path}"), identifier) for sha in then for path in paths)

@@ -35,6 +35,6 @@ def record(project: Project, catalog: Catalog) -> None:
         now = checker.follow(name)
         if now and now != name:
             moves.append(f"{now}\t{name}")
-    checker.save()
-    checked_at = checker.head if checker.complete else "incomplete"  # then the next start has it done again
+    checker.history.save()
+    checked_at = checker.head if checker.history.complete else "incomplete"  # then the next start has it done again
     folders.write_atomic(project.state.renamed_files, "\n".join([checked_at, *moves]))

@@ -5,17 +5,13 @@ cached; `code_history` has those questions.
 """
 
 import os
-import time
 from collections.abc import Sequence
 
-from dotmem import folders
 from dotmem.notes.note import Note
 from dotmem.notes.passage import NoteOrEntry
 from dotmem.project.registry import Project
 from dotmem.project.source import has_word, read_source
 from dotmem.recall import branch_work, code_history
-
-_KEPT_HEADS = 16
 
 
 def mark_stale(project: Project, entries: Sequence[NoteOrEntry], seconds: float = 3.0) -> list[NoteOrEntry]:
@@ -30,7 +26,7 @@ def mark_stale(project: Project, entries: Sequence[NoteOrEntry], seconds: float 
     for place, entry in enumerate(entries):
         if isinstance(entry, Note) and _is_about_code(entry) and (reason := checker.reason(entry)):
             marked[place] = entry._replace(stale=reason)
-    checker.save()
+    checker.history.save()
     return marked
 
 
@@ -49,14 +45,9 @@ def _is_about_code(note: Note) -> bool:
 class Checker:
     def __init__(self, project: Project, seconds: float) -> None:
         self.project = project
-        self.checkout = project.checkout()
-        self.deadline = time.monotonic() + seconds
-        self.branch, self.head = self.checkout.head(seconds)
-        self.complete = True  # whether git has answered every question
-        self.folder = project.state.stale_checks
-        self.answers = folders.read_state(os.path.join(self.folder, self.head)) if self.head else {}
-        self.known = len(self.answers)
-        self.history: code_history.CodeHistory | None = None
+        self.history = code_history.CodeHistory(project, seconds)
+        self.checkout = self.history.checkout
+        self.branch, self.head = self.history.branch, self.history.head
         self.sources: dict[str, str] = {}
 
     def reason(self, note: Note) -> str:
@@ -68,7 +59,7 @@ class Checker:
         if note.commit.isalnum() and (note.commit != self.head or note.branch != self.branch):
             tip = self.checkout.resolve(f"refs/heads/{note.branch}") if note.branch not in ("", self.branch) else ""
             elsewhere = note.branch if note.branch != self.branch else ""
-            if reason := self._ask("commit_problem", note.commit, elsewhere, tip, note.type, *paths):
+            if reason := self.history.commit_problem(note.commit, elsewhere, tip, note.type, *paths):
                 return reason
         current = []
         for path in paths:
@@ -80,10 +71,10 @@ class Checker:
     def _is_missing(self, note: Note, paths: list[str]) -> bool:
         """Return True if the work of a note from another branch is not here. This does not need that branch."""
         if marks := branch_work.marks(note):
-            return bool(self._ask("lacks_lines", "HEAD", *marks))
+            return self.history.lacks_lines("HEAD", *marks) is True
         if not (paths and note.commit.isalnum()) or self.checkout.is_trunk(note.branch):
             return False
-        return bool(self._ask("cannot_have_landed", note.commit, note.created, *paths))
+        return self.history.cannot_have_landed(note.commit, note.created, *paths) is True
 
     def never_landed(self, note: Note) -> bool:
         """Return True if a note's work is not on the trunk, whichever branch is checked out."""
@@ -92,7 +83,7 @@ class Checker:
             return False
         marks = branch_work.marks(note)
         if marks and trunks:
-            return all(self._ask("lacks_lines", self.checkout.resolve(trunk), *marks) for trunk in trunks)
+            return all(self.history.lacks_lines(self.checkout.resolve(trunk), *marks) for trunk in trunks)
         return self.reason(note) == code_history.ELSEWHERE.format(note.branch)
 
     def _exists(self, path: str) -> bool:
@@ -102,29 +93,31 @@ class Checker:
         """Return where the file is now: empty if nowhere, None if there was no time to find out."""
         if self._exists(path):
             return path
-        moved = self._ask("renamed", path)
+        moved = self.history.renamed(path)
         if moved is None or (moved and self._exists(moved)):
             return moved
-        tracked = moved or self._ask("is_tracked", path)
+        tracked = moved or self.history.is_tracked(path)
         if tracked is None:
             return None
         if not tracked:
             return self._completed(path)
-        return self._ask_now("moved_in_work_tree", moved or path)
+        return self.history.moved_in_work_tree(moved or path)
 
     def _completed(self, path: str) -> str | None:
         """Return the file that a short path such as `auth.go` stands for, or None if it could be several."""
-        found = self._ask("ending_with", path)
-        return None if found is None or "\n" in found else found
+        found = self.history.ending_with(path)
+        if found is None or len(found) > 1:
+            return None
+        return found[0] if found else ""
 
     def _lost_identifier(self, note: Note, paths: list[str]) -> str:
         for name in note.symbols or note.identifiers:
             if any(has_word(self._source(path), name) for path in paths):
                 continue
-            moves = (self._ask("renamed", path) for path in paths)  # a new file may have taken the old name
+            moves = (self.history.renamed(path) for path in paths)  # a new file may have taken the old name
             if any(moved is None or (moved and has_word(self._source(moved), name)) for moved in moves):
                 continue
-            if note.symbols or self._ask("once_held", name, note.commit, note.created, *note.files[:20]):
+            if note.symbols or self.history.once_held(name, note.commit, note.created, *note.files[:20]):
                 return f"{name} is no longer in {', '.join(paths[:2])}"
         return ""
 
@@ -132,37 +125,3 @@ class Checker:
         if path not in self.sources:
             self.sources[path] = read_source(self.project, path)
         return self.sources[path]
-
-    def _ask(self, question: str, *arguments: str) -> str | None:
-        """Return the cached answer, or else git's. None means that git gave none, which is never cached."""
-        key = "\n".join((question, *arguments))
-        if key not in self.answers:
-            answer = self._ask_now(question, *arguments)
-            if answer is None or not self.head:
-                return answer
-            self.answers[key] = answer
-        return str(self.answers[key])
-
-    def _ask_now(self, question: str, *arguments: str) -> str | None:
-        in_time = time.monotonic() < self.deadline
-        if not self.checkout.top or (in_time and not self.head):  # there is no history to ask
-            return ""
-        if in_time:
-            self.history = self.history or code_history.CodeHistory(self.project, self.checkout, self.deadline)
-            try:
-                return str(getattr(self.history, question)(*arguments))
-            except OSError:
-                pass
-        self.complete = False
-        return None
-
-    def save(self) -> None:
-        if len(self.answers) == self.known:
-            return
-        try:
-            folders.write_state(os.path.join(self.folder, self.head), self.answers)
-            paths = [os.path.join(self.folder, name) for name in folders.list_dir(self.folder)]
-            for path in sorted(paths, key=os.path.getmtime)[:-_KEPT_HEADS]:
-                folders.remove(path)
-        except OSError:  # only a cache
-            return
