@@ -1,5 +1,7 @@
 """Work from a branch is marked wherever it has not landed, also on a clone that never had the branch."""
 
+import time
+
 import pytest
 
 from support.world import Shop, run
@@ -55,6 +57,7 @@ def test_an_older_note_is_marked_if_nothing_has_touched_its_files_since(shop):
 def test_a_summary_says_so_whichever_branch_is_checked_out(spike, has_landed):
     if has_landed:
         spike.git("branch", "-f", "main", "spike")
+    time.sleep(1)  # Times are in whole seconds, and a note from this very second is not yet old.
     spike.dotmem("age", env={"DOTMEM_SUMMARIZE_AFTER_DAYS": "0"})
     [summary] = spike.notes("summary")
     assert "Add a surcharge" in summary["body"]

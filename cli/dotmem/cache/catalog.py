@@ -153,10 +153,6 @@ class Catalog(BaseCatalog[Note]):
     def ids(self) -> set[str]:
         return set(self._column("SELECT id FROM notes"))
 
-    def sessions_starting(self, start: str) -> set[str]:
-        query = "SELECT DISTINCT session FROM notes WHERE session >= ? AND session < ? AND session != ''"
-        return set(self._column(query, start, start + "\U0010ffff"))
-
     def ids_with_files(self) -> set[str]:
         return set(self._column("SELECT id FROM notes WHERE NOT aged"))
 

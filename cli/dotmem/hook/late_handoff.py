@@ -10,6 +10,7 @@ import os
 import time
 
 from dotmem import folders
+from dotmem.errors import FormatError
 from dotmem.events.event import Event
 from dotmem.events.spool import safe_name
 from dotmem.project.registry import Project
@@ -50,7 +51,7 @@ def current_passages(project: Project, settings: Settings) -> PassageCatalog | N
     passages = PassageCatalog(source, timeout=0.5, read_only=True)
     try:
         return passages if passages.is_current() else None
-    except database.CacheError:
+    except (database.CacheError, FormatError):
         return None
 
 
