@@ -114,8 +114,8 @@ def hub(source):
         server.shutdown()
 
 
-def download(hub, offline):
-    script = "from dotmem.cache.index.model_files import prepare; print(prepare('example/model', download=True))"
+def download(hub, offline, allowed=True):
+    script = f"from dotmem.cache.index.model_files import prepare; print(prepare('example/model', download={allowed}))"
     settings = {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}", "HF_HUB_OFFLINE": str(int(offline))}
     return subprocess.run([sys.executable, "-c", script], env=os.environ | settings, capture_output=True, text=True)
 
@@ -125,6 +125,13 @@ def test_the_hub_is_needed_only_once(hub):
     first = download(hub, offline=False)
     assert (first.stdout.strip(), first.stderr) == (str(locate("example/model")), "")
     assert download(hub, offline=True).stdout == first.stdout
+
+
+def test_a_model_that_an_earlier_release_prepared_is_prepared_again_without_a_download(hub):
+    download(hub, offline=False)
+    home = locate("example/model")
+    home.rename(home.with_name("example-model-00000000"))
+    assert download(hub, offline=True, allowed=False).stdout.strip() == str(home) == str(locate("example/model"))
 
 
 def test_a_word_has_model2vecs_vector_whether_or_not_the_tokenizer_is_loaded(tmp_path):

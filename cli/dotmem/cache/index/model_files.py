@@ -2,6 +2,7 @@
 
 import os
 import zlib
+from contextlib import suppress
 from pathlib import Path
 
 from dotmem import folders
@@ -33,7 +34,7 @@ def prepare(name: str, *, download: bool, progress: bool = False) -> Path | None
         return None
     if ready := locate(name):
         return ready
-    source = _local_folder(name) or _from_hub(name, download, progress)
+    source = _local_folder(name) or (_download(name, progress) if download else _downloaded_earlier(name))
     if not source.is_dir():
         raise DotmemError(f"The embedding model's folder {source} does not exist. Check the embedding_model setting.")
 
@@ -87,11 +88,20 @@ def _prepared_folder(name: str) -> Path:
     return Path(folders.cache_dir(), "models", f"{label}-{zlib.crc32(os.fsencode(identity)):08x}")
 
 
-def _from_hub(name: str, download: bool, progress: bool) -> Path:
-    """Return the folder of a model from the Hugging Face hub. Offline, an earlier download will do."""
-    if not download:
-        raise DotmemError(f"The embedding model {name} has not been downloaded yet. `dotmem init` downloads it.")
+def _downloaded_earlier(name: str) -> Path:
+    """Return the hub's own copy of a model that was once prepared, so that an upgrade needs no download."""
+    home = _prepared_folder(name)
+    label = home.name.rpartition("-")[0]
+    if any(home.parent.glob(f"{label}-*")):  # or every search without a model would wait for this import
+        import huggingface_hub
 
+        with suppress(OSError, ValueError):
+            return Path(huggingface_hub.snapshot_download(name, allow_patterns=HUB_FILES, local_files_only=True))
+    raise DotmemError(f"The embedding model {name} has not been downloaded yet. `dotmem init` downloads it.")
+
+
+def _download(name: str, progress: bool) -> Path:
+    """Return the folder of a model from the Hugging Face hub. Offline, an earlier download will do."""
     import huggingface_hub
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
