@@ -48,12 +48,8 @@ class ProjectState(StoreState):
         self.key_stamps = os.path.join(data, "store.json")  # how to tell its store from a copy
         self.copy_of = os.path.join(data, "copy-of")  # the key of the project that this one was copied from
         self.creating = os.path.join(data, "creating")  # exists while `auto_init` makes the store
-        self.spool = os.path.join(data, "spool")  # events that wait for the worker
-        self.carried = os.path.join(data, "carried")  # what each session's next batch must know of its last
-        self.recorded = os.path.join(data, "recorded")  # how far each session has been added to its conversation
-        self.outbox = os.path.join(data, "outbox")  # redacted parts that wait to be committed to their conversations
-        self.backlog = os.path.join(data, "backlog")  # redacted turns that wait for a model to read them
-        self.failed_batches = os.path.join(data, "failed")
+        self.spool = os.path.join(data, "spool")  # what hooks have reported of the turns that are not yet recorded
+        self.cursors = os.path.join(data, "cursors")  # how far each session has been recorded and observed
         self.routes = os.path.join(data, "routes")  # which account each session uses
         self.shown = os.path.join(data, "told")  # what each session has been shown
         self.terminals = os.path.join(data, "terminals")  # which session each running agent is in

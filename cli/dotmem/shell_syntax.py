@@ -1,14 +1,15 @@
 """Parses a shell script into its simple commands, with tree-sitter's grammar for Bash."""
 
+from __future__ import annotations
+
 import re
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-import tree_sitter_bash
-from tree_sitter import Language, Node, Parser
+if TYPE_CHECKING:
+    from tree_sitter import Node, Parser
 
-_BASH = Language(tree_sitter_bash.language())
 _MAX_PIPES = 1000  # The grammar takes quadratic time over a pipeline's length.
 _COMMANDS = ("command", "declaration_command", "unset_command", "test_command")
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
@@ -70,7 +71,7 @@ def parse(text: str) -> Script:
     """Return the script's commands in the order in which they are written. Callers must not change the result."""
     if text.count("|") > _MAX_PIPES:
         return Script(parse(text[:_MAX_PIPES]).commands, is_valid=False)
-    root = Parser(_BASH).parse(_encode(text)).root_node
+    root = _parser().parse(_encode(text)).root_node
     commands: list[Command] = []
     latest: dict[int, Command] = {}  # By depth of substitution. A redirection belongs to the latest command.
     after_pipe = False
@@ -114,6 +115,14 @@ def replace(text: str, words: list[Word], replacement: str) -> str:
 
 def _encode(text: str) -> bytes:
     return text.encode(errors="replace")
+
+
+def _parser() -> Parser:
+    """The grammar is loaded late, so that the plugin can redact prompts before its packages are installed."""
+    import tree_sitter_bash
+    from tree_sitter import Language, Parser
+
+    return Parser(Language(tree_sitter_bash.language()))
 
 
 def _add_words(command: Command, nodes: list[Node]) -> None:

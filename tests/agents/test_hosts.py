@@ -35,7 +35,10 @@ def from_vs_code(shop, event, **fields):
 
 
 def waiting(shop):
-    return [spool.load(path) for paths in spool.Spool(shop.project.state.spool).sessions().values() for path in paths]
+    waiting = spool.Spool(shop.project.state.spool)
+    for session in waiting.sessions():
+        waiting.await_redaction(session)
+    return [spool.load(path) for paths in waiting.sessions().values() for path in paths]
 
 
 def test_cursors_work_is_captured_and_recalled(shop):

@@ -8,10 +8,10 @@ from dotmem.agents.codex import events as codex
 from dotmem.agents.copilot import events as copilot
 from dotmem.agents.gemini import events as gemini
 from dotmem.agents.opencode import events as opencode
+from dotmem.capture.redaction import redact_events
 from dotmem.events import actions
 from dotmem.events import event as kinds
 from dotmem.events.own import is_own
-from dotmem.observe.redaction import redact_events
 from dotmem.privacy.redactor import Redactor
 from support.agents import AGENTS, write
 from support.transcript import said

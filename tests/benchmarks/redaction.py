@@ -5,8 +5,8 @@ Run with `python tests/benchmarks/redaction.py`.
 
 import time
 
+from dotmem.capture.redaction import redact_events
 from dotmem.events.event import PROMPT, RUN, TOOL, Event
-from dotmem.observe.redaction import redact_events
 from dotmem.privacy.redactor import Redactor
 
 SMALL, LARGE = 100_000, 1_000_000

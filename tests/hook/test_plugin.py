@@ -109,7 +109,10 @@ def plugin(tmp_path, monkeypatch):
 
 
 def waiting(shop):
-    return [spool.load(path) for paths in spool.Spool(shop.project.state.spool).sessions().values() for path in paths]
+    waiting = spool.Spool(shop.project.state.spool)
+    for session in waiting.sessions():
+        waiting.await_redaction(session)
+    return [spool.load(path) for paths in waiting.sessions().values() for path in paths]
 
 
 def test_the_manifests_agree_with_the_package():

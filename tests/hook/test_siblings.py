@@ -45,7 +45,7 @@ def test_an_answer_about_both_is_divided(shop, library):
     session.stop(
         "Added the walrus discount to cart.py. Fixed: in money.py, halves now round up. Auditors wanted it so."
     )
-    theirs, ours = stored(library), stored(shop)
+    theirs, ours = stored(library), stored(shop) + everything_under(shop.project.state.conversations)
     assert "halves now round up" in theirs and "Auditors" in theirs and "walrus" not in theirs
     assert "walrus discount" in ours and "halves" not in ours and "test_half" not in ours
 

@@ -59,7 +59,7 @@ def test_a_recorded_session_is_written_up_as_a_live_one_is(shop, bring, tmp_path
     assert (fix.type, fix.files, fix.commit) == ("bugfix", ("shop/cart.py", "CHANGELOG.md"), "0010115")
     assert (fix.created, fix.branch, fix.by_person) == ("2026-12-31T07:00:15Z", "main", False)
     assert "assert 1490 == 1350" in fix.body
-    assert "Committed: Apply discount" in session.body
+    assert "Apply discount" in session.body
     assert "compact" not in session.body
     assert "/home/dev" not in json.dumps(shop.notes())
 
@@ -70,13 +70,14 @@ def test_another_agents_recorded_session_gives_notes_and_a_conversation(shop, br
     fix, session = report.notes
     assert (report.source, fix.type, fix.files) == (f"{title}'s transcripts", "bugfix", ("shop/cart.py",))
     assert session.agent == agent
+    asker = "other (script)" if agent == "codex" else "person"  # It was recorded with `codex exec`.
     assert said(shop) == [
-        ("person", "The discount test is failing, please fix it"),
+        (asker, "The discount test is failing, please fix it"),
         ("agent", "I'll run the tests first."),
         ("agent", "The discount is taken as cents."),
         ("agent (actions)", ANY),
         ("agent", "Fixed: `total()` subtracted the discount as cents instead of a percentage."),
-        ("person", "Why integer division?"),
+        (asker, "Why integer division?"),
         ("agent", "Prices are integer cents, so the total rounds down."),
     ]
     items = [line for line in said(shop)[3][1].splitlines() if line.startswith("- ")]

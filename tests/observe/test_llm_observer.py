@@ -4,10 +4,13 @@ import time
 
 import pytest
 
+from dotmem.capture import cursor as cursors
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
 from dotmem.events.spool import Spool
-from dotmem.observe import backlog, stretches
+from dotmem.observe import stretches
+from dotmem.project.waiting import due
+from dotmem.worker.drain import IDLE
 from support.mock_model import fail, hang, say, stop
 from support.transcript import Talk, bring, parts
 from support.world import everything_under, worker_processes
@@ -75,7 +78,7 @@ def test_one_call_at_the_end_writes_a_session(shop, api):
     assert note["files"] == ["shop/cart.py"] and "assert 1490 == 1350" in note["body"]
     assert note["passages"] == [parts(shop)[2].id]
     assert shop.store_git("log", "-1", "--format=%(trailers:key=Session,valueonly)") == "s1"
-    assert shop.json("status")["tokens_today"] == 120 and not os.listdir(shop.project.state.backlog)
+    assert shop.json("status")["tokens_today"] == 120 and not due(shop.project)
 
 
 @pytest.mark.parametrize("is_kept", [True, False])
@@ -95,7 +98,8 @@ def test_the_model_is_shown_the_conversation_and_no_edit(shop, api, monkeypatch,
     assert "Note every supplier's name." in api.questions[0]["body"]["system"]
     assert "100 - discount" not in json.dumps(api.requests)
     assert ("passages" in shop.notes("bugfix")[0]) == is_kept
-    assert shop.project.conversations.exists() == is_kept and not backlog.every_file(shop.project)
+    assert shop.project.conversations.exists() == is_kept
+    assert "discount" not in everything_under(shop.project.state.cursors)
 
 
 def test_compaction_is_read_and_the_next_call_sees_what_came_of_it(shop, api):
@@ -118,9 +122,8 @@ def test_a_later_hook_finds_a_session_idle(shop, api):
     shop.session("second").start()
     shop.settle()
     assert api.requests == []
-    long_ago = time.time() - 2 * backlog.IDLE
-    for path in backlog.waiting(shop.project, "s1"):
-        os.utime(path, (long_ago, long_ago))
+    with cursors.editing(shop.project, "s1") as cursor:
+        cursor.time -= 2 * IDLE
     shop.session("third").start()
     shop.settle()
     assert titles(shop, "bugfix") == ["Discounts are percentages"]
@@ -240,7 +243,7 @@ def test_what_is_forgotten_while_it_waits_is_never_sent(shop, api, what, options
     session.stop("The contract was never signed.")
     session.fix_the_discount()
     shop.dotmem("forget", *(["--session", "s1"] if what == "session" else [parts(shop)[0].id]), *options)
-    assert "walrus" not in everything_under(shop.project.state.backlog)
+    assert "walrus" not in everything_under(shop.project.state.cursors)
     shop.dotmem("flush")
     assert len(api.requests) == (what == "passage") and "walrus" not in json.dumps(api.requests)
 

@@ -1,15 +1,12 @@
 """What an observer may and may not do to the notes that it names by id."""
 
-import time
-
 import pytest
 
-from dotmem.events import event as kinds
-from dotmem.events.event import Event
-from dotmem.observe.batch import Batch, Draft, WriteUp
+from dotmem.observe.batch import Draft, WriteUp
 from dotmem.observe.notebook import Notebook
 from dotmem.operations.save import Request, save
 from dotmem.privacy.redactor import Redactor
+from support.turns import batch, prompt
 
 
 @pytest.fixture
@@ -19,9 +16,9 @@ def workspace(shop):
 
 
 def take(workspace, *drafts, closed=None, scripted=False, is_past=False):
-    said = Event(kinds.PROMPT, text="Use yarn", session="s", scripted=scripted, time=1e9 if is_past else time.time())
+    said = batch(prompt("Use yarn", scripted=scripted), ending=1e9 if is_past else None)
     notebook = Notebook(workspace, Redactor(), is_past=is_past)
-    notebook.take(Batch([said], 0), WriteUp(list(drafts), None, closed or {}))
+    notebook.take(said, WriteUp(list(drafts), None, closed or {}))
     return notebook
 
 

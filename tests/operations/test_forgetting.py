@@ -4,14 +4,13 @@ import json
 import re
 import shutil
 import time
-from pathlib import Path
 
 import pytest
 
+from dotmem.capture import cursor as cursors
 from dotmem.errors import DotmemError
 from dotmem.events.event import ANSWER, Event
 from dotmem.events.spool import Spool
-from dotmem.observe import kept_batches
 from dotmem.observe.batch import Draft, WriteUp
 from dotmem.operations import purge, setup
 from dotmem.operations.age import age
@@ -221,8 +220,7 @@ def test_a_purge_cleans_waiting_events_and_keeps_the_rest_of_them(shop, home):
     assert json.loads(event.read_text())["text"] == "Please add refunds to the cart."
 
 
-@pytest.mark.parametrize("broken", ["worker.drain.assemble", "worker.drain.commit_for"])
-def test_a_purge_cleans_kept_batches_and_a_retry_does_not_bring_the_note_back(shop, home, monkeypatch, broken):
+def test_a_purge_cleans_kept_batches_and_a_retry_does_not_bring_the_note_back(shop, home, monkeypatch):
     shop.add(NOTE)
     shop.session().prompt("Pool connections leak marmots. Please add refunds to the cart.")
     shop.session().edit("shop/cart.py", "a", "b")
@@ -232,16 +230,19 @@ def test_a_purge_cleans_kept_batches_and_a_retry_does_not_bring_the_note_back(sh
     Spool(shop.project.state.spool).append(answer)
     drafts = [Draft("bugfix", NOTE["title"], ["Gnus"]), Draft("feature", "The cart has refunds")]
     with monkeypatch.context() as patch:
-        patch.setattr("dotmem.observe.rules.observe", lambda *_: WriteUp(drafts, None))
-        patch.setattr(f"dotmem.{broken}", None)
+        patch.setenv("DOTMEM_OBSERVER", "api")
+        patch.setattr("dotmem.llm.client.choose", lambda *_, **__: object())
+        patch.setattr("dotmem.observe.llm_observer.observe", lambda *_: WriteUp(drafts, None))
+        shop.dotmem("work")  # The turn now waits for the model.
+        patch.setattr("dotmem.worker.committing.commit_for", None)
         do(shop, flush)
-    assert "marmots" in Path(kept_batches.kept(shop.project)[0]).read_text()
+    assert "marmots" in everything_under(shop.project.state.cursors)
     with pytest.raises(DotmemError, match="in a conversation") as failure:  # The prompt is no source of that note.
         do(shop, purge.purge, "pool")
     shop.dotmem("forget", "--purge", "--yes", re.search(r"passage (\w+),", str(failure.value))[1])
     assert "marmots" not in everything_under(shop.store, home)
     do(shop, flush)
-    assert not kept_batches.kept(shop.project)
+    assert not cursors.failures(shop.project)
     [note] = [note for note in shop.notes() if note["type"] != "session"]
     assert "refunds" in note["title"] and "Gnus" not in work_tree(shop)
 

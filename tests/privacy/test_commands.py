@@ -1,14 +1,11 @@
 """What is kept of commands and of their output."""
 
-import json
-
 import pytest
 
+from dotmem.capture import shell
+from dotmem.capture.redaction import redact_events
 from dotmem.events.event import ANSWER, OTHER, PROMPT, READ, RUN, SEARCH, TOOL, Event
 from dotmem.notes.failures import headline
-from dotmem.observe import shell
-from dotmem.observe.batch import assemble
-from dotmem.observe.redaction import redact_events
 from dotmem.privacy.redactor import Redactor
 
 
@@ -81,13 +78,6 @@ def test_a_tool_that_is_named_for_secrets_keeps_no_input():
 
 def test_an_unclosed_tag_in_a_prompt_always_protects():
     assert redacted(Event(PROMPT, text="It shows <private> instead of Bluebird")).text == "It shows "
-
-
-def test_output_that_an_earlier_version_carried_is_cut_down(shop, tmp_path):
-    old = run("pytest", "Jane Roe\nFAILED a.py::b", failed=True)
-    (tmp_path / "carried").write_text(json.dumps({"events": [vars(old)], "start": 1}))
-    batch = assemble(shop.project, Redactor(), [Event(PROMPT, text="Go on")], str(tmp_path / "carried"))
-    assert batch.events[0].output == "FAILED a.py::b"
 
 
 @pytest.mark.parametrize(

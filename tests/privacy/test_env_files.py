@@ -3,8 +3,8 @@ import os
 
 import pytest
 
+from dotmem.capture.redaction import redact_events
 from dotmem.events.event import READ, TOOL, Event
-from dotmem.observe.redaction import redact_events
 from dotmem.privacy.env_files import EnvValues
 from dotmem.privacy.redactor import Redactor
 from dotmem.privacy.seen_secrets import SeenSecrets

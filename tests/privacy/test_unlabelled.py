@@ -2,8 +2,8 @@
 
 import pytest
 
+from dotmem.capture.redaction import redact_events
 from dotmem.events.event import ANSWER, PROMPT, Event
-from dotmem.observe.redaction import redact_events
 from dotmem.privacy.redactor import Redactor, fingerprint
 
 

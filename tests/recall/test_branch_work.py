@@ -9,7 +9,7 @@ from support.world import Shop, run
 CODE = "def total(prices):\n    return sum(prices) + surcharge_for_large_orders(prices)\n"
 
 
-def work_on_a_branch(shop, commit_command):
+def work_on_a_branch(shop, answer):
     shop.commit("Ignore the memory")
     shop.git("switch", "-qc", "spike")
     session = shop.session()
@@ -17,14 +17,14 @@ def work_on_a_branch(shop, commit_command):
     shop.write("shop/cart.py", CODE)
     session.edit("shop/cart.py", "a", "b")
     sha = shop.commit("Add a surcharge")
-    session.run(commit_command, f"[spike {sha[:7]}] Add a surcharge")
-    session.stop("Done.")
+    session.run("git commit -am 'Add a surcharge'", f"[spike {sha[:7]}] Add a surcharge")
+    session.stop(answer)
 
 
 @pytest.fixture
 def spike(shop):
     """A note on work that is committed on the branch `spike`, which is still checked out."""
-    work_on_a_branch(shop, "git commit -am 'Add a surcharge' -m 'Large orders cost more.'")
+    work_on_a_branch(shop, "Cause: Large orders had no surcharge.")
     return shop
 
 
@@ -60,12 +60,12 @@ def test_a_summary_says_so_whichever_branch_is_checked_out(spike, has_landed):
     time.sleep(1)  # Times are in whole seconds, and a note from this very second is not yet old.
     spike.dotmem("age", env={"DOTMEM_SUMMARIZE_AFTER_DAYS": "0"})
     [summary] = spike.notes("summary")
-    assert "Add a surcharge" in summary["body"]
-    assert ("Never landed (branch spike): Add a surcharge" in summary["body"]) != has_landed
+    assert "Large orders had no surcharge" in summary["body"]
+    assert ("Never landed (branch spike): Large orders had no surcharge" in summary["body"]) != has_landed
 
 
 def test_work_that_has_only_its_sessions_note_is_marked_too(shop):
-    work_on_a_branch(shop, "git commit -am 'Add a surcharge'")
+    work_on_a_branch(shop, "Done.")
     assert [note["type"] for note in shop.notes()] == ["session"]
     assert "- Add a surcharge [" in shop.dotmem("recap").stdout
     shop.git("switch", "-q", "main")

@@ -17,6 +17,7 @@ from unittest.mock import patch
 
 from dotmem import processes
 from dotmem.commands import main as commands
+from dotmem.events import deferred
 from dotmem.hook import main as hooks
 
 _workers = None  # Within `enabled`, the arguments and environment of each worker that has yet to run.
@@ -37,10 +38,15 @@ def enabled():
 
     _workers = []
     try:
-        with patch.object(processes, "detach", put_off):
+        with patch.object(processes, "detach", put_off), patch.object(deferred, "run", _at_once):
             yield
     finally:
         _workers = None
+
+
+def _at_once(_folder, first, later):
+    first()
+    later()
 
 
 def is_enabled():

@@ -25,11 +25,14 @@ class Talk:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         self.hooks = shop.session(name, **({"transcript_path": str(self.path)} if readable else {}))
         self.turn = {}
+        self.leaf = None  # the id of the row that the next one follows
 
     def row(self, kind, content=None, *, file=None, message=(), **fields):
         time.sleep(0.002)
         row = {"type": kind, "uuid": str(uuid.uuid4()), "timestamp": datetime.now(UTC).isoformat()}
         row |= {"sessionId": self.name, "cwd": str(self.shop.root), "gitBranch": "main"}
+        if not file:
+            row["parentUuid"], self.leaf = self.leaf, row["uuid"]
         if kind in ("user", "assistant"):
             row |= {"message": {"content": content, **dict(message)}, **(self.turn if kind == "user" else {})}
         elif content:
@@ -43,11 +46,11 @@ class Talk:
             self.hooks.send(event, **fields)
         return self
 
-    def prompt(self, text, written=None):
+    def prompt(self, text, written=None, **fields):
         if self.ids:
             self.turn = {"promptId": str(uuid.uuid4())}
             self.hooks.fields["prompt_id"] = self.turn["promptId"]
-        return self.fire("UserPromptSubmit", prompt=text).row("user", written or text)
+        return self.fire("UserPromptSubmit", prompt=text).row("user", written or text, **fields)
 
     def says(self, text):
         return self.row("assistant", [{"type": "text", "text": text}])

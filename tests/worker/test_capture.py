@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 
 from dotmem import quickjson
 from dotmem.agents.registry import AGENTS, events_of
+from dotmem.capture.shell import uses_memory
 from dotmem.events import spool
 from dotmem.events.event import ABORT, CHECKPOINT, RUN, TOOL, Event
 from dotmem.events.own import is_own
 from dotmem.events.payload import flatten
 from dotmem.events.spool import Spool
-from dotmem.observe.shell import uses_memory
 from dotmem.store import locks
 from support.world import HOOK, RECORDINGS, everything_under, run
 
@@ -107,7 +107,7 @@ WORKTREES = {
 }
 # The titles of a recording's observations, and a line of its session's note. The others are too slight for a note.
 WRITTEN = {
-    "coding": (["`total()` subtracted the discount as cents instead of a percentage"], "Committed: Apply discount"),
+    "coding": (["`total()` subtracted the discount as cents instead of a percentage"], "Apply discount"),
     "edge-cases": ([], "## Completed\n- Edited shop/cart.py"),
 }
 
@@ -189,29 +189,17 @@ def test_a_session_killed_mid_turn_is_written_up_at_the_next_start(shop):
     assert "Edited shop/cart.py" in note["body"] and "decimal" not in json.dumps(note)
 
 
-def test_a_long_turn_is_written_up_as_it_goes_and_keeps_one_summary(shop):
+def test_a_failure_meets_its_fix_in_a_later_turn(shop):
     session = shop.session()
-    session.prompt("The discount test is failing, please fix it")
+    session.prompt("Run the tests")
     session.fail("pytest -q", "FAILED tests/test_cart.py::test_discount - assert 1490 == 1350")
-    for number in range(spool.LONG_TURN):
-        session.read(f"shop/module{number}.py")
-    shop.settle()
-    assert shop.json("status")["pending_events"] < 5
+    session.stop("One fails.")
+    assert len(shop.commits()) == 1
+    session.prompt("Fix it")
     session.edit("shop/cart.py", "- discount", "* rate")
     session.run("pytest -q", "1 passed")
-    session.stop("The discount was subtracted where it should have been multiplied.")
+    session.stop("The total was wrong because the discount was subtracted.")
     assert "assert 1490 == 1350" in shop.notes("bugfix")[0]["body"]
-    assert ["Next steps" in note["body"] for note in shop.notes("session")] == [False]
-
-
-def test_a_trivial_turn_waits_for_the_next_batch(shop):
-    session = shop.session()
-    session.prompt("Why integer division?")
-    session.stop("The total is never a float because prices are integer cents.")
-    assert len(shop.commits()) == 1
-    session.fix_the_discount()
-    assert len(shop.commits()) == 2
-    assert sorted(note["type"] for note in shop.notes()) == ["bugfix", "discovery", "session"]
 
 
 def test_a_known_fact_is_not_written_again(shop):
@@ -237,7 +225,7 @@ def test_memory_is_not_fed_back_into_memory(shop):
     session.edit("shop/cart.py", "total", "cart_total")
     session.stop("Renamed `total()` to `cart_total()` everywhere.")
     assert [note["type"] for note in shop.notes() if "marmot" in json.dumps(note)] == ["lesson"]
-    assert [note["title"] for note in shop.notes("session")] == ["Renamed `total()` to `cart_total()` everywhere"]
+    assert "marmot" not in everything_under(shop.project.state.conversations)
 
 
 @pytest.mark.parametrize(
@@ -273,7 +261,8 @@ def test_off_recalls_without_capturing(shop, monkeypatch):
     assert len(shop.notes()) == 1 and Spool(shop.project.state.spool).count() == 0
 
 
-def test_secrets_and_private_text_reach_nothing_but_the_spool(shop, home, api, monkeypatch):
+@pytest.mark.processes
+def test_secrets_and_private_text_never_reach_the_disk(shop, home, api, monkeypatch):
     monkeypatch.setenv("DOTMEM_SECRET_PATTERNS", r"ACME-\d+")
     session = shop.session()
     session.prompt(f"Fix the login with {TOKEN} for ACME-4711 <PRIVATE>my salary is tangerine")
@@ -281,7 +270,11 @@ def test_secrets_and_private_text_reach_nothing_but_the_spool(shop, home, api, m
     session.fail("deploy --password hunter2xyz", "error: cannot reach postgres://app:s3cr3tpw@db/shop")
     session.edit("shop/cart.py", "a = 1", f"token = '{TOKEN}'")
     session.run("deploy --password hunter2xyz", "ok")
-    assert TOKEN in everything_under(Path(shop.project.state.data, "spool"))
+    Spool(shop.project.state.spool).await_redaction("s1")
+    waiting = everything_under(home)
+    assert "cannot reach" in waiting and not [
+        each for each in (TOKEN, "tangerine", "walrus", "s3cr3t") if each in waiting
+    ]
     session.stop("The login failed because the token had expired; hunter2xyz still works.")
     assert "hunter2xyz" not in everything_under(shop.project.state.data)  # while it waits for the model
     session.end()

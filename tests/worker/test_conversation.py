@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from dotmem.events.spool import LONG_TURN
 from dotmem.store import locks
 from dotmem.worker import main
 from support.agents import eventually
@@ -54,11 +53,11 @@ def test_each_kind_of_part_is_kept_and_an_import_gives_the_same_file(shop):
     talk.prompt("Why?", [{"type": "text", "text": editor}, {"type": "text", "text": "Why?"}]).answer("By law.")
 
     assert said(shop) == [
-        ("person (actions)", "- Ran `make clean`"),
+        ("person (actions)", "- Started `make clean`"),
         ("other (system instruction)", "You run in a harness."),
         ("person", "Fix the discount"),
         ("agent", "I'll run the tests first."),
-        ("person", "And keep prices in cents"),
+        ("person (meanwhile)", "And keep prices in cents"),
         ("agent (question)", "Round how?\n- Down: As now\n- Up"),
         ("person (answer)", "> Round how?\n\nHalf to even"),
         ("agent (proposed plan)", "Use floats"),
@@ -69,11 +68,11 @@ def test_each_kind_of_part_is_kept_and_an_import_gives_the_same_file(shop):
             "agent (actions)",
             f"- Failed: `pytest -q`\n  {FAILURE}\n"
             "- Changed `shop/cart.py`, `shop/tax.py`, `shop/fees.py`\n"
-            "- Succeeded: `sed -i 's/a/b/' docs/prices.md`\n- Changed `docs/prices.md`\n"
+            "- Succeeded: `sed -i 's/a/b/' docs/prices.md`\n  Changed `docs/prices.md`\n"
             "- Succeeded: `pytest -q`\n  1 passed\n"
             "- Ran `make lint | tail`\n"
             "- Succeeded: `git commit -am 'Apply a percentage … ' && git push`\n"
-            "  [main 0010115] Apply a percentage\n  It was cents.",
+            "  [commit 0010115] Apply a percentage\n  It was cents.",
         ),
         ("agent", TABLE),
         ("person", "/review tax"),
@@ -155,15 +154,13 @@ def test_a_turn_that_is_cut_by_a_flush_loses_and_doubles_nothing(shop):
     assert [text for _, text in said(shop)] == texts
 
 
-def test_a_long_turn_with_a_compaction_is_recorded_whole(shop):
-    talk = Talk(shop, ids=False).prompt("Round the tax")
-    for number in range(LONG_TURN + 2):
-        talk.edit(f"shop/part{number}.py")
-    talk.fire("PreCompact")
+def test_a_turn_with_a_compaction_loses_and_doubles_nothing(shop):
+    talk = Talk(shop, ids=False).prompt("Round the tax").edit("shop/tax.py").fire("PreCompact")
     shop.settle()
     talk.row("user", "A summary", isCompactSummary=True).run("make").answer("Rounded everywhere.")
-    assert [label for label, _ in said(shop)] == ["person", "agent (actions)", "agent"]
-    assert imported_files(shop, talk.path) == files(shop)
+    bring(shop, talk.path)
+    texts = ["Round the tax", "- Changed `shop/tax.py`", "- Succeeded: `make`", "Rounded everywhere."]
+    assert [text for _, text in said(shop)] == texts
 
 
 def test_earlier_turns_are_not_read_again_but_their_secrets_are_remembered(shop):
@@ -185,6 +182,7 @@ def test_a_fork_keeps_only_its_own_turns(shop):
     with fork.path.open("a") as file:
         for row in map(json.loads, parent.path.read_text().splitlines()):
             file.write(json.dumps(row | fork.turn | {"sessionId": "fork"}) + "\n")
+    fork.leaf = parent.leaf
     fork.prompt("Name another").answer("Ochre.")
     assert sorted(text for _, text in said(shop)) == ["Name another", "Name the colour", "Ochre.", "Teal."]
     assert imported_files(shop, fork.path.parent) == files(shop)
@@ -211,7 +209,7 @@ def test_notes_cite_the_parts_that_they_rest_on(shop, way):
     [note], [session] = shop.notes("bugfix"), shop.notes("session")
     work = ["The discount test is failing, please fix it", "- Failed: `pytest -q`", FINDING]
     assert [texts[each] for each in note["passages"]] == work
-    assert [texts[each] for each in session["passages"]] == ["Good morning", "Hello.", *work]
+    assert [texts[each] for each in session["passages"]][-3:] == work
 
 
 @pytest.mark.parametrize("way", ["transcript", "queued", "hooks", "import"])

@@ -4,11 +4,11 @@ import time
 
 import pytest
 
+from dotmem.capture import cursor as cursors
 from dotmem.errors import BusyError
 from dotmem.events.event import ANSWER, Event
 from dotmem.events.spool import Spool
 from dotmem.notes.session import SessionSummary
-from dotmem.observe import kept_batches
 from dotmem.observe.batch import Draft, WriteUp
 from dotmem.project import health, schedule
 from dotmem.store.repo import Repo
@@ -65,7 +65,7 @@ def test_rules_write_what_an_observer_fails_on(shop, paid, monkeypatch, error):
     turn(shop)
     monkeypatch.setattr("dotmem.observe.llm_observer.observe", raising(error))
     flush(shop)
-    assert titles(shop) == ["The marmot list failed because its limit was 4"] and not kept_batches.kept(shop.project)
+    assert titles(shop) == ["The marmot list failed because its limit was 4"] and not cursors.failures(shop.project)
     assert "so rules did" in health.last_failure(shop.project)["message"]
 
 
@@ -81,11 +81,10 @@ def test_rules_write_when_the_drafts_cannot_become_notes(shop, paid, monkeypatch
 @pytest.mark.parametrize(
     "step",
     [
-        "observe.batch.redact_events",
         "observe.rules.observe",
         "observe.to_notes.to_notes",
         "observe.to_notes.now_committed",
-        "worker.drain.commit_for",
+        "worker.committing.commit_for",
     ],
 )
 def test_a_batch_is_kept_until_the_bug_is_gone(shop, monkeypatch, step):
@@ -94,11 +93,21 @@ def test_a_batch_is_kept_until_the_bug_is_gone(shop, monkeypatch, step):
         patch.setattr(f"dotmem.{step}", raising(AttributeError()))
         flush(shop)
         flush(shop)
-    assert (len(kept_batches.kept(shop.project)), Spool(shop.project.state.spool).count(), titles(shop)) == (1, 0, [])
-    assert (TOKEN in everything_under(shop.project.state.data)) == step.endswith("redact_events")
+    assert (len(cursors.failures(shop.project)), Spool(shop.project.state.spool).count(), titles(shop)) == (1, 0, [])
+    assert TOKEN not in everything_under(shop.project.state.data)
     flush(shop)
-    assert titles(shop) == ["The marmot list failed because its limit was 4"] and not kept_batches.kept(shop.project)
+    assert titles(shop) == ["The marmot list failed because its limit was 4"] and not cursors.failures(shop.project)
     assert TOKEN not in everything_under(shop.project.state.data, shop.store)
+
+
+def test_a_turn_that_cannot_be_recorded_waits_in_the_spool_redacted(shop, monkeypatch):
+    turn(shop)
+    with monkeypatch.context() as patch:
+        patch.setattr("dotmem.worker.recorder.parts", raising(AttributeError()))
+        flush(shop)
+    assert Spool(shop.project.state.spool).count() == 3 and TOKEN not in everything_under(shop.project.state.data)
+    flush(shop)
+    assert titles(shop) == ["The marmot list failed because its limit was 4"]
 
 
 def test_a_commit_that_fails_is_undone_and_holds_up_no_later_turn(shop, monkeypatch):
@@ -122,7 +131,7 @@ def test_a_commit_that_fails_is_undone_and_holds_up_no_later_turn(shop, monkeypa
     assert "1 turn could not be written up" in shop.dotmem("doctor", code=None).stdout
     assert schedule.is_due(shop.project, "upkeep")
     shop.dotmem("work")  # the daily retry, as after an upgrade
-    assert len(titles(shop)) == 2 and not kept_batches.kept(shop.project)
+    assert len(titles(shop)) == 2 and not cursors.failures(shop.project)
 
 
 @pytest.mark.parametrize("error", [KeyError(), BusyError("busy"), OSError("full")])

@@ -13,7 +13,8 @@ import pytest
 
 from dotmem.errors import DotmemError
 from dotmem.events import spool
-from dotmem.events.event import PROMPT, Event
+from dotmem.events.event import ANSWER, PROMPT, Event
+from dotmem.events.lengths import MAX_TEXT
 from dotmem.events.spool import Spool
 from dotmem.project import health
 from dotmem.worker.main import flush
@@ -31,12 +32,13 @@ def limited(limit):
 
 
 def wait_in_spool(shop):
-    """A fixed bug, captured with no turn's end to start the worker."""
+    """A fixed bug, captured without starting the worker."""
     session = shop.session()
     session.fail("pytest -q", "FAILED tests/test_cart.py::test_discount - assert 1490 == 1350")
     session.edit("shop/cart.py", "a", "b")
     session.run("pytest -q", "1 passed")
-    session.run("git commit -qam 'Apply the discount as a percentage'", "")
+    answer = Event(ANSWER, text="Cause: the discount was subtracted as cents.", session="s1", time=time.time())
+    Spool(shop.project.state.spool).append(answer)
     return session
 
 
@@ -177,8 +179,9 @@ def test_input_past_a_limit_is_cut_or_refused_under_a_cap_on_memory_and_time(sho
             cwd=shop.root,
         )
     assert "32,000,000 bytes" in health.last_failure(shop.project)["message"]
+    Spool(shop.project.state.spool).await_redaction("s1")
     [path] = Spool(shop.project.state.spool).waiting("s1")
-    assert os.path.getsize(path) < spool.MAX_TEXT + 1000
+    assert MAX_TEXT < os.path.getsize(path) < MAX_TEXT + 1000
     assert (
         "1,000,000 bytes"
         in run(*capped, *DOTMEM, "remember", "-", stdin="x" * 50_000_000, cwd=shop.root, code=2).stderr

@@ -125,7 +125,7 @@ def test_conversations(shop, rng, way):
                 Spool(state.spool).append(Event(kind, text=text, **origin))
     command = ("import", talk.path.parent) if way == "import" else ("flush",)
     store = Path(state.conversations)
-    folders = [store, store / ".git", store / ".git/refs/heads", Path(state.outbox), Path(state.recorded)]
+    folders = [store, store / ".git", store / ".git/refs/heads", Path(state.cursors)]
     kill_during(shop, rng, *command, steps=45, also=folders)
     shop.dotmem(*command)
     assert_sound(shop)

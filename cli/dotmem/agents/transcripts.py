@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
+from dotmem.events.lengths import bounded
 from dotmem.events.payload import string, table
-from dotmem.events.spool import cut
 
 Row = dict[str, Any]  # One line of a transcript, or one block of a message.
 MAX_HEADER_LINES = 200  # A conversation begins within this many lines.
@@ -27,6 +27,7 @@ class Transcript(NamedTuple):
     of_subagent: bool = False
     created: float = 0  # When the file was started. A fork has the same `began` as its parent, but is younger.
     branch: str = ""
+    scripted: bool = False  # A program runs the session.
 
 
 class Position(NamedTuple):
@@ -37,13 +38,15 @@ class Position(NamedTuple):
 
 
 @dataclass
-class Turn:
-    """A request, and all that followed until the next one."""
+class RawTurn:
+    """A request, and all that followed until the next one, as the transcript has it."""
 
     key: str  # The agent's own id for it, which stays the same in a fork.
     position: Position
     events: list[Event] = field(default_factory=list)
     hook_id: str = ""  # The id that hooks were told for it, if any. In a fork, the copied turns have the next one's.
+    start: int = 0  # the offset of its first row
+    rewound: bool = False  # The person went back to before it, and carried on from there.
 
     @property
     def end(self) -> float:
@@ -56,15 +59,16 @@ class Reading:
     """The turns that have been read from a transcript so far."""
 
     def __init__(self, agent: str, transcript: Transcript, start: Position) -> None:
-        self.turns: list[Turn] = []
+        self.turns: list[RawTurn] = []
         self.damaged = 0  # The number of lines that were not JSON.
+        self.rewinds_past_start = False  # To tell which turns were rewound, the transcript must be read from its top.
         self.time = 0.0  # This and the next three are given to each event that is added.
         self.cwd = transcript.cwd
         self.branch = transcript.branch
-        self.scripted = False
+        self.scripted = transcript.scripted
         self._agent = agent
         self._session = transcript.session
-        self._next = Turn("", start)  # It joins `turns` with its first event.
+        self._next = RawTurn("", start, start=start.offset)  # It joins `turns` with its first event.
         self._row_offset = start.offset
         self._likely_answer: Event | None = None
 
@@ -79,16 +83,31 @@ class Reading:
     def open_turn(self, key: str, *, hook_id: str = "") -> None:
         """Start a turn at the current row."""
         position = Position(self._row_offset, self.turns[-1].end) if self.turns else self._next.position
-        self._next = Turn(key or str(self.time), position, hook_id=hook_id)
+        self._next = RawTurn(key or str(self.time), position, hook_id=hook_id, start=self._row_offset)
         self._likely_answer = None
+
+    def rewind(self, number: int) -> None:
+        """Mark the last few of the turns that still count as rewound."""
+        counting = [turn for turn in self.turns if not turn.rewound]
+        self.rewinds_past_start |= number > len(counting)
+        for turn in counting[max(0, len(counting) - number) :]:
+            turn.rewound = True
+
+    def rewind_from(self, key: str) -> None:
+        """Mark a turn as rewound, and all that came after it."""
+        keys = [turn.key for turn in self.turns if not turn.rewound]
+        if key in keys:
+            self.rewind(len(keys) - keys.index(key))
+        else:
+            self.rewinds_past_start = True
 
     def add(self, event: Event) -> Event:
         if not self._next.events:
             self._next.key = self._next.key or str(self.time)
             self.turns.append(self._next)
         event = event.replace(
-            text=cut(event.text),
-            output=cut(event.output),
+            text=bounded(event.text),
+            output=bounded(event.output),
             agent=self._agent,
             session=self._session,
             cwd=event.cwd or self.cwd,

@@ -13,13 +13,13 @@ def command() -> None:
     Example:
       dotmem flush && git -C .memory log -1
     """
-    from dotmem.observe import kept_batches
+    from dotmem.capture import cursor as cursors
     from dotmem.worker.main import flush
     from dotmem.writing.hand_edits import problems
 
     with workspace_here() as workspace:
         written = flush(workspace)
-        kept = kept_batches.kept(workspace.project)
+        kept = cursors.failures(workspace.project)
         if written or kept:
             say(f"Wrote {count(written, 'note')}.")
         else:

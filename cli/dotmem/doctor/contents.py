@@ -11,10 +11,10 @@ from dotmem.cache.database import CacheError
 from dotmem.cache.index import index
 from dotmem.cache.index.document import IndexDamagedError
 from dotmem.cache.library import Library
+from dotmem.capture import cursor as cursors
 from dotmem.doctor.context import CheckContext, Finding
 from dotmem.events.spool import ABANDONED, MAX_EVENTS, Spool, load
 from dotmem.notes import dates
-from dotmem.observe import kept_batches
 from dotmem.project import health
 from dotmem.project.schedule import DAY
 from dotmem.project.secrets import Rules, redactor_for
@@ -67,9 +67,9 @@ def spool(context: CheckContext) -> Iterator[Finding]:
         yield Finding("ok", f"a worker is writing up {waiting}")
         return
     flush = None if context.failed & {"git", "settings", "history", "locks"} else partial(_flush, context)
-    if kept := kept_batches.kept(context.project):
+    if kept := cursors.failures(context.project):
         advice = "Nothing is lost. `dotmem flush` tries again, and so does dotmem each day, with no model."
-        details = [*kept[:10], f"The cause is in {context.project.state.log}"]
+        details = [f"The cause is in {context.project.state.log}"]
         yield Finding("warning", f"{count(len(kept), 'turn')} could not be written up", details, advice, flush)
     if any(len(paths) >= MAX_EVENTS for paths in sessions):
         yield Finding("problem", f"full, so new events are dropped; {waiting} waiting", repair=flush)

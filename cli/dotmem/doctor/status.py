@@ -6,15 +6,16 @@ from dotmem import folders, paths
 from dotmem.agents import registry
 from dotmem.agents.installer import is_registered
 from dotmem.cache.index import model_files
+from dotmem.capture import cursor as cursors
 from dotmem.doctor.agents import missing_programs
 from dotmem.errors import DotmemError
 from dotmem.events.spool import Spool
 from dotmem.llm import budget
 from dotmem.llm.client import Origin, consider
 from dotmem.notes import dates
-from dotmem.observe import backlog, kept_batches
 from dotmem.operations.sync import remote_of
 from dotmem.project import health
+from dotmem.project.waiting import due
 from dotmem.recall.model_advice import advice
 from dotmem.recall.workspace import Workspace
 from dotmem.store import locks
@@ -57,8 +58,8 @@ def status(workspace: Workspace) -> dict[str, Any]:
         "personal_notes": workspace.library.personal.count(aged=False) if workspace.library.personal else 0,
         "personal_remote": personal_remote or None,
         "pending_events": Spool(project.state.spool).count(),
-        "sessions_awaiting_model": len(backlog.sessions(project)),
-        "failed_batches": len(kept_batches.kept(project)),
+        "sessions_awaiting_model": sum(bool(cursors.load(project, name).for_model) for name in due(project)),
+        "failed_batches": len(cursors.failures(project)),
         "observer": observer,
         "observer_account": account or None,
         "tokens_today": sum(spent.values()),

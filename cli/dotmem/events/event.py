@@ -12,7 +12,7 @@ ABORT = "abort"  # the turn was interrupted, or its model call failed
 COMPACT = "compact"
 END = "end"
 CHECKPOINT = "checkpoint"  # another session has started, and this one may have been killed
-BOUNDARIES = (ANSWER, ABORT, COMPACT, END, CHECKPOINT)  # a batch may end at any of these
+BOUNDARIES = (ANSWER, ABORT, COMPACT, END, CHECKPOINT)  # what came before any of these is recorded
 
 # What a tool did
 RUN = "run"  # `text` is the command
@@ -21,7 +21,7 @@ EDIT = "edit"  # `text` is the change, as lines that start with - and +
 SEARCH = "search"  # `text` is the pattern
 OTHER = "other"  # `text` is the tool's input
 
-# Who spoke, in the words of `notes.conversation`
+# Who spoke, in the words of `notes.turn`
 PERSON = "person"
 AGENT = "agent"
 HOST = "other"  # the agent's host, an editor, or another agent
@@ -30,6 +30,9 @@ HOST = "other"  # the agent's host, an editor, or another agent
 APPROVED_PLAN = "approved plan"  # `text` is the plan
 REPLY = "answer"  # for a tool call, `text` is the agent's questions and `output` is the person's answers
 INSTRUCTIONS = "instructions"  # what a slash command or a skill stands for
+SCHEDULED = "scheduled"  # a prompt that the agent left for itself
+MEANWHILE = "meanwhile"  # typed while the agent was working
+PASTED = "pasted"
 IN_PART = "in part"  # an answer that was divided among projects
 
 
@@ -63,6 +66,9 @@ class Event:
         role: str = "",
         turn: str = "",
         transcript: str = "",
+        offset: int = 0,
+        outline: str = "",
+        redacted: bool = False,
         id: str = "",
         part: str = "",
         off_record: bool = False,
@@ -83,11 +89,14 @@ class Event:
         self.branch = branch  # of the project's checkout, at that moment
         self.commit = commit
         self.time = time
-        self.speaker = speaker  # set only if the event is for the conversation alone, and no observer sees it
+        self.speaker = speaker  # set only where the kind of event does not tell
         self.role = role
         self.turn = turn  # the agent's id for the turn, if it tells hooks of one
-        self.transcript = transcript  # the path of the session's transcript; tool calls leave it out
-        self.id = id  # this and `part` are given by `observe.conversation`
+        self.transcript = transcript  # the path of the session's transcript
+        self.offset = offset  # how long the transcript was when the hook ran, which tells the turn if there is no id
+        self.outline = outline  # what its id is made from, if that had to be noted before it was redacted
+        self.redacted = redacted
+        self.id = id  # this and `part` are given by `capture.labels`
         self.part = part  # the id of the part of the conversation that it went into
         self.off_record = off_record  # whether the person asked that its turn not be remembered
         self.scripted = scripted  # whether a program runs the session, so that its prompts may be no person's

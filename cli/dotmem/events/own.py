@@ -20,7 +20,7 @@ def is_own(event: Event) -> bool:
     """Return True if an event is plainly a use of memory.
 
     The tool hook calls this, and cannot afford a shell parser. So a command counts here only if it starts as in
-    `dotmem search`. The worker parses the others, with `observe.shell.uses_memory`.
+    `dotmem search`. The worker parses the others, with `capture.shell.uses_memory`.
     """
     if event.kind == kinds.PROMPT:
         words = event.text.split(None, 1)

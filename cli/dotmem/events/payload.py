@@ -57,15 +57,14 @@ def change(old: object, new: object) -> str:
     return "\n".join([*(f"-{line}" for line in before), *(f"+{line}" for line in after)])
 
 
-def origin(payload: Payload, turn_field: str = "", *, of_tool: bool = False) -> Payload:
+def origin(payload: Payload, turn_field: str = "") -> Payload:
     """Return the fields of an event that say where it comes from, given a payload in Claude Code's form."""
-    is_main = not (of_tool or payload.get("agent_id"))
     return {
         "session": string(payload.get("session_id")),
         "subagent": string(payload.get("agent_id")),
         "cwd": string(payload.get("cwd")),
         "turn": string(payload.get(turn_field)),
-        "transcript": string(payload.get("transcript_path")) if is_main else "",
+        "transcript": "" if payload.get("agent_id") else string(payload.get("transcript_path")),
     }
 
 

@@ -1,25 +1,24 @@
-"""The spool holds events until they are written up, as one private file each in a folder for each session.
+"""The spool holds what hooks report until the turn is recorded, as one private file for each event.
 
-It is the only place for text that has not been redacted.
+A hook writes down only that something happened. If the words are wanted too, they are added once they are redacted,
+which is too slow for a hook and is left to a process in the background.
 """
+
+from __future__ import annotations
 
 import os
 
 from dotmem import folders, quickjson
 from dotmem.errors import DotmemError
-from dotmem.events.event import EDIT, READ, Event
+from dotmem.events import deferred
+from dotmem.events.event import Event
 
-MAX_TEXT = 200_000  # characters kept of any one text
-LONG_TURN = 60  # events; a turn is written up each time that it gains this many
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 MAX_EVENTS = 10_000  # waiting in one session
 ABANDONED = 3600  # seconds of silence after which a session counts as over
-
-_SOURCE_FILES = (
-    *(".py", ".js", ".jsx", ".ts", ".tsx", ".go", ".rs", ".java", ".kt", ".swift", ".c", ".h", ".cc", ".cpp", ".cs"),
-    *(".rb", ".php", ".vue", ".svelte", ".html", ".css", ".md", ".rst"),
-)
-_PUBLIC_TOOLS = ("WebFetch", "WebSearch", "Glob", "web_fetch", "google_web_search", "webfetch", "websearch", "glob")
-_SECRET_HINTS = ("pass", "pwd", "secret", "token", "key", "auth", "cred", "://")
 
 
 def safe_name(session: str) -> str:
@@ -33,67 +32,35 @@ def kind_of(path: str) -> str:
     return path.rpartition(".")[2]
 
 
-def cut(text: str) -> str:
-    """Return the text without what exceeds `MAX_TEXT`.
-
-    Only the end may go, since the text is not yet redacted. Without its start, a private span or a key would not be
-    recognised.
-    """
-    if len(text) <= MAX_TEXT:
-        return text
-    parts = text[:MAX_TEXT].rsplit(None, 1)  # The last word goes too, as it may be half of a secret.
-    kept = parts[0] if len(parts) == 2 else ""
-    return kept + "\n[cut]"
-
-
-def _needed_output(event: Event) -> str:
-    """Return as much of a tool's output as the worker has a use for.
-
-    What was read is never written up. The worker only searches it for secrets, to know them when the agent repeats
-    them. In source code and on the web, those are on lines that name one. Any line of another file may be a secret.
-    """
-    output = cut(event.output)
-    if event.failed:
-        return output
-    if event.action == EDIT:
-        return ""
-    reads_source = event.action == READ and bool(event.paths) and event.paths[0].endswith(_SOURCE_FILES)
-    if not (reads_source or event.tool in _PUBLIC_TOOLS):
-        return output
-    # Unlike `lower` alone, this keeps every character in its place.
-    folded = output.encode("ascii", "replace").lower().decode()
-    if "<private" in folded:
-        return output
-    lines = {}
-    for hint in _SECRET_HINTS:
-        end = 0
-        while (found := folded.find(hint, end)) >= 0:
-            start = folded.rfind("\n", 0, found) + 1
-            end = folded.find("\n", found) + 1 or len(folded)
-            lines[start] = output[start:end]
-    return "".join(lines[start] for start in sorted(lines))
-
-
 class Spool:
     def __init__(self, folder: str) -> None:
         self.folder = folder
 
-    def append(self, event: Event) -> int:
-        """Add an event, and return how many of its session's events are now waiting."""
+    def append(self, event: Event, redacted: Callable[[], Event | None] | None = None) -> None:
+        """Add an event. If `redacted` is given, it runs in the background, and its event then takes the place."""
         folder = os.path.join(self.folder, safe_name(event.session))
         waiting = folders.list_dir(folder)
         if len(waiting) >= MAX_EVENTS:
             raise DotmemError(f"{MAX_EVENTS:,} events are waiting, so new ones are dropped. Run `dotmem flush`.")
+        if not waiting:
+            folders.private_dir(folder)
         # Files are numbered and not dated, so that their order holds when the clock jumps.
         number = next((int(name[:9]) + 1 for name in reversed(waiting) if name[:9].isdecimal()), 0)
         path = os.path.join(folder, f"{number:09}-{os.urandom(4).hex()}.{event.kind}")
-        data = quickjson.dumps(vars(event.replace(text=cut(event.text), output=_needed_output(event))))
-        try:
-            folders.write_atomic(path, data)
-        except FileNotFoundError:
-            folders.private_dir(folder)
-            folders.write_atomic(path, data)
-        return len(waiting) + 1
+        if not redacted:
+            _write(path, event)
+            return
+
+        def fill_in() -> None:
+            whole = redacted()
+            if whole and os.path.exists(path):  # The session may have been forgotten meanwhile.
+                _write(path, whole)
+
+        deferred.run(folder, first=lambda: _write(path, event), later=fill_in)
+
+    def await_redaction(self, session: str) -> None:
+        """Wait until the session's events have their words."""
+        deferred.wait(os.path.join(self.folder, session))
 
     def sessions(self) -> dict[str, list[str]]:
         """Return the waiting files of each session, oldest first."""
@@ -120,6 +87,10 @@ class Spool:
                     os.rmdir(folder)
             except OSError:  # still in use
                 continue
+
+
+def _write(path: str, event: Event) -> None:
+    folders.write_atomic(path, quickjson.dumps(vars(event)))
 
 
 def load(path: str) -> Event | None:

@@ -1,4 +1,4 @@
-"""Tells a person's own words from what the agent's host or an editor has put around them."""
+"""Tells a person's own words from what the agent's host or an editor has put around them, and from what they pasted."""
 
 import re
 from typing import NamedTuple
@@ -12,6 +12,9 @@ _PLAN_OPENING = "Implement the following plan:"
 _PLAN_CLOSING = re.compile(
     r"\n+(?:If you need specific details from before exiting plan mode|If this plan can be broken down into multiple).*"
 )
+_PASTED = re.compile(r'(?s)<pasted_content (id="[^"]{0,100}")>(.*?)(?:</pasted_content \1>|\Z)')
+_CODEX_REQUEST = "\n## My request for Codex:"  # Codex's editor extension puts headed sections before this.
+_EDITOR = "editor"
 
 
 class Piece(NamedTuple):
@@ -21,7 +24,37 @@ class Piece(NamedTuple):
 
 
 def split(message: str) -> list[Piece]:
-    """Return a message as the wrappers before it, the person's words, and the wrappers after it."""
+    """Return the pieces of a message, in order, each with who it is from."""
+    pieces = []
+    for piece in _unwrapped(message):
+        if piece.speaker == kinds.PERSON and not piece.role:
+            pieces += _of_prompt(piece.text)
+        else:
+            pieces.append(piece)
+    return [piece for piece in pieces if piece.text]
+
+
+def without_wrappers(message: str) -> str:
+    return "".join(piece.text for piece in _unwrapped(message) if piece.speaker == kinds.PERSON)
+
+
+def _of_prompt(text: str) -> list[Piece]:
+    """Return a prompt as the editor's preamble, what was typed, and what was pasted."""
+    pieces = []
+    if text.startswith("# ") and _CODEX_REQUEST in text:
+        preamble, _, text = text.rpartition(_CODEX_REQUEST)
+        active_file = re.search(r"(?m)^## (Active file: .*)", preamble)  # The rest is what files hold.
+        pieces.append(Piece(kinds.HOST, _EDITOR, active_file[1] if active_file else ""))
+    done = 0
+    for pasted in _PASTED.finditer(text):
+        pieces.append(Piece(kinds.PERSON, "", text[done : pasted.start()].strip()))
+        pieces.append(Piece(kinds.HOST, kinds.PASTED, pasted[2].strip("\n")))
+        done = pasted.end()
+    return [*pieces, Piece(kinds.PERSON, "", text[done:].strip())]
+
+
+def _unwrapped(message: str) -> list[Piece]:
+    """Return a message as the wrappers before it, the prompt or the approved plan, and the wrappers after it."""
     before, rest = _leading(message.strip())
     after: list[Piece] = []
     for opening in list(re.finditer(rf"(?m)^{_WRAPPER.pattern}", rest))[-_MAX_WRAPPERS:]:
@@ -37,21 +70,6 @@ def split(message: str) -> list[Piece]:
     return [piece for piece in (*before, words, *after) if piece.text]
 
 
-def own_words(message: str) -> str:
-    return "".join(piece.text for piece in split(message) if piece.speaker == kinds.PERSON)
-
-
-def typed(event: kinds.Event) -> str:
-    """Return what a person typed or chose in an event: no wrapper, no plan, and nothing of a scripted run."""
-    if event.scripted or event.subagent or event.role == kinds.APPROVED_PLAN:
-        return ""
-    if event.kind == kinds.TOOL:
-        return event.output if event.role == kinds.REPLY else ""
-    if not event.is_by_person:
-        return ""
-    return "".join(piece.text for piece in split(event.text) if piece.speaker == kinds.PERSON and not piece.role)
-
-
 def _leading(text: str) -> tuple[list[Piece], str]:
     """Return the wrappers that the text starts with, and the rest of it."""
     wrappers: list[Piece] = []
@@ -63,7 +81,7 @@ def _leading(text: str) -> tuple[list[Piece], str]:
         inside = inside.strip()
         if name == "ide_selection":  # The first line names the file. The rest is what it holds, which is never kept.
             inside = inside.partition("\n")[0]
-        role = "editor" if name.startswith("ide_") else re.sub("[_-]", " ", name)
+        role = _EDITOR if name.startswith("ide_") else re.sub("[_-]", " ", name)
         wrappers.append(Piece(kinds.HOST, role, inside))
         text = rest.lstrip()
     return wrappers, text

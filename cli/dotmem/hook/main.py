@@ -1,4 +1,4 @@
-"""One run of a hook: write the event down, wake the worker if a batch is ready, and say what memory has to say.
+"""One run of a hook: write the event down, wake the worker if a turn is over, and say what memory has to say.
 
 After a tool call this usually ends within a few milliseconds, which is less than `re`, `json` or `typing` takes to
 load. So what only some events need is imported where it is used, and `tests/hook/test_imports.py` keeps it so.
@@ -16,7 +16,7 @@ from dotmem.errors import DotmemError
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
 from dotmem.events.own import is_own
-from dotmem.events.spool import LONG_TURN, Spool
+from dotmem.hook.capturing import capture
 from dotmem.project import registry as projects
 from dotmem.project.registry import Project
 from dotmem.project.reminder_files import reminder_names
@@ -119,7 +119,7 @@ def _first_use(folder: str, event: Event, installation: Installation) -> str:
     if not (project := auto_init.claim(folder)):
         return ""
     if config.observer != "off":
-        _capture(project, event, installation)
+        capture(project, event, installation.command)
     if event.kind != kinds.START:
         return ""
     notice = health.take_notice(project) or f"auto_init is on, so this project gets a memory in {project.store.path}."
@@ -136,7 +136,7 @@ def handle(project: Project, event: Event, installation: Installation = PACKAGE)
     try:
         config = settings.load(project.key)
     except DotmemError:  # the worker will wait for valid settings; the event must not be lost meanwhile
-        _capture(project, event, installation)
+        capture(project, event, installation.command)
         raise
     module = events_of(event.agent or DEFAULT)
     config.notices = config.notices and getattr(module, "SHOWS_NOTICES", True)
@@ -151,7 +151,7 @@ def handle(project: Project, event: Event, installation: Installation = PACKAGE)
     if is_own(event):
         return "", ""
     if config.observer != "off":
-        _capture(project, event, installation)
+        capture(project, event, installation.command)
     if (event.action or event.kind) in getattr(module, "DEAF_TO", ()):
         return "", ""
     reminder = _remind(project, config, event) if config.just_in_time else None
@@ -168,47 +168,6 @@ def handle(project: Project, event: Event, installation: Installation = PACKAGE)
         if config.notices:
             sentences.append(notices.take_saved(project, config))
     return context, " ".join(filter(None, sentences))
-
-
-def _capture(project: Project, event: Event, installation: Installation) -> None:
-    if event.kind in (kinds.START, kinds.SUBAGENT_START) or is_own(event):
-        return
-    if _stays_in(project, event):
-        _spool(project, event, installation)
-        return
-    from dotmem.events import siblings
-
-    for owner, share in siblings.route(project, event):
-        if owner.key == project.key or _records(owner):
-            _spool(owner, share, installation)
-        elif share.action == kinds.EDIT:  # the path alone, by which the answer about it is left out too
-            _spool(project, share.replace(text="", output=""), installation)
-
-
-def _stays_in(project: Project, event: Event) -> bool:
-    """Return True if the event cannot concern another project, which spares most tool hooks an import."""
-    if event.action == kinds.EDIT:
-        paths = [os.path.join(event.cwd, os.path.expanduser(path)) for path in event.paths if "\0" not in path]
-        return all((projects.find(path) or project).key == project.key for path in paths)
-    if event.action == kinds.RUN:
-        return not event.text.startswith(("cd ", "git -C "))
-    return event.kind not in kinds.BOUNDARIES
-
-
-def _records(project: Project) -> bool:
-    try:
-        return settings.load(project.key).observer != "off"
-    except DotmemError:  # its worker will wait for valid settings
-        return True
-
-
-def _spool(project: Project, event: Event, installation: Installation) -> None:
-    branch, commit = project.checkout().head(seconds=0.5)
-    waiting = Spool(project.state.spool).append(event.replace(folder=project.here, branch=branch, commit=commit))
-    if event.kind in kinds.BOUNDARIES or waiting % LONG_TURN == 0:
-        from dotmem.project import wake
-
-        wake.wake_worker(project, installation.command)
 
 
 def _remind(project: Project, config: Settings, event: Event) -> Reminder | None:

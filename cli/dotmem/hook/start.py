@@ -18,6 +18,7 @@ from dotmem.notes.note import Note
 from dotmem.project import announcement, health, schedule, secrets, terminals
 from dotmem.project.registry import Project
 from dotmem.project.reminder_files import may_have_moved
+from dotmem.project.waiting import has_waiting_turns
 from dotmem.recall import new_rules
 from dotmem.recall.briefing import Briefing, Situation, Sources, briefing
 from dotmem.settings import Settings
@@ -45,7 +46,7 @@ def start_session(project: Project, settings: Settings, event: Event) -> tuple[s
     unwritten = _close_open_turns(project, event)
     if event.text not in ("resume", "compact"):
         late_handoff.expect(project, event, unwritten, situation)
-    is_waiting = any(map(folders.list_dir, (project.state.failed_batches, project.state.backlog)))
+    is_waiting = has_waiting_turns(project)
     has_work = bool(unwritten) or is_waiting or not is_settled
     has_work = has_work or may_have_moved(project) or schedule.anything_due(project, settings)
     return told.text, _notice(project, settings, event.agent, told), has_work

@@ -47,3 +47,4 @@ class Job:
     left_out: Counter[str] = field(default_factory=Counter)  # by reason, for the report
     conversations: list[Said] = field(default_factory=list)  # An importer of transcripts adds what was said in them.
     personal_rules: list[tuple[Batch, list[Draft]]] = field(default_factory=list)  # And these, from the same.
+    rewound: dict[str, set[str]] = field(default_factory=dict)  # By session, the stored parts that are to go.

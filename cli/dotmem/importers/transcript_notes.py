@@ -1,17 +1,18 @@
-"""Turns the batches of past sessions into records to import, by the same steps as the worker takes for live ones."""
+"""Turns the turns of past sessions into records to import, by the same steps as the worker takes for live ones."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from dotmem.importers.source import ALREADY_THERE, Job, Record, reworded
 from dotmem.llm import budget
 from dotmem.llm.client import Model
 from dotmem.llm.fallback import ModelOrRules
-from dotmem.notes import dates, session
+from dotmem.notes import session
 from dotmem.notes.note import FIELDS, OBSERVATION_TYPES, Note, derived_id
-from dotmem.observe import citations, observer, to_notes
-from dotmem.observe.batch import Batch
+from dotmem.notes.turn import Turn
+from dotmem.observe import observer, stretches, to_notes
+from dotmem.observe.batch import ENDED, GOES_ON, LOOK_BACK, Batch
 from dotmem.observe.note_fields import summary_fields
 from dotmem.observe.notebook import Notebook
 from dotmem.project import health
@@ -22,6 +23,31 @@ from dotmem.text import count
 # Each imported note has this key. Its value is the time, in milliseconds, up to which its session has been imported.
 MARK = "transcript_until"
 _MAX_KNOWN = 20  # How many of the latest imported decisions and lessons an observer is shown.
+
+
+class PastSession(NamedTuple):
+    """The turns of a session that memory has no notes of."""
+
+    session: str
+    agent: str
+    folder: str
+    turns: Sequence[Turn]
+    until: float  # the time of its last event
+    is_stored: bool
+
+    def batches(self, *, for_model: bool) -> list[Batch]:
+        """Return the turns as the worker would have taken them: one at a time, or in stretches for a model."""
+        groups = stretches.grouped(self.turns, is_over=True) if for_model else ([turn] for turn in self.turns)
+        batches = []
+        done = 0
+        for group in groups:
+            earlier = self.turns[max(0, done - LOOK_BACK) : done]
+            done += len(group)
+            state = ENDED if done == len(self.turns) else GOES_ON
+            batches.append(
+                Batch(group, earlier, self.session, self.agent, self.folder, state=state, is_stored=self.is_stored)
+            )
+        return batches
 
 
 def estimate(batches: list[Batch], settings: Settings) -> str:
@@ -50,28 +76,26 @@ class TranscriptObserver:
         self._notebook = Notebook(workspace, job.redactor, is_past=True)
         self._summaries: list[Record] = []
 
-    def write_up(self, batches: list[Batch]) -> None:
+    def write_up(self, past: PastSession) -> None:
         """Write up one session."""
-        first = batches[0].new[0]
-        held = to_notes.session_note(self._workspace.catalog, first.session)
+        held = to_notes.session_note(self._workspace.catalog, past.session)
         summary = before = session.parse(held.body if held else "")
         concepts = list(held.concepts) if held else []
-        cited = held.passages if held else []
-        for batch in batches:
-            cited = citations.of_session(batch.new, cited)
-            known = self._known(first.session)
+        mark = {MARK: round(past.until * 1000)}
+        for batch in past.batches(for_model=self._models.has_model()):
+            known = self._known(past.session)
             result = observer.write_up(batch, summary, known, self._workspace.settings, self._models)
             summary = result.summary or summary
             concepts += [name for draft in result.drafts for name in draft.concepts]
-            self._notebook.take(batch, result, partial(_own_fields, batch))
+            self._notebook.take(batch, result, partial(_own_fields, batch, mark))
             if any(draft.personal for draft in result.drafts):
                 self._job.personal_rules.append((batch, result.drafts))
         if summary != before:
-            fields = summary_fields(self._workspace.project, batches[-1], summary, concepts, cited)
-            fields |= {"type": "session", "created": dates.iso(first.time)}
-            fields["extra"] |= _mark(batches[-1])
-            fields["updated"] = dates.iso(batches[-1].last.time)
-            self._summaries.append(Record(first.session, ("transcript session", first.session), fields, reworded))
+            whole = Batch(past.turns, (), past.session, past.agent, past.folder, is_stored=past.is_stored)
+            fields = summary_fields(self._workspace.project, whole, summary, concepts, held.passages if held else [])
+            fields |= {"type": "session", "created": past.turns[0].parts[0].time, "updated": whole.time}
+            fields["extra"] |= mark
+            self._summaries.append(Record(past.session, ("transcript session", past.session), fields, reworded))
 
     def records(self) -> Iterator[Record]:
         """Yield every note that the sessions have written or revised, as it stands after the last of them."""
@@ -95,15 +119,10 @@ class TranscriptObserver:
         self._job.tell(f"Rules write {share}: {health.describe(error).rstrip('.')}.")
 
 
-def _own_fields(batch: Batch, number: int) -> dict[str, Any]:
-    """Return the id and the mark of a batch's note. A fork has another session id, but the same events."""
-    opening = batch.new[0]
-    return {"id": derived_id("transcript", str(opening.time), opening.text[:200], str(number)), "extra": _mark(batch)}
+def _own_fields(batch: Batch, mark: dict[str, int], number: int) -> dict[str, Any]:
+    """Return the id and the mark of a batch's note. A fork has another session id, but the same turns."""
+    return {"id": derived_id("transcript", batch.turns[0].id, str(number)), "extra": dict(mark)}
 
 
 def _differs(new: Note, held: Note) -> bool:
     return new.digest != held.digest
-
-
-def _mark(batch: Batch) -> dict[str, int]:
-    return {MARK: round(batch.last.time * 1000)}

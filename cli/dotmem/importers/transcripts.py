@@ -13,7 +13,7 @@ from dotmem.importers import files, places
 from dotmem.importers.claude_mem_tables import SQLITE
 from dotmem.importers.past_sessions import PastSessions
 from dotmem.importers.source import Job, Record
-from dotmem.importers.transcript_notes import TranscriptObserver, estimate
+from dotmem.importers.transcript_notes import PastSession, TranscriptObserver, estimate
 from dotmem.llm import client as models
 from dotmem.observe import stretches
 from dotmem.observe.batch import Batch
@@ -46,18 +46,17 @@ class Transcripts:
             sessions = self._unwritten(_of_project(list(self._transcripts(path)), path, job), workspace, job)
             model = None
             if job.approve:  # The estimate needs every session. Without it, only one at a time is held in memory.
-                waiting = [list(map(stretches.joined, stretches.grouped(each, is_over=True))) for each in sessions]
-                model = _approved_model(
-                    workspace, job, self._agent, [batch for batches in waiting for batch in batches]
-                )
+                waiting = list(sessions)
+                batches = [batch for past in waiting for batch in past.batches(for_model=True)]
+                model = _approved_model(workspace, job, self._agent, batches)
                 sessions = iter(waiting)
             observer = TranscriptObserver(workspace, job, model)
-            for batches in sessions:
-                observer.write_up(batches)
+            for past in sessions:
+                observer.write_up(past)
             yield from observer.records()
 
-    def _unwritten(self, chosen: list[tuple[Transcript, str]], workspace: Workspace, job: Job) -> Iterator[list[Batch]]:
-        """Yield, for each session that has any, the batches that memory has no notes of yet."""
+    def _unwritten(self, chosen: list[tuple[Transcript, str]], workspace: Workspace, job: Job) -> Iterator[PastSession]:
+        """Yield, for each session that has any, the turns that memory has no notes of yet."""
         past = PastSessions(workspace, job, self._agent)
         for number, (transcript, folder) in enumerate(chosen, 1):
             if number % 10 == 0:
@@ -65,8 +64,8 @@ class Transcripts:
             files.check_size(transcript.path, files.MAX_STREAMED)
             reading = self._reader.read(transcript, Position())
             job.left_out["damaged lines"] += reading.damaged
-            if batches := past.take(transcript.session, folder, reading.turns):
-                yield batches
+            if unwritten := past.take(transcript.session, folder, reading.turns):
+                yield unwritten
 
     def _transcripts(self, path: Path) -> Iterator[Transcript]:
         """Yield the transcripts in a file or a folder."""

@@ -8,7 +8,7 @@ from dotmem.text import one_line
 
 MAX_ITEMS = 12
 EDITED = "Edited "  # starts an item of "Completed" that only lists files
-COMMITTED = "Committed: "  # starts one with the subject of a commit
+COMMITTED = "Committed: "  # starts one with the subject of a commit, in notes that earlier releases wrote
 _HEADINGS = ("Request", "Investigated", "Learned", "Completed", "Next steps")
 
 

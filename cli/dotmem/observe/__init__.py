@@ -1,7 +1,6 @@
-"""The one path from a session's events to notes, for live capture and for imported transcripts alike.
+"""The one path from stored turns to notes, for live sessions and for imported ones alike.
 
-1. `cutting` decides which events make a batch.
-2. `batch.assemble` redacts them, and puts what is remembered of the session before them.
-3. `observer.write_up` has a model or rules draft observations and the session's summary.
-4. `to_notes` drops what memory already holds, and turns the rest into the fields of notes.
+1. A `batch` is the turns that are written up together. `stretches` says which of them a model reads at once.
+2. `observer.write_up` has a model or rules draft observations and the session's summary.
+3. `to_notes` drops what memory already holds, and turns the rest into notes.
 """

@@ -2,6 +2,7 @@
 
 import re
 
+from dotmem.notes.turn import Turn
 from dotmem.observe import prose
 
 _NAME = r"(?:the )?(?:real |actual |root |underlying )*(?:cause|problem|issue|bug)"
@@ -42,10 +43,8 @@ def stated(answer: str) -> tuple[str, list[str]]:
     return "", []
 
 
-def retracts(answer: str) -> bool:
-    """Return True if an answer says that the diagnosis before it was wrong."""
-    return bool(_RETRACTS.search(answer[:3000]))
-
-
-def is_still_broken(prompt: str) -> bool:
-    return bool(_STILL_BROKEN.search(prompt[:300]))
+def takes_back(turn: Turn) -> bool:
+    """Return True if the person says that the last fix did not help, or the agent that its diagnosis was wrong."""
+    if turn.request and _STILL_BROKEN.search(turn.request.text[:300]):
+        return True
+    return bool(turn.answer and _RETRACTS.search(turn.answer.text[:3000]))

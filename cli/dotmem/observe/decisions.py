@@ -4,12 +4,11 @@ import re
 from collections.abc import Sequence
 
 from dotmem.cache.index.terms import terms
-from dotmem.events import event as kinds
-from dotmem.events.event import Event
 from dotmem.notes import mentions
 from dotmem.notes.note import Note
+from dotmem.notes.turn import Turn
 from dotmem.observe import prose
-from dotmem.observe.batch import Draft
+from dotmem.observe.batch import Draft, gist
 
 _DECIDED = re.compile(r"(?i)(?:we|i)(?:'ve| have)? (?=decided|chose|settled on|went with|opted)|decision: ")
 _REASON = re.compile(r"(?i)\b(?:because|since|instead of|rather than|over|so that|to avoid)\b")
@@ -21,40 +20,24 @@ _POINTS_AWAY = re.compile(
 _REJECTED = re.compile(
     r"(?i)\b(?:instead of|rather than|(?:switch|mov|migrat)\w* (?:away )?from|no longer use|, not) `?([\w.+#-]*[\w+#])"
 )
-# Work that settles how the project does something from now on.
-_SETTLES = re.compile(
-    r"(?i)(?:\w+(?:\(.*?\))?!?: )?(?:replace .+ with|(?:switch|migrate) .*\bto|adopt|standardi[sz]e"
-    r"|(?:change|make|set) .*\bdefault)\b|.*の(?:導入|採用|統一|移行)"
-)
-_CONTRASTS = re.compile(r"(?i), not |\b(?:instead of|rather than|in favou?r of)\b")
 _PURPOSE = re.compile(r"(?i)\b(?:for|in|as) (.*?)(?:,|\b(?:because|since|instead|rather|so)\b|$)")
 
 
-def drafts(events: Sequence[Event], known: Sequence[Note], others: list[Draft]) -> list[Draft]:
-    """Return a draft of each decision in the agent's answers. One of `others` with its title becomes it instead."""
+def drafts(turns: Sequence[Turn], known: Sequence[Note]) -> list[Draft]:
+    """Return a draft of each decision in the agent's answers."""
     found = []
-    for event in events:
-        if event.kind != kinds.ANSWER or prose.retells(event.text):
+    for turn in turns:
+        if not turn.answer or prose.retells(turn.answer.text):
             continue
-        for sentence in filter(_is_decision, prose.statements(prose.unquoted(event.text))):
+        for sentence in filter(_is_decision, prose.statements(prose.unquoted(turn.answer.text))):
             title = prose.as_title(_DECIDED.sub("", sentence, count=1))
             if not title or is_retold(title, known):
                 continue
-            files = mentions.paths(sentence)
-            draft = next((other for other in others if other.title in (title, prose.as_title(sentence))), None)
-            if not draft:
-                is_whole = sentence.rstrip(".").endswith(title[1:])
-                draft = Draft("decision", title, narrative="" if is_whole else sentence, files=files)
-                found.append(draft)
-            draft.type = "decision"
+            narrative = "" if sentence.rstrip(".").endswith(title[1:]) else sentence
+            draft = Draft("decision", title, narrative=narrative, files=mentions.paths(sentence), passages=gist(turn))
             draft.supersedes = reversed_by(sentence, [note for note in known if note.type == "decision"])
+            found.append(draft)
     return found[:3]
-
-
-def is_choice(title: str, commit_body: str) -> bool:
-    """Return True if the title of some work, or the opening of its commit, says that one way replaced another."""
-    opening = "".join(prose.sentences(prose.unwrapped(commit_body))[:1])
-    return bool(_SETTLES.match(title) or _SETTLES.match(opening) or _CONTRASTS.search(title))
 
 
 def _is_decision(sentence: str) -> bool:

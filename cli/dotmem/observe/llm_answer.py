@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator
 from dotmem.notes.note import Note
 from dotmem.notes.session import MAX_ITEMS, SessionSummary
 from dotmem.observe import prose, stated_rules
-from dotmem.observe.batch import Draft, WriteUp
+from dotmem.observe.batch import Draft, WriteUp, gist
 from dotmem.observe.llm_request import Request
 from dotmem.text import clip, one_line
 
@@ -87,7 +87,7 @@ def _is_grounded(rule: Rule, request: Request) -> bool:
     quote = letters(rule.quote)
     words = letters(_QUOTED.sub("", part.text))
     is_telling = len(quote.encode()) >= _MIN_QUOTE or quote == words
-    return request.stretch.is_own_words(part) and bool(quote) and is_telling and quote in words
+    return part.is_own_words and bool(quote) and is_telling and quote in words
 
 
 def _rule(item: Rule, request: Request) -> Draft:
@@ -107,7 +107,7 @@ def _rule(item: Rule, request: Request) -> Draft:
 
 def _observation(item: Observation, request: Request) -> Draft:
     """Return a draft without what the model invented: files that nothing names, and notes that it was not shown."""
-    paths = [path for event in request.stretch.events for path in event.paths]
+    paths = [path for turn in request.stretch.with_earlier for path in turn.files]
     seen = "\n".join([*paths, *(part.text for part in request.parts)])
     files = [path for path in item.files if path and path in seen and not path.startswith(("/", "~", ".."))]
     known = {note.id: note for note in request.known}
@@ -117,6 +117,7 @@ def _observation(item: Observation, request: Request) -> Draft:
         replaced.append(amended.id)
         amended = None
     restated = known.get(item.restates)
+    cited = [part.id for at, part in enumerate(request.parts, 1) if at in item.parts]
     return Draft(
         item.type,
         one_line(item.title, 160),
@@ -127,8 +128,14 @@ def _observation(item: Observation, request: Request) -> Draft:
         supersedes=[name for name in known if name in replaced],
         restates=restated.id if restated and restated.type == "lesson" else "",
         amends=amended.id if amended else "",
-        passages=list(dict.fromkeys(part.id for at, part in enumerate(request.parts, 1) if at in item.parts)),
+        passages=list(dict.fromkeys(cited or _all_of(request))),
     )
+
+
+def _all_of(request: Request) -> list[str]:
+    """Return what a note rests on if the model does not say, so that forgetting any of it still finds the note."""
+    shown = {part.id for part in request.parts}
+    return [part for turn in request.stretch.turns for part in gist(turn) if part in shown]
 
 
 def _can_amend(note: Note, item: Observation, request: Request) -> bool:

@@ -3,12 +3,11 @@
 import json
 from collections.abc import Sequence
 
-from dotmem.events import event as kinds
 from dotmem.llm.client import Model
 from dotmem.notes.failures import signature
 from dotmem.notes.note import Note
 from dotmem.notes.session import SessionSummary
-from dotmem.observe import shell, stretches
+from dotmem.observe import commits, stretches
 from dotmem.observe.batch import Batch, Draft, WriteUp
 from dotmem.observe.fixes import failures
 from dotmem.observe.llm_answer import ObserverAnswer, checked, letters
@@ -45,9 +44,6 @@ def observe(
         result.closed |= latest.closed
     _add_errors(result.drafts, stretch)
     _add_commits(result.drafts, stretch)
-    if not settings.conversations:  # There is nothing to cite.
-        for draft in result.drafts:
-            draft.passages = []
     return result
 
 
@@ -80,10 +76,10 @@ def _is_taken(draft: Draft, taken: Sequence[Draft], known: Sequence[Note]) -> bo
 def _add_errors(drafts: list[Draft], stretch: Batch) -> None:
     """Add a fix's exact error to its draft, so that the error is recognised when it comes again."""
     bugfixes = [draft for draft in drafts if draft.type == "bugfix"]
-    for fix in failures(stretch.events):
+    for fix in failures(stretch.with_earlier):
         # A stretch has many failures that no note is about, so it takes a shared file to match them.
         sharing = [draft for draft in bugfixes if set(draft.files).intersection(fix.files)]
-        if sharing and fix.passed_at >= stretch.start and fix.error and (not fix.after_edit or fix.attempts > 2):
+        if sharing and fix.passed_in in stretch.turns and fix.error and (not fix.after_edit or fix.attempts > 2):
             draft = max(sharing, key=lambda draft: len(set(draft.files).intersection(fix.files)))
             draft.attempts = max(draft.attempts, fix.attempts)
             if signature(fix.error) not in signature(draft.body):
@@ -92,16 +88,7 @@ def _add_errors(drafts: list[Draft], stretch: Batch) -> None:
 
 def _add_commits(drafts: list[Draft], stretch: Batch) -> None:
     """Give each draft of a change the commit that made it, so that it is marked if that is reverted."""
-    commits = []
-    edited: set[str] = set()
-    for event in stretch.new:
-        if event.action == kinds.EDIT:
-            edited.update(event.paths)
-        elif (commit := shell.commit(event)) and commit.sha:
-            commits.append((commit.sha, event, edited))
-            edited = set()
+    made = commits.with_files(stretch.turns)
     for draft in drafts:
-        candidates = {sha: event for sha, event, paths in commits if paths.intersection(draft.files)}
-        if draft.type in _CHANGES and candidates:
-            shared = {sha: shell.shared_terms(event, draft.title) for sha, event in candidates.items()}
-            draft.commit = max(shared, key=shared.__getitem__)
+        if draft.type in _CHANGES:
+            draft.commit = commits.likeliest(made, draft.title, draft.files)

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dotmem import folders
-from dotmem.events import event as kinds
-from dotmem.notes import dates
+from dotmem.notes import actions, dates
+from dotmem.notes.actions import Action, Run
 from dotmem.notes.note import Note
 from dotmem.notes.session import SessionSummary
 from dotmem.notes.turn import ACTIONS, PERSON, Part
-from dotmem.observe.batch import Batch
+from dotmem.observe.batch import GOES_ON, Batch
 from dotmem.text import clip, one_line
 
 ACTION_CHARACTERS = 3000  # for all the action lines of one call
@@ -38,12 +38,11 @@ class Request:
         return prompt
 
     def content(self) -> str:
-        last = self.stretch.last
         notes = [note for note in self.known if note.type not in ("rule", "todo") and not note.superseded_by]
         content: dict[str, object] = {
-            "date": dates.day(dates.iso(last.time or None)),
-            "branch": last.branch,
-            "session_state": _state(self.stretch) if self.is_last else "it goes on",
+            "date": dates.day(self.stretch.time),
+            "branch": self.stretch.branch,
+            "session_state": self.stretch.state if self.is_last else GOES_ON,
             "standing_rules": {note.id: note.title for note in self.known if note.type == "rule"},
             "open_work": {note.id: note.title for note in self.known if note.type == "todo"},
             "known_notes": [self._shown_note(note) for note in notes[-_MAX_KNOWN_NOTES:]],
@@ -56,7 +55,7 @@ class Request:
 
     def shown_text(self, note: Note) -> str:
         """Return as much of a known note's text as is shown. The session's own notes are the likeliest to change."""
-        is_own = note.session == self.stretch.last.session
+        is_own = note.session == self.stretch.session
         return note.body if len(note.body) <= (_OWN_NOTE if is_own else _NOTE) else one_line(note.body, _NOTE)
 
     def _shown_note(self, note: Note) -> dict[str, str]:
@@ -70,21 +69,10 @@ class Request:
         shown = {}
         for number, part in enumerate(self.parts, 1):
             heading = f"{number} {part.label.replace(PERSON, 'user', 1)}"
-            if self.stretch.is_own_words(part):
+            if part.is_own_words:
                 heading += ", own words"
             shown[heading] = _fitted_actions(part.text, limit) if part.role == ACTIONS else part.text
         return shown
-
-
-def _state(stretch: Batch) -> str:
-    last = next((event.kind for event in reversed(stretch.new) if event.kind != kinds.CHECKPOINT), kinds.ANSWER)
-    if last == kinds.END:
-        return "it has ended"
-    if not stretch.closing or last == kinds.COMPACT:
-        return "it goes on"
-    if last in (kinds.ANSWER, kinds.ABORT):
-        return "it was left after this turn"
-    return "it was killed in the middle of a turn"
 
 
 def _fair_share(lengths: list[int], room: int) -> int:
@@ -101,14 +89,22 @@ def _fitted_actions(text: str, limit: int) -> str:
     """Return a list of actions within a limit. Long lines are cut first, then routine commands go, then the middle."""
     if len(text) <= limit:
         return text
-    items = ["\n".join(one_line(line, 160) for line in item.splitlines()[:4]) for item in text.split("\n- ")]
-    items = list(dict.fromkeys(item.removeprefix("- ") for item in items))
-    size = sum(len(item) + 3 for item in items)
-    kept: list[str] = []
-    for at, item in enumerate(items):
-        follows_failure = at > 0 and items[at - 1].startswith("Failed")
-        if size > limit and item.startswith(("Succeeded", "Ran")) and not follows_failure and at < len(items) - 1:
-            size -= len(item) + 3
+    done = list(dict.fromkeys(map(_brief, actions.parse(text))))
+    size = len(actions.render(done))
+    kept: list[Action] = []
+    for previous, action in zip([None, *done], done, strict=False):
+        follows_failure = isinstance(previous, Run) and previous.failed
+        is_routine = isinstance(action, Run) and not (action.failed or action.commit or follows_failure)
+        if size > limit and is_routine and action is not done[-1]:
+            size -= len(actions.render([action])) + 1
         else:
-            kept.append(f"- {item}")
-    return clip("\n".join(kept), limit)
+            kept.append(action)
+    return clip(actions.render(kept), limit)
+
+
+def _brief(action: Action) -> Action:
+    if not isinstance(action, Run):
+        return action
+    output = "\n".join(one_line(line, 160) for line in action.output.splitlines()[:3])
+    commit = action.commit and action.commit._replace(body=one_line(action.commit.body, 300))
+    return action._replace(command=one_line(action.command, 160), output=output, commit=commit)

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from dotmem.notes import mentions, todo
+from dotmem.notes.actions import Run
 from dotmem.notes.note import OBSERVATION_TYPES, PASSAGES, Note
 from dotmem.notes.session import EDITED, SessionSummary
-from dotmem.observe import action_lines, citations, shell
-from dotmem.observe.batch import Batch, Draft
+from dotmem.observe import runs
+from dotmem.observe.batch import Batch, Draft, gist
 from dotmem.project.registry import Project
 from dotmem.project.source import has_word, read_source
 from dotmem.recall import branch_work
@@ -28,9 +29,9 @@ def observation_fields(project: Project, batch: Batch, draft: Draft) -> dict[str
         "concepts": draft.concepts,
         "files": files,
         "symbols": symbols_in(worktree, files, f"{draft.title}\n{draft.body}"),
-        "extra": attempts | status | _citing(draft.passages or citations.of_observation(batch, draft)),
+        "extra": attempts | status | _citing(draft.passages if batch.is_stored else []),
     }
-    if not batch.last.commit[:12].startswith(draft.commit):
+    if not batch.commit[:12].startswith(draft.commit):
         fields["commit"] = draft.commit[:12]
     if project.is_personal:
         return fields | {"files": [], "symbols": [], "branch": "", "commit": ""}
@@ -46,11 +47,12 @@ def summary_fields(
     lines = [*summary.request, *summary.completed, *summary.learned, *summary.next_steps]
     title = min(lines, key=lambda line: line.startswith(EDITED), default="Session")  # A list of files says least.
     # Work that got no note of its own is still found by its files, and marked if its branch is abandoned.
-    changed = [path for event in batch.events for path in action_lines.changed_paths(event)]
+    changed = [path for turn in batch.with_earlier for path in turn.files]
     files = list(dict.fromkeys(changed))[-15:]
-    extra = _citing(citations.of_session(batch.new, cited))
+    new = [part for turn in batch.turns for part in gist(turn)] if batch.is_stored else []
+    extra = _citing(list(dict.fromkeys([*cited, *new])))
     if files:
-        extra |= branch_work.evidence(_worktree(project, batch), batch.last.branch, files)
+        extra |= branch_work.evidence(_worktree(project, batch), batch.branch, files)
     return _origin(batch) | {
         "title": one_line(title, 140),
         "files": files,
@@ -61,7 +63,7 @@ def summary_fields(
 
 
 def _worktree(project: Project, batch: Batch) -> Project:
-    return Project(project.root, project.key, batch.last.folder if os.path.isdir(batch.last.folder) else "")
+    return Project(project.root, project.key, batch.folder if os.path.isdir(batch.folder) else "")
 
 
 def _citing(parts: list[str]) -> dict[str, Any]:
@@ -69,8 +71,7 @@ def _citing(parts: list[str]) -> dict[str, Any]:
 
 
 def _origin(batch: Batch) -> dict[str, Any]:
-    last = batch.last
-    return {"session": last.session, "agent": last.agent, "branch": last.branch, "commit": last.commit[:12]}
+    return {"session": batch.session, "agent": batch.agent, "branch": batch.branch, "commit": batch.commit[:12]}
 
 
 def symbols_in(project: Project, files: Sequence[str], text: str) -> list[str]:
@@ -98,6 +99,7 @@ def _is_in_project(project: Project, batch: Batch, path: str) -> bool:
     """Return False for a library's file, or a scratch file that was removed. Either would make a new note stale."""
     if os.path.lexists(os.path.join(project.here, path)):
         return True
-    if any(shell.removes(event, path) for event in batch.events):
+    done = [action for turn in batch.with_earlier for action in turn.actions]
+    if any(isinstance(action, Run) and runs.removes(action, path) for action in done):
         return False
-    return any(path in event.paths for event in batch.events)
+    return any(path in action.paths for action in done)

@@ -4,7 +4,6 @@ An observer only proposes. What it names by id is checked first, so a wrong id c
 never rewritten, and no rule is set in a batch in which no person spoke.
 """
 
-import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
@@ -90,7 +89,7 @@ class Notebook:
             return
         elif not first:
             self._add(batch, draft, own | {"id": first_id})
-        elif first.session != batch.last.session and self._is_current(first):
+        elif first.session != batch.session and self._is_current(first):
             counted = {"seen": 2, SEEN_IN: [derived_id("seen in", first.session)]}
             fields = {"id": lesson_id, "extra": own.get("extra", {}) | counted}
             if not (first.by_person or first.pinned):
@@ -152,8 +151,8 @@ class Notebook:
             return
         listed = note.extra.get(SEEN_IN)
         counted = listed if isinstance(listed, list) else []
-        session = derived_id("seen in", batch.last.session)
-        if session not in counted and note.session != batch.last.session:
+        session = derived_id("seen in", batch.session)
+        if session not in counted and note.session != batch.session:
             seen = {"seen": note.times_seen + 1, SEEN_IN: [*counted, session][-_MAX_SEEN_IN:]}
             self._revise(batch, note, extra={**note.extra, **seen})
 
@@ -194,5 +193,4 @@ def standing(workspace: Workspace) -> list[Note]:
 
 def time_of(batch: Batch) -> str:
     """Return when a batch ended, or now if the clock has been set back since."""
-    is_plausible = 0 < batch.last.time < time.time()
-    return dates.iso(batch.last.time if is_plausible else None)
+    return min(batch.time, dates.iso())

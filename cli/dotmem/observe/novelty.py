@@ -44,6 +44,12 @@ def same_claim(title: str, other: str) -> bool:
     return not reordered and all(edit[0] != "replace" for edit in edits) and len(differing) <= len(ours) // 4
 
 
+def retells(text: str, title: str) -> bool:
+    """Return True if a text has nearly every term of a title."""
+    wanted = set(terms(title))
+    return bool(wanted) and 4 * len(wanted.intersection(terms(text))) >= 3 * len(wanted)
+
+
 def covers(note: Note, title: str, body: str) -> bool:
     """Return True if a note makes the same claim and has nearly all of the same detail."""
     if not same_claim(title, note.title):

@@ -1,4 +1,4 @@
-"""Writes up a batch by rules, or a stretch of batches by a model."""
+"""Writes up a batch of turns, by rules or by a model."""
 
 from collections.abc import Sequence
 from itertools import filterfalse
@@ -7,7 +7,7 @@ from dotmem.llm.client import Model
 from dotmem.llm.fallback import ModelOrRules
 from dotmem.notes.note import Note
 from dotmem.notes.session import SessionSummary
-from dotmem.observe import open_work, rules, stretches
+from dotmem.observe import novelty, rules, stretches
 from dotmem.observe.batch import Batch, Draft, WriteUp
 from dotmem.settings import Settings
 
@@ -26,7 +26,7 @@ def write_up(
     *,
     has_waited: bool = False,
 ) -> WriteUp:
-    """Return the drafts of a redacted batch, and the session's summary with the batch added to `so_far`.
+    """Return the drafts of a batch, and the session's summary with the batch added to `so_far`.
 
     `known` holds the notes that a draft may name. If the batch `has_waited` for a model, its urgent drafts were
     written then, and are left out. The user may have dropped one of them since.
@@ -53,7 +53,7 @@ def _without_retelling(personal: list[Draft], result: WriteUp) -> WriteUp:
     """Leave out what says a personal rule over again, since the rest of a write-up is shared."""
 
     def retells(text: str) -> bool:
-        return any(open_work.is_taken_up(rule.title, [text]) for rule in personal)
+        return any(novelty.retells(text, rule.title) for rule in personal)
 
     drafts = [draft for draft in result.drafts if draft.personal or not retells(draft.title)]
     summary = result.summary and SessionSummary(*(tuple(filterfalse(retells, part)) for part in result.summary))

@@ -40,16 +40,6 @@ _OPENER = re.compile(
     r"(?i)^(done|fixed|the fix|the change is done|修正内容|perfect|great|ok(ay)?|all set|summary"
     r"|found it|yes|no|sure)\s*[:!,.—–-]+\s+"
 )
-_GAVE_UP = re.compile(
-    r"(?i)\bi( (wasn't|was not|am not|haven't been) able to|('m| am| was) unable to| (couldn't|could not|can't|cannot))"
-    r" (fix|get|solve|resolve|reproduce|find the cause)|\b(did not|didn't) (help|fix it)\W*(?:[.,;:—]|$|and\b|so\b)"
-)
-_KINDS = {
-    "bugfix": r"\b(?:fix\w*|bug\w*|broken|fail\w*|crash\w*|regression)\b|修正|修复|不具合|バグ",
-    "refactor": r"\b(?:refactor\w*|renam\w*|extract\w*|simplif\w*|clean ?up|restructur\w*)\b|リファクタ",
-    "feature": r"\b(?:feat|add(?:s|ed)?|implement\w*|creat\w*|support|^build|introduc\w*)\b|追加|実装",
-    "change": r"^(?:chore|ci|perf)\b",
-}
 # Words that lean on what was said before, so that a sentence which starts with one cannot be read alone.
 _LEANS = re.compile(
     r"(?i)(?:it|its|it's|this|that|that's|these|those|they|their|both|also|and|but|so|then|now|here|there|however|same"
@@ -68,11 +58,6 @@ LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d+[.)])\s+")
 
 def without_code_blocks(text: str) -> str:
     return re.sub(r"```.*?(```|\Z)", "\n", text[:20_000], flags=re.DOTALL)
-
-
-def unwrapped(text: str) -> str:
-    """Return a text with each paragraph and each list item on one line."""
-    return re.sub(r"(?<=[^\s|])\n *(?![-*•] |\d+[.)] |[#|]|\*\*)(?=\S)", " ", text)
 
 
 def plain(line: str) -> str:
@@ -130,34 +115,9 @@ def without_opener(sentence: str) -> str:
     return _OPENER.sub("", sentence)
 
 
-def without_details(text: str) -> str:
-    """Return a text without the short items of its nested lists, which mean nothing apart from the item above."""
-    return re.sub(r"(?m)^[ \t]{2,}(?:[-*•]|\d+[.)]) .{0,100}$\n?", "", text)
-
-
 def retells(answer: str) -> bool:
     """Return True if an answer says that it draws on memory."""
     return bool(_RETELLS.search(answer[:2000]))
-
-
-def gave_up(answer: str) -> bool:
-    """Return True if an answer opens by admitting failure. One that succeeded may tell of failed attempts later on."""
-    return bool(_GAVE_UP.search(" ".join(sentences(answer)[:2])))
-
-
-def is_assent(prompt: str) -> bool:
-    """Return True for a prompt such as "yes, go ahead"."""
-    words = r"yes|yeah|yep|ok|okay|sure|please|go|on|ahead|continue|proceed|do|it|that|them|those|all|both|and"
-    return bool(re.fullmatch(rf"(?i)\W*(?:(?:{words}|はい|お願いします|続けて(?:ください)?)\b\W*)+", prompt[:100]))
-
-
-def kind_of_work(title: str) -> str:
-    """Return the type of note that a title's earliest cue word suggests."""
-    cues = []
-    for kind, cue in _KINDS.items():
-        if found := re.search(cue, title[:200], re.IGNORECASE):
-            cues.append((found.start(), kind))
-    return min(cues)[1] if cues else "change"
 
 
 def capitalized(text: str) -> str:

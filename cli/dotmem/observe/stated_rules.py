@@ -4,11 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from dotmem.events import event as kinds
-from dotmem.events import wrappers
-from dotmem.events.event import Event
 from dotmem.notes import mentions
 from dotmem.notes.note import Note
+from dotmem.notes.turn import REPLY, Turn
 from dotmem.observe import decisions, prose
 from dotmem.observe.batch import Draft
 from dotmem.recall.stances import FORBIDS, HENCEFORTH, HERE, stance
@@ -70,13 +68,14 @@ _LASTING = re.compile(
 )
 
 
-def drafts(events: Sequence[Event], known: Sequence[Note]) -> list[Draft]:
-    """Return a draft of each rule that the person states in these events and does not take back in them."""
+def drafts(turns: Sequence[Turn], known: Sequence[Note]) -> list[Draft]:
+    """Return a draft of each rule that the person states in these turns and does not take back in them."""
     found: list[Draft] = []
-    for event in events:
-        typed = "" if event.kind == kinds.TOOL else wrappers.typed(event)  # A chosen option is in the agent's words.
-        is_change = bool(_CHANGES.search(typed[:2000]))
-        for draft in _stated(typed):
+    typed = [part for turn in turns for part in turn.own_words if part.role != REPLY]  # An option is the agent's words.
+    for part in typed:
+        is_change = bool(_CHANGES.search(part.text[:2000]))
+        for draft in _stated(part.text):
+            draft.passages = [part.id]
             alike = [earlier for earlier in found if earlier.personal == draft.personal]
             for earlier in alike:
                 if _replaces(draft.title, earlier.title, is_change=is_change):

@@ -1,74 +1,67 @@
-"""Decides which of a session's batches a model reads together, as one stretch, and divides a long one among calls."""
+"""Decides which of a session's turns a model reads together, as one stretch, and how much of each part it is shown."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from dotmem.events import event as kinds
-from dotmem.notes.turn import ACTIONS, PERSON, Part
+from dotmem.notes.turn import ACTIONS, INSTRUCTIONS, OTHER, PERSON, SCRIPT, Part, Turn
 from dotmem.observe.batch import Batch
-from dotmem.text import tokens
+from dotmem.text import clip, tokens
 
 ENOUGH = 12_000  # Tokens of what was said, after which a model reads on without waiting for the session's end.
 PER_CALL = 20_000  # Tokens of what was said.
 _MIN_REPEATS = 8  # lines in a row
-_MAX_EVENTS = 1000  # A stretch ends here too, however little was said.
+_MAX_TURNS = 100  # A stretch ends here too, however little was said.
+_OF_OTHERS = 1000  # Characters of a subagent's report or a paste. The agent's answer says what mattered in it.
 
 
-def grouped(batches: Sequence[Batch], *, is_over: bool) -> Iterator[list[Batch]]:
-    """Yield the runs of batches that are due to be read. Unless the session `is_over`, the last few may be left."""
-    group: list[Batch] = []
-    for batch in batches:
-        group.append(batch)
-        if batch.closing and batch.events[-1].kind != kinds.COMPACT:
-            size = len(group)
-        elif batch.closing or _is_enough(group):
-            # A turn's words come with its last batch, so the batches of a turn under way have to wait.
-            size = max((end for end, each in enumerate(group, 1) if each.parts), default=0)
-        else:
-            continue
-        if size:
-            yield group[:size]
-            group = group[size:]
+def grouped(turns: Sequence[Turn], *, is_over: bool) -> Iterator[list[Turn]]:
+    """Yield the runs of turns that are due to be read. Unless the session `is_over`, the last few may be left."""
+    group: list[Turn] = []
+    said = 0
+    for turn in turns:
+        group.append(turn)
+        said += sum(map(_said, turn.parts))
+        if said >= ENOUGH or len(group) >= _MAX_TURNS:
+            yield group
+            group, said = [], 0
     if group and is_over:
         yield group
 
 
-def _is_enough(group: list[Batch]) -> bool:
-    said = sum(_said(part) for batch in group for part in batch.parts)
-    return said >= ENOUGH or sum(len(batch.new) for batch in group) >= _MAX_EVENTS
-
-
-def joined(group: Sequence[Batch]) -> Batch:
-    """Return consecutive batches as one."""
-    first, last = group[0], group[-1]
-    events = [*first.events, *(event for batch in group[1:] for event in batch.new)]
-    parts = {part.id: part for batch in group for part in batch.parts}  # After a crash one may be recorded twice.
-    return Batch(events, first.start, last.seen_secrets, last.closing, list(parts.values()))
-
-
 def is_worth_a_model(stretch: Batch) -> bool:
     """Return False for small talk, in which nothing was done and neither side said more than a few words."""
-    if any(part.role == ACTIONS for part in stretch.parts):
+    if stretch.actions:
         return True
-    by_person = max((_said(part) for part in stretch.parts if part.speaker == PERSON), default=0)
-    return by_person > 6 or sum(map(_said, stretch.parts)) >= 120
+    asked = [part for part in stretch.parts if part.speaker == PERSON or part.role == SCRIPT]
+    return max(map(_said, asked), default=0) > 6 or sum(map(_said, stretch.parts)) >= 120
 
 
 def calls(parts: Sequence[Part]) -> list[list[Part]]:
-    """Return the parts divided among as few calls as will hold them. None of what was said is left out."""
+    """Return the parts divided among as few calls as will hold them. A skill's text is shown once."""
     divided: list[list[Part]] = [[]]
     size = 0
+    skills = set()
     for part in parts:
         if part.role == ACTIONS:  # These have an allowance of their own.
             divided[-1].append(part)
             continue
-        for piece in _pieces(_without_repeats(part.text)):
+        if part.role == INSTRUCTIONS:
+            if part.text in skills:
+                continue
+            skills.add(part.text)
+        for piece in _pieces(_shown(part)):
             if size + tokens(piece) > PER_CALL:
                 divided.append([])
                 size = 0
             divided[-1].append(part._replace(text=piece))
             size += tokens(piece)
     return divided
+
+
+def _shown(part: Part) -> str:
+    """Return what a model is shown of a part. Nothing that the person or the agent said is left out."""
+    text = _without_repeats(part.text)
+    return clip(text, _OF_OTHERS) if part.speaker == OTHER and part.role != SCRIPT else text
 
 
 def _pieces(text: str) -> Iterator[str]:
@@ -99,4 +92,4 @@ def _without_repeats(text: str) -> str:
 
 def _said(part: Part) -> int:
     """Return how many tokens of a part's words a model is shown."""
-    return 0 if part.role == ACTIONS else tokens(_without_repeats(part.text))
+    return 0 if part.role == ACTIONS else tokens(_shown(part))

@@ -1,12 +1,11 @@
 """Turns the write-up of a live batch into the notes to commit."""
 
 from dotmem.cache.catalog import Catalog
-from dotmem.events import event as kinds
 from dotmem.notes import dates, session
 from dotmem.notes.compose import compose, revise
 from dotmem.notes.note import OBSERVATION_TYPES, Note
 from dotmem.notes.session import SessionSummary
-from dotmem.observe import novelty, shell
+from dotmem.observe import commits, novelty
 from dotmem.observe.batch import Batch, WriteUp
 from dotmem.observe.note_fields import summary_fields
 from dotmem.observe.notebook import Notebook, standing, time_of
@@ -22,10 +21,10 @@ def session_note(catalog: Catalog, session_id: str) -> Note | None:
 
 def background(workspace: Workspace, batch: Batch) -> tuple[SessionSummary, list[Note]]:
     """Return the session's summary so far, and the rules, the open work, and its own and the nearest notes."""
-    said = [event.text[:600] for event in batch.new if event.kind in (kinds.PROMPT, kinds.ANSWER)]
+    said = [part.text[:600] for turn in batch.turns for part in (turn.request, turn.answer) if part]
     nearest = {note.id: note for text in said[-4:] for note in novelty.related(workspace, text, 4)}
-    current = session_note(workspace.catalog, batch.last.session)
-    own = [note for note in workspace.catalog.of_session(batch.last.session) if note.type in OBSERVATION_TYPES]
+    current = session_note(workspace.catalog, batch.session)
+    own = [note for note in workspace.catalog.of_session(batch.session) if note.type in OBSERVATION_TYPES]
     known = [*standing(workspace), *list(nearest.values())[-8:], *sorted(own, key=lambda note: note.created)[-5:]]
     return session.parse(current.body if current else ""), list({note.id: note for note in known}.values())
 
@@ -44,7 +43,7 @@ def _with_session_note(
     workspace: Workspace, redactor: Redactor, batch: Batch, result: WriteUp, author: str, notes: list[Note]
 ) -> list[Note]:
     created = time_of(batch)
-    current = session_note(workspace.catalog, batch.last.session)
+    current = session_note(workspace.catalog, batch.session)
     if not result.summary or (current and redactor.redact(result.summary.render()) == current.body):
         return notes
     concepts = list(current.concepts) if current else []
@@ -65,22 +64,14 @@ def now_committed(catalog: Catalog, redactor: Redactor, batch: Batch) -> list[No
 
     A note can only be marked as reverted if it names its commit.
     """
-    commits = [(at, commit.sha) for at, event in enumerate(batch.events) if (commit := shell.commit(event))]
-    earlier = {sha[:7]: at for at, sha in commits if at < batch.start}
-    new = {sha: batch.events[at] for at, sha in commits if at >= batch.start and sha}
-    if not new:
-        return []
-
-    def commit_of(entry: Note) -> str:
-        work = " ".join([entry.title, *entry.files])
-        return max(new, key=lambda sha: shell.shared_terms(new[sha], work))[:12]
-
-    waiting = batch.events[max(earlier.values(), default=0) : batch.start]
-    edited = {path for event in waiting if event.action == kinds.EDIT for path in event.paths}
+    new = [commit for turn in batch.turns for commit in turn.commits]
+    made = commits.with_files(batch.with_earlier)
+    known = {commit.sha[:7] for commit in made}
+    made = {commit: files for commit, files in made.items() if commit in new}
     changes = ("decision", "bugfix", "feature", "refactor", "change")
-    own = [entry for entry in catalog.of_session(batch.last.session) if entry.type in changes and not entry.aged]
-    return [
-        revise(redactor, entry, commit=commit_of(entry))
-        for entry in own
-        if edited.intersection(entry.files) and entry.commit[:7] not in earlier and not entry.by_person
-    ]
+    revised = []
+    for note in catalog.of_session(batch.session) if made else ():
+        may_change = note.type in changes and not (note.aged or note.by_person or note.commit[:7] in known)
+        if may_change and (sha := commits.likeliest(made, note.title, note.files)):
+            revised.append(revise(redactor, note, commit=sha[:12]))
+    return revised

@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
-from dotmem.events import event as kinds
-from dotmem.events.event import Event
+from dotmem.capture import shell
 from dotmem.notes import failures
-from dotmem.observe import shell
-from dotmem.observe.batch import Batch, Draft
+from dotmem.notes.actions import STARTED, Action, Run
+from dotmem.observe import runs
+from dotmem.observe.batch import Batch, Draft, gist
 from dotmem.observe.fixes import code
 
 _LOOK_AHEAD = 5  # commands
@@ -31,57 +31,58 @@ _SCRATCH = re.compile(
 
 
 def drafts(batch: Batch) -> list[Draft]:
-    """Return a draft of each workaround that succeeded among a batch's new events."""
+    """Return a draft of each workaround that succeeded in a batch."""
+    done = [(turn, action) for turn in batch.with_earlier for action in turn.actions]
+    first_new = len(done) - len(batch.actions)
+    actions = [action for _, action in done]
     found: dict[str, Draft] = {}
-    for at, event in enumerate(batch.events):
-        if not (_has_failed(event) and shell.acts(event) and (error := failures.headline(event.output))):
+    for at, (turn, run) in enumerate(done):
+        if not (isinstance(run, Run) and _has_failed(run) and (error := failures.headline(run.output))):
             continue
-        between: list[Event] = []
-        for place, later in _following(batch.events, at):
+        between: list[Run] = []
+        for place, later in _following(actions, at, run):
             if _fails_too(later, error):
                 between = []
                 continue
-            draft = _other_way(event, error, later) or _prepared(event, error, between, later)
-            if draft and place >= batch.start:
+            draft = _other_way(run, error, later) or _prepared(run, error, between, later)
+            if draft and place >= first_new:
+                draft.passages = list(dict.fromkeys([*gist(turn), *gist(done[place][0])]))
                 found.setdefault(draft.workaround, draft)
-            if draft or shell.retries(later, event):
+            if draft or runs.retries(later, run):
                 break
             between.append(later)
     return list(found.values())
 
 
-def _has_failed(event: Event) -> bool:
+def _has_failed(run: Run) -> bool:
     """Return True for a command that failed, even if a pipe hid its exit code."""
-    if event.action != kinds.RUN or shell.COMMITTED.search(event.output):  # A hook's tests may log errors and pass.
+    if run.outcome == STARTED or run.commit:  # A commit hook's tests may log errors and pass.
         return False
-    return event.failed or bool(failures.error_lines(event.output))
+    return run.failed or bool(failures.error_lines(run.output))
 
 
-def _fails_too(later: Event, error: str) -> bool:
+def _fails_too(later: Run, error: str) -> bool:
     same_error = failures.kind(error) in map(failures.kind, failures.error_lines(later.output))
     return later.failed or (same_error and _has_failed(later))
 
 
-def _following(events: list[Event], start: int) -> Iterator[tuple[int, Event]]:
-    """Yield the next few commands that do something, up to an edit, which may have been the fix."""
-    left = _LOOK_AHEAD
-    for at in range(start + 1, len(events)):
-        event = events[at]
-        if event.action == kinds.EDIT or not left or shell.stashes(event) or shell.skips_checks(event, events[start]):
+def _following(actions: list[Action], start: int, failed: Run) -> Iterator[tuple[int, Run]]:
+    """Yield the next few commands, up to an edit, which may have been the fix."""
+    for at, run in enumerate(actions[start + 1 : start + 1 + _LOOK_AHEAD], start + 1):
+        if not isinstance(run, Run) or runs.stashes(run) or runs.skips_checks(run, failed):
             return
-        if event.text.startswith("cd ") != events[start].text.startswith("cd "):  # The folder may have been wrong.
+        if run.command.startswith("cd ") != failed.command.startswith("cd "):  # The folder may have been wrong.
             return
-        if shell.acts(event):
-            left -= 1
-            yield at, event
+        if run.outcome != STARTED:
+            yield at, run
 
 
-def _other_way(failed: Event, error: str, passed: Event) -> Draft | None:
+def _other_way(failed: Run, error: str, passed: Run) -> Draft | None:
     """Return a draft if a command passed once its launcher, its program or an option was changed."""
     if failures.failing_tests(failed.output) and not failures.is_about_set_up(error):  # It may only be flaky.
         return None
-    for old in shell.steps(failed.text)[:3]:
-        for new in shell.steps(passed.text)[:3]:
+    for old in runs.steps(failed.command)[:3]:
+        for new in runs.steps(passed.command)[:3]:
             if advice := _advice(old, new, error):
                 title, change = advice
                 return _draft(title, change, failed, error, f"It ran as {code(' '.join(new))}")
@@ -116,16 +117,16 @@ def _advice(old: list[str], new: list[str], error: str) -> tuple[str, str] | Non
     return None
 
 
-def _prepared(failed: Event, error: str, between: list[Event], passed: Event) -> Draft | None:
+def _prepared(failed: Run, error: str, between: list[Run], passed: Run) -> Draft | None:
     """Return a draft if a command passed after one that installs, builds, mends or clears something."""
-    tried = shell.steps(failed.text)
-    if not (tried and failed.failed) or _has_failed(passed) or not shell.retries(passed, failed):
+    tried = runs.steps(failed.command)
+    if not (tried and failed.failed) or _has_failed(passed) or not runs.retries(passed, failed):
         return None
-    steps = [step for event in between for step in shell.steps(event.text)] + shell.steps(passed.text)[:-1]
+    steps = [step for run in between for step in runs.steps(run.command)] + runs.steps(passed.command)[:-1]
     steps = [step for step in steps if step not in tried]
-    is_commit = shell.makes_commit(failed.text)
+    is_commit = shell.makes_commit(failed.command)
     name = code("git commit" if is_commit else " ".join(tried[-1]), 50)
-    task = "commit" if is_commit else shell.target(failed.text)[:3]
+    task = "commit" if is_commit else runs.target(failed.command)[:3]
     if folder := _cleared(steps):
         title = f"When {name} fails, look for leftovers in {code(folder, 60)}, and clear them"
         return _draft(title, f"{task}: clear {folder}", failed, error, f"{failures.PASSED}clearing {code(folder)}")
@@ -142,7 +143,7 @@ def _cleared(steps: list[list[str]]) -> str:
     return next((found[1] for found in map(_SCRATCH.fullmatch, operands) if found), "")
 
 
-def _draft(advice: str, change: str, failed: Event, error: str, outcome: str) -> Draft:
-    command = "git commit" if shell.makes_commit(failed.text) else shell.untrimmed(failed.text)
+def _draft(advice: str, change: str, failed: Run, error: str, outcome: str) -> Draft:
+    command = "git commit" if shell.makes_commit(failed.command) else runs.untrimmed(failed.command)
     facts = [f"{code(command, 80)} failed: {code(error, 200)}", outcome]
     return Draft("bugfix", advice, facts, concepts=["tooling"], workaround=f"{failures.kind(error)}\n{change}")

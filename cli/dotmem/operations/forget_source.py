@@ -8,14 +8,16 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from dotmem import folders
+from dotmem.capture import cursor as cursors
+from dotmem.capture import upgrade
 from dotmem.errors import AmbiguousError, InputError, NotFoundError
 from dotmem.events.spool import safe_name
 from dotmem.notes import conversation, format, passages
 from dotmem.notes.note import CONVERSATION, Note
 from dotmem.notes.passage import Entry, Passage
-from dotmem.observe import backlog
 from dotmem.operations import erase_said, forget, leftovers, purge, restore
 from dotmem.project.registry import Project
+from dotmem.project.waiting import due
 from dotmem.recall.workspace import Workspace, open_personal
 from dotmem.store import history, layout, locks, said
 from dotmem.store.eraser import Eraser
@@ -89,7 +91,7 @@ def forget_source(workspace: Workspace, source: Source) -> list[Note]:
     """Take it all out of recall, and return the notes that went."""
     _drop_waiting(workspace.project, source)
     gone = []
-    for holder in _holders(workspace):
+    for holder in holders(workspace):
         # The session's own note goes first, while it is whole. Forgetting another takes that one's lines out of it.
         for note in sorted(source.notes, key=lambda note: note.type != "session"):
             if current := holder.catalog.get(note.id):
@@ -105,7 +107,7 @@ def restore_source(workspace: Workspace, source_id: str) -> list[Note]:
         raise InputError("That has not been forgotten.")
     note_ids = erase_said.restore(workspace, source_id)
     restored: list[Note] = []
-    for holder in _holders(workspace):
+    for holder in holders(workspace):
         forgotten = holder.store.ledger(layout.FORGOTTEN) - holder.store.ledger(layout.PURGED)
         own = [note_id for note_id in reversed(note_ids) if note_id in forgotten]
         for note_id in own:
@@ -127,7 +129,7 @@ def purge_source(workspace: Workspace, source: Source) -> None:
         ids.update(passage.part for passage in source.passages)
     erase_said.purge(workspace, ids, index=not source.notes)
     places = []
-    for holder in _holders(workspace):
+    for holder in holders(workspace):
         note_ids = {note.id for note in source.notes if note.origin == holder.store.origin}
         if note_ids:
             with writing(holder) as writer:
@@ -136,7 +138,7 @@ def purge_source(workspace: Workspace, source: Source) -> None:
     purge.check_gone(f"Session {source.session}" if source.session else source.id, places)
 
 
-def _holders(workspace: Workspace) -> Iterator[Workspace]:
+def holders(workspace: Workspace) -> Iterator[Workspace]:
     """Yield the workspace of each store that a session's notes may be in: the project's, and the personal one."""
     yield workspace
     if workspace.project.personal.exists() and not workspace.project.is_personal:
@@ -147,7 +149,7 @@ def _holders(workspace: Workspace) -> Iterator[Workspace]:
 def _every_note(workspace: Workspace) -> list[Note]:
     """Return the notes in memory, and the last version of those that were forgotten or deleted."""
     notes: dict[str, Note] = {}
-    for holder in _holders(workspace):
+    for holder in holders(workspace):
         notes |= {note.id: note for note in holder.catalog.everything()}
         for path, data in history.removed_versions(holder.git):
             if layout.is_note_path(path) and format.id_of(data, path) not in notes:
@@ -167,20 +169,17 @@ def _every_passage(workspace: Workspace, of_session: Callable[[str], bool] | Non
 
 def _has_waiting_events(project: Project, session: str) -> bool:
     name = safe_name(session)
-    return bool(folders.list_dir(os.path.join(project.state.spool, name)) or backlog.waiting(project, name))
+    return bool(folders.list_dir(os.path.join(project.state.spool, name)) or name in due(project))
 
 
 def _drop_waiting(project: Project, source: Source) -> None:
-    """Delete what the worker has yet to write up of a source, and what it remembers of a session's earlier turns."""
+    """Delete what the worker has yet to write up of a source."""
     with locks.acquire(project.state.data, "worker", 300):
-        if not source.session:
-            backlog.drop_part(project, passages.part_id(source.id))
-            return
-        name = safe_name(source.session)
-        folders.remove_tree(backlog.folder(project, name))
-        folders.remove_tree(os.path.join(project.state.spool, name))
-        folders.remove_tree(os.path.join(project.state.failed_batches, name))
-        folders.remove(os.path.join(project.state.carried, name))
-        for posted in folders.list_dir(project.state.outbox):
-            if posted.startswith(f"{name}."):
-                folders.remove(os.path.join(project.state.outbox, posted))
+        upgrade.to_cursors(project)
+        if source.session:
+            folders.remove_tree(os.path.join(project.state.spool, safe_name(source.session)))
+        for name in due(project):
+            with cursors.editing(project, name) as cursor:
+                if name == safe_name(source.session):
+                    cursor.drop({*cursor.unobserved, *(part.id for part in cursor.unsaved)})
+                cursor.drop({passages.part_id(source.id)})

@@ -12,6 +12,7 @@ from dotmem.notes.compose import compose
 from dotmem.notes.format import normalize
 from dotmem.notes.note import Note, derived_id, is_id
 from dotmem.operations import personal
+from dotmem.operations.take_back import take_back
 from dotmem.recall.workspace import Workspace
 from dotmem.store import history, layout, locks
 from dotmem.store.change import Change
@@ -47,6 +48,8 @@ def import_notes(workspace: Workspace, path: Path, job: Job, *, dry_run: bool = 
     if len(job.conversations) >= 10:
         job.tell(f"Keeping {count(len(job.conversations), 'conversation')}")
     kept = conversations.append(workspace, job.conversations, index=False)  # First, because the notes cite them.
+    for session, parts in job.rewound.items():
+        take_back(workspace, session, parts)
     for batch, drafts in job.personal_rules:
         personal.take_rules(workspace, batch, drafts, is_past=True)
     with writing(workspace) as writer:

@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from dotmem import folders
+from dotmem.capture import cursor as cursors
 from dotmem.notes import format, passages
 from dotmem.notes.mentions import cited
 from dotmem.notes.passage import Passage
-from dotmem.observe import backlog, kept_batches
 from dotmem.project import registry as projects
 from dotmem.project.registry import Project
+from dotmem.project.waiting import due
 from dotmem.store import layout, lineage, said, set_aside
 from dotmem.store.eraser import Eraser, is_distinctive, letters, quotes, sentences
 from dotmem.store.git import Git, GitError
@@ -23,15 +24,10 @@ MIN_SHARED = 30  # letters. Two notes that share a shorter sentence may only com
 
 def clean_private_files(project: Project, eraser: Eraser) -> None:
     """Take the purged sentences out of waiting events and the log, and keep the rest of them."""
-    carried = [os.path.join(project.state.carried, name) for name in folders.list_dir(project.state.carried)]
-    for path in (*carried, *kept_batches.kept(project), *backlog.every_file(project)):
-        state = folders.read_state(path)
-        if state.get("start"):  # these events are what the notes were made from
-            state |= {"events": state["events"][state["start"] :], "start": 0}
-            folders.write_state(path, state)
-        if state.get("drafts"):  # with only its title erased, a draft of the note would still become one
-            state["drafts"] = [draft for draft in state["drafts"] if letters(draft["title"]) not in eraser.titles]
-            folders.write_state(path, state)
+    for session in due(project):
+        with cursors.editing(project, session) as cursor:
+            for job in cursor.failed:
+                job.paid_for = None  # With only its title erased, a draft of the note would still become one.
     for file in _private_files(project):
         text = _read(file)
         if file.is_relative_to(set_aside.folder(project.store)) or not eraser.may_mention(_unescaped(text)):

@@ -115,7 +115,7 @@ def take_rules(workspace: Workspace, batch: Batch, drafts: Sequence[Draft], *, i
         return
     with opened_from(workspace) as personal, writing(personal) as writer:
         notebook = Notebook(personal, writer.redactor, is_past=is_past)
-        ids = {derived_id("personal", batch.last.session, draft.title): draft for draft in wanted}
+        ids = {derived_id("personal", batch.session, *draft.passages, draft.title): draft for draft in wanted}
         kept = [note_id for note_id in ids if note_id not in writer.removed_notes()]
         related = [stated_rules.related_to(notebook.standing(), ids[note_id], is_change=True) for note_id in kept]
         notebook.take(batch, WriteUp(related, None), lambda number: {"id": kept[number]})

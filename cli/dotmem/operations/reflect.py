@@ -8,13 +8,13 @@ from functools import partial
 from dotmem import folders
 from dotmem.cache.catalog import Catalog
 from dotmem.cache.filters import Filters
+from dotmem.capture.secrets import redactor_with_seen_secrets
 from dotmem.errors import InputError
 from dotmem.llm import client as models
 from dotmem.llm.fallback import ModelOrRules
 from dotmem.notes import dates, format
 from dotmem.notes.note import Note
 from dotmem.observe import novelty
-from dotmem.observe.batch import redactor_with_seen_secrets
 from dotmem.project import health
 from dotmem.project.background import log_and_skip_bugs
 from dotmem.project.checkout import Checkout

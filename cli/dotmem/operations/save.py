@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from dotmem.capture.secrets import redactor_with_seen_secrets
 from dotmem.errors import InputError
 from dotmem.notes import format, mentions, todo
 from dotmem.notes.compose import compose
 from dotmem.notes.format import MAX_TITLE
 from dotmem.notes.note import MAX_BYTES, OBSERVATION_TYPES, Note
 from dotmem.observe import novelty, prose
-from dotmem.observe.batch import redactor_with_seen_secrets
 from dotmem.observe.note_fields import replacing, symbols_in
 from dotmem.privacy.values import REDACTED
 from dotmem.project.secrets import redactor_for

@@ -21,7 +21,7 @@ _VALUE = r"""[=:](?=[ \t]*+(?:"([^"\n]{1,300}+)"|'([^'\n]{1,300}+)'|([^\s"',(){}
 _START = rf"(?s)(?:(?<![A-Za-z0-9])|(?<=\\n)|(?<=-p)|(?=[^A-Za-z0-9]))(?=(\S.{{{_SHORTEST - 1}}}))"
 _LONE_WORD = r"(?m)^(?: *\d+[\t→]|[+-])?([^\s=:()]++=*)$"  # a line's only word, after a line number or a diff's sign
 _PRIVATE_TAG = r"(?i)(?:<|&lt;)[\s/]{0,9}private[^<>&]{0,300}(?:>|&gt;)"
-_KEPT = 1000  # values, from one batch to the next
+_KEPT = 1000  # values, of those that were stored
 # A capitalised word, such as `Bluebird`, but for those that often start a sentence.
 _NAME = r"\b(?!(?:Th(?:is|at|e[smiry]\w*|ose)|Wh(?:at|en|y)|Please|Note|Keep|Remember|Also|Here|Your)\b)[A-Z]\w{3,40}"
 
@@ -29,28 +29,28 @@ _NAME = r"\b(?!(?:Th(?:is|at|e[smiry]\w*|ose)|Wh(?:at|en|y)|Please|Note|Keep|Rem
 class SeenSecrets:
     """Collects what has been taken out, then takes it out of other text too.
 
-    It holds only digests, so what it knows can be kept for the session's next batch: `known` is an earlier `state`.
+    It holds only salted digests, so what it knows can be stored. Each of `known` is an earlier `take_learned`.
     """
 
-    def __init__(self, redactor: Redactor, known: Sequence[Any] = ()) -> None:
+    def __init__(self, redactor: Redactor, *known: Sequence[Any], salt: str = "") -> None:
         self._redactor = redactor
-        self._salt, *entries = known or [os.urandom(8).hex()]
+        self._salt = salt or os.urandom(8).hex()
+        self._salts = {self._salt, *(state[0] for state in known)}
         self._values: dict[str, tuple[int, int]] = {}
         self._lengths: dict[int, set[int]] = defaultdict(set)  # by a few bits of a value's first characters
-        for entry in entries:
+        for entry in [entry for state in known for entry in state[1:]][-_KEPT:]:
             self._remember(*entry)
+        self._stored = len(self._values)
 
-    def state(self) -> list[Any]:
-        """Return what is known, as data that JSON can hold."""
-        entries = [[digest, *place] for digest, place in self._values.items()]
-        return [self._salt, *entries[-_KEPT:]] if entries else []
+    def take_learned(self) -> list[Any]:
+        """Return what has been learned since this was last asked, as data that JSON can hold."""
+        entries = [[digest, *place] for digest, place in self._values.items()][self._stored :]
+        self._stored = len(self._values)
+        return [self._salt, *entries] if entries else []
 
     def _remember(self, digest: str, bucket: int, length: int) -> None:
         self._values[digest] = bucket, length
         self._lengths[bucket].add(length)
-
-    def _digest(self, value: str) -> str:
-        return blake2b(f"{self._salt}{value}".encode(errors="replace"), digest_size=8).hexdigest()
 
     def add_findings(self, findings: Iterable[Finding]) -> None:
         """Learn the secrets that the redactor has found."""
@@ -101,7 +101,7 @@ class SeenSecrets:
         for length in sorted(self._lengths.get(_bucket(text[start : start + _SHORTEST]), ()), reverse=True):
             end = start + length
             spellings = {text[start:end], text[start:end].lower()}
-            known = any(self._digest(spelling) in self._values for spelling in spellings)
+            known = any(_digest(salt, spelling) in self._values for salt in self._salts for spelling in spellings)
             if known and (length >= 8 or not text[end : end + 1].isalnum()):
                 return end
         return 0
@@ -124,7 +124,12 @@ class SeenSecrets:
         if self._redactor.env.is_in(value):  # A digest lets a weak password be guessed, and these need none.
             return
         if _SHORTEST <= len(value) <= _LONGEST and value not in REDACTED and re.search(r"\w", value):
-            self._remember(self._digest(value.lower() if any_case else value), _bucket(value[:_SHORTEST]), len(value))
+            digest = _digest(self._salt, value.lower() if any_case else value)
+            self._remember(digest, _bucket(value[:_SHORTEST]), len(value))
+
+
+def _digest(salt: str, value: str) -> str:
+    return blake2b(f"{salt}{value}".encode(errors="replace"), digest_size=8).hexdigest()
 
 
 @lru_cache(maxsize=1 << 16)

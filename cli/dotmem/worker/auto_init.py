@@ -52,7 +52,9 @@ def _set_up(claimed: Project) -> Project | None:
 def _hand_over(claimed: Project, project: Project | None) -> None:
     """Move the events that were spooled under a key which the store did not get."""
 
-    for files in spool.Spool(claimed.state.spool).sessions().values():
+    waiting = spool.Spool(claimed.state.spool)
+    for session, files in waiting.sessions().items():
+        waiting.await_redaction(session)
         for event in map(spool.load, files):
             if event and project:
                 spool.Spool(project.state.spool).append(event)

@@ -7,6 +7,7 @@ from contextlib import ExitStack, suppress
 from dotmem import folders, paths
 from dotmem.cache.catalog import Catalog
 from dotmem.cache.index import model_files
+from dotmem.capture import cursor as cursors
 from dotmem.errors import BusyError, DotmemError
 from dotmem.events.spool import Spool
 from dotmem.operations import age, age_conversations, misdated, personal, purge, reflect, sync
@@ -19,7 +20,7 @@ from dotmem.recall.briefing import check_ahead
 from dotmem.recall.workspace import Workspace, open_personal, open_workspace
 from dotmem.store import locks
 from dotmem.worker import recorder
-from dotmem.worker.drain import drain, retry_failed
+from dotmem.worker.drain import drain
 from dotmem.writing.conversations import writing_conversations
 from dotmem.writing.transaction import writing
 
@@ -59,7 +60,7 @@ def flush(workspace: Workspace) -> int:
 
 
 def _catch_up(workspace: Workspace, *, everything: bool) -> int:
-    with writing(workspace):  # This finishes any batch that a crash cut short, which is still in the spool.
+    with writing(workspace):  # This finishes any batch that a crash cut short.
         pass
     with reported(workspace.project, "A purge was not finished"):
         purge.finish(workspace)
@@ -91,7 +92,7 @@ def _upkeep(workspace: Workspace) -> None:
         with suppress(DotmemError):  # `status` says why there is no model
             fetch_model(workspace)
         with reported(project, "Notes were not written"):
-            retry_failed(workspace)
+            drain(workspace, retry=True)  # dotmem may have been upgraded since a batch failed.
         if settings.auto_age and settings.observer != "off":
             with reported(project, "Aging failed"):
                 age.age(workspace, automatic=True)
@@ -125,7 +126,8 @@ def _housekeeping(workspace: Workspace) -> None:
     project, now = workspace.project, time.time()
     usage.drop_old(project)
     Spool(project.state.spool).sweep(now - 3600)
-    for folder in (project.state.shown, project.state.carried, project.state.recorded, project.state.routes):
+    cursors.sweep(project, now - _KEPT_DAYS * schedule.DAY)
+    for folder in (project.state.shown, project.state.routes):
         for path in (os.path.join(folder, name) for name in folders.list_dir(folder)):
             if os.path.getmtime(path) < now - _KEPT_DAYS * schedule.DAY:
                 folders.remove(path)

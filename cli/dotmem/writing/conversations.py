@@ -101,6 +101,15 @@ def is_forgotten(project: Project, session: str) -> bool:
     return conversations.id_for(session) in project.conversations.ledger(layout.FORGOTTEN)
 
 
+def stored_parts(workspace: Workspace, session: str) -> tuple[Part, ...]:
+    """Return the parts of a session's conversation, if that is in the work tree."""
+    store = workspace.project.conversations
+    for file in Path(store.path).glob(f"*/*-{conversations.id_for(session)}.md"):
+        path = file.relative_to(store.path).as_posix()
+        return conversations.read(store.read(path) or b"", path).parts
+    return ()
+
+
 def load(writer: Writer, conversation_id: str) -> Conversation | None:
     """Return a conversation from its file, or from history if it has aged."""
     store = writer.store

@@ -39,7 +39,7 @@ def read(payload: Payload) -> Event | None:
         return None
     if event.kind == kinds.REPORT and not payload.get("agent_type"):  # compaction's summary, not a subagent's work
         return None
-    return event.replace(**origin(payload, "prompt_id", of_tool=event.kind == kinds.TOOL))
+    return event.replace(**origin(payload, "prompt_id"))
 
 
 def _tool_event(payload: Payload, *, failed: bool) -> Event | None:

@@ -7,7 +7,8 @@ from pathlib import Path
 from dotmem.agents.claude_code import events as hook_events
 from dotmem.agents.claude_code import setup
 from dotmem.agents.claude_code.auto_memory import slug
-from dotmem.agents.transcripts import Position, Reading, Row, Transcript, Turn, first_rows, seconds, tables
+from dotmem.agents.claude_code.branches import Branches
+from dotmem.agents.transcripts import Position, RawTurn, Reading, Row, Transcript, first_rows, seconds, tables
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
 from dotmem.events.payload import flatten, string, table
@@ -54,7 +55,7 @@ def read(transcript: Transcript, start: Position) -> Reading:
     """Return a session's turns from `start` on, each with what its subagents did meanwhile."""
     reading = _Reader(transcript, start).read()
     of_subagents: list[Event] = []
-    for path in sorted(transcript.path.with_suffix("").glob("subagents/*.jsonl")):
+    for path in sorted(transcript.path.with_suffix("").glob("subagents/**/*.jsonl")):
         if path.stat().st_mtime >= start.time and not path.name.startswith("agent-acompact"):
             subagent = _Reader(transcript._replace(path=path, of_subagent=True), Position()).read()
             reading.damaged += subagent.damaged
@@ -63,7 +64,7 @@ def read(transcript: Transcript, start: Position) -> Reading:
     return reading
 
 
-def _interleave(turns: list[Turn], of_subagents: list[Event]) -> None:
+def _interleave(turns: list[RawTurn], of_subagents: list[Event]) -> None:
     """Put each event of a subagent in the first turn that ended after it. Those that came later make a last turn."""
     waiting = sorted(of_subagents, key=lambda event: event.time)
     for turn in turns:
@@ -73,7 +74,7 @@ def _interleave(turns: list[Turn], of_subagents: list[Event]) -> None:
             del waiting[: len(meanwhile)]
             turn.events = sorted([*meanwhile, *turn.events], key=lambda event: event.time)
     if waiting and turns:
-        turns.append(Turn(f"after {turns[-1].key}", turns[-1].position, waiting))
+        turns.append(RawTurn(f"after {turns[-1].key}", turns[-1].position, waiting, start=turns[-1].start))
 
 
 def _is_message(row: Row) -> bool:
@@ -101,6 +102,7 @@ class _Reader:
         self._transcript = transcript
         self._start = start
         self._reading = Reading(_AGENT, transcript, start)
+        self._branches = Branches(self._reading)
         self._open_calls: dict[str, Row] = {}  # The tool calls whose results are still to come.
         self._queue: list[str] = []  # What the person has typed while the agent was working.
         self._last_delivered = ""
@@ -110,6 +112,7 @@ class _Reader:
         reading = self._reading
         for row in reading.rows(self._transcript.path, self._start.offset):
             time = seconds(row.get("timestamp"))
+            self._branches.add(row)
             if not time or row.get("isCompactSummary") or row.get("isApiErrorMessage"):
                 continue
             reading.time = time
@@ -124,7 +127,7 @@ class _Reader:
             elif row.get("type") == "queue-operation":
                 self._queue_operation(string(row.get("operation")), "\n".join(_texts(row.get("content"))))
             elif table(row.get("attachment")).get("type") == "queued_command":
-                self._deliver("\n".join(_texts(row["attachment"].get("prompt"))))
+                self._queued(row["attachment"])
         return reading
 
     def _message(self, row: Row) -> None:
@@ -139,7 +142,10 @@ class _Reader:
         self._tools(row, blocks, subagent="")
         if row["type"] != "user" or not texts:
             return
-        if any(block.get("type") == "tool_result" for block in blocks):  # The person commented while allowing a call.
+        results = [block for block in blocks if block.get("type") == "tool_result"]
+        if any(each.get("type") == "tool_reference" for result in results for each in tables(result.get("content"))):
+            return  # The client says that it has loaded a tool.
+        if results:  # The person commented while allowing a call.
             self._deliver("\n".join(text for text in texts if not text.startswith((_INTERRUPTED, *_NOT_WORDS))))
         elif row.get("isMeta"):
             self._added_by_client(row, "\n".join(texts))
@@ -170,8 +176,7 @@ class _Reader:
                 self._own_command.output = f"{_inside('bash-stdout', text)}\n{_inside('bash-stderr', text)}"
             return
 
-        reading.open_turn(string(row.get("uuid")), hook_id=string(row.get("promptId")))
-        self._last_delivered = ""
+        self._open_turn(row)
         for each in texts:
             if each.startswith("<ide_"):
                 reading.say(kinds.HOST, each)
@@ -192,11 +197,20 @@ class _Reader:
         elif text:
             reading.add(Event(kinds.PROMPT, text=text))
 
+    def _open_turn(self, row: Row) -> None:
+        self._branches.open_turn(row)
+        self._reading.open_turn(string(row.get("uuid")), hook_id=string(row.get("promptId")))
+        self._last_delivered = ""
+
     def _added_by_client(self, row: Row, text: str) -> None:
         if text.startswith(_NOT_WORDS):
             return
+        if row.get("promptSource") == "system":
+            self._open_turn(row)
+            self._reading.say(kinds.HOST, text, kinds.SCHEDULED)
+            return
         if text.startswith("Stop hook feedback"):  # The agent had answered, and is made to go on.
-            self._reading.open_turn(string(row.get("uuid")))
+            self._open_turn(row | {"promptId": ""})
         self._reading.say(kinds.HOST, text, kinds.INSTRUCTIONS)
 
     def _notification(self, text: str) -> None:
@@ -226,13 +240,21 @@ class _Reader:
             if operation == "remove" and not oldest.startswith("/"):  # A command is run later, and has a row then.
                 self._deliver(oldest)
 
+    def _queued(self, attachment: Row) -> None:
+        text = "\n".join(_texts(attachment.get("prompt")))
+        is_by_person = table(attachment.get("origin")).get("kind", "human") == "human" and not attachment.get("isMeta")
+        if is_by_person or text.startswith(_NOTIFICATION):
+            self._deliver(text)
+        else:
+            self._reading.say(kinds.HOST, text, kinds.MEANWHILE)
+
     def _deliver(self, text: str) -> None:
         """Add a message that came in the middle of a turn, which both the queue and an attachment may tell of."""
         if text.startswith(_NOTIFICATION):
             self._notification(text)
         elif text != self._last_delivered:
             self._last_delivered = text
-            self._reading.say(kinds.PERSON, text)
+            self._reading.say(kinds.PERSON, text, kinds.MEANWHILE)
 
     def _tools(self, row: Row, blocks: list[Row], subagent: str) -> None:
         for block in blocks:

@@ -27,7 +27,7 @@ def read(payload: Payload) -> Event | None:
         return None
     if payload.get("agent_id") and event.kind == kinds.PROMPT:  # the agent's words to its subagent, not the user's
         return None
-    return event.replace(**origin(payload, "turn_id", of_tool=event.kind == kinds.TOOL))
+    return event.replace(**origin(payload, "turn_id"))
 
 
 def _reported_call(payload: Payload) -> Event:

@@ -40,7 +40,8 @@ def identify(path: Path) -> Transcript | None:
         return None
     of_subagent = "subagent" in table(about.get("source"))
     branch = string(table(about.get("git")).get("branch"))
-    return Transcript(path, string(about.get("id")), string(about.get("cwd")), began, of_subagent, began, branch)
+    session, cwd = string(about.get("id")), string(about.get("cwd"))
+    return Transcript(path, session, cwd, began, of_subagent, began, branch, scripted=about.get("source") == "exec")
 
 
 def read(transcript: Transcript, start: Position) -> Reading:
@@ -59,6 +60,8 @@ def read(transcript: Transcript, start: Position) -> Reading:
             is_prompted = False
         elif row.get("type") == "turn_context":
             reading.cwd = string(payload.get("cwd")) or reading.cwd
+        elif kind == "thread_rolled_back" and isinstance(payload.get("num_turns"), int):
+            reading.rewind(payload["num_turns"])
         elif kind == "turn_aborted":
             reading.agent_goes_on()
             reading.add(Event(kinds.ABORT))
@@ -72,7 +75,7 @@ def read(transcript: Transcript, start: Position) -> Reading:
             continue
         elif item.get("type") == "UserMessage":
             if is_prompted:  # The person steered a turn that was under way.
-                reading.say(kinds.PERSON, _text(item))
+                reading.say(kinds.PERSON, _text(item), kinds.MEANWHILE)
             else:
                 reading.add(Event(kinds.PROMPT, text=_text(item)))
             is_prompted = True

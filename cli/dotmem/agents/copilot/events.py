@@ -37,7 +37,7 @@ def read(payload: Payload) -> Event | None:
         return None  # A subagent runs as a session of its own, whose prompt is the agent's and not the user's.
     session = payload.get("parent_agent_id") or payload.get("session_id") or payload.get("sessionId")
     transcript = "" if subagent else string(payload.get("transcript_path"))
-    if event.kind == kinds.PROMPT and not transcript:  # A turn that is killed never reaches the hook that names it.
+    if not (transcript or subagent):  # Only the hook at a turn's end names it.
         transcript = os.path.join(folders.agent_home("copilot"), "session-state", string(session), "events.jsonl")
     return event.replace(
         session=string(session), subagent=subagent, cwd=string(payload.get("cwd")), transcript=transcript

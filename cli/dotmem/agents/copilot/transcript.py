@@ -10,8 +10,6 @@ from dotmem.events import event as kinds
 from dotmem.events.event import Event
 from dotmem.events.payload import string, table
 
-ANSWERS_LATE = True  # The hook at a turn's end is not told the answer, and runs before the log has it.
-
 
 def home() -> Path:
     """Return the folder that holds the transcripts of all projects."""
@@ -58,6 +56,8 @@ def read(transcript: Transcript, start: Position) -> Reading:
             reading.add(Event(kinds.PROMPT, text=text))
         elif kind == "assistant.message":
             reading.agent_says(text, final=False if data.get("toolRequests") else None)
+        elif kind == "session.snapshot_rewind":
+            reading.rewind_from(string(data.get("upToEventId")))
         elif kind == "abort":
             reading.agent_goes_on()
             reading.add(Event(kinds.ABORT))

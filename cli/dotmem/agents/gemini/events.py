@@ -34,7 +34,7 @@ def read(payload: Payload) -> Event | None:
     cwd = string(payload.get("cwd"))
     if subfolder := string(table(payload.get("tool_input")).get("dir_path")):
         cwd = os.path.join(cwd, subfolder)
-    return event.replace(**origin(payload, of_tool=event.kind == kinds.TOOL) | {"cwd": cwd})
+    return event.replace(**origin(payload) | {"cwd": cwd})
 
 
 def own_words(text: str) -> str:

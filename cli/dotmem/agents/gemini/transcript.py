@@ -50,6 +50,8 @@ def read(transcript: Transcript, start: Position) -> Reading:
     for row in reading.rows(transcript.path, start.offset):
         time = seconds(row.get("timestamp"))
         message = string(row.get("id"))
+        if "$rewindTo" in row:
+            reading.rewind_from(string(row["$rewindTo"]))
         if not time or time < start.time:
             continue
         reading.time = time

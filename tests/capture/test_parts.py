@@ -1,8 +1,8 @@
 import pytest
 
+from dotmem.capture import actions
 from dotmem.events import off_record, wrappers
 from dotmem.events.event import OTHER, RUN, TOOL, Event
-from dotmem.observe import action_lines
 
 
 @pytest.mark.parametrize(
@@ -67,11 +67,11 @@ def test_only_a_wrapper_at_either_end_of_a_prompt_is_not_the_persons():
     ],
 )
 def test_the_paths_that_a_command_changed(command, changed):
-    lines = action_lines.render([Event(TOOL, action=RUN, text=command)])
-    assert lines.partition("\n- Changed ")[2] == changed
+    [run] = actions.actions([Event(TOOL, action=RUN, text=command)])
+    assert ", ".join(f"`{path}`" for path in run.paths) == changed
 
 
 def test_a_tool_that_only_reads_is_no_action():
-    assert action_lines.is_action(Event(TOOL, action=OTHER, tool="mcp__files__write_file", text="path: a.py"))
-    assert not action_lines.is_action(Event(TOOL, action=OTHER, tool="mcp__files__read_file", text="path: a.py"))
-    assert not action_lines.is_action(Event(TOOL, action=RUN, text="git log | head"))
+    assert actions.is_action(Event(TOOL, action=OTHER, tool="mcp__files__write_file", text="path: a.py"))
+    assert not actions.is_action(Event(TOOL, action=OTHER, tool="mcp__files__read_file", text="path: a.py"))
+    assert not actions.is_action(Event(TOOL, action=RUN, text="git log | head"))

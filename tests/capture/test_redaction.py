@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dotmem.capture.redaction import redact_events
 from dotmem.events.event import ANSWER, EDIT, OTHER, PROMPT, READ, RUN, SEARCH, TOOL, Event
-from dotmem.observe.redaction import redact_events
 from dotmem.privacy.output import DROPPED, drop_secret_files
 from dotmem.privacy.redactor import Redactor
 
@@ -96,7 +96,7 @@ def test_a_command_cannot_show_a_secret_file(project, command):
 )
 def test_an_innocent_command_is_kept_whole(project, command):
     event = Event(TOOL, action=RUN, text=f"{command}\nmake", output="error: no cart", failed=True, cwd=str(project))
-    assert repr(redacted(event)) == repr([event])
+    assert repr(redacted(event)) == repr([event.replace(redacted=True)])
 
 
 @pytest.mark.parametrize(

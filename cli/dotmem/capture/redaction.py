@@ -1,19 +1,20 @@
-"""Makes a batch of raw events fit to be shown to a model or written into a note."""
+"""Makes raw events fit to be stored."""
 
 import os
 import re
 from collections.abc import Callable, Sequence
 
+from dotmem.capture import output
 from dotmem.events.event import EDIT, OTHER, TOOL, Event
-from dotmem.observe import output
+from dotmem.events.lengths import MAX_TEXT, bounded
 from dotmem.privacy import commands, shell, tags, unlabelled
 from dotmem.privacy.output import DROPPED, split_secret_files
 from dotmem.privacy.redactor import PRIVATE, Finding, Redactor
 from dotmem.privacy.seen_secrets import SeenSecrets
 from dotmem.privacy.values import REDACTED, blank_out
-from dotmem.text import printable
+from dotmem.text import clip, printable
 
-_INJECTED = ("hook_context", "system-reminder", "dotmem-memory")
+_INJECTED = ("hook_context", "system-reminder", "dotmem-memory", "oai-mem-citation")
 
 
 def redact_events(events: Sequence[Event], redactor: Redactor, seen: SeenSecrets | None = None) -> list[Event]:
@@ -24,20 +25,16 @@ def redact_events(events: Sequence[Event], redactor: Redactor, seen: SeenSecrets
     """
     seen = seen or SeenSecrets(redactor)
     first_pass = _FirstPass(redactor, seen)
-    return without_seen([first_pass.redact(event) for event in events], redactor, seen)
-
-
-def without_seen(events: Sequence[Event], redactor: Redactor, seen: SeenSecrets) -> list[Event]:
-    """Return redacted events without any of the secrets that have been seen by now."""
+    events = [event if event.redacted else first_pass.redact(event) for event in events]
 
     def without_repeats(text: str) -> str:
         cut = seen.remove(text)
         return text if cut == text else redactor.redact(cut)  # A cut can give its neighbours a new meaning.
 
-    return [_map_texts(event, without_repeats) for event in events]
+    return [map_texts(event, without_repeats) for event in events]
 
 
-def _map_texts(event: Event, change: Callable[[str], str]) -> Event:
+def map_texts(event: Event, change: Callable[[str], str]) -> Event:
     """Return the event with each of its texts changed."""
     texts = {}
     for name in ("text", "output", "tool", "branch"):
@@ -47,7 +44,7 @@ def _map_texts(event: Event, change: Callable[[str], str]) -> Event:
 
 
 def _clean(event: Event) -> Event:
-    return _map_texts(event, lambda text: _strip_injected(printable(text)))
+    return map_texts(event, lambda text: _strip_injected(printable(bounded(text))))
 
 
 def _strip_injected(text: str) -> str:
@@ -77,14 +74,14 @@ class _FirstPass:
     def __init__(self, redactor: Redactor, seen: SeenSecrets) -> None:
         self._redactor = redactor
         self._seen = seen
-        self._copies: set[str] = set()  # The paths that this batch's commands have copied secret files to.
+        self._copies: set[str] = set()  # The paths that these commands have copied secret files to.
         self._clean_texts: set[str] = set()  # Commands, branches and paths recur, and need only one check.
         self._secret_files: dict[tuple[str, str], bool] = {}  # by folder and path
         self._cwd = ""
 
     def redact(self, event: Event) -> Event:
         self._cwd = event.cwd
-        event = _clean(event)
+        event = _clean(event.replace(output=output.to_search(event), redacted=True))
         if event.is_by_person:
             event = event.replace(text=self._without_private_spans(event.text))
         elif output.is_command(event):
@@ -92,10 +89,11 @@ class _FirstPass:
         elif event.kind == TOOL:
             event = self._redact_tool(event)
         event = event.replace(text=self._without_files(event.text), output=self._without_files(event.output))
-        event = _map_texts(event, self._redact_text)
+        event = map_texts(event, self._redact_text)
         if event.kind != TOOL:
-            return event.replace(text=self._without_likely_passwords(event.text))
-        return event.replace(text=unlabelled.remove_from_code(event.text), output=output.essentials(event))
+            return event.replace(text=clip(self._without_likely_passwords(event.text), MAX_TEXT))
+        text = "" if event.action == EDIT else unlabelled.remove_from_code(event.text)  # Only an edit's path is kept.
+        return event.replace(text=clip(text, MAX_TEXT), output=output.essentials(event))
 
     def _redact_text(self, text: str) -> str:
         if text in self._clean_texts:

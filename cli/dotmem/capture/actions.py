@@ -1,15 +1,15 @@
-"""Lists what a turn did, for its conversation: each command that did something, and the paths that changed."""
+"""Makes a turn's actions of its tool calls: each command that did something, and the paths that changed."""
 
 import posixpath
 import re
 from collections.abc import Sequence
 
 from dotmem import shell_syntax
+from dotmem.capture import output, shell
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
-from dotmem.observe import output, shell
+from dotmem.notes.actions import FAILED, PIPED, STARTED, SUCCEEDED, Action, Edit, Run
 from dotmem.shell_syntax import Command
-from dotmem.text import one_line
 
 _MAX_COMMAND = 300
 # The words in the names of MCP tools that edit files, and the inputs in which such tools are given them.
@@ -18,61 +18,50 @@ _PATH_INPUT = re.compile(r"(?im)^(?:\w*path\w*|file(?:_?name)?|source|destinatio
 
 
 def is_action(event: Event) -> bool:
-    """Return True if an event gives the list a line."""
+    """Return True if a tool call did more than look."""
     if output.is_command(event):
-        return shell.acts(event.replace(action=kinds.RUN))
+        return shell.acts(event.text)
     return bool(_edited_paths(event))
 
 
-def render(events: Sequence[Event]) -> str:
-    """Return redacted tool calls as a list. A path is named when it first changes, and a repeated run only once."""
-    items: list[str] = []
-    named: set[str] = set()
-    changed: list[str] = []
+def actions(events: Sequence[Event]) -> list[Action]:
+    """Return redacted tool calls as actions. Edits in a row make one, and so does a run that is only repeated."""
+    done: list[Action] = []
     for event in events:
+        last = done[-1] if done else None
         if output.is_command(event):
-            item = _command_item(event)
-            items += _changed_item(changed)
-            changed = []
-            if item not in items[-1:]:
-                items.append(item)
-        new = [path for path in dict.fromkeys(changed_paths(event)) if path not in named]
-        named.update(new)
-        changed += new
-    return "\n".join(items + _changed_item(changed))
+            if (run := _run(event)) != last:
+                done.append(run)
+        elif isinstance(last, Edit):
+            done[-1] = Edit(tuple(dict.fromkeys([*last.paths, *_edited_paths(event)])))
+        elif paths := _edited_paths(event):
+            done.append(Edit(tuple(paths)))
+    return done
 
 
-def _changed_item(paths: list[str]) -> list[str]:
-    return [f"- Changed {', '.join(map(_code, paths))}"] if paths else []
-
-
-def _code(text: str) -> str:
-    return f"`` {text} ``" if "`" in text else f"`{text}`"
-
-
-def _command_item(event: Event) -> str:
-    script = event.text.strip().splitlines()
-    details = event.output.splitlines()
+def _run(event: Event) -> Run:
+    script = event.text.strip()
     commit = shell.commit(event)
-    if commit and len(script) > 1:  # Its message says why the work was done, so it is set out whole.
-        script = [script[0], "…", script[-1]]
-        details += [*([] if commit.subject in event.output else [commit.subject]), *commit.body.splitlines()]
-    lines = [f"{_outcome(event)} {_code(one_line(' '.join(script), _MAX_COMMAND))}", *details]
-    return "- " + "\n  ".join(line.rstrip() for line in lines if line.strip())
+    first, *rest = script.splitlines() or [""]
+    if commit and rest:  # The lines between are its message, which the commit holds.
+        script = f"{first} … {rest[-1]}"
+    if len(script) > _MAX_COMMAND:
+        script = f"{script[:_MAX_COMMAND].rstrip()}…"
+    printed = "\n".join(line for line in event.output.splitlines() if not shell.COMMITTED.match(line))
+    return Run(script, _outcome(event), printed, tuple(dict.fromkeys(_written_paths(event))), commit)
 
 
 def _outcome(event: Event) -> str:
     if event.failed:
-        return "Failed:"
-    # A pipe hides the exit code, and a command that went on in the background has none yet.
+        return FAILED
+    if event.action != kinds.RUN:
+        return STARTED
     is_piped = any(command.is_fed for command in shell_syntax.parse(event.text).commands)
-    return "Ran" if is_piped or event.action != kinds.RUN else "Succeeded:"
+    return PIPED if is_piped else SUCCEEDED
 
 
-def changed_paths(event: Event) -> list[str]:
-    """Return the project's files that a tool call changed, with an editing tool or through the shell."""
-    if not output.is_command(event):
-        return _edited_paths(event)
+def _written_paths(event: Event) -> list[str]:
+    """Return the project's files that a command changed."""
     if event.failed:
         return []
     paths = []
