@@ -17,6 +17,15 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from dotmem.notes import dates
 
 BARE = [sys.executable, "-c", "pass"]
+clock = time.perf_counter  # times processes; a benchmark may put `cpu_time` in its place
+
+
+def cpu_time():
+    """The seconds of CPU time that this process's finished children have used. It needs POSIX."""
+    import resource
+
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return children.ru_utime + children.ru_stime
 
 
 @contextmanager
@@ -45,9 +54,9 @@ def timed(function, *arguments, **options):
 
 def process(argv, stdin="", cwd=None):
     """Seconds, and the output."""
-    start = time.perf_counter()
+    start = clock()
     done = subprocess.run(argv, input=stdin.encode(), stdout=subprocess.PIPE, cwd=cwd, check=True)
-    return time.perf_counter() - start, done.stdout.decode()
+    return clock() - start, done.stdout.decode()
 
 
 def against_bare(measure, rounds):

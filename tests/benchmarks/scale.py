@@ -1,10 +1,11 @@
 """Every operation at several sizes of store. Run it from a wheel's environment: an editable install slows `python`.
 
-    python tests/benchmarks/scale.py --model MODEL_FOLDER [--sizes 1000 10000 100000] [--sessions 200 2000]
+    python tests/benchmarks/scale.py --model MODEL_FOLDER [--sizes 1000 10000 100000] [--sessions 200 2000] [--hooks]
 
 The notes span two years, in 100 commits. Everything is measured with all of them in the work tree, which is the worst
 case, and the hooks and the write-up once more after aging. `--sessions` measures a year of conversations, each of
-about 25 passages, beside one note for each session.
+about 25 passages, beside one note for each session. `--hooks` measures the hooks alone, and in CPU time, which holds
+steady on a busy machine.
 """
 
 import argparse
@@ -15,6 +16,7 @@ import statistics
 import subprocess
 from pathlib import Path
 
+import bench
 import dotmem
 from bench import Author, against_bare, process, scratch, table, timed
 from dotmem.agents import hook_commands
@@ -221,6 +223,8 @@ def report(measure, sizes, unit, options):
             for name, result in measure(folder, size, options.rounds):
                 rows.setdefault(name, []).append(result)
                 print(f"{size:,} {unit}: {name}: {cell(result)}", flush=True)
+                if options.hooks and name == "Start hook":  # the last of them
+                    break
     header = ["× is against `python -c pass`", *(f"{size:,} {unit}" for size in sizes), "Last step's growth"]
     if rows:
         table(header, [[name, *map(cell, results), growth(results)] for name, results in rows.items()])
@@ -232,7 +236,10 @@ def main():
     parser.add_argument("--sizes", type=int, nargs="*", default=[1000, 10_000, 100_000])
     parser.add_argument("--sessions", type=int, nargs="*", default=[200, 2000])
     parser.add_argument("--rounds", type=int, default=21)
+    parser.add_argument("--hooks", action="store_true")
     options = parser.parse_args()
+    if options.hooks:
+        bench.clock = bench.cpu_time
     report(measure_all, options.sizes, "notes", options)
     report(measure_year, options.sessions, "sessions", options)
 
