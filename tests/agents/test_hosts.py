@@ -110,13 +110,13 @@ def test_claude_code_is_still_itself_when_started_from_another_agents_shell(shop
     assert [event.agent for event in waiting(shop)] == ["claude-code"]
 
 
-@pytest.mark.parametrize("agent", ["cursor", "copilot"])
-def test_doctor_runs_its_hooks_and_server_and_uninstall_leaves_no_file(shop, home, agent):
-    shop.dotmem("init", "--agent", agent)
+def test_doctor_runs_their_hooks_and_servers_and_uninstall_leaves_no_file(shop, home):
+    shop.dotmem("init", "--agent", "cursor", "--agent", "copilot")
     report = shop.dotmem("doctor").stdout
-    assert "the hooks answered" in report and "the MCP server answered" in report
-    shop.dotmem("uninstall", "--agent", agent, "--yes")
-    assert not (home / f".{agent}").exists()
+    assert report.count("the hooks answered") == report.count("the MCP server answered") == 2
+    for agent in ("cursor", "copilot"):
+        shop.dotmem("uninstall", "--agent", agent, "--yes")
+        assert not (home / f".{agent}").exists()
 
 
 def test_cursors_other_hooks_stay(shop, home):

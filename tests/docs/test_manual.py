@@ -40,4 +40,9 @@ def test_the_commands_that_a_page_shows_run(shop, tmp_path, name):
     assert blocks
     script = "".join(blocks).replace("URL", shlex.quote(str(remote)))
     path = os.pathsep.join([os.path.dirname(DOTMEM[0]), "/usr/bin", "/bin"])  # and so no agent of the user's
-    run("sh", "-ec", script, cwd=shop.root, env={"PATH": path})
+    for line in filter(None, script.splitlines()):
+        program, *arguments = shlex.split(line, comments=True)
+        if program == "dotmem" and not re.search(r"[|&<>$]", line):
+            shop.dotmem(*arguments, env={"PATH": path})
+        else:
+            run("sh", "-ec", line, cwd=shop.root, env={"PATH": path})

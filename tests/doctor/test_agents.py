@@ -40,18 +40,18 @@ def test_no_agent(says):
     assert "problem: no agent is set up" in says("agents")
 
 
-@pytest.mark.parametrize("agent", AGENTS)
-def test_an_installation_that_moved(doctor, monkeypatch, tmp_path, agent):
+def test_an_installation_that_moved(doctor, monkeypatch, tmp_path):
     with monkeypatch.context() as earlier:
         earlier.setattr(sys, "executable", str(tmp_path / "gone/python"))
-        register(agent)
-    title = setup_of(agent).TITLE
-    assert [(each.state, each.summary.removeprefix(f"{title}: ")) for each in doctor("agents", fix=True)] == [
-        ("fixed", "the hooks failed"),
-        ("fixed", "the MCP server failed"),
-        ("ok", "the hooks answered"),
-        ("ok", "the MCP server answered"),
-    ]
+        register(*AGENTS)
+    found = [(each.state, *each.summary.split(": ", 1)) for each in doctor("agents", fix=True)]
+    for agent in AGENTS:
+        assert [(state, summary) for state, title, summary in found if title == setup_of(agent).TITLE] == [
+            ("fixed", "the hooks failed"),
+            ("fixed", "the MCP server failed"),
+            ("ok", "the hooks answered"),
+            ("ok", "the MCP server answered"),
+        ]
 
 
 def test_a_removed_hook_comes_back_and_the_users_own_stay(repairs, home):

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
@@ -12,7 +11,7 @@ from dotmem.errors import BusyError
 from dotmem.operations import configure, setup
 from dotmem.project import registry as projects
 from dotmem.store import locks
-from support.world import Shop, everything_under, run
+from support.world import Shop, dotmem, everything_under, run
 
 NOTE = {"title": "The client is being acquired"}
 
@@ -36,7 +35,7 @@ def make_project(root, kind, name):
 
 
 def remember(root):
-    run(sys.executable, "-m", "dotmem", "remember", NOTE["title"], cwd=root)
+    dotmem("remember", NOTE["title"], cwd=root)
 
 
 def as_released(project):

@@ -208,7 +208,7 @@ def test_the_spool_and_the_log_are_bounded(shop, monkeypatch):
     )
 
 
-@pytest.mark.processes
+@pytest.mark.slow
 def test_eight_sessions_in_worktrees_with_searches_edits_and_syncs(shop, tmp_path):
     run("git", "init", "-q", "--bare", remote := tmp_path / "remote.git")
     shop.dotmem("sync", remote)
