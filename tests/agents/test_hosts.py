@@ -110,6 +110,7 @@ def test_claude_code_is_still_itself_when_started_from_another_agents_shell(shop
     assert [event.agent for event in waiting(shop)] == ["claude-code"]
 
 
+@pytest.mark.slow
 def test_doctor_runs_their_hooks_and_servers_and_uninstall_leaves_no_file(shop, home):
     shop.dotmem("init", "--agent", "cursor", "--agent", "copilot")
     report = shop.dotmem("doctor").stdout

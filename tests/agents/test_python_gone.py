@@ -39,6 +39,7 @@ def test_the_user_is_told(shop, home, monkeypatch, name):
     assert agents.missing_programs() == {}
 
 
+@pytest.mark.slow
 def test_doctor_names_it_and_mends_it(shop, home, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(sys, "executable", "/nowhere/python")

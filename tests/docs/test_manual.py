@@ -31,7 +31,18 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
-@pytest.mark.parametrize("name", ["using", "conversations", "aging", "sync", "personal", "privacy", "troubleshooting"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "using",
+        "conversations",
+        "aging",
+        "sync",
+        "personal",
+        "privacy",
+        pytest.param("troubleshooting", marks=pytest.mark.slow),
+    ],
+)
 def test_the_commands_that_a_page_shows_run(shop, tmp_path, name):
     run("git", "init", "-q", "--bare", remote := tmp_path / "remote.git")
     shop.dotmem("init", "--agent", "claude-code")

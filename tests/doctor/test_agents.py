@@ -40,6 +40,7 @@ def test_no_agent(says):
     assert "problem: no agent is set up" in says("agents")
 
 
+@pytest.mark.slow
 def test_an_installation_that_moved(doctor, monkeypatch, tmp_path):
     with monkeypatch.context() as earlier:
         earlier.setattr(sys, "executable", str(tmp_path / "gone/python"))

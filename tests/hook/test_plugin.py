@@ -203,6 +203,7 @@ def test_settings_hold_during_set_up(plugin, shop, monkeypatch):
     assert waiting(shop) == []
 
 
+@pytest.mark.slow
 def test_a_failed_set_up_is_told_at_the_next_start(plugin, shop):
     write(plugin.root / "pyproject.toml", "not TOML")
     session = plugin.session(shop)

@@ -18,9 +18,7 @@ from dotmem.notes import dates
 from support.transcript import Talk, said
 from support.world import DOTMEM, HOOK, Shop, everything_under, run
 
-pytestmark = pytest.mark.slow
-
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs process groups")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(os.name == "nt", reason="needs process groups")]
 SEEDS = range(34 if os.environ.get("DOTMEM_TEST_LONG") else 2)  # for each operation
 OLD = dates.iso(time.time() - 250 * 86400)
 
