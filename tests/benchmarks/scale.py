@@ -55,6 +55,8 @@ def hooks(shop, rounds):
         given = {"tool_name": "Read", "tool_input": {"file_path": str(shop.root / path)}}
         return {"hook_event_name": "PostToolUse", **given, "tool_response": {"file": {"content": "x = 1\n" * 340}}}
 
+    transcript = shop.root.with_suffix(".jsonl")
+    transcript.write_text("{}\n")
     failure = {"hook_event_name": "PostToolUseFailure", "tool_name": "Bash", "tool_input": {"command": "pytest"}}
     prompt = "The postgres pool connections leak when a request fails, can you find out where they should be closed?"
     cases = {
@@ -68,7 +70,8 @@ def hooks(shop, rounds):
     for name, (payload, expected) in cases.items():
 
         def measure(_, payload=payload, expected=expected):
-            event = json.dumps(payload | {"session_id": os.urandom(8).hex(), "cwd": str(shop.root)})
+            session = {"session_id": os.urandom(8).hex(), "cwd": str(shop.root), "transcript_path": str(transcript)}
+            event = json.dumps(payload | session)
             seconds, reply = process(["sh", "-c", hook_commands.fields("claude-code")["command"]], event, shop.root)
             assert expected in reply and bool(reply) == bool(expected), reply
             shutil.rmtree(Spool(shop.project.state.spool).folder, ignore_errors=True)
