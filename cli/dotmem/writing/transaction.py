@@ -136,11 +136,11 @@ class NotesWriter(Writer):
         self._caught_up = False  # whether all commits that people made with plain git have been looked at
 
     def recover(self) -> None:
-        authors.add_own_names(self.project, self.repo.person[:1])
         self._caught_up = not self.repo.head()
         super().recover()
 
     def _commit(self, change: Change, paths: list[str]) -> None:
+        authors.add_own_names(self.project, self.repo.person[:1])
         self._clear_preview()
         tips: list[str] = []
         if change.merging:  # the other side's aged notes are in its history
