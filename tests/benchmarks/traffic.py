@@ -66,6 +66,7 @@ def main():
     options = parser.parse_args()
     with scratch() as folder, MockModel() as model:
         os.environ.update(DOTMEM_OBSERVER="api", DOTMEM_BASE_URL=model.url, ANTHROPIC_API_KEY="dummy")
+        os.environ["DOTMEM_AUTO_AGE"] = "false"  # The day is long past, so its notes would be summarised at once.
         shop = Shop(folder / "shop").init()
         if options.transcripts:
             sessions = one_day(shop, model, options.transcripts, options.day)

@@ -360,3 +360,16 @@ def test_the_request_and_its_answer_follow_the_apis_contract(shop, api, monkeypa
     output = api.questions[0]["body"]["output_config"]
     assert output.get("effort") == effort
     assert "bugfix" in output["format"]["schema"]["$defs"]["Observation"]["properties"]["type"]["enum"]
+
+
+def test_a_model_is_spared_remarks_and_a_plans_steps_but_nothing_that_the_person_said(shop, api):
+    steps = "".join(f"{number}. Rename one more basket.\n" for number in range(200))
+    plan = f"# Carts\n\nBaskets confuse people.\n\n```python\nclass Cart: ...\n```\n\n{steps}"
+    finding = "The basket is also the name of a table, which the invoice job reads at night. " * 3
+    talk = Talk(shop).prompt(f"Implement the following plan:\n\n{plan}").says("Now I edit it.").edit("shop/cart.py")
+    talk.says(finding).run("make all").answer("Done.").prompt(steps).answer("No.")
+    shop.dotmem("flush")
+    [question] = api.questions
+    shown_plan, *rest = json.loads(question["body"]["messages"][0]["content"])["conversation"].values()
+    assert "Baskets confuse people" in shown_plan and "class Cart" not in shown_plan and len(shown_plan) < len(plan) / 3
+    assert [text for text in rest if not text.startswith("- ")] == [finding.strip(), "Done.", steps.strip(), "No."]

@@ -17,6 +17,7 @@ OTHER = "other"  # the agent's host, an editor, a script or another agent
 # Roles, which say what kind of part it is. A plain prompt and the agent's plain words have none.
 ACTIONS = "actions"  # a list of commands and changed paths, which is nobody's words
 APPROVED_PLAN = "approved plan"
+PROPOSED_PLAN = "proposed plan"  # one that the person turned down
 MEANWHILE = "meanwhile"  # typed while the agent was working
 REPLY = "answer"  # to a question of the agent's
 REJECTION = "rejecting a tool call"
@@ -27,7 +28,7 @@ INSTRUCTIONS = "instructions"  # what a slash command or a skill stands for
 SUBAGENT = "subagent"
 IN_PART = "in part"  # an answer that was divided among projects
 
-_WITHIN_A_TURN = (MEANWHILE, REPLY, REJECTION, INSTRUCTIONS, SUBAGENT)
+WITHIN_A_TURN = (MEANWHILE, REPLY, REJECTION, INSTRUCTIONS, SUBAGENT)
 
 
 class Part(NamedTuple):
@@ -100,7 +101,7 @@ def turns(parts: Iterable[Part]) -> tuple[Turn, ...]:
 
 def _opens_turn(part: Part, previous: Part) -> bool:
     """A prompt may have several parts, such as the person's words and what they pasted. Those share their time."""
-    if part.speaker == AGENT or part.role in _WITHIN_A_TURN:
+    if part.speaker == AGENT or part.role in WITHIN_A_TURN:
         return False
     return previous.speaker == AGENT or previous.time != part.time
 

@@ -13,7 +13,7 @@ from dotmem.notes.turn import ACTIONS, PERSON, Part
 from dotmem.observe.batch import GOES_ON, Batch
 from dotmem.text import clip, one_line
 
-ACTION_CHARACTERS = 3000  # for all the action lines of one call
+ACTION_CHARACTERS = 1500  # for all the action lines of one call
 _NOTE = 120  # characters of a known note's text
 _OWN_NOTE = 800
 _MAX_KNOWN_NOTES = 8

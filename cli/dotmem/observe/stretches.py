@@ -1,9 +1,21 @@
 """Decides which of a session's turns a model reads together, as one stretch, and how much of each part it is shown."""
 
+import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
-from dotmem.notes.turn import ACTIONS, INSTRUCTIONS, OTHER, PERSON, SCRIPT, Part, Turn
+from dotmem.notes.turn import (
+    ACTIONS,
+    AGENT,
+    APPROVED_PLAN,
+    INSTRUCTIONS,
+    OTHER,
+    PERSON,
+    PROPOSED_PLAN,
+    SCRIPT,
+    Part,
+    Turn,
+)
 from dotmem.observe.batch import Batch
 from dotmem.text import clip, tokens
 
@@ -12,6 +24,9 @@ PER_CALL = 20_000  # Tokens of what was said.
 _MIN_REPEATS = 8  # lines in a row
 _MAX_TURNS = 100  # A stretch ends here too, however little was said.
 _OF_OTHERS = 1000  # Characters of a subagent's report or a paste. The agent's answer says what mattered in it.
+_OF_A_PLAN = 1600  # Characters. A plan opens with its reasons, and its steps are told again as they are carried out.
+_REMARK = 50  # Tokens. Less than this between two tool calls only announces the next one.
+_CODE_BLOCK = re.compile(r"(?ms)^[ \t]*```.*?^[ \t]*```\n?")
 
 
 def grouped(turns: Sequence[Turn], *, is_over: bool) -> Iterator[list[Turn]]:
@@ -20,7 +35,7 @@ def grouped(turns: Sequence[Turn], *, is_over: bool) -> Iterator[list[Turn]]:
     said = 0
     for turn in turns:
         group.append(turn)
-        said += sum(map(_said, turn.parts))
+        said += sum(map(_said, _without_remarks(turn.parts)))
         if said >= ENOUGH or len(group) >= _MAX_TURNS:
             yield group
             group, said = [], 0
@@ -41,7 +56,7 @@ def calls(parts: Sequence[Part]) -> list[list[Part]]:
     divided: list[list[Part]] = [[]]
     size = 0
     skills = set()
-    for part in parts:
+    for part in _without_remarks(parts):
         if part.role == ACTIONS:  # These have an allowance of their own.
             divided[-1].append(part)
             continue
@@ -58,9 +73,21 @@ def calls(parts: Sequence[Part]) -> list[list[Part]]:
     return divided
 
 
+def _without_remarks(parts: Sequence[Part]) -> list[Part]:
+    """Return the parts without the short remarks that the agent makes as it works, such as "Now I run the tests"."""
+    remarks = set()
+    for part, following in pairwise(parts):
+        if part.label == AGENT and following.speaker == AGENT and tokens(part.text) < _REMARK:
+            remarks.add(part.id)
+    return [part for part in parts if part.id not in remarks]
+
+
 def _shown(part: Part) -> str:
-    """Return what a model is shown of a part. Nothing that the person or the agent said is left out."""
+    """Return what a model is shown of a part. The person's own words and the agent's answers are shown whole."""
     text = _without_repeats(part.text)
+    if part.role in (APPROVED_PLAN, PROPOSED_PLAN):
+        text = _CODE_BLOCK.sub("", text)
+        return text if len(text) <= _OF_A_PLAN else f"{text[:_OF_A_PLAN]}\n[…]"
     return clip(text, _OF_OTHERS) if part.speaker == OTHER and part.role != SCRIPT else text
 
 
