@@ -3,7 +3,7 @@
 import re
 
 from dotmem.notes.turn import Turn
-from dotmem.observe import prose
+from dotmem.observe import decisions, prose
 
 _NAME = r"(?:the )?(?:real |actual |root |underlying )*(?:cause|problem|issue|bug)"
 _HEADING = re.compile(rf"(?im)^(?:#+ *|\*\*)(?:{_NAME}|.{{0,6}}原因)[:：*]* *\n+(?=[^#\n])")
@@ -38,6 +38,8 @@ def stated(answer: str) -> tuple[str, list[str]]:
         label = _LABELLED.match(sentence)
         claim = sentence[label.end() :] if label else "".join(prose.statements(sentence)[:1])
         explains = at < 5 and _EXPLAINS.search(claim) and _SYMPTOM.search(claim)
+        if decisions.is_decision(claim):  # The reason for a choice is no fault's cause.
+            continue
         if (label or explains) and prose.is_statement(claim) and (title := prose.as_title(claim)):
             return title, [prose.capitalized(claim), *filter(prose.is_statement, said[at + 1 :])]
     return "", []

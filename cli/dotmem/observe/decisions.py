@@ -29,7 +29,7 @@ def drafts(turns: Sequence[Turn], known: Sequence[Note]) -> list[Draft]:
     for turn in turns:
         if not turn.answer or prose.retells(turn.answer.text):
             continue
-        for sentence in filter(_is_decision, prose.statements(prose.unquoted(turn.answer.text))):
+        for sentence in filter(is_decision, prose.statements(prose.unquoted(turn.answer.text))):
             title = prose.as_title(_DECIDED.sub("", sentence, count=1))
             if not title or is_retold(title, known):
                 continue
@@ -40,7 +40,7 @@ def drafts(turns: Sequence[Turn], known: Sequence[Note]) -> list[Draft]:
     return found[:3]
 
 
-def _is_decision(sentence: str) -> bool:
+def is_decision(sentence: str) -> bool:
     is_vague = _SUPPOSED.search(sentence) or _POINTS_AWAY.search(sentence) or "“…”" in sentence
     return bool(_DECIDED.match(sentence) and _REASON.search(sentence) and not is_vague)
 
