@@ -166,3 +166,12 @@ def test_a_model_is_sent_no_whole_report_and_a_skill_once(shop, api):
     talk.hooks.end()
     sent = json.dumps(api.questions[0]["body"]["messages"])
     assert sent.count("okapi way") == 1 and "finding0 " in sent and "finding1000 " not in sent
+
+
+def test_a_rewound_turn_that_repeats_a_report_leaves_the_earlier_turn(shop):
+    talk = Talk(shop).prompt("Survey the carts").subagent("scout", "shop/cart.py", "Three carts.").answer("Surveyed.")
+    kept, before = said(shop), talk.leaf
+    talk.prompt("Ask it again").subagent("scout", "shop/cart.py", "Three carts.").answer("The same.")
+    talk.leaf = before
+    talk.prompt("Shorten the cookie").answer("Shortened.")
+    assert said(shop) == [*kept, ("person", "Shorten the cookie"), ("agent", "Shortened.")]

@@ -1,19 +1,23 @@
 """An exception anywhere between the spool and the commit loses no turn, and holds up no other."""
 
 import time
+from pathlib import Path
 
 import pytest
 
 from dotmem.capture import cursor as cursors
+from dotmem.capture.parts import parts
 from dotmem.errors import BusyError
 from dotmem.events.event import ANSWER, Event
 from dotmem.events.spool import Spool
 from dotmem.notes.session import SessionSummary
 from dotmem.observe.batch import Draft, WriteUp
 from dotmem.project import health, schedule
+from dotmem.project.waiting import has_waiting_turns
 from dotmem.store.repo import Repo
 from dotmem.worker import main
 from dotmem.worker.drain import drain
+from support.transcript import Talk, said
 from support.world import everything_under
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
@@ -149,3 +153,28 @@ def test_the_model_is_paid_once(shop, paid, monkeypatch, error):
                     flush(shop)
     flush(shop)
     assert (len(paid), titles(shop)) == (1, ["The model's words"])
+
+
+@pytest.mark.parametrize("readable", [True, False])
+def test_an_event_that_always_meets_a_bug_is_skipped_and_holds_up_nothing(shop, monkeypatch, readable):
+    def choosy(project, events, **options):
+        assert not any("poison" in event.text for event in events)
+        return parts(project, events, **options)
+
+    monkeypatch.setattr("dotmem.worker.recorder.parts", choosy)
+    talk = Talk(shop, readable=readable).prompt("Build it").run("make poison").run("make all").answer("Built.")
+    talk.prompt("Name the colour").answer("Teal.")
+    texts = [text for _, text in said(shop)]
+    assert texts == ["Build it", "- Succeeded: `make all`", "Built.", "Name the colour", "Teal."]
+    assert "was skipped" in health.last_failure(shop.project)["message"]
+
+
+def test_a_receipt_that_a_crash_left_is_not_lost_to_the_next(shop):
+    with cursors.editing(shop.project, "s1") as cursor:
+        cursor.new = ["a", "b"]
+    for part in "ab":
+        [(path, text)] = cursors.receipt(shop.project, "s1", [part]).items()
+        Path(path).write_text(text)
+    assert cursors.load(shop.project, "s1").unobserved == []
+    flush(shop)
+    assert not has_waiting_turns(shop.project)

@@ -18,6 +18,7 @@ from dotmem.project.waiting import DUE, due
 from dotmem.store import locks
 
 _TIMEOUT = 300  # seconds
+_RECEIPT = ".receipt"
 
 
 @dataclass
@@ -82,12 +83,23 @@ def failures(project: Project) -> list[Job]:
 
 
 def receipt(project: Project, session: str, ids: Collection[str], *, for_model: bool = False) -> dict[str, str | None]:
-    """Return the file to write along with a commit, which says that parts were observed or now wait for a model."""
-    return {_path(project, session, ".receipt"): json.dumps({"parts": list(ids), "for_model": for_model})}
+    """Return the file to write along with a commit, which says that parts were observed or now wait for a model.
+
+    Each has a name of its own, since one that the journal writes after a crash may not have been taken in yet.
+    """
+    path = _path(project, session, f".{os.urandom(8).hex()}{_RECEIPT}")
+    return {path: json.dumps({"parts": list(ids), "for_model": for_model})}
+
+
+def _receipts(project: Project, session: str) -> list[str]:
+    names = folders.list_dir(project.state.cursors)
+    own = [name for name in names if name.startswith(f"{session}.") and name.endswith(_RECEIPT)]
+    return [os.path.join(project.state.cursors, name) for name in own]
 
 
 def load(project: Project, session: str) -> Cursor:
     """Return a session's cursor. A damaged one starts anew, which stores nothing twice, as parts have fixed ids."""
+    receipts = list(map(folders.read_state, _receipts(project, session)))  # First, as an editor removes them last.
     state = folders.read_state(_path(project, session, ".json"))
     try:
         cursor = Cursor(**state)
@@ -96,21 +108,21 @@ def load(project: Project, session: str) -> Cursor:
         cursor.failed = [Job(**fields) for fields in state.get("failed", ())]
     except TypeError:
         cursor = Cursor()
-    observed = folders.read_state(_path(project, session, ".receipt"))
-    ids = observed.get("parts", [])
-    moving = [each for each in cursor.unobserved if each in ids]
-    cursor.pass_over(ids)
-    if observed.get("for_model"):
-        cursor.for_model += moving
+    for observed in receipts:  # Their order makes no difference.
+        ids = observed.get("parts", [])
+        moving = [each for each in cursor.unobserved if each in ids]
+        cursor.pass_over(ids)
+        if observed.get("for_model"):
+            cursor.for_model += moving
     return cursor
 
 
 @contextmanager
 def editing(project: Project, session: str) -> Iterator[Cursor]:
     """Yield a session's cursor, and save it unless there is an error."""
-    receipt_path, due_path = _path(project, session, ".receipt"), _path(project, session, DUE)
+    due_path = _path(project, session, DUE)
     with locks.acquire(project.state.data, "recorder", _TIMEOUT):
-        had_receipt = os.path.exists(receipt_path)  # One that comes while the lock is held is left for the next reader.
+        receipts = _receipts(project, session)  # One that comes while the lock is held is left for the next reader.
         cursor = load(project, session)
         yield cursor
         unobserved = set(cursor.unobserved)
@@ -119,8 +131,8 @@ def editing(project: Project, session: str) -> Iterator[Cursor]:
         if has_work:
             folders.write_state(due_path, {})
         folders.write_state(_path(project, session, ".json"), asdict(cursor))
-        if had_receipt:
-            folders.remove(receipt_path)
+        for path in receipts:
+            folders.remove(path)
         if not has_work:
             folders.remove(due_path)
 
@@ -129,9 +141,9 @@ def sweep(project: Project, before: float) -> None:
     """Remove the files of the sessions that have no work, and have been silent since a time."""
     paths = [os.path.join(project.state.cursors, name) for name in folders.list_dir(project.state.cursors)]
     recent = [path for path in paths if path.endswith(DUE) or os.path.getmtime(path) >= before]
-    alive = {os.path.splitext(path)[0] for path in recent}
+    alive = {os.path.basename(path).partition(".")[0] for path in recent}
     for path in paths:
-        if os.path.splitext(path)[0] not in alive:
+        if os.path.basename(path).partition(".")[0] not in alive:
             folders.remove(path)
 
 

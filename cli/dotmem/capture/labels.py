@@ -18,6 +18,18 @@ from dotmem.notes.turn import ACTIONS
 _WORDS = (kinds.PROMPT, kinds.SAID, kinds.REPORT, kinds.ANSWER)
 
 
+def hook_turns(events: list[Event]) -> list[list[Event]]:
+    """Return events divided at each prompt that starts a turn. One that was queued has the id of the turn under way."""
+    turns: list[list[Event]] = []
+    for event in events:
+        if event.kind == kinds.PROMPT and event.turn and turns and event.turn == turns[-1][0].turn:
+            event = event.replace(role=kinds.MEANWHILE)
+        elif event.kind == kinds.PROMPT or not turns:
+            turns.append([])
+        turns[-1].append(event)
+    return turns
+
+
 def labelled(turn: Sequence[Event], key: str, earlier: Collection[str] = ()) -> list[Event]:
     """Return a turn's events with their ids, and with the id of the part that each goes into, if it goes into one.
 

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 if sys.platform != "win32":
     import fcntl
 
+_TIME_LIMIT = 120  # Seconds. The worker waits for a job, so one that hangs would hold up every session.
+
 
 def run(folder: str, first: Callable[[], None], later: Callable[[], None]) -> None:
     """Do one job now, and another in the background. Where there is no `fork`, the hook waits for both."""
@@ -39,6 +41,9 @@ def _finish(job: Callable[[], None]) -> None:
             os.dup2(nowhere, stream)
         os.setsid()
         os.nice(10)
+        import signal
+
+        signal.alarm(_TIME_LIMIT)
         job()
     finally:
         os._exit(0)

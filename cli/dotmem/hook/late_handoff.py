@@ -1,6 +1,6 @@
 """Telling a session at its first prompt where the one before it stood, if that was not yet known at its start.
 
-The last turn of a killed session is still raw in the spool when the next one starts, and raw text is never shown. The
+The last turn of a killed session is still in the spool when the next one starts, and only stored turns are shown. The
 worker adds it to the conversation within seconds, with no model, which is sooner than anyone types a prompt.
 """
 

@@ -89,7 +89,7 @@ def forgotten_passages(workspace: Workspace) -> list[Passage]:
 
 def forget_source(workspace: Workspace, source: Source) -> list[Note]:
     """Take it all out of recall, and return the notes that went."""
-    _drop_waiting(workspace.project, source)
+    _drop_waiting(workspace, source)
     gone = []
     for holder in holders(workspace):
         # The session's own note goes first, while it is whole. Forgetting another takes that one's lines out of it.
@@ -119,7 +119,7 @@ def restore_source(workspace: Workspace, source_id: str) -> list[Note]:
 
 def purge_source(workspace: Workspace, source: Source) -> None:
     """Erase it all from every commit on this machine, or raise an error that says where some of it is left."""
-    _drop_waiting(workspace.project, source)
+    _drop_waiting(workspace, source)
     eraser = Eraser(())
     for passage in source.passages:
         eraser.add(Note(passage.id, passage.type, "", body=passage.body, session=passage.session), purging=True)
@@ -172,10 +172,11 @@ def _has_waiting_events(project: Project, session: str) -> bool:
     return bool(folders.list_dir(os.path.join(project.state.spool, name)) or name in due(project))
 
 
-def _drop_waiting(project: Project, source: Source) -> None:
+def _drop_waiting(workspace: Workspace, source: Source) -> None:
     """Delete what the worker has yet to write up of a source."""
+    project = workspace.project
     with locks.acquire(project.state.data, "worker", 300):
-        upgrade.to_cursors(project)
+        upgrade.to_cursors(project, workspace.settings)
         if source.session:
             folders.remove_tree(os.path.join(project.state.spool, safe_name(source.session)))
         for name in due(project):

@@ -15,4 +15,8 @@ def due(project: Project) -> list[str]:
 
 
 def has_waiting_turns(project: Project) -> bool:
-    return bool(due(project)) or any(os.path.exists(os.path.join(project.state.data, name)) for name in EARLIER_FOLDERS)
+    return bool(due(project)) or has_earlier_folders(project)
+
+
+def has_earlier_folders(project: Project) -> bool:
+    return any(os.path.exists(os.path.join(project.state.data, name)) for name in EARLIER_FOLDERS)

@@ -17,13 +17,13 @@ from dotmem.events import event as kinds
 from dotmem.events.spool import Spool
 from dotmem.llm import client as models
 from dotmem.llm.fallback import ModelOrRules
-from dotmem.notes.turn import Part, turns
+from dotmem.notes.turn import AGENT, SUBAGENT, WITHIN_A_TURN, Part, turns
 from dotmem.observe import batch as batches
 from dotmem.observe import observer, stretches, to_notes
 from dotmem.observe.batch import LOOK_BACK, Batch, WriteUp
 from dotmem.operations.take_back import take_back
 from dotmem.project import health, terminals
-from dotmem.project.background import is_temporary
+from dotmem.project.background import is_temporary, log_and_skip_bugs
 from dotmem.project.waiting import due
 from dotmem.recall.staleness import mark_stale
 from dotmem.recall.workspace import Workspace
@@ -46,37 +46,53 @@ def drain(workspace: Workspace, *, everything: bool = False, retry: bool = False
     recorder.record_all(workspace, everything=everything)
     sessions = [_Session(workspace, name) for name in due(project)]
     for session in sorted(sessions, key=lambda session: session.cursor().time):
-        session.take_back_rewound()
-        session.retry(bugs_too=everything or retry)
-        session.read_new()
-        session.read_by_model(everything=everything)
+        with log_and_skip_bugs(project, "A turn that was rewound could not be taken back"):
+            session.take_back_rewound()
+        with log_and_skip_bugs(project, _KEPT):
+            session.retry(bugs_too=everything or retry)
+            session.read_new()
+            session.read_by_model(everything=everything)
+        with cursors.editing(project, session.name):  # It takes in any receipt that a crash left.
+            pass
     for session in sessions:
         if session.temporary_error:
             raise session.temporary_error
     return sum(session.written for session in sessions)
 
 
+def _rewound(parts: Sequence[Part], marked: Sequence[str]) -> set[str]:
+    """Return the ids of the marked parts, and of all else in the turns whose request is marked.
+
+    A subagent's report has one id however many turns tell of it, so it goes only with the turn that holds it.
+    """
+    ids: set[str] = set()
+    for turn in turns(parts):
+        found = [part for part in turn.parts if part.id in marked and part.role != SUBAGENT]
+        has_request = any(part.speaker != AGENT and part.role not in WITHIN_A_TURN for part in found)
+        ids.update(part.id for part in (turn.parts if has_request else found))
+    return ids
+
+
 class _Session:
     def __init__(self, workspace: Workspace, name: str) -> None:
         self._workspace = workspace
         self._project = workspace.project
-        self._name = name
+        self.name = name
         self.written = 0
         self.temporary_error: Exception | None = None  # The first fault of the machine, such as a full disk.
 
     def cursor(self) -> Cursor:
-        return cursors.load(self._project, self._name)
+        return cursors.load(self._project, self.name)
 
     def take_back_rewound(self) -> None:
         cursor = self.cursor()
         if not cursor.rewound:
             return
-        held = [turn for turn in turns(self._parts(cursor)) if any(part.id in cursor.rewound for part in turn.parts)]
-        ids = {part.id for turn in held for part in turn.parts}
-        with cursors.editing(self._project, self._name) as current:
+        ids = _rewound(self._parts(cursor), cursor.rewound)
+        with cursors.editing(self._project, self.name) as current:
             current.drop(ids)
         take_back(self._workspace, cursor.session, ids)
-        with cursors.editing(self._project, self._name) as current:
+        with cursors.editing(self._project, self.name) as current:
             current.rewound = [each for each in current.rewound if each not in cursor.rewound]
 
     def retry(self, *, bugs_too: bool) -> None:
@@ -112,7 +128,7 @@ class _Session:
         """Return whether a session has ended, has long been idle, or was found in mid-turn and is not running."""
         if cursor.ending == kinds.END:
             return batches.ENDED
-        spooled = Spool(self._project.state.spool).waiting(self._name)
+        spooled = Spool(self._project.state.spool).waiting(self.name)
         is_cut_off = cursor.ending == kinds.CHECKPOINT and not spooled
         if is_cut_off and cursor.session not in terminals.running_elsewhere(self._project):
             return batches.KILLED
@@ -124,17 +140,16 @@ class _Session:
         self, job: Job, model: ModelOrRules | None = None, *, for_model: bool = False, state: str = batches.GOES_ON
     ) -> None:
         """Observe some parts and commit the result. If that fails, the `job` is kept in the cursor."""
-        receipt = cursors.receipt(self._project, self._name, job.parts, for_model=for_model)
+        receipt = cursors.receipt(self._project, self.name, job.parts, for_model=for_model)
         try:
             batch = self._batch(job.parts, state)
             if batch.turns:
                 self._observe_and_commit(batch, job, model, receipt, for_model=for_model)
+            else:
+                with cursors.editing(self._project, self.name) as cursor:
+                    cursor.pass_over(job.parts)
         except Exception as error:
             self._keep(job, error)
-        else:
-            with cursors.editing(self._project, self._name) as cursor:
-                if not batch.turns:
-                    cursor.pass_over(job.parts)
 
     def _observe_and_commit(
         self, batch: Batch, job: Job, model: ModelOrRules | None, receipt: dict[str, str | None], *, for_model: bool
@@ -165,7 +180,7 @@ class _Session:
     def _keep(self, job: Job, error: Exception) -> None:
         is_committed = self._is_committed(job)  # Then what failed was the mirror or the index.
         if not is_committed:
-            with cursors.editing(self._project, self._name) as cursor:
+            with cursors.editing(self._project, self.name) as cursor:
                 cursor.pass_over(job.parts)
                 cursor.failed.append(replace(job, temporary=is_temporary(error)))
         if isinstance(error, BusyError):  # Every other batch would wait for the store in vain.
@@ -184,7 +199,7 @@ class _Session:
         cursor = self.cursor()
         parts = self._parts(cursor)
         first = next((at for at, part in enumerate(parts) if part.id in ids), 0)
-        secrets = SessionSecrets(self._project, self._workspace.settings, self._name)
+        secrets = SessionSecrets(self._project, self._workspace.settings, self.name)
         new = [part._replace(text=secrets.remove(part.text)) for part in parts if part.id in ids]
         return Batch(
             turns(new),

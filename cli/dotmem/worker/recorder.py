@@ -20,7 +20,7 @@ from dotmem.events.event import Event
 from dotmem.events.spool import ABANDONED, Spool
 from dotmem.project import health
 from dotmem.project import registry as projects
-from dotmem.project.background import reported
+from dotmem.project.background import is_temporary, reported
 from dotmem.project.waiting import due
 from dotmem.recall.workspace import Workspace
 from dotmem.worker import live_transcript
@@ -32,16 +32,25 @@ NOT_KEPT = "What was said could not be added to its conversation"
 def record_all(workspace: Workspace, *, everything: bool = False, index: bool = True) -> None:
     """Record the finished turns of every session, or `everything` that is waiting, in one commit."""
     project = workspace.project
-    upgrade.to_cursors(project)
+    with reported(project, "The work that an earlier release left could not be taken over"):
+        upgrade.to_cursors(project, workspace.settings)
     for session in Spool(project.state.spool).sessions():
         with reported(project, NOT_KEPT):
-            _record(workspace, session, everything=everything)
+            try:
+                _record(workspace, session, everything=everything)
+            except Exception as error:
+                if is_temporary(error):
+                    raise
+                _record(workspace, session, everything=everything, is_wary=True)
     with reported(project, NOT_KEPT):
         _save(workspace, index=index)
 
 
-def _record(workspace: Workspace, session: str, *, everything: bool) -> None:
-    """Move what is ready from the spool to the cursor. If that fails, the events stay for the next try."""
+def _record(workspace: Workspace, session: str, *, everything: bool, is_wary: bool = False) -> None:
+    """Move what is ready from the spool to the cursor. If that fails, the events stay for the next try.
+
+    If it `is_wary`, each event is first tried alone, so that one which meets a bug does not hold up its session.
+    """
     project = workspace.project
     with cursors.editing(project, session) as cursor:
         waiting = Spool(project.state.spool).waiting(session)
@@ -50,7 +59,7 @@ def _record(workspace: Workspace, session: str, *, everything: bool) -> None:
         stretches = list(_stretches(new, is_urgent=everything or _is_abandoned(new)))
         for other in (project, *projects.registered()):  # Secrets that it met in other projects count here too.
             Spool(other.state.spool).await_redaction(session)
-        recorder = _Recorder(workspace, session, cursor)
+        recorder = _Recorder(workspace, session, cursor, is_wary=is_wary)
         for stretch in stretches:
             recorder.take(stretch)
         taken = left_over + [path for stretch in stretches for path in stretch]
@@ -69,6 +78,8 @@ def _save(workspace: Workspace, *, index: bool) -> None:
     for session, saved in holding.items():
         with cursors.editing(project, session) as cursor:
             cursor.unsaved = [part for part in cursor.unsaved if part not in saved.unsaved]
+            if not workspace.settings.conversations:  # They were turned off meanwhile.
+                cursor.private += saved.unsaved
 
 
 def _is_abandoned(waiting: Sequence[str]) -> bool:
@@ -91,7 +102,8 @@ def _stretches(paths: list[str], *, is_urgent: bool) -> Iterator[list[str]]:
 class _Recorder:
     """Makes parts of one session's turns, and moves its cursor on."""
 
-    def __init__(self, workspace: Workspace, session: str, cursor: Cursor) -> None:
+    def __init__(self, workspace: Workspace, session: str, cursor: Cursor, *, is_wary: bool) -> None:
+        self._is_wary = is_wary
         self._project = workspace.project
         self._settings = workspace.settings
         self._cursor = cursor
@@ -123,19 +135,21 @@ class _Recorder:
         cursor = self._cursor
         for turn in found.turns:
             recorded = cursor.recorded if turn.key == cursor.turn else []
-            labelled = labels.labelled(turn.events, turn.key)
+            labelled = labels.labelled(self._usable(turn.events), turn.key)
             cursor.off_record = off_record.applies(labelled, before=cursor.off_record)
+            cursor.off_record |= any(event.off_record for event in labelled)
             new = labels.remaining(labelled, set(recorded))
             cursor.turn, cursor.position = turn.key, list(turn.position)
             cursor.recorded = [*recorded, *_ids(new)]
             is_kept = not (cursor.off_record or turn.rewound or turn.key in found.unannounced)
             self._keep(new, is_kept=is_kept, is_routed=False)
         for turn in found.rewound:
-            cursor.rewound += [event.part for event in labels.labelled(turn.events, turn.key) if event.part]
+            labelled = labels.labelled(self._usable(turn.events), turn.key)
+            cursor.rewound += [event.part for event in labelled if event.part]
 
     def _from_hooks(self, events: list[Event]) -> None:
         cursor = self._cursor
-        for turn in _hook_turns(events):
+        for turn in labels.hook_turns(self._usable(events)):
             key = self._hook_key(turn[0])
             is_same = key == cursor.hook_turn
             if not is_same:
@@ -149,6 +163,25 @@ class _Recorder:
             cursor.hook_recorded += _ids(new)
             is_off_record = cursor.off_record or any(event.off_record for event in turn)
             self._keep(new, is_kept=not is_off_record, is_routed=True)
+
+    def _usable(self, events: list[Event]) -> list[Event]:
+        """Return the events, without the words of any that meets a bug. A bug that every event meets is raised."""
+        if not self._is_wary:
+            return events
+        self._try(Event(kinds.PROMPT, text="Any words"))
+        usable = []
+        for event in events:
+            try:
+                self._try(event)
+            except Exception as error:
+                health.record(self._project, "An event could not be recorded, and was skipped", error)
+                is_off_record = event.off_record or off_record.applies([event])
+                event = event.replace(text="", output="", paths=[], off_record=is_off_record)
+            usable.append(event)
+        return usable
+
+    def _try(self, event: Event) -> None:
+        parts(self._project, self._secrets.redact(labels.labelled([event], "")), is_routed=True)
 
     def _hook_key(self, opening: Event) -> str:
         """Return the key of a turn of hooks' events, which is the latest turn's if these carry on from it."""
@@ -176,15 +209,3 @@ class _Recorder:
 
 def _ids(turn: list[Event]) -> list[str]:
     return list(dict.fromkeys(each for event in turn for each in (event.id, event.part) if each))
-
-
-def _hook_turns(events: list[Event]) -> list[list[Event]]:
-    """Return events divided at each prompt that starts a turn. One that was queued has the id of the turn under way."""
-    turns: list[list[Event]] = []
-    for event in events:
-        if event.kind == kinds.PROMPT and event.turn and turns and event.turn == turns[-1][0].turn:
-            event = event.replace(role=kinds.MEANWHILE)
-        elif event.kind == kinds.PROMPT or not turns:
-            turns.append([])
-        turns[-1].append(event)
-    return turns
