@@ -86,7 +86,7 @@ def write_up(shop, author):
             Event(kinds.PROMPT, text=f"Fix {author.sentence(8)}"),
             *(Event(kinds.TOOL, action=kinds.READ, paths=[name], output="x = 1\n" * 340) for name in author.files[:8]),
             Event(kinds.TOOL, action=kinds.EDIT, paths=["shop/cart.py"], text="-a\n+b"),
-            Event(kinds.ANSWER, text=f"Changed {author.sentence(14)}."),
+            Event(kinds.ANSWER, text=f"Root cause: the total was wrong for {author.sentence(8)}."),
         ]
         session, head = os.urandom(8).hex(), shop.store_git("rev-parse", "HEAD")
         for event in events:

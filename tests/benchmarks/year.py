@@ -41,17 +41,14 @@ def turn(rng):
     if (roll := rng.random()) < 0.45:
         cause, error = rng.choice(CAUSES)
         work = [test.replace(failed=True, output=error), edit, test]
-        request, answer = f"Fix the {thing} bug in {area}", f"{thing.capitalize()} in {area} {cause}."
+        request, answer = f"Fix the {thing} bug in {area}", f"Root cause: {thing} in {area} {cause}."
     elif roll < 0.92:
         ability, work = rng.choice(ABILITIES), [edit, test]
-        request, answer = f"Add {ability} for {thing}", f"Added {ability} for {thing} in {area}.\nNext: document it."
+        request, answer = f"Add {ability} for {thing}", f"Added {ability} for {thing} in {area}."
     else:
         new, old, why = rng.choice(CHOICES)
-        request, answer, work = (
-            f"Let's use {new} instead of {old} for {thing} in shop/{area}.py, because {why}.",
-            "Done.",
-            [edit],
-        )
+        request, work = f"Rework {thing} in {area}", [edit]
+        answer = f"We chose {new} instead of {old} for {thing} in shop/{area}.py, because {why}."
     return [Event(kinds.PROMPT, text=request), *work, Event(kinds.ANSWER, text=answer)]
 
 

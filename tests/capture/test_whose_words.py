@@ -49,6 +49,20 @@ def test_a_rewind_is_taken_back_without_an_import(shop):
     assert rules(shop) == []
 
 
+@pytest.mark.parametrize("live", [True, False])
+def test_two_terminals_in_one_session_do_not_rewind_each_other(shop, live):
+    talk = Talk(shop, live=live).prompt("Name the colour").answer("Teal.")
+    leaves = dict.fromkeys("AB", talk.leaf)
+    for name in ("A1", "B1", "A2", "B2", "A3"):
+        talk.leaf = leaves[name[0]]
+        leaves[name[0]] = talk.prompt(name).answer("Yes.").leaf
+    if not live:
+        bring(shop, talk.path)
+    prompts = [text for speaker, text in said(shop) if speaker == "person"]
+    # Until the first terminal goes on, the second cannot be told from a rewind.
+    assert prompts[1:] == ["A1"] * (not live) + ["B1", "A2", "B2", "A3"]
+
+
 def test_a_compaction_rewinds_nothing(shop):
     talk = Talk(shop).prompt("Name the colour").answer("Teal.")
     talk.leaf = None

@@ -10,6 +10,7 @@ class Branches:
     def __init__(self, reading: Reading) -> None:
         self._reading = reading
         self._turn_of: dict[str, str] = {}  # by each row's id, the key of the turn that it follows from
+        self._is_shared = False  # Two terminals write to the file, so a turn that is passed over may still count.
 
     def add(self, row: Row) -> None:
         """Note which turn a row follows from. One whose parent is not known goes with the latest."""
@@ -31,7 +32,11 @@ class Branches:
             return
         follows = self._turn_of.get(row_id)
         self._turn_of[row_id] = row_id
+        if any(turn.rewound and turn.key == follows for turn in self._reading.turns):  # That branch goes on after all.
+            self._is_shared = True
+            for turn in self._reading.turns:
+                turn.rewound = False
         keys = [_TOP, *(turn.key for turn in self._reading.turns if not turn.rewound)]
-        if follows in keys[:-1]:
+        if follows in keys[:-1] and not self._is_shared:
             self._reading.rewind(len(keys) - 1 - keys.index(follows))
             self._reading.rewinds_past_start |= follows == _TOP
