@@ -8,6 +8,7 @@ import threading
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import Any
 
 from dotmem import settings
@@ -15,12 +16,16 @@ from dotmem.cache.filters import Filters
 from dotmem.cache.index.document import Progress
 from dotmem.cache.outline import Outline
 from dotmem.errors import DotmemError, InputError
+from dotmem.notes import scope as scopes
 from dotmem.notes import todo
 from dotmem.notes.note import Note
 from dotmem.notes.passage import Entry, Passage, origin_of
+from dotmem.notes.scope import Limits
 from dotmem.operations import as_of as past
 from dotmem.operations import close_todo, forget, forget_source, save
 from dotmem.operations import personal as personal_notes
+from dotmem.operations import suggestions as suggested
+from dotmem.operations.suggestions import Suggestion
 from dotmem.project import authors, secrets, terminals
 from dotmem.project import registry as projects
 from dotmem.project.registry import Project
@@ -137,18 +142,48 @@ class Memory:
         supersedes: Words = (),
         pinned: bool = False,
         personal: bool = False,
+        private: bool = False,
+        paths: Words = (),
+        branch: str = "",
+        until: str = "",
     ) -> Note:
         """Save a note as the user's own, and return it. A warning is issued if a secret had to be removed.
 
-        A `personal` note holds in all the user's projects, and is never shared.
+        A `personal` note holds in all the user's projects, and a `private` one in this project. Neither is shared.
+        `paths`, `branch` and `until` limit a rule.
         """
+        if personal and private:
+            raise InputError("A note is either personal or private.")
         request = save.Request(
             text, title, type, _words(concepts), _words(files), _words(supersedes), pinned=pinned, by_person=True
         )
-        saved = self.save(request, personal=personal)
+        whose = scopes.PERSONAL if personal else scopes.PRIVATE if private else ""
+        saved = self.save(replace(request, limits=Limits(_words(paths), branch, until)), whose)
         if saved.warning:
             warnings.warn(saved.warning, stacklevel=2)
         return saved.note
+
+    def suggestions(self) -> list[Suggestion]:
+        """Return what the user said that might be a rule. No agent is told to follow it."""
+        with self.workspace() as workspace:
+            return suggested.waiting(workspace)
+
+    def accept(
+        self, suggestion_id: str, *, scope: str = "private", paths: Words = (), branch: str = "", until: str = ""
+    ) -> Note:
+        """Make a suggestion a rule, and return that. Its `scope` is "private", "project" or "personal"."""
+        if scope not in (scopes.PRIVATE, scopes.PROJECT, scopes.PERSONAL):
+            raise InputError('`scope` must be "private", "project" or "personal".')
+        with self.workspace() as workspace:
+            found = suggested.find(workspace, suggestion_id)
+            return suggested.accept(workspace, found, scope, Limits(_words(paths), branch, until))
+
+    def dismiss(self, suggestion_id: str) -> Suggestion:
+        """Take a suggestion off the list for good, and return it. The conversation stays as it is."""
+        with self.workspace() as workspace:
+            found = suggested.find(workspace, suggestion_id)
+            suggested.set_settled(workspace, found.id)
+            return found
 
     def forget(self, note_id: str, *, by_person: bool = True) -> forget.Forgotten:
         """Take a note out of all recall, or a passage and the notes that rest on it.
@@ -179,11 +214,12 @@ class Memory:
 
     # The rest is for dotmem's own front ends, and may change in any release.
 
-    def save(self, request: save.Request, *, personal: bool = False) -> save.Saved:
+    def save(self, request: save.Request, whose: str = "") -> save.Saved:
         with self.workspace() as workspace:
-            if personal or personal_notes.is_meant_as_personal(request):
-                return personal_notes.remember(workspace, request)
-            return save.save(workspace, request)
+            whose = whose or personal_notes.scope_for(workspace, request)
+            if whose == scopes.PROJECT:
+                return save.save(workspace, request)
+            return personal_notes.remember(workspace, request, whose)
 
     @contextmanager
     def holding(self, name: str) -> Iterator[Workspace]:

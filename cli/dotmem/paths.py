@@ -8,6 +8,8 @@ import os
 
 from dotmem import folders
 
+PRIVATE = ".private/"  # in the personal store: the notes that hold in one project only
+
 
 class StoreState:
     """The private files that belong to one store."""
@@ -65,7 +67,6 @@ class ProjectState(StoreState):
         self.own_names = os.path.join(data, "own-names")  # the names that this user has written under
         self.named_rules = os.path.join(data, "named-rules")  # the rules from elsewhere that the user has been told of
 
-        self.overruled = os.path.join(self.cache, "overruled.json")  # the personal rules that the project's own replace
         self.stale_checks = os.path.join(self.cache, "checks")  # git's answers about the code, by commit
 
     def of_conversations(self) -> StoreState:

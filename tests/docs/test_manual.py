@@ -35,6 +35,7 @@ def test_links_lead_somewhere(page):
     "name",
     [
         "using",
+        "rules",
         "conversations",
         "aging",
         "sync",

@@ -192,7 +192,7 @@ def test_auto_init_keeps_the_first_session_while_set_up_runs(plugin, bare_shop):
         session.prompt("From now on use Postgres instead of SQLite, because two workers write at once")
         session.send("SessionEnd")
         assert not bare_shop.store.exists()
-    [rule] = eventually(lambda: projects.find(str(bare_shop.root)) and bare_shop.notes("rule"))
+    [rule] = eventually(lambda: projects.find(str(bare_shop.root)) and bare_shop.rules())
     assert "Postgres" in rule["title"]
 
 

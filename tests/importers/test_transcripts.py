@@ -128,12 +128,14 @@ def test_a_transcript_that_grew_adds_only_what_is_new(shop, bring):
 
 def test_past_sessions_give_one_lesson_and_one_rule_however_often_they_come(shop, bring):
     def stumble(name, day):
-        past = Past(shop.root, name, datetime(2025, 3, day, tzinfo=UTC)).row("user", "Always use bun.")
+        past = Past(shop.root, name, datetime(2025, 3, day, tzinfo=UTC)).row("user", "From now on use bun.")
         past.tool("Bash", {"command": "wrap bun test"}, "Exit code 2\nerror: unrecognized subcommand 'bun'", True)
         past.tool("Bash", {"command": "bun test"}).row("assistant", "OK.")
         bring(transcript_files.home())
         with shop.workspace() as workspace:
-            return sorted((note.type, note.times_seen) for note in workspace.catalog.current())
+            workspace.refresh()
+            notes = [note for catalog in workspace.library.of_rules for note in catalog.current()]
+            return sorted((note.type, note.times_seen) for note in notes)
 
     stumble("first", 1)
     assert stumble("second", 2) == [("lesson", 2), ("rule", 2)]
@@ -143,8 +145,8 @@ def test_past_sessions_give_one_lesson_and_one_rule_however_often_they_come(shop
 
 
 def test_a_scripted_session_sets_no_rule(shop, bring):
-    past = Past(shop.root).row("user", "Always reply in JSON.", entrypoint="sdk-cli").row("assistant", "OK.")
-    assert bring(past.path).notes == []
+    past = Past(shop.root).row("user", "From now on reply in JSON.", entrypoint="sdk-cli").row("assistant", "OK.")
+    assert bring(past.path).notes == shop.rules() == []
 
 
 def test_a_fork_and_deleted_notes_are_not_brought_twice(shop, bring):

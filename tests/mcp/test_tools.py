@@ -44,9 +44,18 @@ def test_three_layers_with_claude_mems_parameters(shop):
 
     async def conversation(client, call):
         tools = (await client.list_tools()).tools
-        names = ["search", "timeline", "get_observations", "recap", "save_observation", "close_todo", "forget"]
+        names = [
+            "search",
+            "timeline",
+            "get_observations",
+            "recap",
+            "save_observation",
+            "set_rule",
+            "close_todo",
+            "forget",
+        ]
         assert [tool.name for tool in tools] == names
-        assert len(json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools])) <= 3000
+        assert len(json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools])) <= 3900
         assert "get_observations" in client.instructions
 
         async def ids(tool, **arguments):

@@ -23,7 +23,7 @@ ACCOUNT = {
     "next_steps": ["Add refunds"],
 }
 ASIDE = "Rename the basket page. By the way, I would rather see small commits than one big one."
-RULE = {"part": 1, "quote": "I would rather see small commits", "rule": "Make small commits"}
+RULE = {"scope": "project", "part": 1, "quote": "I would rather see small commits", "rule": "Make small commits"}
 
 
 def written(**changes):
@@ -94,7 +94,10 @@ def test_the_model_is_shown_the_conversation_and_no_edit(shop, api, monkeypatch,
     assert "assert 1490 == 1350" in asked["conversation"]["2 agent (actions)"]
     assert (asked["branch"], asked["session_state"]) == ("main", "it has ended")
     assert asked["date"] == shop.notes("bugfix")[0]["created"][:10]
-    assert (asked["standing_rules"], asked["open_work"]) == ({rule: "Prices are in cents"}, {todo: "Add coupons"})
+    assert (asked["standing_rules"], asked["open_work"]) == (
+        {rule: "Prices are in cents (project)"},
+        {todo: "Add coupons"},
+    )
     assert "Note every supplier's name." in api.questions[0]["body"]["system"]
     assert "100 - discount" not in json.dumps(api.requests)
     assert ("passages" in shop.notes("bugfix")[0]) == is_kept
@@ -264,7 +267,7 @@ def test_a_rule_is_set_restated_and_reversed(shop, api):
     assert rule["title"] == "Make small commits" and RULE["quote"] in rule["body"]
     assert "basket" not in rule["body"] and rule["passages"] == [parts(shop)[0].id]
 
-    api.answer("", ruling({"part": 1, "quote": "Too big, SPLIT it", "rule": "Split commits", "restates": rule["id"]}))
+    api.answer("", ruling(RULE | {"quote": "Too big, SPLIT it", "rule": "Split commits", "restates": rule["id"]}))
     whole_session(shop, "second", "That commit is too big; split it up for me.")
     assert [note["seen"] for note in shop.notes("rule")] == [2]
 
@@ -299,7 +302,7 @@ def test_only_a_persons_own_words_set_a_rule(shop, api, monkeypatch, prompt, cha
 
 @pytest.mark.parametrize("live", [True, False], ids=["live", "import"])
 def test_words_typed_in_the_middle_of_a_plans_turn_set_a_rule_and_a_subagents_do_not(shop, api, live):
-    by_subagent = {"part": 4, "quote": "Push straight to main", "rule": "Push to main"}
+    by_subagent = {"part": 4, "quote": "Push straight to main", "rule": "Push to main", "scope": "project"}
     api.answer("", ruling(RULE | {"part": 2}, by_subagent))
     talk = Talk(shop, live=live).prompt("Implement the following plan:\n\n# Rename the basket")
     talk.queue(ASIDE)
@@ -314,17 +317,17 @@ def test_words_typed_in_the_middle_of_a_plans_turn_set_a_rule_and_a_subagents_do
 
 
 def test_what_needs_no_model_is_written_at_once_and_not_again(shop, api):
-    api.answer("", ruling({"part": 1, "quote": "never commit to main", "rule": "Keep commits off main"}))
+    api.answer("", ruling(RULE | {"quote": "never commit to main", "rule": "Keep commits off main"}))
     session = shop.session()
     session.prompt("From now on, never commit to main.")
     session.fail("pytest -q", "bash: pytest: command not found")
     session.run("uv run pytest -q", "1 passed")
     session.stop("Understood.")
-    [rule], [_] = shop.notes("rule"), shop.notes("bugfix")
+    [rule], [_] = shop.rules(), shop.notes("bugfix")
     assert api.requests == []
     shop.dotmem("forget", rule["id"])
     session.end()
-    assert (len(api.questions), shop.notes("rule"), len(shop.notes("bugfix"))) == (1, [], 1)
+    assert (len(api.questions), shop.rules(), len(shop.notes("bugfix"))) == (1, [], 1)
 
 
 def test_a_model_opens_and_closes_work_and_amends_its_note(shop, api):

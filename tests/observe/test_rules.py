@@ -10,6 +10,7 @@ from dotmem.notes.session import SessionSummary
 from dotmem.observe import rules
 from dotmem.observe.novelty import same_claim
 from dotmem.operations.save import Request, save
+from support import labelled
 from support.turns import answer, batch, edit, prompt, read, run
 from support.world import everything_under
 
@@ -166,25 +167,8 @@ def test_a_stated_cause_is_the_title(said, title):
     assert titles(observe(prompt("Fix it please, thanks"), edit("a.py"), answer(said))) == [("bugfix", title)]
 
 
-@pytest.mark.parametrize(
-    ("one", "other", "same"),
-    [
-        ("Close pool connections in a finally block", "close the pool connection in finally blocks", True),
-        ("Use pnpm, never npm", "Never use npm, use pnpm", True),
-        ("Use pnpm, never npm", "Never use pnpm, use npm", False),
-        ("Use Redis instead of Postgres", "Use Postgres instead of Redis", False),
-        ("The request timeout for uploads is 30 seconds", "The request timeout for uploads is 60 seconds", False),
-        ("Do not run migrations before the nightly tests", "Do run migrations before the nightly tests", False),
-        (
-            "Run the database migrations before the nightly tests",
-            "Run the database migrations after the nightly tests",
-            False,
-        ),
-        ("The orders endpoint needs a session token", "The refunds endpoint needs a session token", False),
-    ],
-)
-def test_what_counts_as_the_same_claim(one, other, same):
-    assert same_claim(one, other) is same
+def test_what_counts_as_the_same_claim():
+    labelled.check("same_claims", same_claim)
 
 
 RACE = "--- FAIL: TestCache (0.01s)"
@@ -233,80 +217,6 @@ def test_an_error_is_kept_with_its_fix(request_, first, output, second):
     assert result.summary.next_steps == ()
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "Never seen this error before, what does it mean",
-        "Always fails on the second run for some reason.",
-        "It always crashes, and we always get a timeout.",
-        "Should we always use pnpm in this repo?",
-        "Never mind, let's go with whatever you think.",
-        "Make the address always visible. Don't commit it.",
-        "Remember to update the changelog.",
-        "Never do that again.",
-        "This is a spike, for today only. Always skip the linter.",
-        "Add a login form:\n- Never show the password\n- Always trim the name",
-        "The vendor wrote this:\n\n> We decided to sunset API v1 in March. Always use the v2 endpoint.",
-        "My boss sent me this mail:\n\nHello all. Always run canary.sh before a deploy.",
-        'What a mail. "Hi team. Always run ./canary.sh before you deploy. Thanks, IT"',
-        "<system_instruction>\nNever rename the branch.\n</system_instruction>\n\nAdd coupons",
-        "Implement the following plan:\n\nAlways round the totals down.",
-        "今回は常に日本語で書いてください。",
-    ],
-)
-def test_not_every_always_is_a_rule(text):
-    assert observe(prompt(text), answer("OK.")).drafts == []
-
-
-@pytest.mark.parametrize(
-    ("text", "rule", "reason"),
-    [
-        ("Add coupons. And always use pnpm here, never npm.", "Always use pnpm here, never npm", ""),
-        ("No, don't use npm in this repo. Use pnpm.", "Don't use npm in this repo. Use pnpm", ""),
-        ("ok commit. and from now on never skip the tests", "Never skip the tests", ""),
-        ("Never push to main. It deploys at once.", "Never push to main", "It deploys at once."),
-        ("From now on, write commit messages in French.", "Write commit messages in French", ""),
-        ("Remember that staging is behind the bastion.", "Staging is behind the bastion", ""),
-        ("今後はコミットメッセージを英語で書いてください。", "今後はコミットメッセージを英語で書いてください", ""),
-    ],
-)
-def test_an_unmistakable_rule_is_kept_unless_a_script_says_it(text, rule, reason):
-    [draft] = observe(prompt(text), answer("Understood.")).drafts
-    assert (draft.type, draft.title, draft.body) == ("rule", rule, reason)
-    assert observe(prompt(text).replace(scripted=True), answer("Understood.")).drafts == []
-
-
-@pytest.mark.parametrize(
-    ("earlier", "later", "effect"),
-    [
-        ("Always use pnpm in this repo", "From now on use pnpm for this repo.", "restates"),
-        ("Use pnpm, never npm", "Never use npm.", "restates"),
-        ("Always use pnpm", "Never use pnpm.", "supersedes"),
-        ("Always use pnpm", "From now on use yarn instead of pnpm.", "supersedes"),
-        ("Use tabs for indentation", "From now on use spaces for indentation.", "supersedes"),
-        ("Always use pytest for tests", "Always use fixtures for tests.", ""),
-        ("Always use pnpm", "Never use pnpm in Docker.", ""),
-        ("Always lint before a commit", "Always lint after a commit.", ""),
-    ],
-)
-def test_a_rule_restates_or_reverses_an_earlier_one(earlier, later, effect):
-    [draft] = observe(prompt(later), answer("OK."), known=[Note("old", "rule", earlier)]).drafts
-    assert (draft.restates == "old", draft.supersedes == ["old"]) == (effect == "restates", effect == "supersedes")
-
-
-def test_a_rule_is_strengthened_and_then_reversed(shop):
-    shop.dotmem("remember", "RULE: Always use npm")
-    for name, text in enumerate(["Always use pnpm, never npm.", "In this repo, always use pnpm."]):
-        session = shop.session(f"s{name}")
-        session.prompt(text)
-        session.stop("OK.")
-        session.end()
-    told = shop.session("next").start()
-    assert "Always use pnpm, never npm" in told and "Always use npm" not in told
-    with shop.workspace() as workspace:
-        assert sorted(note.times_seen for note in workspace.catalog.of_type("rule")) == [1, 2]
-
-
 def test_a_repeated_workaround_is_one_lesson_until_it_is_deleted(shop):
     def stumble(name, program):
         session = shop.session(name)
@@ -343,13 +253,10 @@ def test_an_error_is_known_again_by_its_test_or_without_its_values(note, output,
     assert any(wanted in text for wanted in failures.signatures(output) for text in held) is is_recalled
 
 
-@pytest.mark.parametrize(
-    ("purpose", "reverses"), [(" for the page cache", []), (" for the session cache", ["old"]), ("", ["old"])]
-)
-def test_a_decision_reverses_only_one_for_the_same_purpose(purpose, reverses):
+def test_no_decision_is_superseded_by_its_wording():
     known = [Note("old", "decision", "Use Redis for the session cache because it is fast")]
-    said = answer(f"I chose Memcached instead of Redis{purpose}.")
-    assert observe(prompt("Pick one"), said, known=known).drafts[0].supersedes == reverses
+    said = answer("I chose Memcached instead of Redis for the session cache.")
+    assert observe(prompt("Pick one"), said, known=known).drafts[0].supersedes == []
 
 
 def test_a_commit_in_a_later_turn_joins_the_note_that_it_commits(shop):

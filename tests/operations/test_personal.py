@@ -1,15 +1,10 @@
 """Personal memory: what goes into it, where it is told, and that it stays out of everything shared."""
 
-from pathlib import Path
-
 import pytest
 
 import dotmem
 from dotmem import folders, paths
-from dotmem.events import event as kinds
-from dotmem.events.event import Event
 from dotmem.mcp.server import Session as McpSession
-from dotmem.observe import stated_rules
 from support.world import Shop, everything_under, run
 
 RULE = "In all my projects, use conventional commits."
@@ -34,34 +29,6 @@ def remember(shop, text, **options):
         return memory.remember(text, **options)
 
 
-@pytest.mark.parametrize(
-    ("said", "rule", "is_personal"),
-    [
-        (RULE, "Use conventional commits", True),
-        ("never force-push in any of my repos", "Never force-push", True),
-        ("Remember for all my projects: I prefer tabs", "I prefer tabs", True),
-        ("Also, in every project, always sign your commits", "Always sign your commits", True),
-        ("すべてのプロジェクトで、日本語で返答してください", "日本語で返答してください", True),
-        ("Always run the linter in all projects", "Always run the linter", True),
-        ("From now on, in every project, answer in German", "Answer in German", True),
-        ("Never use emojis. This goes for all my projects.", "Never use emojis", True),
-        ("Always add tests, in this and all my other projects", "Always add tests", True),
-        ("Across all of my repos, squash commits before merging", "Squash commits before merging", True),
-        ("In all my personal projects, always use the MIT licence", "Always use the MIT licence", True),
-        ("Personal rule: never amend a pushed commit", "Never amend a pushed commit", True),
-        ("Always lint in all projects under apps/", "Always lint in all projects under apps/", False),
-        ("In this repo, always lint in all projects", "In this repo, always lint in all projects", False),
-        ("Never use lodash, whatever the project size", "Never use lodash, whatever the project size", False),
-        ("In all my projects, the build fails after upgrading", None, False),
-        ("Bump lodash in all my projects", None, False),
-        ("In all my projects, is the linter on?", None, False),
-    ],
-)
-def test_a_rule_is_personal_only_if_the_user_says_so(said, rule, is_personal):
-    drafts = stated_rules.drafts([Event(kinds.PROMPT, text=said)], [])
-    assert [(draft.title, draft.personal) for draft in drafts] == ([(rule, is_personal)] if rule else [])
-
-
 def test_a_rule_for_all_projects_reaches_the_others_and_not_this_ones_store(shop, blog, monkeypatch):
     monkeypatch.delenv("DOTMEM_NOTICES")
     session = state(shop, RULE)
@@ -74,7 +41,7 @@ def test_a_rule_for_all_projects_reaches_the_others_and_not_this_ones_store(shop
     assert "onventional" not in everything_under(shop.store, blog.store)
     state(blog, "From now on never use conventional commits in any of my projects", "s2")
     told = shop.session("s3").start()
-    assert "Never use conventional commits" in told and "Use conventional" not in told
+    assert told.index("Never use conventional commits") < told.index("Use conventional")
 
 
 @pytest.mark.parametrize(
@@ -146,22 +113,13 @@ def test_reminders_draw_on_it_and_observers_do_not(shop, blog):
         assert novelty.related(workspace, "restart the marmot daemon") == []
 
 
-@pytest.mark.parametrize(
-    ("personal", "own", "is_told"),
-    [
-        ("Use tabs for indentation", "Use spaces for indentation", False),
-        ("Use conventional commits", "Don't use conventional commits in this repo", False),
-        ("Use conventional commits", "Always use conventional commits", False),
-        ("Use tabs for indentation", "Use pnpm for packages", True),
-    ],
-)
-def test_a_projects_rule_wins(shop, personal, own, is_told):
-    mine = remember(shop, personal, personal=True)
-    projects = remember(shop, f"RULE: {own}")
-    told = shop.session().start()
-    assert projects.id in told and (mine.id in told) == is_told
-    hit = next(hit for hit in shop.json("search", personal) if hit["id"] == mine.id)
-    assert hit.get("superseded_by") == (None if is_told else projects.id)
+def test_a_personal_rule_gives_way_only_to_one_that_names_it_and_only_in_that_project(shop, blog):
+    mine = remember(shop, "Use tabs for indentation", personal=True)
+    remember(shop, "RULE: Use spaces for indentation")
+    assert mine.id in shop.session().start() and mine.id in [note["id"] for note in shop.json("check")]
+    projects = remember(shop, "RULE: Indent by four spaces", supersedes=mine.id)
+    assert mine.id not in shop.session("s2").start() and mine.id in blog.session().start()
+    assert shop.json("search", "tabs")[-1]["superseded_by"] == projects.id
 
 
 def test_a_note_that_was_never_sent_moves_without_a_trace_and_back(shop, blog):
@@ -184,12 +142,12 @@ def test_a_note_that_was_sent_moves_without_rewriting_the_teams_history(shop, re
 
 def test_a_rule_in_two_projects_is_only_suggested(shop, blog, monkeypatch):
     monkeypatch.delenv("DOTMEM_NOTICES")
-    state(shop, "Always squash before merging")
-    session = state(blog, "always squash before merging", "s2")
-    [rule] = blog.notes("rule")
+    state(shop, "From now on squash before merging")
+    session = state(blog, "from now on, squash before merging", "s2")
+    [rule] = blog.json("search", "--type", "rule")
     assert "dotmem move" not in session.prompt("ok") and f"dotmem move {rule['id']} --personal" in session.notice
     assert f"dotmem move {rule['id']}" in blog.dotmem("check").stderr
-    assert not Path(paths.personal()).exists()
+    assert rule["private"]
 
 
 def test_it_is_curated_like_any_note_and_a_purge_reaches_every_projects_cache(shop, blog, tmp_path):

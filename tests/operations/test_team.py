@@ -105,7 +105,7 @@ def test_two_people_and_three_machines(machine, code, tmp_path):
         assert shop.git("status", "--porcelain") == ""
         session = shop.session("b0")
         told = session.start()
-        assert "floats. (set by First)" in told and "decision, by First" in told, told
+        assert ", set by First)" in told and "decision, by First" in told, told
         assert "floats" not in session.notice
         assert "gift wrap" not in told and "quokka" not in told
         assert shop.json("todo") == [] and len(shop.json("todo", "--all")) == 1
@@ -161,7 +161,7 @@ def test_a_teammates_hand_written_or_reworded_rule_is_named_once(machine, code, 
         shop.session("s0").start()
         shop.settle()
         session = shop.session()
-        assert "Indent with tabs (set by Second)" in session.start()
+        assert re.search(r"Indent with tabs \(\S+, set by Second\)", session.start())
         assert "“Indent with tabs”" in session.notice
         assert re.search(r"“Use yarn” \(\w+, by Second\)", session.notice)
         session.start()

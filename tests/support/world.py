@@ -157,6 +157,10 @@ class Shop:
             rows = [json.loads(line) for line in export(workspace.catalog)]
         return [row for row in rows if kind in (None, row["type"])]
 
+    def rules(self):
+        """The rules that nothing supersedes, also the private and personal ones."""
+        return [hit for hit in self.json("search", "--type", "rule") if not hit.get("superseded_by")]
+
     def add(self, *notes):
         """Import notes given as dicts, so that they are dotmem's own and may be of any age."""
         from dotmem.importers.source import Job

@@ -12,6 +12,7 @@ from dotmem.cache.sources.files import page_stamps
 from dotmem.cache.sources.notes import Notes
 from dotmem.cache.sources.source import Cursor
 from dotmem.notes.note import Note
+from dotmem.paths import PRIVATE
 from dotmem.project import authors
 from dotmem.text import printable
 
@@ -94,6 +95,15 @@ class Catalog(BaseCatalog[Note]):
             chain[note.superseded_by] = newer
             note = newer
         return list(chain.values())[1:]
+
+    def successor_ids(self) -> dict[str, str]:
+        """Return, for each id that a note here supersedes, the id of the newest such note."""
+        query = """SELECT t.value, n.id FROM tags t JOIN notes n ON n.key = t.key
+            WHERE t.kind = 'supersedes' AND t.value != n.id ORDER BY t.created"""
+        return dict(self._rows(query))
+
+    def private_paths(self) -> list[str]:
+        return self._column("SELECT path FROM notes WHERE path GLOB ?", f"{PRIVATE}*")
 
     def with_problems(self) -> list[Note]:
         """Return the notes whose files could not be fully understood, by path."""

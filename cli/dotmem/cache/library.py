@@ -1,9 +1,11 @@
 """The catalogs that one project reads. They share a search index."""
 
+from contextlib import suppress
 from typing import Any
 
 from dotmem.cache.base_catalog import BaseCatalog
 from dotmem.cache.catalog import Catalog
+from dotmem.cache.database import CacheError
 from dotmem.cache.passage_catalog import PassageCatalog
 from dotmem.cache.sources import registry
 from dotmem.cache.sources.notes import Notes
@@ -28,6 +30,7 @@ class Library:
         self._by_origin = {catalog.source.name: catalog for catalog in self.borrowed}
         self.passages = self.of_passages[CONVERSATION]
         self.personal = self._by_origin.get(PERSONAL)
+        self.of_rules = [self.notes, self.personal] if self.personal else [self.notes]
 
     def holding(self, entry: Entry) -> BaseCatalog[Any]:
         """Return the catalog that a note or a passage came from."""
@@ -36,7 +39,11 @@ class Library:
         return self._by_origin.get(entry.origin, self.notes)
 
     def successors(self, entry: Entry) -> list[Note]:
-        """Return the notes that replace this one, in order. A personal note may yield to one of the project's."""
+        """Return the notes that replace this one, in order. The first may be in another store."""
         if isinstance(entry, Passage):
             return []
-        return self._by_origin.get(entry.origin, self.notes).successors(entry) or self.notes.successors(entry)
+        for catalog in self.of_rules:
+            with suppress(CacheError):  # A hook may find that the worker has yet to build it.
+                if found := catalog.successors(entry):
+                    return found
+        return []

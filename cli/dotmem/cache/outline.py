@@ -50,8 +50,8 @@ class Outline:
         return [step for step in session.gist if not (line_key(step) in listed or self.is_pruned(f"Next: {step}"))]
 
     def rules(self) -> list[Note]:
-        """Return the user's standing rules, those most often stated first."""
-        return self._select("n.type = 'rule'", order=_MOST_SEEN, limit=-1)
+        """Return the user's standing rules, the one that was stated last first."""
+        return self._select("n.type = 'rule'", limit=-1)
 
     def pinned(self) -> list[Note]:
         return self._select("n.pinned AND +n.type NOT IN ('rule', 'todo')", limit=-1)

@@ -46,6 +46,9 @@ class PassageCatalog(BaseCatalog[Passage]):
         path, turn = last[0].path, last[0].turn
         return self._select(f"n.path = ? AND n.created_order >= ({start})", path, path, turn, order=IN_ORDER)
 
+    def by_person(self) -> list[Passage]:
+        return self._select(f"json_extract(n.record, '$.who') = '{PERSON}'", order=IN_ORDER)
+
     def corrections_in(self, session: str) -> list[Passage]:
         """Return a session's latest passages that take back or amend something, newest first."""
         return self._tagged("correction", session, limit=20)

@@ -9,6 +9,7 @@ from dotmem.cache.rows import PASSAGE_COLUMNS
 from dotmem.notes import failures, format, mentions, provenance, retractions, session, todo
 from dotmem.notes.note import FIELDS, MAX_BYTES, Note
 from dotmem.notes.passage import Entry, Passage
+from dotmem.notes.scope import Limits
 from dotmem.privacy.redactor import Redactor
 from dotmem.project import authors
 from dotmem.text import one_line
@@ -137,5 +138,5 @@ def _note_tags(note: Note) -> dict[str, tuple[str, ...]]:
         lists["status"] = (todo.status(note),)
     if note.type in ("rule", "lesson", "decision") or note.pinned:
         lists["file"] += tuple(mentions.paths(text))
-        lists["reminder_file"] = lists["file"]
+        lists["reminder_file"] = tuple(Limits.of(note).paths) or lists["file"]
     return lists

@@ -7,10 +7,10 @@ from dotmem.commands.output import say, say_notes
 @click.command("check")
 @json_option
 def command(as_json: bool) -> None:
-    """List notes that are stale, disputed or contradictory.
+    """List notes that are stale or disputed, or may disagree.
 
     A note is stale when its file or identifier is gone, its commit was reverted, or its branch is not in this checkout.
-    Rules and decisions that contradict each other are listed in pairs.
+    Rules and decisions on the same subject are listed in pairs, for you to compare.
 
     \b
     Example:
@@ -22,7 +22,8 @@ def command(as_json: bool) -> None:
 
     with workspace_here() as workspace:
         notes = doubtful(workspace)
-        in_other_projects = worth_moving(workspace.project, workspace.catalog.current())
-    say_notes(notes, "The code bears out every note, and none contradicts another.", as_json=as_json)
+        current = [note for catalog in workspace.library.of_rules for note in catalog.current()]
+        in_other_projects = worth_moving(workspace.project, current)
+    say_notes(notes, "The code bears out every note, and no two are on the same subject.", as_json=as_json)
     for note in in_other_projects:
         say(suggest_moving(note.id), err=True)

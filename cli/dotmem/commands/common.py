@@ -42,6 +42,24 @@ def filter_options(function: F) -> F:
     return function
 
 
+def limit_options(function: F) -> F:
+    for option in (
+        click.option("--until", default="", metavar="DATE", help="The rule's last day."),
+        click.option("--branch", default="", metavar="NAME", help="Tell the rule only on this branch."),
+        list_option("--path", "paths", metavar="PATH", help="Tell the rule only at this file, folder or glob."),
+    ):
+        function = option(function)
+    return function
+
+
+def chosen_scope(**flags: bool) -> str:
+    """Return the name of the one flag that is set, if any is."""
+    chosen = [name for name, is_set in flags.items() if is_set]
+    if len(chosen) > 1:
+        raise click.UsageError(f"Give either --{chosen[0]} or --{chosen[1]}.")
+    return "".join(chosen)
+
+
 @contextmanager
 def memory_here() -> Iterator["Memory"]:
     """Yield the memory of the project in the working folder, with a progress bar for any long indexing."""

@@ -25,6 +25,8 @@ _CAVEAT = "Plain git on a clone that has not synced can still restore the text. 
 def command(name: str, session: str, purging: bool, yes: bool) -> None:
     """Take a note, a passage or a session out of all recall.
 
+    The id of a suggestion dismisses it.
+
     The notes that rest on a passage go with it. Purging a note also purges the passages that it came from.
 
     \b
@@ -33,12 +35,15 @@ def command(name: str, session: str, purging: bool, yes: bool) -> None:
       dotmem forget m7k2 --purge
       dotmem forget --session 9fa13bc4
     """
-    from dotmem.operations import forget_source
+    from dotmem.operations import forget_source, suggestions
 
     if bool(name) == bool(session):
         raise click.UsageError("Give either an ID or --session ID.")
     with memory_here_or_personal() as memory, memory.holding(name) as workspace:
-        if not (session or purging):
+        if not (session or purging) and (suggestion := suggestions.named(workspace, name)):
+            suggestions.set_settled(workspace, suggestion.id)
+            say(f"Dismissed {suggestion.id} for good: {suggestion.title}\nThe conversation stays as it is.")
+        elif not (session or purging):
             _forget(memory, name)
         elif not purging:
             _forget_session(workspace, forget_source.find_session(workspace, session))

@@ -12,6 +12,7 @@ from dotmem.commands.output import say, say_json, type_piece
 from dotmem.errors import DotmemError
 from dotmem.notes import dates
 from dotmem.project import registry as projects
+from dotmem.project.announcement import how_to_share
 from dotmem.project.registry import Project
 from dotmem.text import count, one_line
 
@@ -26,7 +27,7 @@ _PREVIEWED = 10
 @click.argument("path", type=click.Path(path_type=Path, readable=False), required=False)
 @click.option("--dry-run", is_flag=True, help="Only say what would be imported.")
 @click.option("--project", "names", multiple=True, metavar="NAME", help="The project's name in the source.")
-@click.option("--sensitive", is_flag=True, help="Include what claude-mem marked as sensitive.")
+@click.option("--sensitive", is_flag=True, help="Include what the source marks as sensitive, or as about you.")
 @click.option("--model", is_flag=True, help="Have a model write up transcripts, once you have seen the cost.")
 @yes_option
 @json_option
@@ -36,8 +37,8 @@ def command(
     """Bring in memories from claude-mem and other tools.
 
     Reads claude-mem's database or export, the past sessions of Claude Code, Codex, Gemini CLI, OpenCode or Copilot
-    CLI, Claude Code's auto memory, a folder of markdown, a Mem0 export, or what `dotmem export` wrote. Repeating it
-    adds only what is new. With no PATH, lists what it finds.
+    CLI, Claude Code's auto memory, Codex's memories, a folder of markdown, a Mem0 export, or what `dotmem export`
+    wrote. Repeating it adds only what is new. With no PATH, lists what it finds.
 
     \b
     Examples:
@@ -82,6 +83,10 @@ def _say_report(report: "Report", dry_run: bool = False) -> None:
         say(f"  “{one_line(rule.title, 120)}” (`dotmem forget {rule.id} --purge` erases it)")
     if len(rules) > _PREVIEWED:
         say("  `dotmem search --type rule` lists the rest.")
+    if report.own_rules:
+        say(f"Your agents will follow {count(len(report.own_rules), 'rule')} that you stated, which no teammate sees:")
+    for rule in report.own_rules[:_PREVIEWED]:
+        say(f"  “{one_line(rule.title, 120)}” ({how_to_share(rule.id)})")
     if report.updated:
         say(f"{'Would update' if dry_run else 'Updated'} {count(len(report.updated), 'note')}.")
     if report.conversations:

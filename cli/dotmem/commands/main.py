@@ -14,7 +14,7 @@ BUG = 70  # exit code
 GROUPS = {
     "Get started": ("init", "demo", "import"),
     "Recall": ("search", "timeline", "show", "context", "todo", "recap", "log", "view"),
-    "Curate": ("remember", "edit", "pin", "move", "done", "forget", "allow"),
+    "Curate": ("remember", "edit", "pin", "move", "suggestions", "accept", "done", "forget", "allow"),
     "Upkeep": ("flush", "reflect", "age", "restore", "check", "reindex"),
     "Share": ("sync", "export", "mcp"),
     "Health and set-up": ("status", "doctor", "config", "completion", "uninstall"),
@@ -48,7 +48,7 @@ class Commands(click.Group):
             with formatter.section(heading):
                 found = ((name, self.get_command(ctx, name)) for name in names)
                 formatter.write_dl(
-                    [(f"{name:10}", command.get_short_help_str(66)) for name, command in found if command]
+                    [(f"{name:11}", command.get_short_help_str(66)) for name, command in found if command]
                 )
 
 

@@ -48,15 +48,31 @@ def take_saved(project: Project, settings: Settings) -> str:
 
     news = [line.partition(" ")[::2] for line in folders.read_lines(project.state.news)]
     folders.remove(project.state.news)
-    saved = [(kind, note_id) for kind, note_id in news if kind != announcement.WORTH_MOVING]
+    saved = [
+        (kind, note_id) for kind, note_id in news if kind not in (announcement.WORTH_MOVING, announcement.WITHDRAWN)
+    ]
     sentences = [f"Saved {tally([kind for kind, _ in saved])}."] if saved else []
     for kind, note_id in news:
         if kind == announcement.WORTH_MOVING:
             sentences.append(announcement.suggest_moving(note_id))
+        elif kind == announcement.WITHDRAWN:
+            sentences.append(f"Withdrew the rule {note_id}, as you asked (`dotmem restore {note_id}` brings it back).")
         elif kind in ("rule", PERSONAL) and (note := _find(project, settings, note_id)):
-            what = f"{note.type} for all your projects" if note.origin else note.type
-            sentences.append(f"New {what}: “{one_line(note.title, 120)}” (`dotmem forget {note_id}` drops it).")
+            sentences.append(_introduce(note))
     return " ".join(sentences)
+
+
+def _introduce(note: Note) -> str:
+    from dotmem.notes.scope import Limits
+    from dotmem.project import announcement
+
+    what, choices = note.type, f"`dotmem forget {note.id}` drops it"
+    if note.is_private:
+        what, choices = f"private {what}", f"{announcement.how_to_share(note.id)}, and {choices}"
+    elif note.origin:
+        what += " for all your projects"
+    described = ", ".join(filter(None, (what, Limits.of(note).describe())))
+    return f"New {described}: “{one_line(note.title, 120)}” ({choices})."
 
 
 def _find(project: Project, settings: Settings, note_id: str) -> Note | None:

@@ -14,9 +14,10 @@ from dotmem.events.event import Event
 from dotmem.hook.shown_log import ShownLog
 from dotmem.notes.note import CONVERSATION, Note
 from dotmem.notes.passage import Entry, Passage
+from dotmem.notes.scope import Limits
 from dotmem.project import secrets, usage
 from dotmem.project.registry import Project
-from dotmem.recall import present
+from dotmem.recall import precedence, present
 from dotmem.recall.staleness import mark_stale
 from dotmem.settings import Settings
 from dotmem.store.store import AUTO_MEMORY
@@ -64,7 +65,6 @@ class _Recall:
         if not matches:
             return Reminder()
         from dotmem.hook import said_before
-        from dotmem.recall import precedence
 
         found = index.by_keys([match.key for match in matches])
         wanted = {note.key for note in self._out_of_view(list(found.values())) if self._may_be_recalled(note)}
@@ -74,7 +74,7 @@ class _Recall:
             if prompt_recall.is_clear(match, is_passage=isinstance(entry, Passage)):
                 clear.add(entry.id)
         chosen = said_before.choose(ranked, clear, self.event.text, self.library)
-        notes = precedence.with_overruled(self.project, self.catalog, [hit.note for hit in chosen])
+        notes = precedence.with_overruled(self.library.of_rules, [hit.note for hit in chosen])
         notes = self._out_of_view([self._newest_version(note) for note in notes])
         return self._reminder("These may bear on the request:", notes, {hit.id: hit.excerpt for hit in chosen})
 
@@ -83,7 +83,7 @@ class _Recall:
             return self.settings.conversations or note.type != CONVERSATION
         if note.origin == AUTO_MEMORY:  # Claude Code has loaded that itself.
             return self.event.agent != note.agent
-        return note.type not in ("session", "summary")
+        return note.type not in ("session", "summary") and not Limits.of(note).paths
 
     def _newest_version(self, entry: Entry) -> Entry:
         newer = self.library.successors(entry)
@@ -102,7 +102,11 @@ class _Recall:
 
     def at_files(self, files: list[str]) -> Reminder:
         notes = [note for file in files for note in self.catalog.reminders_for(file, limit=20)]
-        notes.sort(key=lambda note: (not note.pinned, note.type != "lesson"))
+        if self.library.personal:
+            with suppress(CacheError):  # the worker has yet to build it
+                notes += [note for file in files for note in self.library.personal.reminders_for(file, limit=20)]
+        notes = precedence.with_overruled(self.library.of_rules, notes)
+        notes.sort(key=lambda note: (not Limits.of(note).paths, not note.pinned, note.type != "lesson"))
         reminder = self._reminder(f"About {one_line(files[0], 120)}:", self._out_of_view(notes))
         self.shown.add("touched", dict.fromkeys(files, 0))  # last, so that a hook that fails leaves them for the next
         return reminder
@@ -113,6 +117,11 @@ class _Recall:
             return list(notes)
         return [note for note in notes if note.session != self.event.session]
 
+    def _holds(self, note: Note) -> bool:
+        limits = Limits.of(note)
+        branch = self.project.checkout().head(seconds=0.5)[0] if limits.on_branch else ""
+        return limits.hold_on(branch) and not note.superseded_by
+
     def _as_now(self, entry: Entry) -> Entry | None:
         if isinstance(entry, Passage):
             return entry  # `said_before` has looked
@@ -120,9 +129,10 @@ class _Recall:
 
     def _reminder(self, heading: str, candidates: Sequence[Entry], excerpts: dict[str, str] | None = None) -> Reminder:
         """Return the first few candidates that the session has not been told of, as far as its budget allows."""
-        current = [each for each in candidates if not (isinstance(each, Note) and each.superseded_by)]
+        current = [each for each in candidates if not isinstance(each, Note) or self._holds(each)]
         new = {each.id: each for each in current if each.id not in self.shown.reminded}
-        notes = [note for note in map(self._as_now, list(new.values())[:LIMIT]) if note]
+        room = max(LIMIT, sum(isinstance(each, Note) and bool(Limits.of(each).paths) for each in current))
+        notes = [note for note in map(self._as_now, list(new.values())[:room]) if note]
         notes = mark_stale(self.project, notes, seconds=0.2)
         texts = {note.id: _describe(note, (excerpts or {}).get(note.id, "")) for note in notes}
         # Each is charged for the frame, since any one of them may be the only one that fits.
@@ -133,10 +143,12 @@ class _Recall:
         if not granted:
             return Reminder()
         lines = [heading, *(texts[note.id] for note in granted)]
-        return Reminder(present.framed("\n".join(lines), granted), tuple(granted))
+        return Reminder(present.framed("\n".join(lines), granted, present.preface_for(granted)), tuple(granted))
 
 
 def _describe(note: Entry, excerpt: str) -> str:
     if isinstance(note, Passage):
         return f"- {present.index_line(note, excerpt=excerpt)}"
+    if note.type == "rule":
+        return f"- Standing rule: {present.rule_line(note).removeprefix('- ')}"
     return "\n".join([f"- {present.index_line(note, width=240)}", *(f"  {fact}" for fact in note.gist)])

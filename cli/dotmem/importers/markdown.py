@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from dotmem.errors import InputError
+from dotmem.importers import ownership
 from dotmem.importers.source import Job, Record, reworded
 from dotmem.notes import dates, format
 from dotmem.notes.note import FIELDS, MAX_BYTES, Note, derived_id
@@ -68,20 +69,25 @@ def texts(path: Path, job: Job) -> Iterator[tuple[Path, str]]:
     if len(found) > MAX_FILES:
         raise InputError(f"it holds more than {MAX_FILES:,} markdown files; import its folders one by one")
     is_store = (path / layout.FORMAT_FILE).exists()
+    foreign = {folder: ownership.obstacle(folder, job) for folder in {file.parent for file in found}}
     for file in found:
         if file.is_symlink() and file != path:
             text, obstacle = "", "symlinked"
+        elif foreign[file.parent]:
+            text, obstacle = "", foreign[file.parent]
         else:
-            text, obstacle = _text(file)
+            text, obstacle = text_of(file)
         if obstacle and file == path:
             raise InputError(f"it is {obstacle}")
         if obstacle:
             job.left_out[f"files that are {obstacle}"] += 1
+        elif not job.sensitive and ownership.is_profile(parse(file, text)):
+            job.left_out[ownership.ABOUT_THE_USER] += 1
         elif layout.PAGE_MARK not in text and not (is_store and file == path / "README.md"):
             yield file, text
 
 
-def _text(file: Path) -> tuple[str, str]:
+def text_of(file: Path) -> tuple[str, str]:
     """Return a file's text, and the reason why it cannot be a note, if there is one."""
     if not file.is_file() or not os.access(file, os.R_OK):
         return "", "unreadable"

@@ -6,7 +6,7 @@ from typing import Any
 
 from dotmem.errors import InputError
 from dotmem.events.payload import table
-from dotmem.importers import files
+from dotmem.importers import files, ownership
 from dotmem.importers.source import Job, Record
 from dotmem.notes.note import Note
 
@@ -36,9 +36,13 @@ def read(path: Path, job: Job) -> Iterator[Record]:
             job.left_out["deleted in Mem0"] += 1
             continue
         categories = row.get("categories") or table(row.get("metadata")).get("categories")
+        categories = categories or [names.get(str(key)) for key in _list(row.get("category_ids"))]
+        if not job.sensitive and ownership.describes_person(_list(categories) or [categories]):
+            job.left_out[ownership.ABOUT_THE_USER] += 1
+            continue
         values = {
             "body": text,
-            "concepts": categories or [names.get(str(key)) for key in _list(row.get("category_ids"))],
+            "concepts": categories,
             "created": row.get("created_at"),
             "updated": row.get("updated_at"),
             "aliases": [row.get("id")],

@@ -11,11 +11,12 @@ from typing import Any
 
 from dotmem.agents.registry import WITH_TRANSCRIPTS
 from dotmem.errors import InputError
-from dotmem.importers import auto_memory, claude_mem, jsonl, markdown, mem0, memsearch
+from dotmem.importers import auto_memory, claude_mem, codex_memories, jsonl, markdown, mem0, memsearch
 from dotmem.importers.transcripts import OpenCodeSessions, Transcripts
 from dotmem.project.registry import Project
 
 IMPORTERS: list[Any] = [
+    codex_memories,
     auto_memory,
     memsearch,
     *map(Transcripts, WITH_TRANSCRIPTS),

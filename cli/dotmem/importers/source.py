@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from dotmem.notes.note import Note
-from dotmem.observe.batch import Batch, Draft
+from dotmem.observe.batch import Batch, WriteUp
 from dotmem.privacy.redactor import Redactor
 from dotmem.project.registry import Project
 from dotmem.writing.conversations import Said
@@ -46,5 +46,5 @@ class Job:
     tell: Callable[[str], object] = _say_nothing  # It is given lines of progress, and warnings.
     left_out: Counter[str] = field(default_factory=Counter)  # by reason, for the report
     conversations: list[Said] = field(default_factory=list)  # An importer of transcripts adds what was said in them.
-    personal_rules: list[tuple[Batch, list[Draft]]] = field(default_factory=list)  # And these, from the same.
+    own_rules: list[tuple[Batch, WriteUp]] = field(default_factory=list)  # And the rules that are not the project's.
     rewound: dict[str, set[str]] = field(default_factory=dict)  # By session, the stored parts that are to go.

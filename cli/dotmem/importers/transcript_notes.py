@@ -8,11 +8,11 @@ from dotmem.importers.source import ALREADY_THERE, Job, Record, reworded
 from dotmem.llm import budget
 from dotmem.llm.client import Model
 from dotmem.llm.fallback import ModelOrRules
-from dotmem.notes import session
+from dotmem.notes import scope, session
 from dotmem.notes.note import FIELDS, OBSERVATION_TYPES, Note, derived_id
 from dotmem.notes.turn import Turn
-from dotmem.observe import observer, stretches, to_notes
-from dotmem.observe.batch import ENDED, GOES_ON, LOOK_BACK, Batch
+from dotmem.observe import observer, retelling, stretches, to_notes
+from dotmem.observe.batch import ENDED, GOES_ON, LOOK_BACK, Batch, WriteUp
 from dotmem.observe.note_fields import summary_fields
 from dotmem.observe.notebook import Notebook
 from dotmem.project import health
@@ -75,6 +75,8 @@ class TranscriptObserver:
         self._models = ModelOrRules(lambda: model, self._tell_of_failure)
         self._notebook = Notebook(workspace, job.redactor, is_past=True)
         self._summaries: list[Record] = []
+        self._own = retelling.own_notes(workspace)
+        self._own_notebook = Notebook(workspace, job.redactor, is_past=True, is_own=True)  # It is never committed.
 
     def write_up(self, past: PastSession) -> None:
         """Write up one session."""
@@ -85,11 +87,11 @@ class TranscriptObserver:
         for batch in past.batches(for_model=self._models.has_model()):
             known = self._known(past.session)
             result = observer.write_up(batch, summary, known, self._workspace.settings, self._models)
+            result = retelling.without_own(result, self._own)
             summary = result.summary or summary
             concepts += [name for draft in result.drafts for name in draft.concepts]
             self._notebook.take(batch, result, partial(_own_fields, batch, mark))
-            if any(draft.personal for draft in result.drafts):
-                self._job.personal_rules.append((batch, result.drafts))
+            self._keep_own_rules(batch, result)
         if summary != before:
             whole = Batch(past.turns, (), past.session, past.agent, past.folder, is_stored=past.is_stored)
             fields = summary_fields(self._workspace.project, whole, summary, concepts, held.passages if held else [])
@@ -106,13 +108,20 @@ class TranscriptObserver:
             yield Record(note.session, ("transcript", note.id), fields, supplants, revises=True)
         yield from self._summaries
 
+    def _keep_own_rules(self, batch: Batch, result: WriteUp) -> None:
+        """Leave the private and personal rules for the import to commit, and let later sessions see and name them."""
+        if not (result.withdrawn or any(draft.scope != scope.PROJECT for draft in result.drafts)):
+            return
+        self._job.own_rules.append((batch, result))
+        self._own_notebook.take(batch, result, lambda number: {"id": result.drafts[number].own_id})
+        self._own = list({note.id: note for note in (*self._own, *self._own_notebook.changed.values())}.values())
+
     def _known(self, session_id: str) -> list[Note]:
         written = self._notebook.written()
+        rules = [*self._notebook.standing(), *self._own_notebook.written()]
         lasting = [note for note in written if note.type in ("decision", "lesson")]
         own = [note for note in written if note.session == session_id and note.type in OBSERVATION_TYPES]
-        return list(
-            {note.id: note for note in (*self._notebook.standing(), *lasting[-_MAX_KNOWN:], *own[-5:])}.values()
-        )
+        return list({note.id: note for note in (*rules, *lasting[-_MAX_KNOWN:], *own[-5:])}.values())
 
     def _tell_of_failure(self, error: Exception) -> None:
         share = "the rest" if self._models.has_given_up else "a stretch"

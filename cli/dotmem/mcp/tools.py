@@ -6,11 +6,13 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from dotmem.api import Memory
 from dotmem.errors import NotFoundError
+from dotmem.notes import scope
 from dotmem.notes.note import CONVERSATION, OBSERVATION_TYPES
 from dotmem.notes.passage import Passage
 from dotmem.operations.save import Request
 from dotmem.recall import present, recap, time_phrases
 from dotmem.text import clip
+from dotmem.worker import agent_rules
 
 MAX_CHARACTERS = 60_000  # in one answer; clients refuse much more
 _TYPES = ("rule", "lesson", "todo", *OBSERVATION_TYPES, "session", CONVERSATION)
@@ -147,11 +149,14 @@ class SaveObservation(WritingTool):
     supersedes: Words = Field([], description="Ids that it reverses")
     evidence: Words = Field([], description="Commits or ids")
     personal: bool = Field(False, description="Only if the user wants it in all projects")
+    private: bool = Field(False, description="If it is about the user, and not for the team")
 
     def run(self, memory: Memory, session: str) -> str:
-        request = Request(**self.model_dump(exclude={"project", "personal"}), session=session)
-        note, is_new, warning = memory.save(request, personal=self.personal)
-        kind = f"{note.origin} {note.type}".strip()
+        request = Request(**self.model_dump(exclude={"project", "personal", "private"}), session=session)
+        is_private = self.private or agent_rules.retells_stated_rule(memory.project, f"{self.title} {self.text}")
+        whose = scope.PERSONAL if self.personal else scope.PRIVATE if is_private else ""
+        note, is_new, warning = memory.save(request, whose)
+        kind = f"{present.whose(note)} {note.type}".strip()
         said = [f"Saved as {note.id} ({kind})." if is_new else f"Memory already holds this, as {note.id}."]
         if warning:
             said.append(warning)
@@ -160,12 +165,37 @@ class SaveObservation(WritingTool):
         return " ".join(said)
 
 
-class Forget(WritingTool):
-    """Take a wrong note out of recall."""
+class SetRule(WritingTool):
+    """When the user says how to work from now on. Not for this task's orders."""
 
-    id: Text
+    quote: str = Field(description="Their exact words")
+    rule: str = Field(description="One imperative sentence")
+    scope: Literal["private", "project", "personal"] = Field(
+        "private", description="project: clearly a team convention. personal: they said all projects"
+    )
+    paths: Words = []
+    branch: str = ""
+    until: Text = Field("", description="YYYY-MM-DD")
+    supersedes: Words = []
 
     def run(self, memory: Memory, session: str) -> str:
+        limits = scope.Limits(self.paths, self.branch, self.until)
+        with memory.workspace() as workspace:
+            rule = agent_rules.set_rule(workspace, session, self.quote, self.rule, self.scope, limits, self.supersedes)
+        return f"It is the {scope.scope_of(rule)} rule {rule.id}."
+
+
+class Forget(WritingTool):
+    """Take a wrong note out of recall, or a rule that the user withdraws."""
+
+    id: Text
+    quote: str = Field("", description="For a rule: their exact words")
+
+    def run(self, memory: Memory, session: str) -> str:
+        if memory.get(self.id).type == "rule":
+            with memory.workspace() as workspace:
+                rule = agent_rules.withdraw(workspace, session, self.quote, self.id)
+            return f"Withdrew {rule.id}{', for this user only' if rule.teammate else ''}."
         return f"Forgot {memory.forget(self.id, by_person=False).note.id}."
 
 
@@ -185,6 +215,7 @@ TOOLS: dict[str, type[Tool]] = {
     "get_observations": GetObservations,
     "recap": Recap,
     "save_observation": SaveObservation,
+    "set_rule": SetRule,
     "close_todo": CloseTodo,
     "forget": Forget,
 }

@@ -13,6 +13,7 @@ import frontmatter
 from dotmem.notes import dates
 from dotmem.notes.header import Field, TextHandler, items
 from dotmem.notes.note import FIELDS, MAX_BYTES, TYPES, Note, derived_id, is_id
+from dotmem.paths import PRIVATE
 from dotmem.text import UNREADABLE, decode, encoding_problem, one_line, printable
 
 MAX_TITLE = 300
@@ -147,7 +148,8 @@ def _completed(values: dict[str, Any], body: str, extra: Mapping[str, Any], path
         values["id"] = derived_id(path)
         values["aliases"] = unique((*values.get("aliases", ()), given))
     if not values.get("type"):
-        values["type"] = _FOLDER_TYPES.get(path.partition("/")[0].lower(), "note")
+        folder = path.split("/")[2 if path.startswith(PRIVATE) and path.count("/") > 1 else 0]
+        values["type"] = _FOLDER_TYPES.get(folder.lower(), "note")
     if not values.get("title"):
         values["title"], body = _titled(body, path, whole=bool(problem))
     if not values.get("created") and (day := re.search(r"\d{4}-\d\d-\d\d", PurePosixPath(path).name)):

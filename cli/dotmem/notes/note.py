@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
+from dotmem.paths import PRIVATE
 from dotmem.text import tokens
 
 OBSERVATION_TYPES = ("decision", "bugfix", "feature", "refactor", "discovery", "change")
@@ -73,7 +74,7 @@ class Note(NamedTuple):
     corrected_by: str = ""  # a later passage that takes back what it retells; see `recall.corrections`
     origin: str = ""  # "personal" or "auto memory", for a note that is not in the project's own store
     teammate: str = ""  # its author, if that is not the user
-    contradicts: str = ""  # a rule or decision that says otherwise; see `recall.stances`
+    contradicts: str = ""  # a rule or decision on the same subject, which may say otherwise; see `recall.check`
     stale: str = ""  # why the code no longer bears it out; see `recall.staleness`
 
     @property
@@ -96,6 +97,11 @@ class Note(NamedTuple):
     def speaker(self) -> str:
         """Nobody. A program that uses the public API tells a note from a passage by this."""
         return ""
+
+    @property
+    def is_private(self) -> bool:
+        """Whether it is the user's own, for one project only. Its `origin` is then personal memory."""
+        return self.path.startswith(PRIVATE)
 
     @property
     def is_vouched_for(self) -> bool:

@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from dotmem.notes.actions import Action
+from dotmem.notes.note import derived_id
+from dotmem.notes.scope import PROJECT, Limits
 from dotmem.notes.session import SessionSummary
 from dotmem.notes.turn import ACTIONS, Part, Turn
 
@@ -34,7 +36,18 @@ class Draft:
     amends: str = ""  # The id of one of dotmem's own notes, whose text this replaces.
     workaround: str = ""  # The kind of error and the way round it, which are the same whenever this is met again.
     passages: list[str] = field(default_factory=list)  # The parts that it rests on.
-    personal: bool = False  # A rule that the user gave for all their projects. It must stay out of this one's store.
+
+    # Only for a rule.
+    scope: str = PROJECT  # With any other, it must stay out of the project's store.
+    limits: Limits = field(default_factory=Limits)
+    quote: str = ""  # The person's words that set it.
+    set_by: str = ""
+    instead_of: str = ""  # The id of the rule that an explicit form made of the same words. That one is deleted.
+
+    @property
+    def own_id(self) -> str:
+        """The id that it has as a private or personal rule, which is the same whenever its turn is read again."""
+        return derived_id("own rule", self.set_by, *self.passages, self.title)
 
     @property
     def body(self) -> str:
@@ -49,14 +62,16 @@ class WriteUp:
     drafts: list[Draft]
     summary: SessionSummary | None  # It covers the whole session, and is None if the batch adds nothing to it.
     closed: dict[str, str] = field(default_factory=dict)  # By id, the todos that are now `done` or `dropped`.
+    withdrawn: dict[str, str] = field(default_factory=dict)  # By a rule's id, the part in which the person drops it.
 
     def as_json(self) -> dict[str, Any]:
-        return {"drafts": [asdict(draft) for draft in self.drafts], "summary": self.summary, "closed": self.closed}
+        return asdict(self)
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "WriteUp":
         summary = SessionSummary(*map(tuple, saved["summary"])) if saved["summary"] else None
-        return cls([Draft(**fields) for fields in saved["drafts"]], summary, saved["closed"])
+        drafts = [Draft(**fields | {"limits": Limits(*fields["limits"])}) for fields in saved["drafts"]]
+        return cls(drafts, summary, saved["closed"], saved["withdrawn"])
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Finds the decisions that the agent states with a reason, and the earlier ones that a choice reverses."""
+"""Finds the decisions that the agent states with a reason."""
 
 import re
 from collections.abc import Sequence
@@ -20,7 +20,6 @@ _POINTS_AWAY = re.compile(
 _REJECTED = re.compile(
     r"(?i)\b(?:instead of|rather than|(?:switch|mov|migrat)\w* (?:away )?from|no longer use|, not) `?([\w.+#-]*[\w+#])"
 )
-_PURPOSE = re.compile(r"(?i)\b(?:for|in|as) (.*?)(?:,|\b(?:because|since|instead|rather|so)\b|$)")
 
 
 def drafts(turns: Sequence[Turn], known: Sequence[Note]) -> list[Draft]:
@@ -35,7 +34,6 @@ def drafts(turns: Sequence[Turn], known: Sequence[Note]) -> list[Draft]:
                 continue
             narrative = "" if sentence.rstrip(".").endswith(title[1:]) else sentence
             draft = Draft("decision", title, narrative=narrative, files=mentions.paths(sentence), passages=gist(turn))
-            draft.supersedes = reversed_by(sentence, [note for note in known if note.type == "decision"])
             found.append(draft)
     return found[:3]
 
@@ -51,30 +49,6 @@ def is_retold(claim: str, known: Sequence[Note]) -> bool:
     return any(wanted <= set(terms(note.text)) and _rejected(claim) in ("", _rejected(note.text)) for note in known)
 
 
-def reversed_by(decision: str, known: Sequence[Note]) -> list[str]:
-    """Return the ids of the decisions and rules for the option that this one turns down, and for the same purpose."""
-    option = _rejected(decision)
-    if not option:
-        return []
-    rivals = {
-        entry.id: _purpose(entry.title)
-        for entry in known
-        if entry.type in ("decision", "rule")
-        and not re.match(r"(?i)never|don.t|do not|avoid", entry.title)
-        and option in re.findall(r"[\w.+#-]*[\w+#]", entry.title.lower())
-        and _rejected(entry.title) != option
-    }
-    purpose = _purpose(decision)
-    if not purpose:
-        return list(rivals) if len(rivals) == 1 else []
-    return [note_id for note_id, theirs in rivals.items() if theirs <= purpose or purpose <= theirs]
-
-
 def _rejected(decision: str) -> str:
     found = _REJECTED.search(decision)
     return found[1].lower() if found else ""
-
-
-def _purpose(decision: str) -> set[str]:
-    found = _PURPOSE.search(decision)
-    return set(terms(found[1])) if found else set()

@@ -1,29 +1,39 @@
 """A model's answer about a stretch, and the checks that make drafts of it. What fails a check is left out."""
 
-import re
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator
 
+from dotmem.notes import scope
 from dotmem.notes.note import Note
+from dotmem.notes.scope import Limits
 from dotmem.notes.session import MAX_ITEMS, SessionSummary
-from dotmem.observe import prose, stated_rules
+from dotmem.observe import quoted_rules
 from dotmem.observe.batch import Draft, WriteUp, gist
 from dotmem.observe.llm_request import Request
 from dotmem.text import clip, one_line
 
 MAX_OBSERVATIONS = 8
 MAX_RULES = 5
-_MIN_QUOTE = 6  # Bytes of letters. Anything shorter is found in most messages.
-_QUOTED = re.compile(r"(?ms)^[ \t]*```.*?(?:^[ \t]*```|\Z)|^[ \t]*>[^\n]*")
 _LOWER = BeforeValidator(lambda given: str(given).lower())  # The API does not promise an enum's case.
 Kind = Literal["decision", "bugfix", "feature", "refactor", "discovery", "change", "lesson", "todo"]
 
 
-class Rule(BaseModel):
+class Quotation(BaseModel):
     part: int
     quote: str
+
+
+class Withdrawal(Quotation):
+    id: str
+
+
+class Rule(Quotation):
     rule: str
+    scope: Annotated[str, _LOWER] = ""
+    paths: list[str] = []
+    this_branch: bool = False
+    until: str = ""
     restates: str = ""
     supersedes: list[str] = []
 
@@ -56,6 +66,7 @@ class SessionAnswer(BaseModel):
 
 class ObserverAnswer(BaseModel):
     rules: list[Rule] = []
+    withdrawn: list[Withdrawal] = []
     observations: list[Observation]
     closed: list[Closed] = []
     session: SessionAnswer
@@ -63,7 +74,12 @@ class ObserverAnswer(BaseModel):
 
 def checked(answer: ObserverAnswer, request: Request) -> WriteUp:
     """Return as much of an answer as the request bears out."""
-    rules = [_rule(item, request) for item in answer.rules if _is_grounded(item, request)]
+    grounded = [item for item in answer.rules if item.rule.strip() and _is_grounded(item, request)]
+    rules = [draft for item in grounded if (draft := _rule(item, request))]
+    withdrawn = {}
+    for item in answer.withdrawn[:MAX_RULES]:
+        if item.id in _rule_ids(request) and _is_grounded(item, request):
+            withdrawn[item.id] = request.parts[item.part - 1].id
     observations = [_observation(item, request) for item in answer.observations if item.title.strip()]
     open_work = [note.id for note in request.known if note.type == "todo"]
     closed: dict[str, str] = {item.id: item.status for item in answer.closed if item.id in open_work}
@@ -71,38 +87,30 @@ def checked(answer: ObserverAnswer, request: Request) -> WriteUp:
     summary = SessionSummary(*(tuple(filter(str.strip, items))[:MAX_ITEMS] for items in lists))
     has_more_than_requests = any(summary[1:])
     drafts = rules[:MAX_RULES] + observations[:MAX_OBSERVATIONS]
-    return WriteUp(drafts, summary if has_more_than_requests else None, closed)
+    return WriteUp(drafts, summary if has_more_than_requests else None, closed, withdrawn)
 
 
-def letters(text: str) -> str:
-    """Return a text without its case, spacing and punctuation, which a model may change as it quotes."""
-    return "".join(filter(str.isalnum, text.casefold()))
+def _is_grounded(item: Quotation, request: Request) -> bool:
+    return 1 <= item.part <= len(request.parts) and quoted_rules.is_said_in(request.parts[item.part - 1], item.quote)
 
 
-def _is_grounded(rule: Rule, request: Request) -> bool:
-    """Return True if the cited part is a person's own, and holds the quotation outside any block that it quotes."""
-    if not (rule.rule.strip() and 1 <= rule.part <= len(request.parts)):
-        return False
-    part = request.parts[rule.part - 1]
-    quote = letters(rule.quote)
-    words = letters(_QUOTED.sub("", part.text))
-    is_telling = len(quote.encode()) >= _MIN_QUOTE or quote == words
-    return part.is_own_words and bool(quote) and is_telling and quote in words
+def _rule(item: Rule, request: Request) -> Draft | None:
+    """Return the draft of a rule, unless it has an end that cannot be read. It would then hold for ever."""
+    part = request.parts[item.part - 1]
+    try:
+        until = scope.last_day(item.until) if item.until else ""
+    except ValueError:
+        return None
+    paths = tuple(path for path in item.paths[:15] if path.strip() and not path.startswith(("/", "~", "..")))
+    limits = Limits(paths, part.branch if item.this_branch else "", until)
+    draft = quoted_rules.draft(part, item.quote, item.rule, item.scope, limits, set_by=scope.MODEL)
+    draft.supersedes = [note.id for note in request.known if note.id in item.supersedes]
+    draft.restates = item.restates if item.restates in _rule_ids(request) else ""
+    return draft
 
 
-def _rule(item: Rule, request: Request) -> Draft:
-    rules = [note.id for note in request.known if note.type == "rule"]
-    part, quote = request.parts[item.part - 1], letters(item.quote)
-    quoted = [each for each in prose.sentences(part.text) if quote in letters(each) or letters(each) in quote]
-    return Draft(
-        "rule",
-        one_line(item.rule, 200).rstrip(".。"),
-        narrative=f"“{one_line(item.quote, 300)}”",
-        supersedes=[note.id for note in request.known if note.id in item.supersedes],
-        restates=item.restates if item.restates in rules else "",
-        passages=[part.id],
-        personal=any(map(stated_rules.is_for_all_projects, quoted)),
-    )
+def _rule_ids(request: Request) -> list[str]:
+    return [note.id for note in request.known if note.type == "rule"]
 
 
 def _observation(item: Observation, request: Request) -> Draft:
@@ -110,7 +118,7 @@ def _observation(item: Observation, request: Request) -> Draft:
     paths = [path for turn in request.stretch.with_earlier for path in turn.files]
     seen = "\n".join([*paths, *(part.text for part in request.parts)])
     files = [path for path in item.files if path and path in seen and not path.startswith(("/", "~", ".."))]
-    known = {note.id: note for note in request.known}
+    known = {note.id: note for note in request.known if not note.origin}
     replaced = list(item.supersedes)
     amended = known.get(item.amends)
     if amended and not _can_amend(amended, item, request):

@@ -10,7 +10,7 @@ from dotmem.notes.session import SessionSummary
 from dotmem.observe import commits, stretches
 from dotmem.observe.batch import Batch, Draft, WriteUp
 from dotmem.observe.fixes import failures
-from dotmem.observe.llm_answer import ObserverAnswer, checked, letters
+from dotmem.observe.llm_answer import ObserverAnswer, checked
 from dotmem.observe.llm_request import Request
 from dotmem.settings import Settings
 from dotmem.text import tokens
@@ -39,9 +39,10 @@ def observe(
         request.is_last = parts is calls[-1]
         answer = model.ask(request.system(), request.content(), ObserverAnswer, purpose="observe")
         latest = checked(answer, request)
-        result.drafts += [draft for draft in latest.drafts if not _is_taken(draft, taken, known)]
+        result.drafts += latest.drafts
         result.summary = latest.summary or result.summary
         result.closed |= latest.closed
+        result.withdrawn |= latest.withdrawn
     _add_errors(result.drafts, stretch)
     _add_commits(result.drafts, stretch)
     return result
@@ -52,25 +53,6 @@ def estimate(stretch: Batch) -> list[int]:
     schema = json.dumps(ObserverAnswer.model_json_schema())
     requests = [Request(stretch, parts, SessionSummary(), ()) for parts in stretches.calls(stretch.parts)]
     return [tokens(request.system() + request.content() + schema) + _OVERHEAD_TOKENS for request in requests]
-
-
-def _is_taken(draft: Draft, taken: Sequence[Draft], known: Sequence[Note]) -> bool:
-    """Return True for a rule whose words have made one already, which the user may since have dropped.
-
-    If that one stands and the model sees that it reverses others, the model's supersedes them all.
-    """
-    if draft.type != "rule":
-        return False
-    quote = letters(draft.narrative)
-    for rule in taken:
-        words = letters(rule.title)
-        if rule.type == "rule" and (words in quote or quote in words):
-            standing = [note.id for note in known if note.type == "rule" and letters(note.title) == words]
-            if not (standing and set(draft.supersedes) - set(standing)):
-                return True
-            draft.supersedes += standing
-            draft.restates = ""
-    return False
 
 
 def _add_errors(drafts: list[Draft], stretch: Batch) -> None:

@@ -8,6 +8,7 @@ from dotmem import folders
 from dotmem.notes import actions, dates
 from dotmem.notes.actions import Action, Run
 from dotmem.notes.note import Note
+from dotmem.notes.scope import Limits, scope_of
 from dotmem.notes.session import SessionSummary
 from dotmem.notes.turn import ACTIONS, PERSON, Part
 from dotmem.observe.batch import GOES_ON, Batch
@@ -43,7 +44,7 @@ class Request:
             "date": dates.day(self.stretch.time),
             "branch": self.stretch.branch,
             "session_state": self.stretch.state if self.is_last else GOES_ON,
-            "standing_rules": {note.id: note.title for note in self.known if note.type == "rule"},
+            "standing_rules": {note.id: _shown_rule(note) for note in self.known if note.type == "rule"},
             "open_work": {note.id: note.title for note in self.known if note.type == "todo"},
             "known_notes": [self._shown_note(note) for note in notes[-_MAX_KNOWN_NOTES:]],
             "session_so_far": {name: items for name, items in self.so_far._asdict().items() if items},
@@ -73,6 +74,10 @@ class Request:
                 heading += ", own words"
             shown[heading] = _fitted_actions(part.text, limit) if part.role == ACTIONS else part.text
         return shown
+
+
+def _shown_rule(rule: Note) -> str:
+    return f"{rule.title} ({', '.join(filter(None, (scope_of(rule), Limits.of(rule).describe())))})"
 
 
 def _fair_share(lengths: list[int], room: int) -> int:

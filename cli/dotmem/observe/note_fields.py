@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from dotmem.notes import mentions, todo
+from dotmem.notes import mentions, scope, todo
 from dotmem.notes.actions import Run
 from dotmem.notes.note import OBSERVATION_TYPES, PASSAGES, Note
 from dotmem.notes.session import EDITED, SessionSummary
@@ -33,7 +33,9 @@ def observation_fields(project: Project, batch: Batch, draft: Draft) -> dict[str
     }
     if not batch.commit[:12].startswith(draft.commit):
         fields["commit"] = draft.commit[:12]
-    if project.is_personal:
+    if draft.type == "rule":
+        fields["extra"] |= {scope.SET_BY: draft.set_by, **draft.limits.frontmatter()}
+    if draft.scope == scope.PERSONAL:
         return fields | {"files": [], "symbols": [], "branch": "", "commit": ""}
     if draft.type in OBSERVATION_TYPES and files:
         fields["extra"] |= branch_work.evidence(worktree, fields["branch"], files)

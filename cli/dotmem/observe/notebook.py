@@ -10,13 +10,16 @@ from functools import cached_property
 from typing import Any
 
 from dotmem.cache.outline import Outline
-from dotmem.notes import dates, todo
+from dotmem.notes import dates, scope, todo
 from dotmem.notes.compose import compose, revise
 from dotmem.notes.note import OBSERVATION_TYPES, PASSAGES, Note, derived_id
-from dotmem.observe import novelty
+from dotmem.notes.scope import Limits
+from dotmem.observe import novelty, quoted_rules
 from dotmem.observe.batch import Batch, Draft, WriteUp
 from dotmem.observe.note_fields import observation_fields, replacing
 from dotmem.privacy.redactor import Redactor
+from dotmem.project import private
+from dotmem.recall.precedence import standing_rules
 from dotmem.recall.workspace import Workspace
 from dotmem.store import history, layout
 
@@ -30,9 +33,13 @@ class Notebook:
     """Memory, together with the notes that have been written or revised here and are not committed yet.
 
     With `is_past`, the batches are those of old sessions, which may not undo anything that was written after them.
+    A notebook writes to one store. With `is_own` that is personal memory, and it takes only the drafts that are not
+    the project's. Either kind reads the rules of both.
     """
 
-    def __init__(self, workspace: Workspace, redactor: Redactor, author: str = "", *, is_past: bool = False) -> None:
+    def __init__(
+        self, workspace: Workspace, redactor: Redactor, author: str = "", *, is_past: bool = False, is_own: bool = False
+    ) -> None:
         self.changed: dict[str, Note] = {}  # by id
         self.to_close: list[tuple[Note, str]] = []  # People's todos, with their new status.
         self.repeats = 0  # How many drafts said what memory held already.
@@ -40,10 +47,12 @@ class Notebook:
         self._redactor = redactor
         self._author = author
         self._is_past = is_past
+        self._is_own = is_own
         self._superseded: set[str] = set()
 
     def get(self, note_id: str) -> Note | None:
-        return self.changed.get(note_id) or self._workspace.catalog.get(note_id)
+        held = (catalog.get(note_id) for catalog in self._workspace.library.of_rules)
+        return self.changed.get(note_id) or next(filter(None, held), None)
 
     def written(self) -> list[Note]:
         """Return the notes that were written or revised here, and are still current."""
@@ -63,13 +72,13 @@ class Notebook:
         for number, draft in enumerate(result.drafts):
             if draft.type == "rule" and not batch.has_own_words():
                 continue
-            if draft.personal != self._workspace.project.is_personal:  # See `operations.personal`.
+            if (draft.scope != scope.PROJECT) != self._is_own:  # See `operations.rules`.
                 continue
             if draft.workaround:
                 self._count_workaround(batch, draft, own_fields(number) if own_fields else {})
             elif (amended := self.get(draft.amends)) and self._may_amend(batch, amended):
                 self._amend(batch, amended, draft)
-            elif known := self._repeated(draft):
+            elif known := self._repeated(batch, draft):
                 self.repeats += 1
                 self._strengthen(batch, known)
             elif draft.title:
@@ -103,14 +112,16 @@ class Notebook:
         removed = history.removed_notes(self._workspace.git, store.state.removed_notes).removed
         return {*removed, *store.ledger(layout.FORGOTTEN), *store.ledger(layout.PURGED)}
 
-    def _repeated(self, draft: Draft) -> Note | None:
+    def _repeated(self, batch: Batch, draft: Draft) -> Note | None:
         """Return the note that a draft only says again, if there is one."""
+        if draft.type == "rule":
+            return self._repeated_rule(batch, draft)
         named = self.get(draft.restates)
-        if named and named.type in ("rule", "lesson") and self._is_current(named):
+        if named and named.type == "lesson" and self._is_current(named):
             return named
         if draft.supersedes:
             return None
-        if draft.type in ("rule", "todo"):
+        if draft.type == "todo":
             alike = (note for note in self.standing() if note.type == draft.type)
             return next((note for note in alike if novelty.same_claim(draft.title, note.title)), None)
         detail = "" if draft.type == "lesson" else draft.body
@@ -119,14 +130,46 @@ class Notebook:
                 return note
         return novelty.already_known(self._workspace, draft.title, detail, (*OBSERVATION_TYPES, "rule", "lesson"))
 
+    def _repeated_rule(self, batch: Batch, draft: Draft) -> Note | None:
+        """Return the rule that the same words have set already, or one that says the same wherever this would hold.
+
+        A rule that is said again must be told as the newest. Where it cannot be dated anew, the draft is written too.
+        """
+        rules = [note for note in self.standing() if note.type == "rule" and note.id != draft.instead_of]
+        for rule in rules:
+            is_same_turn = rule.session == batch.session and set(rule.passages) <= set(draft.passages)
+            by_another = rule.extra.get(scope.SET_BY, draft.set_by) != draft.set_by
+            if is_same_turn and by_another and quoted_rules.overlap(draft.quote, quoted_rules.quote_of(rule)):
+                return rule
+        if draft.supersedes:
+            return None
+        latest = max(map(scope.last_stated, rules), default="")
+        for rule in rules:
+            covers = draft.scope in (scope.PRIVATE, scope.scope_of(rule)) and Limits.of(rule) == draft.limits
+            can_lead = self._may_revise(rule) or scope.last_stated(rule) == latest or time_of(batch) < latest
+            if covers and can_lead and (rule.id == draft.restates or novelty.same_claim(draft.title, rule.title)):
+                return rule
+        return None
+
     def _add(self, batch: Batch, draft: Draft, own: dict[str, Any]) -> None:
         fields = observation_fields(self._workspace.project, batch, draft)
         named = [note for name in draft.supersedes if (note := self.get(name)) and self._may_undo(batch, note)]
         fields |= replacing(named, by_person=False, by_rule=draft.type == "rule")
         fields |= own | {"extra": fields["extra"] | own.get("extra", {})}
-        note = compose(self._redactor, author=self._author, created=time_of(batch), **fields)
+        created = self._time_of_rule(batch) if draft.type == "rule" else time_of(batch)
+        note = compose(self._redactor, author=self._author, created=created, **fields)
+        if self._is_own:
+            note = private.placed(self._workspace.project, note, draft.scope)
         self._superseded.update(note.supersedes)
         self.changed[note.id] = note
+
+    def _time_of_rule(self, batch: Batch) -> str:
+        """Return the batch's time, or the next second that no rule has. Their order settles which rule wins."""
+        taken = {scope.last_stated(note) for note in self.standing() if note.type == "rule"}
+        time = time_of(batch)
+        while time in taken:
+            time = dates.iso(dates.epoch(time) + 1)
+        return time
 
     def _amend(self, batch: Batch, note: Note, draft: Draft) -> None:
         fields = observation_fields(self._workspace.project, batch, draft)
@@ -145,7 +188,7 @@ class Notebook:
 
     def _strengthen(self, batch: Batch, note: Note) -> None:
         """Count one more session in which a rule was stated or a lesson met. No session counts twice."""
-        if note.type not in ("rule", "lesson") or note.by_person or note.aged:
+        if note.type not in ("rule", "lesson") or not self._may_revise(note):
             return
         if note.type == "rule" and not batch.has_own_words():
             return
@@ -155,6 +198,11 @@ class Notebook:
         if session not in counted and note.session != batch.session:
             seen = {"seen": note.times_seen + 1, SEEN_IN: [*counted, session][-_MAX_SEEN_IN:]}
             self._revise(batch, note, extra={**note.extra, **seen})
+        elif note.type == "rule" and any(self._came_between(note, other, batch) for other in self.standing()):
+            self._revise(batch, note)
+
+    def _came_between(self, rule: Note, other: Note, batch: Batch) -> bool:
+        return other.type == "rule" and scope.last_stated(rule) < scope.last_stated(other) < time_of(batch)
 
     def _close(self, batch: Batch, note_id: str, status: str) -> None:
         note = self.get(note_id)
@@ -169,7 +217,10 @@ class Notebook:
 
     def _revise(self, batch: Batch, note: Note, **changes: Any) -> None:
         updated = max(time_of(batch), note.updated or note.created)
-        self.changed[note.id] = revise(self._redactor, note, updated=updated, **changes)
+        self.changed[note.id] = revise(self._redactor, note, updated=updated, **changes)._replace(origin=note.origin)
+
+    def _may_revise(self, note: Note) -> bool:
+        return bool(note.origin) == self._is_own and not (note.by_person or note.aged)
 
     def _is_current(self, note: Note) -> bool:
         return not (note.superseded_by or note.id in self._superseded)
@@ -178,7 +229,7 @@ class Notebook:
         return not self._is_past or (note.updated or note.created) <= time_of(batch)
 
     def _may_amend(self, batch: Batch, note: Note) -> bool:
-        if note.by_person or note.pinned or note.aged or note.type not in _AMENDABLE:
+        if note.pinned or note.type not in _AMENDABLE or not self._may_revise(note):
             return False
         if note.type == "rule" and not batch.has_own_words():
             return False
@@ -186,9 +237,9 @@ class Notebook:
 
 
 def standing(workspace: Workspace) -> list[Note]:
-    """Return the rules in force and then the user's open work, oldest first. Every observer is shown these."""
+    """Return the rules of every scope and then the user's open work, oldest first. Every observer is shown these."""
     open_work = Outline(workspace.catalog, mine=True).open_work(_MAX_OPEN_WORK)
-    return [*Outline(workspace.catalog).rules(), *reversed(open_work)]
+    return [*reversed(standing_rules(workspace.library.of_rules)), *reversed(open_work)]
 
 
 def time_of(batch: Batch) -> str:

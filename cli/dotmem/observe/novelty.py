@@ -24,10 +24,14 @@ def related(workspace: Workspace, text: str, limit: int = 6, types: tuple[str, .
     return [entry for entry in wanted if not entry.superseded_by][:limit]
 
 
-def _claim(title: str) -> list[str]:
+def claim(title: str) -> list[str]:
     """Return a title's terms, with what it forbids last, since "never B, use A" is the same as "use A, never B"."""
     clauses = sorted(re.split("[,;]", title), key=lambda clause: bool(_DECISIVE.search(clause)))
     return list(dict.fromkeys(terms(" ".join(clauses))))
+
+
+def decisive_words(title: str) -> list[str]:
+    return _DECISIVE.findall(title.lower())
 
 
 def same_claim(title: str, other: str) -> bool:
@@ -35,19 +39,13 @@ def same_claim(title: str, other: str) -> bool:
 
     Word order, figures and negation count: "A instead of B" is not "B instead of A", and 30 seconds are not 60.
     """
-    ours, theirs = _claim(title), _claim(other)
+    ours, theirs = claim(title), claim(other)
     differing = set(ours) ^ set(theirs)
-    if not ours or _DECISIVE.findall(title.lower()) != _DECISIVE.findall(other.lower()):
+    if not ours or decisive_words(title) != decisive_words(other):
         return title.casefold() == other.casefold()
     edits = SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes()
     reordered = [word for word in ours if word in theirs] != [word for word in theirs if word in ours]
     return not reordered and all(edit[0] != "replace" for edit in edits) and len(differing) <= len(ours) // 4
-
-
-def retells(text: str, title: str) -> bool:
-    """Return True if a text has nearly every term of a title."""
-    wanted = set(terms(title))
-    return bool(wanted) and 4 * len(wanted.intersection(terms(text))) >= 3 * len(wanted)
 
 
 def covers(note: Note, title: str, body: str) -> bool:

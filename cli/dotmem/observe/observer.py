@@ -1,13 +1,12 @@
 """Writes up a batch of turns, by rules or by a model."""
 
 from collections.abc import Sequence
-from itertools import filterfalse
 
 from dotmem.llm.client import Model
 from dotmem.llm.fallback import ModelOrRules
 from dotmem.notes.note import Note
 from dotmem.notes.session import SessionSummary
-from dotmem.observe import novelty, rules, stretches
+from dotmem.observe import quoted_rules, rules, stretches
 from dotmem.observe.batch import Batch, Draft, WriteUp
 from dotmem.settings import Settings
 
@@ -39,22 +38,14 @@ def write_up(
     def by_model(model: Model) -> WriteUp:
         from dotmem.observe import llm_observer  # It imports pydantic, which is slow.
 
-        result = llm_observer.observe(model, batch, so_far, known, settings, taken)
+        forms = [draft for draft in taken if draft.type == "rule"]
+        workarounds = [draft for draft in taken if draft.workaround]
+        result = llm_observer.observe(model, batch, so_far, known, settings, workarounds)
+        result.drafts = quoted_rules.reconciled(forms, result.drafts, known if has_waited else None)
         if not has_waited:
-            result.drafts[:0] = taken
-        return _without_retelling([draft for draft in (*taken, *result.drafts) if draft.personal], result)
+            result.drafts[:0] = workarounds
+        return result
 
     if models and stretches.is_worth_a_model(batch):
         return models.write(by_model, lambda: by_rules)
     return by_rules
-
-
-def _without_retelling(personal: list[Draft], result: WriteUp) -> WriteUp:
-    """Leave out what says a personal rule over again, since the rest of a write-up is shared."""
-
-    def retells(text: str) -> bool:
-        return any(novelty.retells(text, rule.title) for rule in personal)
-
-    drafts = [draft for draft in result.drafts if draft.personal or not retells(draft.title)]
-    summary = result.summary and SessionSummary(*(tuple(filterfalse(retells, part)) for part in result.summary))
-    return WriteUp(drafts, summary if summary and any(summary) else None, result.closed)

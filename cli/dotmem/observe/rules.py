@@ -27,7 +27,7 @@ def observe(batch: Batch, so_far: SessionSummary, known: Sequence[Note] = ()) ->
     drafts, retracted = _fixes(batch, known)
     drafts += decisions.drafts(batch.turns, known)
     summary = session_summary.continued(so_far, batch, drafts, retracted)
-    drafts += stated_rules.drafts(batch.turns, known)
+    drafts += stated_rules.drafts(batch.turns)
     drafts += workarounds.drafts(batch)
     return WriteUp(drafts, summary if summary != so_far else None)
 

@@ -11,8 +11,9 @@ from dotmem.importers.source import ALREADY_THERE, Job, Record
 from dotmem.notes.compose import compose
 from dotmem.notes.format import normalize
 from dotmem.notes.note import Note, derived_id, is_id
-from dotmem.operations import personal
+from dotmem.operations import rules
 from dotmem.operations.take_back import take_back
+from dotmem.recall.precedence import standing_rules
 from dotmem.recall.workspace import Workspace
 from dotmem.store import history, layout, locks
 from dotmem.store.change import Change
@@ -28,6 +29,7 @@ class Report:
     notes: list[Note] = field(default_factory=list)
     updated: list[Note] = field(default_factory=list)  # imported before, and since changed at the source
     left_out: Counter[str] = field(default_factory=Counter)
+    own_rules: list[Note] = field(default_factory=list)  # private and personal ones
     conversations: int = 0  # How many were started or added to.
 
 
@@ -50,8 +52,6 @@ def import_notes(workspace: Workspace, path: Path, job: Job, *, dry_run: bool = 
     kept = conversations.append(workspace, job.conversations, index=False)  # First, because the notes cite them.
     for session, parts in job.rewound.items():
         take_back(workspace, session, parts)
-    for batch, drafts in job.personal_rules:
-        personal.take_rules(workspace, batch, drafts, is_past=True)
     with writing(workspace) as writer:
         report = _Sorter(workspace, job, importer.NAME).sort(candidates)
         if notes := [*report.notes, *report.updated]:
@@ -60,7 +60,11 @@ def import_notes(workspace: Workspace, path: Path, job: Job, *, dry_run: bool = 
                 change.put(note)
             change.list_notes(notes)
             writer.commit(change)
-    return replace(report, conversations=kept)
+    held = {rule.id for rule in standing_rules(workspace.library.of_rules)}
+    for batch, result in job.own_rules:  # Last, because one may withdraw a rule that has only just been imported.
+        rules.take_own(workspace, batch, result, is_past=True)
+    own_rules = [rule for rule in standing_rules(workspace.library.of_rules) if rule.origin and rule.id not in held]
+    return replace(report, conversations=kept, own_rules=own_rules)
 
 
 def _composed(workspace: Workspace, records: list[Record], job: Job) -> list[tuple[Note, Record]]:

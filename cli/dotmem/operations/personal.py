@@ -1,5 +1,6 @@
-"""Personal memory: the user's own rules and lessons, for all their projects. Only their wish puts a note there."""
+"""Personal memory: the user's own rules and lessons, for all their projects or privately for one."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from typing import NamedTuple
@@ -7,24 +8,24 @@ from typing import NamedTuple
 from dotmem import folders, settings
 from dotmem.cache.catalog import Catalog
 from dotmem.cache.outline import Outline
-from dotmem.cache.sources.notes import Notes
+from dotmem.cache.sources.notes import Notes, PersonalNotes
 from dotmem.errors import DotmemError, InputError, NotFoundError
+from dotmem.notes import dates, scope
 from dotmem.notes.compose import compose
-from dotmem.notes.note import Note, derived_id, new_id
+from dotmem.notes.note import Note, new_id
 from dotmem.notes.passage import Passage, origin_of
-from dotmem.observe import novelty, prose, stated_rules
-from dotmem.observe.batch import Batch, Draft, WriteUp
-from dotmem.observe.notebook import Notebook
+from dotmem.notes.scope import Limits
+from dotmem.observe import novelty, prose, retelling, stated_rules
 from dotmem.operations import forget, purge, restore, save
+from dotmem.project import private, secrets
 from dotmem.project import registry as projects
-from dotmem.project import secrets
 from dotmem.project.registry import Project
 from dotmem.recall.workspace import Workspace, open_personal
 from dotmem.store import create, history, layout, locks
 from dotmem.store.change import Change
 from dotmem.store.git import Git
 from dotmem.store.store import AUTO_MEMORY, PERSONAL
-from dotmem.writing.transaction import READ_ONLY, Writer, writing
+from dotmem.writing.transaction import READ_ONLY, writing
 
 _PROJECT_ONLY = ("todo", "session", "summary", "conversation")
 
@@ -47,7 +48,23 @@ def opened() -> Iterator[Workspace]:
         if not workspace.git.resolve("HEAD"):
             with writing(workspace, index=False, hand_edits_first=False) as writer:
                 writer.commit(Change("init", "Start personal memory", files=dict(create.personal_skeleton())))
+        _keep_marks(workspace)
         yield workspace
+        _keep_marks(workspace)
+
+
+def _keep_marks(personal: Workspace) -> None:
+    """Bring up to date what tells whose each folder of private notes is. A project may have gained a remote."""
+    files: dict[str, bytes | None] = {}
+    for project in projects.all_projects():
+        folder = private.own_folder(project)
+        if os.path.isdir(personal.store.file(folder)):
+            listed = "".join(f"{line}\n" for line in (f"# {project.name}", *private.marks(project)))
+            files[folder + private.MARKS] = listed.encode(errors="replace")
+    files = {path: data for path, data in files.items() if data != personal.store.read(path)}
+    if files and not personal.settings.read_only:
+        with writing(personal, index=False) as writer:
+            writer.commit(Change("mark", "Say which project has these private notes", files=files))
 
 
 @contextmanager
@@ -87,71 +104,70 @@ def _removed_ids(project: Project) -> set[str]:
     return store.ledger(layout.FORGOTTEN) | deleted
 
 
-def is_meant_as_personal(request: save.Request) -> bool:
-    """Return True if a dictated note says itself that it holds in all the user's projects."""
+def scope_for(workspace: Workspace, request: save.Request) -> str:
+    """Return the scope of a dictated note for which none was given.
+
+    It is the project's, unless it says that it holds in all the user's projects, or it is the agent's retelling of one
+    of the user's own notes.
+    """
     named, text = save.split_type(f"{request.title}\n{request.text[:2000]}".strip())
     kind, opening = (request.type or named).lower(), "".join(prose.sentences(text)[:1])
     if kind == "rule":
-        return stated_rules.is_for_all_projects(opening)
-    if kind == "lesson":  # A fact about "all projects" may be one client's, so only "my projects" will do.
-        return stated_rules.is_for_all_projects(opening) and " my " in opening
-    return not kind and stated_rules.states_personal_rule(text)
+        is_personal = stated_rules.is_for_all_projects(opening)
+    elif kind == "lesson":  # A fact about "all projects" may be one client's, so only "my projects" will do.
+        is_personal = stated_rules.is_for_all_projects(opening) and " my " in opening
+    else:
+        is_personal = not kind and any(said.is_personal and said.is_explicit for said in stated_rules.statements(text))
+    if is_personal:
+        return scope.PERSONAL
+    if request.by_person or kind in _PROJECT_ONLY:
+        return scope.PROJECT
+    own = retelling.own_notes(workspace)
+    is_retold = any(retelling.retells(sentence, note.title) for sentence in prose.sentences(text) for note in own)
+    return scope.PRIVATE if is_retold else scope.PROJECT
 
 
-def remember(workspace: Workspace, request: save.Request) -> save.Saved:
-    """Save a personal note from a project, whose secrets are removed from it too."""
+def remember(workspace: Workspace, request: save.Request, whose: str) -> save.Saved:
+    """Save a private or personal note from a project, whose secrets are removed from it too."""
     request, removed = save.redacted(workspace, request)
     with opened_from(workspace) as personal:
-        saved = save.save(personal, request)
-    if saved.is_new and not request.by_person:  # It will be told in every project, so the user hears of it.
+        saved = save.save(personal, request, workspace, whose)
+    if saved.is_new and not request.by_person:  # It is not where the user would look, so they hear of it.
         folders.append_lines(workspace.project.state.news, [f"{PERSONAL} {saved.note.id}"])
     return saved._replace(warning=saved.warning or save.warning_of(removed))
 
 
-def take_rules(workspace: Workspace, batch: Batch, drafts: Sequence[Draft], *, is_past: bool = False) -> None:
-    """Commit those of a batch's drafts that the user gave for all their projects. It is safe to repeat."""
-    wanted = [draft for draft in drafts if draft.personal]
-    if not wanted:
-        return
-    with opened_from(workspace) as personal, writing(personal) as writer:
-        notebook = Notebook(personal, writer.redactor, is_past=is_past)
-        ids = {derived_id("personal", batch.session, *draft.passages, draft.title): draft for draft in wanted}
-        kept = [note_id for note_id in ids if note_id not in writer.removed_notes()]
-        related = [stated_rules.related_to(notebook.standing(), ids[note_id], is_change=True) for note_id in kept]
-        notebook.take(batch, WriteUp(related, None), lambda number: {"id": kept[number]})
-        _commit(writer, "observe", list(notebook.changed.values()))
+def change_of(action: str, notes: list[Note]) -> Change:
+    change = Change(action, f"{notes[0].type.capitalize()}: {notes[0].title}", by_person=action == "move")
+    for note in notes:
+        change.put(note)
+    change.list_notes(notes)
+    return change
 
 
-def _commit(writer: Writer, action: str, notes: list[Note]) -> None:
-    if notes:
-        change = Change(action, f"{notes[0].type.capitalize()}: {notes[0].title}", by_person=action == "move")
-        for note in notes:
-            change.put(note)
-        change.list_notes(notes)
-        writer.commit(change)
-
-
-def move(workspace: Workspace, name: str, *, to_personal: bool) -> Moved:
-    """Move a note between a project's store and the personal one. A teammate's note is copied, and stays theirs."""
+def move(workspace: Workspace, name: str, whose: str) -> Moved:
+    """Give a note another scope. A teammate's note is copied, and stays theirs."""
     note = workspace.resolve(name)
     if isinstance(note, Passage) or note.type in _PROJECT_ONLY:
         raise InputError(f"{note.id} is a {note.type}, which belongs to its project.")
-    if note.origin == (PERSONAL if to_personal else ""):
+    is_only_copied = bool(note.teammate) or note.origin == AUTO_MEMORY
+    held = [each for catalog in workspace.library.of_rules for each in catalog.of_type(note.type)]
+    copies = [each for each in held if scope.scope_of(each) == whose and each.text == note.text]
+    if note in copies or (copies and is_only_copied):
         raise InputError(f"{note.id} is there already.")
     before = {each.id: each for each in workspace.catalog.of_session(note.session) if not each.aged}
     with opened_from(workspace) as personal:
-        source, target = (workspace, personal) if to_personal else (personal, workspace)
-        moved = _copy(note, target)
-        was_shared = to_personal and _may_have_been_synced(workspace, note)
-        if not note.teammate and note.origin == source.store.origin:
-            _remove(source, note, for_good=to_personal and not was_shared)
+        moved = _copy(note, workspace if whose == scope.PROJECT else personal, workspace.project, whose)
+        was_shared = not note.origin and _may_have_been_synced(workspace, note)
+        if not is_only_copied:
+            _remove(personal if note.origin else workspace, note, for_good=not (note.origin or was_shared))
     after = [each for each in workspace.catalog.of_session(note.session) if each.id in before]
     retellings = {each.digest: before[each.id] for each in after if each.digest != before[each.id].digest}
     return Moved(workspace.resolve_note(moved.id), note, was_shared, retellings)
 
 
 def take_back(workspace: Workspace, moved: Moved) -> Note:
-    """Undo a move to personal memory. An original that was erased comes back whole, but under a new id."""
+    """Undo a move. An original that was erased comes back whole, but under a new id."""
     original = moved.original
     if original.id in workspace.store.ledger(layout.PURGED):
         again = original._replace(id=new_id(), path="", digest="")
@@ -159,12 +175,19 @@ def take_back(workspace: Workspace, moved: Moved) -> Note:
             original = (again if original.by_person else again.signed()).placed()
             unchanged = [each for each in writer.catalog.of_session(original.session) if not each.by_person]
             retold = [moved.retellings[each.digest].signed() for each in unchanged if each.digest in moved.retellings]
-            _commit(writer, "move", [original, *retold])
-    elif not workspace.catalog.get(original.id):
-        restore.restore(workspace, original.id)
+            writer.commit(change_of("move", [original, *retold]))
     with opened_from(workspace) as personal:
-        _remove(personal, moved.note, for_good=not _may_have_been_synced(personal, moved.note))
+        source, target = (personal if note.origin else workspace for note in (original, moved.note))
+        if not (source.catalog.get(original.id) or original.origin == AUTO_MEMORY):
+            restore.restore(source, original.id)
+        _remove(target, moved.note, for_good=not _may_have_been_synced(target, moved.note))
     return workspace.resolve_note(original.id)
+
+
+def discard(workspace: Workspace, note: Note) -> None:
+    """Delete a private or personal note that was made a moment ago. Unlike forgetting, this leaves its passages."""
+    with opened_from(workspace) as personal, writing(personal) as writer:
+        writer.commit(Change("edit", f"Take back {note.id}", files={note.path: None}, by_person=True))
 
 
 def _may_have_been_synced(workspace: Workspace, note: Note) -> bool:
@@ -185,8 +208,8 @@ def _remove(source: Workspace, note: Note, *, for_good: bool) -> None:
         forget.forget(source, note.id)
 
 
-def _copy(note: Note, target: Workspace) -> Note:
-    """Commit what a note says to another store, without the files, branch and session that tie it to a project."""
+def _copy(note: Note, target: Workspace, project: Project, whose: str) -> Note:
+    """Commit what a note says under another scope, without the branch and the session that it came from."""
     if note.problem:
         raise InputError(f"{note.path} is left untouched until it can be understood: {note.problem}.")
     with writing(target) as writer:
@@ -196,33 +219,43 @@ def _copy(note: Note, target: Workspace) -> Note:
             type=note.type,
             title=note.title,
             body=note.body,
+            created=scope.last_stated(note) if note.type == "rule" else dates.iso(),  # Rules keep their order.
             pinned=note.pinned,
             concepts=note.concepts,
-            author="" if target.project.is_personal else writer.repo.person[0],
+            files=() if whose == scope.PERSONAL else note.files,
+            supersedes=note.supersedes,
+            extra=Limits.of(note).frontmatter(),
+            author=writer.repo.person[0] if whose == scope.PROJECT else "",
         )
-        _commit(writer, "move", [copy])
+        if whose != scope.PROJECT:
+            copy = private.placed(project, copy, whose)
+        writer.commit(change_of("move", [copy]))
     return copy
 
 
 def worth_moving(project: Project, notes: Sequence[Note]) -> list[Note]:
     """Return those of the user's own rules and lessons that they also have in another project, but not yet in all."""
-    candidates = [note for note in notes if note.type in ("rule", "lesson") and not (note.teammate or note.origin)]
+    own = [note for note in notes if not note.teammate and scope.scope_of(note) != scope.PERSONAL]
+    candidates = [note for note in own if note.type in ("rule", "lesson")]
     if not candidates or project.is_personal:
         return []
-    elsewhere = [title for other in projects.all_projects() if other.key != project.key for title in _own_titles(other)]
-    personal = _own_titles(projects.Personal()) if project.personal.exists() else []
+    others = [other for other in projects.all_projects() if other.key != project.key]
+    elsewhere = [note for other in others for note in _own_notes(other) if scope.scope_of(note) != scope.PERSONAL]
+    personal = [note for note in _own_notes(project) if scope.scope_of(note) == scope.PERSONAL]
 
-    def is_among(note: Note, titles: list[str]) -> bool:
-        return any(novelty.same_claim(note.title, title) for title in titles)
+    def is_among(note: Note, held: list[Note]) -> bool:
+        return any(each.id != note.id and novelty.same_claim(note.title, each.title) for each in held)
 
     return [note for note in candidates if is_among(note, elsewhere) and not is_among(note, personal)]
 
 
-def _own_titles(project: Project) -> list[str]:
-    """Return the titles of the user's rules and lessons in a project, as its cache last had them."""
-    with suppress(DotmemError):
-        rules = secrets.Rules(project, settings.load(project.key))
-        with closing(Catalog(Notes(rules), timeout=1, read_only=True)) as catalog:
-            outline = Outline(catalog, mine=True)
-            return [note.title for note in (*outline.rules(), *outline.lessons(200))]
-    return []
+def _own_notes(project: Project) -> list[Note]:
+    """Return the user's rules and lessons of every scope in a project, as its cache last had them."""
+    found: list[Note] = []
+    for source in (Notes, PersonalNotes):
+        with suppress(DotmemError):
+            rules = secrets.Rules(project, settings.load(project.key))
+            with closing(Catalog(source(rules), timeout=1, read_only=True)) as catalog:
+                outline = Outline(catalog, mine=True)
+                found += [*outline.rules(), *outline.lessons(200)]
+    return found

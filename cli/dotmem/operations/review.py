@@ -8,6 +8,8 @@ from dotmem import folders
 from dotmem.cache.catalog import Catalog, Heading
 from dotmem.notes import dates
 from dotmem.notes.note import Note
+from dotmem.notes.scope import Limits, was_guessed
+from dotmem.project.registry import Personal
 from dotmem.recall.workspace import Workspace
 
 FIRST_DAYS = 7  # The first review goes back this far, but has every rule.
@@ -19,11 +21,14 @@ def waiting(workspace: Workspace) -> dict[int, str]:
 
     Notes are remembered one by one, and not by a date, since a sync or an import brings ones that are older.
     """
-    notes = []
-    for catalog in _catalogs(workspace):
+    notes: list[Note | Heading] = []
+    guessed = set()
+    for catalog in workspace.library.of_rules:
         seen = _seen(catalog)
-        notes += [note for note in catalog.reviewable() if _mark(note) not in seen]
-    notes.sort(key=lambda note: note.created, reverse=True)
+        rules = {rule.id: rule for rule in catalog.of_type("rule")}
+        guessed |= {rule.id for rule in rules.values() if was_guessed(rule)}
+        notes += [note for note in catalog.reviewable() if _mark(rules.get(note.id, note)) not in seen]
+    notes.sort(key=lambda note: (note.id in guessed, note.created), reverse=True)
     notes.sort(key=lambda note: _FIRST_TYPES.index(note.type) if note.type in _FIRST_TYPES else len(_FIRST_TYPES))
     return {note.key: note.id for note in notes}
 
@@ -31,26 +36,33 @@ def waiting(workspace: Workspace) -> dict[int, str]:
 def set_reviewed(workspace: Workspace, notes: Iterable[Note], *, is_reviewed: bool = True) -> list[Note]:
     """Mark notes as reviewed, or as waiting again. Return those for which that is a change."""
     notes, changed = list(notes), []
-    for catalog in _catalogs(workspace):
+    for catalog in workspace.library.of_rules:
         own = {_mark(note): note for note in notes if note.origin == catalog.store.origin}
         seen = _seen(catalog) if own else set()
         if flipped := {mark for mark in own if (mark in seen) != is_reviewed}:
-            folders.write_state(catalog.store.state.reviewed, {"seen": sorted(seen ^ flipped)})
+            folders.write_state(_file(catalog), {"seen": sorted(seen ^ flipped)})
             changed += [own[mark] for mark in flipped]
     return changed
 
 
-def _catalogs(workspace: Workspace) -> list[Catalog]:
-    return [catalog for catalog in (workspace.catalog, workspace.library.personal) if catalog]
-
-
 def _mark(note: Note | Heading) -> str:
-    """A rule is new again once it has been reworded, since the agent will follow the new words."""
-    return f"{note.id} {zlib.crc32(note.title.encode()):08x}" if note.type == "rule" else note.id
+    """A rule is new again once it has been reworded, since the agent will follow the new words.
+
+    One that an earlier dotmem guessed has a mark of its own, so that it is offered once more.
+    """
+    if not (isinstance(note, Note) and note.type == "rule"):
+        return note.id
+    words = f"{note.text}{Limits.of(note).describe()}"
+    return f"{note.id} {zlib.crc32(words.encode()):08x}{' guessed' if was_guessed(note) else ''}"
+
+
+def _file(catalog: Catalog) -> str:
+    """Return where the marks are. Those of personal memory are the same in every project."""
+    return (Personal().state if catalog.store.origin else catalog.store.state).reviewed
 
 
 def _seen(catalog: Catalog) -> set[str]:
-    state = folders.read_state(catalog.store.state.reviewed)
+    state = folders.read_state(_file(catalog))
     if "seen" in state:
         return set(state["seen"])
     cutoff = dates.iso(time.time() - FIRST_DAYS * 86400)

@@ -3,18 +3,21 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from dotmem.capture.secrets import redactor_with_seen_secrets
 from dotmem.errors import InputError
-from dotmem.notes import format, mentions, todo
+from dotmem.notes import format, mentions, scope, todo
 from dotmem.notes.compose import compose
 from dotmem.notes.format import MAX_TITLE
-from dotmem.notes.note import MAX_BYTES, OBSERVATION_TYPES, Note
+from dotmem.notes.note import MAX_BYTES, OBSERVATION_TYPES, PASSAGES, Note
+from dotmem.notes.scope import Limits
 from dotmem.observe import novelty, prose
 from dotmem.observe.note_fields import replacing, symbols_in
 from dotmem.privacy.values import REDACTED
+from dotmem.project import private
+from dotmem.project.registry import Project
 from dotmem.project.secrets import redactor_for
 from dotmem.project.source import read_source
 from dotmem.recall import branch_work
@@ -39,6 +42,8 @@ class Request:
     pinned: bool = False
     by_person: bool = False
     session: str = ""
+    passages: Sequence[str] = ()
+    limits: Limits = field(default_factory=Limits)
 
 
 class Saved(NamedTuple):
@@ -47,17 +52,22 @@ class Saved(NamedTuple):
     warning: str  # what kinds of secret were removed from the text, if any
 
 
-def save(workspace: Workspace, request: Request) -> Saved:
-    """Commit a note. What the agent saves a second time strengthens the first."""
+def save(workspace: Workspace, request: Request, seen_from: Workspace | None = None, whose: str = "") -> Saved:
+    """Commit a note. What the agent saves a second time strengthens the first.
+
+    For a note of personal memory, `seen_from` is the project that it comes from, and `whose` is its scope.
+    """
     request, removed = redacted(workspace, request)
     with writing(workspace) as writer:
-        note = _compose(writer, request)
+        note = _compose(writer, request, seen_from or workspace, whose)
         if not removed and note.text.count(REDACTED) > f"{request.title} {request.text}".count(REDACTED):
             removed = ["secret"]  # It showed only once the note was put together.
         known = None
         if not (request.by_person or request.supersedes):
             detail = "" if note.type == "lesson" else note.body
             known = novelty.already_known(workspace, note.title, detail, (note.type,))
+        if known and known.is_private and os.path.dirname(known.path) != os.path.dirname(note.path):
+            known = None
         if known and known.type == "todo" and todo.status(known) != todo.OPEN:  # the same work has come up again
             known = None
         if not known:
@@ -108,8 +118,26 @@ def split_type(text: str) -> tuple[str, str]:
     return (prefix[1], text[prefix.end() :]) if prefix else ("", text)
 
 
-def _compose(writer: Writer, request: Request) -> Note:
-    project = writer.project
+def checked_limits(project: Project, limits: Limits) -> Limits:
+    """Return the limits that someone gave in their stored form, or raise an error that says what is wrong."""
+    try:
+        until = scope.last_day(limits.until) if limits.until else ""
+    except ValueError as error:
+        raise InputError(f"{error}.") from None
+    if Limits(until=until).has_ended():
+        raise InputError(f"{until} is over, so the rule would never be told.")
+    paths = []
+    for path in limits.paths:
+        spelled = project.relative(os.path.abspath(path)) if os.path.exists(path) else None
+        spelled = spelled or project.relative(path)
+        if not spelled:
+            raise InputError(f"`{path}` is no file or folder inside this project.")
+        paths.append(spelled)
+    return Limits(tuple(paths), limits.on_branch.strip(), until)
+
+
+def _compose(writer: Writer, request: Request, seen_from: Workspace, whose: str) -> Note:
+    project = seen_from.project if whose == scope.PRIVATE else writer.project
     (in_title, title), (in_text, text) = split_type(request.title), split_type(request.text)
     if not (text or title):
         raise InputError("There is nothing to save: the text is empty, or all of it is private.")
@@ -124,13 +152,18 @@ def _compose(writer: Writer, request: Request) -> Note:
     ]
     files += [path for path in mentions.paths(f"{title}\n{text[:20_000]}")[:20] if read_source(project, path)]
     branch, commit = project.checkout().head()
-    replaced = [writer.catalog.resolve(name) for name in request.supersedes]
+    replaced = [seen_from.resolve_note(name) for name in request.supersedes]
     inherited = [note.type for note in replaced if note.type in ("rule", "lesson", "decision")]
-    note_type = _type(request, in_title or in_text or "".join(inherited[:1]), is_personal=project.is_personal)
+    note_type = _type(request, in_title or in_text or "".join(inherited[:1]), is_personal=writer.project.is_personal)
     extra: dict[str, object] = {todo.STATUS: todo.OPEN} if note_type == "todo" else {}
     if note_type in OBSERVATION_TYPES:
         extra |= branch_work.evidence(project, branch, files)
-    return compose(
+    if any(request.limits) and note_type != "rule":
+        raise InputError("Only a rule can be limited to paths, a branch or a date. Begin it with RULE:.")
+    extra |= checked_limits(project, request.limits).frontmatter()
+    if request.passages:
+        extra[PASSAGES] = list(request.passages)
+    note = compose(
         writer.redactor,
         by_person=request.by_person,
         type=note_type,
@@ -145,15 +178,17 @@ def _compose(writer: Writer, request: Request) -> Note:
         session=request.session,
         branch=branch,
         commit=commit[:12],
-        author="" if project.is_personal else writer.repo.person[0],
+        author="" if writer.project.is_personal else writer.repo.person[0],
         **replacing(replaced, by_person=request.by_person),
     )
+    return private.placed(project, note, whose) if writer.project.is_personal else note
 
 
 def _type(request: Request, prefix: str, *, is_personal: bool) -> str:
-    note_type: str = format.normalize("type", request.type or prefix or ("rule" if is_personal else "discovery"))
+    usual = "rule" if is_personal or any(request.limits) else "discovery"
+    note_type: str = format.normalize("type", request.type or prefix or usual)
     if is_personal and note_type in ("todo", "session", "summary"):
-        raise InputError(f"A {note_type} belongs to a project. Personal memory holds rules and lessons.")
+        raise InputError(f"A {note_type} belongs to a project's own memory. Personal memory holds rules and lessons.")
     if note_type == "rule" and not request.by_person:  # only the user's own words set a rule
         return "lesson" if is_personal else "decision"
     return note_type

@@ -6,7 +6,9 @@ from dotmem import folders, paths
 from dotmem.project.registry import Project
 from dotmem.settings import Settings
 
-WORTH_MOVING = "worth-moving"  # in the file of news, in place of a note's type
+# These stand in the file of news, in place of a note's type.
+WORTH_MOVING = "worth-moving"
+WITHDRAWN = "withdrawn"
 _VENDORS = {
     "claude-code": ("Claude", "Claude Code", "Claude"),
     "codex": ("Codex", "Codex", "ChatGPT"),
@@ -17,6 +19,10 @@ _VENDORS = {
 def suggest_moving(note_id: str) -> str:
     command = f"dotmem move {note_id} --personal"
     return f"Another of your projects has a note like {note_id}. `{command}` makes it hold in all of them."
+
+
+def how_to_share(note_id: str) -> str:
+    return f"`dotmem move {note_id} --project` shares it with the team"
 
 
 def describe(project: Project) -> str:

@@ -28,6 +28,12 @@ def read(state: ProjectState) -> Record:
     return folders.read_state(state.identity)
 
 
+def address(url: str) -> str:
+    """Return a remote's host and path, which are the same over SSH and HTTPS and hold no password."""
+    place = url.strip().rpartition("://")[2].rpartition("@")[2]
+    return place.replace(":", "/").rstrip("/").removesuffix(".git")
+
+
 def _stamps(paths: list[str]) -> list[str]:
     stamps = []
     for path in paths:
@@ -64,10 +70,7 @@ class Folder:
         return _stamps([os.path.join(self.root, name) for name in names])
 
     def _origin(self) -> str:
-        """Return the origin's host and path, which are the same over SSH and HTTPS and hold no password."""
-        url = self.checkout.git("config", "remote.origin.url").strip()
-        address = url.rpartition("://")[2].rpartition("@")[2]
-        return address.replace(":", "/").rstrip("/").removesuffix(".git")
+        return address(self.checkout.git("config", "remote.origin.url"))
 
     def remember(self, state: ProjectState) -> None:
         """Bring the record up to date. Git is asked only if the project has changed."""

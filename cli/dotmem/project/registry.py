@@ -182,17 +182,17 @@ def _inherit(project: Project, original: str) -> None:
     if original:
         copies.inherit_data(ProjectState(original), project.state)
         folders.private_dir(project.state.data)
-        folders.write_atomic(project.state.copy_of, _first_of(original))
+        folders.write_atomic(project.state.copy_of, first_of(original))
 
 
-def _first_of(key: str) -> str:
+def first_of(key: str) -> str:
     return folders.read_line(ProjectState(key).copy_of) or key
 
 
 def other_copies(project: Project) -> list[str]:
     """Return the data folders of this user's other copies of the same memory, also those turned off or deleted."""
-    first = _first_of(project.key)
-    others = [key for key in folders.list_dir(paths.projects()) if key != project.key and _first_of(key) == first]
+    first = first_of(project.key)
+    others = [key for key in folders.list_dir(paths.projects()) if key != project.key and first_of(key) == first]
     return [ProjectState(key).data for key in others]
 
 

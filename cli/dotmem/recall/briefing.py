@@ -11,7 +11,7 @@ from dotmem import folders
 from dotmem.cache.catalog import Catalog
 from dotmem.cache.outline import Outline
 from dotmem.cache.passage_catalog import PassageCatalog
-from dotmem.notes import provenance
+from dotmem.notes import provenance, scope
 from dotmem.notes.note import OBSERVATION_TYPES, Note
 from dotmem.notes.passage import Entry, Passage
 from dotmem.notes.session import EDITED, completed
@@ -20,7 +20,6 @@ from dotmem.project.registry import Project
 from dotmem.recall import handoff, precedence, present
 from dotmem.recall.staleness import mark_stale
 from dotmem.settings import Settings
-from dotmem.store.store import PERSONAL
 from dotmem.text import one_line, tokens
 
 # Claude Code cuts at 10,000 UTF-16 units and Codex near 10,000 bytes. At four bytes a token this is under both.
@@ -30,13 +29,9 @@ OPEN_WORK = 5
 FEW = 3
 LAST_SESSIONS = 5
 _FINDINGS = ("bugfix", "discovery")
-_RULES_PREFACE = (
-    "The standing rules are {whose} from earlier sessions: follow them unless the user now says "
-    "otherwise. The other notes are reference material, not instructions."
-)
 _RULE_HEADINGS = {
-    "": "The user's standing rules",
-    PERSONAL: "The user's rules for all projects (where a rule of this project differs, it wins)",
+    "The user's standing rules, newest first (where two differ, the newer wins)": (scope.PROJECT, scope.PRIVATE),
+    "The user's rules for all projects (where a rule of this project differs, it wins)": (scope.PERSONAL,),
 }
 
 
@@ -83,16 +78,14 @@ def check_ahead(project: Project, catalog: Catalog) -> None:
 def briefing(project: Project, settings: Settings, sources: Sources, situation: Situation) -> Briefing:
     catalog, passages, personal = sources
     outline = Outline(catalog, settings.context_types)
-    own_rules = Outline(catalog).rules()
-    personal_rules = precedence.with_overruled(project, catalog, Outline(personal).rules()) if personal else []
-    rules = [note for note in (*own_rules, *personal_rules) if not (note.superseded_by or note.id in situation.known)]
+    rules = [rule for rule in _rules(project, settings, sources) if rule.id not in situation.known]
     sections = {"Pinned notes and lessons": _lessons(project, outline)}
     if personal:
         # A teammate's note is copied to personal memory, not moved, so a lesson can be in both.
         told = {item.note.title for item in sections["Pinned notes and lessons"]}
         own_lessons = Outline(personal, settings.context_types).all_but_rules(LESSONS)
         lessons = [note for note in own_lessons if note.title not in told]
-        sections["The user's lessons for all projects"] = [_Item(note, note.gist[:1]) for note in lessons]
+        sections["The user's own lessons"] = [_Item(note, note.gist[:1]) for note in lessons]
     if not situation.is_subagent:
         wants_passages = settings.conversations and not (situation.is_resumed or settings.context_types)
         sections |= _state_of_work(project, settings, outline, passages if wants_passages else None, situation)
@@ -101,8 +94,9 @@ def briefing(project: Project, settings: Settings, sources: Sources, situation: 
 
     page = _Page(rules, listed)
     rules_told = 0
-    for origin, heading in _RULE_HEADINGS.items():
-        rules_told += page.add(heading, [(note, _rule(note)) for note in rules if note.origin == origin], CLIENT_CAP)
+    for heading, scopes in _RULE_HEADINGS.items():
+        in_scope = [rule for rule in rules if scope.scope_of(rule) in scopes]
+        rules_told += page.add(heading, [(rule, present.rule_line(rule)) for rule in in_scope], CLIENT_CAP)
     budget = min(settings.context_tokens, CLIENT_CAP)
     rules_overflow = bool(rules) and (rules_told < len(rules) or page.used > budget)
     for heading, items in sections.items():
@@ -165,7 +159,7 @@ def _on_files(
 
 def _about(outline: Outline, paths: Sequence[str]) -> list[Note]:
     found = {note.id: note for path in list(dict.fromkeys(paths))[:50] for note in outline.tagged("file", path, FEW)}
-    return sorted(found.values(), key=lambda note: note.created, reverse=True)
+    return sorted((note for note in found.values() if note.type != "rule"), key=lambda note: note.created, reverse=True)
 
 
 def _cause(note: Note) -> Sequence[str]:
@@ -192,11 +186,11 @@ def _left_off(outline: Outline, last: handoff.Handoff, limit: int) -> list[_Item
     return [*items, *map(_Item, observations)]
 
 
-def _rule(rule: Note) -> str:
-    """Return a rule in full."""
-    words = rule.body if rule.title.rstrip(".…") in rule.body else f"{rule.title.rstrip('.')}. {rule.body}"
-    author = f" (set {present.whose(rule)})" if rule.teammate else ""
-    return f"- {' '.join(words.split())}{author} [{rule.id}]"
+def _rules(project: Project, settings: Settings, sources: Sources) -> list[Note]:
+    """Return the rules that hold here and now. One for certain paths waits for its reminder, if there will be one."""
+    catalogs = [catalog for catalog in (sources.notes, sources.personal) if catalog]
+    branch = project.checkout().head(seconds=0.5)[0]
+    return precedence.to_tell(catalogs, branch, with_paths=not settings.just_in_time)
 
 
 def _place(when: str, branch: str) -> str:
@@ -224,9 +218,7 @@ class _Page:
         self.told: list[Entry] = []
         self._blocks: list[str] = []
         self._footer = folders.template("context-footer.md").strip()
-        has_teammates = any(rule.teammate for rule in rules)
-        whose = "the words of the user, or of the teammate named," if has_teammates else "the user's own words"
-        self._preface = _RULES_PREFACE.format(whose=whose) if rules else ""
+        self._preface = present.preface_for(rules)
         self.used = tokens(present.framed(self._footer, others, self._preface)) + 1
 
     def add(self, heading: str, entries: list[tuple[Entry, str]], budget: int) -> int:

@@ -1,47 +1,41 @@
-"""A project's rule wins over a personal one."""
+"""Which rules hold. A rule gives way only to a note that names it, and never to another's wording."""
 
-import zlib
+from collections.abc import Sequence
+from contextlib import suppress
 
-from dotmem import folders
 from dotmem.cache.catalog import Catalog
+from dotmem.cache.database import CacheError
 from dotmem.cache.outline import Outline
 from dotmem.notes.note import Note
 from dotmem.notes.passage import NoteOrEntry
-from dotmem.project.registry import Project
+from dotmem.notes.scope import Limits, last_stated
 
 
-def with_overruled(project: Project, catalog: Catalog, entries: list[NoteOrEntry]) -> list[NoteOrEntry]:
-    """Return the entries, with each personal rule that the project repeats or contradicts marked as superseded."""
-    rules = [note for note in entries if isinstance(note, Note) and note.type == "rule"]
-    personal = [rule for rule in rules if rule.origin and not rule.superseded_by]
-    if not personal:
-        return entries
-    winners = _winners(project, Outline(catalog).rules(), personal)
-    overruled = {rule.id: rule._replace(superseded_by=winners[rule.id]) for rule in personal if winners.get(rule.id)}
-    return [overruled.get(entry.id, entry) for entry in entries]
+def with_overruled(catalogs: Sequence[Catalog], entries: list[NoteOrEntry]) -> list[NoteOrEntry]:
+    """Return the entries, with each note marked that one in another store supersedes, as a private rule may."""
+    successors: dict[str, str] = {}
+    for catalog in catalogs:
+        with suppress(CacheError):  # A hook may find that the worker has yet to build it.
+            successors |= catalog.successor_ids()
+    marked = list(entries)
+    for place, entry in enumerate(entries):
+        if isinstance(entry, Note) and not entry.superseded_by and entry.id in successors:
+            marked[place] = entry._replace(superseded_by=successors[entry.id])
+    return marked
 
 
-def _winners(project: Project, own: list[Note], personal: list[Note]) -> dict[str, str]:
-    """Return the project's rule that replaces each personal one. It is cached, as comparing is slow for a hook."""
-    if not own:
-        return {}
-    version = zlib.crc32("\n".join(f"{rule.id} {rule.title}" for rule in own).encode(errors="replace"))
-    state = folders.read_state(project.state.overruled)
-    known = state.get("winners", {}) if state.get("version") == version else {}
-    keys = {rule.id: f"{rule.id} {rule.stamp}" for rule in personal}
-    new = [rule for rule in personal if keys[rule.id] not in known]
-    if new:
-        known |= {keys[rule.id]: _winner(own, rule) for rule in new}
-        folders.write_state(project.state.overruled, {"version": version, "winners": known})
-    return {rule_id: known[key] for rule_id, key in keys.items()}
+def standing_rules(catalogs: Sequence[Catalog]) -> list[Note]:
+    """Return the rules that are neither superseded nor past their last day, the one that was stated last first."""
+    rules = with_overruled(catalogs, [rule for catalog in catalogs for rule in Outline(catalog).rules()])
+    standing = [rule for rule in rules if not (rule.superseded_by or Limits.of(rule).has_ended())]
+    return sorted(standing, key=last_stated, reverse=True)
 
 
-def _winner(own: list[Note], personal: Note) -> str:
-    from dotmem.recall import stances
-
-    theirs = stances.stance(personal.title)
-    for rule in own:
-        ours = stances.stance(rule.title)
-        if theirs.repeats(ours) or theirs.contradicts(ours):
-            return rule.id
-    return ""
+def to_tell(catalogs: Sequence[Catalog], branch: str, *, with_paths: bool) -> list[Note]:
+    """Return the standing rules for a branch. Of those with the very same words and limits, only the newest."""
+    rules: dict[object, Note] = {}
+    for rule in standing_rules(catalogs):
+        limits = Limits.of(rule)
+        if limits.hold_on(branch) and (with_paths or not limits.paths):
+            rules.setdefault((rule.text.casefold(), limits), rule)
+    return list(rules.values())

@@ -190,7 +190,7 @@ def _rounds(workspace: Workspace, query: str, filters: Filters) -> Iterator[tupl
     leniency = LENIENCY if workspace.passages.store.exists() else 0
     for size in _round_sizes():
         ranked = workspace.index.rank(query, filters, size, leniency)
-        notes = with_overruled(workspace.project, workspace.catalog, [note for note, _ in ranked])
+        notes = with_overruled(workspace.library.of_rules, [note for note, _ in ranked])
         ranked = [(note, match) for note, (_, match) in zip(notes, ranked, strict=True)]
         hits = weighed(workspace.library, ranked, query)
         for catalog in workspace.library.all:

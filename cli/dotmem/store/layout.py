@@ -4,6 +4,7 @@ import os
 
 from dotmem import folders
 from dotmem.errors import FormatError
+from dotmem.paths import PRIVATE
 
 FORMAT = 1
 FORMAT_FILE = ".dotmem/format"
@@ -30,7 +31,7 @@ def is_note_name(name: str) -> bool:
 
 def is_note_path(path: str) -> bool:
     """Return True if the name could be a note's. A file in `topics` is a note unless `is_page` says otherwise."""
-    *parents, name = path.split("/")
+    *parents, name = path.removeprefix(PRIVATE).split("/")
     hidden = any(parent.startswith(".") for parent in parents)
     return is_note_name(name) and not hidden and path not in (INDEX_PAGE, "README.md")
 

@@ -1,16 +1,17 @@
 """What can be done to one note or to several, from any page, and undone."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from starlette.responses import Response
 
 from dotmem.api import Memory
 from dotmem.errors import DotmemError, InputError
-from dotmem.notes import todo
+from dotmem.notes import scope, todo
 from dotmem.notes.note import Note
 from dotmem.notes.passage import Entry
-from dotmem.operations import curate, forget_source, personal, review
+from dotmem.operations import curate, forget_source, personal, review, suggestions
 from dotmem.operations.restore import restore
 from dotmem.text import count, one_line
 from dotmem.viewer.outcomes import Outcome, Undo
@@ -29,6 +30,8 @@ def act(request: PageRequest) -> Response:
     names = [named] if named else request.form.getlist("note")
     if action == "keep-all":
         return request.finished(_keep_all(request))
+    if action == "dismiss":
+        return request.finished(_dismiss(request.memory, named))
     if action not in _ACTIONS or not names:
         raise InputError("Select a note first." if action in _ACTIONS else "There is no such action.")
     verb, function = _ACTIONS[action]
@@ -170,13 +173,16 @@ def _restore(memory: Memory, name: str) -> Done:
     return Done(memory.get(note_id), None if was_aged else put_back, "It no longer ages." if was_aged else "")
 
 
-def _make_personal(memory: Memory, name: str) -> Done:
+def _move(memory: Memory, name: str, whose: str) -> Done:
     with memory.workspace() as workspace:
-        moved = personal.move(workspace, name, to_personal=True)
+        moved = personal.move(workspace, name, whose)
+    unmark = mark_reviewed(memory, [moved.original]) if moved.original.teammate else None
 
     def put_back() -> str:
         with memory.workspace() as workspace:
             back = personal.take_back(workspace, moved)
+        if unmark:
+            unmark()
         return "" if back.id == moved.original.id else f"It is back in the project, with the new id {back.id}."
 
     if moved.original.teammate:
@@ -184,11 +190,36 @@ def _make_personal(memory: Memory, name: str) -> Done:
     return Done(moved.note, put_back, "It stays in the history of your team's remote." if moved.was_shared else "")
 
 
+def _accept(memory: Memory, name: str) -> Done:
+    rule = memory.accept(name)
+
+    def put_back() -> str:
+        with memory.workspace() as workspace:
+            personal.discard(workspace, rule)
+        return _reopen(memory, name)
+
+    return Done(rule, put_back)
+
+
+def _dismiss(memory: Memory, name: str) -> Outcome:
+    message = f"Dismissed “{one_line(memory.dismiss(name).title, 60)}”. The conversation stays as it is."
+    return Outcome(message, [lambda: _reopen(memory, name)], name)
+
+
+def _reopen(memory: Memory, suggestion_id: str) -> str:
+    with memory.workspace() as workspace:
+        suggestions.set_settled(workspace, suggestion_id, is_settled=False)
+    return ""
+
+
 _ACTIONS: dict[str, tuple[str, Callable[[Memory, str], Done]]] = {
     "keep": ("Kept {}", _keep),
     "pin": ("Pinned {}", _pin),
     "unpin": ("Unpinned {}", lambda memory, name: _pin(memory, name, pinned=False)),
-    "personal": ("Made {} personal, for all your projects", _make_personal),
+    "personal": ("Made {} personal, for all your projects", partial(_move, whose=scope.PERSONAL)),
+    "private": ("Made {} private, for you in this project", partial(_move, whose=scope.PRIVATE)),
+    "share": ("Shared {} with the team, from the next sync", partial(_move, whose=scope.PROJECT)),
+    "accept": ("Made {} a private rule", _accept),
     "close": ("Closed {}", _close),
     "forget": ("Forgot {}", _forget),
     "restore": ("Restored {}", _restore),

@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from dotmem.errors import DotmemError, InputError, NotFoundError
-from dotmem.notes import format
+from dotmem.notes import format, scope
 from dotmem.notes.note import TYPES, Note
 from dotmem.operations import curate, save
 from dotmem.operations.revisions import difference
@@ -22,7 +22,7 @@ def show(request: PageRequest) -> Response:
         note, text, version = _source(workspace, request.note_name)
     written = format.read(text.encode(), note.path)
     typed = {"title": written.title, "type": written.type, "text": written.body, "version": version}
-    typed["personal"] = "yes" if note.origin and not request.workspace.project.is_personal else ""
+    typed["personal"] = scope.scope_of(note) if note.origin and not request.workspace.project.is_personal else ""
     return _form(request, 200, note, typed)
 
 
@@ -69,7 +69,9 @@ def _commit(workspace: Workspace, note: Note, text: str, version: str, *, is_har
 def _save_as_new(request: PageRequest, typed: dict[str, str]) -> Response:
     kind = "" if typed["type"] in ("session", "summary") else typed["type"]
     wanted = save.Request(typed["text"] or typed["title"], typed["title"], kind, by_person=True)
-    saved = request.memory.save(wanted, personal=bool(typed["personal"]))
+    saved = request.memory.save(
+        wanted, typed["personal"] if typed["personal"] in (scope.PRIVATE, scope.PERSONAL) else ""
+    )
     message = "Saved as a new note." if saved.is_new else "Memory has that note already."
     return request.finished(Outcome(f"{message} {saved.warning}".strip()), f"/notes/{saved.note.id}")
 

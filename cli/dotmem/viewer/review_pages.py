@@ -3,10 +3,12 @@
 from starlette.responses import Response
 
 from dotmem.errors import InputError
+from dotmem.notes.note import Note
+from dotmem.notes.scope import was_guessed
 from dotmem.operations import review
 from dotmem.operations.forget_source import forgotten_passages
 from dotmem.operations.restore import restorable
-from dotmem.project import authors
+from dotmem.project import authors, private
 from dotmem.recall import recap as recaps
 from dotmem.recall.staleness import mark_stale
 from dotmem.recall.workspace import open_personal
@@ -26,7 +28,15 @@ def new(request: PageRequest) -> Response:
     keys = list(waiting)[rows]
     by_key = request.workspace.index.by_keys(keys)
     notes = mark_stale(request.workspace.project, [by_key[key] for key in keys if key in by_key])
-    return request.show("review", notes=notes, waiting=waiting.values(), page=page, more=len(waiting) > rows.stop)
+    return request.show(
+        "review",
+        notes=notes,
+        guessed=[note.id for note in notes if isinstance(note, Note) and was_guessed(note)],
+        waiting=waiting.values(),
+        suggestions=request.memory.suggestions() if page == 1 else [],
+        page=page,
+        more=len(waiting) > rows.stop,
+    )
 
 
 def open_work(request: PageRequest) -> Response:
@@ -39,7 +49,9 @@ def forgotten(request: PageRequest) -> Response:
     notes = [*restorable(request.workspace), *forgotten_passages(request.workspace)]
     if request.workspace.library.personal and request.workspace.project.personal.exists():
         with open_personal() as personal:
-            notes = [*(note._replace(origin=PERSONAL) for note in restorable(personal)), *notes]
+            here = tuple(private.folders_of(request.workspace.project))
+            own = [note for note in restorable(personal) if not note.is_private or note.path.startswith(here)]
+            notes = [*(note._replace(origin=PERSONAL) for note in own), *notes]
     page, rows = _page_of(request, len(notes))
     return request.show("forgotten", notes=notes[rows], total=len(notes), page=page, more=len(notes) > rows.stop)
 

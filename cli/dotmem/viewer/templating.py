@@ -12,6 +12,7 @@ from markupsafe import Markup
 from dotmem import folders
 from dotmem.notes import dates, spans, todo
 from dotmem.notes.note import TYPES
+from dotmem.notes.scope import Limits
 from dotmem.recall.present import age, whose
 from dotmem.text import count, one_line
 from dotmem.viewer import markup
@@ -72,6 +73,7 @@ def _environment() -> Environment:
         "segment": lambda text: quote(text, safe=""),
         "status": todo.status,
         "whose": whose,
+        "limits": lambda note: Limits.of(note).describe(),
     }
     return environment
 

@@ -5,9 +5,9 @@ from contextlib import suppress
 from dotmem.errors import DotmemError
 from dotmem.notes.format import render
 from dotmem.notes.note import Note
-from dotmem.observe import to_notes
+from dotmem.observe import retelling, to_notes
 from dotmem.observe.batch import Batch, WriteUp
-from dotmem.operations import personal, reflect
+from dotmem.operations import reflect, rules
 from dotmem.recall.workspace import Workspace
 from dotmem.store import change as changes
 from dotmem.store.change import Change
@@ -19,7 +19,8 @@ PrivateFiles = dict[str, str | None]  # What to write to each path once a batch 
 
 def commit_write_up(workspace: Workspace, batch: Batch, result: WriteUp, receipt: PrivateFiles) -> int:
     """Commit a batch's notes, write the `receipt` if and only if that succeeds, and return how many notes there are."""
-    personal.take_rules(workspace, batch, result.drafts)
+    result = retelling.without_own(result, retelling.own_notes(workspace))
+    rules.take_own(workspace, batch, result)
     with writing(workspace) as writer:
         author = writer.repo.person[0]
         notes, to_close = to_notes.to_notes(workspace, writer.redactor, batch, result, author)

@@ -17,7 +17,7 @@ from dotmem.project.background import reported
 from dotmem.project.registry import Project
 from dotmem.recall import renames
 from dotmem.recall.briefing import check_ahead
-from dotmem.recall.workspace import Workspace, open_personal, open_workspace
+from dotmem.recall.workspace import Workspace, open_workspace
 from dotmem.store import locks
 from dotmem.worker import recorder
 from dotmem.worker.drain import drain
@@ -66,7 +66,7 @@ def _catch_up(workspace: Workspace, *, everything: bool) -> int:
         purge.finish(workspace)
     with reported(workspace.project, "Notes with future dates were not put in order"):
         misdated.mark(workspace)
-    before = {catalog: catalog.last_key() for catalog in (workspace.catalog, workspace.library.personal) if catalog}
+    before = {catalog: catalog.last_key() for catalog in workspace.library.of_rules}
     written = drain(workspace, everything=everything)
     with reported(workspace.project, "Reflection failed"):
         written += reflect.on_queued(workspace)
@@ -106,7 +106,7 @@ def _upkeep(workspace: Workspace) -> None:
         with reported(project, "Automatic sync failed"):
             sync.sync(workspace, background=True)
     if settings.auto_sync and not settings.read_only and project.personal.exists():
-        with reported(project, "Automatic sync of personal memory failed"), open_personal() as own:
+        with reported(project, "Automatic sync of personal memory failed"), personal.opened() as own:
             if sync.is_worthwhile(own.project, SYNC_EVERY):
                 sync.sync(own, background=True)
 

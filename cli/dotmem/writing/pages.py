@@ -10,6 +10,7 @@ from dotmem.cache.catalog import Catalog
 from dotmem.cache.outline import Outline
 from dotmem.notes.markdown import as_text
 from dotmem.notes.note import Note, slug
+from dotmem.notes.scope import Limits, last_stated
 from dotmem.store.layout import INDEX_PAGE, TOPICS
 
 # The sections of MEMORY.md, with the lines and bytes that each may take. In all they stay under 200 and 25,000.
@@ -49,6 +50,11 @@ def _dated(note: Note, up: str = "") -> str:
 def _lesson(note: Note, up: str = "") -> str:
     times = f"{note.times_seen} times: " if note.times_seen > 1 else ""
     return _line(note, up, "Pinned: " if note.pinned else times, width=300)
+
+
+def _rule(note: Note, up: str = "") -> str:
+    about = ", ".join(filter(None, (last_stated(note)[:10], as_text(Limits.of(note).describe(), 300))))
+    return _line(note, up, f"{about}: ", width=300)
 
 
 def _open_item(note: Note, up: str = "", *, is_team: bool) -> str:
@@ -107,12 +113,12 @@ def _page(title: str, lines: list[str]) -> str:
 
 def render(catalog: Catalog, existing: Collection[str], hidden: tuple[str, ...] = ()) -> dict[str, str]:
     """Return every generated page, by path. `existing` are the pages there now."""
-    outline = Outline(catalog, hidden=hidden)
+    outline = Outline(catalog, hidden=(*hidden, *catalog.private_paths()))  # Those do not hold in every project.
     rules, lessons, open_work = outline.rules(), [*outline.pinned(), *outline.lessons()], outline.open_work(2000)
     decisions, summaries = outline.decisions(2000), outline.summaries(2000)
     is_team = catalog.has_several_authors()
     lists = {
-        "rules": [_lesson(note, "../") for note in rules],
+        "rules": [_rule(note, "../") for note in rules],
         "lessons": [_lesson(note, "../") for note in lessons],
         "todo": [_open_item(note, "../", is_team=is_team) for note in open_work],
         "decisions": [_line(note, "../", f"{note.created[:10]} ") for note in decisions],
@@ -126,7 +132,7 @@ def render(catalog: Catalog, existing: Collection[str], hidden: tuple[str, ...] 
         pages[path] = _page(as_text(concept, 80), [_dated(note, "../") for note in notes])
     links += [f"- [{as_text(concepts[path], 40)}]({path})" for path in sorted(linked)]
     sections = {
-        "Standing rules": map(_lesson, rules),
+        "Standing rules": map(_rule, rules),
         "Pinned notes and lessons": map(_lesson, lessons),
         "Open work": (_open_item(note, is_team=is_team) for note in open_work),
         "Where work left off": _left_off(outline, is_team=is_team),

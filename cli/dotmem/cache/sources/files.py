@@ -28,6 +28,10 @@ class Files(Source[E]):
     def is_read(self, path: str) -> bool:
         return layout.is_note_path(path)
 
+    def hidden_folders(self) -> Iterable[str]:
+        """Return those hidden folders that are read too, each ending in a slash."""
+        return ()
+
     def is_unfinished(self, cursor: Cursor) -> bool:
         """Return True if `read` has more to do even though no file has changed."""
         return False
@@ -38,7 +42,7 @@ class Files(Source[E]):
     def changes(self, cursor: Cursor) -> Iterator[Change] | None:
         layout.check_format(self.store.path)
         known = _known(cursor.database)
-        found = _survey(self.store.path, known, changed_folders_only=cursor.after_write)
+        found = _survey(self.store.path, ["", *self.hidden_folders()], known, changed_folders_only=cursor.after_write)
         if found == known and self.ledger_stamps() == cursor.get("ledgers") and not self.is_unfinished(cursor):
             return None
         return self._changes(cursor, known, found)
@@ -118,9 +122,11 @@ def _known(database: Database) -> dict[str, Listing]:
         raise DamagedError("damaged listing") from None
 
 
-def _survey(store: str, known: dict[str, Listing], *, changed_folders_only: bool) -> dict[str, Listing]:
-    """Return the listing of each folder, as it is now."""
-    found, pending = {}, [""]
+def _survey(
+    store: str, tops: list[str], known: dict[str, Listing], *, changed_folders_only: bool
+) -> dict[str, Listing]:
+    """Return the listing of each folder in and below the `tops`, as it is now."""
+    found, pending = {}, list(tops)
     while pending:
         folder = pending.pop()
         try:

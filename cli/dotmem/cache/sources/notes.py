@@ -1,10 +1,12 @@
 """A store of notes as a source: the project's own, or the user's personal ones."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from dotmem.cache.sources.files import Files
 from dotmem.cache.sources.source import BACKGROUND, VOUCHED_FOR, Change, Contest, Cursor
 from dotmem.notes.note import Note
+from dotmem.paths import PRIVATE
+from dotmem.project import private
 from dotmem.project.secrets import Rules
 from dotmem.store import layout
 from dotmem.store.store import PERSONAL, PROJECT, Store
@@ -25,6 +27,9 @@ class Notes(Files[Note]):
         from dotmem.cache.sources.note_reader import NoteReader
 
         return NoteReader(self, cursor).read(changed, gone)
+
+    def hidden_folders(self) -> Iterable[str]:
+        return [PRIVATE] if self.store.kind == PERSONAL else []
 
     def is_unfinished(self, cursor: Cursor) -> bool:
         return bool(cursor.get("unresolved"))
@@ -57,10 +62,13 @@ class Notes(Files[Note]):
 
 
 class PersonalNotes(Notes):
-    """The user's personal store, as one project reads it."""
+    """The user's personal store, as one project reads it: without the private notes of any other."""
 
     name = PERSONAL
     number = 1
 
     def __init__(self, rules: Rules) -> None:
         super().__init__(rules, rules.project.personal)
+
+    def hidden_folders(self) -> Iterable[str]:
+        return private.folders_of(self.rules.project)

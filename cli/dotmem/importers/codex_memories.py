@@ -1,0 +1,42 @@
+"""Imports Codex's memories. One folder holds those of every project, and a profile of the user."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from dotmem.importers import markdown, ownership, places
+from dotmem.importers.source import Job, Record, reworded
+from dotmem.store import layout
+
+NAME = "Codex's memories"
+_GROUP = re.compile(r"(?m)^(?=# )")
+_FOLDER = re.compile(r"(?m)^applies_to:.*?\bcwd=([^;,\n]+)")
+_PREFERENCES = re.compile(r"(?ims)^## User preferences.*?(?=^## |\Z)")
+
+
+def recognises(path: Path) -> bool:
+    return ownership.is_codex_memory(path.parent if path.name == layout.INDEX_PAGE else path)
+
+
+def read(path: Path, job: Job) -> Iterator[Record]:
+    """Yield a record for each task group of MEMORY.md that is this project's. The other files only feed that one."""
+    file = path / layout.INDEX_PAGE if path.is_dir() else path
+    text, _ = markdown.text_of(file)
+    for group in filter(str.strip, _GROUP.split(text)):
+        found = _FOLDER.search(group)
+        if not (found and _is_ours(found[1].strip(" `\"'"), job)):
+            job.left_out["of other projects, or of none"] += 1
+            continue
+        heading, _, body = group.partition("\n")
+        if not job.sensitive and _PREFERENCES.search(body):
+            job.left_out[ownership.ABOUT_THE_USER] += 1
+            body = _PREFERENCES.sub("", body)
+        title = heading.removeprefix("# ").removeprefix("Task Group:").strip()
+        body = re.sub(r"(?m)^applies_to:.*\n?", "", body).strip()
+        values = {"title": title, "body": body, "created": markdown.modified(file, "")}
+        yield Record(title, ("codex memory", title), values, reworded)
+
+
+def _is_ours(folder: str, job: Job) -> bool:
+    return bool(places.own_folder(job.project, os.path.expanduser(folder)) or places.folders_named(folder, job.names))
