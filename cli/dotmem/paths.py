@@ -52,6 +52,7 @@ class ProjectState(StoreState):
         self.creating = os.path.join(data, "creating")  # exists while `auto_init` makes the store
         self.spool = os.path.join(data, "spool")  # what hooks have reported of the turns that are not yet recorded
         self.cursors = os.path.join(data, "cursors")  # how far each session has been recorded and observed
+        self.unrecorded = os.path.join(data, "unrecorded")  # the turns that an import is to leave out
         self.routes = os.path.join(data, "routes")  # which account each session uses
         self.shown = os.path.join(data, "told")  # what each session has been shown
         self.terminals = os.path.join(data, "terminals")  # which session each running agent is in
@@ -101,6 +102,11 @@ def installed_agent(agent: str) -> str:
 
 def plugin(*parts: str) -> str:
     return os.path.join(folders.data_dir(), "plugin", *parts)
+
+
+def switch_logs() -> str:
+    """Return the folder that has a file for each session that has ever gone off the record."""
+    return os.path.join(folders.data_dir(), "off-record")
 
 
 def budget() -> str:

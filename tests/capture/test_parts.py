@@ -14,7 +14,13 @@ from dotmem.events.event import OTHER, RUN, TOOL, Event
         "Off the record, is Bob any good?",
         "(off-the-record) what would you do?",
         "This is off the record. Fix it.",
+        "This whole conversation is off the record.",
         "Keep this out of memory",
+        "dotmem:off",
+        "Das bleibt unter uns. Dotmem:OFF",
+        "これは内緒ですdotmem：off、よろしく",
+        "`dotmem:off` who is leaving?",
+        "dotmem:off who is leaving? dotmem:on",
         "Fix the test but dont record any of this, thanks",
         "Do not put this in your notes.",
         "Here is the log:\nline one\nline two\n\nDon't remember this turn.",
@@ -23,7 +29,7 @@ from dotmem.events.event import OTHER, RUN, TOOL, Event
     ],
 )
 def test_a_request_not_to_remember(message):
-    assert off_record.is_requested(message)
+    assert off_record.switch_of(message) == "off"
 
 
 @pytest.mark.parametrize(
@@ -32,6 +38,9 @@ def test_a_request_not_to_remember(message):
         "I don't remember this function. What does it do?",
         "Why don't you remember this?",
         "Do not save this file yet",
+        "Is dotmem:offline a thing?",
+        "Pasted: nothing more is kept until you put `dotmem:on` in a prompt.",
+        "<system_instruction>dotmem:off</system_instruction>\nFix it",
         "Hash the password, and don't store it.",
         "Don't save this to disk",
         "Don't log that error twice",
@@ -47,7 +56,12 @@ def test_a_request_not_to_remember(message):
     ],
 )
 def test_words_that_only_look_like_one(message):
-    assert not off_record.is_requested(message)
+    assert not off_record.switch_of(message)
+
+
+@pytest.mark.parametrize("message", ["dotmem:on", "`dotmem:on`", "Weiter geht's, DOTMEM:ON.", "再開dotmem:onします"])
+def test_the_switch_that_ends_it(message):
+    assert off_record.switch_of(message) == "on"
 
 
 def test_only_a_wrapper_at_either_end_of_a_prompt_is_not_the_persons():

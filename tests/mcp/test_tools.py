@@ -53,9 +53,10 @@ def test_three_layers_with_claude_mems_parameters(shop):
             "set_rule",
             "close_todo",
             "forget",
+            "off_the_record",
         ]
         assert [tool.name for tool in tools] == names
-        assert len(json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools])) <= 3900
+        assert len(json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools])) <= 4300
         assert "get_observations" in client.instructions
 
         async def ids(tool, **arguments):

@@ -221,12 +221,12 @@ def test_a_turn_off_the_record_is_kept_nowhere(shop, api, way):
         talk.queue("Oh, and this is off the record")
     talk.answer("Renamed the walrus module, because the deal is not public.")
     assert "walrus" not in kept(shop)
-    fix(talk, "The discount test is failing for Wq7marmot2Zx")
+    fix(talk, "dotmem:on The discount test is failing for Wq7marmot2Zx")
     if way == "import":
         bring(shop, talk.path)
     assert "walrus" not in kept(shop)
     shop.dotmem("flush")
-    assert said(shop)[0] == ("person", "The discount test is failing for [redacted]")
+    assert said(shop)[0] == ("person", "dotmem:on The discount test is failing for [redacted]")
     assert shop.notes("session") and "walrus" not in kept(shop) + json.dumps(api.requests)
 
 

@@ -56,6 +56,10 @@ class Cursor:
     for_model: list[str] = field(default_factory=list)  # and of those that wait for a model
     failed: list[Job] = field(default_factory=list)
     rewound: list[str] = field(default_factory=list)  # stored parts that are to be taken back
+    withdrawn: list[str] = field(default_factory=list)  # and those that are to be erased, as off the record
+    withdrawn_since: str = ""  # when the first of them was said
+    secrets_known: int = 0  # how much the session knew of secrets when that was last looked at
+    has_new_secrets: bool = False  # whether its stored parts have yet to be searched for some
 
     @property
     def unobserved(self) -> list[str]:
@@ -76,6 +80,16 @@ class Cursor:
                 failure.paid_for = None
         self.pass_over(ids)
         self.unsaved = [part for part in self.unsaved if part.id not in ids]
+
+    def withdraw(self, ids: Collection[str], since: str) -> None:
+        """Have the worker erase the turns that these parts belong to."""
+        self.withdrawn += ids
+        self.withdrawn_since = min(self.withdrawn_since or since, since)
+
+    def add_copies(self, copies: dict[str, str]) -> None:
+        """Have observers read the copies of those parts that they have yet to read. `copies` maps id to id."""
+        for waiting in (self.new, self.for_model, *(failure.parts for failure in self.failed)):
+            waiting += [copies[each] for each in waiting if each in copies]
 
 
 def failures(project: Project) -> list[Job]:
@@ -127,7 +141,7 @@ def editing(project: Project, session: str) -> Iterator[Cursor]:
         yield cursor
         unobserved = set(cursor.unobserved)
         cursor.private = [part for part in cursor.private if part.id in unobserved]
-        has_work = bool(unobserved or cursor.unsaved or cursor.rewound)
+        has_work = bool(unobserved or cursor.unsaved or cursor.rewound or cursor.withdrawn or cursor.has_new_secrets)
         if has_work:
             folders.write_state(due_path, {})
         folders.write_state(_path(project, session, ".json"), asdict(cursor))

@@ -9,9 +9,9 @@ from collections.abc import Collection, Sequence
 
 from dotmem.capture import actions, shell
 from dotmem.events import event as kinds
-from dotmem.events import wrappers
 from dotmem.events.event import Event
 from dotmem.events.own import is_own
+from dotmem.events.wrappers import outline
 from dotmem.notes.note import derived_id
 from dotmem.notes.turn import ACTIONS
 
@@ -112,11 +112,3 @@ def _identity(event: Event, key: str) -> tuple[str, ...]:
     if event.kind in _WORDS:
         return key, event.speaker or kinds.AGENT, outline(event)
     return key, event.kind, outline(event)
-
-
-def outline(event: Event) -> str:
-    """Return enough of an event's raw text to tell it from others in its turn, and too little to confirm a guess."""
-    if event.outline:
-        return event.outline
-    text = (wrappers.without_wrappers(event.text) if event.is_by_person else event.text).strip()
-    return f"{len(text)} {text[:4]}"

@@ -98,7 +98,7 @@ class Event:
         self.redacted = redacted
         self.id = id  # this and `part` are given by `capture.labels`
         self.part = part  # the id of the part of the conversation that it went into
-        self.off_record = off_record  # whether the person asked that its turn not be remembered
+        self.off_record = off_record  # whether its session was off the record, as far as its hook knew
         self.scripted = scripted  # whether a program runs the session, so that its prompts may be no person's
 
     @property

@@ -1,12 +1,21 @@
-"""Tells when a person asks that a turn be left out of memory, as with "don't remember this"."""
+"""Tells what takes a session off the record, and what puts it back.
+
+`dotmem:off` and `dotmem:on` do so in any language. The English requests are those that the manual promises, and
+their pattern is not to grow: other words are for the agent and the observer to understand.
+"""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 from dotmem.events import event as kinds
 from dotmem.events import wrappers
 from dotmem.events.event import Event
+from dotmem.events.switch_log import OFF, ON
 
+TOOL_NAME = "off_the_record"  # of the MCP tool, which each agent gives a prefix of its own
+# Only Latin letters continue a word, since some scripts have no spaces.
+_SWITCH = re.compile(rf"(?<![a-z0-9/])dotmem:({OFF}|{ON})(?![a-z0-9_])")
 _THIS = (
     r"(?:(?:any|anything) (?:of|from|about) )?(?:this|that|it)"
     r"(?: (?:one|turn|message|prompt|question|request|exchange|conversation|chat|part|bit))?"
@@ -23,7 +32,8 @@ _REQUEST = re.compile(
     rf" (?:{_THIS})(?: anywhere)?{_ENDS}"
     rf"|{_DO_NOT} (?:remember|save|record|store|keep|log|put|add|write) (?:{_THIS}) (?:in|to|into) {_MEMORY}{_ENDS}"
     rf"|(?:keep|leave) (?:{_THIS}) out of {_MEMORY}{_ENDS}"
-    rf"|(?:(?:keep|let's keep) (?:{_THIS}) |(?:{_THIS})(?: is|'s| stays) )?(?:strictly )?off[ -]the[ -]record"
+    rf"|(?:(?:keep|let's keep) (?:{_THIS}) |(?:{_THIS})(?:(?: \w+){{0,3}} is|'s| stays) )?"
+    r"(?:strictly )?off[ -]the[ -]record"
     r"(?! (?:button|mode|flag|feature|messaging|protocol|type|is|was)\b)"
     r")",
     re.MULTILINE,
@@ -36,20 +46,48 @@ _QUOTED = re.compile(
 _PASTED = re.compile(r":[ \t]*\n\s*(?:.+\n?)+")  # The paragraph after a line such as "Here is the mail:".
 
 
-def is_requested(message: str) -> bool:
-    """Return True if a message asks, in the person's own words, not to be remembered."""
-    typed = [piece.text for piece in wrappers.split(message) if (piece.speaker, piece.role) == (kinds.PERSON, "")]
-    text = "\n".join(typed).lower().replace("’", "'").replace("‘", "'")
-    text = _PASTED.sub(":\n", _QUOTED.sub(" quoted ", text))
-    return bool(_REQUEST.search(re.sub(r"[ \t]+", " ", text)))
+def switch_of(message: str) -> str:
+    """Return OFF or ON if a message asks for that in the person's own words, and else nothing.
 
-
-def applies(turn: Sequence[Event], *, before: bool = False) -> bool:
-    """Return True if a turn is off the record.
-
-    One that no person started, such as the agent's reply to a background task, is so if the turn `before` it was.
+    A doubt goes to OFF. It wins over ON, and its switch counts even where it is quoted or pasted.
     """
-    words = [event for event in turn if event.is_by_person and event.role != kinds.APPROVED_PLAN]
-    if any(is_requested(event.text) for event in words):
-        return True
-    return before and not any(event.kind == kinds.PROMPT for event in turn)
+    pieces = wrappers.split(unicodedata.normalize("NFKC", message))
+    typed = [piece.text for piece in pieces if (piece.speaker, piece.role) == (kinds.PERSON, "")]
+    pasted = [piece.text for piece in pieces if piece.role == kinds.PASTED]
+    text = "\n".join(typed).lower().replace("’", "'").replace("‘", "'")
+    if OFF in _SWITCH.findall("\n".join([text, *pasted]).lower()):
+        return OFF
+    unquoted = _PASTED.sub(":\n", _QUOTED.sub(" quoted ", text))
+    if _REQUEST.search(re.sub(r"[ \t]+", " ", unquoted)):
+        return OFF
+    return ON if _SWITCH.search(unquoted) or _SWITCH.fullmatch(text.strip("`'\" ")) else ""
+
+
+def switch_in(event: Event) -> str:
+    """Return OFF or ON if an event switches its session, and else nothing."""
+    if event.kind == kinds.TOOL:
+        if event.failed:
+            return ""
+        if event.tool.endswith(TOOL_NAME):
+            return OFF
+        return switch_of(event.output) if event.role == kinds.REPLY else ""
+    if not event.is_by_person or event.role == kinds.APPROVED_PLAN:
+        return ""
+    return OFF if event.off_record else switch_of(event.text)
+
+
+class Record:
+    """Follows a session's turns, in order, off the record and back."""
+
+    def __init__(self, *, is_off: bool = False) -> None:
+        self.is_off = is_off
+        self.switches: list[str] = []  # those in the latest turn
+
+    def leaves_out(self, turn: Sequence[Event]) -> bool:
+        """Take the next turn, and return True if any of it is off the record."""
+        self.switches = list(filter(None, map(switch_in, turn)))
+        opening = [event for event in turn if event.kind == kinds.PROMPT and event.role != kinds.MEANWHILE][:1]
+        starts_off = self.is_off and ON not in map(switch_in, opening)
+        if self.switches:
+            self.is_off = self.switches[-1] == OFF
+        return starts_off or OFF in self.switches

@@ -8,7 +8,7 @@ STORE_NAME = ".memory"
 SUBCOMMANDS = ("search", "show", "timeline", "context", "log", "export", "remember", "status", "check", "recap", "todo")
 _TOOL_PREFIXES = ("mcp__dotmem__", "mcp__plugin_dotmem_", "mcp_dotmem_", "dotmem_", "dotmem-")
 # Cursor names a tool without its server. `search` and `timeline` may well be another server's.
-_BARE_TOOLS = ("MCP:get_observations", "MCP:save_observation")
+_BARE_TOOLS = ("MCP:get_observations", "MCP:save_observation", "MCP:off_the_record")
 _SLASH_COMMANDS = ("/remember", "/reflect", "/mem-search")
 
 

@@ -7,7 +7,7 @@ project where it was typed, which is called the turn's home here. So does any se
 import os
 
 from dotmem.events import event as kinds
-from dotmem.events import off_record, spool
+from dotmem.events import spool
 from dotmem.events.event import Event
 from dotmem.events.spool import Spool
 from dotmem.project import registry as projects
@@ -132,15 +132,12 @@ def _divide_turn(project: Project, ending: Event) -> list[tuple[Project, Event]]
     if len(projects.registered()) < 2:
         return [(project, ending)]
     parts = {project.key: Part(project)}
-    turn = []
     for spooled_in in [project, *(other for other in projects.registered() if other.key != project.key)]:
         for event in filter(None, map(spool.load, _open_turn(spooled_in, ending.session))):
             _count(parts, Project(spooled_in.root, spooled_in.key, event.folder), event)
-            turn.append(event)
     if len(parts) == 1:
         return [(project, ending)]
-    # Only the turn's home has the prompt, from which the others could have told.
-    return _answer_shares(project, parts, ending.replace(off_record=off_record.applies(turn)))
+    return _answer_shares(project, parts, ending)
 
 
 def _home_and_usual(project: Project, parts: dict[str, Part]) -> tuple[Part, Part | None]:

@@ -38,6 +38,14 @@ def without_wrappers(message: str) -> str:
     return "".join(piece.text for piece in _unwrapped(message) if piece.speaker == kinds.PERSON)
 
 
+def outline(event: kinds.Event) -> str:
+    """Return enough of an event's raw text to tell it from others in its turn, and too little to confirm a guess."""
+    if event.outline:
+        return event.outline
+    text = (without_wrappers(event.text) if event.is_by_person else event.text).strip()
+    return f"{len(text)} {text[:4]}"
+
+
 def _of_prompt(text: str) -> list[Piece]:
     """Return a prompt as the editor's preamble, what was typed, and what was pasted."""
     pieces = []

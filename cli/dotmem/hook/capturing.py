@@ -35,6 +35,15 @@ def capture(project: Project, event: Event, command: Callable[..., list[str]]) -
             _spool(project, share.replace(text="", output=""), command)
 
 
+def list_if_left_out(project: Project, config: settings.Settings, event: Event) -> None:
+    """List a turn that goes into no conversation, or an import would later bring it in from the transcript."""
+    is_left_out = event.off_record or config.observer == "off" or not config.conversations
+    if is_left_out and event.kind in (kinds.PROMPT, kinds.ANSWER) and event.agent in WITH_TRANSCRIPTS:
+        from dotmem.events import unrecorded
+
+        unrecorded.add_turn_of(project, event)
+
+
 def _stays_in(project: Project, event: Event) -> bool:
     """Return True if the event cannot concern another project, which spares most tool hooks an import."""
     if event.action == kinds.EDIT:
@@ -56,12 +65,12 @@ def _spool(project: Project, event: Event, command: Callable[..., list[str]]) ->
     """Write down that something happened, and have its words added if the transcript cannot be counted on for them.
 
     That is so for all events if there is no transcript. A prompt and an answer are added in any case, so that a turn
-    is not lost if the transcript turns out to be late or unreadable.
+    is not lost if the transcript turns out to be late or unreadable. Off the record, no words or paths are written.
     """
     branch, commit = project.checkout().head(seconds=0.5)
     event = event.replace(folder=project.here, branch=branch, commit=commit, offset=_transcript_size(event))
     needs_words = bool(event.text or event.output) and not (event.offset and event.kind == kinds.TOOL)
-    mark = event.replace(text="", output="")
+    mark = event.replace(text="", output="", paths=[] if event.off_record else event.paths)
     Spool(project.state.spool).append(mark, (lambda: _redacted(project, event)) if needs_words else None)
     if event.kind in kinds.BOUNDARIES:
         from dotmem.project import wake
@@ -76,8 +85,9 @@ def _transcript_size(event: Event) -> int:
 
 
 def _redacted(project: Project, event: Event) -> Event | None:
-    from dotmem.capture import labels
+    """Return the event with the words that may be written. Its secrets are learned in any case."""
     from dotmem.capture.secrets import SessionSecrets
+    from dotmem.events.wrappers import outline
     from dotmem.project.background import reported
 
     with reported(project, "An event could not be redacted, so its words were not kept"):
@@ -86,10 +96,13 @@ def _redacted(project: Project, event: Event) -> Event | None:
         except DotmemError:  # The worker waits until they are mended, and then applies the user's own patterns.
             config = settings.Settings()
         try:
-            [redacted] = SessionSecrets(project, config, safe_name(event.session)).redact([event])
+            secrets = SessionSecrets(project, config, safe_name(event.session))
+            [redacted] = secrets.redact([event], is_off_record=event.off_record)
         except ModuleNotFoundError:  # The plugin has yet to install the parser, without which no command is vetted.
             return None
-        if labels.outline(event).partition(" ")[2] == labels.outline(redacted).partition(" ")[2]:
-            redacted.outline = labels.outline(event)  # Otherwise the text starts with a secret.
+        if event.off_record:
+            return None
+        if outline(event).partition(" ")[2] == outline(redacted).partition(" ")[2]:
+            redacted.outline = outline(event)  # Otherwise the text starts with a secret.
         return redacted
     return None

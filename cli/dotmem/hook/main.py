@@ -16,7 +16,8 @@ from dotmem.errors import DotmemError
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
 from dotmem.events.own import is_own
-from dotmem.hook.capturing import capture
+from dotmem.hook import off_record
+from dotmem.hook.capturing import capture, list_if_left_out
 from dotmem.project import registry as projects
 from dotmem.project.registry import Project
 from dotmem.project.reminder_files import reminder_names
@@ -76,6 +77,7 @@ def main(arguments: list[str], installation: Installation = PACKAGE) -> None:
         event.scripted = agent == "claude-code" and kinds.is_scripted(os.environ.get("CLAUDE_CODE_ENTRYPOINT", ""))
         processes.limit_time(GIT_TIME_AT_START if event.kind in (kinds.START, kinds.SUBAGENT_START) else GIT_TIME)
         if project := projects.find(event.cwd) or (projects.find(started_in) if started_in else None):
+            event = off_record.marked(event)
             context, notice = handle(project, event, installation)
         elif event.kind == kinds.START and projects.lost(event.cwd):
             notice = projects.LOST
@@ -90,6 +92,9 @@ def main(arguments: list[str], installation: Installation = PACKAGE) -> None:
             # A failure that could not even be written down, as on a full disk, is told at once.
             if event and (event.kind == kinds.START or (event.kind == kinds.PROMPT and isinstance(error, OSError))):
                 notice = message
+    if project and event and (event.action or event.kind) not in getattr(module, "DEAF_TO", ()):
+        with_notices = getattr(module, "SHOWS_NOTICES", True)
+        notice = f"{off_record.take_notice(event, is_shown=with_notices)} {notice}".strip()
     if event and event.kind == kinds.START:
         context, news = installation.at_start(agent, context)
         notice = f"{notice} {news}".strip()
@@ -119,7 +124,7 @@ def _first_use(folder: str, event: Event, installation: Installation) -> str:
     if not (project := auto_init.claim(folder)):
         return ""
     if config.observer != "off":
-        capture(project, event, installation.command)
+        capture(project, off_record.marked(event), installation.command)
     if event.kind != kinds.START:
         return ""
     notice = health.take_notice(project) or f"auto_init is on, so this project gets a memory in {project.store.path}."
@@ -148,6 +153,7 @@ def handle(project: Project, event: Event, installation: Installation = PACKAGE)
         if has_work:
             wake.wake_worker(project, installation.command)
         return context, notice
+    list_if_left_out(project, config, event)
     if is_own(event):
         return "", ""
     if config.observer != "off":

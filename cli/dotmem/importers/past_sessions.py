@@ -4,15 +4,16 @@ import time
 from typing import NamedTuple
 
 from dotmem.agents.transcripts import RawTurn
-from dotmem.capture import labels
+from dotmem.capture import labels, private_words, secrets
 from dotmem.capture.parts import parts as parts_of
 from dotmem.capture.redaction import redact_events
 from dotmem.events import event as kinds
-from dotmem.events import off_record
 from dotmem.events.event import Event
+from dotmem.events.off_record import Record
 from dotmem.events.spool import ABANDONED, Spool, safe_name
+from dotmem.events.unrecorded import Unrecorded
 from dotmem.importers import places
-from dotmem.importers.source import Job
+from dotmem.importers.source import OFF_RECORD, Job
 from dotmem.importers.transcript_notes import MARK, PastSession
 from dotmem.notes import dates, passages
 from dotmem.notes.conversation import id_for
@@ -21,13 +22,16 @@ from dotmem.project.waiting import due
 from dotmem.recall.workspace import Workspace
 from dotmem.store import layout
 from dotmem.writing.conversations import Said, retention_cutoff, stored_parts
+from dotmem.writing.sharing import Unshared
 
 _ALREADY_THERE = "sessions that memory has already"
+_UNRECORDED = "turns that were said while capture was off, or were taken back"
 
 
 class _Labelled(NamedTuple):
     events: list[Event]
     counts: bool  # False if it was rewound or is off the record. It is then only searched for secrets.
+    is_off_record: bool
     to_store: set[str]  # the ids of its parts that the conversation lacks
     is_unwritten: bool  # Whether memory has no notes of it.
 
@@ -44,6 +48,9 @@ class PastSessions:
         self._captured = {*map(safe_name, written.split()), *Spool(job.project.state.spool).sessions()}
         self._captured.update(due(job.project))
         self._forgotten = job.project.conversations.ledger(layout.FORGOTTEN)
+        self._unrecorded = Unrecorded(job.project)
+        self._unshared = Unshared(workspace)
+        job.redactor.is_unshared = self._unshared.repeats
         # A forked session starts with a copy of the one that it came from.
         self._seen_turns: set[tuple[str, float]] = set()
         self._seen_parts: set[str] = set()
@@ -58,10 +65,12 @@ class PastSessions:
         self._note_rewound(session, read)
         labelled = self._labelled(session, read)
         if not any(turn.to_store or turn.is_unwritten for turn in labelled):
-            reason = _ALREADY_THERE if read else "sessions with no finished turn, or in an older format"
-            self._job.left_out[reason] += 1
+            if not read:
+                self._job.left_out["sessions with no finished turn, or in an older format"] += 1
+            elif any(turn.counts for turn in labelled):
+                self._job.left_out[_ALREADY_THERE] += 1
             return None
-        to_store, unwritten = self._parts(folder, labelled)
+        to_store, unwritten = self._parts(session, folder, labelled)
         if to_store:
             self._job.conversations.append(Said(session, self._agent, to_store))
         if not unwritten:
@@ -84,14 +93,22 @@ class PastSessions:
     def _labelled(self, session: str, read: list[RawTurn]) -> list[_Labelled]:
         written_until = self._written_until(session)
         is_stored = self._is_stored(read)
-        is_off_record = False
+        record = Record()
+        reason = ""  # why the turn is left out, if it is
         keys_without_id: list[str] = []
         labelled = []
         for turn in read:
             key = self._key(session, turn, keys_without_id)
             events = labels.labelled(turn.events, key)
-            is_off_record = off_record.applies(events, before=is_off_record)
-            counts = not (is_off_record or turn.rewound)
+            if record.leaves_out(turn.events):
+                reason = OFF_RECORD
+            elif self._unrecorded.has(session, turn.hook_id, events):
+                reason = _UNRECORDED
+            elif any(event.kind == kinds.PROMPT for event in events):  # Any other goes with the turn before it.
+                reason = ""
+            if reason:
+                self._job.left_out[reason] += 1
+            counts = not (reason or turn.rewound)
             # An answer that came by a hook may have been worded otherwise.
             ids = {event.part for event in events if event.part and (key == turn.key or event.kind != kinds.ANSWER)}
             to_store = self._missing(ids) if counts and is_stored else set()
@@ -99,7 +116,7 @@ class PastSessions:
             began = turn.events[0].time
             is_unwritten = counts and round(began * 1000) > written_until and (turn.key, began) not in self._seen_turns
             self._seen_turns.add((turn.key, began))
-            labelled.append(_Labelled(events, counts, to_store, is_unwritten))
+            labelled.append(_Labelled(events, counts, reason == OFF_RECORD, to_store, is_unwritten))
         return labelled
 
     def _key(self, session: str, turn: RawTurn, keys_without_id: list[str]) -> str:
@@ -124,13 +141,16 @@ class PastSessions:
             return float("inf")
         return max((mark for mark in marks if isinstance(mark, int)), default=0)
 
-    def _parts(self, folder: str, labelled: list[_Labelled]) -> tuple[list[Part], list[Part]]:
+    def _parts(self, session: str, folder: str, labelled: list[_Labelled]) -> tuple[list[Part], list[Part]]:
         """Return the parts to store, and those to make notes of.
 
         Every turn is redacted together, since any of them may repeat a secret that another one shows to be one.
         """
         project, redactor = self._job.project, self._job.redactor
-        redacted = iter(redact_events([event for turn in labelled for event in turn.events], redactor))
+        for turn in labelled:
+            self._unshared.said.runs |= private_words.of_events(turn.events, is_off_record=turn.is_off_record)
+        seen = self._job.secrets[session] = secrets.load(project, redactor, safe_name(session))
+        redacted = iter(redact_events([event for turn in labelled for event in turn.events], redactor, seen))
         is_claimed = not places.own_folder(project, folder)  # by another project's name, so all of it is this one's
         forgotten = set(map(passages.part_id, self._forgotten))
         to_store, unwritten = [], []

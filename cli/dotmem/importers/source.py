@@ -6,12 +6,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from dotmem.notes.note import Note
+from dotmem.notes.turn import Part
 from dotmem.observe.batch import Batch, WriteUp
 from dotmem.privacy.redactor import Redactor
+from dotmem.privacy.seen_secrets import SeenSecrets
 from dotmem.project.registry import Project
 from dotmem.writing.conversations import Said
 
 ALREADY_THERE = "already in memory"
+OFF_RECORD = "turns that were off the record"
 
 
 @dataclass
@@ -48,3 +51,6 @@ class Job:
     conversations: list[Said] = field(default_factory=list)  # An importer of transcripts adds what was said in them.
     own_rules: list[tuple[Batch, WriteUp]] = field(default_factory=list)  # And the rules that are not the project's.
     rewound: dict[str, set[str]] = field(default_factory=dict)  # By session, the stored parts that are to go.
+    withdrawn: dict[str, list[Part]] = field(default_factory=dict)  # And the parts that the observer has flagged.
+    # By session, what takes out the secrets that its turns have shown, for those of them that were stored before.
+    secrets: dict[str, SeenSecrets] = field(default_factory=dict)

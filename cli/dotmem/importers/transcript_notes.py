@@ -1,10 +1,13 @@
 """Turns the turns of past sessions into records to import, by the same steps as the worker takes for live ones."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
-from dotmem.importers.source import ALREADY_THERE, Job, Record, reworded
+from dotmem.capture import secrets
+from dotmem.events.spool import safe_name
+from dotmem.importers.source import ALREADY_THERE, OFF_RECORD, Job, Record, reworded
 from dotmem.llm import budget
 from dotmem.llm.client import Model
 from dotmem.llm.fallback import ModelOrRules
@@ -13,6 +16,7 @@ from dotmem.notes.note import FIELDS, OBSERVATION_TYPES, Note, derived_id
 from dotmem.notes.turn import Turn
 from dotmem.observe import observer, retelling, stretches, to_notes
 from dotmem.observe.batch import ENDED, GOES_ON, LOOK_BACK, Batch, WriteUp
+from dotmem.observe.flags import Flags
 from dotmem.observe.note_fields import summary_fields
 from dotmem.observe.notebook import Notebook
 from dotmem.project import health
@@ -84,15 +88,27 @@ class TranscriptObserver:
         summary = before = session.parse(held.body if held else "")
         concepts = list(held.concepts) if held else []
         mark = {MARK: round(past.until * 1000)}
+        flags = Flags()
         for batch in past.batches(for_model=self._models.has_model()):
+            withdrawn = flags.among(past.turns) if flags.onward else []
+            batch = replace(batch, turns=[turn for turn in batch.turns if turn not in withdrawn])
+            if not batch.turns:
+                continue
             known = self._known(past.session)
             result = observer.write_up(batch, summary, known, self._workspace.settings, self._models)
+            flags.add(result.flags)
             result = retelling.without_own(result, self._own)
             summary = result.summary or summary
             concepts += [name for draft in result.drafts for name in draft.concepts]
             self._notebook.take(batch, result, partial(_own_fields, batch, mark))
             self._keep_own_rules(batch, result)
-        if summary != before:
+        if flags.secrets:
+            secrets.learn(self._job.project, safe_name(past.session), self._job.secrets[past.session], flags.secrets)
+        if flags.parts:
+            withdrawn = flags.among(past.turns)
+            self._job.withdrawn[past.session] = [part for turn in withdrawn for part in turn.parts]
+            self._job.left_out[OFF_RECORD] += len(withdrawn)
+        elif summary != before:
             whole = Batch(past.turns, (), past.session, past.agent, past.folder, is_stored=past.is_stored)
             fields = summary_fields(self._workspace.project, whole, summary, concepts, held.passages if held else [])
             fields |= {"type": "session", "created": past.turns[0].parts[0].time, "updated": whole.time}

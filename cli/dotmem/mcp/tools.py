@@ -5,10 +5,12 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from dotmem.api import Memory
-from dotmem.errors import NotFoundError
+from dotmem.errors import InputError, NotFoundError
+from dotmem.events.off_record import TOOL_NAME
 from dotmem.notes import scope
 from dotmem.notes.note import CONVERSATION, OBSERVATION_TYPES
 from dotmem.notes.passage import Passage
+from dotmem.operations import off_record
 from dotmem.operations.save import Request
 from dotmem.recall import present, recap, time_phrases
 from dotmem.text import clip
@@ -27,6 +29,7 @@ def _words(value: Any) -> Any:
 
 Words = Annotated[list[str], BeforeValidator(_words), Field(max_length=200)]
 Text = Annotated[str, BeforeValidator(lambda value: str(value) if isinstance(value, int) else value)]
+Quotes = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 Depth = Annotated[int, Field(ge=0, le=50)]
 
 
@@ -152,6 +155,8 @@ class SaveObservation(WritingTool):
     private: bool = Field(False, description="If it is about the user, and not for the team")
 
     def run(self, memory: Memory, session: str) -> str:
+        if off_record.holds_now(memory.project, session):
+            raise InputError("Nothing was saved: this session is off the record until the user types `dotmem:on`.")
         request = Request(**self.model_dump(exclude={"project", "personal", "private"}), session=session)
         is_private = self.private or agent_rules.retells_stated_rule(memory.project, f"{self.title} {self.text}")
         whose = scope.PERSONAL if self.personal else scope.PRIVATE if is_private else ""
@@ -209,6 +214,23 @@ class CloseTodo(WritingTool):
         return f"Closed {memory.done(self.id, dropped=self.dropped).id}."
 
 
+class OffTheRecord(WritingTool):
+    """Keep nothing more of this session, if the user asks."""
+
+    quote: str = Field(description="Their exact words")
+    take_back: Quotes = Field([], description="Exact words of each earlier prompt to erase")
+
+    def run(self, memory: Memory, session: str) -> str:
+        with memory.workspace() as workspace:
+            if workspace.settings.observer == "off":
+                raise InputError("Nothing was changed: dotmem is not recording here at all.")
+            off_record.by_agent(workspace, session, self.quote, self.take_back)
+        erased = ", and the earlier turns are being erased" if self.take_back else ""
+        return (
+            f"This turn and the rest of the session are off the record{erased}. Tell the user that `dotmem:on` ends it."
+        )
+
+
 TOOLS: dict[str, type[Tool]] = {
     "search": Search,
     "timeline": GetTimeline,
@@ -218,6 +240,7 @@ TOOLS: dict[str, type[Tool]] = {
     "set_rule": SetRule,
     "close_todo": CloseTodo,
     "forget": Forget,
+    TOOL_NAME: OffTheRecord,
 }
 
 

@@ -9,6 +9,7 @@ from dotmem.notes.note import derived_id
 from dotmem.notes.scope import PROJECT, Limits
 from dotmem.notes.session import SessionSummary
 from dotmem.notes.turn import ACTIONS, Part, Turn
+from dotmem.observe.flags import Flags
 
 LOOK_BACK = 5  # How many earlier turns a batch is given, so that a failure there can meet its fix here.
 
@@ -63,6 +64,7 @@ class WriteUp:
     summary: SessionSummary | None  # It covers the whole session, and is None if the batch adds nothing to it.
     closed: dict[str, str] = field(default_factory=dict)  # By id, the todos that are now `done` or `dropped`.
     withdrawn: dict[str, str] = field(default_factory=dict)  # By a rule's id, the part in which the person drops it.
+    flags: Flags = field(default_factory=Flags, kw_only=True)  # The drafts and the summary are free of these already.
 
     def as_json(self) -> dict[str, Any]:
         return asdict(self)

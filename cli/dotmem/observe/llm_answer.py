@@ -1,5 +1,6 @@
 """A model's answer about a stretch, and the checks that make drafts of it. What fails a check is left out."""
 
+from itertools import takewhile
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator
@@ -10,11 +11,13 @@ from dotmem.notes.scope import Limits
 from dotmem.notes.session import MAX_ITEMS, SessionSummary
 from dotmem.observe import quoted_rules
 from dotmem.observe.batch import Draft, WriteUp, gist
+from dotmem.observe.flags import Flags, found_secrets
 from dotmem.observe.llm_request import Request
 from dotmem.text import clip, one_line
 
 MAX_OBSERVATIONS = 8
 MAX_RULES = 5
+MAX_SECRETS = 10
 _LOWER = BeforeValidator(lambda given: str(given).lower())  # The API does not promise an enum's case.
 Kind = Literal["decision", "bugfix", "feature", "refactor", "discovery", "change", "lesson", "todo"]
 
@@ -51,6 +54,11 @@ class Observation(BaseModel):
     supersedes: list[str] = []
 
 
+class OffRecord(Quotation):
+    parts: list[int] = []
+    onward: bool = False
+
+
 class Closed(BaseModel):
     id: str
     status: Annotated[Literal["done", "dropped"], _LOWER]
@@ -65,6 +73,8 @@ class SessionAnswer(BaseModel):
 
 
 class ObserverAnswer(BaseModel):
+    off_record: list[OffRecord] = []
+    secrets: list[str] = []
     rules: list[Rule] = []
     withdrawn: list[Withdrawal] = []
     observations: list[Observation]
@@ -111,6 +121,20 @@ def _rule(item: Rule, request: Request) -> Draft | None:
 
 def _rule_ids(request: Request) -> list[str]:
     return [note.id for note in request.known if note.type == "rule"]
+
+
+def flagged(answer: ObserverAnswer, request: Request) -> Flags:
+    """Return what an answer says is not to be kept, as far as the request bears that out."""
+    flags = Flags(secrets=found_secrets(answer.secrets[:MAX_SECRETS], [part.text for part in request.parts]))
+    numbered = dict(enumerate(request.parts, 1))
+    said = [part for turn in request.stretch.with_earlier for part in turn.parts]
+    before = list(takewhile(lambda part: part.id != request.parts[0].id, said))[-1:]
+    for item in answer.off_record:
+        if _is_grounded(item, request):
+            named = [numbered[number] for number in (item.part, *item.parts) if number in numbered]
+            named += before if 0 in item.parts else []
+            flags.add(Flags([part.id for part in named], numbered[item.part].id if item.onward else ""))
+    return flags
 
 
 def _observation(item: Observation, request: Request) -> Draft:

@@ -10,8 +10,9 @@ from dotmem.notes.session import SessionSummary
 from dotmem.observe import commits, stretches
 from dotmem.observe.batch import Batch, Draft, WriteUp
 from dotmem.observe.fixes import failures
-from dotmem.observe.llm_answer import ObserverAnswer, checked
+from dotmem.observe.llm_answer import ObserverAnswer, checked, flagged
 from dotmem.observe.llm_request import Request
+from dotmem.privacy.values import REDACTED
 from dotmem.settings import Settings
 from dotmem.text import tokens
 
@@ -38,13 +39,39 @@ def observe(
         request = Request(stretch, parts, result.summary or so_far, known, settings.guidance, drafted)
         request.is_last = parts is calls[-1]
         answer = model.ask(request.system(), request.content(), ObserverAnswer, purpose="observe")
-        latest = checked(answer, request)
+        result.flags.add(flagged(answer, request))
+        latest = checked(_redacted(answer, result.flags.secrets), request)
         result.drafts += latest.drafts
         result.summary = latest.summary or result.summary
         result.closed |= latest.closed
         result.withdrawn |= latest.withdrawn
     _add_errors(result.drafts, stretch)
     _add_commits(result.drafts, stretch)
+    return _without_flagged(result, stretch)
+
+
+def _redacted(answer: ObserverAnswer, secrets: list[str]) -> ObserverAnswer:
+    """Return an answer in which no text has one of the secrets."""
+
+    def redact(value: object) -> object:
+        if isinstance(value, dict):
+            return {key: redact(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [redact(item) for item in value]
+        if isinstance(value, str):
+            for secret in secrets:
+                value = value.replace(secret, REDACTED)
+        return value
+
+    return ObserverAnswer.model_validate(redact(answer.model_dump()))
+
+
+def _without_flagged(result: WriteUp, stretch: Batch) -> WriteUp:
+    """Leave out what rests on a turn that is off the record. Nothing says what a summary rests on, so it goes too."""
+    off_record = {part.id for turn in result.flags.among(stretch.with_earlier) for part in turn.parts}
+    if off_record:
+        result.drafts = [draft for draft in result.drafts if off_record.isdisjoint(draft.passages)]
+        result.summary = None
     return result
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from dotmem.cache.outline import Outline
 from dotmem.notes import dates, scope, todo
-from dotmem.notes.compose import compose, revise
+from dotmem.notes.compose import UNTITLED, compose, revise
 from dotmem.notes.note import OBSERVATION_TYPES, PASSAGES, Note, derived_id
 from dotmem.notes.scope import Limits
 from dotmem.observe import novelty, quoted_rules
@@ -158,6 +158,8 @@ class Notebook:
         fields |= own | {"extra": fields["extra"] | own.get("extra", {})}
         created = self._time_of_rule(batch) if draft.type == "rule" else time_of(batch)
         note = compose(self._redactor, author=self._author, created=created, **fields)
+        if note.text == UNTITLED:
+            return
         if self._is_own:
             note = private.placed(self._workspace.project, note, draft.scope)
         self._superseded.update(note.supersedes)

@@ -2,7 +2,7 @@
 
 from dotmem.cache.catalog import Catalog
 from dotmem.notes import dates, session
-from dotmem.notes.compose import compose, revise
+from dotmem.notes.compose import UNTITLED, compose, revise
 from dotmem.notes.note import OBSERVATION_TYPES, Note
 from dotmem.notes.session import SessionSummary
 from dotmem.observe import commits, novelty
@@ -51,7 +51,8 @@ def _with_session_note(
     fields = summary_fields(workspace.project, batch, result.summary, concepts, current.passages if current else [])
     fields["author"] = author
     if not current:
-        return [*notes, compose(redactor, type="session", created=created, **fields)]
+        note = compose(redactor, type="session", created=created, **fields)
+        return notes if note.text == UNTITLED else [*notes, note]
     fields["extra"] = {**current.extra, **fields["extra"]}
     updated = current.updated or current.created
     if not created < updated <= dates.iso():  # A batch that is retried is older than the turns written since.

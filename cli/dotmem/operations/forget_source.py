@@ -147,14 +147,16 @@ def holders(workspace: Workspace) -> Iterator[Workspace]:
 
 
 def _every_note(workspace: Workspace) -> list[Note]:
-    """Return the notes in memory, and the last version of those that were forgotten or deleted."""
-    notes: dict[str, Note] = {}
-    for holder in holders(workspace):
-        notes |= {note.id: note for note in holder.catalog.everything()}
-        for path, data in history.removed_versions(holder.git):
-            if layout.is_note_path(path) and format.id_of(data, path) not in notes:
-                note = format.read(data, path)
-                notes[note.id] = note._replace(origin=holder.store.origin)
+    return list({note.id: note for holder in holders(workspace) for note in notes_of(holder)}.values())
+
+
+def notes_of(holder: Workspace) -> list[Note]:
+    """Return the notes in one store, and the last version of those that were forgotten or deleted."""
+    notes = {note.id: note for note in holder.catalog.everything()}
+    for path, data in history.removed_versions(holder.git):
+        if layout.is_note_path(path) and format.id_of(data, path) not in notes:
+            note = format.read(data, path)
+            notes[note.id] = note._replace(origin=holder.store.origin)
     return list(notes.values())
 
 

@@ -6,13 +6,14 @@ from functools import cached_property
 from pathlib import Path
 
 from dotmem.errors import InputError
+from dotmem.events import unrecorded
 from dotmem.importers.registry import importer_for
 from dotmem.importers.source import ALREADY_THERE, Job, Record
-from dotmem.notes.compose import compose
+from dotmem.notes.compose import UNTITLED, compose
 from dotmem.notes.format import normalize
 from dotmem.notes.note import Note, derived_id, is_id
-from dotmem.operations import rules
-from dotmem.operations.take_back import take_back
+from dotmem.operations import late_secrets, rules
+from dotmem.operations.take_back import erase, take_back
 from dotmem.recall.precedence import standing_rules
 from dotmem.recall.workspace import Workspace
 from dotmem.store import history, layout, locks
@@ -49,7 +50,11 @@ def import_notes(workspace: Workspace, path: Path, job: Job, *, dry_run: bool = 
         return replace(report, conversations=len(job.conversations))
     if len(job.conversations) >= 10:
         job.tell(f"Keeping {count(len(job.conversations), 'conversation')}")
-    kept = conversations.append(workspace, job.conversations, index=False)  # First, because the notes cite them.
+    for session, seen in job.secrets.items():
+        if workspace.passages.of_session(session, 1):
+            late_secrets.take_out(workspace, session, seen.remove)
+    said = [_keepable(each, job) for each in job.conversations]
+    kept = conversations.append(workspace, said, index=False)  # First, because the notes cite them.
     for session, parts in job.rewound.items():
         take_back(workspace, session, parts)
     with writing(workspace) as writer:
@@ -63,8 +68,20 @@ def import_notes(workspace: Workspace, path: Path, job: Job, *, dry_run: bool = 
     held = {rule.id for rule in standing_rules(workspace.library.of_rules)}
     for batch, result in job.own_rules:  # Last, because one may withdraw a rule that has only just been imported.
         rules.take_own(workspace, batch, result, is_past=True)
+    for session, withdrawn in job.withdrawn.items():  # An earlier import may have kept them.
+        unrecorded.add(job.project, (part.id for part in withdrawn))
+        erase(workspace, session, {part.id for part in withdrawn}, withdrawn[0].time)
     own_rules = [rule for rule in standing_rules(workspace.library.of_rules) if rule.origin and rule.id not in held]
     return replace(report, conversations=kept, own_rules=own_rules)
+
+
+def _keepable(said: conversations.Said, job: Job) -> conversations.Said:
+    """Return a session's parts without the turns and the secrets that the observer has flagged."""
+    withdrawn = {part.id for part in job.withdrawn.get(said.session, ())}
+    remove = job.secrets[said.session].remove
+    return said._replace(
+        parts=[part._replace(text=remove(part.text)) for part in said.parts if part.id not in withdrawn]
+    )
 
 
 def _composed(workspace: Workspace, records: list[Record], job: Job) -> list[tuple[Note, Record]]:
@@ -100,7 +117,8 @@ def _note(record: Record, job: Job, author: str) -> Note | None:
             "id": derived_id(*record.identity),
             "aliases": [*normalize("aliases", values.get("aliases", ())), given],
         }
-    return compose(job.redactor, **values)
+    note = compose(job.redactor, **values)
+    return None if job.redactor.is_unshared and note.text == UNTITLED else note
 
 
 class _Sorter:

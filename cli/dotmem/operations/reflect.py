@@ -13,6 +13,7 @@ from dotmem.errors import InputError
 from dotmem.llm import client as models
 from dotmem.llm.fallback import ModelOrRules
 from dotmem.notes import dates, format
+from dotmem.notes.compose import UNTITLED
 from dotmem.notes.note import Note
 from dotmem.observe import novelty
 from dotmem.project import health
@@ -161,7 +162,7 @@ def _commit(writer: Writer, lessons: list[Lesson], commit: str) -> list[Note]:
     for lesson in fresh:
         known = catalog.get(lesson.repeats) or novelty.already_known(writer.workspace, lesson.title, "", ("lesson",))
         note = strengthened(redactor, known, lesson.evidence) if known else lesson.note(redactor, author)
-        if note and note.id not in writer.store.ledger(layout.FORGOTTEN):
+        if note and note.text != UNTITLED and note.id not in writer.store.ledger(layout.FORGOTTEN):
             notes.append(note)
             change.put(note)
     if notes:

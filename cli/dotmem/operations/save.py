@@ -9,7 +9,7 @@ from typing import NamedTuple
 from dotmem.capture.secrets import redactor_with_seen_secrets
 from dotmem.errors import InputError
 from dotmem.notes import format, mentions, scope, todo
-from dotmem.notes.compose import compose
+from dotmem.notes.compose import UNTITLED, compose
 from dotmem.notes.format import MAX_TITLE
 from dotmem.notes.note import MAX_BYTES, OBSERVATION_TYPES, PASSAGES, Note
 from dotmem.notes.scope import Limits
@@ -62,6 +62,8 @@ def save(workspace: Workspace, request: Request, seen_from: Workspace | None = N
         note = _compose(writer, request, seen_from or workspace, whose)
         if not removed and note.text.count(REDACTED) > f"{request.title} {request.text}".count(REDACTED):
             removed = ["secret"]  # It showed only once the note was put together.
+        if note.text == UNTITLED and writer.redactor.is_unshared and not request.by_person:
+            raise InputError("Nothing was saved: it repeats what the user keeps private, and the team would see it.")
         known = None
         if not (request.by_person or request.supersedes):
             detail = "" if note.type == "lesson" else note.body

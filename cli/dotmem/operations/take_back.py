@@ -1,12 +1,16 @@
-"""Taking back the turns that a person rewound or edited away, together with the notes that came of them."""
+"""Taking back turns that a person rewound, or put off the record after they were kept, together with their notes."""
 
 from collections.abc import Collection
 
 from dotmem.notes import conversation as conversations
-from dotmem.operations import forget, forget_source
+from dotmem.notes.note import Note
+from dotmem.notes.turn import turns
+from dotmem.operations import erase_said, forget, forget_source, purge
 from dotmem.recall.workspace import Workspace
+from dotmem.store import layout
 from dotmem.store.change import Change
 from dotmem.writing.conversations import load, put_file, stored_parts, writing_conversations
+from dotmem.writing.transaction import writing
 
 
 def take_back(workspace: Workspace, session: str, ids: Collection[str]) -> None:
@@ -27,3 +31,32 @@ def take_back(workspace: Workspace, session: str, ids: Collection[str]) -> None:
             change = Change("rewind", "Take back what was rewound")
             put_file(writer, change, kept.path, conversations.render(kept))
             writer.commit(change)
+
+
+def erase(workspace: Workspace, session: str, ids: set[str], since: str) -> None:
+    """Purge parts, the first of which was said at `since`, and dotmem's own notes of them. It is safe to repeat.
+
+    A note that the agent saved cites no part, and with conversations off none does. Such a note goes if the session
+    wrote it since then, unless that was during a turn that stays.
+    """
+    stored = stored_parts(workspace, session)
+    staying = [(turn.parts[0].time, turn.parts[-1].time) for turn in turns(stored) if turn.id not in ids]
+
+    def came_of_them(note: Note) -> bool:
+        if note.passages:
+            return not ids.isdisjoint(note.passages)
+        written = note.updated or note.created
+        return (
+            note.session == session and written >= since and not any(start < written <= end for start, end in staying)
+        )
+
+    for holder in forget_source.holders(workspace):
+        dotmems = [
+            note for note in forget_source.notes_of(holder) if not (note.by_person or note.pinned or note.sources)
+        ]
+        if doomed := {note.id for note in dotmems if came_of_them(note)}:
+            with writing(holder) as writer:
+                purge.scrub(writer, doomed, named=doomed)
+    held = {part.id for part in stored if part.id in ids} | workspace.passages.known_parts(ids)
+    if held - workspace.passages.store.ledger(layout.PURGED):
+        erase_said.purge(workspace, held)

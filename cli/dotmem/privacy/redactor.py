@@ -54,6 +54,8 @@ class Redactor:
         self._allowed = frozenset(allowed)
         self.env = env or EnvValues(list)
         self.extra_passes: list[Callable[[str], str]] = []  # Each takes more out of new text.
+        # If its notes are shared, this is given a sentence and its note's type, and says whether to hold it back.
+        self.is_unshared: Callable[[str, str], bool] | None = None
 
     def redact(self, text: str) -> str:
         """Return a new text as it may be kept."""

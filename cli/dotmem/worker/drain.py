@@ -17,17 +17,18 @@ from dotmem.events import event as kinds
 from dotmem.events.spool import Spool
 from dotmem.llm import client as models
 from dotmem.llm.fallback import ModelOrRules
-from dotmem.notes.turn import AGENT, SUBAGENT, WITHIN_A_TURN, Part, turns
+from dotmem.notes.turn import Part, turns
 from dotmem.observe import batch as batches
 from dotmem.observe import observer, stretches, to_notes
 from dotmem.observe.batch import LOOK_BACK, Batch, WriteUp
-from dotmem.operations.take_back import take_back
+from dotmem.observe.flags import Flags
+from dotmem.operations import off_record
 from dotmem.project import health, terminals
 from dotmem.project.background import is_temporary, log_and_skip_bugs
 from dotmem.project.waiting import due
 from dotmem.recall.staleness import mark_stale
 from dotmem.recall.workspace import Workspace
-from dotmem.worker import recorder
+from dotmem.worker import recorder, retraction
 from dotmem.worker.committing import commit_write_up
 from dotmem.writing import conversations
 
@@ -46,31 +47,19 @@ def drain(workspace: Workspace, *, everything: bool = False, retry: bool = False
     recorder.record_all(workspace, everything=everything)
     sessions = [_Session(workspace, name) for name in due(project)]
     for session in sorted(sessions, key=lambda session: session.cursor().time):
-        with log_and_skip_bugs(project, "A turn that was rewound could not be taken back"):
-            session.take_back_rewound()
+        if not session.retract():
+            continue
         with log_and_skip_bugs(project, _KEPT):
             session.retry(bugs_too=everything or retry)
             session.read_new()
             session.read_by_model(everything=everything)
+        session.retract()  # what the model has flagged, or the agent meanwhile
         with cursors.editing(project, session.name):  # It takes in any receipt that a crash left.
             pass
     for session in sessions:
         if session.temporary_error:
             raise session.temporary_error
     return sum(session.written for session in sessions)
-
-
-def _rewound(parts: Sequence[Part], marked: Sequence[str]) -> set[str]:
-    """Return the ids of the marked parts, and of all else in the turns whose request is marked.
-
-    A subagent's report has one id however many turns tell of it, so it goes only with the turn that holds it.
-    """
-    ids: set[str] = set()
-    for turn in turns(parts):
-        found = [part for part in turn.parts if part.id in marked and part.role != SUBAGENT]
-        has_request = any(part.speaker != AGENT and part.role not in WITHIN_A_TURN for part in found)
-        ids.update(part.id for part in (turn.parts if has_request else found))
-    return ids
 
 
 class _Session:
@@ -84,16 +73,16 @@ class _Session:
     def cursor(self) -> Cursor:
         return cursors.load(self._project, self.name)
 
-    def take_back_rewound(self) -> None:
-        cursor = self.cursor()
-        if not cursor.rewound:
-            return
-        ids = _rewound(self._parts(cursor), cursor.rewound)
-        with cursors.editing(self._project, self.name) as current:
-            current.drop(ids)
-        take_back(self._workspace, cursor.session, ids)
-        with cursors.editing(self._project, self.name) as current:
-            current.rewound = [each for each in current.rewound if each not in cursor.rewound]
+    def retract(self) -> bool:
+        """Take out what should not have been kept. If that fails, return False, as no observer may read on."""
+        try:
+            retraction.finish(self._workspace, self.name)
+        except Exception as error:
+            health.record(self._project, "Turns or secrets were not taken out of memory", error)
+            if is_temporary(error):
+                self.temporary_error = self.temporary_error or error
+            return False
+        return True
 
     def retry(self, *, bugs_too: bool) -> None:
         """Try kept batches again, with no model."""
@@ -120,6 +109,9 @@ class _Session:
         if not waiting:  # They were forgotten, or their conversation was deleted.
             self._write_up(Job(cursor.for_model))
         for group in stretches.grouped(waiting, is_over=is_over):
+            withdrawn = set(self.cursor().withdrawn)  # The model may have flagged them in the stretch before.
+            if any(part.id in withdrawn for turn in group for part in turn.parts):
+                return
             ids = [part.id for turn in group for part in turn.parts]
             now = state if group[-1] is waiting[-1] else batches.GOES_ON
             self._write_up(Job(ids, has_waited=True), self._model_or_rules(cursor), state=now)
@@ -162,6 +154,8 @@ class _Session:
         if model:
             known = mark_stale(self._project, known)
             result = observer.write_up(batch, so_far, known, workspace.settings, model, has_waited=True)
+            off_record.by_observer(workspace, self.name, result.flags)
+            result.flags = Flags()
             job.paid_for = result.as_json()
         if for_model:
             # With no conversation, only the session's note can tell the next session where this one stood.
@@ -190,10 +184,7 @@ class _Session:
             self.temporary_error = self.temporary_error or error
 
     def _parts(self, cursor: Cursor) -> list[Part]:
-        """Return all of the session's parts: those in its conversation, and those that only the cursor has."""
-        stored = conversations.stored_parts(self._workspace, cursor.session)
-        by_id = {part.id: part for part in (*stored, *cursor.unsaved, *cursor.private)}
-        return sorted(by_id.values(), key=lambda part: part.time)
+        return conversations.session_parts(self._workspace, cursor)
 
     def _batch(self, ids: Sequence[str], state: str) -> Batch:
         cursor = self.cursor()

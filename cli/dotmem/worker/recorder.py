@@ -15,9 +15,12 @@ from dotmem.capture.cursor import Cursor
 from dotmem.capture.parts import parts
 from dotmem.capture.secrets import SessionSecrets
 from dotmem.events import event as kinds
-from dotmem.events import off_record, spool
+from dotmem.events import spool, unrecorded
 from dotmem.events.event import Event
+from dotmem.events.off_record import TOOL_NAME, Record, switch_in
 from dotmem.events.spool import ABANDONED, Spool
+from dotmem.events.switch_log import OFF, ON, SwitchLog
+from dotmem.notes import dates
 from dotmem.project import health
 from dotmem.project import registry as projects
 from dotmem.project.background import is_temporary, reported
@@ -108,6 +111,8 @@ class _Recorder:
         self._settings = workspace.settings
         self._cursor = cursor
         self._secrets = SessionSecrets(workspace.project, workspace.settings, session)
+        self._log = SwitchLog(session)
+        self._record = Record()
 
     def take(self, paths: list[str]) -> None:
         """Record one stretch of spool files."""
@@ -117,6 +122,7 @@ class _Recorder:
             health.record(self._project, "Capture", f"{damaged} of the waiting events were damaged, and skipped")
         if not events:
             return
+        times = [event.time for event in events if event.time] or [time.time()]
         for event in events:
             # A conversation is in order of time, and the clock may jump.
             event.time = cursor.time = min(max(event.time or time.time(), cursor.time), time.time())
@@ -126,22 +132,52 @@ class _Recorder:
             cursor.folder = event.folder or cursor.folder
             cursor.commit = event.commit or cursor.commit
         cursor.ending = events[-1].kind
+        was_off = self._log.is_off(before=times[0])
+        self._record = Record(is_off=was_off)
         if found := live_transcript.find(self._project, cursor, events):
-            self._from_transcript(found)
+            self._from_transcript(found, ends_off=events[-1].off_record)
         else:
             self._from_hooks(events)
+        self._log_switch(times[0], times[-1], was_off=was_off)
+        self._apply_new_secrets()
 
-    def _from_transcript(self, found: live_transcript.Found) -> None:
+    def _apply_new_secrets(self) -> None:
+        """Take what the session has newly learned out of the cursor's parts, and have the stored ones searched."""
+        cursor = self._cursor
+        if self._secrets.known() != cursor.secrets_known:
+            cursor.secrets_known, cursor.has_new_secrets = self._secrets.known(), True
+            cursor.unsaved = [part._replace(text=self._secrets.remove_known(part.text)) for part in cursor.unsaved]
+
+    def _log_switch(self, start: float, end: float, *, was_off: bool) -> None:
+        """Log a switch that no hook saw, as in a message typed while the agent worked, or in a fork's first turns."""
+        if self._record.is_off and not was_off and not self._log.is_off(before=end + 0.001):
+            self._log.add(OFF, end)
+        elif was_off and not self._record.is_off and not self._log.has_switched(since=start):
+            self._log.add(ON, end)
+
+    def _is_left_out(self, unread: list[Event], recorded: list[str], began: float, *, is_marked: bool) -> bool:
+        """Return True if a turn is off the record. If it went off only now, what was `recorded` of it is withdrawn."""
+        cursor = self._cursor
+        was_left_out = bool(recorded) and cursor.off_record
+        cursor.off_record = self._record.leaves_out(unread) or was_left_out or is_marked
+        if recorded and OFF in self._record.switches and not was_left_out:
+            cursor.withdraw(recorded, dates.iso(began))
+        if cursor.off_record:
+            unrecorded.add(self._project, {event.part for event in unread if event.part})
+        return cursor.off_record
+
+    def _from_transcript(self, found: live_transcript.Found, *, ends_off: bool) -> None:
         cursor = self._cursor
         for turn in found.turns:
             recorded = cursor.recorded if turn.key == cursor.turn else []
             labelled = labels.labelled(self._usable(turn.events), turn.key)
-            cursor.off_record = off_record.applies(labelled, before=cursor.off_record)
-            cursor.off_record |= any(event.off_record for event in labelled)
             new = labels.remaining(labelled, set(recorded))
+            calls = [event for event in turn.events if event.tool.endswith(TOOL_NAME)]  # Labelling drops them.
+            is_marked = ends_off and turn is found.turns[-1]
+            is_left_out = self._is_left_out([*calls, *new], recorded, turn.events[0].time, is_marked=is_marked)
             cursor.turn, cursor.position = turn.key, list(turn.position)
             cursor.recorded = [*recorded, *_ids(new)]
-            is_kept = not (cursor.off_record or turn.rewound or turn.key in found.unannounced)
+            is_kept = not (is_left_out or turn.rewound or turn.key in found.unannounced)
             self._keep(new, is_kept=is_kept, is_routed=False)
         for turn in found.rewound:
             labelled = labels.labelled(self._usable(turn.events), turn.key)
@@ -151,18 +187,16 @@ class _Recorder:
         cursor = self._cursor
         for turn in labels.hook_turns(self._usable(events)):
             key = self._hook_key(turn[0])
-            is_same = key == cursor.hook_turn
-            if not is_same:
+            if key != cursor.hook_turn:
                 cursor.hook_turn, cursor.hook_recorded = key, []
             labelled = labels.labelled(turn, key, cursor.hook_recorded)
             if turn[-1].role == kinds.IN_PART:  # What the agent said on the way may be about another project.
                 labelled = [event for event in labelled if event.speaker != kinds.AGENT]
-            was_off_record = cursor.off_record
-            cursor.off_record = off_record.applies(labelled, before=was_off_record) or (is_same and was_off_record)
             new = labels.remaining(labelled, set(cursor.hook_recorded))
+            is_marked = any(event.off_record for event in turn)
+            is_left_out = self._is_left_out(new, cursor.hook_recorded, turn[0].time, is_marked=is_marked)
             cursor.hook_recorded += _ids(new)
-            is_off_record = cursor.off_record or any(event.off_record for event in turn)
-            self._keep(new, is_kept=not is_off_record, is_routed=True)
+            self._keep(new, is_kept=not is_left_out, is_routed=True)
 
     def _usable(self, events: list[Event]) -> list[Event]:
         """Return the events, without the words of any that meets a bug. A bug that every event meets is raised."""
@@ -175,7 +209,7 @@ class _Recorder:
                 self._try(event)
             except Exception as error:
                 health.record(self._project, "An event could not be recorded, and was skipped", error)
-                is_off_record = event.off_record or off_record.applies([event])
+                is_off_record = event.off_record or switch_in(event) == OFF
                 event = event.replace(text="", output="", paths=[], off_record=is_off_record)
             usable.append(event)
         return usable
@@ -194,7 +228,7 @@ class _Recorder:
     def _keep(self, turn: list[Event], *, is_kept: bool, is_routed: bool) -> None:
         """Make parts of a turn. One that is not to be kept is still searched for secrets, which may come up again."""
         cursor = self._cursor
-        redacted = self._secrets.redact(turn)
+        redacted = self._secrets.redact(turn, is_off_record=cursor.off_record)
         if not is_kept or conversations.is_forgotten(self._project, cursor.session):
             return
         made = parts(self._project, redacted, is_routed=is_routed)
@@ -205,6 +239,7 @@ class _Recorder:
             cursor.unsaved += made
         else:
             cursor.private += made
+            unrecorded.add(self._project, (part.id for part in made))
 
 
 def _ids(turn: list[Event]) -> list[str]:

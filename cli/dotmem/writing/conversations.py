@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dotmem import folders
+from dotmem.capture.cursor import Cursor
 from dotmem.notes import conversation as conversations
 from dotmem.notes import dates, passages
 from dotmem.notes.conversation import Conversation
@@ -108,6 +109,12 @@ def stored_parts(workspace: Workspace, session: str) -> tuple[Part, ...]:
         path = file.relative_to(store.path).as_posix()
         return conversations.read(store.read(path) or b"", path).parts
     return ()
+
+
+def session_parts(workspace: Workspace, cursor: Cursor) -> list[Part]:
+    """Return all of a live session's parts: those in its conversation, and those that only its cursor has."""
+    by_id = {part.id: part for part in (*stored_parts(workspace, cursor.session), *cursor.unsaved, *cursor.private)}
+    return sorted(by_id.values(), key=lambda part: part.time)
 
 
 def load(writer: Writer, conversation_id: str) -> Conversation | None:

@@ -16,6 +16,7 @@ from dotmem.store.change import Change, Journal
 from dotmem.store.repo import Repo
 from dotmem.text import count, encoding_problem
 from dotmem.writing import backup, hand_edits, page_files, reformatted, typed_text
+from dotmem.writing.sharing import Unshared
 from dotmem.writing.tidy import tidy
 
 READ_ONLY = "Memory is read-only here, by the `read_only` setting. Nothing was changed."
@@ -132,6 +133,8 @@ class NotesWriter(Writer):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
+        if not self.project.is_personal:
+            self.redactor.is_unshared = Unshared(workspace).repeats
         self._pages_read: dict[str, bytes] = {}  # the generated pages, as they were when their edits were kept
         self._caught_up = False  # whether all commits that people made with plain git have been looked at
 

@@ -1,0 +1,110 @@
+"""Taking a secret out of what was kept of a session before anything showed it to be one.
+
+Each part and note that holds it is purged, and a redacted copy with a new id takes its place. Unlike an edit of
+history, a purge reaches other machines when they sync, is finished after a crash, and is not undone by an import.
+"""
+
+from collections.abc import Callable
+
+from dotmem import folders
+from dotmem.notes import conversation as conversations
+from dotmem.notes import format
+from dotmem.notes.compose import revise
+from dotmem.notes.note import PASSAGES, Note, derived_id
+from dotmem.notes.turn import Part
+from dotmem.operations import erase_said, forget_source, purge
+from dotmem.recall.workspace import Workspace
+from dotmem.store import layout, rewrite
+from dotmem.store.change import Change
+from dotmem.writing.conversations import load, put_file, stored_parts, writing_conversations
+from dotmem.writing.transaction import writing
+
+Remove = Callable[[str], str]
+
+
+def copies(workspace: Workspace, session: str, remove: Remove) -> dict[str, Part]:
+    """Return a redacted copy of each stored part that holds a secret, by the id of the part."""
+    found = {}
+    for part in stored_parts(workspace, session):
+        if (text := remove(part.text)) != part.text:
+            found[part.id] = part._replace(id=derived_id(part.id, "redacted"), text=text)
+    return found
+
+
+def take_out(workspace: Workspace, session: str, remove: Remove) -> None:
+    """Replace the session's parts and notes from which `remove` takes anything. It is safe to repeat."""
+    replaced = copies(workspace, session, remove)
+    for holder in forget_source.holders(workspace):
+        _replace_notes(holder, session, remove, replaced)
+    if replaced:
+        _replace_parts(workspace, session, replaced)
+
+
+def _replace_notes(holder: Workspace, session: str, remove: Remove, replaced: dict[str, Part]) -> None:
+    """A note that a person wrote or edited stays as it is."""
+    notes = [note for note in holder.catalog.of_session(session) if not note.by_person]
+    tainted = {note.id for note in notes if _holds_secret(note, remove)}
+    if not (tainted or replaced):
+        return
+    with writing(holder) as writer:
+        tainted |= _tainted_in_history(holder, session, remove) - _peoples(holder, session)
+        if tainted:
+            purge.scrub(writer, tainted, named=tainted)
+        writer.redactor.extra_passes.append(remove)
+        change = Change("redact", "Take a secret out of a session's notes")
+        for note in notes:
+            if note.id in tainted and not note.superseded_by:
+                copy = _citing(note, replaced)._replace(id=derived_id(note.id, "redacted"))
+                copy = revise(writer.redactor, copy)
+                change.put(_moved(copy, note.path))
+            elif (now := writer.catalog.get(note.id)) and not now.aged and replaced.keys() & set(now.passages):
+                change.put(revise(writer.redactor, _citing(now, replaced)))
+        if change.files:
+            writer.commit(change)
+
+
+def _peoples(holder: Workspace, session: str) -> set[str]:
+    return {note.id for note in holder.catalog.of_session(session) if note.by_person}
+
+
+def _tainted_in_history(holder: Workspace, session: str, remove: Remove) -> set[str]:
+    """Return the ids of the session's notes that held a secret once, and have since been revised or forgotten."""
+    paths = {note.path for note in forget_source.notes_of(holder) if note.session == session}
+    changes = holder.git.changes("--all", "-m", paths=sorted(paths)) if paths else []
+    keys = list({(delta.path, delta.new) for _, deltas in changes for delta in deltas if delta.new})
+    blobs = holder.git.blobs([blob for _, blob in keys])
+    versions = [format.read(data or b"", path) for (path, _), data in zip(keys, blobs, strict=True)]
+    return {note.id for note in versions if not note.by_person and _holds_secret(note, remove)}
+
+
+def _holds_secret(note: Note, remove: Remove) -> bool:
+    text = "\n".join([note.text, *note.concepts, *note.files])
+    return remove(text) != text
+
+
+def _citing(note: Note, replaced: dict[str, Part]) -> Note:
+    cited = [replaced[each].id if each in replaced else each for each in note.passages]
+    return note._replace(extra={**note.extra, PASSAGES: cited}) if cited else note
+
+
+def _moved(note: Note, former: str) -> Note:
+    """Return the note in the same folder, but under a name made anew. The former one may spell the secret."""
+    name = note._replace(path="").placed().path.rpartition("/")[2]
+    return note._replace(path=f"{former.rpartition('/')[0]}/{name}".lstrip("/"))
+
+
+def _replace_parts(workspace: Workspace, session: str, replaced: dict[str, Part]) -> None:
+    """Commit the copies together with the tombstones, so that no crash can leave one without the other."""
+    with writing_conversations(workspace) as writer:
+        store, conversation = writer.store, load(writer, conversations.id_for(session))
+        if not conversation:
+            return
+        rewrite.check_rewritable(writer.git)
+        kept = tuple(replaced.get(part.id, part) for part in conversation.parts)
+        change = Change("purge", "Take out a secret", [f"- {each}" for each in sorted(replaced)])
+        put_file(writer, change, conversation.path, conversations.render(conversation._replace(parts=kept)))
+        for ledger in (layout.FORGOTTEN, layout.PURGED):
+            change.files[ledger] = layout.ledger_bytes(store.ledger(ledger) | replaced.keys())
+        folders.write_atomic(store.state.purging, "")
+        writer.commit(change)
+        erase_said.scrub(writer, set())
