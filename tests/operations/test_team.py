@@ -75,7 +75,7 @@ def test_two_people_and_three_machines(machine, code, tmp_path):
             shop,
             "a1",
             "In all my projects, use quokka commits. The wombat is my name for the boss.",
-            "Added gift wrap to the cart.",
+            "The gift wrap failed because it had no price.",
         )
         shop.dotmem("remember", "RULE: Never round prices in floats")
         shop.dotmem("remember", "DECISION: Use Redis for the queue")
@@ -114,7 +114,7 @@ def test_two_people_and_three_machines(machine, code, tmp_path):
         shop.commit("Try a surcharge")
         shop.dotmem("remember", "--type", "feature", "Large orders pay a surcharge", "--file", "shop/cart.py")
         shop.git("switch", "-q", "main")
-        work(shop, "b1", "The dingo asked for refunds", "Added refunds to the cart.")
+        work(shop, "b1", "The dingo asked for refunds", "The refunds failed because they had no id.")
         shop.dotmem("remember", "DECISION: Use Postgres for the queue")
         shop.dotmem("remember", "RULE: Always squash before merging")
         shop.dotmem("sync")
@@ -124,7 +124,7 @@ def test_two_people_and_three_machines(machine, code, tmp_path):
         shop.dotmem("sync", "--personal", own)
         told = shop.session().start()
         assert "quokka commits" in told and "Document gift wrap" in told and "by First" not in told
-        assert "Added gift wrap" in told and "refunds" not in told
+        assert "The gift wrap failed" in told and "refunds" not in told
 
     with desk.at() as shop:
         assert "“Always squash before merging”" in shop.dotmem("sync").stdout
@@ -135,13 +135,14 @@ def test_two_people_and_three_machines(machine, code, tmp_path):
         assert checked["Use Redis for the queue"]["contradicts"] == checked["Use Postgres for the queue"]["id"]
         assert "branch spike" in checked["Large orders pay a surcharge"]["stale"]
         recap = shop.dotmem("recap", "--all-projects").stdout
-        assert "Added refunds to the cart (by Second)" in recap and "Added gift wrap to the cart [" in recap
+        assert "The refunds failed because they had no id (by Second)" in recap
+        assert "The gift wrap failed because it had no price [" in recap
         assert "refunds" not in shop.dotmem("recap", "--author", "me").stdout
         assert "First: [Document gift wrap]" in (shop.store / "MEMORY.md").read_text()
         assert shop.store_git("for-each-ref", "--format=%(refname:short)").split() == ["dotmem", "origin/dotmem"]
 
     shared = everything_under(code)
-    assert "Never round prices" in shared and "Added refunds" in shared
+    assert "Never round prices" in shared and "The refunds failed" in shared
     assert [word for word in ("quokka", "wombat", "numbat", "bilby", "dingo") if word in shared] == []
 
 
