@@ -96,7 +96,7 @@ class Memory:
             return mark_stale(self.project, [workspace.resolve(note_id)])[0]
 
     def exchange(self, passage: Passage) -> list[Passage]:
-        """Return a passage with the request that led to it, and what was said just before and after."""
+        """Return what was said in a passage's episode, from the request to how it ended."""
         with self.workspace() as workspace:
             return exchange(workspace, passage)
 

@@ -62,15 +62,6 @@ def test_a_new_source_is_searched_weighed_and_read_from_its_cursor(shop, subject
     assert REASON in shop.dotmem("show", first.id).stdout
 
 
-def test_a_reminder_asks_a_source_whether_its_passage_still_exists(shop, subjects):
-    say(shop, "other", "How do otters store prices?", "Otters keep integer cents.")
-    shop.dotmem("reindex")
-    prompt = "the marmot export times out on Fridays again"
-    assert "500 rows" in shop.session("s1").prompt(prompt)
-    shop.git("reset", "--hard", "HEAD~")
-    assert shop.session("s2").prompt(prompt) == ""
-
-
 def test_no_two_sources_share_their_keys(shop):
     with shop.workspace() as workspace:
         numbers = [catalog.source.number for catalog in workspace.library.all]
@@ -101,5 +92,5 @@ def test_a_program_reads_the_same_fields_from_a_note_and_a_passage(shop):
         note = memory.remember("Feed the marmot", type="lesson")
         passage = memory.search("walrus")[0].note
     assert (note.speaker, passage.speaker, passage.by_person) == ("", "agent", False)
-    for name in ("concepts", "pinned", "author", "superseded_by", "corrected_by", "disputed_by", "stale", "origin"):
+    for name in ("concepts", "pinned", "author", "superseded_by", "disputed_by", "stale", "origin"):
         assert not getattr(passage, name)

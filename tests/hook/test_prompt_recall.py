@@ -1,12 +1,15 @@
 import json
 import shlex
+from contextlib import suppress
 
 import pytest
 
 from dotmem.agents import hook_commands
 from dotmem.cache.index import model_files
+from dotmem.cache.index.document import IndexDamagedError
+from dotmem.hook import matching
 from dotmem.hook.chatter import is_chatter
-from dotmem.hook.prompt_recall import is_clear, match_prompt
+from dotmem.hook.cues import Cue
 from support.embedding import build_model
 from support.said import say
 from support.shelf import SHOP, Shelf
@@ -21,8 +24,9 @@ class PromptedShelf(Shelf):
         self.model_name = model_name
 
     def recall(self, prompt):
-        matches = match_prompt(str(self.folder), self.model_name, prompt, self.fetch)
-        return [match.key for match in matches if is_clear(match)]
+        with suppress(IndexDamagedError), matching.opened(str(self.folder), self.model_name, self.fetch) as matcher:
+            return [match.key for match in matcher.notes(Cue(prompt).latest)]
+        return []
 
 
 @pytest.fixture(scope="module")

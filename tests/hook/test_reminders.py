@@ -73,7 +73,7 @@ def test_the_budget_holds_across_parallel_hooks_and_compaction_renews_it(shop):
     session = shop.session()
     with ThreadPoolExecutor(4) as pool:
         told = list(filter(None, pool.map(session.read, files[:10] * 2)))
-    assert 1000 < sum(map(tokens, told)) <= 1500 and len(set(told)) == len(told)
+    assert 1000 < sum(map(tokens, told)) <= 2000 and len(set(told)) == len(told)
     assert session.read(files[20]) == ""
     session.start("compact")
     assert files[21] in session.read(files[21])

@@ -3,7 +3,6 @@
 import pytest
 
 import dotmem
-from dotmem.notes import retractions
 from dotmem.notes.note import PASSAGES
 from dotmem.recall import present
 from dotmem.writing import conversations
@@ -27,13 +26,13 @@ def say_as(shop, session, text, **fields):
 def test_every_front_end_shows_the_same_excerpt(shop):
     say(shop, "s1", "What holds the export up?", "\n".join([*FILLER[:14], CAUSE, *FILLER[14:]]))
     [hit] = found(shop, "walrus ledger lock")
-    assert hit.text.startswith("… Step") and CAUSE in hit.text and FILLER[0] not in hit.text
+    assert hit.excerpt.startswith("… Step") and CAUSE in hit.excerpt and FILLER[0] not in hit.excerpt
     assert shop.json("search", "walrus ledger lock")[0]["text"] == hit.text
     for shown in (
         shop.dotmem("search", "walrus ledger lock").stdout,
         present.index_line(hit.note, excerpt=hit.excerpt),
     ):
-        assert hit.text in shown and "agent" in shown and hit.note.created[:10] in shown
+        assert hit.excerpt in shown and "agent" in shown and hit.note.created[:10] in shown
 
 
 def test_only_a_long_note_is_trimmed(shop):
@@ -95,83 +94,25 @@ def test_a_question_about_the_user_favours_their_own_words(shop):
     assert len(hits) == 3 and not any("person" in hit.signals for hit in hits[1:])
 
 
-def test_a_retraction_leads_and_marks_what_it_takes_back(shop):
-    asked, wrong, _, right = say(
+def test_one_search_says_how_the_matter_ended_and_show_gives_the_episode(shop):
+    asked, *_, ending = say(
         shop,
         "s1",
-        "Why does the checkout time out?",
-        "The checkout timeout is caused by the DNS resolver.",
-        "Look again.",
-        "I was wrong about DNS. The timeout is caused by a lock in `total`, which the nightly report holds.",
+        "Add a backoff to the webhook queue",
+        "It waits 30 seconds.",
+        "Make it grow, up to ten minutes",
+        "It now doubles.",
     )
-    hits = found(shop, "cause of the checkout timeout")
-    assert [hit.id for hit in hits[:2]] == [right.id, wrong.id]
-    assert {hit.id: hit.note.corrected_by for hit in hits if hit.note.corrected_by} == {wrong.id: right.id}
-    assert f"[corrected later, in {right.id}]" in shop.dotmem("search", "checkout DNS resolver timeout").stdout
-    assert [hit.id for hit in found(shop, "cause of the checkout timeout", limit=1)] == [right.id]
-    assert asked.id in [hit.id for hit in hits]
+    say(shop, "s1", "Why is the otter logo blurred on retina screens?", "It is a small bitmap.", start=4)
+    [hit, *_] = found(shop, "webhook backoff")
+    assert "up to ten minutes" in hit.text and "It ended: It now doubles." in hit.text and "otter" not in hit.text
+    assert "It now doubles." in shop.dotmem("search", "webhook backoff").stdout
+    [shown] = shop.json("show", asked.id)
+    assert [each["id"] for each in shown["exchange"]][::3] == [asked.id, ending.id] and len(shown["exchange"]) == 4
 
 
-def test_scratch_that_takes_back_the_last_request_and_no_other(shop):
-    other, _, first, _, second = say(
-        shop,
-        "s1",
-        "Restyle the dev server.",
-        "Ok.",
-        "Put the dev server on port 8080.",
-        "Ok.",
-        "Scratch that: 90.",
-    )
-    hits = found(shop, "dev server port")
-    assert hits[0].id == second.id
-    marks = {hit.id: hit.note.corrected_by for hit in hits}
-    assert (marks[first.id], marks[other.id]) == (second.id, "")
-
-
-def test_a_later_session_amends_only_what_is_on_its_subject(shop):
-    [old] = say(shop, "s1", "Keep the session cache in Redis.", days_ago=9)
-    [other] = say(shop, "s2", "Log every miss of the Redis cache.", days_ago=8)
-    [new] = say(shop, "s3", "Keep the session cache in Memcached instead.", days_ago=1)
-    [newer] = say(shop, "s4", "Keep the session cache small.")
-    hits = found(shop, "Redis session cache")
-    assert hits[0].id == new.id
-    assert {hit.id: hit.note.corrected_by for hit in hits} == {new.id: "", old.id: new.id, other.id: "", newer.id: ""}
-
-
-@pytest.mark.parametrize(
-    ("text", "from_person", "from_agent"),
-    [
-        ("Correction: a node that is idle and down counts as down.", True, True),
-        ("Hm. The real cause is the proxy.", True, True),
-        ("訂正します。手順は次の通りです。", True, True),
-        ("Actually, use tabs.", True, False),
-        ("Use a map instead.", True, False),
-        ("No tests cover the error correction code.", False, False),
-        ("It actually works, after all the changes.", False, False),
-    ],
-)
-def test_cues(text, from_person, from_agent):
-    assert retractions.amends(text, by_person=True) == from_person
-    assert retractions.amends(text, by_person=False) == from_agent
-
-
-def test_a_retraction_need_not_match_the_query_but_must_pass_the_filters(shop):
-    _, wrong = say(shop, "s1", "Find the fault.", "Checkout stalls on the DNS resolver.", days_ago=5)
-    _, right = say(shop, "s1", "Look again.", "My mistake: the DNS resolver is fine.", start=2)
-    assert [hit.id for hit in found(shop, "checkout stalls")] == [right.id, wrong.id]
-    assert [(hit.id, hit.note.corrected_by) for hit in found(shop, "checkout stalls", until="2d")] == [(wrong.id, "")]
-
-
-def test_a_change_to_something_else_marks_nothing(shop):
-    say(shop, "s1", "The walrus module builds each report from the ledger, and mails a button for it.", days_ago=3)
-    say(shop, "s2", "Make the walrus report wider and remove its footer line.", "Ok.", "Remove the walrus button.")
-    hits = found(shop, "walrus report button")
-    assert len(hits) >= 3 and not any(hit.note.corrected_by for hit in hits)
-
-
-def test_a_bare_never_mind_takes_the_request_back(shop):
-    first, _, second = say(shop, "s1", "Put the dev server on port 8080.", "Ok.", "Never mind.")
-    assert [(hit.id, hit.note.corrected_by) for hit in found(shop, "dev server port")][:2] == [
-        (second.id, ""),
-        (first.id, second.id),
-    ]
+def test_a_search_gives_the_later_word_first(shop):
+    say(shop, "s1", "Which port does the marmot dev server use?", "The marmot dev server uses port 8080.", days_ago=9)
+    say(shop, "s2", "The port clashes, so move the marmot dev server", "It is on 9090 now.", days_ago=2)
+    [hit, *_] = found(shop, "which port does the marmot dev server use")
+    assert hit.account.startswith("The later word") and "9090" in hit.account

@@ -28,6 +28,7 @@ class Transcript(NamedTuple):
     created: float = 0  # When the file was started. A fork has the same `began` as its parent, but is younger.
     branch: str = ""
     scripted: bool = False  # A program runs the session.
+    with_subagents: bool = True  # whether to read their files too, if they have any
 
 
 class Position(NamedTuple):

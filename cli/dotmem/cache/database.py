@@ -15,7 +15,7 @@ CREATE TABLE unlisted (id TEXT, pending INTEGER, PRIMARY KEY (id, pending));
 CREATE TABLE notes (
     key INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT COLLATE NOCASE, declared TEXT COLLATE NOCASE, path TEXT,
     aged INTEGER, stamp INTEGER, type TEXT COLLATE NOCASE, created TEXT, updated TEXT, session TEXT, branch TEXT,
-    author TEXT DEFAULT '', pinned INTEGER DEFAULT 0, problem TEXT DEFAULT '', turn TEXT,
+    author TEXT DEFAULT '', pinned INTEGER DEFAULT 0, problem TEXT DEFAULT '', turn TEXT, episode TEXT,
     record TEXT, created_order TEXT, updated_order TEXT
 );
 CREATE TABLE bodies (key INTEGER PRIMARY KEY, body TEXT);
@@ -30,6 +30,7 @@ CREATE INDEX notes_by_path ON notes (path);
 CREATE INDEX notes_by_created ON notes (created, id);
 CREATE INDEX notes_by_type ON notes (type, updated_order, id);
 CREATE INDEX notes_by_session ON notes (session) WHERE session != '';
+CREATE INDEX notes_by_episode ON notes (episode, created_order) WHERE episode IS NOT NULL;
 CREATE INDEX notes_live ON notes (aged, created, id, type);
 CREATE INDEX notes_recent ON notes (aged, created_order, id, type);
 CREATE INDEX notes_by_author ON notes (author, aged, type, updated_order);

@@ -7,9 +7,11 @@ from dotmem import quickjson
 from dotmem.cache import rows
 from dotmem.cache.base_catalog import BaseCatalog
 from dotmem.cache.filters import Filters
-from dotmem.cache.rows import IN_ORDER, OF_SESSION
+from dotmem.cache.rows import IN_ORDER, NEWEST, OF_SESSION
 from dotmem.notes.passage import Passage
 from dotmem.notes.turn import ACTIONS, PERSON
+
+_PER_EPISODE = 100  # passages, which few episodes exceed
 
 
 class ConversationInfo(NamedTuple):
@@ -49,9 +51,18 @@ class PassageCatalog(BaseCatalog[Passage]):
     def by_person(self) -> list[Passage]:
         return self._select(f"json_extract(n.record, '$.who') = '{PERSON}'", order=IN_ORDER)
 
-    def corrections_in(self, session: str) -> list[Passage]:
-        """Return a session's latest passages that take back or amend something, newest first."""
-        return self._tagged("correction", session, limit=20)
+    def of_episode(self, passage: Passage) -> list[Passage]:
+        return self._select("n.episode = ? AND +n.path = ?", passage.episode, passage.path, order=IN_ORDER)
+
+    def latest_episodes(self, limit: int, not_of: str) -> list[str]:
+        """Return the ids of the episodes that were last at work, newest first, but for those of one session."""
+        latest = f"SELECT episode FROM notes n WHERE +session != ? ORDER BY {NEWEST} LIMIT ?"
+        return list(dict.fromkeys(self._column(latest, not_of, _PER_EPISODE * limit)))[:limit]
+
+    def with_error(self, signature: str, limit: int) -> list[Passage]:
+        """Return the lists of actions in which a command met an error, newest first."""
+        where = "n.key IN (SELECT key FROM tags WHERE kind = 'error' AND instr(value, ?))"
+        return self._select(where, signature, limit=limit)
 
     def last_actions(self, branch: str, since: str) -> list[Passage]:
         """Return the newest passages after a moment in which the agent did something on a branch, newest first."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from dotmem.cache.rows import PASSAGE_COLUMNS
-from dotmem.notes import failures, format, mentions, provenance, retractions, session, todo
+from dotmem.notes import actions, failures, format, mentions, provenance, session, todo
 from dotmem.notes.note import FIELDS, MAX_BYTES, Note
 from dotmem.notes.passage import Entry, Passage
 from dotmem.notes.scope import Limits
@@ -53,6 +53,7 @@ def _of_passage(passage: Passage, place: int) -> dict[str, Any]:
         "stamp": 0,
         "updated": passage.created,
         "turn": passage.turn,
+        "episode": passage.episode,
         "record": json.dumps({**fields, "title": passage.title}),
         "created_order": f"{place:07}",
     }
@@ -115,8 +116,9 @@ def tags(entry: Entry) -> Iterator[tuple[str, str]]:
 
 def _passage_tags(passage: Passage) -> dict[str, tuple[str, ...]]:
     lists = {"file": passage.files}
-    if retractions.is_correction(passage):
-        lists["correction"] = (passage.session,)
+    if passage.is_actions:
+        printed = [action.output for action in actions.parse(passage.body) if isinstance(action, actions.Run)]
+        lists["error"] = tuple(text for output in printed for text in failures.remembered(output))
     return lists
 
 

@@ -11,7 +11,7 @@ from dotmem.cache.base_catalog import BaseCatalog
 from dotmem.cache.database import CacheError
 from dotmem.cache.filters import Filters
 from dotmem.cache.index import model_files
-from dotmem.cache.index.document import Document, IndexDamagedError, Match, Progress
+from dotmem.cache.index.document import Document, GroupMatch, IndexDamagedError, Match, Progress
 from dotmem.errors import DotmemError
 from dotmem.notes.passage import Entry, Passage
 
@@ -54,6 +54,10 @@ class SearchIndex:
 
         return self._repairing(rank_with)
 
+    def rank_episodes(self, text: str, limit: int = 30) -> list[GroupMatch]:
+        """Return the episodes that are most plainly about a text, the strongest first."""
+        return self._repairing(lambda engine: engine.rank_groups(text, limit))
+
     def by_keys(self, keys: Collection[int]) -> dict[int, Entry]:
         found: dict[int, Entry] = {}
         for catalog in self._catalogs:
@@ -69,7 +73,7 @@ class SearchIndex:
             for key, note in sorted(self.by_keys(keys[start : start + _BATCH]).items()):
                 created = datetime.fromisoformat(note.created).timestamp()
                 if isinstance(note, Passage):  # a whole turn shares its title, which so counts as any other words
-                    yield Document(key, "", note.body, note.title, created)
+                    yield Document(key, "", note.body, note.title, created, _group(note))
                 else:
                     yield Document(key, note.title, note.body, " ".join([*note.concepts, *note.files]), created)
 
@@ -114,3 +118,10 @@ class SearchIndex:
         with suppress(DotmemError):
             return model_files.locate(self._model_name) or model_files.prepare(self._model_name, download=False)
         return None
+
+
+def _group(passage: Passage) -> int:
+    """Return a number for a passage's episode. Commands and others' words say little of what that was about."""
+    if passage.is_background or not passage.episode:
+        return -1
+    return 1 + int.from_bytes(passage.episode.encode(), "big") % (2**61 - 1)

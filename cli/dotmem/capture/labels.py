@@ -38,7 +38,7 @@ def labelled(turn: Sequence[Event], key: str, earlier: Collection[str] = ()) -> 
     events = [each for event in turn for each in _with_its_words(event)]
     # The answer to one of dotmem's commands is memory, told again. A bare `/model` or `/clear` says nothing.
     is_kept = not any(event.kind == kinds.PROMPT and is_own(event) for event in events)
-    is_kept = is_kept and not all(_is_bare_command(event) or not event.text for event in events)
+    is_kept = is_kept and not all(_is_bare_command(event) or not (event.text or event.paths) for event in events)
     taken = set(earlier)
     counts: Counter[tuple[str, ...]] = Counter()  # How many events have had each identity.
     reports: set[str] = set()

@@ -80,6 +80,8 @@ def _as_json(hit: "Hit", explain: bool) -> dict[str, object]:
 
 def _say_hit(hit: "Hit", explain: bool) -> None:
     say_note(hit.note, excerpt=hit.excerpt)
+    for line in hit.account.splitlines():
+        say(" " * 11, line)
     if hit.project:
         say((f"           in {hit.project}", "dim"))
     if explain and hit.signals:

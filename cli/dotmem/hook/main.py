@@ -16,16 +16,14 @@ from dotmem.errors import DotmemError
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
 from dotmem.events.own import is_own
-from dotmem.hook import off_record
+from dotmem.hook import occasions, off_record
 from dotmem.hook.capturing import capture, list_if_left_out
 from dotmem.project import registry as projects
 from dotmem.project.registry import Project
-from dotmem.project.reminder_files import reminder_names
-from dotmem.settings import Settings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from dotmem.hook.reminders import Reminder
+    pass
 
 
 MAX_PAYLOAD = 32_000_000
@@ -158,10 +156,9 @@ def handle(project: Project, event: Event, installation: Installation = PACKAGE)
         return "", ""
     if config.observer != "off":
         capture(project, event, installation.command)
-    if (event.action or event.kind) in getattr(module, "DEAF_TO", ()):
-        return "", ""
-    reminder = _remind(project, config, event) if config.just_in_time else None
-    if not reminder and event.kind != kinds.PROMPT:
+    is_heard = (event.action or event.kind) not in getattr(module, "DEAF_TO", ())
+    reminder = occasions.remind(project, config, event, is_heard=is_heard) if config.just_in_time else None
+    if not (reminder or (is_heard and event.kind == kinds.PROMPT)):
         return "", ""
     from dotmem.hook import late_handoff, notices
     from dotmem.project import terminals
@@ -174,38 +171,3 @@ def handle(project: Project, event: Event, installation: Installation = PACKAGE)
         if config.notices:
             sentences.append(notices.take_saved(project, config))
     return context, " ".join(filter(None, sentences))
-
-
-def _remind(project: Project, config: Settings, event: Event) -> Reminder | None:
-    if event.kind == kinds.PROMPT:
-        from dotmem.hook import chatter
-
-        if chatter.is_chatter(event.text):
-            return None
-    failed = event.action == kinds.RUN and event.failed
-    names = reminder_names(project, _touched(project, event)) if event.kind == kinds.TOOL else []
-    if not (names or failed or event.kind == kinds.PROMPT):
-        return None
-    from dotmem.hook import shown_log
-
-    shown = shown_log.ShownLog(project, event)
-    names = [name for name in names if name not in shown.touched]
-    if not (names or failed or event.kind == kinds.PROMPT):
-        return None
-    from dotmem.hook import reminders
-
-    return reminders.remind(project, config, event, shown, names)
-
-
-def _touched(project: Project, event: Event) -> list[str]:
-    """Return the project's files that a tool call names, also on a command line.
-
-    The command is not parsed: any of its first words that names a file counts. A wrong guess costs only a reminder.
-    """
-    words = [word.strip("\"';") for word in event.text[:500].split()] if event.action == kinds.RUN else []
-    files = [
-        word
-        for word in words[1:12]
-        if "." in word and "\0" not in word and os.path.isfile(os.path.join(event.cwd, word))
-    ]
-    return [path for given in (*event.paths, *files) if (path := project.relative(given, event.cwd))]

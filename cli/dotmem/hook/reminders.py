@@ -1,19 +1,22 @@
-"""Just-in-time recall: a few lines at a prompt, at a familiar error, or on first touching a file.
+"""Just-in-time recall: what was settled before, told at a prompt, as the work goes on, at an error or at a file.
 
-It reads the last catalog and never rebuilds one. Only the notes about to be shown are checked against their files.
+It reads the last catalog and never rebuilds one. Only what is about to be shown is checked against its files.
 """
 
-from collections.abc import Sequence
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
 from dotmem.cache.database import CacheError
 from dotmem.cache.library import Library
-from dotmem.events import event as kinds
 from dotmem.events.event import Event
+from dotmem.hook.reminder_items import Item, Reminder, describe
 from dotmem.hook.shown_log import ShownLog
-from dotmem.notes.note import CONVERSATION, Note
-from dotmem.notes.passage import Entry, Passage
+from dotmem.hook.trail import Trail
+from dotmem.notes.note import Note
+from dotmem.notes.passage import Passage
 from dotmem.notes.scope import Limits
 from dotmem.project import secrets, usage
 from dotmem.project.registry import Project
@@ -23,132 +26,169 @@ from dotmem.settings import Settings
 from dotmem.store.store import AUTO_MEMORY
 from dotmem.text import one_line, tokens
 
+if TYPE_CHECKING:
+    from dotmem.hook.cues import Cue
+
 LIMIT = 3  # notes in one reminder
+# The strength that an episode needs. See `cache.index.groups`, and the benchmarks for how often unrelated text has it.
+PROMPT_BAR = 0.48
+MID_TURN_BAR = 0.6
+SECOND_BAR = 0.8  # once the agent has been told of one in this turn
+FILE_BAR = 0.45  # if the agent then touches a file that the episode was about
 
 
-class Reminder(NamedTuple):
-    text: str = ""  # empty if there is nothing to tell
-    shown: tuple[Entry, ...] = ()
+def first_of(*attempts: Callable[[], Reminder | None]) -> Reminder | None:
+    """Return the first reminder that has something to tell."""
+    for attempt in attempts:
+        with suppress(CacheError):  # The next search or session start rebuilds the catalog, or says why it cannot.
+            if (reminder := attempt()) and reminder.shown:
+                return reminder
+    return None
 
 
-def remind(project: Project, settings: Settings, event: Event, shown: ShownLog, files: list[str]) -> Reminder:
-    """Return the reminder for an event. `files` are those that it touched and that have notes."""
-    recall = _Recall(project, settings, event, shown)
-    try:
-        if event.kind == kinds.PROMPT:
-            return recall.at_prompt()
-        reminder = recall.at_failure() if event.action == kinds.RUN and event.failed else Reminder()
-        if files and not reminder.shown:
-            reminder = recall.at_files(files)
-        return reminder
-    except CacheError:  # the next search or session start rebuilds the catalog, or says why it cannot
-        return Reminder()
+def joined(*reminders: Reminder | None) -> Reminder:
+    told = list(filter(None, reminders))
+    return Reminder("\n".join(each.text for each in told), tuple(entry for each in told for entry in each.shown))
 
 
-class _Recall:
-    def __init__(self, project: Project, settings: Settings, event: Event, shown: ShownLog) -> None:
+class Recall:
+    """Each method returns an empty reminder if there is nothing new to tell, and may raise CacheError."""
+
+    def __init__(self, project: Project, settings: Settings, event: Event, shown: ShownLog, trail: Trail) -> None:
         self.project = project
         self.settings = settings
         self.event = event
         self.shown = shown
+        self.trail = trail
         self.library = Library(secrets.Rules(project, settings), project.store, timeout=0.5, read_only=True)
         self.catalog = self.library.notes
+        # Until a session is compacted, it still has its own work in view.
+        self._in_view = "" if shown.compacted or event.subagent else event.session
 
     def at_prompt(self) -> Reminder:
+        from dotmem.hook.cues import Cue
+
+        return self._reminder("These may bear on the request:", self._matching(Cue(self.event.text), PROMPT_BAR))
+
+    def in_mid_turn(self) -> Reminder:
+        from dotmem.hook import cues
+
+        cue = cues.in_mid_turn(self.project, self.event, self.trail)
+        bar = SECOND_BAR if self.trail.has_told else MID_TURN_BAR
+        return self._reminder("These may bear on the work in hand:", self._matching(cue, bar))
+
+    def _matching(self, cue: Cue, bar: float) -> list[Item]:
+        """Return the episodes and the notes that match. The index is left to the worker if it is missing or damaged."""
         from dotmem.cache import search_index
-        from dotmem.hook import prompt_recall
+        from dotmem.cache.index.document import IndexDamagedError
+        from dotmem.hook import episode_reminders, matching
+        from dotmem.recall import settled
 
         index = search_index.SearchIndex(self.library.all, self.settings.embedding_model)
-        matches = prompt_recall.match_prompt(
-            index.folder(), self.settings.embedding_model, self.event.text, index.documents
-        )
-        if not matches:
-            return Reminder()
-        from dotmem.hook import said_before
+        try:
+            with matching.opened(index.folder(), self.settings.embedding_model, index.documents) as matcher:
+                keys = [match.key for match in matcher.notes(cue.latest)]
+                matches = matcher.episodes(cue.text) if self.settings.conversations else []
+                found = settled.candidates(self.library, matches, cue.opened, self._in_view)
+                chosen = settled.worth_telling(found, bar, matcher.episodes)
+        except IndexDamagedError:
+            return []
+        near = [each for each in reversed(found) if each.strength >= FILE_BAR and each not in chosen]
+        self.trail.wait_for({path: each.best.id for each in near for path in each.episode.deliberate_files})
+        new = [each for each in chosen if each.episode.id not in self.shown.reminded]
+        episodes = episode_reminders.items(self.library, new, cue.prompt)
+        held = index.by_keys(keys) if keys else {}
+        notes = self._current([note for key in keys if isinstance(note := held.get(key), Note)])
+        told = [each.episode for each in chosen]
+        # A note that retells an episode which is told comes with that.
+        return [*self._of_notes([note for note in notes if not any(each.led_to(note) for each in told)]), *episodes]
 
-        found = index.by_keys([match.key for match in matches])
-        wanted = {note.key for note in self._out_of_view(list(found.values())) if self._may_be_recalled(note)}
-        ranked = [(found[match.key], match) for match in matches if match.key in wanted]
-        clear = set()
-        for entry, match in ranked:
-            if prompt_recall.is_clear(match, is_passage=isinstance(entry, Passage)):
-                clear.add(entry.id)
-        chosen = said_before.choose(ranked, clear, self.event.text, self.library)
-        notes = precedence.with_overruled(self.library.of_rules, [hit.note for hit in chosen])
-        notes = self._out_of_view([self._newest_version(note) for note in notes])
-        return self._reminder("These may bear on the request:", notes, {hit.id: hit.excerpt for hit in chosen})
+    def _current(self, notes: list[Note]) -> list[Note]:
+        """Return the newest version of each of the notes that may be told."""
+        notes = precedence.with_overruled(self.library.of_rules, list(filter(self._may_be_recalled, notes)))
+        return self._out_of_view([[note, *self.library.successors(note)][-1] for note in notes])
 
-    def _may_be_recalled(self, note: Entry) -> bool:
-        if isinstance(note, Passage):
-            return self.settings.conversations or note.type != CONVERSATION
+    def _may_be_recalled(self, note: Note) -> bool:
         if note.origin == AUTO_MEMORY:  # Claude Code has loaded that itself.
             return self.event.agent != note.agent
         return note.type not in ("session", "summary") and not Limits.of(note).paths
 
-    def _newest_version(self, entry: Entry) -> Entry:
-        newer = self.library.successors(entry)
-        return newer[-1] if newer else entry
-
     def at_failure(self) -> Reminder:
         from dotmem.notes import failures
 
+        signatures = failures.signatures(self.event.output)
         notes = []
-        for signature in failures.signatures(self.event.output):
+        for signature in signatures:
             notes += [note for note in self.catalog.with_error(signature, limit=4) if note.type != "session"]
             for catalog in self.library.borrowed:
                 with suppress(CacheError):  # the worker has yet to build it
                     notes += filter(self._may_be_recalled, catalog.with_error(signature, limit=2))
-        return self._reminder("This error has been seen before:", list({note.id: note for note in notes}.values())[:2])
+        items = self._of_notes(list({note.id: note for note in notes}.values())[:2])
+        if not notes and self.settings.conversations:
+            with suppress(CacheError):  # There may be no conversation yet.
+                items = self._of_past_error(signatures)
+        return self._reminder("This error has been seen before:", items)
+
+    def _of_past_error(self, signatures: list[str]) -> list[Item]:
+        met_in = [passage for each in signatures for passage in self.library.passages.with_error(each, limit=5)]
+        met_in = [passage for passage in met_in if passage.session != self._in_view]
+        if not met_in:
+            return []
+        from dotmem.hook import episode_reminders
+
+        return episode_reminders.of_error(self.library, met_in, self.event.output)
 
     def at_files(self, files: list[str]) -> Reminder:
+        """Tell the notes of files that have some."""
         notes = [note for file in files for note in self.catalog.reminders_for(file, limit=20)]
         if self.library.personal:
             with suppress(CacheError):  # the worker has yet to build it
                 notes += [note for file in files for note in self.library.personal.reminders_for(file, limit=20)]
         notes = precedence.with_overruled(self.library.of_rules, notes)
         notes.sort(key=lambda note: (not Limits.of(note).paths, not note.pinned, note.type != "lesson"))
-        reminder = self._reminder(f"About {one_line(files[0], 120)}:", self._out_of_view(notes))
+        reminder = self._reminder(f"About {one_line(files[0], 120)}:", self._of_notes(self._out_of_view(notes)))
         self.shown.add("touched", dict.fromkeys(files, 0))  # last, so that a hook that fails leaves them for the next
         return reminder
 
-    def _out_of_view(self, notes: Sequence[Entry]) -> list[Entry]:
-        """Leave out the session's own notes. Until it is compacted, it still has that work in view."""
-        if self.shown.compacted or self.event.subagent:
-            return list(notes)
-        return [note for note in notes if note.session != self.event.session]
+    def of_episode(self, passage_id: str) -> Reminder:
+        """Tell an episode that nearly matched earlier in the turn, now that one of its files has been touched."""
+        passage = self.library.passages.get(passage_id)
+        if not passage or passage.episode in self.shown.reminded:
+            return Reminder()
+        from dotmem.hook import episode_reminders
+        from dotmem.recall import settled
+
+        items = episode_reminders.items(self.library, [settled.about(self.library, passage)], "")
+        return self._reminder("This dealt with the same file:", items)
+
+    def _out_of_view(self, notes: Sequence[Note]) -> list[Note]:
+        return [note for note in notes if not self._in_view or note.session != self._in_view]
 
     def _holds(self, note: Note) -> bool:
         limits = Limits.of(note)
         branch = self.project.checkout().head(seconds=0.5)[0] if limits.on_branch else ""
         return limits.hold_on(branch) and not note.superseded_by
 
-    def _as_now(self, entry: Entry) -> Entry | None:
-        if isinstance(entry, Passage):
-            return entry  # `said_before` has looked
-        return self.library.holding(entry).source.as_now(entry)
+    def _of_notes(self, candidates: Sequence[Note]) -> list[Item]:
+        """Return an item for the first few of the notes that the session has not been told of."""
+        new = {each.id: each for each in candidates if self._holds(each) and each.id not in self.shown.reminded}
+        room = max(LIMIT, sum(bool(Limits.of(note).paths) for note in new.values()))  # No rule of a file is left out.
+        notes = [self.library.holding(note).source.as_now(note) for note in list(new.values())[:room]]
+        marked = mark_stale(self.project, [note for note in notes if isinstance(note, Note)], seconds=0.2)
+        return [Item(note.id, note, describe(note)) for note in marked]
 
-    def _reminder(self, heading: str, candidates: Sequence[Entry], excerpts: dict[str, str] | None = None) -> Reminder:
-        """Return the first few candidates that the session has not been told of, as far as its budget allows."""
-        current = [each for each in candidates if not isinstance(each, Note) or self._holds(each)]
-        new = {each.id: each for each in current if each.id not in self.shown.reminded}
-        room = max(LIMIT, sum(isinstance(each, Note) and bool(Limits.of(each).paths) for each in current))
-        notes = [note for note in map(self._as_now, list(new.values())[:room]) if note]
-        notes = mark_stale(self.project, notes, seconds=0.2)
-        texts = {note.id: _describe(note, (excerpts or {}).get(note.id, "")) for note in notes}
+    def _reminder(self, heading: str, items: Sequence[Item]) -> Reminder:
+        """Return as many of the items as the session's budget allows."""
         # Each is charged for the frame, since any one of them may be the only one that fits.
-        costs = {note.id: tokens(present.framed(f"{heading}\n{texts[note.id]}", [note])) for note in notes}
+        costs = {item.name: tokens(present.framed(f"{heading}\n{item.text}", [item.entry])) for item in items}
         claimed = self.shown.claim(costs)
-        granted = [note for note in notes if note.id in claimed]
-        usage.record(self.project, [note.id for note in granted if note.type == "lesson"])
+        granted = [item for item in items if item.name in claimed]
         if not granted:
             return Reminder()
-        lines = [heading, *(texts[note.id] for note in granted)]
-        return Reminder(present.framed("\n".join(lines), granted, present.preface_for(granted)), tuple(granted))
-
-
-def _describe(note: Entry, excerpt: str) -> str:
-    if isinstance(note, Passage):
-        return f"- {present.index_line(note, excerpt=excerpt)}"
-    if note.type == "rule":
-        return f"- Standing rule: {present.rule_line(note).removeprefix('- ')}"
-    return "\n".join([f"- {present.index_line(note, width=240)}", *(f"  {fact}" for fact in note.gist)])
+        if any(isinstance(item.entry, Passage) for item in granted):
+            self.trail.note_told()
+        self.shown.add("reminded", {note.id: 0 for item in granted for note in item.also})
+        shown = tuple(entry for item in granted for entry in (*item.also, item.entry))
+        usage.record(self.project, [entry.id for entry in shown if entry.type == "lesson"])
+        text = "\n".join([heading, *(item.text for item in granted)])
+        return Reminder(present.framed(text, shown, present.preface_for(shown)), shown)

@@ -7,7 +7,9 @@ from dotmem.events.event import Event
 from dotmem.events.spool import safe_name
 from dotmem.project.registry import Project
 
-BUDGET = 1500  # tokens of reminders between compactions
+# In tokens. Each prompt adds to what may be spent, so a long session is never left with nothing.
+BUDGET = 2000  # at the start, after a compaction, and at the most
+PER_PROMPT = 500
 
 
 class ShownLog:
@@ -33,6 +35,8 @@ class ShownLog:
             if kind == "compacted":
                 self.listed, self.spent, self.compacted = set(), 0, True
                 self.touched = set()  # with a new budget, a file's notes that did not fit get another chance
+            elif kind == "prompt":
+                self.spent = max(0, self.spent - PER_PROMPT)
             elif kind == "listed":
                 self.listed.add(name)
             elif kind == "touched":
@@ -46,6 +50,12 @@ class ShownLog:
             folders.private_dir(os.path.dirname(self.path))
             with open(self.path, "ab", buffering=0) as file:
                 file.write("".join(f"{kind}\t{name}\t{cost}\t{self.me}\n" for name, cost in costs.items()).encode())
+
+    def refill(self) -> None:
+        """Add a prompt's share to the budget."""
+        if self.spent:
+            self.add("prompt", {"": 0})
+            self._load()
 
     def claim(self, costs: dict[str, int]) -> list[str]:
         """Return the ids that this hook may show. The file's order settles a race, the same way for every reader."""

@@ -84,7 +84,7 @@ class Search(Tool):
             offset=self.offset,
             order={"date_desc": "newest", "date_asc": "oldest"}.get(self.orderBy, "relevance"),
         )
-        lines = [present.index_line(hit.note, excerpt=hit.excerpt) for hit in hits]
+        lines = [present.index_line(hit.note, excerpt=hit.excerpt, account=hit.account) for hit in hits]
         found = present.framed("\n".join(lines), [hit.note for hit in hits]) if hits else _NOTHING
         return f"{time_phrases.explain(self.query)}\n{found}".lstrip()
 
@@ -126,7 +126,7 @@ class GetObservations(Tool):
             else:
                 text = present.whole(note)
             texts.append(clip(text, MAX_CHARACTERS // len(self.ids)))
-        return present.framed_code("\n\n".join([*texts, *missing]), notes)
+        return present.framed("\n\n".join([*texts, *missing]), notes)
 
 
 class Recap(Tool):

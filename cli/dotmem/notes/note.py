@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from dotmem.paths import PRIVATE
 from dotmem.text import tokens
 
+TOOLING = "tooling"  # the concept of a note on a way round a command's error
 OBSERVATION_TYPES = ("decision", "bugfix", "feature", "refactor", "discovery", "change")
 TYPES = (*OBSERVATION_TYPES, "rule", "lesson", "todo", "session", "summary")
 CONVERSATION = "conversation"  # the type of a passage of what was said, which is never in a store of notes
@@ -71,7 +72,6 @@ class Note(NamedTuple):
     disputed_by: str = ""
     gist: tuple[str, ...] = ()  # its first facts, or a session's next steps
     identifiers: tuple[str, ...] = ()  # those in its text, for a note without `symbols`
-    corrected_by: str = ""  # a later passage that takes back what it retells; see `recall.corrections`
     origin: str = ""  # "personal" or "auto memory", for a note that is not in the project's own store
     teammate: str = ""  # its author, if that is not the user
     contradicts: str = ""  # a rule or decision on the same subject, which may say otherwise; see `recall.check`

@@ -22,6 +22,7 @@ class Passage(NamedTuple):
     # Where it is, from the outside in.
     path: str = ""
     document: str = ""  # the id of the whole, such as the conversation
+    episode: str = ""  # the id of the first turn that dealt with its matter
     turn: str = ""
     part: str = ""  # the id of its message
     session: str = ""
@@ -29,9 +30,8 @@ class Passage(NamedTuple):
     branch: str = ""
     aged: bool = False  # whether its file is now only in history
 
-    # What the catalog and recall add.
+    # What the catalog adds.
     key: int = 0  # names this version of it in the search index
-    corrected_by: str = ""  # a later passage that takes it back; see `recall.corrections`
 
     @property
     def text(self) -> str:

@@ -6,7 +6,6 @@ import re
 from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from dotmem.notes import retractions
 from dotmem.notes.note import CONVERSATION, derived_id
 from dotmem.notes.passage import Passage
 from dotmem.notes.turn import ACTIONS, PERSON, Part
@@ -73,11 +72,11 @@ def passages(conversation: Conversation) -> Iterator[Passage]:
     from dotmem.notes import mentions
 
     about = conversation.about
-    turn_of = {part.id: turn.id for turn in conversation.turns for part in turn.parts}
     request = ""
+    turn_of = {part.id: turn for turn in conversation.turns for part in turn.parts}
     for part in conversation.parts:
-        # "Scratch that" goes on with the subject of the request before it.
-        if part.speaker == PERSON and not (request and retractions.retracts(part.text)):
+        turn = turn_of[part.id]
+        if part.speaker == PERSON or part == turn.request:
             request = _opening(part.text) or request
         for piece in pieces(part):
             text = part.text[piece.start : piece.end]
@@ -93,7 +92,7 @@ def passages(conversation: Conversation) -> Iterator[Passage]:
                 files=tuple(mentions.paths(text)[:40]),
                 path=conversation.path,
                 document=about.id,
-                turn=turn_of[part.id],
+                turn=turn.id,
                 part=part.id,
                 session=about.session,
                 agent=about.agent,

@@ -96,7 +96,7 @@ def turns(parts: Iterable[Part]) -> tuple[Turn, ...]:
         if not groups or _opens_turn(part, groups[-1][-1]):
             groups.append([])
         groups[-1].append(part)
-    return tuple(map(_turn, groups))
+    return tuple(map(turn_of, groups))
 
 
 def _opens_turn(part: Part, previous: Part) -> bool:
@@ -106,7 +106,7 @@ def _opens_turn(part: Part, previous: Part) -> bool:
     return previous.speaker == AGENT or previous.time != part.time
 
 
-def _turn(parts: list[Part]) -> Turn:
+def turn_of(parts: list[Part]) -> Turn:
     from dotmem.notes import actions
 
     done = [action for part in parts if part.role == ACTIONS for action in actions.parse(part.text)]

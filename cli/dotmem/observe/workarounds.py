@@ -10,6 +10,7 @@ from difflib import SequenceMatcher
 from dotmem.capture import shell
 from dotmem.notes import failures
 from dotmem.notes.actions import STARTED, Action, Run
+from dotmem.notes.note import TOOLING
 from dotmem.observe import runs
 from dotmem.observe.batch import Batch, Draft, gist
 from dotmem.observe.fixes import code
@@ -146,4 +147,4 @@ def _cleared(steps: list[list[str]]) -> str:
 def _draft(advice: str, change: str, failed: Run, error: str, outcome: str) -> Draft:
     command = "git commit" if shell.makes_commit(failed.command) else runs.untrimmed(failed.command)
     facts = [f"{code(command, 80)} failed: {code(error, 200)}", outcome]
-    return Draft("bugfix", advice, facts, concepts=["tooling"], workaround=f"{failures.kind(error)}\n{change}")
+    return Draft("bugfix", advice, facts, concepts=[TOOLING], workaround=f"{failures.kind(error)}\n{change}")

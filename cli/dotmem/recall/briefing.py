@@ -241,4 +241,4 @@ class _Page:
 
 
 def _cost(text: str) -> int:
-    return tokens(text.replace("<", "&lt;") + "\n")
+    return tokens(text + "\n")

@@ -1,7 +1,7 @@
 """From ranked notes and passages to a list worth reading: weighed by their source, trimmed, and without repeats."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from dotmem.cache.index.document import Match
@@ -15,6 +15,7 @@ from dotmem.recall.excerpts import Sentence, excerpt, sentences, terms_of
 FIRST_EXCERPT = 800  # bytes
 EXCERPT_DECAY = 0.3  # a later hit is less likely to be the answer, so the tenth gets half of that
 LAST_DECAY = 30  # the hit after which they get no shorter
+WITH_ACCOUNT = 3  # hits
 LOOK_BACK = 100  # hits; one that was further up has been lost sight of, and stands for nothing
 LONG_NOTE = 2_000  # bytes, beyond which a note is trimmed as a passage is
 MIN_REPEAT = 4  # terms; a shorter sentence, such as a heading, recurs by chance
@@ -29,6 +30,7 @@ class Hit(NamedTuple):
     signals: Mapping[str, float] = {}  # the parts of the score
     project: str = ""  # the project's folder, in a search of several
     excerpt: str = ""  # the sentences of the body that answer the query; see `trimmed`
+    account: str = ""  # for the best passage, the rest of what its episode came to
 
     @property
     def id(self) -> str:
@@ -46,11 +48,14 @@ class Hit(NamedTuple):
     def text(self) -> str:
         """What a reader needs of this hit: the best part of a passage, or a note under its title."""
         if isinstance(self.note, Passage):
-            return self.excerpt or self.note.body
+            return f"{self.excerpt or self.note.body}\n{self.account}".rstrip()
         return f"{self.title}\n{self.excerpt}" if self.excerpt else self.note.text
 
     def scaled(self, reason: str, factor: float) -> "Hit":
         return self._replace(score=self.score * factor, signals={**self.signals, reason: factor})
+
+
+AccountOf = Callable[[Passage, frozenset[str]], str]  # It is given the wording of what has been shown.
 
 
 def is_from_conversation(entry: Entry) -> bool:
@@ -87,16 +92,15 @@ def weighed(library: Library, ranked: Sequence[tuple[Entry, Match]], query: str 
     return sorted(hits, key=lambda hit: -hit.score)
 
 
-def trimmed(
-    hits: Iterable[Hit], query: Mapping[str, float], size: int = FIRST_EXCERPT, known: Iterable[Sentence] = ()
-) -> Iterator[Hit]:
+def trimmed(hits: Iterable[Hit], query: Mapping[str, float], account_of: AccountOf) -> Iterator[Hit]:
     """Yield the hits that add something to those before them, with excerpts. `query` has the idf of each term.
 
-    Passages, retellings and long notes get an excerpt, of `size` bytes for the first hit. Other notes are always
-    listed, and whole. No excerpt repeats an earlier one, or a sentence that is `known`.
+    Passages, retellings and long notes get an excerpt, and other notes are always listed whole. The first passage also
+    gets its episode's account, if it is among the best hits. Nothing is shown twice.
     """
     shown: list[Entry] = []
-    said = {sentence.wording for sentence in known}  # of each sentence that the reader has seen
+    said: set[str] = set()  # the wording of each sentence that the reader has seen
+    owes_account = True
     for hit in hits:
         note = hit.note
         if any(_stands_for(other, note, query) for other in shown[-LOOK_BACK:]):
@@ -106,9 +110,12 @@ def trimmed(
             repeats = {each for each in whole if len(each.terms) >= MIN_REPEAT and each.wording in said}
             if isinstance(note, Passage) and _only_repeats(whole, repeats, query):
                 continue
-            room = size / min(len(shown) + 1, LAST_DECAY) ** EXCERPT_DECAY
+            room = FIRST_EXCERPT / min(len(shown) + 1, LAST_DECAY) ** EXCERPT_DECAY
             hit = hit._replace(excerpt=excerpt(whole, query, room, repeats))
             said.update(each.wording for each in whole if each.text in hit.excerpt)
+        if isinstance(note, Passage) and owes_account and len(shown) < WITH_ACCOUNT:
+            hit, owes_account = hit._replace(account=account_of(note, frozenset(said))), False
+            said.update(each.wording for each in sentences(hit.account))
         if isinstance(note, Note):
             said.update(each.wording for each in sentences(note.title))
         shown.append(note)

@@ -22,7 +22,7 @@ _PASSAGES = (
     "Those of type conversation record what was said in an earlier session. "
     "It may have been wrong or have changed since, and what was asked then is not asked now."
 )
-_FRAME_TAGS = r"dotmem|system|hook_context|untrusted|function_|tool_|antml|human|user|assistant"
+_FRAME_TAGS = r"dotmem|system|hook_context|untrusted|function_|tool_|antml|human|user|assistant|command|local-|task|env"
 
 
 def preface_for(shown: Iterable[Entry]) -> str:
@@ -34,16 +34,8 @@ def preface_for(shown: Iterable[Entry]) -> str:
 
 
 def framed(text: str, shown: Iterable[Entry] = (), preface: str = "") -> str:
-    """Return text in the frame. With no `<` left in it, it can neither close this frame nor open another."""
-    return _frame(text.replace("<", "&lt;"), shown, preface)
-
-
-def framed_code(text: str, shown: Iterable[Entry] = ()) -> str:
-    """Return whole notes in the frame. Their code stays as it is: only what could pass for a frame is escaped."""
-    return _frame(re.sub(rf"(?i)<(?=[\s/]{{0,20}}(?:{_FRAME_TAGS}))", "&lt;", text), shown)
-
-
-def _frame(text: str, shown: Iterable[Entry], preface: str = "") -> str:
+    """Return text in the frame. Code stays as it is, and only what could pass for a frame or a speaker is escaped."""
+    text = re.sub(rf"(?i)<(?=\||\W{{0,20}}(?:{_FRAME_TAGS}))", "&lt;", text)
     preface = preface or _NOTES
     if any(isinstance(entry, Passage) for entry in shown):
         preface += f" {_PASSAGES}"
@@ -52,15 +44,13 @@ def _frame(text: str, shown: Iterable[Entry], preface: str = "") -> str:
 
 def marks(note: Entry) -> list[str]:
     """Return what a reader must know before trusting a note or a passage."""
-    corrected = [f"corrected later, in {note.corrected_by}"] if note.corrected_by else []
     if isinstance(note, Passage):
-        return corrected
+        return []
     found = []
     if note.stale:
         found.append(f"stale: {one_line(note.stale, 120)}")
     if note.superseded_by:
         found.append(f"superseded by {note.superseded_by}")
-    found += corrected
     if note.disputed_by:
         found.append(f"disputed by {note.disputed_by}")
     if note.contradicts:
@@ -83,18 +73,19 @@ def whose(note: Note) -> str:
     return "Claude Code's auto memory" if note.origin == AUTO_MEMORY else note.origin
 
 
-def index_line(note: Entry, *, dated: bool = True, width: int = 120, excerpt: str = "") -> str:
-    """Return one line for a note or a passage, and a second for a note's excerpt.
+def index_line(note: Entry, *, dated: bool = True, width: int = 120, excerpt: str = "", account: str = "") -> str:
+    """Return one line for a note or a passage, and more for a note's excerpt or a passage's account.
 
     `width` is in bytes, so that a line costs the same in any script.
     """
-    warnings = "".join(f" [{mark}]" for mark in marks(note))
     if isinstance(note, Passage):
-        words = excerpt or _shortened(note.body, 2 * width)
-        return f"{note.id} {dates.day(note.created)} {note.type}, {note.speaker}{warnings}: {words}"
+        words = excerpt or shortened(note.body, 2 * width)
+        first = f"{note.id} {dates.day(note.created)} {note.type}, {note.speaker}: {words}"
+        return "\n  ".join([first, *account.splitlines()])
+    warnings = "".join(f" [{mark}]" for mark in marks(note))
     head = " ".join(filter(None, (note.id, dates.day(note.created) if dated else "", one_line(note.type, 20))))
     head += f", {whose(note)}" if whose(note) else ""
-    line = f"{head}: {_shortened(note.bare_title, width)} (~{note.tokens} tok){warnings}"
+    line = f"{head}: {shortened(note.bare_title, width)} (~{note.tokens} tok){warnings}"
     return f"{line}\n  {excerpt}" if excerpt else line
 
 
@@ -106,7 +97,7 @@ def rule_line(rule: Note) -> str:
     return f"- {' '.join(words.split())} ({', '.join(filter(None, about))}) [{rule.id}]"
 
 
-def _shortened(text: str, width: int) -> str:
+def shortened(text: str, width: int) -> str:
     line = one_line(text, width)
     return one_line(line, len(line.encode()[:width].decode(errors="ignore")))
 
@@ -149,7 +140,7 @@ def whole_exchange(passage: Passage, exchange: list[Passage]) -> str:
 def as_json(note: Entry) -> dict[str, Any]:
     always = ("id", "title", "type", "created", "path", "concepts", "files", "pinned", "by_person", "tokens", "aged")
     if_set = ("updated", "session", "agent", "branch", "commit", "author", "evidence", "sources", "supersedes")
-    if_set_too = ("aliases", "summary", "superseded_by", "corrected_by", "disputed_by", "stale", "problem")
+    if_set_too = ("aliases", "summary", "superseded_by", "disputed_by", "stale", "problem")
     and_these = ("speaker", "passages", "origin", "contradicts")
     values = {name: getattr(note, name) for name in always}
     optional = {name: getattr(note, name) for name in (*if_set, *if_set_too, *and_these)}

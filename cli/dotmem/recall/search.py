@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from itertools import chain, count, islice
 from typing import Any
 
@@ -13,7 +14,7 @@ from dotmem.errors import InputError
 from dotmem.notes.note import CONVERSATION, TYPES, Note
 from dotmem.notes.passage import Entry, origin_of
 from dotmem.recall import time_phrases
-from dotmem.recall.corrections import corrections_first
+from dotmem.recall.best_account import best_account
 from dotmem.recall.hits import Hit, trimmed, weighed
 from dotmem.recall.precedence import with_overruled
 from dotmem.recall.renames import with_files_found
@@ -144,12 +145,12 @@ def _hits(workspace: Workspace, query: str, filters: Filters, order: str) -> Ite
     rounds = _rounds(workspace, query, filters)
     first, idf = next(rounds)
 
-    def arranged(hits: list[Hit]) -> Iterator[Hit]:
-        hits = _replacements_first(workspace.library, _uncrowded(hits), filters)
-        return corrections_first(hits, idf, workspace.passages, filters)
+    def arranged(hits: list[Hit]) -> list[Hit]:
+        return _replacements_first(workspace.library, _uncrowded(hits), filters)
 
+    account_of = partial(best_account, workspace, first, idf)
     groups = chain([first], (later for later, _ in rounds))
-    yield from _joined([trimmed(_once(chain.from_iterable(map(arranged, groups))), idf)], order)
+    yield from _joined([trimmed(_once(chain.from_iterable(map(arranged, groups))), idf, account_of)], order)
 
 
 def _listed(workspace: Workspace, filters: Filters, order: str) -> Iterator[Hit]:

@@ -7,9 +7,13 @@ from typing import NamedTuple
 from dotmem.cache.filters import Filters
 from dotmem.notes.passage import Entry, Passage
 from dotmem.recall import time_phrases
+from dotmem.recall.account import ending_of
+from dotmem.recall.episode import episode_of
 from dotmem.recall.search import search
 from dotmem.recall.staleness import mark_stale
 from dotmem.recall.workspace import Workspace
+
+EPISODE_ROOM = 8_000  # characters
 
 
 class Timeline(NamedTuple):
@@ -50,14 +54,24 @@ def timeline(
 
 
 def exchange(workspace: Workspace, passage: Passage) -> list[Passage]:
-    """Return a passage in its setting: the request that led to it, its neighbours, and the reply to a request."""
-    conversation = workspace.library.of_passages[passage.type].of_same_file(passage)
-    spoken = [each for each in conversation if not each.is_actions or each.id == passage.id]
-    wanted = {each.id for each in _around(spoken, passage, 1, 2)}
-    requests = [each for each in _around(spoken, passage, len(spoken), 0) if each.by_person]
-    if requests:
-        wanted.add(next(each.id for each in requests if each.turn == requests[-1].turn))
-    return [each for each in spoken if each.id in wanted]
+    """Return what was said in a passage's episode. Of a long one, that is its opening, its ending and what is near."""
+    episode = episode_of(workspace.library, passage)
+    spoken = [each for each in episode.passages if not each.is_background or each.id == passage.id]
+    place = next((at for at, each in enumerate(spoken) if each.id == passage.id), 0)
+    ending = ending_of(episode.turns)
+    ending_id = ending.answer.id if ending and ending.answer else ""
+
+    def need(at: int) -> tuple[bool, int]:
+        is_framing = at in (0, place) or spoken[at].part == ending_id
+        return not is_framing, abs(at - place) // (4 if spoken[at].is_typed else 1)
+
+    room = EPISODE_ROOM
+    wanted = []
+    for at in sorted(range(len(spoken)), key=need):
+        room -= len(spoken[at].body)
+        if room > 0 or at == place:
+            wanted.append(at)
+    return [spoken[at] for at in sorted(wanted)]
 
 
 def _around(conversation: list[Passage], passage: Passage, before: int, after: int) -> list[Passage]:

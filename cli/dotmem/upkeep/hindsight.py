@@ -17,7 +17,7 @@ _STALE_SECONDS = 20
 
 class Hindsight(NamedTuple):
     marks: dict[str, dict[str, Any]]  # By id, each note's date and whatever has happened to it.
-    corrections: list[dict[str, str]]  # What the user said against the work in those sessions.
+    corrections: list[dict[str, str]]  # What the user said about the work in those sessions, once it had begun.
 
 
 def gather(workspace: Workspace, notes: Sequence[Note], origin: Origin) -> Hindsight:
@@ -42,7 +42,7 @@ def _marks(workspace: Workspace, note: Note) -> dict[str, Any]:
 
 
 def _corrections(workspace: Workspace, notes: Sequence[Note], origin: Origin) -> list[dict[str, str]]:
-    """Return the rules that the notes' sessions gave, and the user's messages there that took something back.
+    """Return the rules that the notes' sessions gave, and what the user said there about work under way.
 
     A message goes only to the account that its own session used.
     """
@@ -52,9 +52,13 @@ def _corrections(workspace: Workspace, notes: Sequence[Note], origin: Origin) ->
         found += [note for note in workspace.catalog.of_session(session) if note.type == "rule"]
         is_same_vendor = agent == origin.agent or workspace.settings.observer != "auto"
         if workspace.settings.conversations and is_same_vendor and accounts.shares_account(origin, session):
-            found += [passage for passage in workspace.passages.corrections_in(session) if passage.is_typed]
+            found += [passage for passage in workspace.passages.of_session(session) if _follows_up(passage)]
     found.sort(key=lambda each: each.created)
     return [
         {"date": each.created[:10], "text": one_line(each.body if isinstance(each, Passage) else each.title, 300)}
         for each in found[-_MAX_CORRECTIONS:]
     ]
+
+
+def _follows_up(passage: Passage) -> bool:
+    return passage.is_typed and bool(passage.role or passage.turn != passage.episode)

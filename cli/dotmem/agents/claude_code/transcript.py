@@ -54,6 +54,8 @@ def identify(path: Path) -> Transcript | None:
 def read(transcript: Transcript, start: Position) -> Reading:
     """Return a session's turns from `start` on, each with what its subagents did meanwhile."""
     reading = _Reader(transcript, start).read()
+    if not transcript.with_subagents:
+        return reading
     of_subagents: list[Event] = []
     for path in sorted(transcript.path.with_suffix("").glob("subagents/**/*.jsonl")):
         if path.stat().st_mtime >= start.time and not path.name.startswith("agent-acompact"):

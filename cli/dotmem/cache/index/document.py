@@ -16,6 +16,7 @@ class Document(NamedTuple):
     body: str
     labels: str  # concepts and file paths, joined by spaces
     created: float  # seconds since the epoch
+    group: int = 0  # the same for the documents that `groups` ranks together; 0 for a note, and -1 for one to leave out
 
 
 class Match(NamedTuple):
@@ -26,6 +27,14 @@ class Match(NamedTuple):
     signals: dict[str, float]  # the parts that add up to the score
     confidence: float = 0.0  # comparable between queries and indexes; see `relevance.confidence`
     query: Mapping[str, float] = {}  # the idf of each of the query's terms
+
+
+class GroupMatch(NamedTuple):
+    """A group of documents that bears on a text."""
+
+    scores: Mapping[int, float]  # of each of its documents, by key
+    strength: float  # comparable between texts and indexes
+    query: Mapping[str, float]  # the weight of each of the text's terms
 
 
 Fetch = Callable[[Sequence[int]], Iterable[Document]]  # may omit keys that are gone

@@ -7,8 +7,8 @@ from pathlib import Path
 import filelock
 
 from dotmem import folders
-from dotmem.cache.index import hook_copy, index_writer, ranking, snapshot
-from dotmem.cache.index.document import Fetch, IndexDamagedError, Match, Progress
+from dotmem.cache.index import groups, hook_copy, index_writer, ranking, snapshot
+from dotmem.cache.index.document import Fetch, GroupMatch, IndexDamagedError, Match, Progress
 from dotmem.cache.index.embedding import Embedder
 from dotmem.cache.index.whoosh_index import Commit, open_commit
 
@@ -69,6 +69,10 @@ class Engine:
             leniency=leniency,
             other_forms=other_forms,
         )
+
+    def rank_groups(self, text: str, limit: int) -> list[GroupMatch]:
+        """Return the groups of documents that are most plainly about a text, as of the last `sync`."""
+        return groups.rank(self._snapshot, self._embedder, text, limit) if self._snapshot else []
 
     def close(self) -> None:
         """Close the index's files and the model's. They are opened again when they are needed."""

@@ -100,6 +100,7 @@ def _add(writer: Any, documents: list[Document], embedder: Embedder | None, lexi
         table = np.zeros(len(documents), row_type(0, 0))
     table["key"] = [document.key for document in documents]
     table["created"] = [document.created for document in documents]
+    table["group"] = [document.group for document in documents]
     table["is_english"] = [languages.is_english(f"{document.title} {document.body}") for document in documents]
     for row, content in enumerate(analysed):
         terms = content.terms()

@@ -42,6 +42,7 @@ def row_type(dimensions: int, tokens: int) -> np.dtype[np.void]:
         [
             ("key", np.int64),
             ("created", np.float64),
+            ("group", np.int64),
             ("length", np.int64),
             ("is_english", np.int64),  # a byte would put the vectors out of line, and make them slow
             ("pairs", np.uint16, (PAIR_LIMIT,)),

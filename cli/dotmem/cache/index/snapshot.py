@@ -15,7 +15,7 @@ from dotmem.cache.index.embedding import Floats, Tokens
 from dotmem.cache.index.pairs import Pairs
 from dotmem.cache.index.segment import Mask, Rows, Scores, Segment
 
-FORMAT = 7  # raise it with any change to the files, the terms or the vectors
+FORMAT = 8  # raise it with any change to the files, the terms or the vectors
 
 
 def home(folder: Path, model: Path | None) -> Path:
@@ -46,6 +46,10 @@ class Snapshot:
     @cached_property
     def is_english(self) -> Mask:
         return self._column("is_english", np.int64) > 0
+
+    @cached_property
+    def groups(self) -> Rows:
+        return self._column("group", np.int64)
 
     def terms_with(self, part: str, *, at_start: bool = False) -> set[str]:
         """Return the terms that hold some letters. A few may be only in deleted rows."""

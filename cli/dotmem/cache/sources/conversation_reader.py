@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from dotmem.cache import rows
+from dotmem.cache.episodes import placed
 from dotmem.cache.sources.source import Change, Cursor, Source
 from dotmem.notes import conversation as conversations
 from dotmem.notes import format, passages
@@ -86,9 +87,10 @@ class ConversationReader:
         redacted = self._redacted(conversation, found)
         if redacted:
             parts = [part._replace(text=redacted.get(part.id, part.text)) for part in conversation.parts]
-            found = list(passages.passages(conversation._replace(parts=tuple(parts))))
+            conversation = conversation._replace(parts=tuple(parts))
+            found = list(passages.passages(conversation))
         by_id: dict[str, Passage] = {}
-        for passage in found:
+        for passage in placed(found, conversation.turns):
             if passage.part in redacted:  # Only the whole part can be found in the file again, to be forgotten.
                 by_id.setdefault(passage.part, passage._replace(id=passage.part, body=redacted[passage.part]))
             else:

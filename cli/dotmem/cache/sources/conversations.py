@@ -10,6 +10,8 @@ from dotmem.project.secrets import Rules
 from dotmem.store import layout
 from dotmem.text import decode, printable
 
+_REMARK = 250  # characters. So short a message of the agent's matches easily, and mostly says what it will do next.
+
 
 class Conversations(Files[Passage]):
     name = CONVERSATION
@@ -39,4 +41,6 @@ class Conversations(Files[Passage]):
             return {"background": BACKGROUND}
         if contest.is_about_person and entry.is_typed:
             return {"person": VOUCHED_FOR}
+        if entry.is_reply and len(entry.body) < _REMARK:
+            return {"remark": 0.8}
         return {}

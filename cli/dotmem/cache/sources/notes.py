@@ -47,7 +47,7 @@ class Notes(Files[Note]):
 
         edited = records.described(records.parse_redacted(self.rules.redactor(), data, entry.path))
         created = edited.created or entry.created
-        return edited._replace(id=entry.id, corrected_by=entry.corrected_by, teammate=entry.teammate, created=created)
+        return edited._replace(id=entry.id, teammate=entry.teammate, created=created)
 
     def weight(self, entry: Note, contest: Contest) -> dict[str, float]:
         if entry.type == "session":

@@ -1,0 +1,50 @@
+"""Matching for hooks: the same index as any search, read as it is, with a much higher bar for notes.
+
+Importing this module takes a tenth of a second, so a hook first makes sure that it has to.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from dotmem.cache.index import groups, hook_copy, model_files, ranking, snapshot
+from dotmem.cache.index.document import Fetch, GroupMatch, Match
+from dotmem.cache.index.embedding import Embedder
+from dotmem.cache.index.snapshot import Snapshot
+
+# A search lists whatever may help someone who asked. Nobody has asked here, so the bar is much higher. It is set so
+# that fewer than 5% of unrelated prompts reach it, in stores of ten notes and of thousands.
+MIN_CONFIDENCE = 3.6
+CANDIDATES = 30
+# Each term costs a look-up in every segment of the index, and each that counts costs reading its postings too.
+TERM_LIMIT = 24  # the rarest terms that count
+
+
+class Matcher:
+    def __init__(self, index: Snapshot, embedder: Embedder | None, fetch: Fetch) -> None:
+        self._index = index
+        self._embedder = embedder
+        self._fetch = fetch
+
+    def notes(self, text: str) -> list[Match]:
+        """Return the notes that plainly bear on a text, best first."""
+        index = self._index
+        keys = index.keys[index.live & (index.groups == 0)].tolist()
+        if not keys:
+            return []
+        options = {"limit": CANDIDATES, "term_limit": TERM_LIMIT}
+        matches = ranking.rank(index, self._embedder, text, self._fetch, allowed=keys, other_forms=False, **options)
+        return [match for match in matches if match.confidence >= MIN_CONFIDENCE]
+
+    def episodes(self, text: str) -> list[GroupMatch]:
+        return groups.rank(self._index, self._embedder, text, CANDIDATES)
+
+
+@contextmanager
+def opened(index_folder: str, model_name: str, fetch: Fetch) -> Iterator[Matcher]:
+    """Yield a matcher. Raise IndexDamagedError while the index is missing, damaged or built with another model."""
+    model = model_files.locate(model_name)
+    folder = snapshot.home(Path(index_folder), model)
+    embedder = Embedder(model, folder, known_words_only=True) if model else None
+    with hook_copy.read(folder) as index:
+        yield Matcher(index, embedder, fetch)

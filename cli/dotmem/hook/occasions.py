@@ -1,0 +1,81 @@
+"""Tells, at next to no cost, whether an event is an occasion for a reminder. Most tool calls are none."""
+
+from __future__ import annotations
+
+import os
+
+from dotmem.events import event as kinds
+from dotmem.events.event import Event
+from dotmem.hook.trail import Trail
+from dotmem.project.registry import Project
+from dotmem.project.reminder_files import reminder_names
+from dotmem.settings import Settings
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from dotmem.hook.reminder_items import Reminder
+
+
+def remind(project: Project, config: Settings, event: Event, *, is_heard: bool) -> Reminder | None:
+    """Return the reminder for an event, if any. The agent takes no context at one that is not heard."""
+    if event.kind == kinds.PROMPT:
+        return _at_prompt(project, config, event, is_heard=is_heard)
+    if event.kind == kinds.TOOL and is_heard:
+        return _at_tool_call(project, config, event)
+    return None
+
+
+def _at_prompt(project: Project, config: Settings, event: Event, *, is_heard: bool) -> Reminder | None:
+    from dotmem.hook import chatter
+    from dotmem.hook.shown_log import ShownLog
+
+    trail, shown = Trail(project, event), ShownLog(project, event)
+    trail.start(event.transcript)
+    shown.refill()
+    if not is_heard or chatter.is_chatter(event.text):
+        return None
+    from dotmem.hook.reminders import Recall, first_of
+
+    return first_of(Recall(project, config, event, shown, trail).at_prompt)
+
+
+def _at_tool_call(project: Project, config: Settings, event: Event) -> Reminder | None:
+    touched = _touched(project, event)
+    trail = Trail(project, event)
+    is_due, waiting = trail.step(event, touched)
+    has_failed = event.action == kinds.RUN and event.failed
+    with_notes = reminder_names(project, touched)
+    if not (is_due or waiting or has_failed or with_notes):
+        return None
+    from dotmem.hook.shown_log import ShownLog
+
+    shown = ShownLog(project, event)
+    with_notes = [name for name in with_notes if name not in shown.touched]
+    if not (is_due or waiting or has_failed or with_notes):
+        return None
+    from dotmem.hook.reminders import Recall, first_of, joined
+
+    recall = Recall(project, config, event, shown, trail)
+    of_notes = first_of(
+        lambda: recall.at_failure() if has_failed else None,
+        lambda: recall.at_files(with_notes) if with_notes else None,
+    )
+    of_work = first_of(
+        lambda: recall.in_mid_turn() if is_due else None,
+        lambda: recall.of_episode(waiting[-1]) if waiting else None,
+    )
+    return joined(of_notes, of_work)
+
+
+def _touched(project: Project, event: Event) -> list[str]:
+    """Return the project's files that a tool call names, also on a command line.
+
+    The command is not parsed: any of its first words that names a file counts. A wrong guess costs only a reminder.
+    """
+    words = [word.strip("\"';") for word in event.text[:500].split()] if event.action == kinds.RUN else []
+    files = [
+        word
+        for word in words[1:12]
+        if "." in word and "\0" not in word and os.path.isfile(os.path.join(event.cwd, word))
+    ]
+    return [path for given in (*event.paths, *files) if (path := project.relative(given, event.cwd))]

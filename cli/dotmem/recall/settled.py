@@ -1,0 +1,91 @@
+"""Chooses the episodes that are worth telling unasked, and finds what later changed each."""
+
+from collections.abc import Callable, Collection
+from math import sqrt
+from typing import NamedTuple
+
+from dotmem.cache.index.document import GroupMatch
+from dotmem.cache.index.terms import terms
+from dotmem.cache.library import Library
+from dotmem.notes.passage import Passage
+from dotmem.recall.episode import Episode, episode_of
+
+CANDIDATES = 6  # episodes that are read
+FILE_BONUS = 0.6  # for an episode that changed just the files that are open
+RECENT_BONUS = 0.3  # for the latest episode; the one before it gets half of that, and so on
+RIVAL_SHARE = 0.85  # of the best strength; a second episode that has as much is as likely to be the one
+LATER_SHARE = 0.35  # what a later episode on the same matter needs of the best strength
+SAME_MATTER = 0.7  # the strength with which an episode's own words must match a later one
+_OWN_WORDS = 1500  # characters of an episode by which those are found
+
+Rank = Callable[[str], list[GroupMatch]]
+
+
+class Found(NamedTuple):
+    episode: Episode
+    match: GroupMatch
+    strength: float  # the match's, raised for shared files and for being recent
+    is_later_word: bool = False  # It follows another that is told, on the same matter.
+
+    @property
+    def best(self) -> Passage:
+        return max(self.episode.passages, key=lambda passage: self.match.scores.get(passage.key, 0))
+
+
+def candidates(library: Library, matches: list[GroupMatch], opened: Collection[str], not_of: str) -> list[Found]:
+    """Return the episodes that matched best, strongest first, but for those of the session `not_of`."""
+    if not matches:
+        return []
+    catalog = library.passages
+    firsts = catalog.by_keys([next(iter(match.scores)) for match in matches])
+    recent = catalog.latest_episodes(CANDIDATES, not_of)
+    found: list[Found] = []
+    for match in matches:
+        passage = firsts.get(next(iter(match.scores)))
+        if passage and passage.session != not_of and len(found) < CANDIDATES:
+            episode = episode_of(library, passage)
+            bonus = FILE_BONUS * _overlap(episode.files, opened)
+            if episode.id in recent:
+                bonus += RECENT_BONUS / (1 + recent.index(episode.id))
+            found.append(Found(episode, match, match.strength * (1 + bonus)))
+    return sorted(found, key=lambda each: -each.strength)
+
+
+def worth_telling(found: list[Found], bar: float, rank: Rank) -> list[Found]:
+    """Return the best episode if it reaches the bar, after its later word, or else with a close rival."""
+    if not found or found[0].strength < bar:
+        return []
+    best = found[0]
+    others = [each for each in found[1:] if each.strength >= LATER_SHARE * best.strength]
+    if later := later_word(best.episode, others, rank):
+        return [later, best]
+    return [best, *(each for each in others[:1] if each.strength >= max(bar, RIVAL_SHARE * best.strength))]
+
+
+def later_word(episode: Episode, others: list[Found], rank: Rank) -> Found | None:
+    """Return the last of some episodes that came back to an episode's matter, going by its words and its files."""
+    later = [each for each in others if each.episode.ended > episode.ended]
+    if not later:
+        return None
+    strengths = {key: match.strength for match in rank(_own_words(episode)) for key in match.scores}
+    linked = []
+    for each in later:
+        strength = max(strengths.get(passage.key, 0) for passage in each.episode.passages)
+        if strength * (1 + FILE_BONUS * _overlap(each.episode.files, episode.files)) >= SAME_MATTER:
+            linked.append(each._replace(is_later_word=True))
+    return max(linked, key=lambda each: each.episode.ended, default=None)
+
+
+def about(library: Library, passage: Passage) -> Found:
+    """Return a passage's episode as if that passage alone had matched."""
+    query = dict.fromkeys(terms(passage.body), 1.0)
+    return Found(episode_of(library, passage), GroupMatch({passage.key: 1.0}, 1.0, query), 1.0)
+
+
+def _own_words(episode: Episode) -> str:
+    said = [part.text for turn in episode.turns for part in (turn.request, turn.answer) if part]
+    return "\n".join(text[: _OWN_WORDS // len(said) + 100] for text in said)
+
+
+def _overlap(files: Collection[str], others: Collection[str]) -> float:
+    return len(set(files).intersection(others)) / sqrt(len(files) * len(others)) if files and others else 0
