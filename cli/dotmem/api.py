@@ -31,6 +31,7 @@ from dotmem.project import registry as projects
 from dotmem.project.registry import Project
 from dotmem.recall.briefing import Situation, Sources, briefing
 from dotmem.recall.hits import Hit
+from dotmem.recall.precedence import standing_rules
 from dotmem.recall.recap import Recap, recap
 from dotmem.recall.search import interleaved, search
 from dotmem.recall.staleness import mark_stale
@@ -213,6 +214,13 @@ class Memory:
         self.close()
 
     # The rest is for dotmem's own front ends, and may change in any release.
+
+    def in_force_again(self, forgotten: Entry) -> list[Note]:
+        """Return the rules that a forgotten note had superseded, and that agents are told again now."""
+        if not (isinstance(forgotten, Note) and forgotten.supersedes):
+            return []
+        with self.workspace() as workspace:
+            return [rule for rule in standing_rules(workspace.library.of_rules) if rule.id in forgotten.supersedes]
 
     def save(self, request: save.Request, whose: str = "") -> save.Saved:
         with self.workspace() as workspace:

@@ -119,6 +119,8 @@ def test_a_rule_that_is_made_private_still_replaces_the_one_before(shop):
     new = shop.json("remember", "Use Postgres for the queue", "--supersedes", old["id"])
     shop.dotmem("move", new["id"], "--private")
     assert "Postgres" in told(shop) and "Redis" not in told(shop)
+    [private] = shop.rules()
+    assert "holds again: use Redis" in shop.dotmem("forget", private["id"]).stdout
 
 
 def test_a_bare_always_is_suggested_until_it_is_accepted_or_dismissed(shop):

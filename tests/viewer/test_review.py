@@ -465,3 +465,37 @@ def test_an_open_review_shows_a_new_personal_rule(shop, page, go):
     go("/review")
     shop.dotmem("remember", "--personal", "Answer in German")
     expect(page.locator(".row")).to_have_count(2)
+
+
+def test_a_suggestion_is_accepted_shared_or_dismissed(shop, page, go):
+    shop.add({"id": "old", "type": "rule", "title": "Always good", "session": "old", "agent": "codex"})
+    for name, text in enumerate(["Always squash before <b>merging</b>.", "Always null for guest users."]):
+        session = shop.session(f"s{name}")
+        session.prompt(text)
+        session.stop("OK.")
+    go("/review")
+    expect(page.locator("h2").first).to_contain_text("guessed")
+
+    def press(words, label):
+        row = page.locator(".row", has_text=words)
+        row.hover()
+        row.get_by_role("button", name=label).click()
+
+    press("guest users", "Dismiss")
+    told(page, "Dismissed")
+    page.keyboard.press("u")
+    told(page, "Undone")
+    press("<b>merging</b>", "Accept")
+    told(page, "a private rule")
+    page.keyboard.press("u")
+    told(page, "Undone")
+    assert len(shop.json("suggestions")) == 2 and len(shop.rules()) == 1
+    press("<b>merging</b>", "Accept")
+    told(page, "a private rule")
+    go("/")
+    press("<b>merging</b>", "Share")
+    told(page, "with the team")
+    assert len(shop.notes("rule")) == 2
+    page.keyboard.press("u")
+    told(page, "Undone")
+    assert len(shop.notes("rule")) == 1 and len(shop.rules()) == 2

@@ -65,6 +65,8 @@ def _forget(memory: "Memory", name: str) -> None:
             say(f"Forgot {other.id} too, a note that rested on it.")
     else:
         _say_forgotten(note, derived, set_aside)
+    for rule in memory.in_force_again(note):
+        say(f"The rule that it replaced holds again: {rule.title} (`dotmem forget {rule.id}` drops that too).")
     say(f"`dotmem restore {note.id}` brings it back. It stays in git history; --purge erases it there too.")
 
 

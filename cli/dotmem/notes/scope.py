@@ -55,7 +55,7 @@ class Limits(NamedTuple):
             paths = str(paths).strip("[]").split(",")
         spelled = (str(path).strip(" \"'`").replace("\\", "/").removeprefix("./").strip("/") for path in paths)
         branch, until = (str(note.extra.get(key) or "") for key in ("on_branch", "until"))
-        return cls(tuple(filter(None, spelled)), branch, until)
+        return cls(tuple(path for path in spelled if path not in ("", ".")), branch, until)
 
     def frontmatter(self) -> dict[str, Any]:
         fields = self._asdict() | {"paths": list(self.paths)}

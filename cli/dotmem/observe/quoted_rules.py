@@ -66,7 +66,7 @@ def reconciled(by_form: Sequence[Draft], by_model: Sequence[Draft], known: Seque
     for form in by_form:
         twins = [each for each in drafts if each.set_by == scope.MODEL and overlap(each.quote, form.quote)]
         drafts = [each for each in drafts if each not in twins]
-        held = [note.id for note in known or () if note.title == form.title and not note.by_person]
+        held = [note.id for note in known or () if note.title == form.title and _is_as_a_form_set_it(note)]
         twins = [_in_place_of(form, twin, "".join(held[:1])) for twin in twins]
         fuller = [twin for twin in twins if twin.supersedes or (twin.scope, twin.limits) != (form.scope, form.limits)]
         if known is None:
@@ -74,6 +74,10 @@ def reconciled(by_form: Sequence[Draft], by_model: Sequence[Draft], known: Seque
         elif held and fuller:
             drafts += twins
     return drafts
+
+
+def _is_as_a_form_set_it(note: Note) -> bool:
+    return note.extra.get(scope.SET_BY) == scope.FORM and not (note.by_person or note.pinned)
 
 
 def _in_place_of(form: Draft, twin: Draft, held: str) -> Draft:

@@ -185,7 +185,7 @@ def take_back(workspace: Workspace, moved: Moved) -> Note:
 
 
 def discard(workspace: Workspace, note: Note) -> None:
-    """Delete a private or personal note that was made a moment ago. Unlike forgetting, this leaves its passages."""
+    """Delete a private or personal note that another stands for, or that is undone. Its passages stay."""
     with opened_from(workspace) as personal, writing(personal) as writer:
         writer.commit(Change("edit", f"Take back {note.id}", files={note.path: None}, by_person=True))
 

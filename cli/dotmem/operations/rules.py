@@ -1,6 +1,6 @@
 """Setting and withdrawing the rules that rest on a person's words, in whichever store each belongs."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from dotmem import folders
@@ -11,7 +11,6 @@ from dotmem.observe.notebook import Notebook, time_of
 from dotmem.operations import forget, personal
 from dotmem.project.announcement import WITHDRAWN
 from dotmem.recall.workspace import Workspace
-from dotmem.store.change import Change
 from dotmem.writing.transaction import writing
 
 
@@ -26,9 +25,16 @@ def take_own(workspace: Workspace, batch: Batch, result: WriteUp, *, is_past: bo
             drafts.append(_waiver(rule, part))
         else:
             _withdraw(workspace, rule)
-    replaced = {draft.instead_of for draft in result.drafts} - {""}
-    if drafts or replaced:
-        _commit_own(workspace, batch, drafts, replaced, is_past=is_past)
+    if drafts:
+        _commit_own(workspace, batch, drafts, is_past=is_past)
+
+
+def drop_replaced(workspace: Workspace, result: WriteUp) -> None:
+    """Delete the rules that a model has worded anew. Call it once those are committed, so that a crash loses none."""
+    for draft in result.drafts:
+        rule = find(workspace, draft.instead_of)
+        if rule and rule.origin and not (rule.by_person or rule.pinned):
+            personal.discard(workspace, rule)
 
 
 def take_shared(workspace: Workspace, batch: Batch, draft: Draft) -> None:
@@ -46,9 +52,7 @@ def find(workspace: Workspace, note_id: str) -> Note | None:
     return next((note for note in found if note and note.type == "rule"), None)
 
 
-def _commit_own(
-    workspace: Workspace, batch: Batch, drafts: Sequence[Draft], replaced: Collection[str], *, is_past: bool
-) -> None:
+def _commit_own(workspace: Workspace, batch: Batch, drafts: Sequence[Draft], *, is_past: bool) -> None:
     with personal.opened_from(workspace) as own, writing(own) as writer:
         workspace.refresh()  # Another project may have written there while this one waited for the lock.
         by_id = {draft.own_id: draft for draft in drafts}
@@ -56,12 +60,8 @@ def _commit_own(
         ids = [note_id for note_id in by_id if note_id not in removed and not own.catalog.get(note_id)]
         notebook = Notebook(workspace, writer.redactor, is_past=is_past, is_own=True)
         notebook.take(batch, WriteUp([by_id[note_id] for note_id in ids], None), lambda number: {"id": ids[number]})
-        gone = [note for note in map(own.catalog.get, replaced) if note and not (note.by_person or note.pinned)]
-        change = Change("observe", "Drop a rule that was worded anew")
         if notebook.changed:
-            change = personal.change_of("observe", list(notebook.changed.values()))
-        change.files |= {note.path: None for note in gone}
-        writer.commit(change)
+            writer.commit(personal.change_of("observe", list(notebook.changed.values())))
 
 
 def _withdraw(workspace: Workspace, rule: Note) -> None:

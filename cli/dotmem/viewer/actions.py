@@ -155,7 +155,11 @@ def _forget(memory: Memory, name: str) -> Done:
         _restore(memory, note.id)
         return "It is back as a note of its own, outside its summary." if note.aged else ""
 
-    return Done(note, put_back, f"{count(others, 'other note')} went with it." if others else "")
+    remarks = [f"{count(others, 'other note')} went with it."] if others else []
+    remarks += [
+        f"“{one_line(rule.title, 60)}”, which it replaced, holds again." for rule in memory.in_force_again(note)
+    ]
+    return Done(note, put_back, " ".join(remarks))
 
 
 def _restore(memory: Memory, name: str) -> Done:

@@ -34,6 +34,7 @@ def commit_write_up(workspace: Workspace, batch: Batch, result: WriteUp, receipt
             change.files[note.path] = closed_file(writer.store, writer.redactor, note, status)
         change.state_writes = receipt | _to_reflect_on(workspace, batch)
         _commit_or_undo(writer, change)
+    rules.drop_replaced(workspace, result)
     return len(notes)
 
 
