@@ -31,7 +31,7 @@ from dotmem.project import registry as projects
 from dotmem.project.registry import Project
 from dotmem.recall.briefing import Situation, Sources, briefing
 from dotmem.recall.hits import Hit
-from dotmem.recall.precedence import standing_rules
+from dotmem.recall.precedence import standing_rules, with_overruled
 from dotmem.recall.recap import Recap, recap
 from dotmem.recall.search import interleaved, search
 from dotmem.recall.staleness import mark_stale
@@ -94,7 +94,8 @@ class Memory:
     def get(self, note_id: str) -> Entry:
         """Return a whole note or passage. Any unique start of its id will do."""
         with self.workspace() as workspace:
-            return mark_stale(self.project, [workspace.resolve(note_id)])[0]
+            found = with_overruled(workspace.library.of_rules, [workspace.resolve(note_id)])
+            return mark_stale(self.project, found)[0]
 
     def exchange(self, passage: Passage) -> list[Passage]:
         """Return what was said in a passage's episode, from the request to how it ended."""

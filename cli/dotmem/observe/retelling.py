@@ -1,4 +1,7 @@
-"""Keeps the user's private and personal notes out of what is shared, where the agent or a model says them again."""
+"""Keeps the user's private and personal notes out of what is shared, where the agent or a model says them again.
+
+`writing.sharing` stops their very words in any note. This also stops a rewording, so it is too coarse for an import.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -15,7 +15,7 @@ from dotmem.llm.fallback import ModelOrRules
 from dotmem.notes import dates, format
 from dotmem.notes.compose import UNTITLED
 from dotmem.notes.note import Note
-from dotmem.observe import novelty
+from dotmem.observe import novelty, retelling
 from dotmem.project import health
 from dotmem.project.background import log_and_skip_bugs
 from dotmem.project.checkout import Checkout
@@ -112,7 +112,9 @@ def reflect(
         subject = "\n".join([*(commit.subject for commit in commits), *(note.title for note in notes)])
         known = novelty.related(workspace, subject, 8, ("lesson",))
         since = hindsight.gather(workspace, notes, origin)
-        return reflection.by_model(model, checkout, redactor, commits, notes, known, since)
+        drawn = reflection.by_model(model, checkout, redactor, commits, notes, known, since)
+        own = retelling.own_notes(workspace)
+        return [lesson for lesson in drawn if not any(retelling.retells(lesson.title, note.title) for note in own)]
 
     origin = models.Origin(workspace.project, agent, session, automatic=automatic)
     # The observer's model draws the lessons of an agent's commits, when it reads the session that made them.

@@ -157,6 +157,7 @@ def _listed(workspace: Workspace, filters: Filters, order: str) -> Iterator[Hit]
     offset = 0
     for size in _round_sizes():
         notes = listing(workspace, filters, size, offset, oldest=order == "oldest")
+        notes = with_overruled(workspace.library.of_rules, notes)
         yield from _replacements_first(workspace.library, list(map(Hit, notes)), filters)
         if len(notes) < size:
             return

@@ -93,8 +93,7 @@ def _where_said(workspace: Workspace, session: str, quote: str) -> tuple[Batch, 
     recorder.record_all(workspace, everything=True)
     for name in dict.fromkeys([safe_name(session), *due(project)]):
         cursor = cursors.load(project, name)
-        parts = [*conversations.stored_parts(workspace, cursor.session), *cursor.unsaved, *cursor.private]
-        for part in reversed(parts):
+        for part in reversed(conversations.session_parts(workspace, cursor)):
             if quoted_rules.is_said_in(part, quote):
                 is_stored = part not in cursor.private
                 return Batch(turns([part]), (), cursor.session, cursor.agent, cursor.folder, is_stored=is_stored), part
