@@ -4,7 +4,7 @@ from dotmem.capture import shell
 from dotmem.events.actions import reports_failure
 from dotmem.events.event import EDIT, OTHER, READ, REPLY, RUN, Event
 from dotmem.notes import failures
-from dotmem.privacy import unlabelled
+from dotmem.privacy.redactor import without_guesses
 
 _SHELL_TOOLS = ("Bash", "PowerShell", "bash", "run_shell_command")
 _SOURCE_FILES = (
@@ -49,7 +49,7 @@ def essentials(event: Event) -> str:
         has_errors = event.failed or ("|" in event.text and reports_failure(event.output))
         lines = failures.excerpt(event.output) if has_errors else []
         lines += failures.totals(event.output)
-    lines = [unlabelled.remove_from_code(line) for line in lines]
+    lines = [without_guesses(line) for line in lines]
     return "\n".join(dict.fromkeys([*lines, *commit_lines(event)]))
 
 

@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 from dotmem.capture import output
 from dotmem.events.event import EDIT, OTHER, TOOL, Event
 from dotmem.events.lengths import MAX_TEXT, bounded
-from dotmem.privacy import commands, shell, tags, unlabelled
+from dotmem.privacy import commands, rules, shell, tags
 from dotmem.privacy.output import DROPPED, split_secret_files
-from dotmem.privacy.redactor import PRIVATE, Finding, Redactor
+from dotmem.privacy.redactor import PRIVATE, Finding, Redactor, without_guesses
 from dotmem.privacy.seen_secrets import SeenSecrets
 from dotmem.privacy.values import REDACTED, blank_out
 from dotmem.text import clip, printable
@@ -92,7 +92,7 @@ class _FirstPass:
         event = map_texts(event, self._redact_text)
         if event.kind != TOOL:
             return event.replace(text=clip(self._without_likely_passwords(event.text), MAX_TEXT))
-        text = "" if event.action == EDIT else unlabelled.remove_from_code(event.text)  # Only an edit's path is kept.
+        text = "" if event.action == EDIT else without_guesses(event.text)  # Only an edit's path is kept.
         return event.replace(text=clip(text, MAX_TEXT), output=output.essentials(event))
 
     def _redact_text(self, text: str) -> str:
@@ -106,7 +106,7 @@ class _FirstPass:
 
     def _without_likely_passwords(self, text: str) -> str:
         spans = []
-        for start, end in unlabelled.find_in_prose(text):
+        for start, end, _ in rules.GUESSED_IN_PROSE.find(text):
             value = text[start:end]
             if not self._redactor.is_allowed(value):
                 spans.append((start, end))

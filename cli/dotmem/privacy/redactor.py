@@ -5,9 +5,9 @@ import re
 from collections import namedtuple
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
-from dotmem.privacy import assignments, filenames, phrases, prose, tags, vendors
+from dotmem.privacy import filenames, rules, tags
 from dotmem.privacy.env_files import EnvValues
-from dotmem.privacy.values import REDACTED, Span, is_note_id
+from dotmem.privacy.values import REDACTED, Span, blank_out, is_note_id
 
 PRIVATE = "private span"
 REPEATED = "repeat of a secret or of private text"
@@ -100,18 +100,15 @@ class Redactor:
         return REDACTED, findings
 
     def _spans(self, text: str, stored: bool) -> list[Span]:
-        # Unlike `text.lower()`, this keeps every character in its place.
-        folded = text.encode("ascii", "replace").lower().decode()
-        spans = list(self.env.find(text, thorough=not stored))
-        for finder in (vendors, phrases, assignments):
-            spans += finder.find(text, folded)
+        spans = [*self.env.find(text, thorough=not stored), *rules.MARKED.find(text)]
         spans += self._user_spans(text)
-        if "private" in folded:
+        if "private" in text.lower():
             for start, end in tags.spans(text, "private"):
                 if not tags.is_mention(text, start, end):
                     spans.append((start, end, PRIVATE))
-        # Prose waits for a later pass, as the finders above know better where a value ends.
-        return self._without_false_matches(text, spans) or self._without_false_matches(text, prose.find(text))
+        if spans := self._without_false_matches(text, spans):
+            return spans  # Prose waits for a later pass, as these know better where a value ends.
+        return self._without_false_matches(text, rules.IN_PROSE.find(text))
 
     def _without_false_matches(self, text: str, spans: Iterable[Span]) -> list[Span]:
         kept = []
@@ -130,6 +127,11 @@ class Redactor:
                     if match.group():
                         yield offset + match.start(), offset + match.end(), "secret_patterns match"
                 offset += len(piece) + len(REDACTED)
+
+
+def without_guesses(code: str) -> str:
+    """Return a command, an error line or a diff without all that looks like a password, a key or a personal number."""
+    return blank_out(code, [(start, end) for start, end, _ in rules.GUESSED_IN_CODE.find(code)])
 
 
 def _is_citation(value: str) -> bool:

@@ -9,7 +9,7 @@ from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
 
-from dotmem.privacy import unlabelled
+from dotmem.privacy import rules
 from dotmem.privacy.redactor import PRIVATE, Finding, Redactor
 from dotmem.privacy.values import REDACTED, blank_out, is_placeholder, is_setting, is_word
 
@@ -75,7 +75,7 @@ class SeenSecrets:
     def add_passwords(self, text: str) -> None:
         """Learn from what a command that handles secrets was given or printed, where a secret needs no label."""
         self.add_findings(self._redactor.find(text))
-        for start, end in unlabelled.find_in_code(text):
+        for start, end, _ in rules.GUESSED_IN_CODE.find(text):
             self._add(text[start:end])
 
     def remove(self, text: str) -> str:

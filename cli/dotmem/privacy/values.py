@@ -11,7 +11,7 @@ _PLACEHOLDER = r"""(?x)
     \[redacted
   | \$[{(] | \#?\{[{\w%}]                                                           # ${VAR}, $(command), {{ name }}
   | \$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|[a-z]+[A-Z][A-Za-z]*|\d|env:\w+)(?![\w$!@#%^&*])  # $VAR, $1
-  | </ | <[\w -]+> | <[A-Za-z_ -]+$ | \[[A-Za-z_ -]+\]$                             # <your key>, [password]
+  | </ | <[\w -]+> | <[A-Za-z_ -]+$ | \[[A-Za-z_ -]+\]?$                            # <your key>, [password]
   | %[(s] | %\w+%$                                                                  # %s, %VAR%
   | [\W_]*$ | .{0,12}(?:\.\.\.|…|\*\*\*)$                                           # ****, sk-...
   | (?i: (?:[a-z_-]{0,12}[_-])?x{3,}[x_-]*$                                         # ghp_xxxx
@@ -36,11 +36,13 @@ _HYPHENATED_TERM = r"""(?xi)
   | (?:sha|aes|rsa|utf|p|x|iso|rfc|cve|pkcs)[-.]\d+(?:-\w{1,6})*      # SHA-256, AES-256-GCM
 """
 _VARIABLE = r"[A-Z]+(?:_[A-Z]+\d?)+"  # API_KEY_V2
-_STANDARD = r"""(?x)
-    (?i: (?:utf|u?int|float|base|crc)(?:8|16|32|64) | (?:sha|aes)(?:1|128|256|384|512)
-       | md5 | ipv[46] | oauth2 | x509 | ed25519 | ed448 )(?:[LB]E)?   # UTF16LE
-  | [RHE]S(?:256|384|512)                                             # RS256
-"""
+_STANDARD = r"V\d|(?i:(?:utf|int|float|base|crc|sha|aes|md|ipv|auth|[rhe]s)\d)"  # V2, UTF16, OAuth2
+_NAME = r"""(?x)(?:
+    [A-Z][a-z]{2,}+ | (?<![A-Za-z\d])[a-z]{2,}+ | [A-Z]{1,5}(?![a-z])   # Controller, get, UTF
+  | (?:By|Id|To|Of|I[nsf]|O[nr]|A[ts]|Up|Db|Ui|No)(?![a-z])
+  | (?:16|32|64|128|256|384|512|\d)(?![a-z\d])                          # Leetspeak goes on in lower case.
+  | (?:[._]|::|->|\#(?=[a-z]{2}))(?=[A-Za-z])
+)++"""
 _SETTING = r"""(?x)
     [\d.:]{1,5} | \d{1,3}\.\d{1,3}\.\d{1,3}                                         # 3000, 1.2.3
   | (?:127\.0\.0\.1|0\.0\.0\.0|localhost)(?::\d+)?                                  # localhost:8080
@@ -48,13 +50,9 @@ _SETTING = r"""(?x)
   | [a-z]{2}-[a-z]+-\d | [a-z]{2}[_-][A-Z]{2}(?:\.[\w-]+)?                          # us-east-1, en_US.UTF-8
   | (?:[\w+]+:)?//(?:localhost|127\.0\.0\.1|[a-z]+)(?::\d+)?(?:/[\w./-]{0,30})?     # redis://cache:6379/0
   | [a-z_]+(?:/[a-z_.-]+)+                                                          # config/app.yml
+  | (?:font|audio|video|image|text|application)/[a-z\d.+-]+                         # font/woff2
   | sqlite:[\w:./-]+                                                                # sqlite:///shop.db
 """
-
-
-def keywords_in(text: str, keywords: Iterable[str]) -> set[str]:
-    """Return those of the keywords that the text holds. This costs far less than compiling and running a pattern."""
-    return set(filter(text.__contains__, keywords))
 
 
 def blank_out(text: str, spans: Iterable[tuple[int, int]]) -> str:
@@ -80,7 +78,7 @@ def is_word(value: str) -> bool:
 
 def is_term(value: str) -> bool:
     """Return whether the value is a name with digits in it, such as `argon2id`, `RS256-signed` or `32-byte`."""
-    if re.fullmatch(_VARIABLE, value) or is_identifier(value):
+    if re.fullmatch(_VARIABLE, value) or (re.search(_STANDARD, value) and is_name(value)):
         return True
     value = value[:_LONGEST]
     parts = re.split(r"[-_./+]", value)
@@ -88,10 +86,13 @@ def is_term(value: str) -> bool:
     return bool(has_term) and all(part.isalpha() or re.fullmatch(rf"{_TERM}|\d{{1,4}}", part) for part in parts)
 
 
-def is_identifier(value: str) -> bool:
-    """Return whether the value is a name in code that mentions a standard, such as `convertUTF8ToUTF16LE`."""
-    rest, standards = re.subn(_STANDARD, "", value[:_LONGEST])
-    return standards > 0 and re.fullmatch(r"[a-z]*(?:[A-Z][a-z]+)*", rest) is not None
+def is_name(value: str) -> bool:
+    """Return whether the value is a name in code, of whole words and small numbers, as `getUserV2WithRetry3` is."""
+    if not re.fullmatch(_NAME, value[:_LONGEST]):
+        return False
+    words = [run for run in runs_of(value) if len(run) > 2 and re.search("[aeiouy]|UTF", run)]
+    is_written_as_code = value[0].islower() or re.search(rf"{_STANDARD}|::|#|[A-Z]\d[A-Z]", value)
+    return bool(is_written_as_code) and len(words) > 1 and len("".join(words)) > max(len(value) / 2, 9)
 
 
 def is_setting(value: str) -> bool:
@@ -113,13 +114,9 @@ def is_random(value: str) -> bool:
     return len(runs) >= 6 and sum(map(len, runs)) < 3.2 * len(runs)
 
 
-def is_uuid(value: str) -> bool:
-    return re.fullmatch(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", value) is not None
-
-
 def is_public_id(value: str) -> bool:
     """Return whether the value is shaped like a commit hash, a digest or a UUID."""
-    return re.fullmatch(r"(?i)[0-9a-f]{7,64}", value) is not None or is_uuid(value)
+    return re.fullmatch(r"(?i)[0-9a-f]{7,64}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", value) is not None
 
 
 def is_note_id(value: str) -> bool:

@@ -1,20 +1,7 @@
-"""Finds the tokens that their own shape gives away: a vendor's prefix, or a long run of generated characters."""
+"""The tokens that a vendor's prefix gives away."""
 
-import re
-from collections.abc import Iterator
-
-from dotmem.privacy.values import Span, is_identifier, keywords_in, runs_of
-
-_START = r"(?:(?<![\w-])|(?<=\\[nrt])|(?<=%3D)|(?<=%20)|(?<=^-))"  # also after an escape, and on a diff's line
-
-_ALONE = r"(?<![\w/.+\\%#@$-])[A-Za-z0-9]{16,128}+(?![\w/+=(-]|\.\w)"  # no part of a path, an address or encoded data
-_NOT_A_TOKEN = r"""(?x)
-    (?!sk-ant-|xox)[a-z]{1,14}[0-9]{0,2}(?:[_.-]+[a-z]{1,14}[0-9]{0,2})*   # sk-learn-compatible-estimators
-  | .{0,14}[xX]{12,}                                                       # ghp_xxxxxxxxxxxx
-"""
-
-# The kind; keywords, of which the lower-case text must hold one for the pattern to be tried; the pattern.
-_TOKENS = (
+# The kind; cues, of which the lower-case text must hold one for the pattern to be tried; the pattern.
+TOKENS = (
     ("API key", "sk-", r"sk-[\w-]{20,}"),  # Anthropic, OpenAI and those that follow them
     ("GitHub token", "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", r"gh[pousr]_\w{20,}|github_pat_\w{20,}"),
     ("GitLab token", "glpat- gldt- glrt- glptt- glcbt-", r"gl(?:pat|dt|rt|ptt|cbt)-[\w-]{16,}(?:\.[\w-]+)*"),
@@ -37,32 +24,9 @@ _TOKENS = (
     ("API key", "_v1_ dckr_pat_ lin_api_ tskey-", r"(?:do[por]_v1_|dckr_pat_|lin_api_|tskey-)[\w-]{20,}"),
     ("API key", "sntry glsa_ pmak- atatt figd_", r"(?:sntry[su]_|glsa_|PMAK-|ATATT|figd_)[\w=+/-]{30,}"),
     ("API key", "dapi dp.st. pscale_", r"dapi[0-9a-f]{32}|(?:dp\.st\.|pscale_(?:tkn|pw)_)[\w.-]{30,}"),
-    ("JWT", "eyj", r"eyJ[\w-]{8,}+(?:\.{1,2}[\w-]{2,}+){1,4}"),
+    ("API key", "sq0 nrak- pul- rubygems_ hrku-", r"(?:sq0(?:atp|csp)-|NRAK-|pul-|rubygems_|HRKU-)[\w-]{22,}"),
+    ("API key", "xkeysib- tvly- pcsk_ phx_ fm2_", r"(?:xkeysib-|tvly-|pcsk_|phx_|fm2_)[\w+/=-]{30,}"),
+    ("Mailchimp key", "-us", r"[0-9a-f]{32}-us\d\d?\b"),
+    ("password hash", "$2a$ $2b$ $2y$ $argon2 $6$ $apr1$", r"\$(?:2[aby]|argon2\w{1,2}|6|apr1)\$[\w./+=,$]{28,}"),
+    ("JWT", "eyj", r"eyJ[\w-]{8,2000}+(?:\.{1,2}[\w-]{2,}+){1,4}"),
 )
-_BY_KEYWORD = {keyword: (kind, pattern) for kind, keywords, pattern in _TOKENS for keyword in keywords.split()}
-
-
-def find(text: str, folded: str) -> Iterator[Span]:
-    """Yield the tokens in `text`, of which `folded` is the lower-case form."""
-    for kind, pattern in sorted({_BY_KEYWORD[keyword] for keyword in keywords_in(folded, _BY_KEYWORD)}):
-        # The pattern alone starts with a literal, which is many times quicker to rule out. A JWT's is not linear alone.
-        if kind != "JWT" and not re.search(pattern, text):
-            continue
-        for match in re.finditer(f"{_START}(?:{pattern})", text, re.ASCII | re.MULTILINE):
-            if not re.fullmatch(_NOT_A_TOKEN, match[0][:200]):
-                yield *match.span(), kind
-    for match in re.finditer(_ALONE, text):
-        if _is_generated(match[0]) and not _is_in_query(text, match.start()):
-            yield *match.span(), "random string"
-
-
-def _is_generated(word: str) -> bool:
-    """Return whether a word is random. Hashes have one case, and names switch between cases less often."""
-    if word.startswith("0x") or not all(re.search(kind, word) for kind in ("[0-9]", "[a-z]", "[A-Z]")):
-        return False
-    return len(word) < 2.7 * len(runs_of(word)) and not is_identifier(word)
-
-
-def _is_in_query(text: str, start: int) -> bool:
-    """Return whether a value follows a name in an address, as a video's id does in `watch?v=`."""
-    return re.search(r"[?&][\w-]+=$", text[max(start - 40, 0) : start]) is not None

@@ -12,9 +12,8 @@ from dotmem.errors import InputError
 from dotmem.llm.client import Model
 from dotmem.notes import dates
 from dotmem.notes.note import Note
-from dotmem.privacy import unlabelled
 from dotmem.privacy.output import drop_secret_files
-from dotmem.privacy.redactor import Redactor
+from dotmem.privacy.redactor import Redactor, without_guesses
 from dotmem.project.checkout import Checkout
 from dotmem.text import clip, one_line, printable
 from dotmem.upkeep.hindsight import Hindsight
@@ -139,7 +138,7 @@ def by_model(
         patch = checkout.git("show", *plain, "--unified=0", commit.sha, "--")
         patch = drop_secret_files(redactor, printable(patch[:1_000_000].rpartition("\n")[0]))
         patch = re.sub(r"(?m)^(@@ [-+\d, ]+ @@).*", r"\1", patch)  # Git quotes an unchanged line there.
-        return clip(unlabelled.remove_from_code(redactor.redact(patch)), DIFF_CHARACTERS // len(commits))
+        return clip(without_guesses(redactor.redact(patch)), DIFF_CHARACTERS // len(commits))
 
     reverted_by = {lesson.evidence[1]: lesson.evidence[0] for lesson in _reverts(commits)}
 
