@@ -198,7 +198,9 @@ _GIVEN_BEFORE = r"""^["'`]? (?:is|as|als|ist|comme|como) (?:the |my |our |das )?
 _DIRECTLY = rf"^(?:(?:\s*[^\s:]+)?(?:{_VERB}|{_SIGN})|(?: \S+){{2}}:)?{_OPENING}$"  # with at most two words between
 _IS_QUOTED = rf"""(?: [^\n.,]{{1,40}}?)? {_IS}(?: now)? ["'“‘«„]([^"'”’»“\n]{{1,200}}+)["'”’»“]"""
 _IS_JOINED_WORDS = r"[^\n.,]{0,60}? is:? `?([a-z]{3,}(?:-[a-z]{3,}){2,}+|(?:[A-Z][a-z]{2,}){3,}+)"
-_IS_PIN = rf"(?: code)?(?:{_SIGN}| =|(?: (?:for|of|to|on) [^\n.]{{1,40}}?)? {_IS})?{_OPENING}(\d{{4,8}}+|\d{{3}} \d{{3}})"
+_IS_PIN = (
+    rf"(?: code)?(?:{_SIGN}| =|(?: (?:for|of|to|on) [^\n.]{{1,40}}?)? {_IS})?{_OPENING}(\d{{4,8}}+|\d{{3}} \d{{3}})"
+)
 _SOON = r"[^\n]{0,60}?[\s:`\"']"
 _is_code_list = _but_not(r".{0,7}$|\d{4}-\d\d-|.*-[a-z]{5,}$", _no_note_id(lambda codes: not is_term(codes)))
 
