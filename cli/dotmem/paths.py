@@ -60,6 +60,7 @@ class ProjectState(StoreState):
         self.news = os.path.join(data, "news")  # the notes that were saved since the user was last told
         self.to_reflect = os.path.join(data, "to-reflect")  # commits that wait for reflection
         self.allowed = os.path.join(data, "allowed")  # digests of false matches for secrets
+        self.pattern_marks = os.path.join(data, "pattern-marks")  # those in the store that the user has answered
         self.log = os.path.join(data, "dotmem.log")
         self.last_failure = os.path.join(data, "failure.json")
         self.conversations = os.path.join(data, "conversations")  # a store of its own

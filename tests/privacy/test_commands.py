@@ -5,6 +5,7 @@ import pytest
 from dotmem.capture import shell
 from dotmem.capture.redaction import redact_events
 from dotmem.events.event import ANSWER, OTHER, PROMPT, READ, RUN, SEARCH, TOOL, Event
+from dotmem.notes.actions import Commit
 from dotmem.notes.failures import headline
 from dotmem.privacy.redactor import Redactor
 
@@ -94,10 +95,10 @@ def test_an_unclosed_tag_in_a_prompt_always_protects():
     ],
 )
 def test_looking_is_told_from_acting(command, acts):
-    assert shell.acts(run(command)) is acts
+    assert shell.acts(command) is acts
 
 
 def test_only_a_real_git_commit_is_a_commit():
     assert shell.commit(run("echo 'git commit -m x'")) is None
     script = "git -C sub commit -qm \"$(cat <<'EOF'\nFix it\n\nIt's broken.\nEOF\n)\""
-    assert shell.commit(run(script)) == shell.MadeCommit("", "Fix it", "It's broken.")
+    assert shell.commit(run(script)) == Commit("", "Fix it", "It's broken.")

@@ -55,7 +55,7 @@ def test_no_digest_of_a_value_is_kept(tmp_path):
     redactor = gate_with(tmp_path, {".env": content})
     seen = SeenSecrets(redactor)
     redact_events([Event(TOOL, action=READ, paths=[".env"], output=content)], redactor, seen)
-    assert seen.state() == []
+    assert seen.take_learned() == []
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")

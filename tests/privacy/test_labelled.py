@@ -12,7 +12,7 @@ from dotmem.privacy.redactor import Redactor
 
 LABELLED = Path(__file__).parents[1] / "labelled"
 # The share of texts with a secret that may leak, and the share of harmless texts that may be changed.
-CEILINGS = {"secrets.txt": (0.03, 0.03)}
+CEILINGS = {"secrets.txt": (0.03, 0.03), "secrets-held-out.txt": (0.06, 0.08)}
 
 
 def kept(place, text):

@@ -49,3 +49,9 @@ def test_a_likely_password_goes_from_a_session_and_so_does_its_repeat(place, sec
 )
 def test_talk_and_notation_stay(text):
     assert kept(text) == [text]
+
+
+def test_a_private_spans_names_go_later_and_its_ordinary_words_stay():
+    span = "<private>Marguerite Oyelaran runs the Invoice Service and the March Payments for Project Bluebird</private>"
+    later = ["The Invoice job in March", "Ask Oyelaran about Bluebird", "Restart the Invoice Service"]
+    assert kept(span, *later)[1:] == [later[0], "Ask [redacted] about [redacted]", "Restart the [redacted]"]

@@ -2,6 +2,8 @@
 
 import re
 
+from dotmem.notes.error_values import masked
+
 PASSED = "It passed after "  # starts the fact that follows a failure
 _SPECIFIC = re.compile(
     r"\b\w*(?:Error|Exception)\b: \S|^FAILED \S|^--- FAIL: |^(?:●|✕|not ok) "
@@ -100,8 +102,8 @@ def signature(line: str) -> str:
     Error codes such as TS2345 stay.
     """
     line = re.sub(r"(?<![\w.@-])(?:[A-Za-z]:)?[/\\](?:[\w.@-]+[/\\])+", "", line.replace("`", ""))
-    line = _QUOTED.sub(lambda value: "'…'" if re.search(r"[\d@]", value[0]) else value[0], line)  # an id or an address
-    line = re.sub(r"\[redacted\]|\b0x[0-9a-fA-F]+\b|\b[0-9a-f]{7,64}\b|\b\d+", "0", line)
+    line = _QUOTED.sub(lambda value: "'…'" if re.search(r"[\d@…]", value[0]) else value[0], line)  # an id or an address
+    line = re.sub(r"\[redacted\]|(?<!')…|\b0x[0-9a-fA-F]+\b|\b[0-9a-f]{7,64}\b|\b\d+", "0", line)
     return " ".join(line.lower().split())
 
 
@@ -125,9 +127,11 @@ def failing_tests(output: str) -> list[str]:
 def signatures(output: str) -> list[str]:
     """Return what to look for in memory, the surest first: the same error, the same test, and the same kind of error.
 
+    A note that dotmem wrote has the error with its values masked, and one that a person wrote may have it whole.
     A short message could belong to any failure, the more so without its values.
     """
-    lines = [line[:200] for line in (headline(output), *error_lines(output)[:5])]
+    errors = [headline(output), *error_lines(output)[:5]]
+    lines = [line[:200] for line in (*errors, *map(masked, errors))]
     same = [text for text in map(signature, lines) if len(text) >= 20 and text.count(" ") >= 2]
     tests = [signature(name) if " " in name else _test_key(name) for name in failing_tests(output)[:5]]
     alike = [text for text in map(kind, lines) if len(text) >= 45 and text.count(" ") >= 5]

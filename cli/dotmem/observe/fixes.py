@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from dotmem.notes.actions import STARTED, Run
+from dotmem.notes.error_values import masked, without_addresses
 from dotmem.notes.failures import PASSED, headline, signature
 from dotmem.notes.turn import Turn
 from dotmem.observe import runs
@@ -33,7 +34,7 @@ class Failure:
 
     @property
     def error(self) -> str:
-        return one_line(headline(self.run.output), 240)
+        return one_line(masked(headline(self.run.output)), 240)
 
     @property
     def files(self) -> list[str]:
@@ -47,7 +48,7 @@ class Failure:
         return same and not self.is_edited_since_passing
 
     def failure_fact(self) -> str:
-        failed = f"{code(runs.untrimmed(self.run.command), 80)} failed"
+        failed = f"{code(without_addresses(runs.untrimmed(self.run.command)), 80)} failed"
         return f"{failed}: {code(self.error, 240)}" if self.error else failed
 
     def facts(self) -> list[str]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from dotmem import folders
 from dotmem.notes import actions, dates
 from dotmem.notes.actions import Action, Run
+from dotmem.notes.error_values import masked
 from dotmem.notes.note import Note
 from dotmem.notes.scope import Limits, scope_of
 from dotmem.notes.session import SessionSummary
@@ -110,6 +111,6 @@ def _fitted_actions(text: str, limit: int) -> str:
 def _brief(action: Action) -> Action:
     if not isinstance(action, Run):
         return action
-    output = "\n".join(one_line(line, 160) for line in action.output.splitlines()[:3])
+    output = "\n".join(one_line(masked(line), 160) for line in action.output.splitlines()[:3])
     commit = action.commit and action.commit._replace(body=one_line(action.commit.body, 300))
     return action._replace(command=one_line(action.command, 160), output=output, commit=commit)

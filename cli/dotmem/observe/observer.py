@@ -1,9 +1,12 @@
 """Writes up a batch of turns, by rules or by a model."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from dotmem.llm.client import Model
 from dotmem.llm.fallback import ModelOrRules
+from dotmem.notes import error_values, failures
+from dotmem.notes.actions import Run
 from dotmem.notes.note import Note
 from dotmem.notes.session import SessionSummary
 from dotmem.observe import quoted_rules, rules, stretches
@@ -47,5 +50,18 @@ def write_up(
         return result
 
     if models and stretches.is_worth_a_model(batch):
-        return models.write(by_model, lambda: by_rules)
-    return by_rules
+        return _without_error_values(batch, models.write(by_model, lambda: by_rules))
+    return _without_error_values(batch, by_rules)
+
+
+def _without_error_values(batch: Batch, result: WriteUp) -> WriteUp:
+    """Mask the names, addresses and ids of the batch's errors wherever a write-up repeats them, as an answer may."""
+    runs = [action for turn in batch.with_earlier for action in turn.actions if isinstance(action, Run)]
+    errors = {line for run in runs for line in (failures.headline(run.output), *failures.error_lines(run.output))}
+    mask = partial(error_values.without, values={value for error in errors for value in error_values.details(error)})
+    for draft in result.drafts:
+        if draft.type != "rule":
+            draft.title, draft.narrative = mask(draft.title), mask(draft.narrative)
+            draft.facts = list(map(mask, draft.facts))
+    result.summary = result.summary and SessionSummary(*(tuple(map(mask, part)) for part in result.summary))
+    return result

@@ -10,6 +10,7 @@ from difflib import SequenceMatcher
 from dotmem.capture import shell
 from dotmem.notes import failures
 from dotmem.notes.actions import STARTED, Action, Run
+from dotmem.notes.error_values import masked, without_addresses
 from dotmem.notes.note import TOOLING
 from dotmem.observe import runs
 from dotmem.observe.batch import Batch, Draft, gist
@@ -146,5 +147,6 @@ def _cleared(steps: list[list[str]]) -> str:
 
 def _draft(advice: str, change: str, failed: Run, error: str, outcome: str) -> Draft:
     command = "git commit" if shell.makes_commit(failed.command) else runs.untrimmed(failed.command)
-    facts = [f"{code(command, 80)} failed: {code(error, 200)}", outcome]
+    error, advice = masked(error), without_addresses(advice)
+    facts = [f"{code(without_addresses(command), 80)} failed: {code(error, 200)}", without_addresses(outcome)]
     return Draft("bugfix", advice, facts, concepts=[TOOLING], workaround=f"{failures.kind(error)}\n{change}")

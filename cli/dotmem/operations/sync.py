@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from dotmem.errors import BusyError, InputError, RemoteError
 from dotmem.notes.note import Note
-from dotmem.operations import erase_said, outgoing, purge, remotes
+from dotmem.operations import erase_said, outgoing, pattern_marks, purge, remotes
 from dotmem.operations.outgoing import command_for
 from dotmem.project import authors, pointer, schedule
 from dotmem.project.registry import Project
@@ -98,10 +98,14 @@ def sync(
                 if redact:
                     outcome.redacted += outgoing.redact(writer, scrubbed_tip)
                 outgoing.check(writer, scrubbed_tip)
+                patterns = workspace.settings.secret_patterns
+                may_lack_patterns = store.kind == PROJECT and pattern_marks.exchange(writer, patterns, theirs)
                 head = writer.repo.head()
                 outcome.rewritten = bool(theirs) and not writer.git.is_ancestor(theirs, head)
             remote.track(branch)
             Repo(workspace.store).mirror_settings()
+            if may_lack_patterns:
+                pattern_marks.ask(project, confirm)
             if outcome.rewritten and not confirm("The remote holds purged text. Rewrite its history without it?"):
                 raise RemoteError(
                     f"The remote holds purged text, so nothing was sent. `{command_for(store)} --yes` rewrites it."

@@ -48,6 +48,7 @@ _GROUPS = (
     (CODES, _CODE_STEMS, "", 1),
     (WEAK, _WEAK_WORDS, _WORD_START, 0),
 )
+_SHARED_CUES = ("pass", "code", "key", "cred", "log", "auth", "user", "phrase", "paro", "eno", "asen", "slo", "pw")
 _REST_OF_NAME = r"(?<=[A-Za-z])(?:[-_./]?[A-Za-z0-9]){1,100}+"  # password-reset-k7m2x9ab is a name, and holds no value
 _FIELD = r"(?<!\w )(?i:key):"  # `key:` and `cache_key:` are fields, unlike "here is the key:".
 
@@ -86,8 +87,8 @@ def words(text: str) -> Iterator[Label]:
     folded = text.replace("İ", "I").lower().replace("_", " ").replace("-", " ")
     ascii_only = text.isascii() or not re.search(r"[^\x00-\x7f\W]", text)  # Dashes and emoji are no letters.
     vocabulary = _vocabulary(ascii_only)
-    for word in filter(folded.__contains__, vocabulary):
-        kind, pattern = vocabulary[word]
+    likely = (entry for cue in filter(folded.__contains__, vocabulary) for entry in vocabulary[cue])
+    for kind, pattern in [(kind, pattern) for word, kind, pattern in likely if word in folded]:
         for match in re.finditer(pattern, folded):
             start, end = match.span()
             if rest := re.compile(_REST_OF_NAME).match(text, end):
@@ -99,9 +100,9 @@ def words(text: str) -> Iterator[Label]:
 
 
 @cache
-def _vocabulary(ascii_only: bool) -> dict[str, tuple[str, str]]:
-    """Return each word for a credential, with its kind and the pattern that finds it."""
-    vocabulary = {}
+def _vocabulary(ascii_only: bool) -> dict[str, list[tuple[str, str, str]]]:
+    """Return each word for a credential with its kind and its pattern, by a cue that it shares with others."""
+    vocabulary: dict[str, list[tuple[str, str, str]]] = {}
     for kind, group, start, letters in _GROUPS:
         # After a word in a script without spaces, the value may follow at once.
         ending = rf"(?:(?<!{_LETTER})|{_LETTER}{{0,{letters}}}+(?![a-z]))"
@@ -109,7 +110,9 @@ def _vocabulary(ascii_only: bool) -> dict[str, tuple[str, str]]:
             spaced = word.replace("_", " ")
             if word.isascii() or not ascii_only:
                 # A pattern that begins with its literal is many times quicker, so it then looks back at its start.
-                vocabulary[spaced] = kind, f"{spaced}(?<={start}{spaced}){ending}"
+                pattern = f"{spaced}(?<={start}{spaced}){ending}"
+                cue = next((cue for cue in _SHARED_CUES if cue in word), spaced)
+                vocabulary.setdefault(cue, []).append((spaced, kind, pattern))
     return vocabulary
 
 

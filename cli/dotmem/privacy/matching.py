@@ -21,7 +21,8 @@ _TOKEN = rf"""(?x)
     (?: </?[A-Za-z][\w-]{{0,40}}+> | (?<=\w)> | \](?=\()                       # <b>, and the middle of [title](path)
       | (?P<token>(?: [^<\]{_SEPARATORS}]++ | <(?!/[A-Za-z]) | \](?!\() )++)
     )?"""
-_PREFIX = r"(?:\*\*|[:=(]|[\w.@-]{1,40}+[:=](?![:/=]|$)|[a-z]{2,20}/(?=[A-Z\d][^/]*$))*+"  # (, admin: and admin/
+# What may be joined to the front of a value, as in (VALUE), admin:VALUE and admin/VALUE.
+_PREFIX = r"(?:\*\*|[:=(]|(?!arn:|\w+:v\d:)[\w.@-]{1,40}+[:=](?![:/=]|$)|[a-z]{2,20}/(?=[A-Z\d][^/]*$))*+"
 # The rest of a line, and the lines of one word each that it announces.
 _ANNOUNCED = r"[^\n]{0,150}(?:[:：]|\bis)[ \t]*+(?=\n)(?:\s{1,20}+(?:[-*] |\w{1,20}: )?\S{1,300}+[ \t]*+(?=\n|$)){1,4}"
 # The rest of a table's header, its rule, and its rows.
@@ -188,9 +189,13 @@ class Column(Rule):
 
 
 class Table:
-    """Rules, of which only those whose cues a text holds are tried. Looking for a cue costs far less than a pattern."""
+    """Rules, of which only those whose cues a text holds are tried. Looking for a cue costs far less than a pattern.
 
-    def __init__(self, *rules: Rule) -> None:
+    If the rules find only words of some length, `shortest` says so, and the cues are sought in those words alone.
+    """
+
+    def __init__(self, *rules: Rule, shortest: int = 0) -> None:
+        self._shortest = shortest
         self._rules = rules
         self._by_cue: dict[str, list[int]] = {}
         for number, rule in enumerate(rules):
@@ -203,7 +208,12 @@ class Table:
         text = _prepared(content)
         found = (text.words if self._reads_words else []) + (text.assignments if self._reads_assignments else [])
         found.sort(key=lambda label: label[1])
-        cues = {*filter(text.folded.__contains__, self._by_cue), *(kind.strip() for kind, _, _ in found)}
+        searched = text.folded
+        if self._shortest:
+            searched = " ".join([word for word in searched.split() if len(word) >= self._shortest])
+        if not searched:
+            return []
+        cues = {*filter(searched.__contains__, self._by_cue), *(kind.strip() for kind, _, _ in found)}
         spans: list[Span] = []
         for number in sorted({number for cue in cues for number in self._by_cue.get(cue, ())}):
             rule = self._rules[number]

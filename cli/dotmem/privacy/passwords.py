@@ -20,6 +20,7 @@ _CODE = r"""(?x)
   | [A-Z]{1,10}-\d+$ | [A-Z]{1,3}\d+$ | [a-z/-]+\#\d+$ | \d{4}-\d\d-\d\d  # SHOP-123, TS2345, shop#12, dates
   | [\w.]+\*\d+$ | \d+\*[\w.]+$                                         # size*2
   | [0-9a-f]{7,40}[~^] | [\w/-]+@[0-9a-f]{40}$                          # git's revisions
+  | [a-z]+\d?(?::[a-z]+\d?)+$ | arn: | .*\.(?:woff2|mp[34])$ | \d+[a-z]+/[a-z]+$   # auth:v2:refresh, 100req/min
   | .*@sha\d+$ | \d{8,14}_[A-Za-z] | (?:font|audio|video|image)/[a-z]   # shop@sha256, 20260301_AddCart, font/woff2
   | [a-z-]+-\[ | (?:[\d.]++(?:%|px|r?em|[dsl]?v[hw]|fr|ch)?[-+*/_]*+)++$  # w-[50%-1rem], and what is in its brackets
   | (?:/?\$(?:\d|[a-z_]++)){2,}$ | .*lambda\$ | \^[(\[\\]               # $1$args, Cart.lambda$total$0, ^[a-z]

@@ -100,7 +100,7 @@ class Redactor:
         return REDACTED, findings
 
     def _spans(self, text: str, stored: bool) -> list[Span]:
-        spans = [*self.env.find(text, thorough=not stored), *rules.MARKED.find(text)]
+        spans = [*self.env.find(text, thorough=not stored), *rules.TOKENS.find(text), *rules.MARKED.find(text)]
         spans += self._user_spans(text)
         if "private" in text.lower():
             for start, end in tags.spans(text, "private"):
@@ -123,7 +123,7 @@ class Redactor:
         for pattern in self._patterns:
             offset = 0
             for piece in text.split(REDACTED):
-                for match in re.finditer(pattern, piece, re.MULTILINE):
+                for match in (*re.finditer(pattern, piece, re.MULTILINE), *_in_file_names(pattern, piece)):
                     if match.group():
                         yield offset + match.start(), offset + match.end(), "secret_patterns match"
                 offset += len(piece) + len(REDACTED)
@@ -132,6 +132,21 @@ class Redactor:
 def without_guesses(code: str) -> str:
     """Return a command, an error line or a diff without all that looks like a password, a key or a personal number."""
     return blank_out(code, [(start, end) for start, end, _ in rules.GUESSED_IN_CODE.find(code)])
+
+
+def _in_file_names(pattern: str, text: str) -> Iterator[re.Match[str]]:
+    """Yield a pattern's matches in the names of notes, which have the words of a title in lower case, with hyphens.
+
+    A pattern for any capital letters is passed over, since it would match every name.
+    """
+    if ".md" not in text or "A-Z" in pattern:
+        return
+    names = [name.span() for name in re.finditer(r"(?<=/)[a-z\d-]{1,200}+(?=\.md)", text)]
+    for spelling in (text, text.replace("-", " ")):
+        for start, end in names:
+            for match in re.compile(pattern, re.IGNORECASE).finditer(spelling, start, end):
+                if text[match.start() - 1] in "/-" and text[match.end()] in "-.":
+                    yield match
 
 
 def _is_citation(value: str) -> bool:

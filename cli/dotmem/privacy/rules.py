@@ -1,7 +1,7 @@
 """The table of rules that find secrets. The surer the place of a value, the less it has to look like a secret.
 
-`MARKED` and `IN_PROSE` apply to all text. The other two are guesses, which apply only to what dotmem captures, so they
-never change a note or hold a file back. `tests/privacy/test_labelled.py` scores a change to any of them.
+`TOKENS`, `MARKED` and `IN_PROSE` apply to all text. The other two parts are guesses, which apply only to what dotmem
+captures, so they never change a note or hold a file back. `tests/privacy/test_labelled.py` scores a change to any.
 """
 
 import re
@@ -38,6 +38,10 @@ def _is_app_password(groups: str) -> bool:
     return len(re.findall("[aeiou]", groups)) < 4 or bool(re.search("[^aeiouy ]{4}|q[^u]|[jqvxz][^aeiouy ]", groups))
 
 
+def _is_real_card(number: str) -> bool:
+    return len(set(number) - set(" -")) > 2  # Those that are published for tests repeat a digit or two.
+
+
 def _is_in_path(token: str) -> bool:
     return ("@" in token or passwords.has_random_part(token)) and passwords.is_in_code(token)
 
@@ -65,7 +69,7 @@ _URL_PASSWORD = r"""://[^\s:/"'<>\[]{0,200}+:(?!\d{1,5}[/?])([^\s"<>`]{1,300}?)@
 _ORACLE = r"""(?:\b(?:sqlplus|expdp|impdp|rman target) (?:-\w+ )?|oracle:\w{1,9}:)["']?\w{1,60}/([^\s@'"]{1,200})"""
 _WEBHOOK = r"(?:hooks\.(?:slack|zapier)\.com/\w+|/api/webhooks(?=/\d{9})|office\.com/webhookb2)/([\w/@-]{20,})"
 _ONE_TIME_LINK = (  # https://example.com/reset/VALUE, https://example.com/verify-email?code=VALUE
-    r"://[^\s/]{1,200}+(?:/[^\s/]{0,60}){0,6}?/[\w-]{0,20}?(?i:reset|invit|verif|confirm|magic|activat|unsubscr)"
+    r"://[^\s/]{1,200}+(?:/[^\s/]{0,60}){0,6}?/[\w-]{0,20}?(?i:reset|invit|verif|confirm|magic|activat|join|share)"
     r"[\w.-]{0,30}+(?:/\w{1,12}){0,2}?(?:/|\?(?:\w{1,20}=[^\s&]{0,99}&){0,5}?\w{1,20}=)([\w-]{16,}+)"
 )
 _SIGNATURE = r"(?i)[?&;](?:sig|hmac|[\w-]{0,8}signature)=([\w%+/=~-]{16,})"
@@ -124,9 +128,12 @@ _is_plain_word = _but_not(rf".*[a-z][A-Z]|\w+\.|{_DESCRIBES}")  # password: user
 _is_header_value = _but_not(r"(?:[a-z]{1,14}|[A-Z_]+|[a-z]+[_-][a-z]+)$")  # Bearer token, Bearer API_KEY
 
 _CHOSEN_OR_ISSUED = SET_PASSWORD + SET_ISSUED
-MARKED = Table(
+TOKENS = Table(
     *(Rule(*token, _but_not(_NOT_A_TOKEN, bool), given=_TOKEN_START) for token in vendors.TOKENS),
-    Rule("random string", "", _ALONE, passwords.is_generated, unless=r"[?&][\w-]+=$"),  # but not watch?v=ID
+    Rule("random string", "", _ALONE, passwords.is_generated, unless=r"[?&][\w-]+=$|SHA256:$"),  # watch?v=ID
+    shortest=15,
+)
+MARKED = Table(
     Rule("private key", "private", _PRIVATE_KEY, re.compile(r"[A-Za-z0-9+/]{12}").search),
     Rule("private key", "-----end", _END_OF_KEY, bool),
     Rule("private key", "private-lines:", r"Private-Lines: \d+\s+((?:[A-Za-z0-9+/=]++\s++)++)"),
@@ -192,7 +199,7 @@ _CITES = r"(?:[\[@]|\b(?:in|on|at|by|from|since|see|of|under) )`?$"  # as done i
 _AFTER_USER = r"""(?: / |^:|^ is | \w{1,40}:|\bas \S{1,60} with |@\S{1,60} (?:and|with) )["'`*]{0,2}$"""
 _FENCED = r"[^\n]{0,150}+\s{1,9}```\w*\n\s*+([^\n`]{6,200}?)\s*\n\s*```"
 _CODE = r"(?=[A-Za-z-]{0,20}\d)[A-Za-z\d]{4,}+(?:-[A-Za-z\d]{3,}+)*+"
-_LIST_OF_CODES = rf"[^\n]{{0,40}}?[\s:`*(-]++(?:1\. )?({_CODE}(?:[\s,;`*-]{{1,8}}+(?:and |\d\d?\. )?`?{_CODE})*+)"
+_LIST_OF_CODES = rf"[^\n]{{0,40}}?[\s:`*(-]++(?:1\. `?)?({_CODE}(?:[\s,;`*-]{{1,8}}+(?:and |\d\d?\. )?`?{_CODE})*+)"
 _is_hex_key = _but_not(r"\w{40}$|.*-", is_long_id)  # Git and agents hand out the others.
 _GIVEN_BEFORE = r"""^["'`]? (?:is|as|als|ist|comme|como) (?:the |my |our |das )?(?:\w+ )?\w+$"""  # use VALUE as the
 _DIRECTLY = rf"^(?:(?:\s*[^\s:]+)?(?:{_VERB}|{_SIGN})|(?: \S+){{2}}:)?{_OPENING}$"  # with at most two words between
@@ -202,7 +209,9 @@ _IS_PIN = (
     rf"(?: code)?(?:{_SIGN}| =|(?: (?:for|of|to|on) [^\n.]{{1,40}}?)? {_IS})?{_OPENING}(\d{{4,8}}+|\d{{3}} \d{{3}})"
 )
 _SOON = r"[^\n]{0,60}?[\s:`\"']"
-_is_code_list = _but_not(r".{0,7}$|\d{4}-\d\d-|.*-[a-z]{5,}$", _no_note_id(lambda codes: not is_term(codes)))
+_is_code_list = _but_not(
+    r".{0,7}$|(?:19|20)\d\d(?:-\d\d-| \D)|.*-[a-z]{5,}$", _no_note_id(lambda codes: not is_term(codes))
+)
 
 _ANY = PASSWORD + TOKEN + KEY + PIN + CODES + WEAK
 IN_PROSE = Table(
@@ -210,12 +219,13 @@ IN_PROSE = Table(
     Near("token", TOKEN + KEY + CODES, test=is_strong),
     Before("password", _ANY, test=is_strong),
     Before("password", PASSWORD, test=_no_hash(is_possible), given=_GIVEN_BEFORE),
+    Before("token", PASSWORD + TOKEN + KEY, test=_is_hex_key, given=_GIVEN_BEFORE),
     Column("password", PASSWORD, test=is_possible),
     Column("token", TOKEN + KEY + WEAK, test=is_strong),
     Near("password", PASSWORD, test=is_possible, given=rf"(?:{_VERB}|^\W*{_SIGN}){_OPENING}$"),
     Near("password", PASSWORD, test=_no_hash(is_possible), given=rf"{_SIGN}{_OPENING}$"),  # but not "Title: 3f2a1bc"
     Near("password", PASSWORD, test=_no_note_id(is_possible), given=rf"^{_OPENING}$"),
-    Near("password", PASSWORD, test=_no_note_id(is_word_and_number), unless=rf"{_CITES}|\($"),  # but not "on Windows11"
+    Near("password", PASSWORD, test=_no_note_id(is_word_and_number), unless=_CITES),  # but not "on Windows11"
     Near("password", WEAK + PIN, test=is_word_and_number, given=_AFTER_USER),
     Near("token", TOKEN, test=_no_note_id(_no_hash(is_possible)), given=_DIRECTLY),
     Near("token", TOKEN + KEY, test=_no_hash(lambda value: is_random(value) and is_possible(value)), given=_AS_VALUE),
@@ -249,7 +259,7 @@ _ADJECTIVE = r"""(?xi:
   | garbage|nonsense|binary|ascii|unicode|input|output|overkill|standard|opaque|alone )$"""
 _CONDITION = r"(?i)\b(?:if|when|whether|unless|because|that|why|where|once|an?|each|every|no)\b[^.,;:\n]*$"
 _WHOSE = r"(?: (?:for|of|on|to)(?: [\w@.-]{1,40}+){1,4}?)?"  # the password for the staging box
-_IS_EXACTLY = rf"{_WHOSE}(?:(?: is|'s| lautet)(?: (?:now|just|still))?:?|\*{{0,2}}:| =)\s"
+_IS_EXACTLY = rf"{_WHOSE}(?:(?: is|(?:, it)?'s| lautet| c'est)(?: (?:now|just|still))?:?|\*{{0,2}}:| =)\s"
 _WITH_SYMBOL = r"[!@#$%^&*](?:(?<=\d.)|[^\s\d]{0,30}+\d)|\d[^\s\d!@#$%^&*]{1,30}+[!@#$%^&*]"
 _LINE_OF_ITS_OWN = r"(?m)^[ \t>*`-]{0,12}+(\S{8,100}?)[`*]{0,2}[ \t]*(?=\n|$)"
 # In code, a token ends at any punctuation of the syntax. A slash does not end base64, which is known by its padding.
@@ -260,17 +270,19 @@ _HEX_KEY = r"(?<![\w.@-])(?:0x)?[0-9a-fA-F]{32,}+(?![\w@-]|\.\w)"
 _CARD = r"[3-6](?<![\w.-].)\d{3}(?:[ -]?\d{4}[ -]?\d{4}[ -]?\d{4}|[ -]?\d{6}[ -]?\d{5})(?![\w-])"
 _PAIRED = r"""(?P<bare>[^\s/"'`]++)(?!/)"""  # with a user's name, and unlike the path in git@example.com:shop/api2
 _VARIABLE = r"=(?<=[A-Z\d]=)[\"']?((?:[a-z]{1,10}[-_]){0,2}[a-z\d]{20,200}+)(?![\w/.-])"  # MAILER=key-VALUE
+_FOLLOWS_USER = r"(?i)\b(?:user(?:name)?|login):? [\w@.-]+(?:,| /) \w+$"  # user kim, password swordfish
 _STATED_WORD = rf"{_IS_EXACTLY}{_OPENING}([A-Za-z][a-z]{{4,40}}+){_END}"  # My password is swordfish.
 _STATED_PHRASE = rf"{_IS_EXACTLY}{_OPENING}{_PHRASE}{_END}"
 _QUOTED_WORDS = r"""(?:(?: [\w-]+){0,4}? (?:to|auf))? ["“`]([^\W\d_]{5,}+(?: [^\W\d_]++){0,7})["”`]"""
 
 _ANYWHERE = (
-    Rule("card number", "", _CARD, lambda number: len(set(number) - set(" -")) > 2),  # 4242 4242… is for tests
+    Rule("card number", "", _CARD, _is_real_card, unless=r"(?i)(?:\b|_)id\W*$"),
     Rule("card number", "cvv cvc", r"(?i)\bcv[vc]2?(?: is|:| =|=)? ?(\d{3,4})\b"),
     Rule("account number", "", r"[A-Z](?<!\w.)[A-Z]\d\d ?[A-Z\d]{4}(?: ?\d{4}){2,6}(?: ?\d{1,3})?\b"),
     Rule("social security number", "-", r"\d(?<![\w-].)\d\d-\d\d-\d{4}(?![\w-])"),
     Rule("password", "@", r"@[\w-]{1,60}+(?:\.[\w-]{1,60}+){1,5}+(?::| / )" + _PAIRED, is_possible),
     Rule("password", "admin: root:", r"\b(?:admin|root):" + _PAIRED, is_word_and_number),
+    Rule("password", "auth login", r"\w:([a-z]{6,30}\d{1,4}) (?:for|as|to) [\w ]{0,12}(?:auth|log ?in)", is_possible),
     Rule("token", "=", _VARIABLE, lambda value: _no_hash(is_random)(re.split("[-_]", value)[-1])),
 )
 GUESSED_IN_PROSE = Table(
@@ -279,10 +291,17 @@ GUESSED_IN_PROSE = Table(
     Around("password", _ANY, _LINE_OF_ITS_OWN, passwords.is_strong_alone),
     After("password", PASSWORD, _STATED_WORD, _but_not(_ADJECTIVE), unless=_CONDITION),
     After("password", PASSWORD, _STATED_PHRASE, _but_not(r"\w{3,}(?:ed|ing|ly|ble) "), unless=_CONDITION),
-    After("password", PASSWORD, _QUOTED_WORDS, _but_not(_ADJECTIVE, _is_plain_word)),
+    After("password", PASSWORD, _QUOTED_WORDS, _but_not(_ADJECTIVE, _is_plain_word), unless=r"\b(?i:an?) \w+$"),
     After("password", PASSWORD, _SOON + r"([a-z]{4}(?: [a-z]{4}){3})(?![\w-])", _is_app_password),
+    After("password", PASSWORD, _SOON + r"([a-z]{16})(?![\w-])", _is_app_password, given=r"(?i)\bapp\W"),
+    After("password", PASSWORD, rf" ([a-z]{{5,40}}+){_END}", _but_not(_ADJECTIVE), given=_FOLLOWS_USER),
     After("seed phrase", PASSWORD, rf"[^\n]{{0,60}}?[\s:`\"']*{_SEED}"),
-    Rule("seed phrase", "wallet seed", rf"""(?m)(?:^|["'`]|: ){_SEED}""", lambda words: len(words.split()) in (12, 24)),
+    Rule(
+        "seed phrase",
+        "wallet seed words",
+        rf"""(?m)(?:^|["'`]|: | are ){_SEED}""",
+        lambda words: len(words.split()) in (12, 24),
+    ),
 )
 GUESSED_IN_CODE = Table(
     *_ANYWHERE,

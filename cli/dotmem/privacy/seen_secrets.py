@@ -7,9 +7,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from hashlib import blake2b
+from itertools import filterfalse, pairwise
 from typing import Any
 
-from dotmem.privacy import rules
+from dotmem.privacy import names, rules
 from dotmem.privacy.redactor import PRIVATE, Finding, Redactor
 from dotmem.privacy.values import REDACTED, blank_out, is_placeholder, is_setting, is_word
 
@@ -22,8 +23,6 @@ _START = rf"(?s)(?:(?<![A-Za-z0-9])|(?<=\\n)|(?<=-p)|(?=[^A-Za-z0-9]))(?=(\S.{{{
 _LONE_WORD = r"(?m)^(?: *\d+[\t→]|[+-])?([^\s=:()]++=*)$"  # a line's only word, after a line number or a diff's sign
 _PRIVATE_TAG = r"(?i)(?:<|&lt;)[\s/]{0,9}private[^<>&]{0,300}(?:>|&gt;)"
 _KEPT = 1000  # values, of those that were stored
-# A capitalised word, such as `Bluebird`, but for those that often start a sentence.
-_NAME = r"\b(?!(?:Th(?:is|at|e[smiry]\w*|ose)|Wh(?:at|en|y)|Please|Note|Keep|Remember|Also|Here|Your)\b)[A-Z]\w{3,40}"
 
 
 class SeenSecrets:
@@ -109,8 +108,13 @@ class SeenSecrets:
     def _add_private(self, content: str) -> None:
         self.add_findings(finding for finding in self._redactor.find(content) if finding.kind != PRIVATE)
         self._add_unusual_words(content)
-        for name in re.findall(_NAME, content):
-            self._add(name, any_case=False)  # or a private mention of Stripe would blank `import stripe`
+        for name in re.findall(names.CAPITALISED_WORDS, content):
+            words = name.split()
+            for word in filterfalse(names.is_ordinary, words):
+                self._add(word, any_case=False)  # or a private mention of Stripe would blank `import stripe`
+            for first, second in pairwise(words):
+                if len(first) > 3:  # "Invoice Service" is a name, and "The Invoice" is none.
+                    self._add(f"{first} {second}", any_case=False)
         for line in content.split("\n"):
             for part in {line, *re.split(r"[.!?;] ", line)}:
                 self._add(part.strip(" \t.!?"))

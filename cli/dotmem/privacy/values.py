@@ -39,7 +39,7 @@ _VARIABLE = r"[A-Z]+(?:_[A-Z]+\d?)+"  # API_KEY_V2
 _STANDARD = r"V\d|(?i:(?:utf|int|float|base|crc|sha|aes|md|ipv|auth|[rhe]s)\d)"  # V2, UTF16, OAuth2
 _NAME = r"""(?x)(?:
     [A-Z][a-z]{2,}+ | (?<![A-Za-z\d])[a-z]{2,}+ | [A-Z]{1,5}(?![a-z])   # Controller, get, UTF
-  | (?:By|Id|To|Of|I[nsf]|O[nr]|A[ts]|Up|Db|Ui|No)(?![a-z])
+  | (?:By|Id|To|Of|I[nsf]|O[nr]|A[ts]|Up|Db|Ui|No|Ec)(?![a-z])
   | (?:16|32|64|128|256|384|512|\d)(?![a-z\d])                          # Leetspeak goes on in lower case.
   | (?:[._]|::|->|\#(?=[a-z]{2}))(?=[A-Za-z])
 )++"""
@@ -55,13 +55,13 @@ _SETTING = r"""(?x)
 """
 
 
-def blank_out(text: str, spans: Iterable[tuple[int, int]]) -> str:
+def blank_out(text: str, spans: Iterable[tuple[int, int]], marker: str = REDACTED) -> str:
     """Return the text with a marker in place of each span. Spans that overlap share one marker."""
     pieces = []
     done = 0
     for start, end in sorted(spans):
         if start >= done:
-            pieces += [text[done:start], REDACTED]
+            pieces += [text[done:start], marker]
         done = max(done, end)
     return "".join(pieces) + text[done:]
 

@@ -20,7 +20,8 @@ FORGOTTEN = ".dotmem/forgotten"
 PURGED = ".dotmem/purged"
 UNLISTED = ".dotmem/unlisted"
 AGED = ".dotmem/aged"  # the conversations that have left the work tree
-LEDGERS = (FORGOTTEN, PURGED, UNLISTED, AGED)
+PATTERN_MARKS = ".dotmem/pattern-marks"  # a random id for each time that a machine set `secret_patterns`
+LEDGERS = (FORGOTTEN, PURGED, UNLISTED, AGED, PATTERN_MARKS)
 
 _NOTE_SUFFIXES = (".md", ".markdown", ".txt")
 
