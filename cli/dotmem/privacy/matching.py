@@ -22,7 +22,7 @@ _TOKEN = rf"""(?x)
       | (?P<token>(?: [^<\]{_SEPARATORS}]++ | <(?!/[A-Za-z]) | \](?!\() )++)
     )?"""
 # What may be joined to the front of a value, as in (VALUE), admin:VALUE and admin/VALUE.
-_PREFIX = r"(?:\*\*|[:=(]|(?!arn:|\w+:v\d:)[\w.@-]{1,40}+[:=](?![:/=]|$)|[a-z]{2,20}/(?=[A-Z\d][^/]*$))*+"
+_PREFIX = r"(?:\*\*|[:=(]|(?!arn:)[\w.@-]{1,40}+[:=](?![:/=]|$)|[a-z]{2,20}/(?=[A-Z\d][^/]*$))*+"
 # The rest of a line, and the lines of one word each that it announces.
 _ANNOUNCED = r"[^\n]{0,150}(?:[:：]|\bis)[ \t]*+(?=\n)(?:\s{1,20}+(?:[-*] |\w{1,20}: )?\S{1,300}+[ \t]*+(?=\n|$)){1,4}"
 # The rest of a table's header, its rule, and its rows.
