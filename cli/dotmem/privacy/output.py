@@ -69,6 +69,8 @@ def _header(line: str, following: str) -> tuple[list[str], str] | None:
 
 def _secret_prefix(line: str, is_secret: Callable[[str], bool]) -> int:
     """Return where the name of a secret file ends at the start of `line`, or 0."""
+    if ":" not in line and "-" not in line:
+        return 0
     start = 0
     for match in islice(_PREFIX_END.finditer(line, 0, 300), 3):
         path = line[start : match.start()]
