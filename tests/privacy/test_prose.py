@@ -34,6 +34,8 @@ def test_a_password_near_a_word_for_one_goes(place, secret):
     [
         ("lösenordet är §", "sommar2024"),
         ("pw: §", "cedarfox9"),
+        ("The new password is:\n\n```\n§\n```", "cedarfox128"),
+        ("the token is §", "hunter234"),
         ("salasana on §", "kissa7x"),
         ("log in with bob / §", "marmot77"),
         ('ftp.login("bob", "§")', "abcd efgh ijkl"),

@@ -202,7 +202,9 @@ _CODE = r"(?=[A-Za-z-]{0,20}\d)[A-Za-z\d]{4,}+(?:-[A-Za-z\d]{3,}+)*+"
 _LIST_OF_CODES = rf"[^\n]{{0,40}}?[\s:`*(-]++(?:1\. `?)?({_CODE}(?:[\s,;`*-]{{1,8}}+(?:and |\d\d?\. )?`?{_CODE})*+)"
 _is_hex_key = _but_not(r"\w{40}$|.*-", is_long_id)  # Git and agents hand out the others.
 _GIVEN_BEFORE = r"""^["'`]? (?:is|as|als|ist|comme|como) (?:the |my |our |das )?(?:\w+ )?\w+$"""  # use VALUE as the
-_DIRECTLY = rf"^(?:(?:\s*[^\s:]+)?(?:{_VERB}|{_SIGN})|(?: \S+){{2}}:)?{_OPENING}$"  # with at most two words between
+_DIRECTLY = (
+    rf"^(?:(?:\s*[^\s:]+)?(?:{_VERB}| ?{_SIGN})|(?: \S+){{2}}:| \S+ /){_OPENING}$"  # with at most two words between
+)
 _IS_QUOTED = rf"""(?: [^\n.,]{{1,40}}?)? {_IS}(?: now)? ["'“‘«„]([^"'”’»“\n]{{1,200}}+)["'”’»“]"""
 _IS_JOINED_WORDS = r"[^\n.,]{0,60}? is:? `?([a-z]{3,}(?:-[a-z]{3,}){2,}+|(?:[A-Z][a-z]{2,}){3,}+)"
 _IS_PIN = (
@@ -227,7 +229,8 @@ IN_PROSE = Table(
     Near("password", PASSWORD, test=_no_note_id(is_possible), given=rf"^{_OPENING}$"),
     Near("password", PASSWORD, test=_no_note_id(is_word_and_number), unless=_CITES),  # but not "on Windows11"
     Near("password", WEAK + PIN, test=is_word_and_number, given=_AFTER_USER),
-    Near("token", TOKEN, test=_no_note_id(_no_hash(is_possible)), given=_DIRECTLY),
+    Near("token", TOKEN, test=_no_hash(is_possible), given=_DIRECTLY),
+    Near("token", TOKEN, test=_no_note_id(_no_hash(is_possible)), given=rf"^{_OPENING}$"),
     Near("token", TOKEN + KEY, test=_no_hash(lambda value: is_random(value) and is_possible(value)), given=_AS_VALUE),
     Near("token", PASSWORD + TOKEN, test=_is_hex_key, unless=f"{_NAMES_AN_ID}|{_CITES}"),
     Near("token", PASSWORD + TOKEN, test=is_long_id, given=_AS_VALUE, unless=_NAMES_AN_ID),

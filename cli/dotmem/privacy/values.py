@@ -27,7 +27,8 @@ _TERM = r"""(?x:
          \d{1,5} (?:id|url|[a-z]\d?)?                                                     # argon2id, RS256
        | 1password | [23]fa | k[38]s | e2e | i18n | a11y | u2f | log4j | neo4j )
   | \d{1,6} (?i:m?s|[mhdkx]|min|[kmg]i?b|bits?|bytes?|px|st|nd|rd|th|xx)                  # 30min
-  | [A-Za-z]+(?:64|128|256|384|512|509|25519|V\d)(?:[A-Z][A-Za-z]+)?                      # HmacSHA256
+  | (?:[A-Za-z]{1,4}|[A-Za-z]+[A-Z][A-Za-z]*|(?i:keccak|aarch|whirlpool)) (?:64|128|256|384|512|509|25519)  # HmacSHA256
+  | [A-Za-z]+(?:64|128|256|384|512|509|25519)[A-Z][A-Za-z]+ | [A-Za-z]+V\d(?:[A-Z][A-Za-z]+)?     # Sha256Hasher, AuthV2
   | [a-z]+[02](?:[A-Z][a-z]+)+ | [A-Z][A-Za-z]*\d(?:[A-Z][a-z]{2,})+                      # oauth2Client
   | [a-z]+(?:[A-Z][a-z]+)+(?:16|32)                                                       # readString16
 )"""
