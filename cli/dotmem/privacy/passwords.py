@@ -21,6 +21,7 @@ _CODE = r"""(?x)
   | [\w.]+\*\d+$ | \d+\*[\w.]+$                                         # size*2
   | [0-9a-f]{7,40}[~^] | [\w/-]+@[0-9a-f]{40}$                          # git's revisions
   | [a-z]+\d?(?::[a-z]+\d?)+$ | arn: | .*\.(?:woff2|mp[34])$ | \d+[a-z]+/[a-z]+$   # auth:v2:refresh, 100req/min
+  | [v^~]?\d+\.\d+\.\d+(?:[-+.][\w.+-]+)?$                              # 10.0.0-rc.1
   | .*@sha\d+$ | \d{8,14}_[A-Za-z] | (?:font|audio|video|image)/[a-z]   # shop@sha256, 20260301_AddCart, font/woff2
   | [a-z-]+-\[ | (?:[\d.]++(?:%|px|r?em|[dsl]?v[hw]|fr|ch)?[-+*/_]*+)++$  # w-[50%-1rem], and what is in its brackets
   | (?:/?\$(?:\d|[a-z_]++)){2,}$ | .*lambda\$ | \^[(\[\\]               # $1$args, Cart.lambda$total$0, ^[a-z]
