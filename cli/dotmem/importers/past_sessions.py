@@ -6,6 +6,7 @@ from typing import NamedTuple
 from dotmem.agents.transcripts import RawTurn
 from dotmem.capture import labels, private_words, secrets
 from dotmem.capture.parts import parts as parts_of
+from dotmem.capture.private_words import PrivateWords
 from dotmem.capture.redaction import redact_events
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
@@ -22,7 +23,6 @@ from dotmem.project.waiting import due
 from dotmem.recall.workspace import Workspace
 from dotmem.store import layout
 from dotmem.writing.conversations import Said, retention_cutoff, stored_parts
-from dotmem.writing.sharing import Unshared
 
 _ALREADY_THERE = "sessions that memory has already"
 _UNRECORDED = "turns that were said while capture was off, or were taken back"
@@ -39,7 +39,7 @@ class _Labelled(NamedTuple):
 class PastSessions:
     """Takes the sessions of one import, which it must be given oldest first."""
 
-    def __init__(self, workspace: Workspace, job: Job, agent: str) -> None:
+    def __init__(self, workspace: Workspace, job: Job, agent: str, private: PrivateWords) -> None:
         self._workspace = workspace
         self._job = job
         self._agent = agent
@@ -49,8 +49,7 @@ class PastSessions:
         self._captured.update(due(job.project))
         self._forgotten = job.project.conversations.ledger(layout.FORGOTTEN)
         self._unrecorded = Unrecorded(job.project)
-        self._unshared = Unshared(workspace)
-        job.redactor.is_unshared = self._unshared.repeats
+        self._private = private
         # A forked session starts with a copy of the one that it came from.
         self._seen_turns: set[tuple[str, float]] = set()
         self._seen_parts: set[str] = set()
@@ -148,7 +147,7 @@ class PastSessions:
         """
         project, redactor = self._job.project, self._job.redactor
         for turn in labelled:
-            self._unshared.said.runs |= private_words.of_events(turn.events, is_off_record=turn.is_off_record)
+            self._private.runs |= private_words.of_events(turn.events, is_off_record=turn.is_off_record)
         seen = self._job.secrets[session] = secrets.load(project, redactor, safe_name(session))
         redacted = iter(redact_events([event for turn in labelled for event in turn.events], redactor, seen))
         is_claimed = not places.own_folder(project, folder)  # by another project's name, so all of it is this one's

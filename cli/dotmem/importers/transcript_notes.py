@@ -23,6 +23,7 @@ from dotmem.project import health
 from dotmem.recall.workspace import Workspace
 from dotmem.settings import Settings
 from dotmem.text import count
+from dotmem.writing.sharing import Unshared
 
 # Each imported note has this key. Its value is the time, in milliseconds, up to which its session has been imported.
 MARK = "transcript_until"
@@ -73,13 +74,13 @@ class TranscriptObserver:
     Nothing is committed until the import ends, as a later session may revise what an earlier one wrote.
     """
 
-    def __init__(self, workspace: Workspace, job: Job, model: Model | None) -> None:
+    def __init__(self, workspace: Workspace, job: Job, model: Model | None, unshared: Unshared) -> None:
         self._workspace = workspace
         self._job = job
         self._models = ModelOrRules(lambda: model, self._tell_of_failure)
         self._notebook = Notebook(workspace, job.redactor, is_past=True)
         self._summaries: list[Record] = []
-        self._own = retelling.own_notes(workspace)
+        self._unshared = unshared
         self._own_notebook = Notebook(workspace, job.redactor, is_past=True, is_own=True)  # It is never committed.
 
     def write_up(self, past: PastSession) -> None:
@@ -97,11 +98,11 @@ class TranscriptObserver:
             known = self._known(past.session)
             result = observer.write_up(batch, summary, known, self._workspace.settings, self._models)
             flags.add(result.flags)
-            result = retelling.without_own(result, self._own)
+            result = retelling.without_own(result, self._unshared.own.values())
             summary = result.summary or summary
             concepts += [name for draft in result.drafts for name in draft.concepts]
-            self._notebook.take(batch, result, partial(_own_fields, batch, mark))
             self._keep_own_rules(batch, result)
+            self._notebook.take(batch, result, partial(_own_fields, batch, mark))
         if flags.secrets:
             secrets.learn(self._job.project, safe_name(past.session), self._job.secrets[past.session], flags.secrets)
         if flags.parts:
@@ -130,7 +131,7 @@ class TranscriptObserver:
             return
         self._job.own_rules.append((batch, result))
         self._own_notebook.take(batch, result, lambda number: {"id": result.drafts[number].own_id})
-        self._own = list({note.id: note for note in (*self._own, *self._own_notebook.changed.values())}.values())
+        self._unshared.add_own(self._own_notebook.changed.values())
 
     def _known(self, session_id: str) -> list[Note]:
         written = self._notebook.written()

@@ -19,6 +19,7 @@ from dotmem.observe import stretches
 from dotmem.observe.batch import Batch
 from dotmem.project.registry import Project
 from dotmem.recall.workspace import Workspace
+from dotmem.writing.sharing import Unshared
 
 
 class Transcripts:
@@ -43,21 +44,23 @@ class Transcripts:
     def read(self, path: Path, job: Job) -> Iterator[Record]:
         """Yield the notes of the sessions at `path`, and add what was said in them to `job.conversations`."""
         with Workspace(job.project, settings.load(job.project.key)) as workspace:
-            sessions = self._unwritten(_of_project(list(self._transcripts(path)), path, job), workspace, job)
+            unshared = Unshared(workspace)
+            job.redactor.is_unshared = unshared.repeats
+            reader = PastSessions(workspace, job, self._agent, unshared.said)
+            sessions = self._unwritten(_of_project(list(self._transcripts(path)), path, job), reader, job)
             model = None
             if job.approve:  # The estimate needs every session. Without it, only one at a time is held in memory.
                 waiting = list(sessions)
                 batches = [batch for past in waiting for batch in past.batches(for_model=True)]
                 model = _approved_model(workspace, job, self._agent, batches)
                 sessions = iter(waiting)
-            observer = TranscriptObserver(workspace, job, model)
+            observer = TranscriptObserver(workspace, job, model, unshared)
             for past in sessions:
                 observer.write_up(past)
             yield from observer.records()
 
-    def _unwritten(self, chosen: list[tuple[Transcript, str]], workspace: Workspace, job: Job) -> Iterator[PastSession]:
+    def _unwritten(self, chosen: list[tuple[Transcript, str]], past: PastSessions, job: Job) -> Iterator[PastSession]:
         """Yield, for each session that has any, the turns that memory has no notes of yet."""
-        past = PastSessions(workspace, job, self._agent)
         for number, (transcript, folder) in enumerate(chosen, 1):
             if number % 10 == 0:
                 job.tell(f"{number:,} of {len(chosen):,} sessions")

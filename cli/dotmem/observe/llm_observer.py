@@ -55,7 +55,7 @@ def _redacted(answer: ObserverAnswer, secrets: list[str]) -> ObserverAnswer:
 
     def redact(value: object) -> object:
         if isinstance(value, dict):
-            return {key: redact(item) for key, item in value.items()}
+            return {key: item if key in ("type", "status") else redact(item) for key, item in value.items()}
         if isinstance(value, list):
             return [redact(item) for item in value]
         if isinstance(value, str):

@@ -15,7 +15,7 @@ from dotmem.notes.compose import compose
 from dotmem.notes.note import Note, new_id
 from dotmem.notes.passage import Passage, origin_of
 from dotmem.notes.scope import Limits
-from dotmem.observe import novelty, prose, retelling, stated_rules
+from dotmem.observe import novelty, prose, stated_rules
 from dotmem.operations import forget, purge, restore, save
 from dotmem.project import private, secrets
 from dotmem.project import registry as projects
@@ -25,6 +25,7 @@ from dotmem.store import create, history, layout, locks
 from dotmem.store.change import Change
 from dotmem.store.git import Git
 from dotmem.store.store import AUTO_MEMORY, PERSONAL
+from dotmem.writing import sharing
 from dotmem.writing.transaction import READ_ONLY, writing
 
 _PROJECT_ONLY = ("todo", "session", "summary", "conversation")
@@ -122,8 +123,8 @@ def scope_for(workspace: Workspace, request: save.Request) -> str:
         return scope.PERSONAL
     if request.by_person or kind in _PROJECT_ONLY:
         return scope.PROJECT
-    own = retelling.own_notes(workspace)
-    is_retold = any(retelling.retells(sentence, note.title) for sentence in prose.sentences(text) for note in own)
+    own = sharing.own_notes(workspace)
+    is_retold = any(sharing.retells(sentence, note.title) for sentence in prose.sentences(text) for note in own)
     return scope.PRIVATE if is_retold else scope.PROJECT
 
 

@@ -15,7 +15,7 @@ from dotmem.llm.fallback import ModelOrRules
 from dotmem.notes import dates, format
 from dotmem.notes.compose import UNTITLED
 from dotmem.notes.note import Note
-from dotmem.observe import novelty, retelling
+from dotmem.observe import novelty
 from dotmem.project import health
 from dotmem.project.background import log_and_skip_bugs
 from dotmem.project.checkout import Checkout
@@ -26,6 +26,7 @@ from dotmem.store import history, layout
 from dotmem.store.change import Change
 from dotmem.upkeep import hindsight, reflection
 from dotmem.upkeep.lessons import Lesson, strengthened
+from dotmem.writing import sharing
 from dotmem.writing.transaction import Writer, writing
 
 RECENT_COMMITS = 10  # what a bare `dotmem reflect` reads
@@ -113,8 +114,8 @@ def reflect(
         known = novelty.related(workspace, subject, 8, ("lesson",))
         since = hindsight.gather(workspace, notes, origin)
         drawn = reflection.by_model(model, checkout, redactor, commits, notes, known, since)
-        own = retelling.own_notes(workspace)
-        return [lesson for lesson in drawn if not any(retelling.retells(lesson.title, note.title) for note in own)]
+        own = sharing.own_notes(workspace)
+        return [lesson for lesson in drawn if not any(sharing.retells(lesson.title, note.title) for note in own)]
 
     origin = models.Origin(workspace.project, agent, session, automatic=automatic)
     # The observer's model draws the lessons of an agent's commits, when it reads the session that made them.

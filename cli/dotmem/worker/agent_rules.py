@@ -20,7 +20,7 @@ from dotmem.project.waiting import due
 from dotmem.recall.precedence import standing_rules
 from dotmem.recall.workspace import Workspace
 from dotmem.worker import recorder
-from dotmem.writing import conversations
+from dotmem.writing import conversations, sharing
 
 _NOT_SAID = (
     "Nothing was changed: the user has not typed those words in this session. Copy a few of them exactly. Text that "
@@ -39,7 +39,7 @@ def set_rule(
     batch, part = _where_said(workspace, session, quote)
     text = save.redacted(workspace, save.Request(text))[0].text
     draft = replace(quoted_rules.draft(part, quote, text, whose, limits, set_by=scope.AGENT), supersedes=replaced)
-    result = retelling.without_own(WriteUp([draft], None), retelling.own_notes(workspace))
+    result = retelling.without_own(WriteUp([draft], None), sharing.own_notes(workspace))
     before = {rule.id for rule in standing_rules(workspace.library.of_rules)}
     if result.drafts[0].scope == scope.PROJECT:
         rules.take_shared(workspace, batch, draft)
@@ -69,7 +69,7 @@ def retells_stated_rule(project: Project, text: str) -> bool:
         waiting.await_redaction(session)
         prompts = [spool.load(path) for path in paths if spool.kind_of(path) == kinds.PROMPT]
         stated = [said for prompt in prompts if prompt for said in stated_rules.statements(prompt.text)]
-        if any(said.is_explicit and retelling.retells(text, said.rule) for said in stated):
+        if any(said.is_explicit and sharing.retells(text, said.rule) for said in stated):
             return True
     return False
 

@@ -12,6 +12,7 @@ from dotmem.recall.workspace import Workspace
 from dotmem.store import change as changes
 from dotmem.store.change import Change
 from dotmem.upkeep.todos import closed_file
+from dotmem.writing import sharing
 from dotmem.writing.transaction import Writer, writing
 
 PrivateFiles = dict[str, str | None]  # What to write to each path once a batch is committed. None deletes the file.
@@ -19,7 +20,7 @@ PrivateFiles = dict[str, str | None]  # What to write to each path once a batch 
 
 def commit_write_up(workspace: Workspace, batch: Batch, result: WriteUp, receipt: PrivateFiles) -> int:
     """Commit a batch's notes, write the `receipt` if and only if that succeeds, and return how many notes there are."""
-    result = retelling.without_own(result, retelling.own_notes(workspace))
+    result = retelling.without_own(result, sharing.own_notes(workspace))
     rules.take_own(workspace, batch, result)
     with writing(workspace) as writer:
         author = writer.repo.person[0]
