@@ -40,6 +40,16 @@ def test_it_leaves_the_conversation_the_notes_and_their_history(shop, way):
     assert "[redacted] on the staging box" in shop.dotmem("search", "staging box").stdout
 
 
+def test_it_leaves_a_turn_that_is_only_in_history(shop):
+    talk = Talk(shop).prompt("Which port?").answer("Port 7731.")
+    before = talk.leaf
+    first_turn(talk).leaf = before
+    talk.prompt("Which host?").answer("Staging.")
+    assert is_kept(shop) and VALUE not in str(said(shop))
+    talk.prompt(f"The password is {VALUE}").answer("Noted.")
+    assert not is_kept(shop) and len(said(shop)) == 6
+
+
 def test_a_secret_that_no_earlier_turn_holds_rewrites_nothing(shop, monkeypatch):
     monkeypatch.setattr(erase_said, "scrub", lambda *_: pytest.fail("history was searched"))
     talk = Talk(shop).prompt("Which port?").answer("Port 7731.")

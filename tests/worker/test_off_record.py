@@ -152,6 +152,18 @@ def test_the_agent_needs_the_persons_own_words(shop):
     assert "7731" not in kept(shop) and len(prompts(shop)) == 1
 
 
+def test_only_the_session_that_is_off_is_refused_a_note(shop, monkeypatch):
+    first = shop.session("first")
+    first.prompt("dotmem:off")
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", "second")
+    assert not call(shop, "save_observation", text="Staging listens on 7731")[1]
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", "first")
+    assert call(shop, "save_observation", text="Refunds take a week")[1]
+    first.end()  # The server outlives a `/clear`, and is not told of the next session.
+    shop.session("third").prompt("Note how long refunds take")
+    assert not call(shop, "save_observation", text="Refunds take a week")[1]
+
+
 def test_an_import_elsewhere_sees_the_agents_call(shop):
     talk = Talk(shop, live=False).prompt("Which port?").answer("Port 7731.").prompt("Unter uns: der walrus geht")
     talk.tool("mcp__dotmem__off_the_record", {"quote": "Unter uns"}, "Off.").answer("Gut.")

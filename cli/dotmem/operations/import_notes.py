@@ -52,7 +52,7 @@ def import_notes(workspace: Workspace, path: Path, job: Job, *, dry_run: bool = 
         job.tell(f"Keeping {count(len(job.conversations), 'conversation')}")
     for session, seen in job.secrets.items():
         if workspace.passages.of_session(session, 1):
-            late_secrets.take_out(workspace, session, seen.remove)
+            late_secrets.take_out(workspace, session, seen.remove, late_secrets.copies(workspace, session, seen.remove))
     said = [_keepable(each, job) for each in job.conversations]
     kept = conversations.append(workspace, said, index=False)  # First, because the notes cite them.
     for session, parts in job.rewound.items():

@@ -4,7 +4,7 @@ Each part and note that holds it is purged, and a redacted copy with a new id ta
 history, a purge reaches other machines when they sync, is finished after a crash, and is not undone by an import.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from dotmem import folders
 from dotmem.notes import conversation as conversations
@@ -14,7 +14,7 @@ from dotmem.notes.note import PASSAGES, Note, derived_id
 from dotmem.notes.turn import Part
 from dotmem.operations import erase_said, forget_source, purge
 from dotmem.recall.workspace import Workspace
-from dotmem.store import layout, rewrite
+from dotmem.store import layout, rewrite, said
 from dotmem.store.change import Change
 from dotmem.writing.conversations import load, put_file, stored_parts, writing_conversations
 from dotmem.writing.transaction import writing
@@ -22,25 +22,33 @@ from dotmem.writing.transaction import writing
 Remove = Callable[[str], str]
 
 
-def copies(workspace: Workspace, session: str, remove: Remove) -> dict[str, Part]:
-    """Return a redacted copy of each stored part that holds a secret, by the id of the part."""
-    found = {}
-    for part in stored_parts(workspace, session):
-        if (text := remove(part.text)) != part.text:
-            found[part.id] = part._replace(id=derived_id(part.id, "redacted"), text=text)
-    return found
+def copies(workspace: Workspace, session: str, remove: Remove) -> dict[str, str]:
+    """Return the id of each stored part that holds a secret, or once did, with the id that its copy is to have."""
+    parts = [*stored_parts(workspace, session), *_departed_parts(workspace, session)]
+    return {part.id: derived_id(part.id, "redacted") for part in parts if remove(part.text) != part.text}
 
 
-def take_out(workspace: Workspace, session: str, remove: Remove) -> None:
-    """Replace the session's parts and notes from which `remove` takes anything. It is safe to repeat."""
-    replaced = copies(workspace, session, remove)
+def take_out(workspace: Workspace, session: str, remove: Remove, replaced: dict[str, str]) -> None:
+    """Replace the parts that `copies` gave, and the notes from which `remove` takes anything. It is safe to repeat."""
     for holder in forget_source.holders(workspace):
         _replace_notes(holder, session, remove, replaced)
     if replaced:
-        _replace_parts(workspace, session, replaced)
+        _replace_parts(workspace, session, remove, replaced)
 
 
-def _replace_notes(holder: Workspace, session: str, remove: Remove, replaced: dict[str, Part]) -> None:
+def _departed_parts(workspace: Workspace, session: str) -> Iterator[Part]:
+    """Yield the parts as they were before each rewind, edit, forgetting or aging, which leave them in history."""
+    paths = [passage.path for passage in workspace.passages.of_session(session, 1)]
+    if not paths:
+        return
+    git = workspace.conversations().git
+    commits = git.log("--all", "-m", paths=paths)
+    deltas = [delta for commit in commits if commit.action != said.APPEND for delta in commit.deltas if delta.old]
+    for delta, data in zip(deltas, git.blobs([delta.old for delta in deltas]), strict=True):
+        yield from conversations.read(data or b"", delta.path).parts
+
+
+def _replace_notes(holder: Workspace, session: str, remove: Remove, replaced: dict[str, str]) -> None:
     """A note that a person wrote or edited stays as it is."""
     notes = [note for note in holder.catalog.of_session(session) if not note.by_person]
     tainted = {note.id for note in notes if _holds_secret(note, remove)}
@@ -82,8 +90,8 @@ def _holds_secret(note: Note, remove: Remove) -> bool:
     return remove(text) != text
 
 
-def _citing(note: Note, replaced: dict[str, Part]) -> Note:
-    cited = [replaced[each].id if each in replaced else each for each in note.passages]
+def _citing(note: Note, replaced: dict[str, str]) -> Note:
+    cited = [replaced.get(each, each) for each in note.passages]
     return note._replace(extra={**note.extra, PASSAGES: cited}) if cited else note
 
 
@@ -93,16 +101,21 @@ def _moved(note: Note, former: str) -> Note:
     return note._replace(path=f"{former.rpartition('/')[0]}/{name}".lstrip("/"))
 
 
-def _replace_parts(workspace: Workspace, session: str, replaced: dict[str, Part]) -> None:
+def _replace_parts(workspace: Workspace, session: str, remove: Remove, replaced: dict[str, str]) -> None:
     """Commit the copies together with the tombstones, so that no crash can leave one without the other."""
+
+    def clean(part: Part) -> Part:
+        return part._replace(id=replaced[part.id], text=remove(part.text)) if part.id in replaced else part
+
     with writing_conversations(workspace) as writer:
-        store, conversation = writer.store, load(writer, conversations.id_for(session))
-        if not conversation:
-            return
+        store, conversation_id = writer.store, conversations.id_for(session)
         rewrite.check_rewritable(writer.git)
-        kept = tuple(replaced.get(part.id, part) for part in conversation.parts)
         change = Change("purge", "Take out a secret", [f"- {each}" for each in sorted(replaced)])
-        put_file(writer, change, conversation.path, conversations.render(conversation._replace(parts=kept)))
+        if conversation := load(writer, conversation_id):
+            cleaned = conversation._replace(parts=tuple(map(clean, conversation.parts)))
+            put_file(writer, change, cleaned.path, conversations.render(cleaned))
+            if conversation_id in store.ledger(layout.AGED):
+                change.files[layout.AGED] = layout.ledger_bytes(store.ledger(layout.AGED) - {conversation_id})
         for ledger in (layout.FORGOTTEN, layout.PURGED):
             change.files[ledger] = layout.ledger_bytes(store.ledger(ledger) | replaced.keys())
         folders.write_atomic(store.state.purging, "")

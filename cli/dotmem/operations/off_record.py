@@ -41,7 +41,7 @@ def by_agent(workspace: Workspace, session: str, request: str, earlier: Sequence
 
     Few agents tell a server their session, and none tells it of a new one, so the quotation decides which it is.
     """
-    running = [_Running(workspace, name) for name in _running(workspace.project, safe_name(session))]
+    running = [_Running(workspace, name) for name in _running(workspace.project, session)]
     # In a session that is off already, the request's own words may be nowhere.
     chosen = [each for each in running if each.has_asked(request)] or [each for each in running[:1] if each.is_off]
     if not chosen:
@@ -57,7 +57,7 @@ def by_agent(workspace: Workspace, session: str, request: str, earlier: Sequence
 
 def holds_now(project: Project, session: str) -> bool:
     """Return True if the session that is likeliest to be calling a tool is off the record."""
-    return any(SwitchLog(name).is_off() for name in _running(project, safe_name(session))[:1])
+    return any(SwitchLog(name).is_off() for name in _running(project, session)[:1])
 
 
 def by_observer(workspace: Workspace, session: str, flags: Flags) -> None:
@@ -102,17 +102,21 @@ def _recorded(workspace: Workspace, session: str) -> list[Part]:
     return conversations.session_parts(workspace, cursors.load(workspace.project, session))
 
 
-def _running(project: Project, likeliest: str) -> list[str]:
-    """Return the sessions that may have a turn under way, the latest to have done anything first."""
+def _running(project: Project, told: str) -> list[str]:
+    """Return the sessions that may have a turn under way, the likeliest first.
+
+    That is the one that the server was `told` of, unless it has ended since, and then the latest to have done anything.
+    """
     last_active = {}
     for name in folders.list_dir(project.state.cursors):
         if name.endswith(".json") and time.time() - _modified(project.state.cursors, name) < ABANDONED:
             cursor = cursors.load(project, name.removesuffix(".json"))
-            if cursor.ending != kinds.END:
+            if cursor.ending not in (kinds.ANSWER, kinds.END):
                 last_active[name.removesuffix(".json")] = cursor.time
-    spooled = Spool(project.state.spool).sessions()
-    last_active |= {name: _modified(project.state.spool, name) for name in spooled}
-    return sorted(last_active, key=lambda name: (name in spooled, name == likeliest, last_active[name]), reverse=True)
+    last_active |= {name: _modified(project.state.spool, name) for name in Spool(project.state.spool).sessions()}
+    if told and cursors.load(project, safe_name(told)).ending != kinds.END:
+        last_active[safe_name(told)] = float("inf")
+    return sorted(last_active, key=last_active.__getitem__, reverse=True)
 
 
 def _modified(folder: str, name: str) -> float:

@@ -66,12 +66,12 @@ def _take_out_secrets(workspace: Workspace, session: str, cursor: Cursor) -> Non
     remove = SessionSecrets(project, workspace.settings, session).remove_known
     copies = late_secrets.copies(workspace, cursor.session, remove)
     with cursors.editing(project, session) as current:
-        current.add_copies({part_id: copy.id for part_id, copy in copies.items()})
+        current.add_copies(copies)
         current.unsaved = [part._replace(text=remove(part.text)) for part in current.unsaved]
         current.private = [part._replace(text=remove(part.text)) for part in current.private]
         for failure in current.failed:
             failure.paid_for = None
-    late_secrets.take_out(workspace, cursor.session, remove)
+    late_secrets.take_out(workspace, cursor.session, remove, copies)
     with cursors.editing(project, session) as current:
         current.pass_over(copies)
         current.has_new_secrets = current.secrets_known != cursor.secrets_known

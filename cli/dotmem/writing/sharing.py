@@ -41,9 +41,7 @@ class Unshared:
     def repeats(self, sentence: str, note_type: str) -> bool:
         if self.said.are_in(sentence):
             return True
-        if (
-            note_type == "rule"
-        ):  # One that repeats a personal note is made private instead. See `observe.retelling`.
+        if note_type == "rule":  # One that repeats a personal note is made private instead. See `observe.retelling`.
             return False
         if any(retells(sentence, note.title) for note in self.own.values()):
             return True
