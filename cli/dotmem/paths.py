@@ -79,6 +79,10 @@ class ProjectState(StoreState):
         folder = os.path.join(self.cache, name)
         return StoreState(folder, folder)
 
+    def trail(self, session: str) -> str:
+        """Return the file that lists what the agent has done in a session's latest turn."""
+        return os.path.join(self.shown, f"{session}.turn")
+
     def last_run(self, job: str) -> str:
         return os.path.join(self.data, f"last-{job}")
 

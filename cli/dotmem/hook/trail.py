@@ -21,7 +21,7 @@ class Trail:
     """Parallel hooks append to it. A line is a kind and a value, with a tab between them."""
 
     def __init__(self, project: Project, event: Event) -> None:
-        self._path = os.path.join(project.state.shown, f"{safe_name(event.session)}.turn")
+        self._path = project.state.trail(safe_name(event.session))
         self._lines: list[list[str]] = []
 
     def start(self, transcript: str) -> None:
@@ -40,7 +40,8 @@ class Trail:
         near = [] if self.has_told else [line for line in self._lines if line[0] == "near" and len(line) == 3]
         waiting = [passage for _, path, passage in near if path in first_touched]
         reason = self._reason_to_match(event, calls)
-        new = [["call", ""], *(["opened", path] for path in first_touched), *([["match", reason]] if reason else [])]
+        opened = [] if event.off_record else first_touched
+        new = [["call", ""], *(["opened", path] for path in opened), *([["match", reason]] if reason else [])]
         self._add(new)
         return bool(reason), waiting
 

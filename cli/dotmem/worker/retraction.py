@@ -5,6 +5,7 @@ Each stays listed until it is done, so the next worker finishes what a killed on
 
 from collections.abc import Sequence
 
+from dotmem import folders
 from dotmem.capture import cursor as cursors
 from dotmem.capture.cursor import Cursor
 from dotmem.capture.secrets import SessionSecrets
@@ -33,6 +34,7 @@ def _erase_withdrawn(workspace: Workspace, session: str, cursor: Cursor) -> None
             ids.update(part.id for part in turn.parts)
     with cursors.editing(workspace.project, session) as current:
         current.drop(ids)
+    folders.remove(workspace.project.state.trail(session))
     take_back.erase(workspace, cursor.session, ids, cursor.withdrawn_since)
     with cursors.editing(workspace.project, session) as current:
         current.withdrawn = [each for each in current.withdrawn if each not in cursor.withdrawn]
