@@ -14,9 +14,7 @@ from pathlib import Path
 
 from bench import read_rows, scratch, table, timed
 from dotmem.events.event import PROMPT, Event
-from dotmem.hook.chatter import is_chatter
-from dotmem.hook.reminders import remind
-from dotmem.hook.shown_log import ShownLog
+from dotmem.hook.occasions import remind
 from dotmem.recall.search import search
 from dotmem.recall.workspace import open_workspace
 from support.world import Shop
@@ -65,7 +63,8 @@ def told(shop, prompts):
     with open_workspace(project) as workspace:
         for prompt in prompts:
             event = Event(PROMPT, text=prompt, session=os.urandom(8).hex())
-            yield "" if is_chatter(prompt) else remind(project, workspace.settings, event, ShownLog(project, event), [])
+            reminder = remind(project, workspace.settings, event, is_heard=True)
+            yield reminder.text if reminder else ""
 
 
 def reminded(shop, prompts):

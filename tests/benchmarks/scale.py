@@ -26,6 +26,7 @@ from dotmem.events.spool import Spool
 from dotmem.project import schedule
 from dotmem.writing import conversations
 from support.said import parts
+from support.transcript import Talk
 from support.world import DOTMEM, Shop, run
 
 ERROR = "psycopg.OperationalError: connection refused on the test database port"
@@ -78,6 +79,19 @@ def hooks(shop, rounds):
             return seconds
 
         yield name, against_bare(measure, rounds)
+    yield "Tool hook, matching in mid-turn", against_bare(lambda _: mid_turn(shop, tool("conftest.py"), prompt), rounds)
+
+
+def mid_turn(shop, call, words):
+    """Seconds for a turn's first tool call, when only the agent's own words show what the turn is about."""
+    talk = Talk(shop, os.urandom(8).hex(), live=False).prompt("yes")
+    command = ["sh", "-c", hook_commands.fields("claude-code")["command"]]
+    process(command, json.dumps(talk.hooks.fields | {"hook_event_name": "UserPromptSubmit", "prompt": "yes"}))
+    talk.says(words)
+    seconds, reply = process(command, json.dumps(talk.hooks.fields | call))
+    assert TITLE in reply, reply
+    shutil.rmtree(Spool(shop.project.state.spool).folder, ignore_errors=True)
+    return seconds
 
 
 def write_up(shop, author):

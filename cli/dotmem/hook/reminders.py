@@ -31,10 +31,10 @@ if TYPE_CHECKING:
 
 LIMIT = 3  # notes in one reminder
 # The strength that an episode needs. See `cache.index.groups`, and the benchmarks for how often unrelated text has it.
-PROMPT_BAR = 0.48
-MID_TURN_BAR = 0.6
-SECOND_BAR = 0.8  # once the agent has been told of one in this turn
-FILE_BAR = 0.45  # if the agent then touches a file that the episode was about
+PROMPT_BAR = 0.47
+MID_TURN_BAR = 0.53
+SECOND_BAR = 0.7  # once the agent has been told of one in this turn
+FILE_BAR = 0.4  # if the agent then touches a file that the episode was about
 
 
 def first_of(*attempts: Callable[[], Reminder | None]) -> Reminder | None:
@@ -181,6 +181,7 @@ class Recall:
         """Return as many of the items as the session's budget allows."""
         # Each is charged for the frame, since any one of them may be the only one that fits.
         costs = {item.name: tokens(present.framed(f"{heading}\n{item.text}", [item.entry])) for item in items}
+        costs |= {item.name: 0 for item in items if item.entry.type == "rule"}  # A rule is told whatever was spent.
         claimed = self.shown.claim(costs)
         granted = [item for item in items if item.name in claimed]
         if not granted:

@@ -34,7 +34,7 @@ class ShownLog:
         for kind, name, cost, writer in (line for line in lines if len(line) == 4 and line[2].isdecimal()):
             if kind == "compacted":
                 self.listed, self.spent, self.compacted = set(), 0, True
-                self.touched = set()  # with a new budget, a file's notes that did not fit get another chance
+                self.touched, self.reminded = set(), {}  # What it was told is no longer in its view.
             elif kind == "prompt":
                 self.spent = max(0, self.spent - PER_PROMPT)
             elif kind == "listed":

@@ -15,7 +15,7 @@ FILE_BONUS = 0.6  # for an episode that changed just the files that are open
 RECENT_BONUS = 0.3  # for the latest episode; the one before it gets half of that, and so on
 RIVAL_SHARE = 0.85  # of the best strength; a second episode that has as much is as likely to be the one
 LATER_SHARE = 0.35  # what a later episode on the same matter needs of the best strength
-SAME_MATTER = 0.7  # the strength with which an episode's own words must match a later one
+SAME_MATTER = 0.6  # the strength with which an episode's own words must match a later one
 _OWN_WORDS = 1500  # characters of an episode by which those are found
 
 Rank = Callable[[str], list[GroupMatch]]

@@ -2,8 +2,8 @@
 
 A search is given a few chosen words. Here the text is whatever was just said, and may run to pages. So a group's
 strength is its BM25 score divided by the length of the text's own vector of term weights, which puts short and long
-texts on one scale. The model's cosine counts only by how far it beats that of the middling group, which is unrelated
-to the text. That holds for any model, whatever cosine it gives to unrelated text.
+texts on one scale. The middling group is unrelated to the text, and shows what chance gives. So the model's cosine
+counts only by how far it beats that group's, which holds for any model, whatever it gives to unrelated text.
 """
 
 from math import log
@@ -25,7 +25,8 @@ B = 0.5
 PRIOR_GROUPS = 10
 MIN_SIZE = 40
 USUAL_LENGTH = 500  # terms
-MIN_SHARED = 2  # terms; one is never enough
+BY_SHARED_TERMS = (1, 2, 4), (0, 0.75, 1)  # what a match counts for with so few terms in common
+CHANCE_SHARE = 0.5  # of the middling group's score, which is taken off every score
 USUAL_LEAD = 0.3  # of a related group's cosine over the middling one's; it stands in where that cannot be measured
 MIN_GROUPS = 5  # for a middling one
 
@@ -61,7 +62,9 @@ def rank(index: Snapshot, embedder: Embedder | None, text: str, limit: int) -> l
         shared += frequencies > 0
         row_scores[term.rows] += term.weight * term.idf * term.frequencies / (term.frequencies + K1)
     scale = np.linalg.norm([term.weight for term in terms]) * _idf(0, size)
-    strengths = np.where(shared >= MIN_SHARED, scores / max(float(scale), 1e-9), 0)
+    if size >= MIN_GROUPS:  # A long text shares something with every group.
+        scores -= CHANCE_SHARE * np.sort(scores)[size // 2]
+    strengths = scores / max(float(scale), 1e-9) * np.interp(shared, *BY_SHARED_TERMS)
     strengths *= 1 - USUAL_LEAD + _leads(index, embedder, query, terms, group_of, size)
 
     weights = {term.text: term.weight for term in terms if len(term.rows)}
