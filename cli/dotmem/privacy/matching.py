@@ -13,6 +13,7 @@ from dotmem.privacy.values import Span, is_placeholder
 
 Candidate = tuple[int, int, str]  # start, end, and the context that the rule's `given` and `unless` are sought in
 
+NUMBER = "<number>"  # the cue for four digits in a row
 _BEFORE, _AFTER, _WINDOW = 80, 150, 400  # characters around a label that count as near it, and that a pattern sees
 # A token ends at a space, a quote, a letter of a script that puts no spaces between words, or markup.
 _SEPARATORS = r"""\s"'`“”‘’«»„·|\u0e00-\u0e7f\u2013-\u2192\u3000-\u9fff\uac00-\ud7af\uff00-\uffef"""
@@ -191,7 +192,7 @@ class Column(Rule):
 class Table:
     """Rules, of which only those whose cues a text holds are tried. Looking for a cue costs far less than a pattern.
 
-    If the rules find only words of some length, `shortest` says so, and the cues are sought in those words alone.
+    If the rules find only words of some length, `shortest` says so, and a text needs one for its cues to count.
     """
 
     def __init__(self, *rules: Rule, shortest: int = 0) -> None:
@@ -201,6 +202,7 @@ class Table:
         for number, rule in enumerate(rules):
             for cue in rule.cues.split() or [""]:
                 self._by_cue.setdefault(cue, []).append(number)
+        self._literal_cues = [cue for cue in self._by_cue if not cue.startswith("<")]
         self._reads_words = labels.PASSWORD.strip() in self._by_cue
         self._reads_assignments = labels.SET_PASSWORD.strip() in self._by_cue
 
@@ -213,7 +215,9 @@ class Table:
             searched = " ".join([word for word in searched.split() if len(word) >= self._shortest])
         if not searched:
             return []
-        cues = {*filter(searched.__contains__, self._by_cue), *(kind.strip() for kind, _, _ in found)}
+        cues = {*filter(searched.__contains__, self._literal_cues), *(kind.strip() for kind, _, _ in found)}
+        if NUMBER in self._by_cue and re.search(r"[0-9][0-9]{3}", searched):
+            cues.add(NUMBER)
         spans: list[Span] = []
         for number in sorted({number for cue in cues for number in self._by_cue.get(cue, ())}):
             rule = self._rules[number]

@@ -4,6 +4,7 @@ Words, names in code, paths and terms such as `SHA-256` never do, so talk about 
 """
 
 import re
+from functools import lru_cache
 
 from dotmem.privacy.values import REDACTED, is_name, is_placeholder, is_public_id, is_random, is_term, is_word, runs_of
 
@@ -70,6 +71,7 @@ def is_possible(token: str) -> bool:
     return not (REDACTED[:-1] in token or is_placeholder(token) or is_term(token.rstrip("!")))
 
 
+@lru_cache(maxsize=4096)
 def is_strong(token: str) -> bool:
     """Return whether the token looks like a password by itself, as `Summer2024!`, `Tr0ub4dor` and `x7$kQ9zL` do."""
     if len(token) < 8 or not re.search(r"\d", token) or re.search(_SYNTAX, token):
@@ -90,6 +92,7 @@ def is_unmistakable(token: str) -> bool:
     return _has_symbol(inside) and _has_both_cases(inside) and is_strong_alone(token)
 
 
+@lru_cache(maxsize=4096)
 def is_in_code(token: str) -> bool:
     """Return whether a token of code holds a password, also as in `-pVALUE`, `VALUE@host` and `bob%VALUE`."""
     if not re.search(r"\d", token) or re.fullmatch(_DRAWING, token):

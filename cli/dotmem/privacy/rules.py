@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from dotmem.privacy import passwords, vendors
 from dotmem.privacy.labels import CODES, KEY, PASSWORD, PIN, SET_ISSUED, SET_KEY, SET_PASSWORD, SET_TOKEN, TOKEN, WEAK
-from dotmem.privacy.matching import After, Around, Before, Column, Near, Rule, Table, Token, is_given
+from dotmem.privacy.matching import NUMBER, After, Around, Before, Column, Near, Rule, Table, Token, is_given
 from dotmem.privacy.passwords import is_issued, is_literal, is_long_id, is_possible, is_strong, is_word_and_number
 from dotmem.privacy.values import is_note_id, is_public_id, is_random, is_term
 
@@ -54,6 +54,7 @@ def _option(programs: str, option: str) -> Rule:
 
 
 _TOKEN_START = r"(?a)(?:^-?|[^\w-]|\\[nrt]|%3D|%20)$"  # also after a diff's sign, or an escape
+_DIGITS = "0 1 2 3 4 5 6 7 8 9"
 _NOT_A_TOKEN = r"(?!sk-ant-|xox)[a-z]{1,14}\d{0,2}(?:[_.-]+[a-z]{1,14}\d{0,2})*$|.{0,14}[xX]{12,}$"  # sk-learn-api
 # A word that is no part of a path, an address or encoded data.
 _ALONE = r"[A-Za-z0-9](?<![\w/.+\\%#@$-].)[A-Za-z0-9]{15,127}+(?![\w/+=(-]|\.\w)"
@@ -130,7 +131,7 @@ _is_header_value = _but_not(r"(?:[a-z]{1,14}|[A-Z_]+|[a-z]+[_-][a-z]+)$")  # Bea
 _CHOSEN_OR_ISSUED = SET_PASSWORD + SET_ISSUED
 TOKENS = Table(
     *(Rule(*token, _but_not(_NOT_A_TOKEN, bool), given=_TOKEN_START) for token in vendors.TOKENS),
-    Rule("random string", "", _ALONE, passwords.is_generated, unless=r"[?&][\w-]+=$|SHA256:$"),  # watch?v=ID
+    Rule("random string", _DIGITS, _ALONE, passwords.is_generated, unless=r"[?&][\w-]+=$|SHA256:$"),  # watch?v=ID
     shortest=15,
 )
 MARKED = Table(
@@ -279,10 +280,10 @@ _STATED_PHRASE = rf"{_IS_EXACTLY}{_OPENING}{_PHRASE}{_END}"
 _QUOTED_WORDS = r"""(?:(?: [\w-]+){0,4}? (?:to|auf))? ["“`]([^\W\d_]{5,}+(?: [^\W\d_]++){0,7})["”`]"""
 
 _ANYWHERE = (
-    Rule("card number", "", _CARD, _is_real_card, unless=r"(?i)(?:\b|_)id\W*$"),
+    Rule("card number", NUMBER, _CARD, _is_real_card, unless=r"(?i)(?:\b|_)id\W*$"),
     Rule("card number", "cvv cvc", r"(?i)\bcv[vc]2?(?: is|:| =|=)? ?(\d{3,4})\b"),
-    Rule("account number", "", r"[A-Z](?<!\w.)[A-Z]\d\d ?[A-Z\d]{4}(?: ?\d{4}){2,6}(?: ?\d{1,3})?\b"),
-    Rule("social security number", "-", r"\d(?<![\w-].)\d\d-\d\d-\d{4}(?![\w-])"),
+    Rule("account number", NUMBER, r"[A-Z](?<!\w.)[A-Z]\d\d ?[A-Z\d]{4}(?: ?\d{4}){2,6}(?: ?\d{1,3})?\b"),
+    Rule("social security number", NUMBER, r"\d(?<![\w-].)\d\d-\d\d-\d{4}(?![\w-])"),
     Rule("password", "@", r"@[\w-]{1,60}+(?:\.[\w-]{1,60}+){1,5}+(?::| / )" + _PAIRED, is_possible),
     Rule("password", "admin: root:", r"\b(?:admin|root):" + _PAIRED, is_word_and_number),
     Rule("password", "auth login", r"\w:([a-z]{6,30}\d{1,4}) (?:for|as|to) [\w ]{0,12}(?:auth|log ?in)", is_possible),
