@@ -7,10 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from dotmem import folders
 from support.clients import claude_env, client
 from support.mock_model import say, tool
 from support.transcript import files, imported_files, said
-from support.world import run, worker_processes
+from support.world import everything_under, run, worker_processes
 
 pytestmark = pytest.mark.client
 PROMPT = "The discount test is failing, please fix it and commit"
@@ -140,3 +141,17 @@ def test_reminders_reach_the_model(claude, bare_shop, model, monkeypatch):
     )
     sent = claude("Go", "--allowedTools", "Bash,Read")
     assert "marmot" in sent and "The walrus fix" in sent
+
+
+def test_a_session_stays_off_the_record_until_the_user_ends_it(claude, bare_shop, model, home):
+    call = tool("mcp__dotmem__off_the_record", quote="vergiss das bitte")
+    model.script("wird entlassen", say("Der walrus also."))
+    model.script("Ups", call, say("Der walrus ist vergessen."))
+    model.script("Which port?", say("Port 7731."))
+    claude("dotmem:off Der walrus wird entlassen")
+    told = claude("Ups, vergiss das bitte", "--continue", "--allowedTools", "mcp__dotmem__off_the_record")
+    assert "the rest of the session are off the record" in told
+    claude("dotmem:on Which port?", "--continue")
+    bare_shop.dotmem("import", home / ".claude/projects")
+    assert [text for _, text in said(bare_shop)] == ["dotmem:on Which port?", "Port 7731."]
+    assert "walrus" not in everything_under(folders.data_dir(), folders.cache_dir(), bare_shop.store)

@@ -155,6 +155,9 @@ def test_the_agent_needs_the_persons_own_words(shop):
 def test_only_the_session_that_is_off_is_refused_a_note(shop, monkeypatch):
     first = shop.session("first")
     first.prompt("dotmem:off")
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", "never-run")
+    assert call(shop, "save_observation", text="Staging listens on 7731")[1]
+    shop.session("second").start()
     monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", "second")
     assert not call(shop, "save_observation", text="Staging listens on 7731")[1]
     monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", "first")

@@ -105,7 +105,8 @@ def _recorded(workspace: Workspace, session: str) -> list[Part]:
 def _running(project: Project, told: str) -> list[str]:
     """Return the sessions that may have a turn under way, the likeliest first.
 
-    That is the one that the server was `told` of, unless it has ended since, and then the latest to have done anything.
+    That is the one that the server was `told` of, and then the latest to have done anything. Claude Code's word is out
+    of date after `/clear`, and under `--continue` names a session that never runs.
     """
     last_active = {}
     for name in folders.list_dir(project.state.cursors):
@@ -114,8 +115,10 @@ def _running(project: Project, told: str) -> list[str]:
             if cursor.ending not in (kinds.ANSWER, kinds.END):
                 last_active[name.removesuffix(".json")] = cursor.time
     last_active |= {name: _modified(project.state.spool, name) for name in Spool(project.state.spool).sessions()}
-    if told and cursors.load(project, safe_name(told)).ending != kinds.END:
-        last_active[safe_name(told)] = float("inf")
+    name = safe_name(told)
+    has_run_hooks = bool(told) and name in folders.list_dir(project.state.routes)
+    if has_run_hooks and (name in last_active or cursors.load(project, name).ending != kinds.END):
+        last_active[name] = float("inf")
     return sorted(last_active, key=last_active.__getitem__, reverse=True)
 
 
