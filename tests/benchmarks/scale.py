@@ -240,7 +240,7 @@ def report(measure, sizes, unit, options):
             for name, result in measure(folder, size, options.rounds):
                 rows.setdefault(name, []).append(result)
                 print(f"{size:,} {unit}: {name}: {cell(result)}", flush=True)
-                if options.hooks and name == "Start hook":  # the last of them
+                if options.hooks and name.endswith("mid-turn"):  # the last of them
                     break
     header = ["× is against `python -c pass`", *(f"{size:,} {unit}" for size in sizes), "Last step's growth"]
     if rows:

@@ -25,8 +25,8 @@ _MEMORY = r"(?:(?:your|the|project) )?(?:memory|memories|notes|dotmem)"
 _DO_NOT = r"(?:don'?t|do not|never|no need to)"
 _ENDS = r"(?= ?(?:$|[^\w\s/'-]|- )| (?:please|though|but|and|because|thanks|ok|okay)\b)"
 # A request starts a clause, which "I don't remember this" does not, and ends it, which "don't save this file" does not.
-_REQUEST = re.compile(
-    r"(?:^|[.!?;:,(\[—–]| - |\b(?:please|but|and|also|so|just|btw|ps|ok|okay)\b)[ *_-]{0,8}"
+_REQUEST = (
+    r"(?m)(?:^|[.!?;:,(\[—–]| - |\b(?:please|but|and|also|so|just|btw|ps|ok|okay)\b)[ *_-]{0,8}"
     r"(?:"
     rf"{_DO_NOT} (?:remember|memori[sz]e|(?:save|record|store|keep|log)(?! it\b))"
     rf" (?:{_THIS})(?: anywhere)?{_ENDS}"
@@ -35,15 +35,16 @@ _REQUEST = re.compile(
     rf"|(?:(?:keep|let's keep) (?:{_THIS}) |(?:{_THIS})(?:(?: \w+){{0,3}} is|'s| stays) )?"
     r"(?:strictly )?off[ -]the[ -]record"
     r"(?! (?:button|mode|flag|feature|messaging|protocol|type|is|was)\b)"
-    r")",
-    re.MULTILINE,
+    r")"
 )
-_QUOTED = re.compile(
+# Every request has one of these. Most prompts have none, and their hook is spared compiling the patterns.
+_IN_ANY_REQUEST = ("don't", "dont", "do not", "never", "no need", "out of", "record", "dotmem:")
+_QUOTED = (
     r"(?ms:^ *(```|~~~).*?(?:^ *\1|\Z))"
     r"|(?m:^(?: *>|    |\t).*)"
     r"|`[^`\n]*`|\"[^\"]{0,2000}\"|“[^”]{0,2000}”|(?<!\w)'(?:[^'\n]|(?<=\w)'(?=\w)){0,300}'(?!\w)"
 )
-_PASTED = re.compile(r":[ \t]*\n\s*(?:.+\n?)+")  # The paragraph after a line such as "Here is the mail:".
+_PASTED = r":[ \t]*\n\s*(?:.+\n?)+"  # The paragraph after a line such as "Here is the mail:".
 
 
 def switch_of(message: str) -> str:
@@ -57,8 +58,11 @@ def switch_of(message: str) -> str:
     text = "\n".join(typed).lower().replace("’", "'").replace("‘", "'")
     if OFF in _SWITCH.findall("\n".join([text, *pasted]).lower()):
         return OFF
-    unquoted = _PASTED.sub(":\n", _QUOTED.sub(" quoted ", text))
-    if _REQUEST.search(re.sub(r"[ \t]+", " ", unquoted)):
+    spaced = " ".join(text.split())
+    if not any(words in spaced for words in _IN_ANY_REQUEST):
+        return ""
+    unquoted = re.sub(_PASTED, ":\n", re.sub(_QUOTED, " quoted ", text))
+    if re.search(_REQUEST, re.sub(r"[ \t]+", " ", unquoted)):
         return OFF
     return ON if _SWITCH.search(unquoted) or _SWITCH.fullmatch(text.strip("`'\" ")) else ""
 

@@ -32,9 +32,17 @@ class Matcher:
         keys = index.keys[index.live & (index.groups == 0)].tolist()
         if not keys:
             return []
-        options = {"limit": CANDIDATES, "term_limit": TERM_LIMIT}
-        matches = ranking.rank(index, self._embedder, text, self._fetch, allowed=keys, other_forms=False, **options)
-        return [match for match in matches if match.confidence >= MIN_CONFIDENCE]
+        return ranking.rank(
+            index,
+            self._embedder,
+            text,
+            self._fetch,
+            allowed=keys,
+            limit=CANDIDATES,
+            term_limit=TERM_LIMIT,
+            other_forms=False,
+            min_confidence=MIN_CONFIDENCE,
+        )
 
     def episodes(self, text: str) -> list[GroupMatch]:
         return groups.rank(self._index, self._embedder, text, CANDIDATES)

@@ -71,9 +71,9 @@ class Recall:
         return self._reminder("These may bear on the request:", self._matching(Cue(self.event.text), PROMPT_BAR))
 
     def in_mid_turn(self) -> Reminder:
-        from dotmem.hook import cues
+        from dotmem.hook import mid_turn
 
-        cue = cues.in_mid_turn(self.project, self.event, self.trail)
+        cue = mid_turn.cue(self.project, self.event, self.trail)
         bar = SECOND_BAR if self.trail.has_told else MID_TURN_BAR
         return self._reminder("These may bear on the work in hand:", self._matching(cue, bar))
 
@@ -134,9 +134,9 @@ class Recall:
         met_in = [passage for passage in met_in if passage.session != self._in_view]
         if not met_in:
             return []
-        from dotmem.hook import episode_reminders
+        from dotmem.hook import error_reminders
 
-        return episode_reminders.of_error(self.library, met_in, self.event.output)
+        return error_reminders.items(self.library, met_in, self.event.output)
 
     def at_files(self, files: list[str]) -> Reminder:
         """Tell the notes of files that have some."""

@@ -65,5 +65,8 @@ def episode_of(library: Library, passage: Passage) -> Episode:
 
 def _part(passages: list[Passage]) -> Part:
     first = passages[0]
-    text = re.sub(r"(?m)^( *\d+\.)\n", r"\1 ", "\n".join(each.body for each in passages))  # A cut may follow "2."
+    text = first.body
+    for passage in passages[1:]:
+        is_cut_after_number = re.fullmatch(r" *\d+\.", text.rpartition("\n")[2])  # of an item in a list
+        text += (" " if is_cut_after_number else "\n") + passage.body
     return Part(first.part, first.who, first.created, text, first.role)

@@ -45,6 +45,7 @@ def rank(
     other_forms: bool,
     allowed: Collection[int] | None = None,
     leniency: float = 0,
+    min_confidence: float = 0,
 ) -> list[Match]:
     """Return the documents that bear on the text, best first."""
     if not index.size or limit < 1:
@@ -67,9 +68,11 @@ def rank(
     has_term = term_weights > 0
     searched = int(eligible.sum())
     parts = _select(parts, rows)
+    confidence = relevance.confidence(signals, term_weights, parts["meaning"], index.size)
+    if confidence.max() < min_confidence:
+        return []
     parts["words"] = signals.words(rows, has_term)
     parts["pairs"] = signals.pairs(rows)
-    confidence = relevance.confidence(signals, term_weights, parts["meaning"], index.size)
     if query.exact:
         parts["phrase"] = np.ones(len(rows))
     else:
@@ -84,7 +87,7 @@ def rank(
     for place in _order(index, rows, scores)[:limit].tolist():
         shares = {name: WEIGHTS[name] * values.item(place) for name, values in parts.items() if values[place]}
         matches.append(Match(index.keys.item(rows[place]), scores.item(place), shares, confidence.item(place), idf))
-    return matches
+    return [match for match in matches if match.confidence >= min_confidence]
 
 
 def _total(parts: dict[str, Scores]) -> Scores:

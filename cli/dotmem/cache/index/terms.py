@@ -58,10 +58,11 @@ def stems(content: list[str]) -> list[str]:
 
 def words(text: str) -> list[str]:
     """Return the content words of the text, without case or accents. An identifier gives its parts and then itself."""
-    if text.isascii():
+    text = fold(text)
+    if text.isascii() or not any(map(str.isalpha, re.findall(r"[^\0-\x7f]", text))):  # A dash needs no more.
         return _spaced(text, _WORD)
     found = []
-    for place, run in enumerate(re.split(_UNSPACED, fold(text))):
+    for place, run in enumerate(re.split(_UNSPACED, text)):
         if place % 2:  # `split` puts what matched at the odd places
             found += _unspaced(run)
         else:
