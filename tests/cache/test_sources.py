@@ -83,7 +83,6 @@ def test_a_passage_knows_its_turn(shop):
         passages = workspace.passages.of_conversation(conversation.id_for("s1"))
         assert [passage.turn for passage in passages] == ["part0"] * 4 + ["part4"] * 2
         assert workspace.passages.of_turn(passages[2]) == passages[:4]
-        assert workspace.passages.from_last_request("s1") == passages
 
 
 def test_a_program_reads_the_same_fields_from_a_note_and_a_passage(shop):

@@ -45,12 +45,12 @@ def test_the_briefing_and_the_page_share_one_order_and_are_not_padded(shop):
         observed("lesson", "Run bun directly", seen=63, created=ago(200)),
         observed("rule", "Use gettext", body="Even in log lines that users see.", created=ago(300)),
     )
-    order = ["Use gettext", "Run bun directly", "A newer lesson", "Document gift wrap", "Gift wrap", "Option 39"]
+    order = ["Use gettext", "Run bun directly", "A newer lesson", "Document gift wrap", "Gift wrap"]
     told = context(shop)
     for text in (told, (shop.store / "MEMORY.md").read_text()):
         assert sorted(order, key=text.index) == order and "63 times" in text
     assert "Even in log lines that users see." in told and "follow them" in told
-    assert "Routine work" not in told and told.count("Option") == 3 and tokens(told) < 500
+    assert "Routine work" not in told and "Option" not in told and tokens(told) < 500
     subagent = shop.session(agent_id="a1", agent_type="Explore").send("SubagentStart")
     assert "gettext" in subagent and "bun" in subagent and "gift wrap" not in subagent.lower()
 
@@ -130,6 +130,103 @@ def test_open_work_goes_stale_as_work_goes_on_and_not_by_the_clock(shop):
     assert open_work(shop) == ["Port the importer", "Call the bank"]
     shop.add(observed("session", "Now"))
     assert open_work(shop) == ["Call the bank"]
+
+
+def left_off(told):
+    return told.partition("## Where work left off")[2].partition("\n\n")[0]
+
+
+def work(shop, name, request, answer, path="shop/cart.py"):
+    session = shop.session(name)
+    session.prompt(request)
+    session.edit(path, "a", "b")
+    session.stop(answer)
+    return session
+
+
+def test_the_last_episode_is_told_as_a_dated_record_with_the_agents_next_steps(shop):
+    details = "".join(f"Detail {number} of the wrapping paper is as you would expect it.\n\n" for number in range(40))
+    report = f"Gift wrap is in the cart.\n\n{details}Next steps:\n- Put it on the receipt\n- Price the ribbon"
+    session = work(shop, "s", "Add gift wrap to the cart", report)
+    session.prompt("commit")
+    session.run("git commit -am 'Add gift wrap'", "[main 1a2b3c4] Add gift wrap")
+    session.stop("Committed as 1a2b3c4.")
+    told = left_off(shop.session("next").start())
+    order = ["not a request", dates.day(ago(0)), "on main", "Asked: Add gift wrap", "is in the cart. …"]
+    order += ["Next steps:\n    - Put it on the receipt\n    - Price the ribbon", "It ended: Committed as 1a2b3c4."]
+    assert sorted(order, key=told.index) == order
+    assert "Detail 20" not in told and "Edited" not in told and tokens(told) < 260
+
+
+def test_a_discussion_is_work_and_a_passing_question_is_not(shop):
+    shop.add(observed("session", "Gift wrap", session="old", body="## Completed\n- Gift wrap", created=ago(9)))
+    talk = ["How should refunds be stored?", "As negative orders?", "No", "In a table, then?", "Yes", "A table it is."]
+    say(shop, "design", *talk, days_ago=2)
+    say(shop, "question", "What does the lint script check?", "Only the imports.", days_ago=1)
+    told = left_off(context(shop))
+    assert "How should refunds be stored?" in told and "A table it is." in told
+    assert "lint" not in told and "Gift wrap" not in told
+
+
+@pytest.mark.parametrize("conversations", ["true", "false"])
+def test_the_trunk_is_told_of_later_work_on_a_branch_once_that_is_merged(shop, monkeypatch, conversations):
+    monkeypatch.setenv("DOTMEM_CONVERSATIONS", conversations)
+    shop.add(observed("session", "Gift wrap", branch="main", body="## Completed\n- Gift wrap", created=ago(3)))
+    shop.git("switch", "-qc", "refunds")
+    shop.write("shop/refunds.py", "def refund(order):\n    return -order.total\n")
+    shop.commit("Add refunds")
+    work(shop, "s", "Add refunds", "Added them in shop/refunds.py.", "shop/refunds.py")
+    shop.git("switch", "-q", "main")
+    assert "Gift wrap" in left_off(context(shop))
+    shop.git("merge", "-q", "--squash", "refunds")
+    shop.commit("Refunds")
+    shop.git("branch", "-qD", "refunds")
+    told = left_off(context(shop))
+    assert "on refunds" in told and "shop/refunds.py" in told and "Gift wrap" not in told
+
+
+def test_a_models_note_stands_for_the_episode_until_the_session_goes_on(shop):
+    talk = ["Add gift wrap", "With a ribbon?", "Yes", "A red one?", "Yes", "It has a red ribbon."]
+    say(shop, "s", *talk, days_ago=2)
+    body = "## Request\n- Gift wrap\n\n## Completed\n- Wrapped the cart\n\n## Next steps\n- Price the ribbon"
+    shop.add(observed("session", "Gift wrap", session="s", body=body, created=ago(2)))
+    told = left_off(context(shop))
+    assert "done: Wrapped the cart" in told and "next: Price the ribbon" in told and "Asked" not in told
+    say(shop, "s", "Go on", "The ribbon costs two euros.", start=6)
+    told = left_off(context(shop))
+    assert "two euros" in told and "Price the ribbon" not in told
+
+
+def test_a_note_that_the_user_corrected_is_told_in_place_of_what_was_said(shop):
+    shop.session().fix_the_discount()
+    [fix] = shop.notes("bugfix")
+    assert "It ended" in left_off(context(shop))
+    [file] = shop.store.glob(f"observations/*/*{fix['id']}.md")
+    file.write_text(file.read_text().replace("subtracted", "doubled"))
+    told = left_off(context(shop))
+    assert "doubled" in told and "It ended" not in told
+
+
+def test_an_observed_decision_is_told_only_if_the_files_in_hand_or_a_setting_call_for_it(shop, monkeypatch):
+    shop.add(observed("decision", "Totals round down", files=["shop/cart.py"]), observed("decision", "Redis"))
+    assert "round down" not in context(shop) and "Redis" not in context(shop)
+    shop.write("shop/cart.py", "changed")
+    assert "round down" in context(shop) and "Redis" not in context(shop)
+    monkeypatch.setenv("DOTMEM_CONTEXT_TYPES", "decision")
+    assert "Redis" in context(shop)
+
+
+def test_reminders_are_declared_once_to_whoever_may_get_one(shop, monkeypatch):
+    declared = "The user installed dotmem"
+    early, subagent = shop.session("early"), shop.session(agent_id="a1", agent_type="Explore")
+    assert early.start() == "" and subagent.send("SubagentStart") == ""
+    say(shop, "s", "What does the lint script check?", "Only the imports.")
+    assert declared in subagent.send("SubagentStart")
+    assert declared in early.start("resume") and early.start("resume") == ""
+    told = early.start("compact")
+    assert declared in told and "##" not in told
+    monkeypatch.setenv("DOTMEM_JUST_IN_TIME", "false")
+    assert subagent.send("SubagentStart") == "" and declared not in shop.session("late").start()
 
 
 def test_the_session_after_a_crash_is_told_at_its_first_prompt(shop):

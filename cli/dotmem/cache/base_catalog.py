@@ -61,6 +61,9 @@ class BaseCatalog(Connection[E]):
         page = f"SELECT key FROM notes n WHERE {where} AND {self._searchable} ORDER BY {order} LIMIT ? OFFSET ?"
         return self._select(f"n.key IN ({page})", *parameters, min(limit, 1 << 40), min(offset, 1 << 40), order=order)
 
+    def is_empty(self) -> bool:
+        return not self._column("SELECT 1 FROM notes LIMIT 1")
+
     def count(self, *, aged: bool) -> int:
         return int(self._column("SELECT count(*) FROM notes WHERE aged = ?", aged)[0])
 

@@ -31,6 +31,7 @@ CREATE INDEX notes_by_created ON notes (created, id);
 CREATE INDEX notes_by_type ON notes (type, updated_order, id);
 CREATE INDEX notes_by_session ON notes (session) WHERE session != '';
 CREATE INDEX notes_by_episode ON notes (episode, created_order) WHERE episode IS NOT NULL;
+CREATE INDEX notes_by_branch ON notes (branch, created) WHERE episode IS NOT NULL;
 CREATE INDEX notes_live ON notes (aged, created, id, type);
 CREATE INDEX notes_recent ON notes (aged, created_order, id, type);
 CREATE INDEX notes_by_author ON notes (author, aged, type, updated_order);

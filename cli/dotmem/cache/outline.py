@@ -20,6 +20,11 @@ def line_key(line: str) -> str:
     return f"line-{zlib.crc32(''.join(filter(str.isalnum, line)).encode()):08x}"
 
 
+def tells_of_work(session: Note) -> bool:
+    """Return True if a session got something done or left steps to do. A passing question settles nothing."""
+    return bool(session.gist) or "## Completed" in session.body
+
+
 class Outline:
     """`types` narrows every list, `mine` leaves out teammates' notes, and `hidden` names the paths to leave out.
 
@@ -90,20 +95,21 @@ class Outline:
         return self._select(f"{_OBSERVATION} AND n.aged = 0", order=_NEWEST, limit=limit)
 
     def dictated(self, limit: int) -> list[Note]:
-        """Return the newest observations that someone saved on purpose, as opposed to those of an observer."""
+        """Return the newest observations and decisions that someone saved on purpose, and no observer wrote."""
         newest = f"SELECT key FROM notes n WHERE aged = 0 ORDER BY {_NEWEST} LIMIT {_LOOK_BACK}"
         on_purpose = "(json_extract(n.record, '$.by_person') OR json_extract(n.record, '$.agent') IS NULL)"
-        return self._select(f"n.key IN ({newest}) AND {_OBSERVATION} AND {on_purpose}", order=_NEWEST, limit=limit)
+        kinds = f"({_OBSERVATION} OR +n.type = 'decision' AND NOT n.pinned)"
+        return self._select(f"n.key IN ({newest}) AND {kinds} AND {on_purpose}", order=_NEWEST, limit=limit)
 
     def sessions(self, limit: int, branch: str | None = None) -> list[Note]:
         if branch is None:
             return self._select("n.type = 'session'", limit=limit)
         return self._select("n.type = 'session' AND n.branch = ?", branch, limit=limit)
 
-    def left_off(self, branch: str | None = None) -> list[Note]:
-        """Return the last session that got something done or left steps to do. A passing question settles nothing."""
-        latest = self.sessions(10, branch)
-        return [note for note in latest if note.gist or "## Completed" in note.body][:1] or latest[:1]
+    def left_off(self) -> list[Note]:
+        """Return the last session that tells of work, or else the last one."""
+        latest = self.sessions(10)
+        return list(filter(tells_of_work, latest))[:1] or latest[:1]
 
     def of_session(self, session: str) -> list[Note]:
         return self._select(OF_SESSION, session, limit=40)

@@ -1,6 +1,6 @@
 """The catalog of a source of passages. Lists are in the order of the file, unless a method says otherwise."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from dotmem import quickjson
@@ -9,7 +9,7 @@ from dotmem.cache.base_catalog import BaseCatalog
 from dotmem.cache.filters import Filters
 from dotmem.cache.rows import IN_ORDER, NEWEST, OF_SESSION
 from dotmem.notes.passage import Passage
-from dotmem.notes.turn import ACTIONS, PERSON
+from dotmem.notes.turn import PERSON
 
 _PER_EPISODE = 100  # passages, which few episodes exceed
 
@@ -35,18 +35,15 @@ class PassageCatalog(BaseCatalog[Passage]):
     def of_turn(self, passage: Passage) -> list[Passage]:
         return self._select("n.path = ? AND n.turn = ?", passage.path, passage.turn, order=IN_ORDER)
 
-    def from_last_request(self, session: str) -> list[Passage]:
-        """Return the last turn of a session in which the person spoke, and any that followed it.
-
-        If the person never spoke, return its last turn.
-        """
-        order = f"json_extract(n.record, '$.who') = '{PERSON}' DESC, {IN_ORDER} DESC"
-        last = self._select(OF_SESSION, session, order=order, limit=1)
-        if not last:
-            return []
-        start = "SELECT min(created_order) FROM notes WHERE path = ? AND turn = ?"
-        path, turn = last[0].path, last[0].turn
-        return self._select(f"n.path = ? AND n.created_order >= ({start})", path, path, turn, order=IN_ORDER)
+    def last(self, session: str, branch: str | None, not_in: Sequence[str]) -> Passage | None:
+        """Return the newest passage outside some episodes, of a session or on a branch if one is given."""
+        where, parameters = f"+n.episode NOT IN ({', '.join('?' * len(not_in))})", list(not_in)
+        if session:
+            where, parameters = f"{where} AND {OF_SESSION}", [*parameters, session]
+        if branch is not None:
+            where, parameters = f"{where} AND n.branch = ? AND n.episode IS NOT NULL", [*parameters, branch]
+        found = self._select(where, *parameters, order="n.created DESC, n.key DESC", limit=1)
+        return found[0] if found else None
 
     def by_person(self) -> list[Passage]:
         return self._select(f"json_extract(n.record, '$.who') = '{PERSON}'", order=IN_ORDER)
@@ -63,11 +60,6 @@ class PassageCatalog(BaseCatalog[Passage]):
         """Return the lists of actions in which a command met an error, newest first."""
         where = "n.key IN (SELECT key FROM tags WHERE kind = 'error' AND instr(value, ?))"
         return self._select(where, signature, limit=limit)
-
-    def last_actions(self, branch: str, since: str) -> list[Passage]:
-        """Return the newest passages after a moment in which the agent did something on a branch, newest first."""
-        where = "n.created > ? AND +n.branch = ? AND json_extract(n.record, '$.role') = ?"
-        return self._select(where, since, branch, ACTIONS, limit=10)
 
     def of_part(self, part_id: str) -> list[Passage]:
         where = "n.id = ? OR (n.id > ? AND n.id < ?)"

@@ -74,24 +74,20 @@ def _handoff(project: Project, settings: Settings, event: Event, state: dict[str
     from dotmem.cache import catalog as catalogs
     from dotmem.cache import database, outline
     from dotmem.cache.sources import notes
+    from dotmem.hook import shown_log
     from dotmem.project import secrets
-    from dotmem.recall import handoff
+    from dotmem.recall import handoff, present
 
     catalog = catalogs.Catalog(notes.Notes(secrets.Rules(project, settings)), timeout=0.5, read_only=True)
-    branch = project.checkout().head(seconds=0.5)[0]
-    busy = [*state.get("busy", ()), event.session]
+    finder = handoff.Finder(project, outline.Outline(catalog, mine=True), passages, state.get("busy", ()))
     try:
-        last = handoff.find(outline.Outline(catalog, mine=True), passages, branch, state.get("previous", ""), busy)
+        episode = finder.find(state.get("previous", "")).episode
     except database.CacheError:
         return ""
-    from dotmem.hook import shown_log
-
-    said = passages.from_last_request(last.session)
-    listed = shown_log.ShownLog(project, event).listed
-    told_already = last.said[0].id in listed if last.said else any(note.id in listed for note in last.notes[:1])
-    if not said or told_already:
+    if not episode or episode.session == event.session:
         return ""
-    from dotmem.recall import present
-
-    lines = [f"- {line}" for line in handoff.describe_turn(said)]
-    return present.framed("\n".join([f"Where the session before this one stood ({said[-1].id}):", *lines]), said)
+    last = episode.passages[-1]
+    if last.id in shown_log.ShownLog(project, event).listed:
+        return ""
+    told = "\n  ".join([handoff.first_line(last), *handoff.describe(episode)])
+    return present.framed(f"{handoff.HEADING}:\n- {told}", [last])

@@ -35,7 +35,7 @@ def start_session(project: Project, settings: Settings, event: Event) -> tuple[s
     shown = ShownLog(project, event)
     if event.kind == kinds.SUBAGENT_START:
         _refresh(project, catalog)
-        sources = Sources(catalog, None, personal)
+        sources = Sources(catalog, late_handoff.current_passages(project, settings), personal)
         return _brief(project, settings, sources, shown, Situation(is_subagent=True)).text, "", False
     changed_files = project.checkout().start_changed_files()  # git works on this meanwhile
     _await_handover(project)
@@ -98,7 +98,7 @@ def _situation(project: Project, catalog: Catalog, event: Event, shown: ShownLog
         return Situation(compacted=event.session)
     if event.text == "resume":  # it still has in view what it was told, and its own work
         known = {*shown.listed, *shown.reminded, *(note.id for note in catalog.of_session(event.session))}
-        return Situation(known=known, is_resumed=True)
+        return Situation(known=known, resumed=event.session)
     previous = terminals.last_session(project) if event.text == "clear" else ""
     return Situation(previous=previous, busy=terminals.running_elsewhere(project))
 

@@ -20,10 +20,6 @@ def is_request(line: str) -> bool:
     return line.startswith(ASKED)
 
 
-def names_commit(line: str) -> bool:
-    return line.removeprefix("- ").startswith(_COMMITTED)
-
-
 def is_provenance(line: str) -> bool:
     """Return True if a line of a body quotes the request or names the commit."""
-    return is_request(line) or names_commit(line)
+    return is_request(line) or line.removeprefix("- ").startswith(_COMMITTED)

@@ -8,9 +8,10 @@ from dotmem.cache.episodes import names_a_subject
 from dotmem.cache.index.terms import terms
 from dotmem.notes.passage import Passage
 from dotmem.notes.turn import AGENT, APPROVED_PLAN, Part, Turn
-from dotmem.recall.abridging import abridged, size
+from dotmem.recall.abridging import abridged
 from dotmem.recall.episode import Episode
 from dotmem.recall.excerpts import sentences
+from dotmem.recall.paragraphs import size
 from dotmem.recall.present import shortened
 from dotmem.text import one_line
 

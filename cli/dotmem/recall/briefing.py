@@ -14,7 +14,7 @@ from dotmem.cache.passage_catalog import PassageCatalog
 from dotmem.notes import provenance, scope
 from dotmem.notes.note import OBSERVATION_TYPES, Note
 from dotmem.notes.passage import Entry, Passage
-from dotmem.notes.session import EDITED, completed
+from dotmem.notes.session import completed
 from dotmem.project import usage
 from dotmem.project.registry import Project
 from dotmem.recall import handoff, precedence, present
@@ -28,6 +28,7 @@ LESSONS = 8  # and any more that reminders have lately brought up
 OPEN_WORK = 5
 FEW = 3
 LAST_SESSIONS = 5
+DECLARATION = "declaration"  # stands among the ids of what a session has in view
 _FINDINGS = ("bugfix", "discovery")
 _RULE_HEADINGS = {
     "The user's standing rules, newest first (where two differ, the newer wins)": (scope.PROJECT, scope.PRIVATE),
@@ -51,7 +52,7 @@ class Situation(NamedTuple):
     busy: Collection[str] = ()  # the sessions that are going on in other terminals
     compacted: str = ""  # its own id, if it has just been compacted
     known: Collection[str] = ()  # the ids of the notes that it has in view already
-    is_resumed: bool = False
+    resumed: str = ""  # its own id, if it has just been resumed
     is_subagent: bool = False
 
 
@@ -72,6 +73,7 @@ def check_ahead(project: Project, catalog: Catalog) -> None:
     """Fill the staleness cache for the notes that hooks show most, since a hook cannot wait for a slow git."""
     outline = Outline(catalog)
     notes = [*outline.pinned(), *outline.lessons(100), *outline.decisions(25), *outline.recent(50)]
+    notes += outline.sessions(handoff.LOOK_BACK)
     mark_stale(project, notes, seconds=10)
 
 
@@ -87,22 +89,36 @@ def briefing(project: Project, settings: Settings, sources: Sources, situation: 
         lessons = [note for note in own_lessons if note.title not in told]
         sections["The user's own lessons"] = [_Item(note, note.gist[:1]) for note in lessons]
     if not situation.is_subagent:
-        wants_passages = settings.conversations and not (situation.is_resumed or settings.context_types)
+        wants_passages = settings.conversations and not (situation.compacted or settings.context_types)
         sections |= _state_of_work(project, settings, outline, passages if wants_passages else None, situation)
     listed = [item.note for items in sections.values() for item in items if item.note.id not in situation.known]
     marked = {note.id: note for note in mark_stale(project, listed, seconds=0.5)}
 
+    budget = min(settings.context_tokens, CLIENT_CAP)
     page = _Page(rules, listed)
+    if DECLARATION not in situation.known and _may_remind(project, settings, sources):
+        page.declare(budget)
     rules_told = 0
     for heading, scopes in _RULE_HEADINGS.items():
         in_scope = [rule for rule in rules if scope.scope_of(rule) in scopes]
         rules_told += page.add(heading, [(rule, present.rule_line(rule)) for rule in in_scope], CLIENT_CAP)
-    budget = min(settings.context_tokens, CLIENT_CAP)
     rules_overflow = bool(rules) and (rules_told < len(rules) or page.used > budget)
     for heading, items in sections.items():
         new = [item._replace(note=marked[item.note.id]) for item in items if item.note.id in marked]
         page.add(heading, [(item.note, _lines(item)) for item in new], budget)
-    return Briefing(page.text(), page.told, [note.id for note in (*rules, *listed)], rules_overflow)
+    considered = [note.id for note in (*rules, *listed)] + ([DECLARATION] if page.declaration else [])
+    return Briefing(page.text(), page.told, considered, rules_overflow)
+
+
+def _may_remind(project: Project, settings: Settings, sources: Sources) -> bool:
+    """Return True if reminders are on, and memory holds anything that one could tell."""
+    if not settings.just_in_time:
+        return False
+    if any(catalog and not catalog.is_empty() for catalog in (sources.notes, sources.personal)):
+        return True
+    if not (settings.conversations and project.conversations.exists()):
+        return False
+    return not (sources.passages and sources.passages.is_empty())  # A catalog that is behind has news coming.
 
 
 def _lessons(project: Project, outline: Outline) -> list[_Item]:
@@ -121,21 +137,23 @@ def _state_of_work(
 ) -> dict[str, list[_Item]]:
     branch = project.checkout().head(seconds=0.5)[0]
     mine = Outline(outline.catalog, settings.context_types, mine=True)
+    finder = handoff.Finder(project, mine, passages, situation.busy)
     if situation.compacted:
-        heading, last = "This session so far", handoff.of_session(mine, None, situation.compacted)
+        heading, last = "This session so far", finder.of_session(situation.compacted)
     else:
-        heading = "Where work left off"
-        last = handoff.find(mine, passages, branch, situation.previous, situation.busy)
+        heading, last = handoff.HEADING, finder.find(situation.previous)
+    if last.session and last.session == situation.resumed:
+        last = handoff.Handoff(last.session)
     open_work = mine.open_work(50)
     open_work.sort(key=lambda note: (not note.pinned, note.session != last.session, note.branch != branch))
-    # Observations are otherwise left to search, but the user may have asked for some types by name.
-    named_types = set(settings.context_types).intersection(OBSERVATION_TYPES) - {"decision"}
-    saved = outline.recent(10) if named_types else outline.dictated(FEW)
+    # Observations are otherwise left to reminders and search, but the user may have asked for some types by name.
+    named = set(settings.context_types).intersection(OBSERVATION_TYPES)
+    saved = outline.recent(10) if named else outline.dictated(FEW)
+    decisions = outline.decisions(10) if "decision" in named else []
     return {
         "Open work": [_Item(note) for note in open_work[:OPEN_WORK]],
         heading: _left_off(outline, last, 10 if situation.compacted else FEW),
-        "Recent decisions": [_Item(note) for note in outline.decisions(FEW)],
-        "Recently saved": [_Item(note) for note in saved],
+        "Recently saved": [_Item(note) for note in (*decisions, *saved)],
         **_on_files(outline, situation.changed_files, mine.sessions(LAST_SESSIONS), last),
     }
 
@@ -153,7 +171,7 @@ def _on_files(
         lately = _about(outline, [path for session in sessions for path in session.files])
         latest = [note for note in lately if note.type in _FINDINGS][:FEW]
         notes = [note for note in latest if note.type == "discovery" or note.body.startswith(f"{provenance.CAUSE}:")]
-    told = {note.id for note in last.notes[: FEW + 1]}
+    told = {note.id for note in last.observations[:FEW]}
     return {heading: [_Item(note, _cause(note)) for note in notes if note.id not in told][:FEW]}
 
 
@@ -168,22 +186,19 @@ def _cause(note: Note) -> Sequence[str]:
 
 
 def _left_off(outline: Outline, last: handoff.Handoff, limit: int) -> list[_Item]:
-    items = [_Item(last.said[0], handoff.describe_turn(last.said))] if last.said else []
-    observations = [note for note in last.notes if note.type != "session"][:limit]
-    for session in last.notes[:1]:
-        if session.type != "session":
-            continue
-        details = [f"next: {step}" for step in outline.next_steps(session)]
-        if not observations:
-            done = [line for line in completed(session.body) if line != session.title][-2:]
-            details = [*(f"done: {one_line(line, 160)}" for line in done), *details]
-        # A session is named after its main work, whose own note says more.
-        lead = next((note for note in observations if note.title == session.title), session)
-        observations = [note for note in observations if note is not lead]
-        if details or not (last.said and session.title.startswith(EDITED)):
-            committed = [line for line in lead.body.split("\n") if provenance.names_commit(line)]
-            items.append(_Item(lead, [*_cause(lead), *committed[:1], *details], with_place=True))
-    return [*items, *map(_Item, observations)]
+    """Return the episode or else the session's note, and then the notes of what the session found."""
+    observations = last.observations[:limit]
+    if last.episode:
+        return [_Item(last.episode.passages[-1], handoff.describe(last.episode)), *map(_Item, observations)]
+    if not last.summary:
+        return list(map(_Item, observations))
+    # A session is named after its main work, whose own note says more.
+    lead = next((note for note in observations if note.title == last.summary.title), last.summary)
+    told = {lead.title, *(note.title for note in observations)}
+    done = [line for line in completed(last.summary.body) if line not in told][-FEW:]
+    details = [*_cause(lead), *(f"done: {one_line(line, 160)}" for line in done)]
+    details += [f"next: {step}" for step in outline.next_steps(last.summary)]
+    return [_Item(lead, details, with_place=True), *(_Item(note) for note in observations if note is not lead)]
 
 
 def _rules(project: Project, settings: Settings, sources: Sources) -> list[Note]:
@@ -193,16 +208,12 @@ def _rules(project: Project, settings: Settings, sources: Sources) -> list[Note]
     return precedence.to_tell(catalogs, branch, with_paths=not settings.just_in_time)
 
 
-def _place(when: str, branch: str) -> str:
-    return f"{present.age(when)} on {one_line(branch, 60)}" if branch else present.age(when)
-
-
 def _lines(item: _Item) -> str:
     note = item.note
     if isinstance(note, Passage):
-        first = f"{note.id} {note.type}, {_place(note.created, note.branch)}"
+        first = handoff.first_line(note)
     elif item.with_place:
-        first = f"{present.index_line(note, dated=False)}, {_place(note.updated or note.created, note.branch)}"
+        first = f"{present.index_line(note, dated=False)}, {handoff.place(note.updated or note.created, note.branch)}"
     elif note.pinned or note.type in ("lesson", "todo"):
         first = present.index_line(note, dated=False, width=240)
         first += f", met {note.times_seen} times" if note.times_seen > 1 else ""
@@ -216,10 +227,19 @@ class _Page:
 
     def __init__(self, rules: list[Note], others: list[Entry]) -> None:
         self.told: list[Entry] = []
+        self.declaration = ""
         self._blocks: list[str] = []
         self._footer = folders.template("context-footer.md").strip()
         self._preface = present.preface_for(rules)
         self.used = tokens(present.framed(self._footer, others, self._preface)) + 1
+
+    def declare(self, budget: int) -> None:
+        """Say what reminders are, if that fits. An agent takes one that comes unannounced for an injection."""
+        text = folders.template("context-declaration.md").strip()
+        if self.used + _cost(text) + 1 <= budget:
+            self.used += _cost(text) + 1
+            self.declaration = text
+            self._blocks.append(text)
 
     def add(self, heading: str, entries: list[tuple[Entry, str]], budget: int) -> int:
         """Add a section with those of the notes that fit and are not told yet, and return how many that was."""

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterable
 from itertools import groupby
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from dotmem.cache.library import Library
 from dotmem.notes import actions
 from dotmem.notes.note import Note
 from dotmem.notes.passage import Passage
 from dotmem.notes.turn import Part, Turn, turn_of
+
+if TYPE_CHECKING:  # The start hook has no use for the other sources.
+    from dotmem.cache.library import Library
 
 FEW_FILES = 5  # An episode that changed no more than these meant each change.
 
@@ -54,9 +56,13 @@ class Episode(NamedTuple):
         return [passage for passage in self.passages if passage.part in wanted]
 
 
-def episode_of(library: Library, passage: Passage) -> Episode:
+def episode_of(library: "Library", passage: Passage) -> Episode:
     """Return the episode that a passage is in."""
-    passages = library.of_passages[passage.type].of_episode(passage) or [passage]
+    return assembled(library.of_passages[passage.type].of_episode(passage) or [passage])
+
+
+def assembled(passages: list[Passage]) -> Episode:
+    """Return the episode that has these passages, which are in order."""
     turns = []
     for _, of_turn in groupby(passages, key=lambda each: each.turn):
         turns.append(turn_of([_part(list(of_part)) for _, of_part in groupby(of_turn, key=lambda each: each.part)]))

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from dotmem.cache.index.terms import NOTE_LIMIT, terms
 from dotmem.notes.passages import SENTENCE
+from dotmem.recall.paragraphs import GAP
 
-GAP = "…"  # stands where something is left out
 NEIGHBOUR_SHARE = 0.4  # of a sentence's match, which passes to the sentences on either side, and so on
 _LIST_NUMBER = re.compile(r"[#*\s]*\d+\.")
 
