@@ -173,12 +173,7 @@ def test_a_file_brings_its_episode_only_if_that_bears_on_the_work(shop):
     talk.hooks.end()
     unrelated, related = shop.session("s2"), shop.session("s3")
     assert unrelated.prompt("Translate the otter banner") + unrelated.read("shop/cart.py") == ""
-    assert (
-        related.prompt(
-            "Auditors in Lisbon dispute the marmot totals on last quarter's printed invoices and credit notes"
-        )
-        == ""
-    )
+    assert related.prompt("Auditors in Lisbon dispute the marmot totals on printed invoices") == ""
     assert "Halves go to the customer." in related.read("shop/cart.py")
 
 
