@@ -188,7 +188,7 @@ class Memory:
             return found
 
     def forget(self, note_id: str, *, by_person: bool = True) -> forget.Forgotten:
-        """Take a note out of all recall, or a passage and the notes that rest on it.
+        """Take out of all recall a note and the passages that it came from, or a passage and the notes that rest on it.
 
         An agent passes `by_person=False`, and may forget only a note that dotmem wrote.
         """
@@ -196,7 +196,7 @@ class Memory:
             found = workspace.resolve(note_id)
             source = forget_source.find_passage(workspace, note_id) if isinstance(found, Passage) else None
             if not source:
-                return forget.forget(workspace, note_id, by_person=by_person)
+                return forget.forget_with_origins(workspace, note_id, by_person=by_person)
             if not by_person:
                 raise InputError(f"{found.id} is what was said. You may not forget it. The user can.")
             return forget.Forgotten(found._replace(id=source.id), forget_source.forget_source(workspace, source), "")
@@ -237,7 +237,7 @@ class Memory:
             if not personal_notes.is_personal(workspace, name):
                 yield workspace
                 return
-            workspace.close()  # A purge deletes its catalog of personal notes, which on Windows must not be open.
+            workspace.close()  # A purge deletes files of its index, which on Windows must not be open.
             with personal_notes.opened_from(workspace) as personal:
                 yield personal
 

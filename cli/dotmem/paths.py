@@ -24,6 +24,7 @@ class StoreState:
         self.set_aside = os.path.join(data, "set-aside")  # text that had to leave the store and has no other copy
         self.reviewed = os.path.join(data, "reviewed.json")  # the notes that the user has looked over
         self.purging = os.path.join(data, "purging")  # exists while a purge is under way
+        self.to_purge = os.path.join(data, "to-purge")  # the ids that a purge has been asked to erase
         self.purge_checkpoint = os.path.join(data, "vetted.json")  # the commits that are free of purged notes
 
         self.cache = cache
@@ -48,7 +49,9 @@ class ProjectState(StoreState):
         self.root = os.path.join(data, "root")  # where the project was last seen; absent while memory is off
         self.identity = os.path.join(data, "project.json")  # how to know the project again
         self.key_stamps = os.path.join(data, "store.json")  # how to tell its store from a copy
-        self.copy_of = os.path.join(data, "copy-of")  # the key of the project that this one was copied from
+        self.copy_of = os.path.join(data, "copy-of")  # the key of the first of this project's copies
+        self.copied_from = os.path.join(data, "copied-from")  # the key of the one that this was copied from
+        self.taken_over = os.path.join(data, "taken-over")  # how far that one's conversations have been merged in
         self.creating = os.path.join(data, "creating")  # exists while `auto_init` makes the store
         self.spool = os.path.join(data, "spool")  # what hooks have reported of the turns that are not yet recorded
         self.cursors = os.path.join(data, "cursors")  # how far each session has been recorded and observed
@@ -67,6 +70,7 @@ class ProjectState(StoreState):
         self.told_of_conversations = os.path.join(data, "told-of-conversations")  # exists once the user knows of them
         self.imported = os.path.join(data, "imported")  # the sources that `init` has imported
         self.own_names = os.path.join(data, "own-names")  # the names that this user has written under
+        self.own_ids = os.path.join(data, "own-ids")  # the author ids of this user's e-mail addresses
         self.named_rules = os.path.join(data, "named-rules")  # the rules from elsewhere that the user has been told of
 
         self.stale_checks = os.path.join(self.cache, "checks")  # git's answers about the code, by commit

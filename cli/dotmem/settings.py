@@ -42,6 +42,7 @@ class Settings:
     auto_sync: bool = False
     auto_init: bool = False
     read_only: bool = False
+    my_emails: tuple[str, ...] = ()
     mcp_projects: tuple[str, ...] = ()
     secret_patterns: tuple[str, ...] = ()
     secret_files: tuple[str, ...] = ()
@@ -78,6 +79,7 @@ HELP = {
     "auto_sync": "Sync with the remote in the background",
     "auto_init": "Give every git project a memory on first use",
     "read_only": "Recall only: capture nothing, refuse to save, and never push",
+    "my_emails": "Your other e-mail addresses, so that notes written under them count as yours",
     "mcp_projects": "The folders of other projects whose memory an agent may read over MCP",
     "secret_patterns": "More regular expressions whose matches are secrets",
     "secret_files": "More file name patterns whose contents are never kept",

@@ -183,6 +183,7 @@ def test_conversations_reach_only_a_remote_of_their_own(talked, remote, tmp_path
 
 
 def test_two_machines_share_turns_and_a_purge(talked, remote, tmp_path, home):
+    run("git", "clone", "-q", talked.root, tmp_path / "laptop")
     laptop = Shop(tmp_path / "laptop").init()
     for machine in (talked, laptop):
         sync_conversations(machine, remote)

@@ -316,7 +316,7 @@ def test_a_teammates_purge_sets_aside_what_i_added(pair, remote, home, how):
     mine, mate = pair
     edit(mine, "Two", "Two. The teammate saw the ibis.")
     converge(mine, mate)
-    run("git", "config", "user.name", "Mate", cwd=mate.root)
+    run("git", "config", "user.email", "mate@example.com", cwd=mate.root)
     do(mate, purge.purge, "pool")
     essay = f"My essay on capybaras needs {TOKEN}" if how == "held back" else "My essay on capybaras"
     edit(mine, "One", f"One. {essay}")

@@ -3,6 +3,7 @@
 import os
 import re
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -10,6 +11,8 @@ from dotmem.errors import InputError
 from dotmem.mcp.server import Session as McpSession
 from dotmem.project import pointer
 from dotmem.project.pointer import Pointer
+from support.said import say
+from support.transcript import Talk
 from support.world import Shop, everything_under, run
 
 INIT = ("init", "--agent", "none")
@@ -270,3 +273,101 @@ def test_a_folder_of_a_monorepo_joins_the_memory_that_its_own_pointer_names(pair
     clone.write("web/.dotmem-remote", f"url = {remote}\n")
     clone.dotmem(*INIT, "--yes", cwd=clone.root / "web")
     assert clone.json("search", "marmots", cwd=clone.root / "web") and not clone.json("search", "marmots")
+
+
+def test_two_people_of_one_name_are_told_apart_by_their_addresses(machine, remote):
+    one, other = machine("one", "Alex", "one@example.com"), machine("other", "Alex", "other@example.com")
+    with one.at() as shop:
+        shop.init().dotmem("remember", "TODO: Migrate the okapi ledger")
+        shop.write(".memory/todo/typed.md", "Feed the heron\n")
+        shop.write(".memory/todo/old.md", "---\nauthor: Alex\n---\nA note from before there were ids\n")
+        shop.dotmem("sync", remote)
+        assert len(shop.json("todo")) == 3 and "one@example.com" not in shop.dotmem("export").stdout
+    with other.at() as shop:
+        shop.init(remote)
+        assert [note["title"] for note in shop.json("todo")] == ["A note from before there were ids"]
+        assert "by Alex" in shop.dotmem("search", "okapi").stdout and "okapi" not in shop.session().start()
+        shop.dotmem("config", "my_emails", "One@example.com")
+        assert len(shop.json("todo")) == 3
+
+
+def test_a_note_stays_mine_under_each_address_that_i_have_used_here(shop):
+    shop.dotmem("remember", "TODO: Migrate the okapi ledger")
+    shop.git("config", "user.email", "dev@work.example")
+    shop.dotmem("remember", "TODO: Feed the heron")
+    assert len(shop.json("todo")) == 2
+
+
+@pytest.mark.parametrize("pushed_first", [False, True])
+def test_a_teammates_forget_of_a_note_that_i_added_to_is_announced(machine, remote, pushed_first):
+    first, second = machine("desk", "First"), machine("other", "Second")
+    with first.at() as shop:
+        names = [shop.init().json("remember", f"LESSON: Restart the {word} worker")["id"] for word in ("red", "blue")]
+        shop.dotmem("sync", remote)
+    with second.at() as shop:
+        [file] = shop.init(remote).store.glob(f"lessons/*{names[0]}.md")
+        file.write_text(f"{file.read_text()}\nDrain the okapi queue first.\n")
+        shop.dotmem("sync" if pushed_first else "flush")
+    with first.at() as shop:
+        for name in names:
+            shop.dotmem("forget", name)
+        shop.dotmem("sync")
+    with second.at() as shop:
+        said = shop.dotmem("sync").stdout
+        assert all(f"dotmem restore {name}" in said for name in names)
+        session = shop.session()
+        session.start()
+        assert f"dotmem restore {names[0]}" in session.notice
+        assert names[1] not in Path(shop.project.state.log).read_text()
+        shop.dotmem("restore", names[0])
+        assert shop.json("search", "okapi")
+
+
+def test_my_passages_follow_a_note_that_is_forgotten_and_restored_elsewhere(machine, remote):
+    first, second = machine("desk", "First"), machine("other", "Second")
+    with first.at() as shop:
+        _, answer = say(shop.init(), "s1", "Why is the export late?", "The walrus job holds the lock.")
+        shop.add({"id": "lock", "title": "A job blocks the export", "session": "s1", "passages": [answer.id]})
+        shop.dotmem("sync", remote)
+    with second.at() as shop:
+        shop.init(remote)
+    for command, is_told in ((["forget"], False), (["restore"], True), (["forget", "--purge", "-y"], False)):
+        with second.at() as shop:
+            shop.dotmem(*command, "lock")
+            shop.dotmem("sync", "-y")
+        with first.at() as shop:
+            shop.dotmem("sync", "-y")
+            assert bool(shop.json("search", "walrus")) == is_told
+
+
+def test_two_projects_conversations_do_not_mix_through_one_remote(machine, remote):
+    desk, laptop = machine("desk", "First"), machine("laptop", "First")
+    with desk.at() as shop:
+        say(shop.init(), "s1", "The okapi client pays by the day")
+        shop.dotmem("sync", "--conversations", remote)
+    with desk.at("blog") as blog:
+        assert str(shop.root) in blog.init().dotmem("sync", "--conversations", remote, "--yes", code=2).stderr
+    with laptop.at("blog") as blog:
+        assert "another project's" in blog.init().dotmem("sync", "--conversations", remote, code=2).stderr
+        assert "no remote yet" in blog.dotmem("sync", "--conversations", code=2).stderr
+    assert "okapi" not in everything_under(laptop.folder)
+    with laptop.at(clone=shop.root) as shop:
+        shop.init().dotmem("sync", "--conversations", remote)
+        assert shop.json("search", "okapi")
+
+
+@pytest.mark.parametrize("what", ["session", "note"])
+def test_an_import_on_another_machine_leaves_out_what_was_purged(machine, remote, what):
+    desk, laptop = machine("desk", "First"), machine("laptop", "First")
+    with desk.at() as shop:
+        talk = Talk(shop.init(), live=False).prompt("Fix the total").edit("shop/cart.py")
+        talk.answer("The total was wrong because the okapi discount was subtracted as cents. I fixed it.")
+        talk.prompt("Where does the heron nest?").answer("By the weir.")
+        shop.dotmem("import", talk.path)
+        names = ["--session", "talk"] if what == "session" else [shop.notes("bugfix")[0]["id"]]
+        shop.dotmem("forget", *names, "--purge", "-y")
+        shop.dotmem("sync", remote)
+    with laptop.at() as shop:
+        shop.init(remote).dotmem("import", talk.path, "--project", "shop")
+        assert bool(shop.json("search", "heron")) == (what == "note")
+    assert "okapi" not in everything_under(laptop.folder)

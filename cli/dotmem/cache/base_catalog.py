@@ -54,6 +54,10 @@ class BaseCatalog(Connection[E]):
     def everything(self) -> list[E]:
         return self._select("1")
 
+    def containing(self, text: str) -> list[E]:
+        """Return the entries whose body holds a text, whatever the case of its ASCII letters."""
+        return self._select("n.key IN (SELECT key FROM bodies WHERE instr(lower(body), lower(?)))", text)
+
     def matching(self, filters: Filters, limit: int = -1, offset: int = 0, *, oldest: bool = False) -> list[E]:
         """Return one page of entries by date. Only that page is read, so the last costs about as much as the first."""
         where, parameters = self._passing(filters)
@@ -117,7 +121,7 @@ class BaseCatalog(Connection[E]):
         if not name:
             return where, parameters
         conditions, values = ([], []) if name == authors.ME else (["instr(n.author, ?)"], [name])
-        if name == authors.ME or any(name in own for own in self._own_names()):
+        if name == authors.ME or any(name in own for own in self._user().names):
             is_mine, own_names = self._is_mine()
             conditions.append(f"({is_mine} AND +n.type != 'summary')")
             values += own_names
@@ -127,12 +131,16 @@ class BaseCatalog(Connection[E]):
         condition = f"tag.kind = ? AND tag.value = ? AND {where}"
         return self._select(condition, kind, value, *parameters, limit=limit, **_BY_TAG)
 
-    def _own_names(self) -> list[str]:
-        return authors.own_names(self.source.rules.project)
+    def _user(self) -> authors.User:
+        return authors.user(self.source.rules.project, self.source.rules.settings.my_emails)
 
     def _is_mine(self) -> tuple[str, list[str]]:
-        """Return a condition for the user's own entries, and its parameters. Until the user is known, all are."""
-        own = self._own_names()
-        if not (own and self.source.may_be_shared):
+        """Return `User.is_author` as a condition, and its parameters."""
+        names, ids = self._user()
+        if not (names and self.source.may_be_shared):
             return "1", []
-        return f"+n.author IN ('', {', '.join('?' * len(own))})", own
+        by_name = f"+n.author IN ('', {', '.join('?' * len(names))})"
+        if not ids:
+            return by_name, names
+        by_id = f"n.author_id IN ({', '.join('?' * len(ids))})"
+        return f"CASE n.author_id WHEN '' THEN {by_name} ELSE {by_id} END", [*names, *ids]

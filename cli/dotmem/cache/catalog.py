@@ -13,7 +13,6 @@ from dotmem.cache.sources.notes import Notes
 from dotmem.cache.sources.source import Cursor
 from dotmem.notes.note import Note
 from dotmem.paths import PRIVATE
-from dotmem.project import authors
 from dotmem.text import printable
 
 
@@ -36,9 +35,13 @@ class Catalog(BaseCatalog[Note]):
         notes = self._repairing(lambda database: rows.notes(database, where, *parameters, **options))
         if not self.source.may_be_shared:
             return [note._replace(origin=self.source.name) for note in notes]
-        own = self._own_names() if any(note.author for note in notes) else []
-        others = {note.author for note in notes if own and note.author and authors.key(note.author) not in own}
-        return [note._replace(teammate=note.author) if note.author in others else note for note in notes]
+        if not any(note.author for note in notes):
+            return notes
+        user = self._user()
+        return [
+            note if user.is_author(note.author, note.author_id) else note._replace(teammate=note.author)
+            for note in notes
+        ]
 
     def at_path(self, path: str) -> Note | None:
         """Return the note whose file this is now."""
@@ -109,8 +112,12 @@ class Catalog(BaseCatalog[Note]):
         """Return the notes whose files could not be fully understood, by path."""
         return self._select("n.problem != '' AND NOT +n.aged", order="n.path")
 
-    def containing(self, text: str) -> list[Note]:
-        return self._select("n.key IN (SELECT key FROM bodies WHERE instr(body, ?))", text)
+    def unload(self, aged: list[Note]) -> None:
+        """Drop aged notes, so that the next refresh reads them from history again."""
+        from dotmem.cache.sources import note_reader
+
+        if aged:
+            self._repairing(lambda database: note_reader.unload(database, aged))
 
     def copies_of(self, note: Note) -> list[Note]:
         """Return the notes whose files repeat this note's id."""

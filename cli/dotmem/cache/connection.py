@@ -52,6 +52,14 @@ class Connection(Generic[E]):
         databases.discard(self.store.state.index)
         self.refresh()
 
+    def compact(self) -> None:
+        """Leave nothing in the catalog's files of the entries that it has dropped."""
+        self._repairing(Database.compact)
+
+    def key_range(self) -> range:
+        """Return the keys that this catalog may give to its entries."""
+        return range(self.source.number * _KEYS_OF_A_SOURCE, (self.source.number + 1) * _KEYS_OF_A_SOURCE)
+
     def close(self) -> None:
         """Let go of the file. The next query opens it again."""
         if self._database:
@@ -99,7 +107,7 @@ class Connection(Generic[E]):
             self.close()
         if not self._database:
             create = not self._read_only
-            first_key = self.source.number * _KEYS_OF_A_SOURCE
+            first_key = self.key_range().start
             privacy = self.source.rules.describe()
             self._database = Database(
                 self.store.state, privacy, first_key=first_key, create=create, timeout=self._timeout

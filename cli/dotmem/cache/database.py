@@ -14,6 +14,7 @@ CREATE TABLE folders (folder TEXT PRIMARY KEY, listing BLOB);
 CREATE TABLE unlisted (id TEXT, pending INTEGER, PRIMARY KEY (id, pending));
 CREATE TABLE notes (
     key INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT COLLATE NOCASE, declared TEXT COLLATE NOCASE, path TEXT,
+    author_id TEXT DEFAULT '',
     aged INTEGER, stamp INTEGER, type TEXT COLLATE NOCASE, created TEXT, updated TEXT, session TEXT, branch TEXT,
     author TEXT DEFAULT '', pinned INTEGER DEFAULT 0, problem TEXT DEFAULT '', turn TEXT, episode TEXT,
     record TEXT, created_order TEXT, updated_order TEXT
@@ -139,7 +140,7 @@ class Database:
 
     def _version(self) -> str:
         """Describe all that the contents depend on. With the file's own schema in it, a lost table is noticed here."""
-        tables = self.column("SELECT sql FROM sqlite_master")
+        tables = self.column("SELECT sql FROM sqlite_master ORDER BY name")
         return quickjson.dumps([__version__, _SCHEMA, tables, self._privacy])
 
     def _create(self) -> None:
@@ -154,6 +155,12 @@ class Database:
                 self.sql.execute("INSERT INTO sqlite_sequence VALUES ('notes', ?)", (self._first_key,))
                 self.set_meta("version", self._version())
                 self.set_meta("epoch", os.urandom(4).hex())
+
+    def compact(self) -> None:
+        """Write the file anew and empty its log, so that neither has any bytes of deleted rows."""
+        self.sql.execute("VACUUM")
+        if self.column("PRAGMA wal_checkpoint(TRUNCATE)")[0]:
+            raise CacheBusyError(f"Another process is reading the cache in {self._state.cache}. Try again in a moment.")
 
     def close(self) -> None:
         self.sql.close()

@@ -67,6 +67,7 @@ def _of_note(note: Note) -> dict[str, Any]:
         "stamp": note.stamp,
         "updated": updated,
         "author": authors.key(note.author),
+        "author_id": note.author_id,
         "pinned": note.pinned,
         "problem": note.problem,
         "record": json.dumps({**fields, "title": note.title, "by_person": note.by_person}),

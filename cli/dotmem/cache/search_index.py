@@ -41,6 +41,10 @@ class SearchIndex:
         """Index what is new in the catalog, so that hooks find it."""
         self._repairing(lambda engine: None)
 
+    def expunge(self, catalog: BaseCatalog[Any]) -> None:
+        """Leave nothing in the index's files of the entries that a catalog has dropped."""
+        self._repairing(lambda engine: engine.expunge(catalog.key_range()))
+
     def rank(
         self, query: str, filters: Filters | None = None, limit: int = 50, leniency: float = 0
     ) -> list[tuple[Entry, Match]]:

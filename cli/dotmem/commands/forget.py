@@ -27,7 +27,7 @@ def command(name: str, session: str, purging: bool, yes: bool) -> None:
 
     The id of a suggestion dismisses it.
 
-    The notes that rest on a passage go with it. Purging a note also purges the passages that it came from.
+    A note takes with it the passages that it came from, and a passage the notes that rest on it.
 
     \b
     Examples:
@@ -35,11 +35,13 @@ def command(name: str, session: str, purging: bool, yes: bool) -> None:
       dotmem forget m7k2 --purge
       dotmem forget --session 9fa13bc4
     """
-    from dotmem.operations import forget_source, suggestions
+    from dotmem.operations import forget_source, purge, suggestions
 
     if bool(name) == bool(session):
         raise click.UsageError("Give either an ID or --session ID.")
     with memory_here_or_personal() as memory, memory.holding(name) as workspace:
+        if purging:
+            purge.finish(workspace)
         if not (session or purging) and (suggestion := suggestions.named(workspace, name)):
             suggestions.set_settled(workspace, suggestion.id)
             say(f"Dismissed {suggestion.id} for good: {suggestion.title}\nThe conversation stays as it is.")
@@ -58,19 +60,19 @@ def command(name: str, session: str, purging: bool, yes: bool) -> None:
 def _forget(memory: "Memory", name: str) -> None:
     from dotmem.notes.passage import Passage
 
-    note, derived, set_aside = memory.forget(name)
+    note, derived, set_aside, passages = memory.forget(name)
     if isinstance(note, Passage):
         say(f"Forgot {note.id}: {one_line(note.body, 100)}")
         for other in derived:
             say(f"Forgot {other.id} too, a note that rested on it.")
     else:
-        _say_forgotten(note, derived, set_aside)
+        _say_forgotten(note, derived, set_aside, passages)
     for rule in memory.in_force_again(note):
         say(f"The rule that it replaced holds again: {rule.title} (`dotmem forget {rule.id}` drops that too).")
-    say(f"`dotmem restore {note.id}` brings it back. It stays in git history; --purge erases it there too.")
+    say(f"`dotmem restore {note.id}` brings it back. --purge erases it for good, also from git history.")
 
 
-def _say_forgotten(note: "Note", derived: "list[Note]", set_aside: str) -> None:
+def _say_forgotten(note: "Note", derived: "list[Note]", set_aside: str, passages: int) -> None:
     say(f"Forgot {note.id}: {note.title}")
     if note.sources:
         say(f"The {count(len(note.sources), 'aged note')} that it stood for went with it.")
@@ -78,12 +80,10 @@ def _say_forgotten(note: "Note", derived: "list[Note]", set_aside: str) -> None:
         say(f"Forgot {other.id} too, a lesson that repeated it.")
     if set_aside:
         say(f"Its file was not committed, so it was moved to {set_aside}")
-    if note.passages and note.origin:
-        say(f"What was said stays in its project. `dotmem forget --session {note.session}` there takes that too.")
-    elif note.teammate:
+    if passages:
+        say(f"{count(passages, 'passage')} of your conversations went with it.")
+    if note.teammate:
         say(f"It was by {one_line(note.teammate, 60)}, and the next sync forgets it for the whole team.")
-    elif note.passages:
-        say(f"What was said stays in your conversations. `dotmem forget --session {note.session}` takes that too.")
 
 
 def _forget_session(workspace: "Workspace", source: "Source") -> None:
@@ -118,14 +118,12 @@ def _purge_note(memory: "Memory", workspace: "Workspace", name: str, yes: bool) 
     note = workspace.catalog.get(note_id)
     if note:
         say_note(note)
-    passages = purge.source_passages(workspace, note_id)
+    passages = [each for _, ids in purge.origins_of(workspace, note_id) for each in ids]
     also = f", and the {count(len(passages), 'passage')} that it came from," if passages else ""
     _confirm(f"Erase {note_id}{also} from every commit, for good?", yes)
     lessons = purge.purge(workspace, note_id).lessons
     sync = command_for(workspace.store)
     say(f"Purged {note_id}{also} from this machine. `{sync}` purges the remote, and other clones when they sync.")
-    if note and note.origin and note.session:
-        say(f"What was said stays in its project. `dotmem forget --session {note.session} --purge` there erases it.")
     if lessons:
         say(f"The lessons made from it went too: {', '.join(sorted(lessons))}")
     say((_CAVEAT, "yellow"))

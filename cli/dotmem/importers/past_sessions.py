@@ -49,6 +49,7 @@ class PastSessions:
         self._captured.update(due(job.project))
         self._forgotten = job.project.conversations.ledger(layout.FORGOTTEN)
         self._unrecorded = Unrecorded(job.project)
+        self._forgotten |= job.project.store.ledger(layout.PURGED_SOURCES)  # perhaps on another of the user's machines
         self._private = private
         # A forked session starts with a copy of the one that it came from.
         self._seen_turns: set[tuple[str, float]] = set()

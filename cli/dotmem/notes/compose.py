@@ -6,8 +6,9 @@ from typing import Any
 
 from dotmem.errors import InputError
 from dotmem.notes import dates, format
+from dotmem.notes.author import Author
 from dotmem.notes.header import MAX_DEPTH
-from dotmem.notes.note import FIELDS, MAX_BYTES, Note, new_id
+from dotmem.notes.note import AUTHOR_ID, FIELDS, MAX_BYTES, Note, new_id
 from dotmem.notes.passages import SENTENCE
 from dotmem.privacy.redactor import Redactor
 from dotmem.text import one_line, printable
@@ -27,11 +28,16 @@ def compose(
 ) -> Note:
     """Return a new note, redacted and signed.
 
-    `values` are fields of Note. The result reads back from its file as itself, so its digest holds.
+    `values` are fields of Note, of which `author` may be an Author.
+    The result reads back from its file as itself, so its digest holds.
 
     A shared note that no person wrote loses each sentence that repeats something private. That spares a title or a body
     that is `vetted`, and a summary, since what those say is in the store already.
     """
+    author = values.get("author")
+    if isinstance(author, Author):
+        values["author"] = author.name
+        extra = {**(extra or {}), AUTHOR_ID: author.id} if author.id else extra
     if len(body) > MAX_BYTES:
         raise InputError(f"A note may take {MAX_BYTES:,} bytes, and this one is longer. Split it.")
     is_unshared, note_type = redactor.is_unshared, values.get("type", "")

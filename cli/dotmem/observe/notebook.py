@@ -11,6 +11,7 @@ from typing import Any
 
 from dotmem.cache.outline import Outline
 from dotmem.notes import dates, scope, todo
+from dotmem.notes.author import NOBODY, Author
 from dotmem.notes.compose import UNTITLED, compose, revise
 from dotmem.notes.note import OBSERVATION_TYPES, PASSAGES, Note, derived_id
 from dotmem.notes.scope import Limits
@@ -38,7 +39,13 @@ class Notebook:
     """
 
     def __init__(
-        self, workspace: Workspace, redactor: Redactor, author: str = "", *, is_past: bool = False, is_own: bool = False
+        self,
+        workspace: Workspace,
+        redactor: Redactor,
+        author: Author = NOBODY,
+        *,
+        is_past: bool = False,
+        is_own: bool = False,
     ) -> None:
         self.changed: dict[str, Note] = {}  # by id
         self.to_close: list[tuple[Note, str]] = []  # People's todos, with their new status.

@@ -2,6 +2,7 @@
 
 from dotmem.cache.catalog import Catalog
 from dotmem.notes import dates, session
+from dotmem.notes.author import Author
 from dotmem.notes.compose import UNTITLED, compose, revise
 from dotmem.notes.note import OBSERVATION_TYPES, Note
 from dotmem.notes.session import SessionSummary
@@ -30,7 +31,7 @@ def background(workspace: Workspace, batch: Batch) -> tuple[SessionSummary, list
 
 
 def to_notes(
-    workspace: Workspace, redactor: Redactor, batch: Batch, result: WriteUp, author: str
+    workspace: Workspace, redactor: Redactor, batch: Batch, result: WriteUp, author: Author
 ) -> tuple[list[Note], list[tuple[Note, str]]]:
     """Return the notes that a batch writes or revises, with the session's last, and the people's todos it closes."""
     notebook = Notebook(workspace, redactor, author)
@@ -40,7 +41,7 @@ def to_notes(
 
 
 def _with_session_note(
-    workspace: Workspace, redactor: Redactor, batch: Batch, result: WriteUp, author: str, notes: list[Note]
+    workspace: Workspace, redactor: Redactor, batch: Batch, result: WriteUp, author: Author, notes: list[Note]
 ) -> list[Note]:
     created = time_of(batch)
     current = session_note(workspace.catalog, batch.session)

@@ -8,6 +8,7 @@ from dotmem.errors import InputError
 from dotmem.notes import format
 from dotmem.notes.note import Note
 from dotmem.notes.passage import Entry
+from dotmem.operations import origins
 from dotmem.recall.workspace import Workspace
 from dotmem.store import layout, set_aside
 from dotmem.store.change import Change
@@ -20,9 +21,21 @@ class Forgotten(NamedTuple):
     note: Entry
     derived: list[Note]  # those that went with it: lessons that only repeated it, or the notes that rest on a passage
     set_aside: str  # where its file is now, if git did not have all of it
+    passages: int = 0  # how many went with a note
+
+
+def forget_with_origins(workspace: Workspace, name: str, *, by_person: bool = True) -> Forgotten:
+    """Forget a note and the passages that it came from. Those go first, so that a second try finds the note."""
+    with writing(workspace, index=False) as writer:
+        note = writer.catalog.resolve(name)
+    if not by_person:
+        _check_agent_may_forget(note)
+    passages = origins.forget(workspace, note, by_person=by_person)
+    return forget(workspace, note.id, by_person=by_person)._replace(passages=passages)
 
 
 def forget(workspace: Workspace, name: str, *, by_person: bool = True) -> Forgotten:
+    """Forget a note, and leave the conversations as they are."""
     with writing(workspace) as writer:
         catalog = writer.catalog
         note = catalog.resolve(name)

@@ -15,11 +15,11 @@ from dotmem.events.spool import safe_name
 from dotmem.notes import conversation, format, passages
 from dotmem.notes.note import CONVERSATION, Note
 from dotmem.notes.passage import Entry, Passage
-from dotmem.operations import erase_said, forget, leftovers, purge, restore
+from dotmem.operations import erase_said, forget, leftovers, purge, purge_plan, restore
 from dotmem.project.registry import Project
 from dotmem.project.waiting import due
 from dotmem.recall.workspace import Workspace, open_personal
-from dotmem.store import history, layout, locks, said
+from dotmem.store import layout, locks, said
 from dotmem.store.eraser import Eraser
 from dotmem.writing.transaction import writing
 
@@ -42,7 +42,8 @@ def find_session(workspace: Workspace, name: str) -> Source:
     )
     entries: list[Entry] = [*every_note, *every_passage]
     sessions = {each.session for each in entries if name and each.session.startswith(name)}
-    if name in sessions or (name and _has_waiting_events(workspace.project, name)):
+    is_purged = conversation.id_for(name) in workspace.passages.store.ledger(layout.PURGED)
+    if name in sessions or is_purged or (name and _has_waiting_events(workspace.project, name)):
         sessions = {name}
     if not sessions:
         raise NotFoundError(f"No session has the id `{name[:80]}`. `dotmem show ID` gives the session of a passage.")
@@ -73,7 +74,7 @@ def find_passage(workspace: Workspace, name: str) -> Source | None:
         return None
     part_id = passages.part_id(found.id)
     chosen = part_id if name == part_id else found.id  # the id of a part stands for all its passages
-    own = [each for each in _every_passage(workspace) if chosen in (each.id, each.part)]
+    own = [each for each in _every_passage(workspace, holding={part_id}) if chosen in (each.id, each.part)]
     resting = [note for note in _every_note(workspace) if part_id in note.passages]
     return Source(chosen, "", own, [note for note in resting if not (note.by_person or note.pinned)])
 
@@ -81,10 +82,14 @@ def find_passage(workspace: Workspace, name: str) -> Source | None:
 def forgotten_passages(workspace: Workspace) -> list[Passage]:
     """Return the passages that were forgotten one by one, and can be restored."""
     store = workspace.passages.store
-    ids = store.ledger(layout.FORGOTTEN) - store.ledger(layout.PURGED)
+    ids = store.ledger(layout.FORGOTTEN) - store.ledger(layout.PURGED) - erase_said.gone_with_notes(store)
     if not ids:
         return []
-    return [each for each in _every_passage(workspace) if each.id in ids and each.document not in ids]
+    return [
+        each
+        for each in _every_passage(workspace, holding=set(map(passages.part_id, ids)))
+        if each.id in ids and each.document not in ids
+    ]
 
 
 def forget_source(workspace: Workspace, source: Source) -> list[Note]:
@@ -120,21 +125,25 @@ def restore_source(workspace: Workspace, source_id: str) -> list[Note]:
 def purge_source(workspace: Workspace, source: Source) -> None:
     """Erase it all from every commit on this machine, or raise an error that says where some of it is left."""
     _drop_waiting(workspace, source)
+    ids = {source.id}
+    if source.session:  # a fork of the session has the same parts, and an import of it must not bring them back
+        ids.update(passage.part for passage in source.passages)
+    notes = [
+        (each, {note.id for note in source.notes if note.origin == each.store.origin}) for each in holders(workspace)
+    ]
     eraser = Eraser(())
     for passage in source.passages:
         eraser.add(Note(passage.id, passage.type, "", body=passage.body, session=passage.session), purging=True)
     leftovers.clean_private_files(workspace.project, eraser)
-    ids = {source.id}
-    if source.session:  # a fork of the session has the same parts, and an import of it must not bring them back
-        ids.update(passage.part for passage in source.passages)
-    erase_said.purge(workspace, ids, index=not source.notes)
     places = []
-    for holder in holders(workspace):
-        note_ids = {note.id for note in source.notes if note.origin == holder.store.origin}
-        if note_ids:
-            with writing(holder) as writer:
-                # Other sessions did not come of this one, so their passages do not count, whatever they share with it.
-                places += purge.scrub(writer, note_ids, named=note_ids).leftovers
+    with purge_plan.planned([(workspace.passages.store, ids), *((each.store, held) for each, held in notes)]):
+        erase_said.bar_imports(workspace, ids)
+        erase_said.purge(workspace, ids)
+        for holder, note_ids in notes:
+            if note_ids:
+                with holder, writing(holder) as writer:
+                    # Other sessions did not come of this one, so their passages do not count, whatever they share.
+                    places += purge.scrub(writer, note_ids, named=note_ids).leftovers
     purge.check_gone(f"Session {source.session}" if source.session else source.id, places)
 
 
@@ -153,17 +162,19 @@ def _every_note(workspace: Workspace) -> list[Note]:
 def notes_of(holder: Workspace) -> list[Note]:
     """Return the notes in one store, and the last version of those that were forgotten or deleted."""
     notes = {note.id: note for note in holder.catalog.everything()}
-    for path, data in history.removed_versions(holder.git):
+    for path, data in restore.departed_versions(holder):
         if layout.is_note_path(path) and format.id_of(data, path) not in notes:
             note = format.read(data, path)
             notes[note.id] = note._replace(origin=holder.store.origin)
     return list(notes.values())
 
 
-def _every_passage(workspace: Workspace, of_session: Callable[[str], bool] | None = None) -> list[Passage]:
+def _every_passage(
+    workspace: Workspace, of_session: Callable[[str], bool] | None = None, holding: set[str] | None = None
+) -> list[Passage]:
     found: dict[str, Passage] = {}
     if workspace.passages.store.exists():
-        for version in said.fullest_versions(workspace.conversations().git):
+        for version in said.fullest_versions(workspace.conversations().git, holding):
             if not of_session or of_session(version.about.session):
                 found |= {passage.id: passage for passage in passages.passages(version)}
     return list(found.values())

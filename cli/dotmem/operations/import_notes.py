@@ -9,15 +9,19 @@ from dotmem.errors import InputError
 from dotmem.events import unrecorded
 from dotmem.importers.registry import importer_for
 from dotmem.importers.source import ALREADY_THERE, Job, Record
+from dotmem.notes import format
+from dotmem.notes.author import Author
 from dotmem.notes.compose import UNTITLED, compose
 from dotmem.notes.format import normalize
 from dotmem.notes.note import Note, derived_id, is_id
 from dotmem.operations import late_secrets, rules
+from dotmem.operations.restore import departed_versions
 from dotmem.operations.take_back import erase, take_back
 from dotmem.recall.precedence import standing_rules
 from dotmem.recall.workspace import Workspace
 from dotmem.store import history, layout, locks
 from dotmem.store.change import Change
+from dotmem.store.eraser import text_id
 from dotmem.store.repo import Repo
 from dotmem.text import count, one_line, printable
 from dotmem.writing import conversations
@@ -86,7 +90,7 @@ def _keepable(said: conversations.Said, job: Job) -> conversations.Said:
 
 def _composed(workspace: Workspace, records: list[Record], job: Job) -> list[tuple[Note, Record]]:
     composed, held = [], workspace.catalog.ids()
-    author = Repo(workspace.store, workspace.project.checkout().git).person[0]
+    author = Repo(workspace.store, workspace.project.checkout().git).author
     for done, record in enumerate(records, 1):
         try:
             if not record.supplants and derived_id(*record.identity) in held:  # spares a repeat most of its time
@@ -102,7 +106,7 @@ def _composed(workspace: Workspace, records: list[Record], job: Job) -> list[tup
     return composed
 
 
-def _note(record: Record, job: Job, author: str) -> Note | None:
+def _note(record: Record, job: Job, author: Author) -> Note | None:
     values = {"type": "discovery", **record.values}
     if values["type"] != "summary":
         values["author"] = values.get("author") or author
@@ -126,11 +130,12 @@ class _Sorter:
 
     def __init__(self, workspace: Workspace, job: Job, source: str) -> None:
         store = workspace.store
+        self._workspace = workspace
         self.catalog = workspace.catalog
         self.report = Report(source, left_out=job.left_out)
         self.new: dict[str, Note] = {}
         departed = history.removed_notes(workspace.git, store.state.removed_notes)
-        ledgers = (store.ledger(ledger) for ledger in (layout.FORGOTTEN, layout.PURGED))
+        ledgers = (store.ledger(ledger) for ledger in (layout.FORGOTTEN, layout.PURGED, layout.PURGED_SOURCES))
         self.gone = {note_id.lower() for note_id in departed.aged.union(departed.removed, *ledgers)}
 
     def sort(self, candidates: list[tuple[Note, Record]]) -> Report:
@@ -166,13 +171,23 @@ class _Sorter:
                 return ALREADY_THERE
             created = min(holder.created, note.created)
             self.report.updated.append(note._replace(path=holder.path, created=created, pinned=holder.pinned).signed())
-        elif note.id.lower() in self.gone:
+        elif note.id.lower() in self.gone or (record.known_by_text and self._was_removed(note)):
             return "deleted from memory before"
         elif note.id.lower() in self.new or (record.known_by_text and _content(note) in self._contents):
             return ALREADY_THERE
         else:
             self.new[note.id.lower()] = note
         return ""
+
+    def _was_removed(self, note: Note) -> bool:
+        """Return True if a note with these words was deleted, forgotten or purged, and none has them now."""
+        name = text_id(note)
+        return (name in self.gone or name in self._removed_texts) and _content(note) not in self._contents
+
+    @cached_property
+    def _removed_texts(self) -> set[str]:
+        versions = departed_versions(self._workspace)
+        return {text_id(format.read(data, path)) for path, data in versions if layout.is_note_path(path)}
 
     @cached_property
     def _contents(self) -> set[tuple[str, str]]:

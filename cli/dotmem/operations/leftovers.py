@@ -9,6 +9,7 @@ from typing import Any
 from dotmem import folders
 from dotmem.capture import cursor as cursors
 from dotmem.notes import format, passages
+from dotmem.notes.conversation import Conversation
 from dotmem.notes.mentions import cited
 from dotmem.notes.passage import Passage
 from dotmem.project import registry as projects
@@ -104,10 +105,18 @@ def quoting_passages(project: Project, eraser: Eraser) -> Iterator[Passage]:
     if not (eraser.phrases and project.conversations.exists()):
         return
     for conversation in said.fullest_versions(Git.of(project.conversations.path)):
-        if any(eraser.may_mention(part.text) for part in conversation.parts):
-            for passage in passages.passages(conversation):
-                if _holds_text("", passage.body.encode(), eraser, ()):
-                    yield passage
+        yield from quoting(conversation, eraser)
+
+
+def quoting(conversation: Conversation, eraser: Eraser) -> list[Passage]:
+    """Return the passages of one conversation that hold the notes' text."""
+    if not any(eraser.may_mention(part.text) for part in conversation.parts):
+        return []
+    return [passage for passage in passages.passages(conversation) if is_quoting(passage, eraser)]
+
+
+def is_quoting(passage: Passage, eraser: Eraser) -> bool:
+    return _holds_text("", passage.body.encode(), eraser, ())
 
 
 def in_other_copies(project: Project, ids: Collection[str], eraser: Eraser) -> list[str]:

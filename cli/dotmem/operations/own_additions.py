@@ -1,10 +1,11 @@
-"""Saving what the user added to a note before a teammate's purge takes the note away.
+"""Looking after what the user added to a note that a teammate has purged or forgotten.
 
-The teammate chose to erase the text that they could see. A sentence that reached none of their commits is not part of
-that choice, so it is kept privately, and the user is told.
+The teammate chose to be rid of the text that they could see. A sentence that reached none of their commits is not part
+of that choice, so the user is told. Before a purge it is also kept privately, as history will not have it.
 """
 
 from dotmem.notes import format
+from dotmem.notes.author import id_for
 from dotmem.notes.note import Note
 from dotmem.project import health
 from dotmem.store import layout
@@ -18,14 +19,14 @@ from dotmem.writing.transaction import Writer
 def set_aside(writer: Writer, found: Lineage, ids: set[str]) -> list[str]:
     """Write the user's additions to private files, and return where those are."""
     seen_commits = _seen_by_purger(writer.git, ids - writer.store.ledger(layout.PURGED))
-    versions = found.certain
+    versions, own_email = found.certain, writer.repo.person[1].casefold()
     mine: list[Note] = []
     theirs: list[Note] = []
     for commit in reversed(found.commits):
         added = [versions[key].note for delta in commit.deltas if (key := (delta.path, delta.new)) in versions]
         if _identity(commit) in seen_commits:
             theirs += added
-        elif commit.action != "merge" and commit.author == writer.repo.person[0]:
+        elif commit.action != "merge" and commit.author_email.casefold() == own_email:
             mine += added
         elif commit.action != "merge":
             theirs += added
@@ -41,6 +42,20 @@ def set_aside(writer: Writer, found: Lineage, ids: set[str]) -> list[str]:
     for file in kept_at:
         health.record(writer.project, "A note that you had added to was purged on another machine", f"see {file}")
     return kept_at
+
+
+def tell_if_unseen(writer: Writer, note: Note, before: str) -> None:
+    """Tell the user if a merge has forgotten a note that they had changed since its forgetter last received it.
+
+    `before` is the user's last commit before the merge.
+    """
+    git, user = writer.git, writer.user
+    forgetting = git.log("HEAD", f"^{before}", "-1", f"--grep=^Forget {note.id}")
+    since = [f"^{commit.sha}" for commit in forgetting]
+    changes = [commit for commit in git.log(before, *since, paths=[note.path]) if commit.deltas]
+    if forgetting and any(user.is_author(each.committer, id_for(each.committer_email)) for each in changes):
+        way_back = f"`dotmem restore {note.id}` brings it back with your text"
+        health.record(writer.project, "A note that you had added to was forgotten on another machine", way_back)
 
 
 def _seen_by_purger(git: Git, new_ids: set[str]) -> set[tuple[str, ...]]:

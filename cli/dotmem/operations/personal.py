@@ -226,7 +226,7 @@ def _copy(note: Note, target: Workspace, project: Project, whose: str) -> Note:
             files=() if whose == scope.PERSONAL else note.files,
             supersedes=note.supersedes,
             extra=Limits.of(note).frontmatter(),
-            author=writer.repo.person[0] if whose == scope.PROJECT else "",
+            author=writer.repo.author if whose == scope.PROJECT else "",
         )
         if whose != scope.PROJECT:
             copy = private.placed(project, copy, whose)

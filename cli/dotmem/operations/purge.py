@@ -4,27 +4,27 @@ The tombstone is committed first. `scrub` then makes history agree with the tomb
 crash, after a purge on another machine, or after a stale clone has pushed the text back.
 """
 
-import glob
+import os
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
-from dotmem import folders, paths
-from dotmem.cache import database
+from dotmem import folders
 from dotmem.errors import DotmemError, NotFoundError
 from dotmem.notes import format
 from dotmem.notes.note import Note, derived_id
-from dotmem.notes.passage import Passage
-from dotmem.operations import erase_said, forget, leftovers, own_additions
-from dotmem.operations.restore import removed_id
+from dotmem.operations import erase_said, forget, leftovers, origins, own_additions, purge_cache, purge_plan
+from dotmem.operations.restore import departed_versions, removed_id
 from dotmem.project import health
-from dotmem.recall.workspace import Workspace
-from dotmem.store import history, layout, lineage, rewrite, set_aside
+from dotmem.recall.workspace import Workspace, open_personal
+from dotmem.store import layout, lineage, rewrite, set_aside
 from dotmem.store.change import Change
-from dotmem.store.eraser import Eraser
+from dotmem.store.eraser import Eraser, text_id
 from dotmem.store.git import Git
 from dotmem.store.lineage import Key, Lineage, Version
 from dotmem.store.rewrite import Replacements
 from dotmem.writing.transaction import Writer, writing
+
+_STILL_HERE = "The text of a purged note is still here"
 
 
 @dataclass
@@ -48,29 +48,32 @@ def find_id(workspace: Workspace, name: str) -> str:
 
 def purge(workspace: Workspace, note_id: str) -> Scrubbed:
     """Purge a note and the passages that it came from. Raise an error that says where if its text is still here."""
-    source_ids = {passage.id for passage in source_passages(workspace, note_id)}
-    if source_ids:
-        erase_said.purge(workspace, source_ids, index=False)
-    with writing(workspace) as writer:
-        scrubbed = scrub(writer, {note_id}, named={note_id})
+    note = last_known(workspace, note_id)
+    said = origins_of(workspace, note_id)
+    with purge_plan.planned([*((each.passages.store, ids) for each, ids in said), (workspace.store, [note_id])]):
+        if note and not (note.teammate or workspace.project.is_personal):  # its conversation may be on another machine
+            erase_said.bar_imports(workspace, note.passages)
+        for project, ids in said:
+            with project:
+                erase_said.bar_imports(project, ids)
+                erase_said.purge(project, ids)
+        with writing(workspace) as writer:
+            scrubbed = scrub(writer, {note_id}, named={note_id})
     check_gone(note_id, [*scrubbed.leftovers, *scrubbed.passages])
     return scrubbed
 
 
-def source_passages(workspace: Workspace, note_id: str) -> list[Passage]:
-    """Return the passages that a note cites, and the others of its session that hold its text."""
-    note = workspace.catalog.get(note_id)
+def last_known(workspace: Workspace, note_id: str) -> Note | None:
+    versions = (format.read(data, path) for path, data in departed_versions(workspace))
+    return workspace.catalog.get(note_id) or next((version for version in versions if version.id == note_id), None)
+
+
+def origins_of(workspace: Workspace, note_id: str) -> list[tuple[Workspace, set[str]]]:
+    """Return each project in which a note was said, with the ids of the parts and passages that it came from."""
+    note = last_known(workspace, note_id)
     if not note:
-        versions = (format.read(data, path) for path, data in history.removed_versions(workspace.git))
-        note = next((version for version in versions if version.id == note_id), None)
-    if not note or not note.session:
         return []
-    eraser = Eraser([note_id])
-    eraser.add(note, purging=True)
-    found = [each for each in leftovers.quoting_passages(workspace.project, eraser) if each.session == note.session]
-    for part_id in note.passages:
-        found += workspace.passages.of_part(part_id)
-    return list({passage.id: passage for passage in found}.values())
+    return [(each, ids) for each in origins.with_conversations(workspace) if (ids := origins.of(each, note))]
 
 
 def check_gone(name: str, places: list[str]) -> None:
@@ -90,12 +93,23 @@ def repositories(writer: Writer) -> list[Git]:
 
 
 def finish(workspace: Workspace) -> None:
-    """Scrub if there are tombstones that this clone has not yet acted on."""
-    purged = workspace.store.ledger(layout.PURGED)
+    """Finish any purge that was cut short, and act on tombstones that are new here, in each of a project's stores."""
     erase_said.finish(workspace)
-    if purged - set(folders.read_state(workspace.store.state.purge_checkpoint).get("ids", ())):
-        with writing(workspace) as writer:
-            scrub(writer, set())
+    _finish_notes(workspace)
+    if workspace.project.personal.exists() and not workspace.project.is_personal:
+        with open_personal() as personal:
+            _finish_notes(personal)
+
+
+def _finish_notes(workspace: Workspace) -> None:
+    state = workspace.store.state
+    unheeded = workspace.store.ledger(layout.PURGED) - set(folders.read_state(state.purge_checkpoint).get("ids", ()))
+    with purge_plan.abandoned(workspace.store) as ids:
+        if ids or unheeded or os.path.exists(state.purging):
+            with writing(workspace) as writer:
+                scrubbed = scrub(writer, ids, named=ids)
+            if ids and scrubbed.leftovers:
+                health.record(workspace.project, _STILL_HERE, ", ".join(scrubbed.leftovers))
 
 
 def scrub(writer: Writer, more: set[str], named: Collection[str] = ()) -> Scrubbed:
@@ -103,9 +117,10 @@ def scrub(writer: Writer, more: set[str], named: Collection[str] = ()) -> Scrubb
     listed = writer.store.ledger(layout.PURGED)
     ids = listed | more
     result = Scrubbed()
-    if not ids or (not named and _is_still_clean(writer, ids)):
-        return result
     under_way = writer.store.state.purging  # wakes the worker at the next start, after a crash
+    was_cut_short = os.path.exists(under_way)
+    if not (ids or was_cut_short) or (not (named or was_cut_short) and _is_still_clean(writer, ids)):
+        return result
     surveys = [_survey(git, ids, named) for git in repositories(writer)]
     result.lessons = {lesson for found in surveys for lesson in _trace_derived_lessons(found, ids)}
     ids |= result.lessons
@@ -122,8 +137,10 @@ def scrub(writer: Writer, more: set[str], named: Collection[str] = ()) -> Scrubb
         leftovers.clean_private_files(writer.project, eraser)
         current = {(delta.path, delta.new) for delta in writer.git.diff("", "HEAD")}
         for found in surveys:
-            rewrite.filter_history(found.git, _replacements(found, eraser, current))
-    _drop_copies(writer)
+            rewrite.filter_history(found.git, replacements(found, eraser, current))
+    for git in repositories(writer):
+        rewrite.drop_unreachable(git)
+    purge_cache.of_notes(writer.workspace, None if was_cut_short else eraser)
     _save_checkpoint(writer)
     folders.remove(under_way)
     if eraser.phrases:
@@ -135,7 +152,7 @@ def scrub(writer: Writer, more: set[str], named: Collection[str] = ()) -> Scrubb
         result.leftovers += leftovers.in_other_copies(writer.project, named, eraser)
     if (result.leftovers or result.passages) and not named:
         where = ", ".join([*result.leftovers, *result.passages])
-        health.record(writer.project, "The text of a purged note is still here", where)
+        health.record(writer.project, _STILL_HERE, where)
     return result
 
 
@@ -209,12 +226,20 @@ def _commit_tombstones(writer: Writer, ids: set[str], named: Collection[str], su
     # A file without an id of its own is known to other clones by a digest of each version.
     versions = [version for found in surveys for version in found.certain.values()]
     version_ids = {version.version_id for version in versions if named and version.own_id not in ids}
+    # An import knows a file by its path, so only a digest of its text can keep it out after a rename.
+    if named and (imported := _imported(surveys[0])):
+        forget.add_to_ledger(change, writer, layout.PURGED_SOURCES, {text_id(version.note) for version in imported})
     forget.add_to_ledger(change, writer, layout.FORGOTTEN, ids)
     forget.add_to_ledger(change, writer, layout.PURGED, ids | version_ids)
     writer.commit(change)
     for note_id in named:
         set_aside.discard(writer.store, note_id)
     return eraser
+
+
+def _imported(found: Lineage) -> list[Version]:
+    keys = [(delta.path, delta.new) for commit in found.commits if commit.action == "import" for delta in commit.deltas]
+    return [found.certain[key] for key in keys if key in found.certain and not found.certain[key].note.session]
 
 
 def _living(
@@ -243,7 +268,7 @@ def _texts(
         yield from (format.read(data, path) for path, data in set_aside.files(writer.store, note_id).items())
 
 
-def _replacements(found: Lineage, eraser: Eraser, current: set[Key]) -> Replacements:
+def replacements(found: Lineage, eraser: Eraser, current: set[Key]) -> Replacements:
     """Return what has to change in history.
 
     The files of the last commit, `current`, are clean already. Leaving them alone means that only refs move.
@@ -258,17 +283,3 @@ def _replacements(found: Lineage, eraser: Eraser, current: set[Key]) -> Replacem
         if (message := eraser.clean_message(commit.message)) != commit.message:
             replacements.messages[commit.sha] = message
     return replacements
-
-
-def _drop_copies(writer: Writer) -> None:
-    for git in repositories(writer):
-        rewrite.drop_unreachable(git)
-    writer.workspace.close()
-    folders.remove_tree(writer.store.state.cache)
-    if writer.project.is_personal:  # Every project has a catalog of it, and its words in the search index.
-        for key in folders.list_dir(paths.projects()):
-            state = paths.ProjectState(key)
-            database.discard(state.of_borrowed("personal").index)
-            for index in glob.glob(glob.escape(state.search_index("")) + "*"):
-                database.discard(index)
-    writer.catalog.refresh()

@@ -154,7 +154,7 @@ def _evidence_used(writer: Writer) -> list[set[str]]:
 
 
 def _commit(writer: Writer, lessons: list[Lesson], commit: str) -> list[Note]:
-    used, redactor, catalog, author = _evidence_used(writer), writer.redactor, writer.catalog, writer.repo.person[0]
+    used, redactor, catalog, author = _evidence_used(writer), writer.redactor, writer.catalog, writer.repo.author
     fresh: list[Lesson] = []
     for lesson in (lesson for lesson in lessons if not any(evidence.issuperset(lesson.evidence) for evidence in used)):
         if twin := next((other for other in fresh if novelty.same_claim(lesson.title, other.title)), None):

@@ -46,14 +46,15 @@ def keep_apart(project: Project, store: Store, url: str) -> None:
         raise InputError(_REFUSALS[store.kind])
 
 
-def other_owner(project: Project, url: str) -> Project | None:
-    """Return the project on this machine whose memory is at a URL, unless it is this one or a clone of its code."""
+def other_owner(project: Project, url: str, *, conversations: bool = False) -> Project | None:
+    """Return the project on this machine whose notes or conversations are at a URL, but for this one and its clones."""
     named = _teams_url(project)
     if named and address(named) == address(url):
         return None
     folder = identity.Folder(project.root)
     for other in projects.all_projects():
-        is_there = other.key != project.key and address(url) in map(address, _of(other.store))
+        store = other.conversations if conversations else other.store
+        is_there = other.key != project.key and address(url) in map(address, _of(store))
         if is_there and not folder.shares_history(identity.read(other.state)):
             return other
     return None

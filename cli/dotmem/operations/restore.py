@@ -1,15 +1,18 @@
 """Bringing back a note that was aged, forgotten or deleted. A restored note never ages again."""
 
 import os
+from collections.abc import Iterator
 
+from dotmem import folders
 from dotmem.cache.records import parse_redacted
 from dotmem.errors import InputError, NotFoundError
 from dotmem.notes import format, summary
 from dotmem.notes.mentions import cited
 from dotmem.notes.note import Note
+from dotmem.operations import origins
 from dotmem.project.secrets import redactor_for
 from dotmem.recall.workspace import Workspace
-from dotmem.store import history, layout, lineage, set_aside
+from dotmem.store import history, layout, lineage, losses, set_aside
 from dotmem.store.change import Change, write_file
 from dotmem.store.git import Commit, Delta
 from dotmem.store.merge import merge_lines
@@ -17,8 +20,15 @@ from dotmem.writing.transaction import Writer, writing
 
 
 def restore(workspace: Workspace, name: str) -> Note:
+    """Bring back a note, and the passages that were forgotten with it. Those come first, so a second try finds it."""
+    with writing(workspace, index=False) as writer:
+        note_id = removed_id(writer, name)
+    if note_id in workspace.store.ledger(layout.PURGED):
+        raise InputError(f"{note_id} was purged, and that cannot be undone.")
+    if note_id:
+        origins.restore(workspace, note_id)
     with writing(workspace) as writer:
-        if note_id := removed_id(writer, name):
+        if note_id:
             return _restore_removed(writer, note_id)
         note = writer.catalog.resolve(name)
         if not note.aged:
@@ -33,7 +43,7 @@ def restorable(workspace: Workspace) -> list[Note]:
     wanted = (store.ledger(layout.FORGOTTEN) | removed) - store.ledger(layout.PURGED) - workspace.catalog.ids()
     redactor = redactor_for(workspace.project, workspace.settings)
     notes: dict[str, Note] = {}
-    for path, data in history.removed_versions(git) if wanted else ():
+    for path, data in departed_versions(workspace) if wanted else ():
         is_note = layout.is_note_path(path) and not layout.is_page(path, data)
         if is_note and (note_id := format.id_of(data, path)) in wanted and note_id not in notes:
             notes[note_id] = parse_redacted(redactor, data, path)
@@ -42,6 +52,14 @@ def restorable(workspace: Workspace) -> list[Note]:
     ids = [subject.split()[1].rstrip(":") for subject in subjects if " " in subject]
     places = {note_id: at for at, note_id in enumerate(dict.fromkeys(ids))}
     return sorted(notes.values(), key=lambda note: places.get(note.id, len(subjects)))
+
+
+def departed_versions(workspace: Workspace) -> Iterator[tuple[str, bytes]]:
+    """Yield the path and last content of each file that has left the store, whether it is set aside or in history."""
+    store = workspace.store
+    for note_id in store.ledger(layout.FORGOTTEN).intersection(folders.list_dir(store.state.set_aside)):
+        yield from set_aside.files(store, note_id).items()
+    yield from history.removed_versions(workspace.git)
 
 
 def removed_id(writer: Writer, name: str) -> str:
@@ -72,10 +90,9 @@ def restore_aged(writer: Writer, note: Note) -> Note:
 
 def _restore_removed(writer: Writer, note_id: str) -> Note:
     store = writer.store
-    if note_id in store.ledger(layout.PURGED):
-        raise InputError(f"{note_id} was purged, and that cannot be undone.")
     uncommitted = set_aside.files(writer.store, note_id)
-    path, data = next(iter(uncommitted.items())) if uncommitted else _last_version(writer, note_id)
+    own = sorted(uncommitted.items(), key=lambda file: format.id_of(file[1], file[0]) != note_id)
+    path, data = own[0] if own else _last_version(writer, note_id)
     change = _change(note_id, path, data, writer)
     returning = {note_id}
     if forgetting := _forgetting_commit(writer, note_id):
@@ -83,11 +100,16 @@ def _restore_removed(writer: Writer, note_id: str) -> Note:
         for delta in forgetting.deltas:
             change.files = _undone(writer, delta) | change.files
     change.files[layout.FORGOTTEN] = layout.ledger_bytes(store.ledger(layout.FORGOTTEN) - returning)
-    if uncommitted:  # it was kept out of history for a reason, which may still hold
+    if own[1:]:  # the aged notes of a summary that a sync kept back
+        losses.put_in_history(writer.git, writer.repo.branch(), dict(own[1:]))
+    if own:  # it was kept out of history for a reason, which may still hold
         del change.files[path]
         write_file(store.path, path, data)
-        set_aside.discard(writer.store, note_id)
+    for lesson_id in returning - {note_id}:
+        change.files |= set_aside.files(store, lesson_id)
     writer.commit(change)
+    for each in returning:
+        set_aside.discard(store, each)
     writer.commit_hand_edits()
     writer.tidy()
     return writer.catalog.resolve(note_id)

@@ -40,7 +40,7 @@ def drop_replaced(workspace: Workspace, result: WriteUp) -> None:
 def take_shared(workspace: Workspace, batch: Batch, draft: Draft) -> None:
     """Commit one rule to the project's own store."""
     with writing(workspace) as writer:
-        notebook = Notebook(workspace, writer.redactor, writer.repo.person[0])
+        notebook = Notebook(workspace, writer.redactor, writer.repo.author)
         notebook.take(batch, WriteUp([draft], None))
         if notebook.changed:
             writer.commit(personal.change_of("save", list(notebook.changed.values())))
@@ -68,9 +68,9 @@ def _withdraw(workspace: Workspace, rule: Note) -> None:
     """Forget a rule, and the user's rules that it had replaced, which would otherwise hold again."""
     if rule.origin:
         with personal.opened_from(workspace) as own:
-            forget.forget(own, rule.id)
+            forget.forget_with_origins(own, rule.id)
     else:
-        forget.forget(workspace, rule.id)
+        forget.forget_with_origins(workspace, rule.id)
     folders.append_lines(workspace.project.state.news, [f"{WITHDRAWN} {rule.id}"])
     for name in rule.supersedes:
         earlier = find(workspace, name)

@@ -180,7 +180,7 @@ def _compose(writer: Writer, request: Request, seen_from: Workspace, whose: str)
         session=request.session,
         branch=branch,
         commit=commit[:12],
-        author="" if writer.project.is_personal else writer.repo.person[0],
+        author="" if writer.project.is_personal else writer.repo.author,
         **replacing(replaced, by_person=request.by_person),
     )
     return private.placed(project, note, whose) if writer.project.is_personal else note

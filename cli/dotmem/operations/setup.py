@@ -10,7 +10,7 @@ from dotmem import folders, settings
 from dotmem.agents import git_hook, registry
 from dotmem.agents.installer import Plan, is_registered
 from dotmem.errors import InputError
-from dotmem.operations import configure, remotes
+from dotmem.operations import configure, remotes, take_over
 from dotmem.operations.sync import learn_own_names, sync
 from dotmem.project import copies, identity, ignore, pointer
 from dotmem.project import registry as projects
@@ -100,9 +100,12 @@ def set_up_project(root: str, url: str = "", branch: str = "", *, read_only: boo
                 _add_skeleton(writer)
                 writer.commit_hand_edits()
                 learn_own_names(writer)
+        if original := take_over.conversations(workspace):
+            lines.append(f"Took over the conversations of {original}")
         if url and not cloning:
             outcome = sync(workspace, url, may_use_codes_remote=is_accepted)
             lines.append(f"Synced with {outcome.url}")
+            lines += [f"Sent {note.id}: {note.title}" for note in outcome.sent]
     return project, lines
 
 

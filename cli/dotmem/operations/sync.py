@@ -2,11 +2,23 @@
 
 import os
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 from dotmem.errors import BusyError, InputError, RemoteError
+from dotmem.notes.author import id_for
 from dotmem.notes.note import Note
-from dotmem.operations import erase_said, outgoing, pattern_marks, purge, remotes
+from dotmem.operations import (
+    conversation_remote,
+    erase_said,
+    origins,
+    outgoing,
+    own_additions,
+    pattern_marks,
+    purge,
+    remotes,
+    unsent,
+)
 from dotmem.operations.outgoing import command_for
 from dotmem.project import authors, pointer, schedule
 from dotmem.project.registry import Project
@@ -17,7 +29,7 @@ from dotmem.store.change import Change
 from dotmem.store.merge import merge
 from dotmem.store.remote import Remote, is_shared_branch, without_password
 from dotmem.store.repo import Repo
-from dotmem.store.store import PROJECT, Store
+from dotmem.store.store import CONVERSATIONS, PROJECT, Store
 from dotmem.writing.conversations import writing_conversations
 from dotmem.writing.transaction import Writer, writing
 
@@ -33,6 +45,10 @@ class Outcome:
     url: str
     received: int = 0  # files
     pushed: bool = False
+    sent: list[Note] = field(default_factory=list)  # those that left this machine for the first time
+    forgotten: list[Note] = field(default_factory=list)  # on another machine
+    purged: list[Note] = field(default_factory=list)  # the same
+    restored: set[str] = field(default_factory=set)  # the same, by id
     rewritten: bool = False
     redacted: int = 0  # places that held a secret
     not_rewritten: list[str] = field(default_factory=list)  # the remote's other branches and tags, after a purge
@@ -49,8 +65,8 @@ def remote_of(store: Store, *, background: bool = False) -> Remote:
 def is_worthwhile(project: Project, seconds: float) -> bool:
     """Return True if there is something to send, or it is a while since the last look for something to receive."""
     remote = remote_of(project.store)
-    unsent = remote.git.text("rev-list", "-1", "HEAD", "--not", "--remotes")
-    return bool(remote.url()) and (bool(unsent) or schedule.is_due(project, "sync", seconds))
+    waiting = remote.git.text("rev-list", "-1", "HEAD", "--not", "--remotes")
+    return bool(remote.url()) and (bool(waiting) or schedule.is_due(project, "sync", seconds))
 
 
 def sync(
@@ -61,11 +77,13 @@ def sync(
     redact: bool = False,
     may_use_codes_remote: bool = False,
     confirm: Callable[[str], bool] = lambda question: False,
+    announce: Callable[[list[Note]], object] = lambda notes: None,
 ) -> Outcome:
     """Exchange commits with the remote. `url` sets another remote first.
 
     `redact` takes secrets out of the commits to send, where otherwise they stop the sync. `confirm` is asked before
     memory goes onto the code's remote, and before the remote's history is replaced, which only a purge calls for.
+    `announce` is given the notes that are about to leave this machine for the first time, and may raise to stop them.
     """
     project, store = workspace.project, workspace.store
     if not store.holds_notes:
@@ -90,17 +108,24 @@ def sync(
             theirs = remote.fetch(branch, whole=True) if exists else ""
             if failure and theirs == previous:  # it was a refusal, not a race
                 break
+            with writing(workspace, index=False) as writer:
+                if theirs:
+                    remote.check_is_memory(theirs, branch, store.format_file)
+                scrubbed_tip = receive(writer, remote.tracking_ref(branch) if theirs else "", outcome)
+            _follow_in_conversations(workspace, outcome)
             with writing(workspace) as writer:
-                scrubbed_tip = _receive(writer, remote, branch, theirs, outcome)
                 if workspace.settings.read_only:
                     remote.track(branch)
                     return outcome
+                if store.kind == CONVERSATIONS:
+                    conversation_remote.mark(writer)
                 if redact:
                     outcome.redacted += outgoing.redact(writer, scrubbed_tip)
                 outgoing.check(writer, scrubbed_tip)
+                unsent.keep_back_removed(writer, scrubbed_tip)
                 patterns = workspace.settings.secret_patterns
                 may_lack_patterns = store.kind == PROJECT and pattern_marks.exchange(writer, patterns, theirs)
-                head = writer.repo.head()
+                head, leaving = writer.repo.head(), unsent.new_notes(writer)
                 outcome.rewritten = bool(theirs) and not writer.git.is_ancestor(theirs, head)
             remote.track(branch)
             Repo(workspace.store).mirror_settings()
@@ -110,7 +135,11 @@ def sync(
                 raise RemoteError(
                     f"The remote holds purged text, so nothing was sent. `{command_for(store)} --yes` rewrites it."
                 )
-            outcome.pushed = head != theirs
+            named = {note.id for note in outcome.sent}  # on an earlier try
+            if unnamed := [note for note in leaving if note.id not in named]:
+                with remote.reverting_to(previous_url) if url else nullcontext():
+                    announce(unnamed)
+            outcome.sent, outcome.pushed = leaving, head != theirs
             try:
                 if outcome.pushed:
                     remote.push(head, branch, lease=theirs if outcome.rewritten else "")
@@ -127,9 +156,19 @@ def sync(
         raise failure or RemoteError("The remote kept changing. Sync again.")
 
 
+def _follow_in_conversations(workspace: Workspace, outcome: Outcome) -> None:
+    """Have the user's passages follow the notes that were forgotten, purged or restored on another machine."""
+    for note in (*outcome.forgotten, *outcome.purged):
+        origins.forget(workspace, note, by_person=False)
+    for note_id in outcome.restored:
+        origins.restore(workspace, note_id)
+
+
 def _check_is_ours(workspace: Workspace, url: str, confirm: Callable[[str], bool]) -> None:
     """Ask before mixing two projects' memories, as one wrong line from the shell's history would."""
     project = workspace.project
+    if workspace.store.kind == CONVERSATIONS:
+        conversation_remote.check_unused(project, url)
     if workspace.store.kind != PROJECT or remotes.shared_branch(project, url):
         return
     other = remotes.other_owner(project, url)
@@ -148,6 +187,8 @@ def _move_to(workspace: Workspace, remote: Remote, url: str, confirm: Callable[[
         branch, exists = Remote(remote.git, shared or usual).branch()
         if exists:
             remote.check_is_memory(remote.fetch(branch), branch, store.format_file)
+        if exists and store.kind == CONVERSATIONS:
+            conversation_remote.check_is_ours(workspace.project, remote, branch, confirm)
         if (shared or is_shared_branch(branch)) and not confirm(_ON_THE_CODES_REMOTE.format(branch)):
             raise InputError("Nothing was sent. `--yes` confirms it, and a private repository of its own avoids it.")
     with writing(workspace, index=False):
@@ -161,28 +202,26 @@ def _how_to_get_one(project: Project, store: Store) -> str:
     return f"{advice} `dotmem sync origin` uses a branch of the code's own." if store.kind == PROJECT else advice
 
 
-def _receive(writer: Writer, remote: Remote, branch: str, theirs: str, outcome: Outcome) -> str:
-    """Act on both sides' tombstones, and merge. Return the remote's last commit, as it is with those notes purged."""
-    tombstones: set[str] = set()
-    if theirs:
-        remote.check_is_memory(theirs, branch, writer.store.format_file)
-        tombstones = layout.ledger_ids(writer.git.blob(f"{theirs}:{layout.PURGED}"))
+def receive(writer: Writer, ref: str, outcome: Outcome) -> str:
+    """Act on both sides' tombstones, and merge a fetched ref, if any. Return its commit, with those notes purged."""
+    tombstones = layout.ledger_ids(writer.git.blob(f"{ref}:{layout.PURGED}")) if ref else set()
     if writer.store.holds_notes:
+        held = list(filter(None, map(writer.catalog.get, tombstones - writer.store.ledger(layout.PURGED))))
         scrubbed = purge.scrub(writer, tombstones)
+        outcome.purged += [note for note in held if not writer.catalog.get(note.id)]
         outcome.set_aside += scrubbed.set_aside
         outcome.leftovers += [*scrubbed.leftovers, *scrubbed.passages]
     else:
         erase_said.scrub(writer, tombstones)
-    if not theirs:
+    if not ref:
         return ""
-    theirs = writer.git.resolve(remote.tracking_ref(branch))
+    theirs = writer.git.resolve(ref)
     if not writer.git.is_ancestor(theirs, writer.repo.head()):
-        outcome.received += _merge(writer, theirs)
+        _merge(writer, theirs, outcome)
     return theirs
 
 
-def _merge(writer: Writer, theirs: str) -> int:
-    """Return how many files changed."""
+def _merge(writer: Writer, theirs: str, outcome: Outcome) -> None:
     git, store, head = writer.git, writer.store, writer.repo.head()
     files = {path: data for path, data in merge(git, head, theirs).items() if layout.is_plain_path(store.path, path)}
     if blocked := sorted(files.keys() & writer.blocked.keys()):
@@ -194,30 +233,43 @@ def _merge(writer: Writer, theirs: str) -> int:
     merged = {**dict.fromkeys(git.paths(head), b""), **files}
     git.check_names_differ(path for path, data in merged.items() if data is not None)
     known_rules = {rule.text for rule in writer.catalog.of_type("rule")}
+    was_forgotten = store.ledger(layout.FORGOTTEN)
+    forgotten = layout.ledger_ids(files[layout.FORGOTTEN]) if layout.FORGOTTEN in files else was_forgotten
+    held = [note for note in map(writer.catalog.get, sorted(forgotten - was_forgotten)) if note and store.holds_notes]
     writer.commit(Change("merge", "Merge notes from the remote", files=files, merging=theirs))
     writer.commit_hand_edits()  # those that people made with plain git on the other side
+    outcome.received += len(files)
+    if store.holds_notes:
+        outcome.restored |= was_forgotten - forgotten
+    for note in held:
+        if not writer.catalog.get(note.id):
+            outcome.forgotten.append(note)
+            own_additions.tell_if_unseen(writer, note, head)
     if store.kind == PROJECT:
         learn_own_names(writer)
         for rule in writer.catalog.of_type("rule"):
             if rule.text not in known_rules:
                 new_rules.mark_arrived(writer.project, rule, _editor(writer, rule, theirs))
-    return len(files)
 
 
 def _editor(writer: Writer, rule: Note, theirs: str) -> str:
     """Return the teammate who last changed a rule by hand on the other side, if any did."""
     if not rule.by_person:
         return ""
-    name = writer.git.text("log", "-1", "--no-merges", "--format=%cn", theirs, "--", rule.path)
-    return "" if authors.key(name) in authors.own_names(writer.project) else writer.redactor.redact(name)
+    user = writer.user
+    for commit in writer.git.log("-1", "--no-merges", theirs, paths=[rule.path]):
+        if not user.is_author(commit.committer, id_for(commit.committer_email)):
+            return writer.redactor.redact(commit.committer)
+    return ""
 
 
 def learn_own_names(writer: Writer) -> None:
-    """Count as the user's every name that has committed with their address, as it may on another of their machines."""
-    email = writer.repo.person[1]
-    if writer.repo.head() and not email.endswith("@localhost"):
-        names = writer.git.text("log", "--format=%cn", "--fixed-strings", "-i", f"--committer=<{email}>", "HEAD", "--")
-        authors.add_own_names(writer.project, names.splitlines())
+    """Count as the user's every name that has committed with their address, for the notes that have only a name."""
+    writer.learn_user()
+    if writer.repo.head():
+        own_ids = writer.user.ids
+        people = {line.partition("\0")[::2] for line in writer.git.text("log", "--format=%cn%x00%ce").split("\n")}
+        authors.add_own(writer.project, [name for name, email in people if id_for(email) in own_ids])
 
 
 def _check_room(store: Store, path: str, files: dict[str, bytes | None]) -> None:

@@ -59,4 +59,5 @@ def erase(workspace: Workspace, session: str, ids: set[str], since: str) -> None
                 purge.scrub(writer, doomed, named=doomed)
     held = {part.id for part in stored if part.id in ids} | workspace.passages.known_parts(ids)
     if held - workspace.passages.store.ledger(layout.PURGED):
+        erase_said.bar_imports(workspace, held)
         erase_said.purge(workspace, held)

@@ -101,7 +101,7 @@ class Folder:
     def shares_history(self, record: Record) -> bool:
         if record.get("below") != self.below or not self.checkout.top:
             return False
-        if self._has_any([record.get("head", ""), *record.get("pushed", ())]):
+        if self.has_any([record.get("head", ""), *record.get("pushed", ())]):
             return True
         if not record.get("origin") or record["origin"] != self._origin():
             return False
@@ -113,9 +113,9 @@ class Folder:
 
         A clone that lacks the project's last commit could also be a new project from the same starter repository.
         """
-        return not record or self.is_same_on_disk(record) or self._has_any([record.get("head", "")])
+        return not record or self.is_same_on_disk(record) or self.has_any([record.get("head", "")])
 
-    def _has_any(self, commits: list[str]) -> bool:
+    def has_any(self, commits: list[str]) -> bool:
         commits = [commit for commit in commits if commit.isalnum()]
         # `--missing` keeps a partial clone from asking its server for them.
         options = ("--no-walk", "--ignore-missing", "--missing=allow-any")
@@ -138,7 +138,7 @@ class Folder:
                 return True
         except OSError:
             pass
-        return under_git and self._has_any(_commits_named(state.mirror))
+        return under_git and self.has_any(_commits_named(state.mirror))
 
 
 def _commits_named(mirror: str) -> list[str]:

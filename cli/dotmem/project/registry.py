@@ -183,10 +183,22 @@ def _inherit(project: Project, original: str) -> None:
         copies.inherit_data(ProjectState(original), project.state)
         folders.private_dir(project.state.data)
         folders.write_atomic(project.state.copy_of, first_of(original))
+        folders.write_atomic(project.state.copied_from, original)
 
 
 def first_of(key: str) -> str:
     return folders.read_line(ProjectState(key).copy_of) or key
+
+
+def deleted_original(project: Project) -> Project | None:
+    """Return the project that this one was copied from, if that is no longer where it was."""
+    key = folders.read_line(project.state.copied_from) or folders.read_line(project.state.copy_of)
+    root = _recorded_root(key) if key else ""
+    if not root or _holds(root, key):
+        return None
+    original = Project(root, key)
+    has_taken_its_place = root == project.root
+    return original if has_taken_its_place or not _is_still_there(original) else None
 
 
 def other_copies(project: Project) -> list[str]:

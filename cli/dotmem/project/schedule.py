@@ -4,7 +4,7 @@ import os
 import time
 
 from dotmem import folders
-from dotmem.project.registry import Project
+from dotmem.project.registry import Personal, Project, deleted_original
 from dotmem.settings import Settings
 
 DAY = 86400
@@ -23,6 +23,13 @@ def mark_done(project: Project, job: str) -> None:
 
 
 def anything_due(project: Project, settings: Settings) -> bool:
-    states = (project.state, project.conversations.state)
-    unfinished = any(os.path.exists(state.journal) or os.path.exists(state.purging) for state in states)
-    return unfinished or settings.auto_sync or is_due(project, "upkeep")
+    states = (project.state, project.conversations.state, Personal().state)
+    unfinished = any(os.path.exists(path) for state in states for path in (state.purging, state.to_purge))
+    unfinished = unfinished or any(os.path.exists(state.journal) for state in states[:2])
+    has_moved = not os.path.exists(project.state.taken_over) and _has_left_conversations(project)
+    return unfinished or has_moved or settings.auto_sync or is_due(project, "upkeep")
+
+
+def _has_left_conversations(project: Project) -> bool:
+    original = deleted_original(project)
+    return original is not None and original.conversations.exists()

@@ -18,14 +18,14 @@ class Rules:
 
     def __init__(self, project: Project, settings: Settings) -> None:
         self.project = project
-        self._settings = settings
+        self.settings = settings
 
     def describe(self) -> object:
         """Return a value that changes when text that was redacted earlier would now be redacted differently."""
-        return [self._settings.secret_patterns, allowed(self.project)]
+        return [self.settings.secret_patterns, allowed(self.project)]
 
     def redactor(self) -> Redactor:
-        return redactor_for(self.project, self._settings)
+        return redactor_for(self.project, self.settings)
 
 
 def allowed(project: Project) -> list[str]:

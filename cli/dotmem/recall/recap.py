@@ -43,7 +43,7 @@ def recap(workspace: Workspace, since: str = "", until: str = "", author: str = 
     ]
     open_work = [note for note in reversed(Outline(catalog).open_work()) if catalog.passes(note, whose)]
     sections[OPEN] = [Item(note.title, note) for note in open_work if note.created <= last]
-    latest = {note.author: note for note in sorted(notes, key=lambda note: note.updated) if note.type == "session"}
+    latest = {note.teammate: note for note in sorted(notes, key=lambda note: note.updated) if note.type == "session"}
     sections[OPEN] += [Item(step, note) for note in latest.values() for step in Outline(catalog).next_steps(note)]
     filled = {heading: _without_repeats(items) for heading, items in sections.items() if items}
     return Recap(workspace.project.name, first, last, filled)

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable
 
 from dotmem.notes import format, markdown, provenance, summary
 from dotmem.notes.mentions import cited
-from dotmem.notes.note import Note
+from dotmem.notes.note import Note, derived_id
 from dotmem.store import layout
 
 ERASED_SUBJECT = "Forgotten"
@@ -22,6 +22,11 @@ _LEAD = re.compile(rf"\s*(?:[-*+]\s+)?(?:{provenance.ASKED})?")
 def letters(text: str) -> str:
     """Reduce text to what stays the same when it is quoted, escaped or formatted."""
     return re.sub(r"[\W_]+", "", text).casefold()
+
+
+def text_id(note: Note) -> str:
+    """Return an id that any note with the same words has."""
+    return derived_id("text", letters(note.text))
 
 
 def is_distinctive(phrase: str) -> bool:

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 ACTION = "Dotmem"  # the trailer on every commit that dotmem makes
 OLDEST_GIT = (2, 30)
+_COMMIT_FIELDS = "%H%x00%aI%x00%an%x00%B%x00%cn%x00%P%x00%ae%x00%ce"
 _BLOBS_AT_ONCE = 2000
 _NO_GIT = "git is not on PATH. Install git; events wait in the spool until then."
 _NO_FILE = "/dev/null"  # On every system. Git for Windows knows this name, and fails on `nul`.
@@ -115,6 +116,8 @@ class Commit(NamedTuple):
     committer: str
     parents: list[str]
     deltas: list[Delta]
+    author_email: str
+    committer_email: str
 
     @property
     def action(self) -> str:
@@ -280,15 +283,17 @@ class Git:
 
     def log(self, *options: str, paths: Sequence[str] = (), stdin: bytes = b"") -> list[Commit]:
         """Return the commits that `git log` lists with these options. A merge has no files unless `-m` is given."""
-        form = ("--format=%H%x00%aI%x00%an%x00%B%x00%cn%x00%P", "--raw", "-z", "--no-abbrev", "--full-history")
+        form = (f"--format={_COMMIT_FIELDS}", "--raw", "-z", "--no-abbrev", "--full-history")
         fields = iter(self.text("log", *form, *options, "--", *paths, stdin=stdin).split("\0"))
         commits: list[Commit] = []
         for field in fields:
             if field.lstrip("\n").startswith(":"):
                 commits[-1].deltas.append(_delta(field, next(fields)))
             elif field:
-                date, author, message, committer, parents = islice(fields, 5)
-                commits.append(Commit(field, _iso(date), author, message.strip(), committer, parents.split(), []))
+                date, author, message, committer, parents, *emails = islice(fields, 7)
+                commits.append(
+                    Commit(field, _iso(date), author, message.strip(), committer, parents.split(), [], *emails)
+                )
         return commits
 
     def changes(self, *options: str, paths: Sequence[str] = (), stdin: bytes = b"") -> list[tuple[str, list[Delta]]]:

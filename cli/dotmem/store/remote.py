@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from dotmem.errors import DotmemError, InputError, RemoteError
+from dotmem.errors import InputError, RemoteError
 from dotmem.store import layout
 from dotmem.store.convert import convert
 from dotmem.store.git import Git, GitError
@@ -83,11 +83,17 @@ class Remote:
         """Set the URL, and put the earlier one back if the block fails."""
         before = self.url()
         self.set_url(url)
+        with self.reverting_to(before):
+            yield
+
+    @contextmanager
+    def reverting_to(self, url: str) -> Iterator[None]:
+        """Go back to an earlier URL, or to none, if the block fails. An automatic sync would use a URL that stayed."""
         try:
             yield
-        except DotmemError:
-            if before:
-                self.git.set_remote_url(self.name, before)
+        except BaseException:
+            if url:
+                self.git.set_remote_url(self.name, url)
             else:
                 self.git.remove_remote(self.name)
             raise

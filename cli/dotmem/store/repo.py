@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
+from dotmem.notes.author import Author, id_for
 from dotmem.store import locks
 from dotmem.store.change import Change
 from dotmem.store.git import Git, GitError
@@ -32,6 +33,12 @@ class Repo:
             known = _settings(self.git.ask(*query)) | known
         name = known.get("user.name") or _login()
         return name, known.get("user.email") or f"{_login()}@localhost"
+
+    @property
+    def author(self) -> Author:
+        """The user, as their notes name them."""
+        name, email = self.person
+        return Author(name, id_for(email))
 
     def head(self) -> str:
         return self.git.head()

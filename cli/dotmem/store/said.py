@@ -1,21 +1,24 @@
 """Finding and erasing what was said in the history of a store of conversations."""
 
+import re
 from collections.abc import Collection, Iterator
 
 from dotmem.notes import conversation as conversations
-from dotmem.notes import passages
+from dotmem.notes import format, passages
 from dotmem.notes.conversation import Conversation
 from dotmem.store import layout
 from dotmem.store.git import Git
 from dotmem.store.rewrite import Replacements
+from dotmem.text import decode
 
 APPEND = "converse"  # the action of a commit that only adds parts
 
 
-def fullest_versions(git: Git) -> Iterator[Conversation]:
+def fullest_versions(git: Git, holding: Collection[str] | None = None) -> Iterator[Conversation]:
     """Yield enough versions of each conversation to hold all that it ever said, also what has been forgotten.
 
-    That is every version but those that were only added to, which are nearly all.
+    That is every version but those that were only added to, which are nearly all. With `holding`, only the files that
+    have a conversation or a part with one of those ids are parsed.
     """
     versions: dict[tuple[str, str], None] = {}
     added_to = set()
@@ -27,7 +30,13 @@ def fullest_versions(git: Git) -> Iterator[Conversation]:
                     added_to.add((delta.path, delta.old))
     wanted = [key for key in versions if key not in added_to]
     for (path, _), data in zip(wanted, git.blobs([blob for _, blob in wanted]), strict=True):
-        yield conversations.read(data or b"", path)
+        if data and (holding is None or any(name in holding for name in _ids_in(data, path))):
+            yield conversations.read(data, path)
+
+
+def _ids_in(data: bytes, path: str) -> list[str]:
+    """Return a file's own id, and whatever could be the id in a part's heading."""
+    return [format.id_of(data, path), *re.findall(r"\[([\w-]+)\\?\]", decode(data))]
 
 
 def erased(data: bytes, path: str, ids: Collection[str]) -> bytes | None:
@@ -43,9 +52,11 @@ def replacements(git: Git, ids: set[str]) -> Replacements:
     """Return what has to change in history for these conversations, parts and passages to be in no commit."""
     part_ids = {passages.part_id(each) for each in ids}
     paths = set()
-    for conversation in fullest_versions(git):
+    for conversation in fullest_versions(git, ids | part_ids):
         if conversation.about.id in ids or any(part.id in part_ids for part in conversation.parts):
             paths.add(conversation.path)
+    if not paths:
+        return Replacements()
     deltas = [delta for _, changed in git.changes("--all", "-m") for delta in changed if delta.path in paths]
     keys = list({(delta.path, delta.new) for delta in deltas if delta.new})
     found = Replacements()

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from dotmem.notes import dates
+from dotmem.notes.author import Author
 from dotmem.notes.compose import compose, revise
 from dotmem.notes.note import Note, derived_id
 from dotmem.privacy.redactor import Redactor
@@ -18,7 +19,7 @@ class Lesson:
     concepts: list[str] = field(default_factory=list)
     repeats: str = ""  # the id of a lesson that says the same
 
-    def note(self, redactor: Redactor, author: str) -> Note:
+    def note(self, redactor: Redactor, author: Author) -> Note:
         return compose(
             redactor,
             id=derived_id("lesson", self.title, *self.evidence),  # so that a purged lesson is not learned again

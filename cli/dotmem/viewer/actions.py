@@ -146,7 +146,7 @@ def _close(memory: Memory, name: str) -> Done:
 
 
 def _forget(memory: Memory, name: str) -> Done:
-    note, derived, _ = memory.forget(name)
+    note, derived, *_ = memory.forget(name)
     others = len(derived)
     if isinstance(note, Note) and not note.aged:
         others += len(note.sources)

@@ -23,7 +23,7 @@ def commit_write_up(workspace: Workspace, batch: Batch, result: WriteUp, receipt
     result = retelling.without_own(result, sharing.own_notes(workspace))
     rules.take_own(workspace, batch, result)
     with writing(workspace) as writer:
-        author = writer.repo.person[0]
+        author = writer.repo.author
         notes, to_close = to_notes.to_notes(workspace, writer.redactor, batch, result, author)
         revised = to_notes.now_committed(writer.catalog, writer.redactor, batch)
         change = commit_for(notes or revised or [note for note, _ in to_close])

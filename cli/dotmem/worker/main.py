@@ -10,7 +10,7 @@ from dotmem.cache.index import model_files
 from dotmem.capture import cursor as cursors
 from dotmem.errors import BusyError, DotmemError
 from dotmem.events.spool import Spool
-from dotmem.operations import age, age_conversations, misdated, personal, purge, reflect, sync
+from dotmem.operations import age, age_conversations, misdated, personal, purge, reflect, sync, take_over
 from dotmem.project import schedule, usage
 from dotmem.project.announcement import WORTH_MOVING
 from dotmem.project.background import reported
@@ -62,6 +62,8 @@ def flush(workspace: Workspace) -> int:
 def _catch_up(workspace: Workspace, *, everything: bool) -> int:
     with writing(workspace):  # This finishes any batch that a crash cut short.
         pass
+    with reported(workspace.project, "The conversations from before the project moved were not taken over"):
+        take_over.conversations(workspace)
     with reported(workspace.project, "A purge was not finished"):
         purge.finish(workspace)
     with reported(workspace.project, "Notes with future dates were not put in order"):

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from dotmem import folders
 from dotmem.errors import InputError, NoStoreError
+from dotmem.notes.author import id_for
 from dotmem.project import authors, health
 from dotmem.project.registry import LOST
 from dotmem.project.secrets import redactor_for
@@ -75,6 +76,18 @@ class Writer:
         self.journal.begin(change, self.store.path)
         self._play(change)
 
+    def learn_user(self) -> None:
+        """Record the name and the addresses under which notes are the user's."""
+        known, user = authors.user(self.project), self.repo.author
+        ids = [user.id]
+        if user.id and user.id not in known.ids:  # Plain git in the store may use another address than the project's.
+            ids.append(id_for(self.git.ask("config", "user.email")))
+        authors.add_own(self.project, [user.name], ids)
+
+    @property
+    def user(self) -> authors.User:
+        return authors.user(self.project, self.workspace.settings.my_emails)
+
     def recover(self) -> None:
         """Finish a change that a crash cut short."""
         change = self.journal.unfinished()
@@ -143,7 +156,7 @@ class NotesWriter(Writer):
         super().recover()
 
     def _commit(self, change: Change, paths: list[str]) -> None:
-        authors.add_own_names(self.project, self.repo.person[:1])
+        self.learn_user()
         self._clear_preview()
         tips: list[str] = []
         if change.merging:  # the other side's aged notes are in its history

@@ -90,6 +90,10 @@ def update(folder: Path, segments: Sequence[Segment]) -> None:
         sql.executemany("INSERT INTO segments VALUES (?, ?)", _listing(segments))
 
 
+def compact(folder: Path) -> None:
+    sqlite_files.compact(folder / FILE)
+
+
 def _listed(sql: sqlite3.Connection) -> list[tuple[str, bytes]]:
     return sql.execute("SELECT name, deleted FROM segments ORDER BY rowid").fetchall()
 

@@ -70,8 +70,22 @@ def update(
         _commit(folder, [], batches(start), embedder)
 
 
-def _commit(folder: Path, deleted: list[int], batches: Iterable[list[Document]], embedder: Embedder | None) -> None:
-    """Delete some rows and add one segment, as a single commit."""
+def expunge(folder: Path, keys: range) -> None:
+    """Write anew each segment that has a deleted row with one of the keys, and then the SQLite files."""
+    while commit := open_commit(folder):
+        with closing(commit):
+            stale = [segment.name for segment in commit.segments if segment.has_deleted(keys)]
+            if not stale:
+                hook_copy.compact(folder)
+                known_words.keep_only(folder, {term for each in commit.segments for term in each.reader.terms()})
+                return
+        _commit(folder, [], [], None, rewriting=stale[0])
+
+
+def _commit(
+    folder: Path, deleted: list[int], batches: Iterable[list[Document]], embedder: Embedder | None, rewriting: str = ""
+) -> None:
+    """Delete some rows and add one segment, as a single commit. That takes in the segment named by `rewriting`."""
     with reporting_damage(folder):
         index = open_dir(folder)
     writer = index.writer(codec=Codec(), limitmb=SORT_MEMORY, compound=False)
@@ -80,7 +94,7 @@ def _commit(folder: Path, deleted: list[int], batches: Iterable[list[Document]],
             writer.delete_document(row)
         lexicon: set[str] = set()
         tables = [_add(writer, documents, embedder, lexicon) for documents in batches if documents]
-        writer.commit(mergetype=partial(_finish_segment, folder, tables, lexicon))
+        writer.commit(mergetype=partial(_finish_segment, folder, tables, lexicon, rewriting))
     except BaseException:
         with suppress(Exception):  # on a full disk this fails too, and the first error is the one to report
             writer.cancel()
@@ -112,13 +126,13 @@ def _add(writer: Any, documents: list[Document], embedder: Embedder | None, lexi
 
 
 def _finish_segment(
-    folder: Path, tables: list[Table], lexicon: set[str], writer: Any, segments: list[W3Segment]
+    folder: Path, tables: list[Table], lexicon: set[str], rewriting: str, writer: Any, segments: list[W3Segment]
 ) -> list[W3Segment]:
     """Merge some segments into the new one, save its table and its terms, and return the other segments.
 
     Whoosh calls this as its merge policy, just before it commits.
     """
-    kept, merged = _plan_merge(segments, sum(map(len, tables)))
+    kept, merged = _plan_merge(segments, sum(map(len, tables)), rewriting)
     for stored in merged:
         tables.append(_merge(folder, writer, stored, lexicon))
     if tables:
@@ -131,14 +145,14 @@ def _finish_segment(
     return kept
 
 
-def _plan_merge(segments: list[W3Segment], added: int) -> tuple[list[W3Segment], list[W3Segment]]:
+def _plan_merge(segments: list[W3Segment], added: int, rewriting: str) -> tuple[list[W3Segment], list[W3Segment]]:
     """Return the segments to keep, and those to merge into the new one. One with no live documents is in neither.
 
     Whoosh's default policy neither bounds the size of a merge nor reclaims the space of deleted documents.
     """
     kept, merged = [], []
     for segment in sorted(segments, key=W3Segment.doc_count, reverse=True):
-        if segment.doc_count() > segment.deleted_count():
+        if segment.doc_count() > segment.deleted_count() and segment.segment_id() != rewriting:
             kept.append(segment)
         elif segment.doc_count():
             merged.append(segment)
@@ -156,7 +170,7 @@ def _merge(folder: Path, writer: Any, stored: W3Segment, lexicon: set[str]) -> T
         with reporting_damage(folder), closing(SegmentReader(writer.storage, writer.schema, stored)) as reader:
             writer.add_reader(reader)
             segment = open_segment(folder, reader)
-            lexicon.update(segment.terms())
+            lexicon.update(segment.live_terms())
             return segment.table[segment.live]
     except IndexDamagedError as error:
         if isinstance(error.__cause__, OSError):  # such as a full disk, which a rebuild would not mend

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from dotmem import quickjson
 from dotmem.cache.index import sqlite_files
+from dotmem.cache.index.terms import stems
 
 FILE = "words.sqlite"
 
@@ -21,6 +22,15 @@ def add(folder: Path, tokens: dict[str, list[int]]) -> None:
     with sqlite_files.transaction(folder / FILE) as sql:
         rows = [(word, quickjson.dumps(ids)) for word, ids in sorted(tokens.items())]
         sql.executemany("INSERT OR IGNORE INTO words VALUES (?, ?)", rows)
+
+
+def keep_only(folder: Path, terms: set[str]) -> None:
+    """Erase the words whose stems are not among an index's terms, and so are in none of its documents."""
+    with sqlite_files.transaction(folder / FILE) as sql:
+        words = [word for (word,) in sql.execute("SELECT word FROM words")]
+        unused = [(word,) for word, stem in zip(words, stems(words), strict=True) if stem not in terms]
+        sql.executemany("DELETE FROM words WHERE word = ?", unused)
+    sqlite_files.compact(folder / FILE)
 
 
 def look_up(folder: Path, words: list[str]) -> dict[str, list[int]]:

@@ -15,6 +15,12 @@ def create(file: Path, tables: str) -> None:
         sql.executescript(tables)
 
 
+def compact(file: Path) -> None:
+    """Write a file anew, so that it has no bytes of deleted rows."""
+    with _reporting_errors(file), closing(sqlite3.connect(file, 30)) as sql:
+        sql.execute("VACUUM")
+
+
 @contextmanager
 def transaction(file: Path, timeout: float = 30) -> Iterator[sqlite3.Connection]:
     """Open a file for one transaction, waiting `timeout` seconds for others. A missing file counts as damaged."""

@@ -6,11 +6,13 @@ from functools import cached_property
 
 from dotmem import folders
 from dotmem.cache import ingest, rows
+from dotmem.cache.database import Database
 from dotmem.cache.records import parse_redacted
 from dotmem.cache.sources.files import READ_AGAIN, Files
 from dotmem.cache.sources.source import Change, Cursor
 from dotmem.notes import dates, format
-from dotmem.notes.note import MAX_BYTES, Note, derived_id
+from dotmem.notes.author import Author, id_for
+from dotmem.notes.note import AUTHOR_ID, MAX_BYTES, Note, derived_id
 from dotmem.privacy.redactor import Redactor
 from dotmem.project.checkout import Checkout
 from dotmem.store import history, layout
@@ -19,6 +21,17 @@ from dotmem.store.git import Commit, Git, GitError
 from dotmem.store.repo import MACHINE, Repo
 
 HOOK_SHARE = 500  # aged notes that a hook will wait for
+
+
+def unload(database: Database, aged: Sequence[Note]) -> None:
+    """Drop aged notes, and list them among those that have yet to be found in history."""
+    with database.sql:
+        database.sql.execute("BEGIN IMMEDIATE")
+        for note in aged:
+            ingest.delete(database, note.key)
+        earlier = json.loads(database.meta("unresolved") or "{}").get("ids", [])
+        database.set_meta("unresolved", json.dumps({"ids": [*earlier, *(note.id for note in aged)], "head": ""}))
+        ingest.start_generation(database)
 
 
 class NoteReader:
@@ -145,18 +158,22 @@ class NoteReader:
         if not note.created:
             note = note._replace(created=f"{dates.parse(first.date if first else dates.iso())[:10]}{dates.NO_TIME}")
         if self._lacks_author(note) and note.path not in self.provisional:
-            note = note._replace(author=self.redactor.redact(format.normalize("author", self._person(first))))
+            name, author_id = self._author(first)
+            extra = {**note.extra, AUTHOR_ID: author_id} if author_id else note.extra
+            note = note._replace(author=self.redactor.redact(format.normalize("author", name)), extra=extra)
         return note
 
-    def _person(self, first: Commit | None) -> str:
+    def _author(self, first: Commit | None) -> Author:
         """Return whose a first commit is. A file that has none yet will be committed as the user's."""
-        if first:
-            return first.committer if first.author == MACHINE[0] else first.author
-        return self._user
+        if not first:
+            return self._user
+        if first.author == MACHINE[0]:  # an earlier release wrote it, and knew people by their names
+            return Author(first.committer)
+        return Author(first.author, id_for(first.author_email))
 
     @cached_property
-    def _user(self) -> str:
-        return Repo(self.store, self.rules.project.checkout().git).person[0]
+    def _user(self) -> Author:
+        return Repo(self.store, self.rules.project.checkout().git).author
 
     def _touch(self, path: str) -> None:
         """Mark the notes whose standing may rest on what a file held until now."""

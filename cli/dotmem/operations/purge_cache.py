@@ -1,0 +1,92 @@
+"""Leaving no trace of purged text in the cache's files, without indexing everything again.
+
+A catalog and the index only mark what they drop as free. So the catalog's file is written anew, and so are the index's
+segments that have dropped one of its entries.
+"""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from dotmem import folders, paths
+from dotmem.cache import database
+from dotmem.cache.base_catalog import BaseCatalog
+from dotmem.cache.catalog import Catalog
+from dotmem.cache.sources.notes import PersonalNotes
+from dotmem.errors import DotmemError
+from dotmem.notes import format
+from dotmem.project import registry as projects
+from dotmem.recall.workspace import Workspace, open_workspace
+from dotmem.store.eraser import Eraser
+
+
+def of_conversations(workspace: Workspace) -> None:
+    _expunge(workspace, workspace.passages)
+
+
+def of_notes(workspace: Workspace, eraser: Eraser | None) -> None:
+    """`eraser` knows the purged text. After a crash nothing does, and every aged note is read again."""
+    _reload_aged(workspace.catalog, eraser)
+    _expunge(workspace, workspace.catalog)
+    if workspace.project.is_personal:
+        _of_borrowers(eraser)
+
+
+def _of_borrowers(eraser: Eraser | None) -> None:
+    """Every project has a catalog of personal memory, and its words in the search index."""
+    turned_on = {project.key: project for project in projects.all_projects()}
+    for key in folders.list_dir(paths.projects()):
+        cache = paths.ProjectState(key).cache
+        if key == projects.Personal().key or not os.path.isdir(cache):
+            continue
+        if key not in turned_on or not _cleaned(turned_on[key], eraser):
+            database.discard(cache)
+
+
+def _cleaned(project: projects.Project, eraser: Eraser | None) -> bool:
+    try:
+        with open_workspace(project) as workspace:
+            for catalog in workspace.library.borrowed:
+                if isinstance(catalog.source, PersonalNotes):
+                    _reload_aged(catalog, eraser)
+                    _expunge(workspace, catalog)
+    except DotmemError:
+        return False
+    return True
+
+
+def _reload_aged(catalog: Catalog, eraser: Eraser | None) -> None:
+    """Have the aged notes that quoted the text read again, since they came from a history that has changed."""
+    catalog.refresh()
+    aged = [note for note in catalog.everything() if note.aged]
+    catalog.unload([note for note in aged if not eraser or eraser.may_mention(format.render(note))])
+
+
+def _expunge(workspace: Workspace, catalog: BaseCatalog[Any]) -> None:
+    catalog.refresh()
+    catalog.compact()
+    workspace.index.expunge(catalog)
+    _keep_only(Path(workspace.project.state.cache), _lasting(workspace))
+
+
+def _lasting(workspace: Workspace) -> set[Path]:
+    """Return what takes long to make again, and has just been cleaned or never held the text."""
+    kept = {Path(workspace.index.folder())}
+    for catalog in workspace.library.all:
+        state = catalog.store.state
+        kept.update(Path(state.catalog + suffix) for suffix in ("", "-wal", "-shm"))
+        kept.add(Path(state.reminder_files))  # it is written with the catalog
+    return kept
+
+
+def _keep_only(folder: Path, kept: set[Path]) -> None:
+    for name in folders.list_dir(folder):
+        path = folder / name
+        if path in kept or path.suffix == ".lock":
+            continue
+        if any(path in each.parents for each in kept):
+            _keep_only(path, kept)
+        elif path.is_dir():
+            folders.remove_tree(path)
+        else:
+            folders.remove(path)

@@ -1,0 +1,112 @@
+"""The notes that have never left this machine: naming them, and keeping back those that were forgotten or deleted."""
+
+from collections.abc import Collection
+
+from dotmem.notes import format
+from dotmem.notes.mentions import cited
+from dotmem.notes.note import Note
+from dotmem.operations import forget, purge
+from dotmem.store import layout, lineage, rewrite, set_aside
+from dotmem.store.change import Change
+from dotmem.store.eraser import Eraser
+from dotmem.store.git import ACTION, Commit, Git
+from dotmem.store.lineage import Key, Lineage, Version
+from dotmem.writing.transaction import Writer
+
+_UNSENT = ("HEAD", "--not", "--remotes")
+
+
+def new_notes(writer: Writer) -> list[Note]:
+    """Return the notes that no remote has had, with those that a person wrote first, and sessions' own last."""
+    if not writer.store.holds_notes:
+        return []
+    added = {delta.path for _, deltas in writer.git.changes("--diff-filter=A", *_UNSENT) for delta in deltas}
+    if not added:
+        return []
+    added -= {path for path, _ in _sent(writer.git, added)}
+    notes = [note for note in writer.catalog.everything() if note.path in added and note.type != "summary"]
+    return sorted(notes, key=lambda note: (note.type != "rule", not note.by_person, note.type == "session"))
+
+
+def _sent(git: Git, paths: Collection[str]) -> set[Key]:
+    """Return the versions of some files, and perhaps of others, that a remote is known to have."""
+    named = sorted(paths) if len(paths) < 100 else []  # with more, git is faster when it lists every file
+    changes = git.changes("--remotes", "-m", paths=named)
+    return {(delta.path, delta.new) for _, deltas in changes for delta in deltas if delta.new}
+
+
+def keep_back_removed(writer: Writer, theirs: str) -> None:
+    """Take the notes that were forgotten or deleted before any remote had them out of the commits to be sent.
+
+    The last version of each is set aside, where `restore` finds it.
+    """
+    git, store = writer.git, writer.store
+    if not store.holds_notes:
+        return
+    deletions = git.changes("--diff-filter=D", f"--grep=^{ACTION}: edit$", *_UNSENT)
+    if not (deletions or git.changes(*_UNSENT, paths=[layout.FORGOTTEN])):
+        return
+    found = Lineage(git, git.log("-m", "--topo-order", *_UNSENT))
+    staying = _sent(git, {path for path, _ in found.every_key()})
+    staying.update((delta.path, delta.new) for delta in git.diff("", "HEAD"))
+    deleted = lineage.read(git, [(delta.path, delta.old) for _, deltas in deletions for delta in deltas])
+    removed = store.ledger(layout.FORGOTTEN) | {version.note.id for _, version in deleted}
+    ids = _set_aside(writer, found, removed, staying)
+    if not ids:
+        return
+    if unlisted := ids.intersection(removed) - store.ledger(layout.FORGOTTEN):  # History will no longer tell of them.
+        change = Change("forget", "Keep deleted notes away", by_person=True)
+        forget.add_to_ledger(change, writer, layout.FORGOTTEN, unlisted)
+        writer.commit(change)
+    eraser = Eraser(ids)
+    for version in found.certain.values():
+        eraser.add(version.note)
+    eraser.spare(note.title for note in writer.catalog.everything() if note.type != "session")
+    replacements = purge.replacements(found, eraser, staying)
+    for commit in found.commits:
+        if commit.action == "forget" and commit.sha in replacements.messages:
+            replacements.messages[commit.sha] = _ids_only(commit)
+    for repository in purge.repositories(writer):
+        rewrite.filter_history(repository, replacements, keep=theirs)
+    writer.commit_hand_edits()
+
+
+def _set_aside(writer: Writer, found: Lineage, removed: set[str], staying: set[Key]) -> set[str]:
+    """Set aside each removed note of which no version is `staying`, add its versions to `found`, and return the ids."""
+    versions = _versions_by_id(found)
+    gone = versions.keys() - writer.catalog.ids()
+    ids: set[str] = set()
+    for note_id in sorted(gone & removed):
+        _, last = versions[note_id][0]
+        for each in (note_id, *gone.intersection(last.note.sources) - removed):  # a summary's aged notes go with it
+            own = Lineage(writer.git, found.commits)
+            own.trace(versions[each])
+            if not staying.isdisjoint(own.certain):
+                if each == note_id:  # A summary that was sent is restored from history, and needs its notes there.
+                    break
+                continue
+            if not ids:
+                rewrite.check_rewritable(writer.git)
+            _, newest = versions[each][0]
+            if newest.path not in set_aside.files(writer.store, note_id):  # or it is there with uncommitted edits
+                set_aside.keep(writer.store, note_id, newest.path, newest.data)
+            found.certain |= own.certain
+            ids.add(each)
+    return ids
+
+
+def _versions_by_id(found: Lineage) -> dict[str, list[tuple[Key, Version]]]:
+    """Return the versions that some commits wrote of each note, newest first."""
+    keys = dict.fromkeys((delta.path, delta.new) for commit in found.commits for delta in commit.deltas)
+    by_id: dict[str, list[tuple[Key, Version]]] = {}
+    for key, version in lineage.read(found.git, list(keys)):
+        by_id.setdefault(format.id_of(version.data, version.path), []).append((key, version))
+    return by_id
+
+
+def _ids_only(forgetting: Commit) -> str:
+    """Return the message of a commit that forgot notes, without their titles. `restore` reads the ids."""
+    subject = forgetting.message.partition("\n")[0].partition(":")[0]
+    listed = "\n".join(f"- [{note_id}]" for note_id in sorted(cited(forgetting.message)))
+    trailers = forgetting.message.rpartition("\n\n")[2]
+    return f"{subject}\n\n{listed}\n\n{trailers}"
