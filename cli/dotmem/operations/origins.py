@@ -13,12 +13,12 @@ from dotmem.notes import passages
 from dotmem.notes.note import Note
 from dotmem.notes.passage import Passage
 from dotmem.notes.turn import AGENT, PERSON, Turn
-from dotmem.observe import retelling
 from dotmem.operations import erase_said, leftovers
 from dotmem.project import registry as projects
 from dotmem.recall.workspace import Workspace, open_workspace
 from dotmem.store import layout, said
 from dotmem.store.eraser import Eraser, letters, sentences
+from dotmem.writing.sharing import retells
 
 MIN_TITLE = 20  # letters. Another session may have a shorter title's words by chance.
 
@@ -65,7 +65,7 @@ def _echoes(turn: Turn, note: Note) -> Iterator[str]:
     for part in turn.parts:
         for piece in passages.pieces(part):
             said = sentences(part.text[piece.start : piece.end])
-            if part.speaker == AGENT and any(retelling.retells(sentence, note.title) for sentence in said):
+            if part.speaker == AGENT and any(retells(sentence, note.title) for sentence in said):
                 yield piece.id
 
 
