@@ -1,6 +1,7 @@
 """Which turns count, and whose words each part holds, in every agent that tells."""
 
 import json
+import os
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -50,17 +51,17 @@ def test_a_rewind_is_taken_back_without_an_import(shop):
 
 
 @pytest.mark.parametrize("live", [True, False])
-def test_two_terminals_in_one_session_do_not_rewind_each_other(shop, live):
+def test_two_terminals_in_one_session_do_not_rewind_each_other(shop, live, monkeypatch):
     talk = Talk(shop, live=live).prompt("Name the colour").answer("Teal.")
     leaves = dict.fromkeys("AB", talk.leaf)
     for name in ("A1", "B1", "A2", "B2", "A3"):
+        monkeypatch.setenv("CLAUDE_PID", str(os.getpid() if "A" in name else os.getppid()))
         talk.leaf = leaves[name[0]]
         leaves[name[0]] = talk.prompt(name).answer("Yes.").leaf
     if not live:
         bring(shop, talk.path)
     prompts = [text for speaker, text in said(shop) if speaker == "person"]
-    # Until the first terminal goes on, the second cannot be told from a rewind.
-    assert prompts[1:] == ["A1"] * (not live) + ["B1", "A2", "B2", "A3"]
+    assert prompts[1:] == ["A1", "B1", "A2", "B2", "A3"]
 
 
 def test_a_compaction_rewinds_nothing(shop):

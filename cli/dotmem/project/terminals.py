@@ -30,14 +30,22 @@ def record(project: Project, session: str) -> None:
 
 
 def running_elsewhere(project: Project) -> set[str]:
-    """Return the sessions of the other agents that are still running. Those that have ended are forgotten."""
-    sessions = set()
+    """Return the sessions of the other agents that are still running."""
+    return {session for path, session in _running(project).items() if path != _path(project)}
+
+
+def is_shared(project: Project, session: str) -> bool:
+    """Return True if a session is open in several terminals."""
+    return list(_running(project).values()).count(session) > 1
+
+
+def _running(project: Project) -> dict[str, str]:
+    """Return the session of each running agent, by its file. Those that have ended are forgotten."""
+    sessions = {}
     for name in folders.list_dir(project.state.terminals):
         path = os.path.join(project.state.terminals, name)
-        if path == _path(project):
-            continue
         if name.isdecimal() and processes.is_running(int(name)):
-            sessions.add(folders.read_line(path))
-        else:
+            sessions[path] = folders.read_line(path)
+        elif path != _path(project):
             folders.remove(path)
     return sessions

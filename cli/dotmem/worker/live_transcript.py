@@ -11,6 +11,7 @@ from dotmem.capture.cursor import Cursor
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
 from dotmem.importers import places
+from dotmem.project import terminals
 from dotmem.project.background import reported
 from dotmem.project.registry import Project
 
@@ -50,6 +51,10 @@ def _find(project: Project, cursor: Cursor, events: list[Event]) -> Found | None
         turns[told[-1]].events.append(ending)
     last = max(told[-1], _under_way(turns, ending.offset)) if ending.kind == kinds.END else told[-1]
     turns = turns[: last + 1]
+    if terminals.is_shared(project, cursor.session):  # Each terminal's prompt passes over the other's turns.
+        rewound = []
+        for turn in turns:
+            turn.rewound = False
     return Found(turns, _unannounced(turns, told, cursor.turn), rewound)
 
 
