@@ -72,6 +72,25 @@ def test_a_session_and_its_fork_leave_the_conversations_that_an_import_gives(cla
     assert imported_files(bare_shop, home / ".claude/projects") == files(bare_shop)
 
 
+def test_search_is_loaded_at_once_and_a_note_gets_the_session_that_follows_a_clear(claude, bare_shop, model):
+    save = "mcp__dotmem__save_observation"
+    model.script("Note it", tool("ToolSearch", query=f"select:{save}"), tool(save, text="Exports are nightly."), say("Ok."))
+    prompts = [{"type": "user", "message": {"role": "user", "content": text}} for text in ("Hello", "/clear", "Note it")]
+    options = ("--input-format", "stream-json", "--output-format", "stream-json", "--verbose", "--allowedTools", save)
+    env = claude_env(model) | {"ENABLE_TOOL_SEARCH": "true"}  # as it is with Anthropic's own address
+    lines = "".join(f"{json.dumps(prompt)}\n" for prompt in prompts)
+
+    output = run(client("claude"), "-p", *options, cwd=bare_shop.root, env=env, stdin=lines).stdout
+    bare_shop.settle()
+
+    tools = next(request["body"]["tools"] for request in model.requests if request["body"].get("tools"))
+    loaded = [each["name"] for each in tools if "dotmem" in each["name"] and not each.get("defer_loading")]
+    assert loaded == ["mcp__dotmem__search"]
+    sessions = [json.loads(line).get("session_id") for line in output.splitlines()]
+    [saved] = bare_shop.notes("note")
+    assert saved["session"] == sessions[-1] != sessions[0]
+
+
 def test_one_session_fixes_a_bug_and_the_next_knows_it(claude, bare_shop, model):
     fix_the_bug(claude, bare_shop, model)
     assert bare_shop.commits()[0] == "Bugfix: `total()` subtracted the discount as cents instead of a percentage"

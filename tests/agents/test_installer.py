@@ -68,6 +68,9 @@ def test_json_keeps_its_comments_and_comes_back_byte_for_byte(home, text):
     [
         'model = "x"  # mine\n',
         'model = "x"\n\n',
+        '#:schema config.json\n# mine\n[tui]\nx = 1\n',
+        "mcp_optional_startup_grace_ms = 0\n",
+        "mcp_optional_startup_grace_ms = 5000\n",
         '[mcp_servers.db]\ncommand = "db"\n\n# about the screen\n[tui]\nx = 1\n',
         'mcp_servers = {db = {command = "db"}}\n',
         'mcp_servers.db.command = "db"\nmodel = "x"\n',
@@ -79,7 +82,7 @@ def test_toml_keeps_its_settings_and_comes_back_byte_for_byte(home, text):
     install("codex")
     during = tomllib.loads(file.read_text())
     assert "DOTMEM_HOME" in during["mcp_servers"].pop("dotmem")["env_vars"]
-    assert during == {"mcp_servers": {}, **tomllib.loads(text)}
+    assert during == {"mcp_servers": {}, "mcp_optional_startup_grace_ms": 5000, **tomllib.loads(text)}
     uninstall("codex")
     assert file.read_bytes().decode() == text
 

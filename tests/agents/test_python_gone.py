@@ -9,6 +9,7 @@ import pytest
 from dotmem.agents import hook_commands, registry
 from dotmem.agents.installer import Plan
 from dotmem.doctor import agents
+from support.agents import Codex
 from support.clients import claude_env, client
 from support.mock_model import say
 from support.world import run
@@ -60,6 +61,23 @@ def test_hooks_of_the_first_release_are_ours_and_are_replaced(home):
     [finding] = [finding for finding in agents._registered("claude-code", None) if finding.state == "warning"]
     finding.repair()
     assert commands(home, "claude-code") == current
+
+
+def test_doctor_gives_an_earlier_set_up_of_codex_time_to_start_the_server(home):
+    Plan("codex", registry.setup_of("codex").registrations()[:-1]).carry_out()
+    [finding] = [finding for finding in agents._registered("codex", None) if "first request" in finding.summary]
+    finding.repair()
+    assert "mcp_optional_startup_grace_ms = 5000" in (home / ".codex/config.toml").read_text()
+    assert not any("first request" in finding.summary for finding in agents._registered("codex", None))
+
+
+@pytest.mark.client
+def test_codex_still_starts(shop, model, monkeypatch):
+    codex = Codex(client("codex"), shop, model)
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "executable", "/nowhere/python")
+        register("codex")
+    assert len(codex.work("Say hello", say("Hello."))) == 1
 
 
 @pytest.mark.client

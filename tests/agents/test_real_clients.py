@@ -148,6 +148,18 @@ def test_it_reads_memory_over_mcp_without_asking(agent, bare_shop):
     assert "extension 7731" in after
 
 
+@pytest.mark.parametrize("agent", ["codex"], indirect=True)
+def test_codex_is_told_at_once_when_to_search_and_its_notes_get_its_session(agent, bare_shop):
+    shop = bare_shop
+    shop.dotmem("init", "--agent", agent.name)
+
+    first, *_ = agent.work("Note it", agent.mcp("save_observation", text="Exports are nightly."), say("Ok."))
+
+    assert folders.template("mcp-instructions.md").splitlines()[0] in first
+    [saved], [passage, *_] = shop.notes("note"), shop.json("search", "--type", "conversation")
+    assert saved["session"] == passage["session"]
+
+
 def test_it_still_works_when_the_package_is_gone(agent, bare_shop, home):
     shop = bare_shop
     shop.dotmem("init", "--agent", agent.name)

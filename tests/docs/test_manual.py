@@ -17,6 +17,7 @@ PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob
 
 def test_the_reference_is_current():
     assert reference.PAGE.read_text(encoding="utf-8") == reference.render(), "run tests/support/reference.py"
+    assert reference.TOOL_LIST.read_text(encoding="utf-8") == reference.tool_list(), "run tests/support/reference.py"
     assert {kind.exit_code for kind in errors.DotmemError.__subclasses__()} <= reference.EXIT_CODES.keys()
 
 

@@ -243,11 +243,11 @@ def test_the_mcp_server_answers_during_set_up_and_then_offers_its_tools(plugin, 
         with plugin.building():
             assert send("server/discover", id=0)["error"]["code"] == -32601
             hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}
-            assert "dotmem remember" in send("initialize", id=1, params=hello)["result"]["instructions"]
+            assert "Call search" in send("initialize", id=1, params=hello)["result"]["instructions"]
             send("notifications/initialized")
-            assert send("tools/list", id=2)["result"] == {"tools": []}
+            early = send("tools/list", id=2)["result"]["tools"]
         assert json.loads(server.stdout.readline())["method"] == "notifications/tools/list_changed"
-        assert len(send("tools/list", id=3)["result"]["tools"]) == 7
+        assert send("tools/list", id=3)["result"]["tools"] == early
         assert note["id"] in str(send("tools/call", id=4, params={"name": "search", "arguments": {"query": "ledger"}}))
 
 

@@ -4,6 +4,7 @@ import sys
 
 import anyio
 
+from dotmem.mcp.server import Session
 from dotmem.text import tokens
 from mcp import Client, StdioServerParameters
 from support.world import Shop
@@ -56,8 +57,10 @@ def test_three_layers_with_claude_mems_parameters(shop):
             "off_the_record",
         ]
         assert [tool.name for tool in tools] == names
-        assert len(json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools])) <= 4300
-        assert "get_observations" in client.instructions
+        assert len(json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools])) <= 4500
+        assert [tool.name for tool in tools if tool.meta == {"anthropic/alwaysLoad": True}] == ["search"]
+        announcement = client.instructions.splitlines()[0]  # Codex shows no more than this
+        assert "Call search" in announcement and announcement.endswith(".") and len(announcement) <= 250
 
         async def ids(tool, **arguments):
             lines = (await call(tool, **arguments)).splitlines()[2:-1]
@@ -158,3 +161,16 @@ def test_a_writing_tool_never_ignores_where_it_was_told_to_write(shop, home):
         assert "Forgot" in await call("forget", id="theirs", project=str(shop.root))
 
     talk(shop.root, conversation)
+
+
+def test_an_answer_fits_every_client_and_says_how_to_get_the_rest(shop):
+    sizes = {"first": 2000, "second": 2000, "third": 2000, "huge": 9000}
+    shop.add(*({"id": name, "title": name, "body": "帳簿 " * size + f"end of {name}"} for name, size in sizes.items()))
+    server = Session(str(shop.root))
+
+    some, _ = server.call("get_observations", {"ids": list(sizes)})
+    huge, _ = server.call("get_observations", {"ids": ["huge"]})
+
+    assert max(len(some.encode()), len(huge.encode())) < 40_000
+    assert some.count("帳簿") == 4000 and "Ask again for: third, huge" in some
+    assert "too long for one answer" in huge and "end of huge" in huge

@@ -1,4 +1,4 @@
-"""Writes docs/commands.md from the commands, settings and tools themselves. A test checks that it is current."""
+"""Writes docs/commands.md and the plugin's list of tools from the program itself. A test checks that both are current."""
 
 import json
 from pathlib import Path
@@ -7,9 +7,11 @@ import click
 
 from dotmem import settings
 from dotmem.commands.main import GROUPS, cli
+from dotmem.mcp.server import listed_tools
 from dotmem.mcp.tools import TOOLS, schema
 
 PAGE = Path(__file__).parents[2] / "docs/commands.md"
+TOOL_LIST = Path(__file__).parents[2] / "templates/plugin/mcp-tools.json"
 INTRODUCTION = """# Commands and settings
 
 `dotmem COMMAND --help` has examples. `dotmem -C FOLDER COMMAND` runs as if started there. Colour is left out in
@@ -64,5 +66,11 @@ def render():
     return "\n\n".join(parts) + "\n"
 
 
+def tool_list():
+    lines = (tool.model_dump_json(by_alias=True, exclude_none=True) for tool in listed_tools())
+    return "[\n" + ",\n".join(lines) + "\n]\n"
+
+
 if __name__ == "__main__":
     PAGE.write_text(render(), encoding="utf-8")
+    TOOL_LIST.write_text(tool_list(), encoding="utf-8")

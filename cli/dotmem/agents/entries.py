@@ -1,4 +1,4 @@
-"""The three things that dotmem puts in a settings file: a hook, an item of a list, and its MCP server.
+"""What dotmem puts in a settings file: a hook, an item of a list, a plain value, and its MCP server.
 
 A hook or a server that the user has tuned is still ours. Only its command is kept up to date.
 """
@@ -15,8 +15,10 @@ ReceiptItem = dict[str, Any]
 
 def entry(setting: Setting) -> ReceiptItem:
     """Return what a receipt must hold in order to find a setting again."""
-    if not setting.listed:
+    if not setting.listed and isinstance(setting.value, dict):
         return {"kind": "server", "keys": list(setting.keys)}
+    if not setting.listed:
+        return {"kind": "value", "keys": list(setting.keys), "value": setting.value}
     if ours_among([setting.value]):
         return {"kind": "hook", "keys": list(setting.keys)}
     return {"kind": "item", "keys": list(setting.keys), "value": setting.value}
@@ -27,6 +29,8 @@ def _places(document: SettingsFile, entry: ReceiptItem) -> list[Keys]:
     keys, present = entry["keys"], document.get(entry["keys"])
     if entry["kind"] == "server":
         return [keys] if is_our_server(present) else []
+    if entry["kind"] == "value":
+        return [keys] if present == entry["value"] else []
     if entry["kind"] == "hook":
         return [[*keys, *within] for within, _ in ours_among(present)]
     items = present if isinstance(present, list) else []
@@ -42,7 +46,7 @@ def add(document: SettingsFile, setting: Setting, made: list[list[str]]) -> bool
     places = _places(document, wanted)
     if not places:
         return _insert(document, setting, made)
-    if wanted["kind"] == "item":
+    if wanted["kind"] in ("item", "value"):
         return False
     ours = ours_among([setting.value])[0][1] if wanted["kind"] == "hook" else setting.value
     present = document.get(places[0])

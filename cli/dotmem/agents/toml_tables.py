@@ -1,4 +1,4 @@
-"""Adds a table to TOML text and removes it, line by line. tomlkit would drop the comments after a deleted table."""
+"""Adds a table or a top-level value to TOML text and removes it, line by line. tomlkit would drop comments nearby."""
 
 import re
 from typing import Any
@@ -11,18 +11,24 @@ _HEADER = re.compile(r"""\s*\[\[?((?:[\w\s.-]|"[^"]*"|'[^']*')+)\]\]?\s*(#.*)?$"
 
 
 def put(text: str, keys: Keys, table: Any) -> str:
-    """Return the text with `table` at its end, in place of any earlier table at `keys`."""
+    """Return the text with `table` at its end, in place of any earlier table at `keys`. A plain value goes first."""
+    newline = "\r\n" if "\r\n" in text else "\n"
+    if not isinstance(table, dict):
+        start = text.find("\n") + 1 if text.startswith("#:schema") else 0  # Editors look for that in the first line.
+        return text[:start] + tomlkit.dumps({str(keys[0]): table}).replace("\n", newline) + text[start:]
     if _is_inline(text, keys):
         return _edit_inline(text, keys, table)
     for key in reversed(keys):
         table = {key: table}
     rest = delete(text, keys)
     added = ("\n" if rest else "") + tomlkit.dumps(table)
-    return rest + added.replace("\n", "\r\n" if "\r\n" in text else "\n")
+    return rest + added.replace("\n", newline)
 
 
 def delete(text: str, keys: Keys) -> str:
     """Return the text without a table, its subtables, and the blank line that `put` left before each."""
+    if not isinstance(tomlkit.parse(text).unwrap().get(keys[0], {}), dict):
+        return re.sub(rf"(?m)^[ \t]*{re.escape(str(keys[0]))}[ \t]*=.*\n?", "", text, count=1)
     if _is_inline(text, keys):
         return _edit_inline(text, keys, None)
     kept: list[str] = []

@@ -32,6 +32,7 @@ class Wiring:
     servers: set[tuple[str, ...]] = field(default_factory=set)
     missing: list[str] = field(default_factory=list)
     disabled: list[str] = field(default_factory=list)
+    unset: list[str] = field(default_factory=list)  # settings that it works better with
     warns: bool = False  # whether a session's start tells the user if the hooks cannot run
 
 
@@ -84,6 +85,9 @@ def _registered(name: str, probe: Probe | None) -> Iterator[Finding]:
     if repair and wiring.hooks and not wiring.warns:
         summary = f"{agent.TITLE}: its hooks are an earlier version's, which would not say if their Python were gone"
         yield Finding("warning", summary, repair=repair)
+    if wiring.unset:
+        summary = f"{agent.TITLE}: its first request may lack dotmem's tools"
+        yield Finding("warning", summary, wiring.unset, repair=repair)
     for part, tried, failures in _trials(name, wiring, probe):
         if failures:
             advice = "" if repair else f"Run `dotmem uninstall --agent {name}`, then `dotmem init --agent {name}`."
@@ -143,6 +147,8 @@ def _add_setting(wiring: Wiring, setting: Setting, present: Any) -> bool:
         if command := table(present).get("command"):
             wiring.servers.add((str(command), *map(str, present.get("args") or ())))
         return bool(command)
+    if not setting.listed and present is None:
+        wiring.unset.append(f"{setting.file} does not set `{setting.keys[-1]}`")
     return True
 
 

@@ -1,5 +1,6 @@
 """The tools. Parameter names follow claude-mem's, so that its users' prompts and skills keep working."""
 
+from itertools import accumulate
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
@@ -13,10 +14,9 @@ from dotmem.notes.passage import Passage
 from dotmem.operations import off_record
 from dotmem.operations.save import Request
 from dotmem.recall import present, recap, time_phrases
-from dotmem.text import clip
 from dotmem.worker import agent_rules
 
-MAX_CHARACTERS = 60_000  # in one answer; clients refuse much more
+MAX_BYTES = 36_000  # of an answer's text. Codex cuts the middle out of 40,000, and Claude Code previews 50,000.
 _TYPES = ("rule", "lesson", "todo", *OBSERVATION_TYPES, "session", CONVERSATION)
 _NOTHING = "Memory holds nothing on that."
 
@@ -33,8 +33,20 @@ Quotes = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstanc
 Depth = Annotated[int, Field(ge=0, le=50)]
 
 
+def _fitting(texts: list[str]) -> list[str]:
+    """Return the first texts, as many as an answer has room for. If the very first is too long, it loses its middle."""
+    sizes = accumulate(len(text.encode()) + 2 for text in texts)
+    fitting = [text for text, size in zip(texts, sizes, strict=True) if size <= MAX_BYTES]
+    if fitting or not texts:
+        return fitting
+    data, half = texts[0].encode(), MAX_BYTES // 2
+    start, end = data[:half].decode(errors="ignore"), data[-half:].decode(errors="ignore")
+    return [f"{start}\n[… This is too long for one answer. The `dotmem` command prints all of it.]\n{end}"]
+
+
 class Tool(BaseModel):
     reads_only: ClassVar[bool] = True
+    meta: ClassVar[dict[str, Any] | None] = None  # what particular clients are told about it
     project: str = ""
 
     def run(self, memory: Memory, session: str) -> str:
@@ -49,9 +61,11 @@ class WritingTool(Tool):
 
 
 class Search(Tool):
-    """Step 1. Search memory by a question, keywords, a path or an error."""
+    """What earlier sessions decided, turned down or fixed, and why. Use it before you debug, design or choose."""
 
-    query: Text = ""
+    meta = {"anthropic/alwaysLoad": True}  # Claude Code would show only its name, until the model asked for more.
+
+    query: Text = Field("", description="A question, keywords, a path or an error")
     limit: int = Field(10, ge=1, le=100)
     offset: int = Field(0, ge=0, le=100_000)
     type: Words = Field([], description=", ".join(_TYPES))
@@ -84,13 +98,15 @@ class Search(Tool):
             offset=self.offset,
             order={"date_desc": "newest", "date_asc": "oldest"}.get(self.orderBy, "relevance"),
         )
-        lines = [present.index_line(hit.note, excerpt=hit.excerpt, account=hit.account) for hit in hits]
+        lines = _fitting([present.index_line(hit.note, excerpt=hit.excerpt, account=hit.account) for hit in hits])
+        if len(lines) < len(hits):
+            lines.append(f"No more fit. Go on with offset {self.offset + len(lines)}.")
         found = present.framed("\n".join(lines), [hit.note for hit in hits]) if hits else _NOTHING
         return f"{time_phrases.explain(self.query)}\n{found}".lstrip()
 
 
 class GetTimeline(Tool):
-    """Step 2. What happened around ids, a date or a query."""
+    """What happened around ids, a date or a query."""
 
     anchor: Text = ""
     ids: Words = []
@@ -101,12 +117,14 @@ class GetTimeline(Tool):
     def run(self, memory: Memory, session: str) -> str:
         names = [*_words(self.anchor), *self.ids]
         notes, anchors = memory.timeline(*names, query=self.query, before=self.depth_before, after=self.depth_after)
-        lines = (("* " if note.id in anchors else "") + present.index_line(note) for note in notes[:400])
+        lines = _fitting([("* " if note.id in anchors else "") + present.index_line(note) for note in notes])
+        if len(lines) < len(notes):
+            lines.append("No more fit. Ask about fewer ids.")
         return present.framed("\n".join(lines), notes) if notes else _NOTHING
 
 
 class GetObservations(Tool):
-    """Step 3. Read whole notes or passages, all in one call."""
+    """Whole notes, and the episodes of passages, if search told too little."""
 
     ids: Words
 
@@ -122,10 +140,12 @@ class GetObservations(Tool):
         texts = []
         for note in notes:
             if isinstance(note, Passage):
-                text = present.whole_exchange(note, memory.exchange(note))
+                texts.append(present.whole_exchange(note, memory.exchange(note)))
             else:
-                text = present.whole(note)
-            texts.append(clip(text, MAX_CHARACTERS // len(self.ids)))
+                texts.append(present.whole(note))
+        texts = _fitting(texts)
+        if left_out := notes[len(texts) :]:
+            texts.append(f"No more fit. Ask again for: {', '.join(note.id for note in left_out)}")
         return present.framed("\n\n".join([*texts, *missing]), notes)
 
 
@@ -138,7 +158,7 @@ class Recap(Tool):
 
     def run(self, memory: Memory, session: str) -> str:
         text = recap.markdown([memory.recap(self.since, self.until, self.author)])
-        return present.framed(clip(text, MAX_CHARACTERS)) if text else _NOTHING
+        return present.framed(_fitting([text])[0]) if text else _NOTHING
 
 
 class SaveObservation(WritingTool):

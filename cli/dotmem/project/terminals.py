@@ -9,16 +9,22 @@ from dotmem import folders, processes
 from dotmem.project.registry import Project
 
 _PROCESS = "CLAUDE_PID"
+CLIENT = "DOTMEM_CLIENT_PID"  # names the agent to a server that it did not start directly
 
 
-def _path(project: Project) -> str:
-    process = os.environ.get(_PROCESS, "")
+def _path(project: Project, process: str = "") -> str:
+    process = process or os.environ.get(_PROCESS, "")
     return os.path.join(project.state.terminals, process) if process.isdecimal() and len(process) < 10 else ""
 
 
-def last_session(project: Project) -> str:
-    """Return the session that last had a prompt in the agent that runs this hook."""
-    path = _path(project)
+def process_of_server() -> str:
+    """Return the process of the agent that started this MCP server. An inherited `CLAUDE_PID` is another agent's."""
+    return os.environ.get(CLIENT) or str(os.getppid())
+
+
+def last_session(project: Project, process: str = "") -> str:
+    """Return the session that last had a prompt in an agent's process, by default the one that runs this hook."""
+    path = _path(project, process)
     return folders.read_line(path) if path else ""
 
 

@@ -17,6 +17,9 @@ VARIABLES = [
     *("HF_HOME", "HF_HUB_CACHE", "HF_HUB_OFFLINE"),
     *(f"DOTMEM_{name.upper()}" for name in settings.HELP),
 ]
+# Codex begins a turn without any server that takes over a second to start, as ours does. Marking ours as `required`
+# would make it wait too, but then Codex would refuse to run whenever the server failed or its Python was gone.
+STARTUP_GRACE_MS = 5000
 
 
 def home() -> Path:
@@ -34,4 +37,5 @@ def registrations() -> list[Registration]:
     return [
         *hook_settings(home() / "hooks.json", "codex"),
         Setting(home() / "config.toml", ("mcp_servers", "dotmem"), server, "the MCP server"),
+        Setting(home() / "config.toml", ("mcp_optional_startup_grace_ms",), STARTUP_GRACE_MS, "time for it to start"),
     ]

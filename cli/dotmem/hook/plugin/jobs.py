@@ -48,7 +48,8 @@ def _serve() -> int:
     from dotmem.hook.plugin.mcp import WaitingServer, is_redundant
 
     redundant = is_redundant()
-    if not redundant and environment.is_current():
+    is_patient = "CLAUDE_PLUGIN_ROOT" in os.environ  # Codex, which does not set it, would not wait for the real server.
+    if is_patient and not redundant and environment.is_current():
         return _become(environment.installed_command("mcp"))
     if redundant and environment.is_ready():  # `init` may have registered this very environment
         environment.start_build()

@@ -1,4 +1,7 @@
-"""The plugin's MCP server until the real one is installed: it has no tools, and then hands the client over."""
+"""The plugin's MCP server until the real one runs: it introduces that one, and then hands the client over.
+
+Codex lists a server's tools only once, and waits only a second for them. So they are listed from a file.
+"""
 
 import json
 import os
@@ -11,6 +14,9 @@ from dotmem import __version__, folders
 from dotmem.agents.hook_commands import has_own_hooks
 from dotmem.errors import DotmemError
 from dotmem.hook.plugin import environment
+from dotmem.project import terminals
+
+PATIENCE = 20  # seconds for which a call waits for the real server
 
 
 def is_redundant() -> bool:
@@ -35,20 +41,29 @@ class WaitingServer:
         self.waiting = waiting
         self.server: IO[bytes] | None = None  # the real one's input
         self.turn = threading.Lock()
+        self.is_settled = threading.Event()  # The real one runs, or will not.
         self.greeting = b""
 
     def serve(self) -> None:
         for line in sys.stdin.buffer:
+            if not line.strip():
+                continue
+            if self.waiting and not self.server and json.loads(line).get("method") == "tools/call":
+                self.is_settled.wait(PATIENCE)
             with self.turn:
                 if self.server:
                     _write(self.server, line)
-                elif line.strip():
+                else:
                     self._answer(line)
 
     def _answer(self, line: bytes) -> None:
         request = json.loads(line)
         method = request.get("method")
-        results: dict[str, Any] = {"tools/list": {"tools": []}, "ping": {}}
+        tools = json.loads(folders.template("plugin/mcp-tools.json")) if self.waiting else []
+        results: dict[str, Any] = {"tools/list": {"tools": tools}, "ping": {}}
+        if method == "tools/call" and self.waiting:
+            excuse = environment.failure() or folders.template("plugin/mcp-waiting.md")
+            results[method] = {"content": [{"type": "text", "text": excuse}], "isError": True}
         if method == "initialize":
             self.greeting, results[method] = line, self._introduction(request["params"]["protocolVersion"])
         if method == "notifications/initialized" and self.waiting:
@@ -59,26 +74,29 @@ class WaitingServer:
             _write(sys.stdout.buffer, _line(id=request["id"], error={"code": -32601, "message": "Method not found"}))
 
     def _introduction(self, protocol: str) -> dict[str, Any]:
-        texts = ("mcp-instructions.md", "plugin/mcp-waiting.md") if self.waiting else ()
         return {
             "protocolVersion": protocol,
             "capabilities": {"tools": {"listChanged": True}},
             "serverInfo": {"name": "dotmem", "version": __version__},
-            "instructions": "\n".join(map(folders.template, texts)),
+            "instructions": folders.template("mcp-instructions.md") if self.waiting else "",
         }
 
     def _hand_over(self, initialized: bytes) -> None:
         try:
             environment.wait_for_build(retry=False)
         except DotmemError:  # the next session's start says why
+            self.is_settled.set()
             return
-        server = subprocess.Popen(environment.installed_command("mcp"), stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        variables = {**os.environ, terminals.CLIENT: terminals.process_of_server()}
+        command = environment.installed_command("mcp")
+        server = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=variables)
         assert server.stdin and server.stdout
         _write(server.stdin, self.greeting)
         server.stdout.readline()  # the client has had its answer
         _write(server.stdin, initialized)
         with self.turn:
             self.server = server.stdin
+        self.is_settled.set()
         _write(sys.stdout.buffer, _line(method="notifications/tools/list_changed"))
         for line in server.stdout:
             _write(sys.stdout.buffer, line)
