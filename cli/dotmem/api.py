@@ -32,7 +32,7 @@ from dotmem.project.registry import Project
 from dotmem.recall.briefing import Situation, Sources, briefing
 from dotmem.recall.hits import Hit
 from dotmem.recall.precedence import standing_rules, with_overruled
-from dotmem.recall.recap import Recap, recap
+from dotmem.recall.recap import DEFAULT_SINCE, Recap, recap
 from dotmem.recall.search import interleaved, search
 from dotmem.recall.staleness import mark_stale
 from dotmem.recall.timeline import Timeline, exchange, timeline
@@ -71,6 +71,7 @@ class Memory:
         offset: int = 0,
         order: str = "relevance",
         as_of: str = "",
+        asked_in: str = "",
     ) -> list[Hit]:
         """Return the best matches for a question, keywords, a path or an error. With no query, the filters list."""
         if limit < 1 or offset < 0:
@@ -89,7 +90,7 @@ class Memory:
         with self.workspace() as workspace:
             if as_of:
                 return past.search_as_of(workspace, as_of, query, filters, limit=limit, offset=offset, order=order)
-            return search(workspace, query, filters, limit=limit, offset=offset, order=order)
+            return search(workspace, query, filters, limit=limit, offset=offset, order=order, asked_in=asked_in)
 
     def get(self, note_id: str) -> Entry:
         """Return a whole note or passage. Any unique start of its id will do."""
@@ -304,6 +305,7 @@ def _placed(hit: Hit, project: Project) -> Hit:
 def recap_everywhere(since: str, until: str, author: str) -> list[Recap]:
     """Return the recap of each of the user's projects that can be opened."""
     Filters(since=since, until=until).span()  # A mistyped date is an error, and no reason to pass over a project.
+    since = since or ("" if until else DEFAULT_SINCE)  # or each dormant project would tell of its last week
     recaps = []
     for memory in every_memory():
         with suppress(DotmemError):

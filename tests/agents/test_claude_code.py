@@ -74,8 +74,12 @@ def test_a_session_and_its_fork_leave_the_conversations_that_an_import_gives(cla
 
 def test_search_is_loaded_at_once_and_a_note_gets_the_session_that_follows_a_clear(claude, bare_shop, model):
     save = "mcp__dotmem__save_observation"
-    model.script("Note it", tool("ToolSearch", query=f"select:{save}"), tool(save, text="Exports are nightly."), say("Ok."))
-    prompts = [{"type": "user", "message": {"role": "user", "content": text}} for text in ("Hello", "/clear", "Note it")]
+    model.script(
+        "Note it", tool("ToolSearch", query=f"select:{save}"), tool(save, text="Exports are nightly."), say("Ok.")
+    )
+    prompts = [
+        {"type": "user", "message": {"role": "user", "content": text}} for text in ("Hello", "/clear", "Note it")
+    ]
     options = ("--input-format", "stream-json", "--output-format", "stream-json", "--verbose", "--allowedTools", save)
     env = claude_env(model) | {"ENABLE_TOOL_SEARCH": "true"}  # as it is with Anthropic's own address
     lines = "".join(f"{json.dumps(prompt)}\n" for prompt in prompts)
@@ -87,7 +91,7 @@ def test_search_is_loaded_at_once_and_a_note_gets_the_session_that_follows_a_cle
     loaded = [each["name"] for each in tools if "dotmem" in each["name"] and not each.get("defer_loading")]
     assert loaded == ["mcp__dotmem__search"]
     sessions = [json.loads(line).get("session_id") for line in output.splitlines()]
-    [saved] = bare_shop.notes("note")
+    [saved] = bare_shop.notes("discovery")
     assert saved["session"] == sessions[-1] != sessions[0]
 
 

@@ -68,7 +68,7 @@ def test_json_keeps_its_comments_and_comes_back_byte_for_byte(home, text):
     [
         'model = "x"  # mine\n',
         'model = "x"\n\n',
-        '#:schema config.json\n# mine\n[tui]\nx = 1\n',
+        "#:schema config.json\n# mine\n[tui]\nx = 1\n",
         "mcp_optional_startup_grace_ms = 0\n",
         "mcp_optional_startup_grace_ms = 5000\n",
         '[mcp_servers.db]\ncommand = "db"\n\n# about the screen\n[tui]\nx = 1\n',

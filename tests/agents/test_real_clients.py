@@ -152,11 +152,13 @@ def test_it_reads_memory_over_mcp_without_asking(agent, bare_shop):
 def test_codex_is_told_at_once_when_to_search_and_its_notes_get_its_session(agent, bare_shop):
     shop = bare_shop
     shop.dotmem("init", "--agent", agent.name)
+    with Path(os.environ["CODEX_HOME"], "config.toml").open("a") as config:  # as a user who allows it for good
+        config.write('[mcp_servers.dotmem.tools.save_observation]\napproval_mode = "approve"\n')
 
     first, *_ = agent.work("Note it", agent.mcp("save_observation", text="Exports are nightly."), say("Ok."))
 
     assert folders.template("mcp-instructions.md").splitlines()[0] in first
-    [saved], [passage, *_] = shop.notes("note"), shop.json("search", "--type", "conversation")
+    [saved], [passage, *_] = shop.notes("discovery"), shop.json("search", "--type", "conversation")
     assert saved["session"] == passage["session"]
 
 

@@ -1,3 +1,4 @@
+import hashlib
 import json
 import shutil
 from datetime import UTC, datetime, timedelta
@@ -235,3 +236,19 @@ def test_init_names_each_source_with_a_command_that_works(shop, home):
     paths = [line.partition("dotmem import ")[2].strip("'") for line in lines if line.startswith("Found")]
     assert paths == [source["path"] for source in shop.json("import")]
     assert [shop.json("import", path)["imported"] for path in paths] == [1, 1, 1, 2]
+
+
+@pytest.mark.parametrize("indent", [2, None])
+def test_a_gemini_chat_in_the_older_form_is_read(shop, home, indent):
+    digest, when = hashlib.sha256(str(shop.root).encode()).hexdigest(), "2026-01-05T10:00:00.000Z"
+    texts = {"user": "Why is the marmot export slow?", "gemini": "It reads the walrus ledger twice."}
+    messages = [{"id": kind, "timestamp": when, "type": kind, "content": text} for kind, text in texts.items()]
+    chat = {"sessionId": "old", "projectHash": digest, "startTime": when, "messages": messages}
+    file = home / f".gemini/tmp/{digest}/chats/session-2026-01-05T10-00-old.json"
+    file.parent.mkdir(parents=True)
+    file.write_text(json.dumps(chat, indent=indent))
+
+    assert "Gemini" in shop.dotmem("import").stdout
+    assert shop.json("import", file)["conversations"] == 1
+    assert "walrus ledger" in shop.dotmem("search", "marmot export").stdout
+    assert shop.json("import", home / ".gemini/tmp")["conversations"] == 0

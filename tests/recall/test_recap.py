@@ -1,7 +1,11 @@
 import time
 
+import pytest
+import time_machine
+
 from dotmem.mcp.server import Session as McpSession
 from dotmem.notes import dates
+from support.transcript import Talk, bring
 
 
 def ago(days):
@@ -32,3 +36,28 @@ def test_a_recap_tells_each_thing_once_under_its_heading(shop):
     said, failed = McpSession(str(shop.root)).call("recap", {"since": "30d", "until": "10d"})
     assert not failed and "An old leak" in said and "gift wrap" not in said and "bank" not in said
     assert "not a date" in shop.dotmem("recap", "--all-projects", "--since", "soon", code=2).stderr
+
+
+def test_after_a_break_it_tells_of_the_last_week_of_work(shop):
+    shop.add({"title": "Add gift wrap", "created": ago(12)}, {"title": "Add coupons", "created": ago(40)})
+    said = shop.dotmem("recap").stdout
+    assert "gift wrap" in said and "coupons" not in said and dates.day(ago(19)) in said
+    assert dates.day(ago(3)) in shop.dotmem("recap", "--since", "3d").stderr
+    assert shop.dotmem("recap", "--all-projects").stdout == ""
+
+
+@pytest.mark.parametrize("live", [True, False])
+def test_a_session_of_several_days_is_told_by_its_days(shop, live):
+    work = {ago(10): "Add gift wrap", ago(3): "Round the totals", ago(2): "", ago(1): "Translate the banner"}
+    talk = Talk(shop, live=live)
+    for number, (when, subject) in enumerate(work.items()):
+        with time_machine.travel(dates.epoch(when)):
+            talk.prompt("Do the next thing").edit(f"shop/part{number}.py")
+            if subject:
+                talk.run(f"git commit -am '{subject}'", f"[main 001011{number}] {subject}")
+            talk.answer("Done.")
+    if not live:
+        bring(shop, talk.path)
+    for when, subject in work.items():
+        [recap] = shop.json("recap", "--since", dates.day(when), "--until", dates.day(when))
+        assert [item["text"] for item in recap["done"]] == [subject or "Edited shop/part2.py"]

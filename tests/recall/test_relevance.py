@@ -14,3 +14,13 @@ def test_labelled_queries(shop):
     shop.add(*labelled.load("ranking")["notes"])
     with shop.workspace() as workspace:
         labelled.check("ranking", lambda query: [hit.id for hit in search(workspace, query)], reciprocal_rank)
+
+
+def test_a_narrow_filter_brings_no_unrelated_note(shop):
+    shop.add(
+        {"type": "decision", "title": "Invoices are numbered per tenant", "body": "Numbering must never fail."},
+        {"type": "lesson", "title": "The kubernetes ingress needs a restart after certificate renewal"},
+    )
+    query = "why does the kubernetes ingress fail after the renewal"
+    assert shop.json("search", query, "--type", "decision") == []
+    assert len(shop.json("search", query, "--type", "lesson")) == 1

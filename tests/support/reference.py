@@ -1,4 +1,4 @@
-"""Writes docs/commands.md and the plugin's list of tools from the program itself. A test checks that both are current."""
+"""Writes docs/commands.md and the plugin's list of tools from the program. A test checks that both are current."""
 
 import json
 from pathlib import Path

@@ -61,6 +61,13 @@ def test_old_notes_become_a_summary_in_one_commit_and_a_second_run_changes_nothi
     assert shop.commits()[1:] == before
 
 
+def test_the_log_gives_the_title_of_a_note_that_aged(shop):
+    shop.add(*old_notes(40), {"title": "Carts round down", "files": ["shop/round.py"], "created": ago(40)})
+    shop.dotmem("age")
+    [removal] = [line for line in shop.dotmem("log", "--file", "shop/round.py").stdout.splitlines() if "  - " in line]
+    assert "Carts round down" in removal
+
+
 def test_very_old_summaries_keep_only_decisions_and_lessons(shop):
     shop.add(*old_notes(300))
     run_aging(shop)

@@ -27,7 +27,7 @@ def put(text: str, keys: Keys, table: Any) -> str:
 
 def delete(text: str, keys: Keys) -> str:
     """Return the text without a table, its subtables, and the blank line that `put` left before each."""
-    if not isinstance(tomlkit.parse(text).unwrap().get(keys[0], {}), dict):
+    if not isinstance(tomlkit.parse(text).unwrap().get(str(keys[0]), {}), dict):
         return re.sub(rf"(?m)^[ \t]*{re.escape(str(keys[0]))}[ \t]*=.*\n?", "", text, count=1)
     if _is_inline(text, keys):
         return _edit_inline(text, keys, None)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from dotmem import quickjson
 from dotmem.cache import rows
 from dotmem.cache.base_catalog import BaseCatalog
 from dotmem.cache.database import Database
@@ -72,12 +73,16 @@ class Catalog(BaseCatalog[Note]):
     def of_session(self, session: str) -> list[Note]:
         return self._select(OF_SESSION, session)
 
-    def touched_between(self, since: str, until: str, filters: Filters) -> list[Note]:
-        """Return the current notes that were written or last changed in a span of time, oldest first."""
+    def touched_between(self, since: str, until: str, filters: Filters, sessions: list[str]) -> list[Note]:
+        """Return the current notes that were written or last changed in a span of time, oldest first.
+
+        The own notes of `sessions` are among them, whatever their dates.
+        """
         where, parameters = self._passing(filters)
-        in_span = "(n.created BETWEEN ? AND ? OR n.updated BETWEEN ? AND ?)"
+        in_span = """(n.created BETWEEN ? AND ? OR n.updated BETWEEN ? AND ?
+            OR (n.type = 'session' AND n.session IN (SELECT value FROM json_each(?))))"""
         condition = f"{in_span} AND {where} AND {CURRENT} AND n.type != 'summary'"
-        return self._select(condition, since, until, since, until, *parameters, order=OLDEST)
+        return self._select(condition, since, until, since, until, quickjson.dumps(sessions), *parameters, order=OLDEST)
 
     def before(self, created: str, note_id: str, limit: int) -> list[Note]:
         """Return the notes just before a place in time, without summaries."""

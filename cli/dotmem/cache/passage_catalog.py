@@ -56,6 +56,13 @@ class PassageCatalog(BaseCatalog[Passage]):
         latest = f"SELECT episode FROM notes n WHERE +session != ? ORDER BY {NEWEST} LIMIT ?"
         return list(dict.fromkeys(self._column(latest, not_of, _PER_EPISODE * limit)))[:limit]
 
+    def last_said(self, not_of: str) -> list[Passage]:
+        """Return the newest passage but for those of one session, if there is any."""
+        return self._select("+n.session != ?", not_of, order=NEWEST, limit=1)
+
+    def sessions_between(self, since: str, until: str) -> list[str]:
+        return self._column("SELECT DISTINCT session FROM notes WHERE created BETWEEN ? AND ?", since, until)
+
     def with_error(self, signature: str, limit: int) -> list[Passage]:
         """Return the lists of actions in which a command met an error, newest first."""
         where = "n.key IN (SELECT key FROM tags WHERE kind = 'error' AND instr(value, ?))"

@@ -46,13 +46,22 @@ class SearchIndex:
         self._repairing(lambda engine: engine.expunge(catalog.key_range()))
 
     def rank(
-        self, query: str, filters: Filters | None = None, limit: int = 50, leniency: float = 0
+        self,
+        query: str,
+        filters: Filters | None = None,
+        limit: int = 50,
+        leniency: float = 0,
+        narrowing: Filters | None = None,
     ) -> list[tuple[Entry, Match]]:
-        """Return the notes that bear on a query, best first."""
+        """Return the notes that bear on a query, best first.
+
+        `filters` say what is searched. `narrowing` only takes notes out of the answer, and so never adds one.
+        """
 
         def rank_with(engine: "Engine") -> list[tuple[Entry, Match]]:
             allowed = self._keys(filters) if filters and any(filters) else None
-            matches = engine.rank(query, self.documents, allowed=allowed, limit=limit, leniency=leniency)
+            wanted = self._keys(narrowing) if narrowing and any(narrowing) else None
+            matches = engine.rank(query, self.documents, allowed=allowed, wanted=wanted, limit=limit, leniency=leniency)
             notes = self.by_keys([match.key for match in matches])
             return [(notes[match.key], match) for match in matches if match.key in notes]
 

@@ -37,5 +37,5 @@ def command(types: tuple[str, ...], files: tuple[str, ...], since: str, until: s
         say((commit["commit"][:7], "yellow"), (f"  {when}  {commit['author']}  ", "dim"), (commit["subject"], "bold"))
         for note in commit["notes"]:
             sign = {"added": "+", "edited": "~", "removed": "-"}[note["change"]]
-            title = "" if sign == "-" else note["title"]
+            title = "" if sign == "-" and not note["aged"] else note["title"]  # What was forgotten is not repeated.
             say(f"  {sign} ", (note["id"], "yellow"), "  ", type_piece(note["type"]), " ", title)

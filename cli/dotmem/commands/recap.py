@@ -31,4 +31,4 @@ def command(since: str, until: str, author: str, all_projects: bool, as_json: bo
     elif text := recap.markdown(recaps):
         say(text)
     else:
-        say("Memory holds nothing from that time, and nothing is open.", err=True)
+        say(recap.nothing(recaps), err=True)

@@ -1,3 +1,4 @@
+import os
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -55,7 +56,10 @@ def command(
         hits = search_everywhere(text, limit=limit, offset=offset, order=order, **filters)
     else:
         with memory_here() as memory:
-            hits = memory.search(text, limit=limit, offset=offset, order=order, as_of=as_of, **filters)
+            asked_in = os.environ.get("CLAUDE_CODE_SESSION_ID") or os.environ.get("CODEX_THREAD_ID", "")
+            hits = memory.search(
+                text, limit=limit, offset=offset, order=order, as_of=as_of, asked_in=asked_in, **filters
+            )
     if as_json:
         say_json([_as_json(hit, explain) for hit in hits])
         return

@@ -97,6 +97,7 @@ class Search(Tool):
             limit=self.limit,
             offset=self.offset,
             order={"date_desc": "newest", "date_asc": "oldest"}.get(self.orderBy, "relevance"),
+            asked_in=session,
         )
         lines = _fitting([present.index_line(hit.note, excerpt=hit.excerpt, account=hit.account) for hit in hits])
         if len(lines) < len(hits):
@@ -152,13 +153,14 @@ class GetObservations(Tool):
 class Recap(Tool):
     """What was done, decided, learned and left open."""
 
-    since: Text = Field("", description="7d by default")
+    since: Text = Field("", description="Default: the last week of work")
     until: Text = ""
     author: str = ""
 
     def run(self, memory: Memory, session: str) -> str:
-        text = recap.markdown([memory.recap(self.since, self.until, self.author)])
-        return present.framed(_fitting([text])[0]) if text else _NOTHING
+        found = memory.recap(self.since, self.until, self.author)
+        text = recap.markdown([found])
+        return present.framed(_fitting([text])[0]) if text else recap.nothing([found])
 
 
 class SaveObservation(WritingTool):

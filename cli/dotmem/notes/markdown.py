@@ -5,6 +5,8 @@ import re
 from dotmem.text import one_line
 
 _BULLET = re.compile(r"\s*(?:[-*+]|\d+[.)])\s")
+_CODE_SPAN = r"(?P<ticks>`+)(?!`).+?(?<!`)(?P=ticks)(?!`)"
+_MARKUP = r"`+|[\\\[\]<*]|&(?=#?\w+;)|\b_+"  # An underscore within a word starts no emphasis.
 
 
 def logical_lines(text: str) -> list[str]:
@@ -26,8 +28,14 @@ def item_text(line: str) -> str:
 
 def as_text(text: str, limit: int) -> str:
     """Return a note's words as one line of markdown that shows them and does nothing."""
-    pieces = re.split(r"(`[^`\[\]]+`)", one_line(text, limit))  # code spans already show their text as it is
-    return "".join(piece if at % 2 else re.sub(r"([\\\[\]<*`])", r"\\\1", piece) for at, piece in enumerate(pieces))
+    return re.sub(f"{_CODE_SPAN}|{_MARKUP}", _escaped, one_line(text, limit))
+
+
+def _escaped(found: re.Match[str]) -> str:
+    """A code span already shows its text as it is. But one that holds a link would be read back as a line's own."""
+    if found["ticks"] and "](" not in found[0]:
+        return found[0]
+    return re.sub(r"[\\\[\]<*`_&]", r"\\\g<0>", found[0])
 
 
 def means_the_same(one: str, other: str) -> bool:

@@ -13,7 +13,7 @@ from dotmem.privacy.redactor import Redactor
 from dotmem.project.secrets import redactor_for
 from dotmem.recall.workspace import Workspace
 from dotmem.store import layout
-from dotmem.store.git import Commit, Git
+from dotmem.store.git import Commit
 
 _PAGE = 200  # commits read at a time
 _NOTES_SHOWN = 20  # of one commit
@@ -33,7 +33,7 @@ def _entries(workspace: Workspace, filters: Filters) -> Iterator[dict[str, Any]]
         for commit in commits:
             if not since <= (date := dates.parse(commit.date)) <= (until or date):
                 continue
-            notes = list(islice(_notes(git, redactor, commit, filters), _NOTES_SHOWN))
+            notes = list(islice(_notes(workspace, redactor, commit, filters), _NOTES_SHOWN))
             if notes or not (filters.types or filters.files):
                 trailers = dict(re.findall(r"(?m)^(Session|Code-Commit): (.*)$", commit.message.rpartition("\n\n")[2]))
                 yield {
@@ -47,13 +47,15 @@ def _entries(workspace: Workspace, filters: Filters) -> Iterator[dict[str, Any]]
                 }
 
 
-def _notes(git: Git, redactor: Redactor, commit: Commit, filters: Filters) -> Iterator[dict[str, str]]:
+def _notes(workspace: Workspace, redactor: Redactor, commit: Commit, filters: Filters) -> Iterator[dict[str, Any]]:
     deltas = [delta for delta in commit.deltas if layout.is_note_path(delta.path)]
-    for delta, data in zip(deltas, git.blobs([delta.new or delta.old for delta in deltas]), strict=True):
+    for delta, data in zip(deltas, workspace.git.blobs([delta.new or delta.old for delta in deltas]), strict=True):
         note = parse_redacted(redactor, data, delta.path) if data and not layout.is_page(delta.path, data) else None
         if note and _matches(note, filters):
             change = "removed" if not delta.new else "edited" if delta.old else "added"
-            yield {"id": note.id, "type": note.type, "title": note.title, "path": note.path, "change": change}
+            held = workspace.catalog.get(note.id)
+            about = {"id": note.id, "type": note.type, "title": note.title, "path": note.path}
+            yield about | {"change": change, "aged": bool(held and held.aged)}
 
 
 def _matches(note: Note, filters: Filters) -> bool:

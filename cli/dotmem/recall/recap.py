@@ -4,15 +4,20 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from dotmem.cache.filters import Filters
+from dotmem.cache.index.terms import terms
 from dotmem.cache.outline import Outline
-from dotmem.notes import dates, session, spans, todo
+from dotmem.notes import actions, dates, session, spans, todo
 from dotmem.notes.markdown import as_text
 from dotmem.notes.note import Note
+from dotmem.notes.passage import Passage
+from dotmem.notes.session import SessionSummary
+from dotmem.notes.turn import AGENT
 from dotmem.recall import present
 from dotmem.recall.staleness import mark_stale
 from dotmem.recall.workspace import Workspace
 
 DEFAULT_SINCE = "7d"
+_LOOK_BACK = 50  # the newest notes, among which the last work is looked for
 DONE, DECIDED, LEARNED, OPEN = HEADINGS = ("Done", "Decided", "Learned", "Still open")
 _HEADING_OF = {"decision": DECIDED, "rule": DECIDED, "discovery": LEARNED, "lesson": LEARNED, "note": LEARNED}
 
@@ -30,13 +35,26 @@ class Recap(NamedTuple):
 
 
 def recap(workspace: Workspace, since: str = "", until: str = "", author: str = "") -> Recap:
+    """Return the recap of a span. With none given, that is the last week, or after a break the last week of work."""
     first, last = Filters(since=since or ("" if until else DEFAULT_SINCE), until=until).span()
-    last = last or dates.iso()
-    whose, catalog = Filters(author=author), workspace.catalog
-    notes = mark_stale(workspace.project, catalog.touched_between(first, last, whose))
+    last, whose = last or dates.iso(), Filters(author=author)
+    found = _between(workspace, first, last, whose)
+    if since or until or found.sections.keys() - {OPEN}:
+        return found
+    notes = workspace.catalog.matching(whose._replace(except_types=("todo", "summary")), _LOOK_BACK)
+    latest = max((note.updated or note.created for note in notes), default=last)
+    if latest >= first:
+        return found
+    week = dates.epoch(last) - dates.epoch(first)
+    return _between(workspace, dates.iso(dates.epoch(latest) - week), last, whose)
+
+
+def _between(workspace: Workspace, first: str, last: str, whose: Filters) -> Recap:
+    catalog, at_work = workspace.catalog, workspace.passages.sessions_between(first, last)
+    notes = mark_stale(workspace.project, catalog.touched_between(first, last, whose, at_work))
     sections: dict[str, list[Item]] = {heading: [] for heading in HEADINGS}
     for note in notes:
-        for heading, text in _told_by(note, workspace, first):
+        for heading, text in _told_by(note, workspace, first, last):
             sections[heading].append(Item(text, note))
     sections[DONE] += [
         Item(note.title, note) for note in _ticked(workspace, first, last) if catalog.passes(note, whose)
@@ -49,10 +67,11 @@ def recap(workspace: Workspace, since: str = "", until: str = "", author: str = 
     return Recap(workspace.project.name, first, last, filled)
 
 
-def _told_by(note: Note, workspace: Workspace, since: str) -> Iterator[tuple[str, str]]:
+def _told_by(note: Note, workspace: Workspace, since: str, until: str) -> Iterator[tuple[str, str]]:
     """Yield the heading and the text of each line that a note gives."""
     if note.type == "session":
-        yield from _of_session(note, workspace.catalog.of_session(note.session))
+        summary = _part_between(session.parse(note.body), workspace.passages.of_session(note.session), since, until)
+        yield from _of_session(summary, workspace.catalog.of_session(note.session), since, until)
     elif note.type == "todo":
         if todo.status(note) == todo.DONE:
             yield DONE, note.title
@@ -68,15 +87,37 @@ def _ticked(workspace: Workspace, since: str, until: str) -> list[Note]:
     return [note for note in notes if note and note.by_person and todo.status(note) == todo.DONE]
 
 
-def _of_session(note: Note, siblings: Sequence[Note]) -> Iterator[tuple[str, str]]:
+def _part_between(summary: SessionSummary, said: list[Passage], since: str, until: str) -> SessionSummary:
+    """Return what a session did and learned in a span of time. Without its conversation, that is all of it.
+
+    A line of its note has no date. It gets that of the first answer or action that has the most of its words.
+    """
+    if all(since <= passage.created <= until for passage in said):
+        return summary
+    work = [passage for passage in said if passage.who == AGENT] or said
+    words = [(passage.created, set(terms(passage.body))) for passage in work]
+
+    def is_in_span(line: str) -> bool:
+        wanted = set(terms(line))
+        created, _ = max(words, key=lambda dated: len(wanted & dated[1]))
+        return since <= created <= until
+
+    completed = [line for line in summary.completed if not line.startswith(session.EDITED) and is_in_span(line)]
+    done = [passage for passage in work if passage.is_actions and since <= passage.created <= until]
+    if files := [path for passage in done for action in actions.parse(passage.body) for path in action.paths]:
+        completed.append(session.EDITED + ", ".join(dict.fromkeys(files)))
+    return summary._replace(completed=tuple(completed), learned=tuple(filter(is_in_span, summary.learned)))
+
+
+def _of_session(summary: SessionSummary, siblings: Sequence[Note], since: str, until: str) -> Iterator[tuple[str, str]]:
     """Yield what a session's note tells that has no note of its own."""
     titles = {other.title for other in siblings if other.type != "session"}
-    summary = session.parse(note.body)
-    has_more_than_files = titles or any(not line.startswith(session.EDITED) for line in summary.completed)
+    has_notes = any(other.type != "session" and since <= other.created <= until for other in siblings)
+    has_more_than_files = has_notes or any(not line.startswith(session.EDITED) for line in summary.completed)
     for heading, lines in ((DONE, summary.completed), (LEARNED, summary.learned)):
         for line in lines:
             text = line.removeprefix(session.COMMITTED)
-            commits_noted_work = bool(titles) and text != line
+            commits_noted_work = has_notes and text != line
             is_needless = has_more_than_files and line.startswith(session.EDITED)
             if not (text in titles or commits_noted_work or is_needless):
                 yield heading, text
@@ -98,6 +139,12 @@ def markdown(recaps: Sequence[Recap]) -> str:
         for heading, items in each.sections.items():
             blocks.append("\n".join([f"## {heading}", "", *map(_line, items)]))
     return "\n\n".join(blocks)
+
+
+def nothing(recaps: Sequence[Recap]) -> str:
+    """Return what to say in place of empty recaps."""
+    span = spans.describe(recaps[0].since, recaps[0].until) if recaps else "that time"
+    return f"Memory holds no work for {span}, and nothing is open."
 
 
 def _line(item: Item) -> str:

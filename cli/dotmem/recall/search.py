@@ -13,7 +13,7 @@ from dotmem.cache.library import Library
 from dotmem.errors import InputError
 from dotmem.notes.note import CONVERSATION, TYPES, Note
 from dotmem.notes.passage import Entry, origin_of
-from dotmem.recall import time_phrases
+from dotmem.recall import last_session, time_phrases
 from dotmem.recall.best_account import best_account
 from dotmem.recall.hits import Hit, trimmed, weighed
 from dotmem.recall.precedence import with_overruled
@@ -39,19 +39,33 @@ def search(
     limit: int = 10,
     offset: int = 0,
     order: str = "relevance",
+    asked_in: str = "",
 ) -> list[Hit]:
     """Return one page of the notes and passages that match a query, or with no query of those that pass the filters.
 
-    The hits are a stream that knows nothing of the page, so that paging shows each of them once.
+    The hits are a stream that knows nothing of the page, so that paging shows each of them once. `asked_in` is the
+    session that asks, which is not the "last session".
     """
     if order not in ORDERS:
         raise InputError(f"`order` must be one of {', '.join(ORDERS)}.")
     filters = with_files_found(workspace, filters or Filters())
     if not workspace.settings.conversations:
         filters = filters._replace(except_types=(*filters.except_types, CONVERSATION))
-    hits = _by_time_phrase(workspace, printable(query[:100_000]), filters, order)
+    hits = _by_last_session(workspace, printable(query[:100_000]), filters, order, asked_in)
     page = list(islice(_once(hits), min(offset, 1 << 40), min(offset + limit, 1 << 40)))
     return _marked_stale(workspace, page)
+
+
+def _by_last_session(workspace: Workspace, query: str, filters: Filters, order: str, asked_in: str) -> Iterator[Hit]:
+    """Return the hits from the last session if the query asks about it. With a subject, all other hits follow."""
+    question = None if filters.session else last_session.question(query)
+    session = last_session.find(workspace, asked_in) if question else ""
+    if not (question and session):
+        return _by_time_phrase(workspace, query, filters, order)
+    if not question.subject:
+        return _joined([last_session.hits(workspace, session, filters)], order)
+    within = _hits(workspace, question.subject, filters._replace(session=session), order)
+    return _joined([within, _by_time_phrase(workspace, query, filters, order)], order)
 
 
 def _by_time_phrase(workspace: Workspace, query: str, filters: Filters, order: str) -> Iterator[Hit]:
@@ -190,8 +204,9 @@ def listed_catalogs(workspace: Workspace, filters: Filters) -> list[BaseCatalog[
 def _rounds(workspace: Workspace, query: str, filters: Filters) -> Iterator[tuple[list[Hit], Mapping[str, float]]]:
     """Yield ever more of the matches, best first, each time with the idf of the query's terms."""
     leniency = LENIENCY if workspace.passages.store.exists() else 0
+    searched = Filters(except_types=() if workspace.settings.conversations else (CONVERSATION,))
     for size in _round_sizes():
-        ranked = workspace.index.rank(query, filters, size, leniency)
+        ranked = workspace.index.rank(query, searched, size, leniency, narrowing=filters)
         notes = with_overruled(workspace.library.of_rules, [note for note, _ in ranked])
         ranked = [(note, match) for note, (_, match) in zip(notes, ranked, strict=True)]
         hits = weighed(workspace.library, ranked, query)

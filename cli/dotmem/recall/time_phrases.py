@@ -66,7 +66,7 @@ class TimePhrase(NamedTuple):
     @property
     def has_subject(self) -> bool:
         """Whether the rest of the question asks for more than what happened."""
-        return _says_something(re.sub(_ASKING, "", self.rest))
+        return has_subject(self.rest)
 
     @property
     def has_verb(self) -> bool:
@@ -107,6 +107,11 @@ def explain(query: str) -> str:
         return ""
     days = spans.describe(phrase.first, phrase.last) + (", or else in an earlier year" if phrase.lacks_year else "")
     return f"“{phrase.words}” was read as a date: {days}. Leave it out to search all times."
+
+
+def has_subject(question: str) -> bool:
+    """Return True if a question, with its time left out, asks for more than what happened."""
+    return _says_something(re.sub(_ASKING, "", question))
 
 
 def _says_something(words: str) -> bool:

@@ -2,7 +2,9 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from support.shelf import DAY
+from dotmem.cache.index import model_files
+from support.embedding import build_model
+from support.shelf import DAY, Shelf
 
 TRACE = """Traceback (most recent call last):
   File "/srv/app/manage.py", line 22, in <module>
@@ -144,3 +146,46 @@ def test_leniency_moves_the_bar_for_a_match_by_meaning(hybrid):
     login = hybrid.stock()[2]
     assert hybrid.find("sluggish authentication", leniency=0.1) == [login]
     assert hybrid.find("sluggish authentication", leniency=-5) == []
+
+
+def crowd(shelf):
+    for number in range(200):
+        shelf.add(f"Report {number} is cached for {number} hours")
+
+
+@pytest.mark.parametrize("extra", ["weird", "violin", "hours", "天気"])
+def test_one_more_word_does_not_empty_a_search(shelf, extra):
+    crowd(shelf)
+    keys = {shelf.add(f"Screen {number}", "The logout button clears the cookie of its page.") for number in range(20)}
+    assert keys <= set(shelf.find(f"logout {extra}", limit=300))
+
+
+def test_two_unknown_words_are_forgiven_only_beside_a_subject(shelf):
+    crowd(shelf)
+    keys = {shelf.add(f"The logout button of screen {number}", "It clears its cookie.") for number in range(20)}
+    assert set(shelf.find("logout randomly odd")) == keys
+    assert shelf.find("oatmeal cookie recipe") == []
+
+
+def test_asking_for_a_few_documents_never_adds_one(shelf):
+    keys = [*shelf.stock(), shelf.add("Orders are numbered per tenant", "Closed ones keep their number.")]
+    for query in ["why do pool connections leak unless they are closed", "slow login in Australia", "raw body"]:
+        found = shelf.find(query)
+        assert found
+        for key in keys:
+            assert shelf.find(query, wanted={key}) == ([key] if key in found else [])
+
+
+def test_a_wanted_document_is_found_behind_many_better_ones(shelf):
+    for _ in range(150):
+        shelf.add("Cache")
+    weak = shelf.add("Other things", "The cache is mentioned in passing.")
+    assert shelf.find("cache", wanted={weak}, limit=1) == [weak]
+
+
+def test_a_model_with_little_noise_does_not_answer_every_question(tmp_path):
+    model = model_files.prepare(str(build_model(tmp_path / "source", dimensions=2048)), download=False)
+    shelf = Shelf(tmp_path / "index", model)
+    crowd(shelf)
+    shelf.add("Lunch", "We had a banana, a pepper, a tulip, a candle and a saddle in the meadow.")
+    assert shelf.find("walrus violin banana trumpet") == []

@@ -53,6 +53,7 @@ class Engine:
         fetch: Fetch,
         *,
         allowed: Collection[int] | None = None,
+        wanted: Collection[int] | None = None,
         limit: int = 50,
         term_limit: int = TERM_LIMIT,
         leniency: float = 0,
@@ -60,6 +61,7 @@ class Engine:
     ) -> list[Match]:
         """Return the documents that bear on a query, best first, as of the last `sync`. It never writes.
 
+        Only the `allowed` documents are searched. `wanted` only takes documents out of the answer.
         `leniency` lowers the bar for answering at all, by that share of what unrelated documents would score.
         `other_forms` also finds a word where it is inflected in another language, or is part of a longer one.
         """
@@ -74,6 +76,7 @@ class Engine:
             query,
             fetch,
             allowed=allowed,
+            wanted=wanted,
             limit=limit,
             term_limit=term_limit,
             leniency=leniency,

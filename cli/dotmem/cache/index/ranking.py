@@ -44,23 +44,32 @@ def rank(
     term_limit: int,
     other_forms: bool,
     allowed: Collection[int] | None = None,
+    wanted: Collection[int] | None = None,
     leniency: float = 0,
     min_confidence: float = 0,
 ) -> list[Match]:
-    """Return the documents that bear on the text, best first."""
+    """Return the documents that bear on the text, best first.
+
+    Only the `allowed` documents are searched. Of those, only the `wanted` are returned, but they are judged among all,
+    so that asking for a few does not make the best of them look like an answer.
+    """
     if not index.size or limit < 1:
         return []
     query = parse(text)
     eligible = index.live if allowed is None else index.among(allowed)
+    is_wanted = eligible if wanted is None else eligible & index.among(wanted)
     signals = Signals(index, embedder, query, term_limit, other_forms)
     parts = {"keywords": signals.keywords(eligible), "meaning": signals.meaning()}
     first_scores = _total(parts)
     candidates = max(limit, MIN_CANDIDATES)
     if query.exact:
-        rows = _best(index, first_scores, eligible, PHRASE_READ_LIMIT + limit)
+        rows = _best(index, first_scores, is_wanted, PHRASE_READ_LIMIT + limit)
         rows = signals.with_every_phrase(rows, fetch, candidates)
     else:
-        rows = _best(index, first_scores, eligible & (first_scores > 0), candidates)
+        rows = _best(index, first_scores, is_wanted & (first_scores > 0), candidates)
+        if wanted is not None:
+            rivals = _best(index, first_scores, eligible & (first_scores > 0), MIN_CANDIDATES)
+            rows = np.concatenate([rows, rivals[~is_wanted[rivals]]])
     if not len(rows):
         return []
 
@@ -77,7 +86,8 @@ def rank(
         parts["phrase"] = np.ones(len(rows))
     else:
         parts["phrase"] = signals.phrase(rows, has_term, fetch)
-        keep = relevance.is_relevant(signals, has_term, parts["meaning"], _total(parts), searched, leniency)
+        keep = relevance.is_relevant(signals, term_weights, parts["meaning"], _total(parts), searched, leniency)
+        keep &= is_wanted[rows]
         rows, confidence, parts = rows[keep], confidence[keep], _select(parts, keep)
     parts["time_proximity"] = time_proximity(index.created[rows], _total(parts))
 
