@@ -8,6 +8,7 @@ from dotmem.capture import cursor as cursors
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
 from dotmem.events.spool import Spool
+from dotmem.notes import dates
 from dotmem.observe import stretches
 from dotmem.project.waiting import due
 from dotmem.worker.drain import IDLE
@@ -22,6 +23,7 @@ ACCOUNT = {
     "completed": ["Fixed it"],
     "next_steps": ["Add refunds"],
 }
+EARLIER = dates.iso(time.time() - 86400)
 ASIDE = "Rename the basket page. By the way, I would rather see small commits than one big one."
 RULE = {"scope": "project", "part": 1, "quote": "I would rather see small commits", "rule": "Make small commits"}
 
@@ -340,6 +342,41 @@ def test_a_model_opens_and_closes_work_and_amends_its_note(shop, api):
     whole_session(shop, "second")
     assert shop.json("todo") == []
     assert [(note["id"], note["title"]) for note in shop.notes("bugfix")] == [(fix.id, "Discounts are percentages")]
+
+
+@pytest.mark.parametrize(("facts", "is_whole"), [(12, True), (60, False)])
+def test_a_model_rewrites_or_retires_only_a_note_that_it_saw_whole(shop, api, facts, is_whole):
+    body = "\n".join(f"- Coupon {number} takes {number} percent off" for number in range(facts))
+    [fix] = shop.add({"type": "bugfix", "title": "The discount in total is wrong", "body": body, "created": EARLIER})
+    api.answer("", written(amends=fix.id) | {"retired": [fix.id]})
+    whole_session(shop)
+    [shown] = question(api)["known_notes"]
+    assert shown.get("text") == (body if is_whole else None)
+    held = {note["id"]: note for note in shop.notes("bugfix")}
+    assert ("Coupon 11" in held[fix.id]["body"]) != is_whole and len(held) == (1 if is_whole else 2)
+    assert not any(note.get("supersedes") for note in held.values())
+
+
+def test_a_model_retires_only_our_own_notes_and_not_one_that_was_restored(shop, api, monkeypatch):
+    monkeypatch.delenv("DOTMEM_NOTICES")
+    about = {"type": "decision", "created": EARLIER}
+    shop.add(
+        about | {"id": "first", "title": "Coupons are cents"},
+        about | {"id": "wrong", "title": "The discount in total is a flat amount", "supersedes": ["first"]},
+        about | {"id": "pinned", "title": "The discount in total is rounded down", "pinned": True},
+    )
+    theirs = shop.json("remember", "DECISION: the discount test treats a discount as cents")["id"]
+    api.answer("", ruling(retired=["unknown", "pinned", theirs, "wrong"]))
+    whole_session(shop)
+    assert {"pinned", theirs, "wrong"} <= {note["id"] for note in question(api)["known_notes"]}
+    assert {note["id"] for note in shop.notes("decision")} == {"pinned", theirs}
+    following = shop.session("s2")
+    following.start()
+    assert "`dotmem restore wrong`" in following.notice
+    shop.dotmem("restore", "wrong")
+    whole_session(shop, "s3")
+    assert len(api.questions) == 2 and "wrong" in [note["id"] for note in question(api)["known_notes"]]
+    assert {note["id"] for note in shop.notes("decision")} == {"pinned", theirs, "wrong"}
 
 
 def test_a_model_supersedes_our_note_but_only_disputes_a_persons(shop, api):

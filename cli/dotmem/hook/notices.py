@@ -48,15 +48,16 @@ def take_saved(project: Project, settings: Settings) -> str:
 
     news = [line.partition(" ")[::2] for line in folders.read_lines(project.state.news)]
     folders.remove(project.state.news)
-    saved = [
-        (kind, note_id) for kind, note_id in news if kind not in (announcement.WORTH_MOVING, announcement.WITHDRAWN)
-    ]
+    not_saved = (announcement.WORTH_MOVING, announcement.WITHDRAWN, announcement.RETIRED)
+    saved = [(kind, note_id) for kind, note_id in news if kind not in not_saved]
     sentences = [f"Saved {tally([kind for kind, _ in saved])}."] if saved else []
     for kind, note_id in news:
         if kind == announcement.WORTH_MOVING:
             sentences.append(announcement.suggest_moving(note_id))
         elif kind == announcement.WITHDRAWN:
             sentences.append(f"Withdrew the rule {note_id}, as you asked (`dotmem restore {note_id}` brings it back).")
+        elif kind == announcement.RETIRED:
+            sentences.append(f"Retired {note_id}, which no longer holds (`dotmem restore {note_id}` brings it back).")
         elif kind in ("rule", PERSONAL) and (note := _find(project, settings, note_id)):
             sentences.append(_introduce(note))
     return " ".join(sentences)

@@ -64,6 +64,7 @@ class WriteUp:
     summary: SessionSummary | None  # It covers the whole session, and is None if the batch adds nothing to it.
     closed: dict[str, str] = field(default_factory=dict)  # By id, the todos that are now `done` or `dropped`.
     withdrawn: dict[str, str] = field(default_factory=dict)  # By a rule's id, the part in which the person drops it.
+    retired: list[str] = field(default_factory=list)  # The ids of notes that proved wrong, with nothing in their place.
     flags: Flags = field(default_factory=Flags, kw_only=True)  # The drafts and the summary are free of these already.
 
     def as_json(self) -> dict[str, Any]:
@@ -73,7 +74,7 @@ class WriteUp:
     def from_json(cls, saved: dict[str, Any]) -> "WriteUp":
         summary = SessionSummary(*map(tuple, saved["summary"])) if saved["summary"] else None
         drafts = [Draft(**fields | {"limits": Limits(*fields["limits"])}) for fields in saved["drafts"]]
-        return cls(drafts, summary, saved["closed"], saved["withdrawn"])
+        return cls(drafts, summary, saved["closed"], saved["withdrawn"], saved.get("retired", []))
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator
 
 from dotmem.notes import scope
-from dotmem.notes.note import Note
 from dotmem.notes.scope import Limits
 from dotmem.notes.session import MAX_ITEMS, SessionSummary
 from dotmem.observe import quoted_rules
@@ -17,6 +16,7 @@ from dotmem.text import clip, one_line
 
 MAX_OBSERVATIONS = 8
 MAX_RULES = 5
+MAX_RETIRED = 3
 MAX_SECRETS = 10
 _LOWER = BeforeValidator(lambda given: str(given).lower())  # The API does not promise an enum's case.
 Kind = Literal["decision", "bugfix", "feature", "refactor", "discovery", "change", "lesson", "todo"]
@@ -78,6 +78,7 @@ class ObserverAnswer(BaseModel):
     rules: list[Rule] = []
     withdrawn: list[Withdrawal] = []
     observations: list[Observation]
+    retired: list[str] = []
     closed: list[Closed] = []
     session: SessionAnswer
 
@@ -97,7 +98,9 @@ def checked(answer: ObserverAnswer, request: Request) -> WriteUp:
     summary = SessionSummary(*(tuple(filter(str.strip, items))[:MAX_ITEMS] for items in lists))
     has_more_than_requests = any(summary[1:])
     drafts = rules[:MAX_RULES] + observations[:MAX_OBSERVATIONS]
-    return WriteUp(drafts, summary if has_more_than_requests else None, closed, withdrawn)
+    rewritten = {name for draft in drafts for name in (draft.amends, *draft.supersedes)}
+    retired = [name for name in answer.retired if name in request.whole - rewritten][:MAX_RETIRED]
+    return WriteUp(drafts, summary if has_more_than_requests else None, closed, withdrawn, retired)
 
 
 def _is_grounded(item: Quotation, request: Request) -> bool:
@@ -145,7 +148,10 @@ def _observation(item: Observation, request: Request) -> Draft:
     known = {note.id: note for note in request.known if not note.origin}
     replaced = list(item.supersedes)
     amended = known.get(item.amends)
-    if amended and not _can_amend(amended, item, request):
+    if amended and amended.body and amended.id not in request.whole:  # The new text lacks what the model never saw.
+        replaced = [name for name in replaced if name != amended.id]
+        amended = None
+    elif amended and (amended.type != item.type or amended.by_person or amended.pinned):
         replaced.append(amended.id)
         amended = None
     restated = known.get(item.restates)
@@ -168,8 +174,3 @@ def _all_of(request: Request) -> list[str]:
     """Return what a note rests on if the model does not say, so that forgetting any of it still finds the note."""
     shown = {part.id for part in request.parts}
     return [part for turn in request.stretch.turns for part in gist(turn) if part in shown]
-
-
-def _can_amend(note: Note, item: Observation, request: Request) -> bool:
-    """Return True if a note may be rewritten in place. That takes one of dotmem's own, which the model saw whole."""
-    return note.type == item.type and request.shown_text(note) == note.body and not (note.by_person or note.pinned)

@@ -45,6 +45,7 @@ def observe(
         result.summary = latest.summary or result.summary
         result.closed |= latest.closed
         result.withdrawn |= latest.withdrawn
+        result.retired += latest.retired
     _add_errors(result.drafts, stretch)
     _add_commits(result.drafts, stretch)
     return _without_flagged(result, stretch)

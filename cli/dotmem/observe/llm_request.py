@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from dotmem import folders
 from dotmem.notes import actions, dates
@@ -16,8 +17,7 @@ from dotmem.observe.batch import GOES_ON, Batch
 from dotmem.text import clip, one_line
 
 ACTION_CHARACTERS = 1500  # for all the action lines of one call
-_NOTE = 120  # characters of a known note's text
-_OWN_NOTE = 800
+NOTE_CHARACTERS = 1200  # for the texts of all the known notes of one call
 _MAX_KNOWN_NOTES = 8
 
 
@@ -40,14 +40,13 @@ class Request:
         return prompt
 
     def content(self) -> str:
-        notes = [note for note in self.known if note.type not in ("rule", "todo") and not note.superseded_by]
         content: dict[str, object] = {
             "date": dates.day(self.stretch.time),
             "branch": self.stretch.branch,
             "session_state": self.stretch.state if self.is_last else GOES_ON,
             "standing_rules": {note.id: _shown_rule(note) for note in self.known if note.type == "rule"},
             "open_work": {note.id: note.title for note in self.known if note.type == "todo"},
-            "known_notes": [self._shown_note(note) for note in notes[-_MAX_KNOWN_NOTES:]],
+            "known_notes": [self._shown_note(note) for note in self._known_notes],
             "session_so_far": {name: items for name, items in self.so_far._asdict().items() if items},
         }
         if self.drafted:
@@ -55,15 +54,32 @@ class Request:
         content["conversation"] = self._conversation()
         return json.dumps(content, ensure_ascii=False, separators=(",", ":"))
 
-    def shown_text(self, note: Note) -> str:
-        """Return as much of a known note's text as is shown. The session's own notes are the likeliest to change."""
-        is_own = note.session == self.stretch.session
-        return note.body if len(note.body) <= (_OWN_NOTE if is_own else _NOTE) else one_line(note.body, _NOTE)
+    @cached_property
+    def _known_notes(self) -> list[Note]:
+        notes = [note for note in self.known if note.type not in ("rule", "todo") and not note.superseded_by]
+        return notes[-_MAX_KNOWN_NOTES:]
+
+    @cached_property
+    def whole(self) -> set[str]:
+        """The ids of the known notes that are shown whole. Of the others only the title is shown.
+
+        The session's own notes are the likeliest to change, and then decisions.
+        """
+        latest_first = reversed(self._known_notes)
+        ids, room = set(), NOTE_CHARACTERS
+        for note in sorted(latest_first, key=lambda n: (n.session != self.stretch.session, n.type != "decision")):
+            if len(note.body) <= room:
+                ids.add(note.id)
+                room -= len(note.body)
+        return ids
 
     def _shown_note(self, note: Note) -> dict[str, str]:
         shown = {"id": note.id, "type": note.type, "date": dates.day(note.created), "title": note.title}
-        shown |= {"text": self.shown_text(note), "stale": note.stale}
-        return {name: value for name, value in shown.items() if value}
+        if note.id in self.whole:
+            shown["text"] = note.body
+        if note.stale:
+            shown["stale"] = note.stale
+        return shown
 
     def _conversation(self) -> dict[str, str]:
         """Return each part's text under its number and its speaker."""

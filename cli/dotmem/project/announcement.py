@@ -9,6 +9,7 @@ from dotmem.settings import Settings
 # These stand in the file of news, in place of a note's type.
 WORTH_MOVING = "worth-moving"
 WITHDRAWN = "withdrawn"
+RETIRED = "retired"
 _VENDORS = {
     "claude-code": ("Claude", "Claude Code", "Claude"),
     "codex": ("Codex", "Codex", "ChatGPT"),

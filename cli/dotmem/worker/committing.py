@@ -8,6 +8,7 @@ from dotmem.notes.note import Note
 from dotmem.observe import retelling, to_notes
 from dotmem.observe.batch import Batch, WriteUp
 from dotmem.operations import reflect, rules
+from dotmem.operations.retire import retire
 from dotmem.recall.workspace import Workspace
 from dotmem.store import change as changes
 from dotmem.store.change import Change
@@ -22,6 +23,7 @@ def commit_write_up(workspace: Workspace, batch: Batch, result: WriteUp, receipt
     """Commit a batch's notes, write the `receipt` if and only if that succeeds, and return how many notes there are."""
     result = retelling.without_own(result, sharing.own_notes(workspace))
     rules.take_own(workspace, batch, result)
+    retire(workspace, result.retired, as_of=batch.time)
     with writing(workspace) as writer:
         author = writer.repo.author
         notes, to_close = to_notes.to_notes(workspace, writer.redactor, batch, result, author)
