@@ -210,6 +210,7 @@ def test_a_note_that_the_user_corrected_is_told_in_place_of_what_was_said(shop):
 def test_an_observed_decision_is_told_only_if_the_files_in_hand_or_a_setting_call_for_it(shop, monkeypatch):
     shop.add(observed("decision", "Totals round down", files=["shop/cart.py"]), observed("decision", "Redis"))
     assert "round down" not in context(shop) and "Redis" not in context(shop)
+    shop.git("switch", "-qc", "totals")
     shop.write("shop/cart.py", "changed")
     assert "round down" in context(shop) and "Redis" not in context(shop)
     monkeypatch.setenv("DOTMEM_CONTEXT_TYPES", "decision")

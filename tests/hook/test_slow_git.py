@@ -107,6 +107,7 @@ def test_a_checkout_of_another_user_is_read_and_runs_nothing(bare_shop, tmp_path
     shop.write(".gitattributes", "*.py filter=own diff=own\n")
     shop.write("shop/cart.py", "marmot = 1\n")
     shop.commit("Add a marmot")
+    shop.git("switch", "-qc", "marmots")
     for name in ("filter.own.clean", "diff.own.textconv", "diff.external", "core.fsmonitor"):
         shop.git("config", name, f"touch {ran}; cat")
     shop.git("config", "filter.own.required", "true")

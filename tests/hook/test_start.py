@@ -1,5 +1,6 @@
 import re
 
+from dotmem.cache.sources.files import RECENT_FILES
 from dotmem.text import tokens
 
 
@@ -95,6 +96,27 @@ def test_on_resume_only_what_is_new_is_added(shop):
     shop.add({"type": "lesson", "title": "A new lesson"})
     context = session.start("resume")
     assert "A new lesson" in context and "An old lesson" not in context
+
+
+def test_a_large_store_honours_edits_in_place_to_recent_notes_and_to_those_that_are_told(shop, monkeypatch):
+    monkeypatch.setenv("DOTMEM_AUTO_AGE", "false")
+    old = {"type": "discovery", "agent": "claude-code", "created": "2020-01-01"}
+    told, untold = shop.add(old | {"title": "Marmots bite", "pinned": True}, old | {"title": "Walruses sleep"})
+    recent, *_ = shop.add(*many("change", RECENT_FILES, "Change {} "))
+    shop.dotmem("flush")
+
+    def start_after_editing(note, before, after):
+        file = shop.store / note.path
+        file.write_text(file.read_text().replace(before, after))
+        context = shop.session().start()
+        shop.settle()
+        return context
+
+    assert "Marmots purr" in start_after_editing(told, "bite", "purr")
+    assert f"{recent.id} lesson" in start_after_editing(recent, "type: change", "type: lesson")
+    start_after_editing(untold, "type: discovery", "type: lesson")
+    shop.dotmem("work")
+    assert "Walruses sleep" in shop.session().start()
 
 
 def test_subagents_get_the_lessons(shop):

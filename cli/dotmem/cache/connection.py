@@ -36,6 +36,10 @@ class Connection(Generic[E]):
         """Read all that has changed. Return False if `max_files` left some unread."""
         return self._repairing(self._scan, scan_first=False)
 
+    def refresh_hastily(self) -> bool:
+        """Like `refresh`, but this may miss an old file that was overwritten in place."""
+        return self._repairing(lambda database: self._scan(database, is_hasty=True), scan_first=False)
+
     def refresh_after_write(self, tips: Sequence[str] = ()) -> None:
         """Catch up with dotmem's own writes, which always rename a file, so that only changed folders need a look.
 
@@ -66,8 +70,10 @@ class Connection(Generic[E]):
             self._database.close()
             self._database = None
 
-    def _scan(self, database: Database, tips: Sequence[str] = (), *, after_write: bool = False) -> bool:
-        cursor = Cursor(database, limit=self._max_files, after_write=after_write, tips=tips)
+    def _scan(
+        self, database: Database, tips: Sequence[str] = (), *, after_write: bool = False, is_hasty: bool = False
+    ) -> bool:
+        cursor = Cursor(database, limit=self._max_files, after_write=after_write, is_hasty=is_hasty, tips=tips)
         version = database.data_version()
         changes = self.source.changes(cursor)
         if changes is None:

@@ -42,8 +42,9 @@ class Outline:
         self.parameters = (*own_names, *hidden, *types)
 
     def _select(self, where: str, *parameters: object, order: str = _LATEST, limit: int) -> list[Note]:
-        condition = f"{where} AND {self.where}"
-        return self.catalog._select(condition, *parameters, *self.parameters, order=order, limit=limit)
+        # The keys are chosen first, or SQLite would read the text of every note that it then leaves out.
+        keys = f"SELECT key FROM notes n WHERE {where} AND {self.where} ORDER BY {order} LIMIT ?"
+        return self.catalog._select(f"n.key IN ({keys})", *parameters, *self.parameters, limit, order=order)
 
     def is_pruned(self, line: str) -> bool:
         return bool(self.catalog._column("SELECT 1 FROM unlisted WHERE id = ?", line_key(line)))

@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+from contextlib import suppress
 
 from dotmem import folders, processes
 from dotmem.cache.catalog import Catalog
@@ -22,6 +23,7 @@ from dotmem.project.waiting import has_waiting_turns
 from dotmem.recall import new_rules
 from dotmem.recall.briefing import Briefing, Situation, Sources, briefing
 from dotmem.settings import Settings
+from dotmem.store import layout
 
 MAX_FILES = 1500  # read while the agent waits, lessons and the newest first; the worker reads the rest
 CATCH_UP = 5.0  # seconds to wait for what needs the store's git; the worker finishes the rest
@@ -67,7 +69,7 @@ def _notice(project: Project, settings: Settings, agent: str, told: Briefing) ->
 def _refresh(project: Project, catalog: Catalog) -> bool:
     """Bring the catalog up to date as far as there is time. Return True if the worker has seen all of it."""
     try:
-        complete = catalog.refresh()
+        complete = catalog.refresh_hastily()
     except CacheError:  # a writer is at work or the disk is full, and what was last finished will do
         return False
     if complete and (catalog.needs_history() or catalog.pages_changed()):
@@ -104,7 +106,13 @@ def _situation(project: Project, catalog: Catalog, event: Event, shown: ShownLog
 
 
 def _brief(project: Project, settings: Settings, sources: Sources, shown: ShownLog, situation: Situation) -> Briefing:
+    """Return the briefing. The hasty refresh may have missed an edit to an old note, so those told are checked."""
     told = briefing(project, settings, sources, situation)
+    filed = [note for note in told.told if isinstance(note, Note) and not (note.aged or note.origin)]
+    if any(layout.stamp(project.store.file(note.path)) != note.stamp for note in filed):
+        with suppress(CacheError):
+            sources.notes.refresh()
+        told = briefing(project, settings, sources, situation)
     shown.add("listed", dict.fromkeys(told.considered, 0))
     return told
 

@@ -135,7 +135,12 @@ class Checkout:
         return {key.removeprefix("remote.").removesuffix(".url"): url for key, _, url in lines}
 
     def start_changed_files(self) -> Callable[[], list[str]]:
-        """Return what differs from where this branch left the main one, committed or not."""
+        """Return what differs from where this branch left the main one, committed or not.
+
+        The main branch itself has no such files, so no git is started there.
+        """
+        if self.is_trunk(self.head(seconds=0.5)[0]):
+            return list
         trunk = next(iter(self.trunks()), "HEAD")
         finish = self.start_git("diff-index", "--name-only", "--relative", "-z", "--merge-base", trunk, "--", seconds=1)
         return lambda: finish().split("\0")[:-1]

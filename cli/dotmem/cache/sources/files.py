@@ -3,7 +3,7 @@
 import marshal
 import os
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from dotmem import folders
 from dotmem.cache.database import DamagedError, Database
@@ -12,6 +12,8 @@ from dotmem.store import layout
 from dotmem.store.layout import stamp
 from dotmem.store.store import Store
 
+RECENT_FILES = 300  # A hasty look takes in about this many of the notes that are filed by month, the newest ones.
+_BY_MONTH = ("observations/", "sessions/")
 READ_AGAIN = -1  # a stamp that no file has
 # The folder's stamp, its folders, and its notes with their stamps: packed, as most are only ever compared.
 Listing = tuple[int, list[str], bytes]
@@ -42,7 +44,12 @@ class Files(Source[E]):
     def changes(self, cursor: Cursor) -> Iterator[Change] | None:
         layout.check_format(self.store.path)
         known = _known(cursor.database)
-        found = _survey(self.store.path, ["", *self.hidden_folders()], known, changed_folders_only=cursor.after_write)
+        trusted: Container[str] = ()
+        if cursor.after_write:
+            trusted = known
+        elif cursor.is_hasty:
+            trusted = _old_months(known)
+        found = _survey(self.store.path, ["", *self.hidden_folders()], known, trusted)
         if found == known and self.ledger_stamps() == cursor.get("ledgers") and not self.is_unfinished(cursor):
             return None
         return self._changes(cursor, known, found)
@@ -122,15 +129,25 @@ def _known(database: Database) -> dict[str, Listing]:
         raise DamagedError("damaged listing") from None
 
 
-def _survey(
-    store: str, tops: list[str], known: dict[str, Listing], *, changed_folders_only: bool
-) -> dict[str, Listing]:
-    """Return the listing of each folder in and below the `tops`, as it is now."""
+def _old_months(known: dict[str, Listing]) -> list[str]:
+    """Return the folders of observations and sessions, less the latest, which together hold RECENT_FILES."""
+    months = sorted((folder for folder in known if folder.startswith(_BY_MONTH)), key=lambda name: name.split("/")[1:])
+    recent = 0
+    while months and recent < RECENT_FILES:
+        recent += len(_unpack(known[months.pop()]))
+    return months
+
+
+def _survey(store: str, tops: list[str], known: dict[str, Listing], trusted: Container[str]) -> dict[str, Listing]:
+    """Return the listing of each folder in and below the `tops`, as it is now.
+
+    The files of a `trusted` folder are looked at only if one has been added, removed or renamed there.
+    """
     found, pending = {}, list(tops)
     while pending:
         folder = pending.pop()
         try:
-            if changed_folders_only and folder in known and known[folder][0] == stamp(os.path.join(store, folder)):
+            if folder in trusted and known[folder][0] == stamp(os.path.join(store, folder)):
                 found[folder] = known[folder]
             elif not folder or stat.S_ISDIR(os.lstat(os.path.join(store, folder.rstrip("/"))).st_mode):
                 found[folder] = _list(store, folder, known.get(folder))
@@ -153,7 +170,7 @@ def _files(listings: dict[str, Listing], within: Iterable[str]) -> dict[str, int
 
 def _urgency(path: str) -> tuple[bool, list[str]]:
     """Sort lessons and the newest notes last, since those are the ones to read if there is no time for all."""
-    return not path.startswith(("observations/", "sessions/")), path.split("/")[1:]
+    return not path.startswith(_BY_MONTH), path.split("/")[1:]
 
 
 def _save_listing(database: Database, folder: str, listing: Listing | None, read_again: set[str]) -> None:

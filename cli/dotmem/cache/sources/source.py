@@ -34,15 +34,23 @@ class Cursor:
 
     It also says how one refresh is to read. With a `limit`, the reader is a hook, which can wait for only that many
     files and not for git. `after_write` says that only dotmem has written since the last refresh, and `tips` are
-    then the commits in whose history aged files are, if that is not the store's own revision.
+    then the commits in whose history aged files are, if that is not the store's own revision. A look that
+    `is_hasty` may miss an old file that was overwritten in place.
     """
 
     def __init__(
-        self, database: Database, *, limit: int | None = None, after_write: bool = False, tips: Sequence[str] = ()
+        self,
+        database: Database,
+        *,
+        limit: int | None = None,
+        after_write: bool = False,
+        is_hasty: bool = False,
+        tips: Sequence[str] = (),
     ) -> None:
         self.database = database
         self.limit = limit
         self.after_write = after_write
+        self.is_hasty = is_hasty
         self.tips = tips
         self.has_more = False  # set by a source that the limit has stopped
 
