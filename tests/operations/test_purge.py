@@ -55,18 +55,19 @@ def test_the_next_run_finishes_a_purge_in_every_store(shop, home, monkeypatch, s
 
 
 @pytest.mark.parametrize("what", ["session", "note", "forgotten note", "personal note"])
-def test_a_purge_cleans_the_cache_and_indexes_nothing_else_again(shop, home, tmp_path, monkeypatch, what):
+def test_a_purge_cleans_the_cache_and_indexes_only_its_neighbours_again(shop, home, tmp_path, monkeypatch, what):
     model = str(build_model(tmp_path / "model"))
     monkeypatch.setenv("DOTMEM_EMBEDDING_MODEL", model)
     model_files.prepare(model, download=False)
+    say(shop, "s0", *(f"The heron nests by weir {at}, near the slow database" for at in range(60)))
     _, answer = say(shop, "s1", "Why is the export late?", "The okapis hold the export lock until noon.")
     if what == "personal note":
         name = shop.json("remember", "Zebras block the nightly export", "--personal")["id"]
     else:
         name = "lock"
         shop.add({"id": name, "title": "Zebras block the nightly export", "session": "s1", PASSAGES: [answer.id]})
-    say(shop, "s2", *(f"The heron nests by weir {at}, near the slow database" for at in range(12)))
-    shop.add({"id": "old", "title": "The heron nested here before", "created": OLD})
+    say(shop, "s2", *(f"The badger digs by weir {at}" for at in range(12)))
+    shop.add({"id": "old", "title": "The badger dug here before", "created": OLD})
     do(shop, age)
     if what == "forgotten note":
         shop.dotmem("forget", name)
@@ -82,6 +83,18 @@ def test_a_purge_cleans_the_cache_and_indexes_nothing_else_again(shop, home, tmp
     before = ranking(shop)
     shop.dotmem("reindex")
     assert before == ranking(shop) and before[0]
+
+
+def test_a_purge_leaves_much_indexing_to_the_worker(shop, home, monkeypatch):
+    monkeypatch.setattr(purge_cache, "_WORTH_WAITING_FOR", 0)
+    say(shop, "s1", "The okapis hold the lock")
+    say(shop, "s2", "Why does the marmot export time out on Fridays?", "The walrus cron job holds the ledger lock.")
+    indexed, analyse = [], index_writer.analyse
+    monkeypatch.setattr(index_writer, "analyse", lambda document: indexed.append(document.body) or analyse(document))
+    shop.dotmem("forget", "--session", "s1", "--purge", "-y")
+    assert indexed == [] and "okapi" not in everything_under(home)
+    shop.settle()
+    assert len(indexed) == 2
 
 
 @pytest.mark.parametrize("how", [[], ["--purge", "-y"]])

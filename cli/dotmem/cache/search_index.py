@@ -26,6 +26,7 @@ class SearchIndex:
     def __init__(self, catalogs: Sequence[BaseCatalog[Any]], model_name: str) -> None:
         """The index is kept with the first of the catalogs."""
         self.progress: Progress | None = None
+        self.lacking = 0  # how many documents `expunge` has left for the next update
         self._state = catalogs[0].store.state
         self._catalogs = catalogs
         self._model_name = model_name
@@ -42,8 +43,13 @@ class SearchIndex:
         self._repairing(lambda engine: None)
 
     def expunge(self, catalog: BaseCatalog[Any]) -> None:
-        """Leave nothing in the index's files of the entries that a catalog has dropped."""
-        self._repairing(lambda engine: engine.expunge(catalog.key_range()))
+        """Leave nothing in the index's files of the entries that a catalog has dropped. This adds to `lacking`."""
+        from dotmem.cache.index.index import Engine
+
+        self.close()
+        self.lacking += Engine(Path(self.folder()), self._model()).expunge(
+            catalog.key_range(), set(self._keys(Filters()))
+        )
 
     def rank(
         self,
@@ -123,7 +129,7 @@ class SearchIndex:
         generation = " ".join(catalog.generation() for catalog in self._catalogs)
         if generation != self._synced_at:
             self._engine.sync(set(self._keys(Filters())), self.documents, self.progress)
-            self._synced_at = generation
+            self._synced_at, self.lacking = generation, 0
         return self._engine
 
     def _model(self) -> Path | None:

@@ -121,13 +121,16 @@ def _purge_note(memory: "Memory", workspace: "Workspace", name: str, yes: bool) 
     passages = [each for _, ids in purge.origins_of(workspace, note_id) for each in ids]
     also = f", and the {count(len(passages), 'passage')} that it came from," if passages else ""
     _confirm(f"Erase {note_id}{also} from every commit, for good?", yes)
+    near = memory.search(note.title, limit=10) if note else []  # asked now, while the index is whole
     lessons = purge.purge(workspace, note_id).lessons
     sync = command_for(workspace.store)
     say(f"Purged {note_id}{also} from this machine. `{sync}` purges the remote, and other clones when they sync.")
     if lessons:
         say(f"The lessons made from it went too: {', '.join(sorted(lessons))}")
     say((_CAVEAT, "yellow"))
-    similar = memory.search(note.title, limit=3) if note else []
+    with memory.workspace() as here:
+        kept = [(hit, here.library.holding(hit.note).get(hit.id)) for hit in near]
+    similar = [hit for hit, now in kept if now and (now.title, now.body) == (hit.note.title, hit.note.body)][:3]
     if similar:
         say("These are on the same subject, and were kept:")
     for hit in similar:

@@ -120,9 +120,9 @@ def _unmarked(conversation: Conversation, versions: list[Conversation], forgotte
     return conversations.render(passages.without(conversation._replace(parts=tuple(parts)), forgotten))
 
 
-def purge(workspace: Workspace, ids: set[str]) -> None:
+def purge(workspace: Workspace, ids: set[str], *, index: bool = True) -> None:
     """Erase conversations and passages from every commit, and raise an error if any of them is still there."""
-    with writing_conversations(workspace) as writer:
+    with writing_conversations(workspace, index=index) as writer:
         folders.write_atomic(writer.store.state.purging, "")  # so that a second try prunes again
         scrub(writer, ids)
         holders = said.unreachable_holders(writer.git, ids)

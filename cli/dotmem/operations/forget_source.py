@@ -15,7 +15,7 @@ from dotmem.events.spool import safe_name
 from dotmem.notes import conversation, format, passages
 from dotmem.notes.note import CONVERSATION, Note
 from dotmem.notes.passage import Entry, Passage
-from dotmem.operations import erase_said, forget, leftovers, purge, purge_plan, restore
+from dotmem.operations import erase_said, forget, leftovers, purge, purge_cache, purge_plan, restore
 from dotmem.project.registry import Project
 from dotmem.project.waiting import due
 from dotmem.recall.workspace import Workspace, open_personal
@@ -138,12 +138,13 @@ def purge_source(workspace: Workspace, source: Source) -> None:
     places = []
     with purge_plan.planned([(workspace.passages.store, ids), *((each.store, held) for each, held in notes)]):
         erase_said.bar_imports(workspace, ids)
-        erase_said.purge(workspace, ids)
+        erase_said.purge(workspace, ids, index=False)
         for holder, note_ids in notes:
             if note_ids:
-                with holder, writing(holder) as writer:
+                with holder, writing(holder, index=holder is not workspace) as writer:
                     # Other sessions did not come of this one, so their passages do not count, whatever they share.
                     places += purge.scrub(writer, note_ids, named=note_ids).leftovers
+    purge_cache.refill(workspace)
     purge.check_gone(f"Session {source.session}" if source.session else source.id, places)
 
 

@@ -56,9 +56,12 @@ def purge(workspace: Workspace, note_id: str) -> Scrubbed:
         for project, ids in said:
             with project:
                 erase_said.bar_imports(project, ids)
-                erase_said.purge(project, ids)
-        with writing(workspace) as writer:
+                erase_said.purge(project, ids, index=False)
+        with writing(workspace, index=False) as writer:
             scrubbed = scrub(writer, {note_id}, named={note_id})
+    for each in {workspace, *(project for project, _ in said)}:
+        with each:
+            purge_cache.refill(each)
     check_gone(note_id, [*scrubbed.leftovers, *scrubbed.passages])
     return scrubbed
 

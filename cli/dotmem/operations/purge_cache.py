@@ -1,7 +1,7 @@
 """Leaving no trace of purged text in the cache's files, without indexing everything again.
 
-A catalog and the index only mark what they drop as free. So the catalog's file is written anew, and so are the index's
-segments that have dropped one of its entries.
+A catalog and the index only mark what they drop as free. So the catalog's file is written anew, and the index's
+segments that have held one of its dropped entries are deleted. Their other documents are indexed again afterwards.
 """
 
 import os
@@ -16,8 +16,19 @@ from dotmem.cache.sources.notes import PersonalNotes
 from dotmem.errors import DotmemError
 from dotmem.notes import format
 from dotmem.project import registry as projects
+from dotmem.project import wake
 from dotmem.recall.workspace import Workspace, open_workspace
 from dotmem.store.eraser import Eraser
+
+_WORTH_WAITING_FOR = 500  # documents, which take a second or two
+
+
+def refill(workspace: Workspace) -> None:
+    """Index what went from the index with the purged text, or leave that to the worker if it is much."""
+    if workspace.index.lacking > _WORTH_WAITING_FOR and not workspace.project.is_personal:
+        wake.wake_worker(workspace.project)
+    else:
+        workspace.index.update()
 
 
 def of_conversations(workspace: Workspace) -> None:
@@ -50,6 +61,8 @@ def _cleaned(project: projects.Project, eraser: Eraser | None) -> bool:
                 if isinstance(catalog.source, PersonalNotes):
                     _reload_aged(catalog, eraser)
                     _expunge(workspace, catalog)
+            if workspace.index.lacking <= _WORTH_WAITING_FOR:  # or else its next session's worker does that
+                workspace.index.update()
     except DotmemError:
         return False
     return True

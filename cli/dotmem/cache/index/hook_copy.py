@@ -90,6 +90,11 @@ def update(folder: Path, segments: Sequence[Segment]) -> None:
         sql.executemany("INSERT INTO segments VALUES (?, ?)", _listing(segments))
 
 
+def terms(folder: Path) -> set[str]:
+    with sqlite_files.transaction(folder / FILE) as sql:
+        return {term for (term,) in sql.execute("SELECT term FROM postings")}
+
+
 def compact(folder: Path) -> None:
     sqlite_files.compact(folder / FILE)
 

@@ -37,15 +37,21 @@ class Engine:
                 index_writer.update(self._folder, self._snapshot, keys, fetch, self._embedder, progress)
                 self._refresh()
 
-    def expunge(self, keys: range) -> None:
-        """Leave no trace of the deleted documents that had any of these keys, nor any index of another model."""
+    def expunge(self, keys: range, live: set[int]) -> int:
+        """Leave no trace of the documents with any of the `keys` but the `live` ones, nor any index of another model.
+
+        Return how many other documents went too. The next `sync` indexes them again.
+        """
         folders.private_dir(self._lock_file.parent)
         with filelock.FileLock(self._lock_file):
-            self._close_snapshot()
-            index_writer.expunge(self._folder, keys)
             for other in self._folder.parent.iterdir():
                 if other.is_dir() and other != self._folder:
                     folders.remove_tree(other)
+            try:
+                return index_writer.expunge(self._folder, keys, live)
+            except IndexDamagedError:
+                folders.remove_tree(self._folder)
+                return len(live)
 
     def rank(
         self,

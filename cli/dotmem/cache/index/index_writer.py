@@ -70,22 +70,28 @@ def update(
         _commit(folder, [], batches(start), embedder)
 
 
-def expunge(folder: Path, keys: range) -> None:
-    """Write anew each segment that has a deleted row with one of the keys, and then the SQLite files."""
-    while commit := open_commit(folder):
-        with closing(commit):
-            stale = [segment.name for segment in commit.segments if segment.has_deleted(keys)]
-            if not stale:
-                hook_copy.compact(folder)
-                known_words.keep_only(folder, {term for each in commit.segments for term in each.reader.terms()})
-                return
-        _commit(folder, [], [], None, rewriting=stale[0])
+def expunge(folder: Path, keys: range, live: set[int]) -> int:
+    """Drop each segment that has a row with one of the `keys` that is not `live`, and clean the SQLite files.
+
+    Return how many documents the next `update` has to index again. Whoosh would take as long to copy them.
+    """
+    commit = open_commit(folder)
+    if not commit:
+        return 0
+    with closing(commit):
+        wanted = commit.live & commit.among(live)
+        stale = ~wanted & (commit.keys >= keys.start) & (commit.keys < keys.stop)
+        sizes = [len(segment.table) for segment in commit.segments]
+        segment_of = np.repeat(np.arange(len(sizes)), sizes)
+        dropped = commit.live & np.isin(segment_of, segment_of[stale])
+    _commit(folder, np.flatnonzero(dropped).tolist(), [], None)
+    hook_copy.compact(folder)
+    known_words.keep_only(folder, hook_copy.terms(folder))
+    return int((dropped & wanted).sum())
 
 
-def _commit(
-    folder: Path, deleted: list[int], batches: Iterable[list[Document]], embedder: Embedder | None, rewriting: str = ""
-) -> None:
-    """Delete some rows and add one segment, as a single commit. That takes in the segment named by `rewriting`."""
+def _commit(folder: Path, deleted: list[int], batches: Iterable[list[Document]], embedder: Embedder | None) -> None:
+    """Delete some rows and add one segment, as a single commit."""
     with reporting_damage(folder):
         index = open_dir(folder)
     writer = index.writer(codec=Codec(), limitmb=SORT_MEMORY, compound=False)
@@ -94,7 +100,7 @@ def _commit(
             writer.delete_document(row)
         lexicon: set[str] = set()
         tables = [_add(writer, documents, embedder, lexicon) for documents in batches if documents]
-        writer.commit(mergetype=partial(_finish_segment, folder, tables, lexicon, rewriting))
+        writer.commit(mergetype=partial(_finish_segment, folder, tables, lexicon))
     except BaseException:
         with suppress(Exception):  # on a full disk this fails too, and the first error is the one to report
             writer.cancel()
@@ -126,13 +132,13 @@ def _add(writer: Any, documents: list[Document], embedder: Embedder | None, lexi
 
 
 def _finish_segment(
-    folder: Path, tables: list[Table], lexicon: set[str], rewriting: str, writer: Any, segments: list[W3Segment]
+    folder: Path, tables: list[Table], lexicon: set[str], writer: Any, segments: list[W3Segment]
 ) -> list[W3Segment]:
     """Merge some segments into the new one, save its table and its terms, and return the other segments.
 
     Whoosh calls this as its merge policy, just before it commits.
     """
-    kept, merged = _plan_merge(segments, sum(map(len, tables)), rewriting)
+    kept, merged = _plan_merge(segments, sum(map(len, tables)))
     for stored in merged:
         tables.append(_merge(folder, writer, stored, lexicon))
     if tables:
@@ -145,14 +151,14 @@ def _finish_segment(
     return kept
 
 
-def _plan_merge(segments: list[W3Segment], added: int, rewriting: str) -> tuple[list[W3Segment], list[W3Segment]]:
+def _plan_merge(segments: list[W3Segment], added: int) -> tuple[list[W3Segment], list[W3Segment]]:
     """Return the segments to keep, and those to merge into the new one. One with no live documents is in neither.
 
     Whoosh's default policy neither bounds the size of a merge nor reclaims the space of deleted documents.
     """
     kept, merged = [], []
     for segment in sorted(segments, key=W3Segment.doc_count, reverse=True):
-        if segment.doc_count() > segment.deleted_count() and segment.segment_id() != rewriting:
+        if segment.doc_count() > segment.deleted_count():
             kept.append(segment)
         elif segment.doc_count():
             merged.append(segment)

@@ -76,10 +76,6 @@ class Segment:
             return self.terms()
         return [term for term in self.terms() if self.min_document_frequency(term) or len(self.postings(term)[0])]
 
-    def has_deleted(self, keys: range) -> bool:
-        deleted = self.table["key"][~self.live]
-        return bool(((deleted >= keys.start) & (deleted < keys.stop)).any())
-
     def terms_with(self, part: str, *, at_start: bool) -> Iterator[str]:
         wanted = (f"\n{part}" if at_start else part).encode()
         end = 0
