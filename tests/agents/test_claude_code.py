@@ -64,10 +64,10 @@ def test_a_session_and_its_fork_leave_the_conversations_that_an_import_gives(cla
         ("agent", "I will ask."),
         ("agent", "Just one test."),
         ("agent", "There is none."),
-        ("agent (actions)", "- Succeeded: `touch seen.txt`\n- Changed `seen.txt`"),
+        ("agent (actions)", "- Succeeded: `touch seen.txt`\n  Changed `seen.txt`"),
+        ("other (script)", "And the tax?"),
+        ("other (script)", "Who calls total?"),
         ("other (subagent)", "Only the test calls it."),
-        ("person", "And the tax?"),
-        ("person", "Who calls total?"),
     ]
     assert imported_files(bare_shop, home / ".claude/projects") == files(bare_shop)
 

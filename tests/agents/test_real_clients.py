@@ -93,8 +93,9 @@ def test_its_words_between_tool_calls_are_kept_and_an_import_gives_the_same_file
         say(f"Fixed: `total()` {FINDING}."),
     )
 
+    speaker = "other (script)" if agent.name == "codex" else "person"  # The others do not tell that a script runs them.
     assert said(shop) == [
-        ("person", "The discount test is failing, please fix it"),
+        (speaker, "The discount test is failing, please fix it"),
         ("agent", "I will run the tests first."),
         ("agent", "It is taken as cents."),
         ("agent (actions)", "- Failed: `pytest -q > /dev/null`\n- Changed `shop/cart.py`"),
