@@ -8,7 +8,7 @@ from dotmem.errors import InputError
 from dotmem.notes import dates, format
 from dotmem.notes.author import Author
 from dotmem.notes.header import MAX_DEPTH
-from dotmem.notes.note import AUTHOR_ID, FIELDS, MAX_BYTES, Note, new_id
+from dotmem.notes.note import FIELDS, MAX_BYTES, Note, new_id
 from dotmem.notes.passages import SENTENCE
 from dotmem.privacy.redactor import Redactor
 from dotmem.text import one_line, printable
@@ -36,8 +36,7 @@ def compose(
     """
     author = values.get("author")
     if isinstance(author, Author):
-        values["author"] = author.name
-        extra = {**(extra or {}), AUTHOR_ID: author.id} if author.id else extra
+        values |= {"author": author.name, "author_id": author.id}
     if len(body) > MAX_BYTES:
         raise InputError(f"A note may take {MAX_BYTES:,} bytes, and this one is longer. Split it.")
     is_unshared, note_type = redactor.is_unshared, values.get("type", "")

@@ -15,7 +15,6 @@ OBSERVATION_TYPES = ("decision", "bugfix", "feature", "refactor", "discovery", "
 TYPES = (*OBSERVATION_TYPES, "rule", "lesson", "todo", "session", "summary")
 CONVERSATION = "conversation"  # the type of a passage of what was said, which is never in a store of notes
 PASSAGES = "passages"  # a frontmatter key: the parts of a conversation that a note rests on
-AUTHOR_ID = "author_id"  # a frontmatter key: see `notes.author`
 MAX_BYTES = 1_000_000
 MAX_CONVERSATION_BYTES = 50_000_000  # here, since hooks need it and not the parser of conversations
 
@@ -54,6 +53,7 @@ class Note(NamedTuple):
     branch: str = ""
     commit: str = ""
     author: str = ""
+    author_id: str = ""  # see `notes.author`
     digest: str = ""
 
     # The rest of its file.
@@ -93,10 +93,6 @@ class Note(NamedTuple):
         """The ids of the parts of a conversation that the note rests on."""
         cited = self.extra.get(PASSAGES)
         return [str(each) for each in cited] if isinstance(cited, list) else []
-
-    @property
-    def author_id(self) -> str:
-        return str(self.extra.get(AUTHOR_ID) or "")
 
     @property
     def speaker(self) -> str:

@@ -12,7 +12,7 @@ from dotmem.cache.sources.files import READ_AGAIN, Files
 from dotmem.cache.sources.source import Change, Cursor
 from dotmem.notes import dates, format
 from dotmem.notes.author import Author, id_for
-from dotmem.notes.note import AUTHOR_ID, MAX_BYTES, Note, derived_id
+from dotmem.notes.note import MAX_BYTES, Note, derived_id
 from dotmem.privacy.redactor import Redactor
 from dotmem.project.checkout import Checkout
 from dotmem.store import history, layout
@@ -159,8 +159,7 @@ class NoteReader:
             note = note._replace(created=f"{dates.parse(first.date if first else dates.iso())[:10]}{dates.NO_TIME}")
         if self._lacks_author(note) and note.path not in self.provisional:
             name, author_id = self._author(first)
-            extra = {**note.extra, AUTHOR_ID: author_id} if author_id else note.extra
-            note = note._replace(author=self.redactor.redact(format.normalize("author", name)), extra=extra)
+            note = note._replace(author=self.redactor.redact(format.normalize("author", name)), author_id=author_id)
         return note
 
     def _author(self, first: Commit | None) -> Author:
