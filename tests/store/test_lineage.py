@@ -85,7 +85,7 @@ def test_a_purge_reaches_what_the_note_was_before(shop, home, first, name):
 
 def test_a_purge_reaches_a_short_line_that_was_committed_in_the_index(shop, home):
     with (shop.store / "MEMORY.md").open("a") as page:
-        page.write("pin is Wombat77\n")
+        page.write("ask for Wombat77\n")
     shop.store_git("commit", "-qam", "Add a note")
     do(shop, purge.purge, id_of(shop, "Wombat77"))
     assert "wombat77" not in everything_under(shop.store, home).lower()
