@@ -241,3 +241,12 @@ def test_eight_sessions_in_worktrees_with_searches_edits_and_syncs(shop, tmp_pat
     state = shop.json("status")
     assert (state["pending_events"], state["last_failure"], worker_processes(shop.root)) == (0, None, [])
     assert shop.store_git("status", "--porcelain") == ""
+
+
+def test_a_fix_is_noted_though_its_turn_was_written_up_half_way(shop):
+    session = shop.session()
+    session.prompt("Items are missing")
+    session.edit("shop/cart.py", "a", "b")
+    shop.dotmem("flush")
+    session.stop("Items were lost because pages ended at 99.")
+    assert [note["files"] for note in shop.notes("bugfix")] == [["shop/cart.py"]]

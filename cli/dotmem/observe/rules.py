@@ -12,7 +12,7 @@ from pathlib import PurePosixPath
 from dotmem.notes import provenance
 from dotmem.notes.note import Note
 from dotmem.notes.session import SessionSummary
-from dotmem.notes.turn import Turn
+from dotmem.notes.turn import Turn, turns
 from dotmem.observe import causes, decisions, prose, session_summary, stated_rules, workarounds
 from dotmem.observe.batch import Batch, Draft, WriteUp, gist
 from dotmem.observe.fixes import Failure, failures
@@ -34,14 +34,16 @@ def observe(batch: Batch, so_far: SessionSummary, known: Sequence[Note] = ()) ->
 
 def _fixes(batch: Batch, known: Sequence[Note]) -> tuple[list[Draft], list[str]]:
     """Return a draft of each fix, and the titles of those that a later fix of the same file took back."""
-    runs = failures(batch.with_earlier)
+    # A turn's edits are in an earlier batch than its answer if another session started meanwhile.
+    whole = turns(part for turn in batch.with_earlier for part in turn.parts)
+    runs = failures(whole)
     noted = [
         note for note in known if note.session == batch.session and note.type == "bugfix" and not note.superseded_by
     ]
     drafts: list[Draft] = []
     retracted = []
-    for turn in batch.turns:
-        draft = _fix(turn, runs)
+    for turn in whole:
+        draft = _fix(turn, runs) if turn.answer in batch.parts else None
         if not draft:
             continue
         if causes.takes_back(turn):
