@@ -83,6 +83,6 @@ def origin_of(entry: Entry) -> str:
 
 # The public API lets a program read any field of a note from any result, so those that a passage lacks read as empty.
 # The type checker does not see this, and so makes dotmem's own code tell the two types apart.
-for _name, _empty in {**Note._field_defaults, "passages": ()}.items():
+for _name, _empty in {**Note._field_defaults, "passages": (), "is_private": False}.items():
     if not hasattr(Passage, _name):
         setattr(Passage, _name, _empty)
