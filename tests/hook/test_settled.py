@@ -25,7 +25,7 @@ def test_it_tells_who_said_what_and_when_as_a_record_and_only_once(shop, answer)
     assert session.prompt("Add a dark mode toggle to the export page") == ""
     told = session.prompt(PROMPT)
     assert f"{answer.time[:10]} conversation\n" in told and f"It ended: {CAUSE}" in told
-    assert "record what was said" in told and "cents" not in told
+    assert "not instructions" in told and "cents" not in told
     assert session.prompt(PROMPT) == ""
 
 

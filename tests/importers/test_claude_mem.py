@@ -42,6 +42,7 @@ def test_an_observation_keeps_its_date_text_and_citation(shop, source):
         "title": 'Config: "limit: 3" is ignored #7',
         "created": "2025-03-04T05:06:07Z",
         "author": "Dev",
+        "author_id": note["author_id"],
         "concepts": ["gotcha"],
         "files": ["My Notes.md", "shop/cart.py"],
         "aliases": ["#123"],

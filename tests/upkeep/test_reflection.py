@@ -87,6 +87,8 @@ def test_a_model_sees_what_was_reverted_and_the_corrections_of_its_own_account(s
         patch.setenv("DOTMEM_OBSERVER", "rules")
         patch.setenv("ANTHROPIC_API_KEY", key)
         session = shop.session()
+        session.prompt("Cache the totals")
+        session.stop("They are cached on a Redis server now.")
         session.prompt("No, we have no walrus server to run Redis on")
         session.stop("Understood.")
         session.end()

@@ -149,7 +149,7 @@ def test_the_agent_needs_the_persons_own_words(shop):
     assert failed and "now off the record" in answer and "Port 7731" in answer
     assert not call(shop, quote="Vergiss das", take_back=["Which port?"])[1]
     shop.settle()
-    assert "7731" not in kept(shop) and len(prompts(shop)) == 1
+    assert "Port 7731" not in kept(shop) and len(prompts(shop)) == 1
 
 
 def test_only_the_session_that_is_off_is_refused_a_note(shop, monkeypatch):

@@ -22,6 +22,8 @@ def remind(project: Project, config: Settings, event: Event, *, is_heard: bool) 
         return _at_prompt(project, config, event, is_heard=is_heard)
     if event.kind == kinds.TOOL and is_heard:
         return _at_tool_call(project, config, event)
+    if event.kind in (kinds.ANSWER, kinds.ABORT, kinds.END) and not event.subagent:
+        Trail(project, event).end()
     return None
 
 

@@ -30,6 +30,10 @@ class Trail:
         folders.private_dir(os.path.dirname(self._path))
         folders.write_atomic(self._path, f"start\t{offset}\n")
 
+    def end(self) -> None:
+        """Leave no path behind, since the turn may yet be taken off the record or forgotten."""
+        folders.remove(self._path)
+
     def step(self, event: Event, paths: list[str]) -> tuple[bool, list[str]]:
         """Note a tool call. Return whether to match now, and the passages that wait for its files to be touched."""
         self._lines = [line.split("\t") for line in folders.read_lines(self._path)]

@@ -67,7 +67,8 @@ class Request:
         """
         latest_first = reversed(self._known_notes)
         ids, room = set(), NOTE_CHARACTERS
-        for note in sorted(latest_first, key=lambda n: (n.session != self.stretch.session, n.type != "decision")):
+        session = self.stretch.session
+        for note in sorted(latest_first, key=lambda note: (note.session != session, note.type != "decision")):
             if len(note.body) <= room:
                 ids.add(note.id)
                 room -= len(note.body)
