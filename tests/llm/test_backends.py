@@ -159,6 +159,8 @@ def test_a_time_out_ends_the_programs_children(tmp_path, monkeypatch):
     program = tmp_path / "claude"
     program.write_text(f"""#!{sys.executable}
 import fcntl, json, os, sys, time
+if sys.argv[1] == "--version":
+    sys.exit(print("2.1.358"))
 if sys.argv[1] == "auth":
     sys.exit(print('{{"loggedIn": true}}'))
 lock = open({str(tmp_path / "lock")!r}, "w")
