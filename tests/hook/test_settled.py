@@ -180,9 +180,11 @@ def test_a_file_brings_its_episode_only_if_that_bears_on_the_work(shop):
 @pytest.mark.parametrize(("retry", "is_told"), [("make site", True), ("make site --skip-checks", False)])
 def test_an_error_is_told_with_how_it_ended_before(shop, retry, is_told):
     error = "TemplateError: the partial marmot.html is not in any layout folder"
-    talk = Talk(shop).prompt("Build the site").run("make site", error, failed=True).edit("shop/layouts.toml")
+    talk = Talk(shop).prompt("Build the site").run("make site", error, failed=True)
+    talk.says("Now let me look at the layouts:").edit("shop/layouts.toml")
     talk.run(retry, "ok").answer("Themes must be listed in layouts.toml.")
     told = shop.session("s2").fail("make site", error)
+    assert "Now let me look" not in told
     assert ("Changed `shop/layouts.toml`" in told and "Themes must be listed" in told) == is_told
 
 

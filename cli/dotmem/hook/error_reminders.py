@@ -33,6 +33,7 @@ def items(library: Library, met_in: Sequence[Passage], output: str) -> list[Item
         between = [_brief(done[at][1]) for at in steps[1:-1]][-MAX_STEPS:]
         lines = [actions.render([_brief(done[steps[0]][1]), *between, _brief(done[steps[-1]][1])])]
         said = [part for part in turn.parts if part.speaker == AGENT and not part.role]
+        said = [part for part in said if not part.text.endswith((":", "："))]  # Those only lead in to a step.
         query |= dict.fromkeys(terms(actions.render(between)), 1.0)
         if said:
             words = abridged("\n\n".join(part.text for part in said), ROOM, query)
