@@ -26,8 +26,9 @@ def age(workspace: Workspace, *, dry_run: bool = False, automatic: bool = False)
     A dry run cannot foresee the distilling of summaries that it did not write.
     """
     settings, now = workspace.settings, time.time()
-    summarize_before = dates.iso(max(0, now - settings.summarize_after_days * DAY))
-    distill_before = dates.iso(max(0, now - settings.distill_after_days * DAY))
+    end = now + 1  # Notes are dated in whole seconds, and one of this very second is 0 days old too.
+    summarize_before = dates.iso(max(0, end - settings.summarize_after_days * DAY))
+    distill_before = dates.iso(max(0, end - settings.distill_after_days * DAY))
     steps = {"summarize": (aging.to_summarize, summarize_before), "distill": (aging.to_distill, distill_before)}
     origin = models.Origin(workspace.project, automatic=automatic)
     done = {}

@@ -20,7 +20,7 @@ def age(workspace: Workspace, *, dry_run: bool = False) -> list[str]:
     with writing_conversations(workspace) as writer:
         due = []
         for each in writer.workspace.passages.conversations():
-            if not each.aged and each.last_said < cutoff and each.path not in writer.blocked:
+            if not each.aged and each.last_said <= cutoff and each.path not in writer.blocked:
                 due.append(each)
         ids = [each.id for each in due]
         if due and not dry_run:
