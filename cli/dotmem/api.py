@@ -22,7 +22,7 @@ from dotmem.notes.note import Note
 from dotmem.notes.passage import Entry, Passage, origin_of
 from dotmem.notes.scope import Limits
 from dotmem.operations import as_of as past
-from dotmem.operations import close_todo, forget, forget_source, save
+from dotmem.operations import close_todo, forget, forget_source, hide, save
 from dotmem.operations import personal as personal_notes
 from dotmem.operations import suggestions as suggested
 from dotmem.operations.suggestions import Suggestion
@@ -195,6 +195,11 @@ class Memory:
         """
         with self.holding(note_id) as workspace:
             found = workspace.resolve(note_id)
+            if isinstance(found, Passage) and found.is_record:
+                if not by_person:
+                    raise InputError(f"{found.id} is the project's own {found.type}. Only the user can hide it.")
+                hide.hide(workspace, found)
+                return forget.Forgotten(found, [], "")
             source = forget_source.find_passage(workspace, note_id) if isinstance(found, Passage) else None
             if not source:
                 return forget.forget_with_origins(workspace, note_id, by_person=by_person)

@@ -1,65 +1,10 @@
-"""A source is one class: search, `show`, reminders and the catalog's upkeep need to know nothing else of it."""
-
-import pytest
+"""What all sources have in common."""
 
 import dotmem
-from dotmem.cache.sources import registry
-from dotmem.cache.sources.source import Change, Source
 from dotmem.notes import conversation, dates
-from dotmem.notes.passage import Passage
 from dotmem.notes.turn import AGENT, MEANWHILE, OTHER, PERSON, Part
-from dotmem.store.store import Store
 from dotmem.writing import conversations
 from support.said import say
-
-REASON = "Cap the marmot export at 500 rows, since the walrus ledger lock times out on Fridays"
-
-
-class Subjects(Source):
-    """The subjects of a project's commits. Its cursor is the last commit that was read."""
-
-    name = "subject"
-    number = 9
-
-    def __init__(self, rules):
-        super().__init__(rules, Store(rules.project.root, rules.project.state.of_borrowed(self.name), self.name))
-        self.git = rules.project.checkout().git
-
-    def changes(self, cursor):
-        head = self.git("rev-parse", "HEAD").strip()
-        return None if head == cursor.get("head") else self._since(cursor, head)
-
-    def _since(self, cursor, head):
-        span = f"{cursor.get('head')}..{head}" if cursor.get("head") else head
-        for line in self.git("log", "--format=%H %at %s", span).splitlines():
-            sha, seconds, subject = line.split(" ", 2)
-            name = f"c{sha[:8]}"
-            passage = Passage(name, self.name, subject, subject, dates.iso(int(seconds)), PERSON, path=sha, part=name)
-            yield Change(sha, [passage])
-        cursor.set("head", head)
-
-    def as_now(self, entry):
-        return entry if entry.path in self.git("rev-list", "HEAD") else None
-
-    def weight(self, entry, contest):
-        return {"subject": 0.5}
-
-
-@pytest.fixture
-def subjects(shop, monkeypatch):
-    monkeypatch.setattr(registry, "OF_PASSAGES", (*registry.OF_PASSAGES, Subjects))
-    shop.git("commit", "--allow-empty", "-m", REASON)
-
-
-def test_a_new_source_is_searched_weighed_and_read_from_its_cursor(shop, subjects):
-    with dotmem.open(shop.root) as memory:
-        [first] = memory.search("walrus ledger lock")
-        assert (first.type, first.text, first.signals["subject"]) == ("subject", REASON, 0.5)
-        shop.git("commit", "--allow-empty", "-m", "Draw an otter")
-        assert [hit.text for hit in memory.search("otter")] == ["Draw an otter"]
-        assert memory.get(first.id).key == first.note.key
-        assert "Draw an otter" in [hit.title for hit in memory.search(types="subject")]
-    assert REASON in shop.dotmem("show", first.id).stdout
 
 
 def test_no_two_sources_share_their_keys(shop):

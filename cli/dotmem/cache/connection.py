@@ -40,6 +40,10 @@ class Connection(Generic[E]):
         """Like `refresh`, but this may miss an old file that was overwritten in place."""
         return self._repairing(lambda database: self._scan(database, is_hasty=True), scan_first=False)
 
+    def refresh_further(self) -> bool:
+        """Like `refresh`, but also read one more step of a long history. Return False if there are more."""
+        return self._repairing(lambda database: self._scan(database, goes_further=True), scan_first=False)
+
     def refresh_after_write(self, tips: Sequence[str] = ()) -> None:
         """Catch up with dotmem's own writes, which always rename a file, so that only changed folders need a look.
 
@@ -70,10 +74,8 @@ class Connection(Generic[E]):
             self._database.close()
             self._database = None
 
-    def _scan(
-        self, database: Database, tips: Sequence[str] = (), *, after_write: bool = False, is_hasty: bool = False
-    ) -> bool:
-        cursor = Cursor(database, limit=self._max_files, after_write=after_write, is_hasty=is_hasty, tips=tips)
+    def _scan(self, database: Database, tips: Sequence[str] = (), **manner: bool) -> bool:
+        cursor = Cursor(database, limit=self._max_files, tips=tips, **manner)
         version = database.data_version()
         changes = self.source.changes(cursor)
         if changes is None:
@@ -119,7 +121,7 @@ class Connection(Generic[E]):
                 self.store.state, privacy, first_key=first_key, create=create, timeout=self._timeout
             )
             if scan_first and create:
-                self._scan(self._database)
+                self._scan(self._database, is_opening=True)
         return self._database
 
     # For the modules of this package. All others use the named queries of the catalogs.

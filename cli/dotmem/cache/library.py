@@ -1,5 +1,6 @@
 """The catalogs that one project reads. They share a search index."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -9,7 +10,7 @@ from dotmem.cache.database import CacheError
 from dotmem.cache.passage_catalog import PassageCatalog
 from dotmem.cache.sources import registry
 from dotmem.cache.sources.notes import Notes
-from dotmem.notes.note import CONVERSATION, Note
+from dotmem.notes.note import COMMIT, CONVERSATION, Note
 from dotmem.notes.passage import Entry, Passage
 from dotmem.project.secrets import Rules
 from dotmem.store.store import PERSONAL, Store
@@ -29,6 +30,7 @@ class Library:
         self.all: list[BaseCatalog[Any]] = [self.notes, *self.of_passages.values(), *self.borrowed]
         self._by_origin = {catalog.source.name: catalog for catalog in self.borrowed}
         self.passages = self.of_passages[CONVERSATION]
+        self.commits = self.of_passages[COMMIT]
         self.personal = self._by_origin.get(PERSONAL)
         self.of_rules = [self.notes, self.personal] if self.personal else [self.notes]
 
@@ -38,12 +40,22 @@ class Library:
             return self.of_passages[entry.type]
         return self._by_origin.get(entry.origin, self.notes)
 
-    def successors(self, entry: Entry) -> list[Note]:
+    def record(self, record_id: str) -> Passage | None:
+        """Return the commit, or the passage of a document, that has an id."""
+        found = (catalog.get(record_id) for catalog in self.of_passages.values() if catalog is not self.passages)
+        return next(filter(None, found), None)
+
+    def successors(self, note: Note) -> list[Note]:
         """Return the notes that replace this one, in order. The first may be in another store."""
-        if isinstance(entry, Passage):
-            return []
         for catalog in self.of_rules:
             with suppress(CacheError):  # A hook may find that the worker has yet to build it.
-                if found := catalog.successors(entry):
+                if found := catalog.successors(note):
                     return found
         return []
+
+    def replacements(self, entry: Entry) -> Sequence[Entry]:
+        """Return a note's successors, or the commit that reverts a commit, and any that reverts that."""
+        if isinstance(entry, Note):
+            return self.successors(entry)
+        later = self.record(entry.superseded_by) if entry.superseded_by else None
+        return [later, *self.replacements(later)] if later else []

@@ -12,6 +12,7 @@ from dotmem.notes.passage import Passage
 from dotmem.notes.turn import PERSON
 
 _PER_EPISODE = 100  # passages, which few episodes exceed
+_LOOKED_AT = 100
 
 
 class ConversationInfo(NamedTuple):
@@ -67,6 +68,18 @@ class PassageCatalog(BaseCatalog[Passage]):
         """Return the lists of actions in which a command met an error, newest first."""
         where = "n.key IN (SELECT key FROM tags WHERE kind = 'error' AND instr(value, ?))"
         return self._select(where, signature, limit=limit)
+
+    def tagged(self, kind: str, value: str) -> list[Passage]:
+        """Return the newest passages that have a tag. `records.tags` says which there are."""
+        return self._tagged(kind, value, limit=_LOOKED_AT)
+
+    def touching(self, path: str, since: str = "") -> list[Passage]:
+        """Return the newest passages that name a file, from some moment on."""
+        return self._tagged("file", path, "tag.created >= ?", since, limit=_LOOKED_AT)
+
+    def unread(self) -> int:
+        """Return how much of a long history is still to be read."""
+        return int(self._meta("unread") or 0)
 
     def of_part(self, part_id: str) -> list[Passage]:
         where = "n.id = ? OR (n.id > ? AND n.id < ?)"

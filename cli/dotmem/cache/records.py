@@ -52,6 +52,7 @@ def _of_passage(passage: Passage, place: int) -> dict[str, Any]:
         "declared": passage.document,
         "stamp": 0,
         "updated": passage.created,
+        "author": authors.key(passage.author),
         "turn": passage.turn,
         "episode": passage.episode,
         "record": json.dumps({**fields, "title": passage.title}),
@@ -116,10 +117,14 @@ def tags(entry: Entry) -> Iterator[tuple[str, str]]:
 
 
 def _passage_tags(passage: Passage) -> dict[str, tuple[str, ...]]:
-    lists = {"file": passage.files}
+    lists = {"file": passage.files, "supersedes": passage.supersedes}
+    if passage.commit:
+        lists["alias"] = (passage.commit,)
     if passage.is_actions:
-        printed = [action.output for action in actions.parse(passage.body) if isinstance(action, actions.Run)]
-        lists["error"] = tuple(text for output in printed for text in failures.remembered(output))
+        runs = [action for action in actions.parse(passage.body) if isinstance(action, actions.Run)]
+        lists["error"] = tuple(text for run in runs for text in failures.remembered(run.output))
+        made = [run.commit for run in runs if run.commit]
+        lists["commit"] = tuple(name for commit in made for name in (commit.sha[:7], commit.subject) if name)
     return lists
 
 

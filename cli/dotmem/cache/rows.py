@@ -30,13 +30,13 @@ PASSAGE_COLUMNS = {
     "path": "n.path",
     "aged": "n.aged",
     "body": "(SELECT body FROM bodies WHERE key = n.key)",
+    "superseded_by": _linking_note("id", "supersedes"),
 }
 _NOTE_COLUMNS = {
     **PASSAGE_COLUMNS,
     "id": "n.id",
     "stamp": "n.stamp",
     "problem": "n.problem",
-    "superseded_by": _linking_note("id", "supersedes"),
     "disputed_by": _linking_note("id", "disputes"),
     "summary": f"CASE WHEN n.aged THEN {_linking_note('id', 'source')} END",
     "summary_path": f"CASE WHEN n.aged THEN {_linking_note('path', 'source')} END",

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _BATCH = 500  # notes read at a time
+_LABELS = 12  # of a record's paths, and of its symbols. More would drown its words.
 
 
 class SearchIndex:
@@ -73,9 +74,9 @@ class SearchIndex:
 
         return self._repairing(rank_with)
 
-    def rank_episodes(self, text: str, limit: int = 30) -> list[GroupMatch]:
-        """Return the episodes that are most plainly about a text, the strongest first."""
-        return self._repairing(lambda engine: engine.rank_groups(text, limit))
+    def rank_groups(self, catalog: BaseCatalog[Any], text: str, limit: int = 30) -> list[GroupMatch]:
+        """Return a catalog's episodes, or its records, that are most plainly about a text, the strongest first."""
+        return self._repairing(lambda engine: engine.rank_groups(catalog.key_range(), text, limit))
 
     def by_keys(self, keys: Collection[int]) -> dict[int, Entry]:
         found: dict[int, Entry] = {}
@@ -91,10 +92,13 @@ class SearchIndex:
         for start in range(0, len(keys), _BATCH):
             for key, note in sorted(self.by_keys(keys[start : start + _BATCH]).items()):
                 created = datetime.fromisoformat(note.created).timestamp()
-                if isinstance(note, Passage):  # a whole turn shares its title, which so counts as any other words
-                    yield Document(key, "", note.body, note.title, created, _group(note))
-                else:
+                if not isinstance(note, Passage):
                     yield Document(key, note.title, note.body, " ".join([*note.concepts, *note.files]), created)
+                elif note.is_record:  # Each is a group by itself.
+                    labels = " ".join([*note.files[:_LABELS], *note.symbols[:_LABELS]])
+                    yield Document(key, note.title, note.body, labels, created, key if note.says_much else -1)
+                else:  # A whole turn shares its title, which so counts as any other words.
+                    yield Document(key, "", note.body, note.title, created, _group(note))
 
     def close(self) -> None:
         if self._engine:

@@ -25,7 +25,7 @@ _CAVEAT = "Plain git on a clone that has not synced can still restore the text. 
 def command(name: str, session: str, purging: bool, yes: bool) -> None:
     """Take a note, a passage or a session out of all recall.
 
-    The id of a suggestion dismisses it.
+    The id of a suggestion dismisses it, and that of a commit or a document's passage hides it.
 
     A note takes with it the passages that it came from, and a passage the notes that rest on it.
 
@@ -61,6 +61,10 @@ def _forget(memory: "Memory", name: str) -> None:
     from dotmem.notes.passage import Passage
 
     note, derived, set_aside, passages = memory.forget(name)
+    if isinstance(note, Passage) and note.is_record:
+        say(f"Hid {note.id}: {note.title}")
+        say(f"The project still has this {note.type}. `dotmem restore {note.id}` stops hiding it.")
+        return
     if isinstance(note, Passage):
         say(f"Forgot {note.id}: {one_line(note.body, 100)}")
         for other in derived:

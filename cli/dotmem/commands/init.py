@@ -39,7 +39,7 @@ def command(agents: tuple[str, ...], url: str, here: bool, git_hook: bool, read_
     from dotmem.cache.outline import Outline
     from dotmem.doctor.status import search_mode
     from dotmem.operations import setup
-    from dotmem.project import announcement
+    from dotmem.project import announcement, wake
     from dotmem.recall import model_advice, new_rules
     from dotmem.recall.workspace import open_workspace
     from dotmem.worker.main import fetch_model
@@ -74,6 +74,7 @@ def command(agents: tuple[str, ...], url: str, here: bool, git_hook: bool, read_
             offer_sources(workspace, yes)
             if advice := model_advice.advice(workspace):
                 say((advice, "yellow"))
+    wake.read_history_meanwhile(project)
     titles = ", ".join(setup_of(plan.agent).TITLE for plan in plans)
     next_step = f" Start a new session of {titles} and work as usual." if plans else ""
     say((f"Memory is on for {project.name}.", "bold"), next_step)

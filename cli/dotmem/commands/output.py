@@ -64,7 +64,10 @@ def say_note(note: "Entry", lead: str = "", excerpt: str = "") -> None:
 
     head: list[Piece] = [(note.id, "yellow"), (f"  {day(note.created)}  ", "dim"), type_piece(note.type)]
     warnings: list[Piece] = [(f"  [{mark}]", "red") for mark in marks(note)]
-    if isinstance(note, Passage):
+    if isinstance(note, Passage) and note.is_record:
+        say(lead, *head, f" {one_line(note.title, 140)}", (f"  {note.speaker}", "cyan"), *warnings)
+        excerpt = excerpt or one_line(note.body, 480)
+    elif isinstance(note, Passage):
         say(lead, *head, f" {note.speaker}", (f"  {one_line(note.title, 60)}", "dim"), *warnings)
         excerpt = excerpt or one_line(note.body, 240)
     else:

@@ -14,12 +14,15 @@ def command(name: str, session: str) -> None:
     Example:
       dotmem restore m7k2
     """
-    from dotmem.operations import forget_source
+    from dotmem.operations import forget_source, hide
     from dotmem.operations.restore import restore
 
     if bool(name) == bool(session):
         raise click.UsageError("Give either an ID or --session ID.")
     with workspace_holding(name) as workspace:
+        if record := hide.unhide(workspace, name):
+            say_note(record, "Restored ")
+            return
         source = (
             forget_source.find_session(workspace, session) if session else forget_source.find_passage(workspace, name)
         )

@@ -64,8 +64,11 @@ def _say_note(note: "Note", file: str) -> None:
 def _say_exchange(passage: "Passage", exchange: "list[Passage]", file: str) -> None:
     from dotmem.recall import present
 
-    say((f"A record of what was said in session {passage.session}", "dim"))
-    say((f"file: {file}{' (aged, and now in git history)' if passage.aged else ''}", "dim"))
+    if passage.is_record:
+        say(("\n".join(present.about(passage)), "dim"))
+    else:
+        say((f"A record of what was said in session {passage.session}", "dim"))
+        say((f"file: {file}{' (aged, and now in git history)' if passage.aged else ''}", "dim"))
     for each in exchange:
         say("\n", (present.who_and_when(each), "yellow" if each.id == passage.id else "dim"))
         say(each.body)

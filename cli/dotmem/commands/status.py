@@ -31,10 +31,14 @@ def command(as_json: bool) -> None:
     if state["sessions_awaiting_model"]:
         pending += f", and {count(state['sessions_awaiting_model'], 'session')} that the model has yet to read"
     personal = f"{count(state['personal_notes'], 'note')}, in {state['personal_store']}"
+    history = count(state["commits"], "commit")
+    if state["commits_unread"]:
+        history += f", and {state['commits_unread']:,} older ones that are still to be read"
     rows = {
         "Store": state["store"],
         "Notes": f"{state['notes']:,}" + (f", and {state['aged_notes']:,} aged" if state["aged_notes"] else ""),
         "Conversations": f"{state['conversations']:,}, in {folder}" if folder else "off",
+        "History": history,
         "Personal": personal + (f", synced with {state['personal_remote']}" if state["personal_remote"] else ""),
         "Pending": pending,
         "Observer": observer + (f", paused by a rate limit until {minute(paused)}" if paused else ""),

@@ -54,6 +54,8 @@ def status(workspace: Workspace) -> dict[str, Any]:
         "aged_notes": workspace.catalog.count(aged=True),
         "conversations": len(workspace.passages.conversations()),
         "conversations_folder": project.conversations.path if settings.conversations else None,
+        "commits": workspace.library.commits.count(aged=False),
+        "commits_unread": workspace.library.commits.unread(),
         "personal_store": project.personal.path,
         "personal_notes": workspace.library.personal.count(aged=False) if workspace.library.personal else 0,
         "personal_remote": personal_remote or None,

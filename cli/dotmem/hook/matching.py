@@ -44,8 +44,9 @@ class Matcher:
             min_confidence=MIN_CONFIDENCE,
         )
 
-    def episodes(self, text: str) -> list[GroupMatch]:
-        return groups.rank(self._index, self._embedder, text, CANDIDATES)
+    def groups(self, keys: range, text: str) -> list[GroupMatch]:
+        """Return the episodes, or the records, of the catalog that has some keys."""
+        return groups.rank(self._index, self._embedder, keys, text, CANDIDATES)
 
 
 @contextmanager

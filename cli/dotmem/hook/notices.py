@@ -22,7 +22,7 @@ TOO_MANY_RULES = (
     "Your rules no longer fit in `context_tokens`. List them with `dotmem search --type rule`, and drop some with "
     "`dotmem forget ID`."
 )
-_NOUNS = {"rule": "rule", "lesson": "lesson", "todo": "open item", "conversation": "passage"}
+_NOUNS = {"rule": "rule", "lesson": "lesson", "todo": "open item", "conversation": "passage", "commit": "commit"}
 
 
 def tally(types: Sequence[str]) -> str:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 from dotmem.cache.database import CacheError
@@ -88,9 +89,10 @@ class Recall:
         try:
             with matching.opened(index.folder(), self.settings.embedding_model, index.documents) as matcher:
                 keys = [match.key for match in matcher.notes(cue.latest)]
-                matches = matcher.episodes(cue.text) if self.settings.conversations else []
+                rank = partial(matcher.groups, self.library.passages.key_range())
+                matches = rank(cue.text) if self.settings.conversations else []
                 found = settled.candidates(self.library, matches, cue.opened, self._in_view)
-                chosen = settled.worth_telling(found, bar, matcher.episodes)
+                chosen = settled.worth_telling(found, bar, rank)
         except IndexDamagedError:
             return []
         near = [each for each in reversed(found) if each.strength >= FILE_BAR and each not in chosen]

@@ -9,7 +9,7 @@ from dotmem.api import Memory
 from dotmem.errors import InputError, NotFoundError
 from dotmem.events.off_record import TOOL_NAME
 from dotmem.notes import scope
-from dotmem.notes.note import CONVERSATION, OBSERVATION_TYPES
+from dotmem.notes.note import COMMIT, CONVERSATION, DOC, OBSERVATION_TYPES
 from dotmem.notes.passage import Passage
 from dotmem.operations import off_record
 from dotmem.operations.save import Request
@@ -17,7 +17,7 @@ from dotmem.recall import present, recap, time_phrases
 from dotmem.worker import agent_rules
 
 MAX_BYTES = 36_000  # of an answer's text. Codex cuts the middle out of 40,000, and Claude Code previews 50,000.
-_TYPES = ("rule", "lesson", "todo", *OBSERVATION_TYPES, "session", CONVERSATION)
+_TYPES = ("rule", "lesson", "todo", *OBSERVATION_TYPES, "session", CONVERSATION, COMMIT, DOC)
 _NOTHING = "Memory holds nothing on that."
 
 

@@ -2,9 +2,11 @@
 
 from typing import NamedTuple, TypeVar
 
-from dotmem.notes.note import Note
+from dotmem.notes.note import CONVERSATION, Note
 from dotmem.notes.turn import ACTIONS, AGENT, APPROVED_PLAN, IN_PART, OTHER, PERSON
 from dotmem.text import tokens
+
+_LONG_TITLE = 65  # characters, which is room for a reason
 
 
 class Passage(NamedTuple):
@@ -30,7 +32,16 @@ class Passage(NamedTuple):
     branch: str = ""
     aged: bool = False  # whether its file is now only in history
 
+    # Of a record, which is a commit or a part of a document. Its `title` is its own, and is not in its `body`.
+    author: str = ""
+    supersedes: tuple[str, ...] = ()  # the commits that it reverts
+    commit: str = ""  # its whole sha
+    symbols: tuple[str, ...] = ()  # the functions, classes and constants that it changed
+    added: str = ""  # the fingerprints of lines
+    removed: str = ""
+
     # What the catalog adds.
+    superseded_by: str = ""
     key: int = 0  # names this version of it in the search index
 
     @property
@@ -43,8 +54,20 @@ class Passage(NamedTuple):
         return tokens(self.title + self.body) + 30
 
     @property
+    def is_record(self) -> bool:
+        """Whether it is from the project's own history or documents, and not from a conversation."""
+        return self.type != CONVERSATION
+
+    @property
+    def says_much(self) -> bool:
+        """Whether a record has more than a short title, such as "fix typo"."""
+        return bool(self.body) or len(self.title.encode()) > _LONG_TITLE
+
+    @property
     def speaker(self) -> str:
-        """Who spoke and in what role, for a reader."""
+        """Who spoke and in what role, for a reader. A record with no author goes by its file."""
+        if self.is_record:
+            return self.author or self.path
         return f"{self.who} ({self.role})" if self.role else self.who
 
     @property
@@ -74,6 +97,10 @@ class Passage(NamedTuple):
 
 Entry = Note | Passage  # whatever a catalog holds, and search finds
 NoteOrEntry = TypeVar("NoteOrEntry", Note, Entry)  # for a function that changes notes, and lets passages through
+
+
+def is_record(entry: Entry) -> bool:
+    return isinstance(entry, Passage) and entry.is_record
 
 
 def origin_of(entry: Entry) -> str:

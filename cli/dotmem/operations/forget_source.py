@@ -72,6 +72,8 @@ def find_passage(workspace: Workspace, name: str) -> Source | None:
         found = Passage(name, CONVERSATION, "")
     if not isinstance(found, Passage):
         return None
+    if found.is_record:
+        raise InputError(f"{found.id} is the project's own {found.type}. `dotmem forget {found.id}` can only hide it.")
     part_id = passages.part_id(found.id)
     chosen = part_id if name == part_id else found.id  # the id of a part stands for all its passages
     own = [each for each in _every_passage(workspace, holding={part_id}) if chosen in (each.id, each.part)]

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 
 _SETTINGS = ("core.fsmonitor=false", "core.quotePath=false", "color.ui=never", "log.showSignature=false")
+_PATCH_SETTINGS = ("core.bigFileThreshold=512k", "log.follow=false", "diff.interHunkContext=0")
 _DIFFING = ("diff", "diff-files", "diff-index", "diff-tree", "log", "show")
 _PROGRAMS = r"^(filter\..*\.(clean|smudge|process|required)|merge\..*\.driver|gpg\.(.*\.)?program)$"
 
@@ -94,10 +95,10 @@ class Checkout:
         command, *options = arguments
         if command in _DIFFING:
             options = ["--no-ext-diff", "--no-textconv", *options]
-        env = {}
+            settings += _PATCH_SETTINGS
+        env = {"GIT_ALLOW_PROTOCOL": "none"}  # A partial clone would fetch, with the program that its config names.
         if not self._is_users_own():
             settings += self._without_programs(git, seconds)
-            env["GIT_ALLOW_PROTOCOL"] = "none"  # a partial clone would fetch, with the program that its config names
             if command in _DIFFING:
                 options.insert(0, "--ignore-submodules")  # each has a config of its own
         git += [word for setting in settings for word in ("-c", setting)]

@@ -13,5 +13,10 @@ if TYPE_CHECKING:
 
 def wake_worker(project: Project, command: Callable[..., list[str]] = processes.dotmem_command) -> None:
     """Start a worker and do not wait for it. `command` turns dotmem's arguments into a command line."""
-    job = "autoinit" if auto_init.is_pending(project) else "work"
-    processes.detach(command("-C", project.root, job))
+    job = ["autoinit"] if auto_init.is_pending(project) else ["work", "--checkout", project.here]
+    processes.detach(command("-C", project.root, *job))
+
+
+def read_history_meanwhile(project: Project) -> None:
+    """Start a worker that only indexes the project's commits and documents."""
+    processes.detach(processes.dotmem_command("-C", project.root, "work", "--checkout", project.here, "--history"))

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from dotmem.cache.index.document import Match
 from dotmem.cache.library import Library
 from dotmem.cache.sources.source import Contest
-from dotmem.notes.note import Note
-from dotmem.notes.passage import Entry, Passage, origin_of
+from dotmem.notes.note import CONVERSATION, Note
+from dotmem.notes.passage import Entry, Passage, is_record, origin_of
 from dotmem.notes.passages import part_id
 from dotmem.recall.excerpts import Sentence, excerpt, sentences, terms_of
 
@@ -48,7 +48,8 @@ class Hit(NamedTuple):
     def text(self) -> str:
         """What a reader needs of this hit: the best part of a passage, or a note under its title."""
         if isinstance(self.note, Passage):
-            return f"{self.excerpt or self.note.body}\n{self.account}".rstrip()
+            title = self.title if self.note.is_record else ""
+            return "\n".join(filter(None, (title, self.excerpt or self.note.body, self.account))).rstrip()
         return f"{self.title}\n{self.excerpt}" if self.excerpt else self.note.text
 
     def scaled(self, reason: str, factor: float) -> "Hit":
@@ -60,12 +61,12 @@ AccountOf = Callable[[Passage, frozenset[str]], str]  # It is given the wording 
 
 def is_from_conversation(entry: Entry) -> bool:
     """Return True for a passage, and for a note that only retells some."""
-    return isinstance(entry, Passage) or entry.is_retelling
+    return not entry.is_record if isinstance(entry, Passage) else entry.is_retelling
 
 
 def own_words(entry: Entry) -> str:
     """Return an entry's text. A passage's title is its turn's, and so is left out."""
-    return entry.body if isinstance(entry, Passage) else entry.text
+    return entry.body if isinstance(entry, Passage) and not entry.is_record else entry.text
 
 
 def cites(note: Entry, passage: Entry) -> bool:
@@ -77,7 +78,7 @@ def cites(note: Entry, passage: Entry) -> bool:
 def weighed(library: Library, ranked: Sequence[tuple[Entry, Match]], query: str = "") -> list[Hit]:
     """Return the matches as hits, best first, with each score scaled by the weight that its source gives it."""
     contest = Contest(
-        has_passages=any(isinstance(entry, Passage) for entry, _ in ranked),
+        has_passages=any(entry.type == CONVERSATION for entry, _ in ranked),
         is_about_person=bool(query) and re.search(_ABOUT_THE_PERSON, query) is not None,
     )
     own_texts = {entry.text for entry, _ in ranked if not origin_of(entry)}
@@ -108,14 +109,17 @@ def trimmed(hits: Iterable[Hit], query: Mapping[str, float], account_of: Account
         if is_from_conversation(note) or len(note.body.encode()) > LONG_NOTE:
             whole = sentences(note.body)
             repeats = {each for each in whole if len(each.terms) >= MIN_REPEAT and each.wording in said}
-            if isinstance(note, Passage) and _only_repeats(whole, repeats, query):
+            if note.type == CONVERSATION and _only_repeats(whole, repeats, query):
                 continue
             room = FIRST_EXCERPT / min(len(shown) + 1, LAST_DECAY) ** EXCERPT_DECAY
             hit = hit._replace(excerpt=excerpt(whole, query, room, repeats))
             said.update(each.wording for each in whole if each.text in hit.excerpt)
         if isinstance(note, Passage) and owes_account and len(shown) < WITH_ACCOUNT:
-            hit, owes_account = hit._replace(account=account_of(note, frozenset(said))), False
+            hit = hit._replace(account=account_of(note, frozenset(said)))
+            owes_account = note.is_record and not hit.account
             said.update(each.wording for each in sentences(hit.account))
+        if is_record(note):
+            said.update(each.wording for each in sentences(hit.text))
         if isinstance(note, Note):
             said.update(each.wording for each in sentences(note.title))
         shown.append(note)

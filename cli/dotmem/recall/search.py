@@ -240,7 +240,7 @@ def _replacements_first(library: Library, hits: list[Hit], filters: Filters) -> 
     found = {hit.id: hit for hit in hits}
     ordered: dict[str, Hit] = {}
     for hit in hits:
-        for newer in reversed(library.successors(hit.note)):
+        for newer in reversed(library.replacements(hit.note)):
             if newer.id in found or library.holding(newer).passes(newer, filters):
                 ordered.setdefault(newer.id, found.get(newer.id) or Hit(newer, hit.score, {"replacement": 1.0}))
         ordered.setdefault(hit.id, hit)

@@ -8,7 +8,8 @@ from dotmem.cache.filters import Filters
 from dotmem.notes.passage import Entry, Passage
 from dotmem.recall import time_phrases
 from dotmem.recall.account import ending_of
-from dotmem.recall.episode import episode_of
+from dotmem.recall.commit_links import episode_behind
+from dotmem.recall.episode import Episode, episode_of
 from dotmem.recall.search import search
 from dotmem.recall.staleness import mark_stale
 from dotmem.recall.workspace import Workspace
@@ -41,7 +42,7 @@ def timeline(
         else:
             note = workspace.resolve(anchor)
             marked.add(note.id)
-            if isinstance(note, Passage):
+            if isinstance(note, Passage) and not note.commit:
                 notes += _around(workspace.library.of_passages[note.type].of_same_file(note), note, before, after)
                 continue
             notes.append(note)
@@ -54,8 +55,17 @@ def timeline(
 
 
 def exchange(workspace: Workspace, passage: Passage) -> list[Passage]:
-    """Return what was said in a passage's episode. Of a long one, that is its opening, its ending and what is near."""
-    episode = episode_of(workspace.library, passage)
+    """Return what was said in a passage's episode. Of a long one, that is its opening, its ending and what is near.
+
+    A commit is followed by the episode that made it.
+    """
+    if not passage.is_record:
+        return _said_in(episode_of(workspace.library, passage), passage)
+    episode = episode_behind(workspace.library, passage) if passage.commit else None
+    return [passage, *(_said_in(episode, episode.passages[0]) if episode else [])]
+
+
+def _said_in(episode: Episode, passage: Passage) -> list[Passage]:
     spoken = [each for each in episode.passages if not each.is_background or each.id == passage.id]
     place = next((at for at, each in enumerate(spoken) if each.id == passage.id), 0)
     ending = ending_of(episode.turns)

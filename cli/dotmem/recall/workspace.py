@@ -76,12 +76,20 @@ class Workspace:
         for catalog in self.library.all:
             catalog.refresh()
 
+    def read_history(self) -> None:
+        """Read the project's records and all its commits, newest first. Each step can be searched once it is done."""
+        self.refresh()
+        self.index.update()
+        while self.library.commits.unread():
+            self.library.commits.refresh_further()
+            self.index.update()
+
     def rebuild(self) -> None:
         """Make the catalogs and the index again, from the files and their history."""
         self.index.close()
         for catalog in self.library.all:
             catalog.rebuild()
-        self.index.update()
+        self.read_history()
 
     def close(self) -> None:
         """Let go of the cache's files. The next query opens them again."""

@@ -11,7 +11,7 @@ from dotmem.errors import DotmemError, InputError
 from dotmem.notes import scope, todo
 from dotmem.notes.note import Note
 from dotmem.notes.passage import Entry
-from dotmem.operations import curate, forget_source, personal, review, suggestions
+from dotmem.operations import curate, forget_source, hide, personal, review, suggestions
 from dotmem.operations.restore import restore
 from dotmem.text import count, one_line
 from dotmem.viewer.outcomes import Outcome, Undo
@@ -164,7 +164,9 @@ def _forget(memory: Memory, name: str) -> Done:
 
 def _restore(memory: Memory, name: str) -> Done:
     with memory.holding(name) as workspace:
-        if source := forget_source.find_passage(workspace, name):
+        if record := hide.unhide(workspace, name):
+            note_id = record.id
+        elif source := forget_source.find_passage(workspace, name):
             forget_source.restore_source(workspace, source.id)
             note_id, was_aged = source.id, False
         else:

@@ -50,13 +50,27 @@ def work(project: Project) -> None:
             _upkeep(workspace)
 
 
+def work_on_history(project: Project) -> None:
+    """Index the project's commits and documents, unless another worker is at it. Notes do not wait for this."""
+    with suppress(BusyError), locks.acquire(project.state.data, "history", 0), open_workspace(project) as workspace:
+        _read_history(workspace)
+
+
 def flush(workspace: Workspace) -> int:
     """Write up every waiting event, whether or not its turn is over, and return how many notes were written."""
     with locks.acquire(workspace.project.state.data, "worker", TIMEOUT):
         if workspace.project.conversations.exists():
             with writing_conversations(workspace, index=False):  # commits edits by hand
                 pass
-        return _catch_up(workspace, everything=True)
+        written = _catch_up(workspace, everything=True)
+    with locks.acquire(workspace.project.state.data, "history", TIMEOUT):
+        _read_history(workspace)
+    return written
+
+
+def _read_history(workspace: Workspace) -> None:
+    with reported(workspace.project, "The project's history was not read"):
+        workspace.read_history()
 
 
 def _catch_up(workspace: Workspace, *, everything: bool) -> int:

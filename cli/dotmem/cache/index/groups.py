@@ -39,9 +39,9 @@ class _Term(NamedTuple):
     weight: float
 
 
-def rank(index: Snapshot, embedder: Embedder | None, text: str, limit: int) -> list[GroupMatch]:
-    """Return the groups that share most with a text, the strongest first."""
-    grouped = index.live & (index.groups > 0)
+def rank(index: Snapshot, embedder: Embedder | None, keys: range, text: str, limit: int) -> list[GroupMatch]:
+    """Return the groups that share most with a text, the strongest first. Only those with `keys` are compared."""
+    grouped = index.live & (index.groups > 0) & (index.keys >= keys.start) & (index.keys < keys.stop)
     names, of_grouped = np.unique(index.groups[grouped], return_inverse=True)
     size = len(names)
     if not size:

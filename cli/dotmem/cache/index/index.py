@@ -89,9 +89,9 @@ class Engine:
             other_forms=other_forms,
         )
 
-    def rank_groups(self, text: str, limit: int) -> list[GroupMatch]:
+    def rank_groups(self, keys: range, text: str, limit: int) -> list[GroupMatch]:
         """Return the groups of documents that are most plainly about a text, as of the last `sync`."""
-        return groups.rank(self._snapshot, self._embedder, text, limit) if self._snapshot else []
+        return groups.rank(self._snapshot, self._embedder, keys, text, limit) if self._snapshot else []
 
     def close(self) -> None:
         """Close the index's files and the model's. They are opened again when they are needed."""

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 from dotmem.cache.database import Database
-from dotmem.notes.passage import Entry
+from dotmem.notes.passage import Entry, Passage
 from dotmem.project.secrets import Rules
+from dotmem.store import layout
 from dotmem.store.store import Store
 
 E = TypeVar("E", bound=Entry)
@@ -35,7 +36,8 @@ class Cursor:
     It also says how one refresh is to read. With a `limit`, the reader is a hook, which can wait for only that many
     files and not for git. `after_write` says that only dotmem has written since the last refresh, and `tips` are
     then the commits in whose history aged files are, if that is not the store's own revision. A look that
-    `is_hasty` may miss an old file that was overwritten in place.
+    `is_hasty` may miss an old file that was overwritten in place. A long history is read in steps: none of it while
+    the catalog `is_opening`, its recent part by any refresh, and one more step by each that `goes_further`.
     """
 
     def __init__(
@@ -45,12 +47,16 @@ class Cursor:
         limit: int | None = None,
         after_write: bool = False,
         is_hasty: bool = False,
+        is_opening: bool = False,
+        goes_further: bool = False,
         tips: Sequence[str] = (),
     ) -> None:
         self.database = database
         self.limit = limit
         self.after_write = after_write
         self.is_hasty = is_hasty
+        self.is_opening = is_opening
+        self.goes_further = goes_further
         self.tips = tips
         self.has_more = False  # set by a source that the limit has stopped
 
@@ -91,3 +97,19 @@ class Source(Generic[E]):
     def weight(self, entry: E, contest: Contest) -> dict[str, float]:
         """Return what to multiply an entry's score by, under the name that `--explain` gives the reason."""
         return {}
+
+
+class ProjectSource(Source[Passage]):
+    """Records that are the project's own. dotmem never changes them, so `forget` only hides one."""
+
+    may_be_shared = True
+
+    def __init__(self, rules: Rules) -> None:
+        super().__init__(rules, Store(rules.project.here, rules.project.state.of_borrowed(self.name), self.name))
+
+    def hidden(self) -> set[str]:
+        return self.rules.project.store.ledger(layout.FORGOTTEN)
+
+    def hidden_stamp(self) -> int:
+        """Return a number that changes whenever `hidden` does."""
+        return layout.stamp(self.rules.project.store.file(layout.FORGOTTEN))

@@ -1,0 +1,46 @@
+"""Ties a commit to the episode that made it, and to the later commits that changed its lines."""
+
+from contextlib import suppress
+
+from dotmem.cache.database import CacheError
+from dotmem.cache.library import Library
+from dotmem.notes import dates
+from dotmem.notes.passage import Passage
+from dotmem.project.patches import fingerprint
+from dotmem.project.source import read_source
+from dotmem.recall.episode import Episode, episode_of
+
+SAME_TURN = 6 * 3600  # seconds between a commit's date and the list of actions that has it
+
+
+def episode_behind(library: Library, commit: Passage) -> Episode | None:
+    """Return the episode in which a commit was made. One that was rebased since is known by its subject and time."""
+    with suppress(CacheError):  # There may be no conversation yet.
+        made_in = library.passages.tagged("commit", commit.commit[:7])
+        for passage in library.passages.tagged("commit", commit.title):
+            if abs(dates.epoch(passage.created) - dates.epoch(commit.created)) < SAME_TURN:
+                made_in.append(passage)
+        if made_in:
+            return episode_of(library, made_in[0])
+    return None
+
+
+def changed_by(library: Library, commit: Passage) -> dict[Passage, float]:
+    """Return the later commits that changed lines of a commit, newest first, each with the share that it changed.
+
+    A line that the files still have does not count, since it was only moved, or has been put back.
+    """
+    written = set(commit.added.split())
+    later = {each.id: each for path in commit.files for each in library.commits.touching(path, commit.created)}
+    later.pop(commit.id, None)
+    suspects = [each for each in later.values() if not written.isdisjoint(each.removed.split())]
+    if not suspects:
+        return {}
+    project = library.commits.source.rules.project
+    gone = written - {fingerprint(line) for path in commit.files for line in read_source(project, path).split("\n")}
+    shares = {}
+    for each in sorted(suspects, key=lambda each: each.created):
+        if changed := gone.intersection(each.removed.split()).difference(each.added.split()):
+            shares[each] = len(changed) / len(written)
+            gone -= changed
+    return dict(reversed(shares.items()))
