@@ -77,6 +77,10 @@ class PassageCatalog(BaseCatalog[Passage]):
         """Return the newest passages that name a file, from some moment on."""
         return self._tagged("file", path, "tag.created >= ?", since, limit=_LOOKED_AT)
 
+    def explained_files(self) -> list[str]:
+        """Return the files that have a commit with a reason, and so few that no words are needed to choose one."""
+        return self._column("SELECT value FROM tags WHERE kind = 'explains' GROUP BY value HAVING count(*) <= 3")
+
     def unread(self) -> int:
         """Return how much of a long history is still to be read."""
         return int(self._meta("unread") or 0)

@@ -15,6 +15,7 @@ from dotmem.project import authors
 from dotmem.text import one_line
 
 MISDATED = "misdated"  # a frontmatter key; each item is "DATE after DATE"
+_FEW = 3  # files. The reason of a commit that changed no more bears on each of them.
 _GIST_LENGTH = 320  # characters
 
 
@@ -120,6 +121,7 @@ def _passage_tags(passage: Passage) -> dict[str, tuple[str, ...]]:
     lists = {"file": passage.files, "supersedes": passage.supersedes}
     if passage.commit:
         lists["alias"] = (passage.commit,)
+        lists["explains"] = passage.files if passage.body and len(passage.files) <= _FEW else ()
     if passage.is_actions:
         runs = [action for action in actions.parse(passage.body) if isinstance(action, actions.Run)]
         lists["error"] = tuple(text for run in runs for text in failures.remembered(run.output))

@@ -7,6 +7,7 @@ import os
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
 from dotmem.hook.trail import Trail
+from dotmem.project import explained_files
 from dotmem.project.registry import Project
 from dotmem.project.reminder_files import reminder_names
 from dotmem.settings import Settings
@@ -47,13 +48,15 @@ def _at_tool_call(project: Project, config: Settings, event: Event) -> Reminder 
     is_due, waiting = trail.step(event, touched)
     has_failed = event.action == kinds.RUN and event.failed
     with_notes = reminder_names(project, touched)
-    if not (is_due or waiting or has_failed or with_notes):
+    with_commits = [] if trail.has_explained else explained_files.among(project, touched)
+    if not (is_due or waiting or has_failed or with_notes or with_commits):
         return None
     from dotmem.hook.shown_log import ShownLog
 
     shown = ShownLog(project, event)
     with_notes = [name for name in with_notes if name not in shown.touched]
-    if not (is_due or waiting or has_failed or with_notes):
+    with_commits = [path for path in with_commits if shown.has_plenty_left and path not in shown.explained]
+    if not (is_due or waiting or has_failed or with_notes or with_commits):
         return None
     from dotmem.hook.reminders import Recall, first_of, joined
 
@@ -64,9 +67,10 @@ def _at_tool_call(project: Project, config: Settings, event: Event) -> Reminder 
     )
     of_work = first_of(
         lambda: recall.in_mid_turn() if is_due else None,
-        lambda: recall.of_episode(waiting[-1]) if waiting else None,
+        lambda: recall.of_episode(waiting) if waiting and not trail.has_told else None,
     )
-    return joined(of_notes, of_work)
+    of_commit = first_of(lambda: recall.of_commit(waiting, with_commits) if waiting or with_commits else None)
+    return joined(of_notes, of_work, of_commit)
 
 
 def _touched(project: Project, event: Event) -> list[str]:

@@ -16,8 +16,7 @@ from dotmem.events.event import Event
 from dotmem.hook.reminder_items import Item, Reminder, describe
 from dotmem.hook.shown_log import ShownLog
 from dotmem.hook.trail import Trail
-from dotmem.notes.note import Note
-from dotmem.notes.passage import Passage
+from dotmem.notes.note import COMMIT, CONVERSATION, Note
 from dotmem.notes.scope import Limits
 from dotmem.project import secrets, usage
 from dotmem.project.registry import Project
@@ -82,7 +81,7 @@ class Recall:
         """Return the episodes and the notes that match. The index is left to the worker if it is missing or damaged."""
         from dotmem.cache import search_index
         from dotmem.cache.index.document import IndexDamagedError
-        from dotmem.hook import episode_reminders, matching
+        from dotmem.hook import commit_reminders, episode_reminders, matching
         from dotmem.recall import settled
 
         index = search_index.SearchIndex(self.library.all, self.settings.embedding_model)
@@ -93,12 +92,17 @@ class Recall:
                 matches = rank(cue.text) if self.settings.conversations else []
                 found = settled.candidates(self.library, matches, cue.opened, self._in_view)
                 chosen = settled.worth_telling(found, bar, rank)
+                of_commits = matcher.groups(self.library.commits.key_range(), cue.text)
         except IndexDamagedError:
             return []
         near = [each for each in reversed(found) if each.strength >= FILE_BAR and each not in chosen]
         self.trail.wait_for({path: each.best.id for each in near for path in each.episode.deliberate_files})
+        commits = commit_reminders.candidates(self.library, of_commits)
+        self.trail.wait_for({path: each.commit.id for each in reversed(commits) for path in each.files})
+        commit = commit_reminders.best(commits, cue.opened)
         new = [each for each in chosen if each.episode.id not in self.shown.reminded]
         episodes = episode_reminders.items(self.library, new, cue.prompt)
+        episodes += commit_reminders.items(self.library, commit, self._in_view)
         held = index.by_keys(keys) if keys else {}
         notes = self._current([note for key in keys if isinstance(note := held.get(key), Note)])
         told = [each.episode for each in chosen]
@@ -152,9 +156,21 @@ class Recall:
         self.shown.add("touched", dict.fromkeys(files, 0))  # last, so that a hook that fails leaves them for the next
         return reminder
 
-    def of_episode(self, passage_id: str) -> Reminder:
+    def of_commit(self, waiting: list[str], files: list[str]) -> Reminder:
+        """Tell a commit that nearly matched earlier in the turn, or else the one that explains the first file."""
+        from dotmem.hook import commit_reminders
+
+        self.shown.add("explained", dict.fromkeys(files[:1], 0))
+        near = [commit for commit in map(self.library.commits.get, waiting) if commit]
+        found = commit_reminders.Candidate(near[-1], 0, {}) if near else None
+        if not found and files and not self.trail.has_explained:
+            found = commit_reminders.explaining(self.library, files[0])
+        items = commit_reminders.items(self.library, found, self._in_view)
+        return self._reminder("This commit gave a reason for code in that file:", items)
+
+    def of_episode(self, waiting: list[str]) -> Reminder:
         """Tell an episode that nearly matched earlier in the turn, now that one of its files has been touched."""
-        passage = self.library.passages.get(passage_id)
+        passage = next(filter(None, map(self.library.passages.get, reversed(waiting))), None)
         if not passage or passage.episode in self.shown.reminded:
             return Reminder()
         from dotmem.hook import episode_reminders
@@ -181,6 +197,7 @@ class Recall:
 
     def _reminder(self, heading: str, items: Sequence[Item]) -> Reminder:
         """Return as many of the items as the session's budget allows."""
+        items = [item for at, item in enumerate(items) if item.name not in (other.name for other in items[:at])]
         # Each is charged for the frame, since any one of them may be the only one that fits.
         costs = {item.name: tokens(present.framed(f"{heading}\n{item.text}", [item.entry])) for item in items}
         costs |= {item.name: 0 for item in items if item.entry.type == "rule"}  # A rule is told whatever was spent.
@@ -188,8 +205,10 @@ class Recall:
         granted = [item for item in items if item.name in claimed]
         if not granted:
             return Reminder()
-        if any(isinstance(item.entry, Passage) for item in granted):
+        if any(item.entry.type == CONVERSATION for item in granted):
             self.trail.note_told()
+        if any(item.entry.type == COMMIT for item in granted):
+            self.trail.note_explained()
         self.shown.add("reminded", {note.id: 0 for item in granted for note in item.also})
         shown = tuple(entry for item in granted for entry in (*item.also, item.entry))
         usage.record(self.project, [entry.id for entry in shown if entry.type == "lesson"])

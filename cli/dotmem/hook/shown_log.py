@@ -23,6 +23,7 @@ class ShownLog:
     def _load(self) -> None:
         self.listed: set[str] = set()  # ids in the start-of-session index
         self.touched: set[str] = set()
+        self.explained: set[str] = set()  # the files whose commits have been looked at
         self.reminded: dict[str, str] = {}  # id to the writer who got it in
         self.spent = 0
         self.compacted = False
@@ -34,16 +35,23 @@ class ShownLog:
         for kind, name, cost, writer in (line for line in lines if len(line) == 4 and line[2].isdecimal()):
             if kind == "compacted":
                 self.listed, self.spent, self.compacted = set(), 0, True
-                self.touched, self.reminded = set(), {}  # What it was told is no longer in its view.
+                self.touched, self.explained, self.reminded = set(), set(), {}  # All that is out of its view.
             elif kind == "prompt":
                 self.spent = max(0, self.spent - PER_PROMPT)
             elif kind == "listed":
                 self.listed.add(name)
             elif kind == "touched":
                 self.touched.add(name)
+            elif kind == "explained":
+                self.explained.add(name)
             elif name not in self.reminded and self.spent + int(cost) <= BUDGET:
                 self.reminded[name] = writer
                 self.spent += int(cost)
+
+    @property
+    def has_plenty_left(self) -> bool:
+        """Whether there is room for what only may help, beside any reminder that is still to come."""
+        return self.spent < BUDGET / 2
 
     def add(self, kind: str, costs: dict[str, int]) -> None:
         if costs:

@@ -16,7 +16,7 @@ from dotmem.events.spool import MAX_EVENTS, Spool, kind_of, safe_name
 from dotmem.hook import late_handoff, notices
 from dotmem.hook.shown_log import ShownLog
 from dotmem.notes.note import Note
-from dotmem.project import announcement, health, schedule, secrets, terminals
+from dotmem.project import announcement, explained_files, health, schedule, secrets, terminals
 from dotmem.project.registry import Project
 from dotmem.project.reminder_files import may_have_moved
 from dotmem.project.waiting import has_waiting_turns
@@ -49,7 +49,7 @@ def start_session(project: Project, settings: Settings, event: Event) -> tuple[s
     if event.text not in ("resume", "compact"):
         late_handoff.expect(project, event, unwritten, situation)
     is_waiting = has_waiting_turns(project)
-    has_work = bool(unwritten) or is_waiting or not is_settled
+    has_work = bool(unwritten) or is_waiting or not is_settled or explained_files.is_behind(project)
     has_work = has_work or may_have_moved(project) or schedule.anything_due(project, settings)
     return told.text, _notice(project, settings, event.agent, told), has_work
 

@@ -41,7 +41,7 @@ class Trail:
         if event.subagent or not self._values("start") or calls > MAX_CALLS:
             return False, []
         first_touched = [path for path in dict.fromkeys(paths) if path not in self.opened and path.isprintable()]
-        near = [] if self.has_told else [line for line in self._lines if line[0] == "near" and len(line) == 3]
+        near = [line for line in self._lines if line[0] == "near" and len(line) == 3]
         waiting = [passage for _, path, passage in near if path in first_touched]
         reason = self._reason_to_match(event, calls)
         opened = [] if event.off_record else first_touched
@@ -76,11 +76,19 @@ class Trail:
         """Whether the agent has been told of an episode in this turn."""
         return bool(self._values("told"))
 
+    @property
+    def has_explained(self) -> bool:
+        """Whether it has been told of a commit."""
+        return bool(self._values("explained"))
+
     def note_told(self) -> None:
         self._add([["told", ""]])
 
+    def note_explained(self) -> None:
+        self._add([["explained", ""]])
+
     def wait_for(self, passage_by_file: dict[str, str]) -> None:
-        """Note the episodes that would be worth telling if the agent went on to touch one of their files."""
+        """Note the episodes and commits that are worth telling if the agent goes on to touch one of their files."""
         self._add([["near", path, passage] for path, passage in passage_by_file.items() if path.isprintable()])
 
     def _add(self, lines: list[list[str]]) -> None:

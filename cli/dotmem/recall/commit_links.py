@@ -11,6 +11,7 @@ from dotmem.project.source import read_source
 from dotmem.recall.episode import Episode, episode_of
 
 SAME_TURN = 6 * 3600  # seconds between a commit's date and the list of actions that has it
+MAX_FILES = 10  # Of a commit that changed more, some lines are always changed later.
 
 
 def episode_behind(library: Library, commit: Passage) -> Episode | None:
@@ -31,16 +32,28 @@ def changed_by(library: Library, commit: Passage) -> dict[Passage, float]:
     A line that the files still have does not count, since it was only moved, or has been put back.
     """
     written = set(commit.added.split())
+    if len(commit.files) > MAX_FILES:
+        return {}
     later = {each.id: each for path in commit.files for each in library.commits.touching(path, commit.created)}
     later.pop(commit.id, None)
     suspects = [each for each in later.values() if not written.isdisjoint(each.removed.split())]
     if not suspects:
         return {}
-    project = library.commits.source.rules.project
-    gone = written - {fingerprint(line) for path in commit.files for line in read_source(project, path).split("\n")}
+    gone = written - _lines_now(library, commit)
     shares = {}
     for each in sorted(suspects, key=lambda each: each.created):
         if changed := gone.intersection(each.removed.split()).difference(each.added.split()):
             shares[each] = len(changed) / len(written)
             gone -= changed
     return dict(reversed(shares.items()))
+
+
+def share_left(library: Library, commit: Passage) -> float:
+    """Return the share of the lines that a commit wrote which its files still have."""
+    written = set(commit.added.split())
+    return len(written & _lines_now(library, commit)) / len(written) if written else 1
+
+
+def _lines_now(library: Library, commit: Passage) -> set[str]:
+    project = library.commits.source.rules.project
+    return {fingerprint(line) for path in commit.files for line in read_source(project, path).split("\n")}

@@ -10,7 +10,7 @@ from dotmem.cache.search_index import SearchIndex
 from dotmem.errors import AmbiguousError, InputError, NotFoundError
 from dotmem.notes.note import Note
 from dotmem.notes.passage import Entry, Passage
-from dotmem.project import secrets
+from dotmem.project import explained_files, secrets
 from dotmem.project.registry import Personal, Project
 from dotmem.settings import Settings
 from dotmem.store import layout
@@ -78,11 +78,14 @@ class Workspace:
 
     def read_history(self) -> None:
         """Read the project's records and all its commits, newest first. Each step can be searched once it is done."""
+        commits, head = self.library.commits, self.project.checkout().head()[1]
         self.refresh()
-        self.index.update()
-        while self.library.commits.unread():
-            self.library.commits.refresh_further()
+        while True:
             self.index.update()
+            explained_files.record(self.project, "" if commits.unread() else head, commits.explained_files())
+            if not commits.unread():
+                return
+            commits.refresh_further()
 
     def rebuild(self) -> None:
         """Make the catalogs and the index again, from the files and their history."""

@@ -1,0 +1,33 @@
+"""A text file that hooks check before they open SQLite: the commit that was last indexed, and then a path a line.
+
+Each of those paths has so few commits with a reason that one can be told whenever the file is opened.
+"""
+
+import os
+
+from dotmem import folders
+from dotmem.project.registry import Project
+
+
+def _path(project: Project) -> str:
+    return os.path.join(project.state.of_borrowed("commit").index, "explained-files")
+
+
+def record(project: Project, head: str, paths: list[str]) -> None:
+    folders.write_atomic(_path(project), "".join(f"{line}\n" for line in (head, *paths)))
+
+
+def is_behind(project: Project) -> bool:
+    """Return True if the checkout has moved since the worker read its history."""
+    return folders.read_lines(_path(project))[:1] != [project.checkout().head(seconds=0.5)[1]]
+
+
+def among(project: Project, paths: list[str]) -> list[str]:
+    if not paths:
+        return []
+    try:
+        with open(_path(project), "rb") as file:
+            listed = file.read()
+    except OSError:
+        return []
+    return [path for path in paths if f"\n{path}\n".encode(errors="replace") in listed]
