@@ -32,7 +32,8 @@ class StoreState:
         self.catalog = os.path.join(self.index, "catalog.db")
         self.settled = os.path.join(self.index, "settled")  # the catalog's generation after the last transaction
         self.reminder_files = os.path.join(self.index, "reminder-files")  # the paths that have a lesson or decision
-        self.renamed_files = os.path.join(self.index, "renamed-files")  # where those files are now
+        self.moved_notes = os.path.join(self.index, "moved-notes")  # those whose code is now in another file
+        self.earlier_paths = os.path.join(self.index, "earlier-paths")  # where each file's code came from
         self.pages = os.path.join(cache, "pages.json")  # the generated pages, as they were last written
         self.removed_notes = os.path.join(cache, "removed-notes.json")
 
@@ -74,6 +75,7 @@ class ProjectState(StoreState):
         self.named_rules = os.path.join(data, "named-rules")  # the rules from elsewhere that the user has been told of
 
         self.stale_checks = os.path.join(self.cache, "checks")  # git's answers about the code, by commit
+        self.moves = os.path.join(self.cache, "moves.json")  # the code that each commit moved
 
     def of_conversations(self) -> StoreState:
         return StoreState(os.path.join(self.data, "conversations-state"), os.path.join(self.cache, "conversations"))

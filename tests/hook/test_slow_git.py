@@ -62,7 +62,7 @@ def test_a_renamed_file_is_not_called_gone(shop, tmp_path, monkeypatch):
     shop.commit("Rename")
     with shop.workspace() as workspace, monkeypatch.context() as patch:
         patch.setattr(processes, "_deadline", 0)
-        renames.record(workspace.project, workspace.catalog)
+        renames.record(workspace)
     assert may_have_moved(shop.project)
     with stuck_git(tmp_path, monkeypatch):
         context = shop.session().start()

@@ -31,7 +31,7 @@ def test_unrelated_edits_and_renames_raise_no_flag(noted):
     noted.commit("Rename again")
     assert stale(noted) == []
     noted.write("shop/trolley.py", CART.replace("apply_coupon", "apply_coupon_code"))
-    assert stale(noted) == ["apply_coupon is no longer in shop/trolley.py"]
+    assert stale(noted) == ["apply_coupon is no longer in the project"]
 
 
 def test_a_file_that_is_gone_is_marked_wherever_it_is_recalled(noted):

@@ -27,6 +27,7 @@ class Filters(NamedTuple):
     except_types: tuple[str, ...] = ()
     author: str = ""  # a part of the name is enough, and `me` is the user
     first_written: bool = False  # whether the dates are only for when a note was written; that leaves out summaries
+    except_ids: tuple[str, ...] = ()
 
     def span(self) -> tuple[str, str]:
         """Return the first and last moment, in UTC. Either is empty if it was not given."""
@@ -52,6 +53,7 @@ def to_sql(filters: Filters) -> tuple[str, list[str]]:
     conditions = {
         "n.type IN ({})": filters.types,
         "n.type NOT IN ({})": filters.except_types,
+        "n.id NOT IN ({})": filters.except_ids,
         _TAGGED.format("concept", "value IN ({})"): [concept.lower() for concept in filters.concepts],
         _TAGGED.format("file", _WITHIN): filters.paths(),
         "instr(n.session, {}) = 1": [filters.session],

@@ -20,6 +20,7 @@ from dotmem.notes.note import COMMIT, CONVERSATION, Note
 from dotmem.notes.scope import Limits
 from dotmem.project import secrets, usage
 from dotmem.project.registry import Project
+from dotmem.project.reminder_files import moved_notes
 from dotmem.recall import precedence, present
 from dotmem.recall.staleness import mark_stale
 from dotmem.settings import Settings
@@ -146,10 +147,12 @@ class Recall:
 
     def at_files(self, files: list[str]) -> Reminder:
         """Tell the notes of files that have some."""
-        notes = [note for file in files for note in self.catalog.reminders_for(file, limit=20)]
-        if self.library.personal:
+        moved = [note_id for file in files for note_id in moved_notes(self.project, file)]
+        notes = []
+        for catalog in self.library.of_rules:
             with suppress(CacheError):  # the worker has yet to build it
-                notes += [note for file in files for note in self.library.personal.reminders_for(file, limit=20)]
+                notes += [note for file in files for note in catalog.reminders_for(file, limit=20)]
+                notes += filter(None, map(catalog.get, moved))
         notes = precedence.with_overruled(self.library.of_rules, notes)
         notes.sort(key=lambda note: (not Limits.of(note).paths, not note.pinned, note.type != "lesson"))
         reminder = self._reminder(f"About {one_line(files[0], 120)}:", self._of_notes(self._out_of_view(notes)))

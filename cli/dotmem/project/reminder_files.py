@@ -1,7 +1,7 @@
-"""Two text files that the tool hook checks first, to avoid opening SQLite when it has nothing to say.
+"""Text files from which a hook learns of notes and moves, without opening SQLite or asking git.
 
-`reminder_files` lists the paths that have a note to tell. `renamed_files` starts with the code's commit, and then
-has a line for each of those files that has moved: its name now, a tab, and its name then.
+`reminder_files` lists the paths that have a note to tell. `moved_notes` and `earlier_paths` start with the code's
+commit. Each further line has a path and its values, with tabs between them. `recall.renames` writes those two.
 """
 
 from dotmem.project.registry import Project
@@ -15,19 +15,32 @@ def _read(path: str) -> str:
         return ""
 
 
+def _values(table: str, path: str) -> list[str]:
+    return _read(table).partition(f"\n{path}\t")[2].partition("\n")[0].split("\t")[:-1]
+
+
 def may_have_moved(project: Project) -> bool:
-    checked_at = _read(project.state.renamed_files).partition("\n")[0]
+    checked_at = _read(project.state.moved_notes).partition("\n")[0]
     return checked_at != project.checkout().head(seconds=0.5)[1] and bool(_read(project.state.reminder_files).strip())
 
 
+def earlier_paths(project: Project, path: str) -> list[str]:
+    """Return the files that a file's code came from, by a rename or a split, as `renames.record` last found them."""
+    return _values(project.state.earlier_paths, path)
+
+
+def moved_notes(project: Project, path: str) -> list[str]:
+    """Return the ids of the notes to tell at a file, though they name another."""
+    return _values(project.state.moved_notes, path)
+
+
 def reminder_names(project: Project, paths: list[str]) -> list[str]:
-    """Return the listed names that cover these paths: a path, a folder above, a glob, a bare name or a former one."""
+    """Return the names under which these paths have notes: a path, a folder above, a glob or a bare name."""
     listed = _read(project.state.reminder_files) + _read(project.personal.state.reminder_files)
+    listed += "".join(f"\n{path}\n" for path in paths if moved_notes(project, path))
     names = []
     for parts in (path.split("/") for path in paths):
         names += ["/".join(parts), parts[-1], *("/".join(parts[:depth]) for depth in range(len(parts) - 1, 0, -1))]
-    moves = (line.partition("\t") for line in _read(project.state.renamed_files).split("\n")[1:])
-    names += [then for now, _, then in moves if now in paths]
     if "*" in listed:
         from fnmatch import fnmatchcase
 

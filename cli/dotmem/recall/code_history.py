@@ -10,6 +10,7 @@ from dotmem import folders
 from dotmem.project.registry import Project
 from dotmem.project.source import has_word, read_source
 from dotmem.recall import branch_work
+from dotmem.recall.moves import PATCH, Move, moves_in
 
 DEPTH = "--max-count=5000"  # commits searched
 ELSEWHERE = "from branch {}, which is not in this checkout"
@@ -25,16 +26,13 @@ T = TypeVar("T")
 
 def cached_for_head(
     question: "Callable[Concatenate[CodeHistory, P], T]",
-) -> "Callable[Concatenate[CodeHistory, P], T | None]":
-    """Keep a question's answers while the same commit is checked out. It answers None if git ran out of time."""
+) -> "Callable[Concatenate[CodeHistory, P], T]":
+    """Keep a question's answers while the same commit is checked out."""
 
-    def ask(history: "CodeHistory", /, *arguments: "P.args", **options: "P.kwargs") -> T | None:
+    def ask(history: "CodeHistory", /, *arguments: "P.args", **options: "P.kwargs") -> T:
         key = repr((question.__name__, arguments, options))
         if key not in history.answers:
-            try:
-                history.answers[key] = question(history, *arguments, **options)
-            except OSError:
-                return None
+            history.answers[key] = question(history, *arguments, **options)
         answer: T = history.answers[key]
         return answer
 
@@ -42,14 +40,14 @@ def cached_for_head(
 
 
 class CodeHistory:
-    """Git has `seconds` for all the questions together. Where there is no history, every answer is no."""
+    """Git has `seconds` in all, and after that a question raises OSError. With no history, every answer is no."""
 
     def __init__(self, project: Project, seconds: float) -> None:
         self.project = project
         self.checkout = project.checkout()
         self.deadline = time.monotonic() + seconds
         self.branch, self.head = self.checkout.head(seconds)
-        self.complete = True  # whether git has answered every question
+        self._sources: dict[str, str] = {}
         self._file = os.path.join(project.state.stale_checks, self.head)
         self.answers = folders.read_state(self._file) if self.head else {}
         self._known = len(self.answers)
@@ -72,13 +70,9 @@ class CodeHistory:
         seconds = self.deadline - time.monotonic()
         if not self.checkout.top or (seconds > 0 and not self.head):
             return ""
-        try:
-            if seconds <= 0:
-                raise TimeoutError
-            return self.checkout.ask(*arguments, seconds=seconds)
-        except OSError:
-            self.complete = False
-            raise
+        if seconds <= 0:
+            raise TimeoutError
+        return self.checkout.ask(*arguments, seconds=seconds)
 
     @cached_property
     def _subjects(self) -> dict[str, str]:
@@ -158,62 +152,60 @@ class CodeHistory:
         span = f"HEAD...{commit}"
         patch = self.git("diff", "--relative", "--no-prefix", "-U0", span, "--", *paths)
         added = [(path, line) for path, line in branch_work.added_lines(patch) if len(line) > 3]
-        sources = {path: read_source(self.project, path) for path in {path for path, _ in added}}
-        if 2 * sum(text in sources[path] for path, text in added) > len(added) or not added:
+        if 2 * sum(text in self.source(path) for path, text in added) > len(added) or not added:
             return True
         path, longest = max(added, key=lambda pair: len(pair[1]))  # it may have landed and been edited since
         return bool(self.git("log", "-1", "--format=%H", f"-S{longest[:2000]}", f"{commit}..HEAD", "--", path).strip())
 
-    @cached_for_head
-    def renamed(self, path: str) -> str:
-        """Return the name that commits have since given to a file."""
-        current = path
-        for _ in range(10):
-            commit = self.git(
-                "log", "-1", "--format=%H", "--diff-filter=D", "--no-renames", "HEAD", "--", current
-            ).strip()
-            show = ("diff-tree", "-r", "-M", "-z", "--name-status", "--no-commit-id", "--relative", "--diff-filter=R")
-            fields = self.git(*show, commit).split("\0") if commit else []
-            if not (moved := dict(zip(fields[1::3], fields[2::3], strict=True)).get(current)):
-                return ""
-            if self._is_tracked(moved):
-                return moved
-            current = moved
-        return ""
+    def exists(self, path: str) -> bool:
+        return os.path.lexists(os.path.join(self.project.here, path))
+
+    def source(self, path: str) -> str:
+        if path not in self._sources:
+            self._sources[path] = read_source(self.project, path)
+        return self._sources[path]
+
+    def heirs(self, path: str) -> set[str]:
+        """Return a file if it exists, or else those that took its lines. A short path stands for all that end in it."""
+        seen, waiting = set(), {path}
+        while waiting:
+            seen.add(name := waiting.pop())
+            if not self.exists(name):
+                waiting |= {move.new for move in self.uncommitted_moves if move.old == name} - seen
+                waiting |= set(self._successors(name)) - seen
+        return set(filter(self.exists, seen))
 
     @cached_for_head
-    def ending_with(self, path: str) -> list[str]:
-        """Return the first two files whose paths end in this one."""
-        return [name for name in self._tracked if name.endswith(f"/{path}")][:2]
+    def _successors(self, path: str) -> list[str]:
+        commit = self.git("log", "-1", "--format=%H", "--diff-filter=D", "--no-renames", "HEAD", "--", path).strip()
+        if not commit:
+            return [name for name in self.git("ls-files", "-z").split("\0") if name.endswith(f"/{path}")]
+        moves = moves_in(self.git("show", "--format=", *PATCH, commit, "--"), {})
+        return [move.new for move in moves if f"{move.old}/".startswith(f"{path.rstrip('/')}/")]
 
     @cached_property
-    def _tracked(self) -> list[str]:
-        return self.git("ls-files", "-z").split("\0")
-
-    @cached_for_head
-    def is_tracked(self, path: str) -> bool:
-        return self._is_tracked(path)
-
-    def _is_tracked(self, path: str) -> bool:
-        return bool(self.git("ls-tree", "--name-only", "HEAD", "--", path))
-
-    def moved_in_work_tree(self, path: str) -> str | None:
-        """Return the new name of a file, for a rename that is not committed yet. None means that time ran out."""
-        try:
-            lines = set(self.git("show", f"HEAD:./{path}").split("\n")) - {""}
-            candidates = self._new_files
-        except OSError:
-            return None
-        for candidate in candidates:
-            if 2 * len(lines.intersection(read_source(self.project, candidate).split("\n"))) > len(lines):
-                return candidate
-        return ""
+    def _untracked(self) -> list[str]:
+        return self.git("ls-files", "--others", "--exclude-standard", "-z").split("\0")[:-1][:200]
 
     @cached_property
-    def _new_files(self) -> list[str]:
-        staged = self.git("diff-index", "--cached", "--name-only", "--relative", "--diff-filter=A", "-z", "HEAD")
-        names = (staged + self.git("ls-files", "--others", "--exclude-standard", "-z")).split("\0")
-        return [name for name in names[:200] if os.path.isfile(os.path.join(self.project.here, name))]
+    def uncommitted_moves(self) -> list[Move]:
+        patch = self.git("diff-index", *PATCH, "HEAD", "--")
+        return moves_in(patch, {path: self.source(path) for path in self._untracked}) if patch else []
+
+    @cached_property
+    def _changed(self) -> list[str]:
+        return self.git("diff-index", "--name-only", "--relative", "-z", "HEAD", "--").split("\0") + self._untracked
+
+    @cached_for_head
+    def _committed_with(self, word: str) -> list[str]:
+        found = self.git("grep", "-lIFwz", "--no-full-name", "--no-color", "-e", word, "HEAD", "--").split("\0")
+        return [name.removeprefix("HEAD:") for name in found[:20]]
+
+    def has_anywhere(self, word: str) -> bool:
+        """Return True if any file of the project has the word."""
+        if any(has_word(self.source(path), word) for path in self._committed_with(word)):
+            return True
+        return any(has_word(self.source(path), word) for path in self._changed)
 
     @cached_for_head
     def once_held(self, identifier: str, commit: str, created: str, *paths: str) -> bool:

@@ -1,12 +1,15 @@
-"""Notes keep the paths that they were written with, so recall by file has to know a file's earlier names."""
+"""Notes and episodes keep the paths that they were written with, so recall by file has to know where code has moved."""
 
 import os
+from collections import defaultdict
+from collections.abc import Mapping
+from contextlib import suppress
 
 from dotmem import folders
-from dotmem.cache.catalog import Catalog
-from dotmem.cache.filters import Filters
-from dotmem.project.registry import Project
-from dotmem.recall.staleness import Checker
+from dotmem.cache.filters import MAX_VALUES, Filters
+from dotmem.project.reminder_files import earlier_paths
+from dotmem.recall.code_history import CodeHistory
+from dotmem.recall.following import Follower
 from dotmem.recall.workspace import Workspace
 
 _LOOKED_UP = 10  # of the paths in a filter
@@ -14,27 +17,56 @@ _LOOKED_UP = 10  # of the paths in a filter
 
 def with_files_found(workspace: Workspace, filters: Filters) -> Filters:
     """Return the filters with each file as notes name it. It may be a full path, a new name, or a part of a name."""
-    project = workspace.project
+    project, catalog = workspace.project, workspace.catalog
     given = [project.relative(path) or path if os.path.isabs(path) else path for path in filters.files]
     paths = Filters(files=tuple(given)).paths()
     files = [path for path in paths[:_LOOKED_UP] if os.path.isfile(os.path.join(project.here, path))]
-    log = ("log", "--follow", "--diff-filter=R", "--name-status", "--relative", "--format=", "-z", "--")
-    former = [name for path in files for name in project.checkout().git(*log, path, seconds=2).split("\0")[1::3]]
-    catalog = workspace.catalog
     unknown = [
         path for path in paths[:_LOOKED_UP] if path not in files and not catalog.count_matching(Filters(files=(path,)))
     ]
-    return filters._replace(files=(*paths, *former, *(name for path in unknown for name in catalog.files_with(path))))
+    filters = filters._replace(files=(*paths, *(name for path in unknown for name in catalog.files_with(path))))
+    with suppress(OSError):
+        return _with_earlier_paths(workspace, filters, files) if files else filters
+    return filters
 
 
-def record(project: Project, catalog: Catalog) -> None:
-    """Write down where the files of lessons and decisions are now, since the tool hook has no time to ask git."""
-    checker = Checker(project, seconds=10)
-    moves = []
-    for name in catalog.reminder_files():
-        now = checker.follow(name)
-        if now and now != name:
-            moves.append(f"{now}\t{name}")
-    checker.history.save()
-    checked_at = checker.head if checker.history.complete else "incomplete"  # then the next start has it done again
-    folders.write_atomic(project.state.renamed_files, "\n".join([checked_at, *moves]))
+def _with_earlier_paths(workspace: Workspace, filters: Filters, files: list[str]) -> Filters:
+    """Add the paths that the files' code came from, and leave out the notes about code that went elsewhere."""
+    follower = record(workspace, seconds=10)
+    earlier = tuple(name for path in files for name in earlier_paths(workspace.project, path))
+    if not earlier:
+        return filters
+    named = {note.id for note in workspace.catalog.matching(Filters(files=filters.files))}
+    notes = workspace.catalog.matching(Filters(files=earlier), limit=MAX_VALUES)
+    claims = [note for note in notes if note.id not in named and note.type not in ("session", "summary")]
+    elsewhere = [note.id for note in claims if follower.places(note).isdisjoint(files)]
+    return filters._replace(files=(*filters.files, *earlier), except_ids=tuple(elsewhere))
+
+
+def record(workspace: Workspace, seconds: float = 60) -> Follower:
+    """Write down where code and its notes have moved, since hooks have no time to ask git.
+
+    If git runs out of time, the next run goes on from there.
+    """
+    history = CodeHistory(workspace.project, seconds)
+    follower = Follower(history)
+    with suppress(OSError):
+        earlier = follower.earlier_paths()
+        sources = set().union(*earlier.values())
+        moved = defaultdict(set)
+        for catalog in workspace.library.of_rules:
+            for name in catalog.reminder_files():
+                if name in sources or not ("*" in name or history.exists(name)):
+                    for note in catalog.reminders_for(name, limit=100):
+                        for path in follower.places(note).difference(note.files):
+                            moved[path].add(note.id)
+                            earlier.setdefault(path, {name})
+        _write(workspace.project.state.earlier_paths, history.head, earlier)
+        _write(workspace.project.state.moved_notes, history.head, moved)
+    history.save()
+    return follower
+
+
+def _write(file: str, head: str, table: Mapping[str, set[str]]) -> None:
+    lines = ["\t".join([path, *sorted(values), ""]) for path, values in table.items()]
+    folders.write_atomic(file, "\n".join([head, *lines]))

@@ -10,14 +10,14 @@ from collections.abc import Sequence
 from dotmem.notes.note import Note
 from dotmem.notes.passage import NoteOrEntry
 from dotmem.project.registry import Project
-from dotmem.project.source import has_word, read_source
+from dotmem.project.source import has_word
 from dotmem.recall import branch_work, code_history
 
 
 def mark_stale(project: Project, entries: Sequence[NoteOrEntry], seconds: float = 3.0) -> list[NoteOrEntry]:
     """Return the entries, with `stale` set on each note for which there is a reason.
 
-    What git cannot tell in `seconds` is no reason. A passage is a record, true whatever becomes of the code.
+    Git has `seconds` for all of them. A passage is a record, true whatever becomes of the code.
     """
     if not any(isinstance(entry, Note) and _is_about_code(entry) for entry in entries):
         return list(entries)
@@ -48,9 +48,15 @@ class Checker:
         self.history = code_history.CodeHistory(project, seconds)
         self.checkout = self.history.checkout
         self.branch, self.head = self.history.branch, self.history.head
-        self.sources: dict[str, str] = {}
 
     def reason(self, note: Note) -> str:
+        """Return why a note may no longer hold. What git cannot tell in time is no reason."""
+        try:
+            return self._reason(note)
+        except OSError:
+            return ""
+
+    def _reason(self, note: Note) -> str:
         paths = [path for path in note.files[:20] if not set("*?[\n\0").intersection(path) and not os.path.isabs(path)]
         if note.branch not in ("", self.branch) and self._is_missing(note, paths):
             return code_history.ELSEWHERE.format(note.branch)
@@ -61,20 +67,15 @@ class Checker:
             elsewhere = note.branch if note.branch != self.branch else ""
             if reason := self.history.commit_problem(note.commit, elsewhere, tip, note.type, *paths):
                 return reason
-        current = []
-        for path in paths:
-            if (now := self.follow(path)) == "":
-                return f"{path} is gone"
-            current += [now] if now else []
-        return self._lost_identifier(note, current) if current and len(current) == len(paths) else ""
+        return self._lost_code(note, paths) if paths else ""
 
     def _is_missing(self, note: Note, paths: list[str]) -> bool:
         """Return True if the work of a note from another branch is not here. This does not need that branch."""
         if marks := branch_work.marks(note):
-            return self.history.lacks_lines("HEAD", *marks) is True
+            return self.history.lacks_lines("HEAD", *marks)
         if not (paths and note.commit.isalnum()) or self.checkout.is_trunk(note.branch):
             return False
-        return self.history.cannot_have_landed(note.commit, note.created, *paths) is True
+        return self.history.cannot_have_landed(note.commit, note.created, *paths)
 
     def never_landed(self, note: Note) -> bool:
         """Return True if a note's work is not on the trunk, whichever branch is checked out."""
@@ -86,42 +87,16 @@ class Checker:
             return all(self.history.lacks_lines(self.checkout.resolve(trunk), *marks) for trunk in trunks)
         return self.reason(note) == code_history.ELSEWHERE.format(note.branch)
 
-    def _exists(self, path: str) -> bool:
-        return os.path.lexists(os.path.join(self.project.here, path))
-
-    def follow(self, path: str) -> str | None:
-        """Return where the file is now: empty if nowhere, None if there was no time to find out."""
-        if self._exists(path):
-            return path
-        moved = self.history.renamed(path)
-        if moved is None or (moved and self._exists(moved)):
-            return moved
-        tracked = moved or self.history.is_tracked(path)
-        if tracked is None:
-            return None
-        if not tracked:
-            return self._completed(path)
-        return self.history.moved_in_work_tree(moved or path)
-
-    def _completed(self, path: str) -> str | None:
-        """Return the file that a short path such as `auth.go` stands for, or None if it could be several."""
-        found = self.history.ending_with(path)
-        if found is None or len(found) > 1:
-            return None
-        return found[0] if found else ""
-
-    def _lost_identifier(self, note: Note, paths: list[str]) -> str:
-        for name in note.symbols or note.identifiers:
-            if any(has_word(self._source(path), name) for path in paths):
-                continue
-            moves = (self.history.renamed(path) for path in paths)  # a new file may have taken the old name
-            if any(moved is None or (moved and has_word(self._source(moved), name)) for moved in moves):
-                continue
-            if note.symbols or self.history.once_held(name, note.commit, note.created, *note.files[:20]):
-                return f"{name} is no longer in {', '.join(paths[:2])}"
-        return ""
-
-    def _source(self, path: str) -> str:
-        if path not in self.sources:
-            self.sources[path] = read_source(self.project, path)
-        return self.sources[path]
+    def _lost_code(self, note: Note, paths: list[str]) -> str:
+        """Return a reason if a symbol that a note names, or else all its code, is nowhere in the project."""
+        history = self.history
+        names = note.symbols or note.identifiers
+        moved = [name for name in names if not any(has_word(history.source(path), name) for path in paths)]
+        if not note.symbols:  # It may name a library's function.
+            moved = [name for name in moved if history.once_held(name, note.commit, note.created, *paths)]
+        lost = next((name for name in moved if not history.has_anywhere(name)), "")
+        if moved and not lost:
+            return ""
+        if not any(map(history.exists, paths)) and not any(map(history.heirs, paths)):
+            return f"{paths[0]} is gone"
+        return f"{lost} is no longer in the project" if lost else ""

@@ -87,7 +87,7 @@ def _catch_up(workspace: Workspace, *, everything: bool) -> int:
     with reported(workspace.project, "Reflection failed"):
         written += reflect.on_queued(workspace)
     _leave_news(workspace, before)
-    renames.record(workspace.project, workspace.catalog)
+    renames.record(workspace)
     return written
 
 
