@@ -95,4 +95,6 @@ def test_a_rename_raises_no_flag_when_the_old_name_is_used_again(shop):
     shop.commit("Add another")
     assert shop.json("check") == []
     shop.write("shop/basket.py", "pass\n")
+    assert shop.json("check") == []  # Its test still calls it.
+    shop.git("rm", "-q", *shop.git("grep", "-lw", "total").split())
     assert "total is no longer" in shop.dotmem("check").stdout

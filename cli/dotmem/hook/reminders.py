@@ -20,7 +20,7 @@ from dotmem.notes.note import COMMIT, CONVERSATION, Note
 from dotmem.notes.scope import Limits
 from dotmem.project import secrets, usage
 from dotmem.project.registry import Project
-from dotmem.project.reminder_files import moved_notes
+from dotmem.project.reminder_files import has_moved, moved_notes
 from dotmem.recall import precedence, present
 from dotmem.recall.staleness import mark_stale
 from dotmem.settings import Settings
@@ -154,7 +154,8 @@ class Recall:
                 notes += [note for file in files for note in catalog.reminders_for(file, limit=20)]
                 notes += filter(None, map(catalog.get, moved))
         notes = precedence.with_overruled(self.library.of_rules, notes)
-        notes.sort(key=lambda note: (not Limits.of(note).paths, not note.pinned, note.type != "lesson"))
+        left = {note.id for note in notes if note.id not in moved and has_moved(self.project, note.id)}
+        notes.sort(key=lambda one: (not Limits.of(one).paths, one.id in left, not one.pinned, one.type != "lesson"))
         reminder = self._reminder(f"About {one_line(files[0], 120)}:", self._of_notes(self._out_of_view(notes)))
         self.shown.add("touched", dict.fromkeys(files, 0))  # last, so that a hook that fails leaves them for the next
         return reminder

@@ -10,6 +10,7 @@ from dotmem.events import event as kinds
 from dotmem.events.event import Event
 from dotmem.events.spool import safe_name
 from dotmem.project.registry import Project
+from dotmem.project.reminder_files import with_earlier_paths
 
 MAX_MATCHES = 3  # in one turn, besides the prompt's
 MATCH_AT_CALLS = (1, 5)  # The last match is kept for a plan or the first edit.
@@ -21,6 +22,7 @@ class Trail:
     """Parallel hooks append to it. A line is a kind and a value, with a tab between them."""
 
     def __init__(self, project: Project, event: Event) -> None:
+        self._project = project
         self._path = project.state.trail(safe_name(event.session))
         self._lines: list[list[str]] = []
 
@@ -42,7 +44,8 @@ class Trail:
             return False, []
         first_touched = [path for path in dict.fromkeys(paths) if path not in self.opened and path.isprintable()]
         near = [line for line in self._lines if line[0] == "near" and len(line) == 3]
-        waiting = [passage for _, path, passage in near if path in first_touched]
+        known_as = with_earlier_paths(self._project, first_touched) if near else []
+        waiting = [passage for _, path, passage in near if path in known_as]
         reason = self._reason_to_match(event, calls)
         opened = [] if event.off_record else first_touched
         new = [["call", ""], *(["opened", path] for path in opened), *([["match", reason]] if reason else [])]

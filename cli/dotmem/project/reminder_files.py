@@ -29,9 +29,17 @@ def earlier_paths(project: Project, path: str) -> list[str]:
     return _values(project.state.earlier_paths, path)
 
 
+def with_earlier_paths(project: Project, paths: list[str]) -> list[str]:
+    return [name for path in paths for name in (path, *earlier_paths(project, path))]
+
+
 def moved_notes(project: Project, path: str) -> list[str]:
     """Return the ids of the notes to tell at a file, though they name another."""
     return _values(project.state.moved_notes, path)
+
+
+def has_moved(project: Project, note_id: str) -> bool:
+    return f"\t{note_id}\t" in _read(project.state.moved_notes)
 
 
 def reminder_names(project: Project, paths: list[str]) -> list[str]:

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
 from dotmem import folders
+from dotmem.notes.note import Note
 from dotmem.project.registry import Project
 from dotmem.project.source import has_word, read_source
 from dotmem.recall import branch_work
@@ -22,6 +23,11 @@ if TYPE_CHECKING:
 
     P = ParamSpec("P")
 T = TypeVar("T")
+
+
+def paths_of(note: Note) -> list[str]:
+    """Return those of a note's files that git can be asked about."""
+    return [path for path in note.files[:20] if not set("*?[\n\0").intersection(path) and not os.path.isabs(path)]
 
 
 def cached_for_head(
@@ -179,7 +185,7 @@ class CodeHistory:
     def _successors(self, path: str) -> list[str]:
         commit = self.git("log", "-1", "--format=%H", "--diff-filter=D", "--no-renames", "HEAD", "--", path).strip()
         if not commit:
-            return [name for name in self.git("ls-files", "-z").split("\0") if name.endswith(f"/{path}")]
+            return [name for name in self.git("ls-files", "-z").split("\0") if name.endswith(f"/{path}")][:10]
         moves = moves_in(self.git("show", "--format=", *PATCH, commit, "--"), {})
         return [move.new for move in moves if f"{move.old}/".startswith(f"{path.rstrip('/')}/")]
 
@@ -198,14 +204,14 @@ class CodeHistory:
 
     @cached_for_head
     def _committed_with(self, word: str) -> list[str]:
+        if not word.isprintable():
+            return []
         found = self.git("grep", "-lIFwz", "--no-full-name", "--no-color", "-e", word, "HEAD", "--").split("\0")
         return [name.removeprefix("HEAD:") for name in found[:20]]
 
-    def has_anywhere(self, word: str) -> bool:
-        """Return True if any file of the project has the word."""
-        if any(has_word(self.source(path), word) for path in self._committed_with(word)):
-            return True
-        return any(has_word(self.source(path), word) for path in self._changed)
+    def files_with(self, word: str) -> set[str]:
+        """Return some of the project's files that have a word, if any has."""
+        return {path for path in (*self._committed_with(word), *self._changed) if has_word(self.source(path), word)}
 
     @cached_for_head
     def once_held(self, identifier: str, commit: str, created: str, *paths: str) -> bool:

@@ -4,10 +4,10 @@ import re
 from functools import cached_property
 
 from dotmem import folders
-from dotmem.cache.index.terms import terms
+from dotmem.cache.index.terms import terms, words
 from dotmem.notes.note import Note
 from dotmem.project.source import has_word
-from dotmem.recall.code_history import CodeHistory
+from dotmem.recall.code_history import CodeHistory, paths_of
 from dotmem.recall.moves import PATCH, Move, moves_in
 
 DEPTH = 1000  # commits that are searched for moves
@@ -52,21 +52,31 @@ class Follower:
         own, parts = self._descendants(note)
         found: set[str] = set()
         for name in note.symbols or note.identifiers:
-            holders = [path for path in own | parts if has_word(self.history.source(path), name)]
-            ranks = {path: _declaration(self.history.source(path), name) for path in holders}
-            best = {path for path in ranks if ranks[path] == min(ranks.values())}
-            found |= best & own or best
-        if found:
-            return found
+            if holders := {path for path in own | parts if has_word(self.history.source(path), name)}:
+                best = self._declaring(name, holders)
+                found |= best & own or best
+            elif note.symbols and len(words(name)) > 1:  # It was rewritten on its way. One word could be a namesake.
+                found |= self._declaring(name, self.history.files_with(name))
+        if found or not parts:
+            return found or own
         shared = {path: len(self._terms_of(path).intersection(terms(note.bare_title))) for path in own | parts}
         best = {path for path in shared if shared[path] == max(shared.values())}
         return own if best & own else own | best
 
+    def _declaring(self, name: str, paths: set[str]) -> set[str]:
+        """Return those of some files that are likeliest to declare a name."""
+        ranks = {path: _declaration(self.history.source(path), name) for path in paths}
+        return {path for path in paths if ranks[path] == min(ranks.values())}
+
     def _descendants(self, note: Note) -> tuple[set[str], set[str]]:
         """Return a note's files by their present names, and the files that have taken lines from them since."""
-        own, parts = set(note.files[:20]), set[str]()
-        written = (at for at, (commit, _) in enumerate(self._log) if note.commit and commit.startswith(note.commit))
-        for _, moves in self._log[next(written, -1) + 1 :]:
+        own, parts = set(paths_of(note)), set[str]()
+        for commit, moves in self._log:
+            if note.commit and commit.startswith(note.commit):  # The moves up to here came before the note.
+                own, parts = set(paths_of(note)), set()
+                continue
+            if not moves or not any(move.old in own or move.old in parts for move in moves):
+                continue
             renames = {move.old: move.new for move in moves if move.is_whole}
             parts |= {move.new for move in moves if move.old in own or move.old in parts}
             parts |= own.intersection(renames)  # The name may be used again.

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from dotmem import folders
 from dotmem.cache.filters import MAX_VALUES, Filters
-from dotmem.project.reminder_files import earlier_paths
+from dotmem.project.reminder_files import earlier_paths, may_have_moved
 from dotmem.recall.code_history import CodeHistory
 from dotmem.recall.following import Follower
 from dotmem.recall.workspace import Workspace
@@ -32,8 +32,12 @@ def with_files_found(workspace: Workspace, filters: Filters) -> Filters:
 
 def _with_earlier_paths(workspace: Workspace, filters: Filters, files: list[str]) -> Filters:
     """Add the paths that the files' code came from, and leave out the notes about code that went elsewhere."""
-    follower = record(workspace, seconds=10)
-    earlier = tuple(name for path in files for name in earlier_paths(workspace.project, path))
+    project = workspace.project
+    if may_have_moved(project):
+        record(workspace, seconds=5)
+    follower = Follower(CodeHistory(project, seconds=5))
+    latest = follower.earlier_paths()  # with the moves that are not committed
+    earlier = tuple({name for path in files for name in (*earlier_paths(project, path), *latest.get(path, ()))})
     if not earlier:
         return filters
     named = {note.id for note in workspace.catalog.matching(Filters(files=filters.files))}
@@ -43,7 +47,7 @@ def _with_earlier_paths(workspace: Workspace, filters: Filters, files: list[str]
     return filters._replace(files=(*filters.files, *earlier), except_ids=tuple(elsewhere))
 
 
-def record(workspace: Workspace, seconds: float = 60) -> Follower:
+def record(workspace: Workspace, seconds: float = 60) -> None:
     """Write down where code and its notes have moved, since hooks have no time to ask git.
 
     If git runs out of time, the next run goes on from there.
@@ -52,21 +56,19 @@ def record(workspace: Workspace, seconds: float = 60) -> Follower:
     follower = Follower(history)
     with suppress(OSError):
         earlier = follower.earlier_paths()
-        sources = set().union(*earlier.values())
         moved = defaultdict(set)
         for catalog in workspace.library.of_rules:
             for name in catalog.reminder_files():
-                if name in sources or not ("*" in name or history.exists(name)):
-                    for note in catalog.reminders_for(name, limit=100):
-                        for path in follower.places(note).difference(note.files):
-                            moved[path].add(note.id)
-                            earlier.setdefault(path, {name})
+                for note in catalog.reminders_for(name, limit=20):
+                    for path in follower.places(note).difference(note.files):
+                        moved[path].add(note.id)
+                        if len(note.files) == 1:  # The note knows of a move that the lines did not show.
+                            earlier.setdefault(path, set()).add(name)
         _write(workspace.project.state.earlier_paths, history.head, earlier)
         _write(workspace.project.state.moved_notes, history.head, moved)
     history.save()
-    return follower
 
 
 def _write(file: str, head: str, table: Mapping[str, set[str]]) -> None:
-    lines = ["\t".join([path, *sorted(values), ""]) for path, values in table.items()]
+    lines = ["\t".join([path, *sorted(values), ""]) for path, values in table.items() if path.isprintable()]
     folders.write_atomic(file, "\n".join([head, *lines]))

@@ -8,6 +8,7 @@ from dotmem.cache.index.document import GroupMatch
 from dotmem.cache.index.terms import terms
 from dotmem.cache.library import Library
 from dotmem.notes.passage import Passage
+from dotmem.project.reminder_files import with_earlier_paths
 from dotmem.recall.episode import Episode, episode_of
 
 CANDIDATES = 6  # episodes that are read
@@ -39,12 +40,13 @@ def candidates(library: Library, matches: list[GroupMatch], opened: Collection[s
     catalog = library.passages
     firsts = catalog.by_keys([next(iter(match.scores)) for match in matches])
     recent = catalog.latest_episodes(CANDIDATES, not_of)
+    known_as = with_earlier_paths(catalog.source.rules.project, list(opened))
     found: list[Found] = []
     for match in matches:
         passage = firsts.get(next(iter(match.scores)))
         if passage and passage.session != not_of and len(found) < CANDIDATES:
             episode = episode_of(library, passage)
-            bonus = FILE_BONUS * _overlap(episode.files, opened)
+            bonus = FILE_BONUS * _overlap(episode.files, opened, known_as)
             if episode.id in recent:
                 bonus += RECENT_BONUS / (1 + recent.index(episode.id))
             found.append(Found(episode, match, match.strength * (1 + bonus)))
@@ -87,5 +89,7 @@ def _own_words(episode: Episode) -> str:
     return "\n".join(text[: _OWN_WORDS // len(said) + 100] for text in said)
 
 
-def _overlap(files: Collection[str], others: Collection[str]) -> float:
-    return len(set(files).intersection(others)) / sqrt(len(files) * len(others)) if files and others else 0
+def _overlap(files: Collection[str], others: Collection[str], earlier: Collection[str] = ()) -> float:
+    """Return how alike two sets of files are, from 0 to 1. The `others` also count under their `earlier` paths."""
+    shared = min(len(set(files).intersection([*others, *earlier])), len(others))
+    return shared / sqrt(len(files) * len(others)) if shared else 0

@@ -4,7 +4,6 @@ Most notes are cleared by a look at their files. What only git can tell is asked
 cached; `code_history` has those questions.
 """
 
-import os
 from collections.abc import Sequence
 
 from dotmem.notes.note import Note
@@ -57,7 +56,7 @@ class Checker:
             return ""
 
     def _reason(self, note: Note) -> str:
-        paths = [path for path in note.files[:20] if not set("*?[\n\0").intersection(path) and not os.path.isabs(path)]
+        paths = code_history.paths_of(note)
         if note.branch not in ("", self.branch) and self._is_missing(note, paths):
             return code_history.ELSEWHERE.format(note.branch)
         if note.type == "session":
@@ -94,7 +93,7 @@ class Checker:
         moved = [name for name in names if not any(has_word(history.source(path), name) for path in paths)]
         if not note.symbols:  # It may name a library's function.
             moved = [name for name in moved if history.once_held(name, note.commit, note.created, *paths)]
-        lost = next((name for name in moved if not history.has_anywhere(name)), "")
+        lost = next((name for name in moved if not history.files_with(name)), "")
         if moved and not lost:
             return ""
         if not any(map(history.exists, paths)) and not any(map(history.heirs, paths)):
