@@ -94,7 +94,7 @@ def test_a_function_that_is_copied_first_and_deleted_later_is_followed(shop):
 
 
 def test_odd_names_in_a_note_do_no_harm(shop):
-    shop.write(".memory/lessons/x.md", '---\nfiles: ["a\\0b", "*.py", "-p", "../x"]\nsymbols: ["x_\\0y"]\n---\nOdd')
+    shop.write(".memory/lessons/x.md", '---\nfiles: ["*.py", "-p", "../x", "a\\0b"]\nsymbols: ["x_\\0y"]\n---\nOdd')
     shop.dotmem("flush")
     assert [note["stale"] for note in shop.json("check")] == ["-p is gone"]
 

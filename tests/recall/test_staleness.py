@@ -36,7 +36,7 @@ def test_unrelated_edits_and_renames_raise_no_flag(noted):
 
 def test_a_file_that_is_gone_is_marked_wherever_it_is_recalled(noted):
     (noted.root / "shop/cart.py").unlink()
-    [hit] = noted.json("search", "apply_coupon", "--explain")
+    [hit] = noted.json("search", "apply_coupon", "--explain", "--type", "lesson")
     assert hit["signals"]["stale"] < 1
     told = [noted.dotmem(*command).stdout for command in (["check"], ["show", hit["id"]], ["timeline", hit["id"]])]
     for text in (*told, noted.session().start(), noted.session().read("shop/cart.py")):

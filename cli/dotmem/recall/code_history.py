@@ -204,8 +204,6 @@ class CodeHistory:
 
     @cached_for_head
     def _committed_with(self, word: str) -> list[str]:
-        if not word.isprintable():
-            return []
         found = self.git("grep", "-lIFwz", "--no-full-name", "--no-color", "-e", word, "HEAD", "--").split("\0")
         return [name.removeprefix("HEAD:") for name in found[:20]]
 
