@@ -9,7 +9,7 @@ from dotmem.commands.output import say, say_notes
 def command(as_json: bool) -> None:
     """List notes that are stale or disputed, or may disagree.
 
-    A note is stale when its file or identifier is gone, its commit was reverted, or its branch is not in this checkout.
+    A note is stale when its code has left the project, its commit was reverted, or its branch is not in this checkout.
     Rules and decisions on the same subject are listed in pairs, for you to compare.
 
     \b

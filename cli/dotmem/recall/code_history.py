@@ -177,15 +177,16 @@ class CodeHistory:
         while waiting:
             seen.add(name := waiting.pop())
             if not self.exists(name):
-                waiting |= {move.new for move in self.uncommitted_moves if move.old == name} - seen
-                waiting |= set(self._successors(name)) - seen
+                successors = self._successors(name) or [move.new for move in self.uncommitted_moves if move.old == name]
+                waiting |= set(successors) - seen
         return set(filter(self.exists, seen))
 
     @cached_for_head
     def _successors(self, path: str) -> list[str]:
         commit = self.git("log", "-1", "--format=%H", "--diff-filter=D", "--no-renames", "HEAD", "--", path).strip()
         if not commit:
-            return [name for name in self.git("ls-files", "-z").split("\0") if name.endswith(f"/{path}")][:10]
+            tracked = self.git("ls-tree", "-r", "--name-only", "-z", "HEAD").split("\0")
+            return [] if path in tracked else [name for name in tracked if name.endswith(f"/{path}")][:10]
         moves = moves_in(self.git("show", "--format=", *PATCH, commit, "--"), {})
         return [move.new for move in moves if f"{move.old}/".startswith(f"{path.rstrip('/')}/")]
 
@@ -209,7 +210,8 @@ class CodeHistory:
 
     def files_with(self, word: str) -> set[str]:
         """Return some of the project's files that have a word, if any has."""
-        return {path for path in (*self._committed_with(word), *self._changed) if has_word(self.source(path), word)}
+        found = {path for path in self._committed_with(word) if has_word(self.source(path), word)}
+        return found or {path for path in self._changed if has_word(self.source(path), word)}
 
     @cached_for_head
     def once_held(self, identifier: str, commit: str, created: str, *paths: str) -> bool:
