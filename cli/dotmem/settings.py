@@ -36,6 +36,7 @@ class Settings:
     conversations: bool = True
     conversation_days: int = 0
     history_commits: int = 10_000
+    documents: tuple[str, ...] = ()
     summarize_after_days: int = 30
     distill_after_days: int = 180
     auto_age: bool = True
@@ -74,6 +75,7 @@ HELP = {
     "conversations": "Keep what was said in each session, privately, and search it",
     "conversation_days": "Age at which conversations are erased for good; 0 keeps them",
     "history_commits": "How many of the project's newest commits are searched and recalled; 0 for none",
+    "documents": "More files, folders or globs that record decisions, besides ADRs and instruction files",
     "summarize_after_days": "Age at which notes are rewritten into summaries, and conversations leave their folder",
     "distill_after_days": "Age at which summaries are cut to their lessons and decisions",
     "auto_age": "Age notes in the background, at most daily",

@@ -413,3 +413,11 @@ def test_a_model_is_spared_remarks_and_a_plans_steps_but_nothing_that_the_person
     shown_plan, *rest = json.loads(question["body"]["messages"][0]["content"])["conversation"].values()
     assert "Baskets confuse people" in shown_plan and "class Cart" not in shown_plan and len(shown_plan) < len(plan) / 3
     assert [text for text in rest if not text.startswith("- ")] == [finding.strip(), "Done.", steps.strip(), "No."]
+
+
+def test_the_model_is_shown_what_the_projects_shared_documents_say(shop, api):
+    shop.write("AGENTS.md", "# Pricing\nA discount is a percentage, and never cents.\n# Zoo\nWalruses prefer herring.")
+    shop.write("CLAUDE.local.md", "My own discount is a percentage of 40, in cents.")
+    api.answer("", written())
+    whole_session(shop)
+    assert question(api)["documented"] == ["Pricing: A discount is a percentage, and never cents."]

@@ -10,7 +10,7 @@ from dotmem.cache.database import CacheError
 from dotmem.cache.passage_catalog import PassageCatalog
 from dotmem.cache.sources import registry
 from dotmem.cache.sources.notes import Notes
-from dotmem.notes.note import COMMIT, CONVERSATION, Note
+from dotmem.notes.note import COMMIT, CONVERSATION, DOC, Note
 from dotmem.notes.passage import Entry, Passage
 from dotmem.project.secrets import Rules
 from dotmem.store.store import PERSONAL, Store
@@ -31,6 +31,7 @@ class Library:
         self._by_origin = {catalog.source.name: catalog for catalog in self.borrowed}
         self.passages = self.of_passages[CONVERSATION]
         self.commits = self.of_passages[COMMIT]
+        self.documents = self.of_passages[DOC]
         self.personal = self._by_origin.get(PERSONAL)
         self.of_rules = [self.notes, self.personal] if self.personal else [self.notes]
 

@@ -31,7 +31,14 @@ class PassageCatalog(BaseCatalog[Passage]):
         return super().keys(filters) if filters.allows(self.source.name) else []
 
     def of_same_file(self, passage: Passage) -> list[Passage]:
-        return self._select("n.path = ?", passage.path, order=IN_ORDER)
+        return self.of_file(passage.path)
+
+    def of_file(self, path: str) -> list[Passage]:
+        return self._select("n.path = ?", path, order=IN_ORDER)
+
+    def with_role(self, *roles: str) -> list[Passage]:
+        where = "json_extract(n.record, '$.role') IN (SELECT value FROM json_each(?))"
+        return self._select(where, quickjson.dumps(roles), order=f"n.path, {IN_ORDER}")
 
     def of_turn(self, passage: Passage) -> list[Passage]:
         return self._select("n.path = ? AND n.turn = ?", passage.path, passage.turn, order=IN_ORDER)

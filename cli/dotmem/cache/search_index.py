@@ -94,9 +94,9 @@ class SearchIndex:
                 created = datetime.fromisoformat(note.created).timestamp()
                 if not isinstance(note, Passage):
                     yield Document(key, note.title, note.body, " ".join([*note.concepts, *note.files]), created)
-                elif note.is_record:  # Each is a group by itself.
+                elif note.is_record:
                     labels = " ".join([*note.files[:_LABELS], *note.symbols[:_LABELS]])
-                    yield Document(key, note.title, note.body, labels, created, key if note.says_much else -1)
+                    yield Document(key, note.title, note.body, labels, created, _group(note))
                 else:  # A whole turn shares its title, which so counts as any other words.
                     yield Document(key, "", note.body, note.title, created, _group(note))
 
@@ -145,6 +145,8 @@ class SearchIndex:
 
 def _group(passage: Passage) -> int:
     """Return a number for a passage's episode. Commands and others' words say little of what that was about."""
-    if passage.is_background or not passage.episode:
+    if passage.commit:  # Each is a group by itself.
+        return passage.key if passage.says_much else -1
+    if (passage.is_background and not passage.is_record) or not passage.episode:
         return -1
     return 1 + int.from_bytes(passage.episode.encode(), "big") % (2**61 - 1)

@@ -23,6 +23,7 @@ TOO_MANY_RULES = (
     "`dotmem forget ID`."
 )
 _NOUNS = {"rule": "rule", "lesson": "lesson", "todo": "open item", "conversation": "passage", "commit": "commit"}
+_NOUNS |= {"doc": "document"}
 
 
 def tally(types: Sequence[str]) -> str:

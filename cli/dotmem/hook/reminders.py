@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from dotmem.cache.database import CacheError
 from dotmem.cache.library import Library
 from dotmem.events.event import Event
+from dotmem.hook import document_reminders
 from dotmem.hook.reminder_items import Item, Reminder, describe
 from dotmem.hook.shown_log import ShownLog
 from dotmem.hook.trail import Trail
@@ -94,6 +95,7 @@ class Recall:
                 found = settled.candidates(self.library, matches, cue.opened, self._in_view)
                 chosen = settled.worth_telling(found, bar, rank)
                 of_commits = matcher.groups(self.library.commits.key_range(), cue.text)
+                of_documents = matcher.groups(self.library.documents.key_range(), cue.text)
         except IndexDamagedError:
             return []
         near = [each for each in reversed(found) if each.strength >= FILE_BAR and each not in chosen]
@@ -107,8 +109,10 @@ class Recall:
         held = index.by_keys(keys) if keys else {}
         notes = self._current([note for key in keys if isinstance(note := held.get(key), Note)])
         told = [each.episode for each in chosen]
+        documents = document_reminders.matching(self.library, self.event.agent, of_documents, bar, cue.opened)
         # A note that retells an episode which is told comes with that.
-        return [*self._of_notes([note for note in notes if not any(each.led_to(note) for each in told)]), *episodes]
+        notes = [note for note in notes if not any(each.led_to(note) for each in told)]
+        return [*self._of_notes(notes), *episodes, *documents]
 
     def _current(self, notes: list[Note]) -> list[Note]:
         """Return the newest version of each of the notes that may be told."""
@@ -156,7 +160,9 @@ class Recall:
         notes = precedence.with_overruled(self.library.of_rules, notes)
         left = {note.id for note in notes if note.id not in moved and has_moved(self.project, note.id)}
         notes.sort(key=lambda one: (not Limits.of(one).paths, one.id in left, not one.pinned, one.type != "lesson"))
-        reminder = self._reminder(f"About {one_line(files[0], 120)}:", self._of_notes(self._out_of_view(notes)))
+        items = self._of_notes(self._out_of_view(notes))
+        items += document_reminders.naming(self.library, self.event.agent, files)
+        reminder = self._reminder(f"About {one_line(files[0], 120)}:", items)
         self.shown.add("touched", dict.fromkeys(files, 0))  # last, so that a hook that fails leaves them for the next
         return reminder
 

@@ -16,6 +16,7 @@ from dotmem.notes.note import FIELDS, OBSERVATION_TYPES, Note, derived_id
 from dotmem.notes.turn import Turn
 from dotmem.observe import observer, retelling, stretches, to_notes
 from dotmem.observe.batch import ENDED, GOES_ON, LOOK_BACK, Batch, WriteUp
+from dotmem.observe.documented import with_documents
 from dotmem.observe.flags import Flags
 from dotmem.observe.note_fields import summary_fields
 from dotmem.observe.notebook import Notebook
@@ -96,6 +97,8 @@ class TranscriptObserver:
             if not batch.turns:
                 continue
             known = self._known(past.session)
+            if self._models.has_model():
+                batch = with_documents(self._workspace, batch)
             result = observer.write_up(batch, summary, known, self._workspace.settings, self._models)
             flags.add(result.flags)
             result = retelling.without_own(result, self._unshared.own.values())

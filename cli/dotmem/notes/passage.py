@@ -40,6 +40,12 @@ class Passage(NamedTuple):
     added: str = ""  # the fingerprints of lines
     removed: str = ""
 
+    # Of a document. Its `role` is the kind of document, and its `episode` is its section, or the whole of an ADR.
+    heading: str = ""
+    status: str = ""  # an ADR's, as it is written
+    loaded_by: tuple[str, ...] = ()  # the agents that read its file by themselves
+    digest: str = ""  # of its file
+
     # What the catalog adds.
     superseded_by: str = ""
     key: int = 0  # names this version of it in the search index

@@ -87,6 +87,7 @@ class Batch:
     commit: str = ""  # its HEAD
     state: str = GOES_ON
     is_stored: bool = True  # Whether the turns are in a conversation, where a note can cite them.
+    documented: tuple[str, ...] = ()  # What the project's documents say on its matters. Only a model is shown it.
 
     @property
     def parts(self) -> list[Part]:

@@ -49,6 +49,8 @@ class Request:
             "known_notes": [self._shown_note(note) for note in self._known_notes],
             "session_so_far": {name: items for name, items in self.so_far._asdict().items() if items},
         }
+        if self.stretch.documented:
+            content["documented"] = self.stretch.documented
         if self.drafted:
             content["written_already"] = list(self.drafted)
         content["conversation"] = self._conversation()

@@ -1,7 +1,7 @@
 """Text files from which a hook learns of notes and moves, without opening SQLite or asking git.
 
-`reminder_files` lists the paths that have a note to tell. `moved_notes` and `earlier_paths` start with the code's
-commit. Each further line has a path and its values, with tabs between them. `recall.renames` writes those two.
+`reminder_files` lists the paths that have a note or a document to tell. `moved_notes` and `earlier_paths` start with
+the code's commit. Each further line has a path and its values, with tabs between them. `recall.renames` writes those.
 """
 
 from dotmem.project.registry import Project
@@ -44,7 +44,8 @@ def has_moved(project: Project, note_id: str) -> bool:
 
 def reminder_names(project: Project, paths: list[str]) -> list[str]:
     """Return the names under which these paths have notes: a path, a folder above, a glob or a bare name."""
-    listed = _read(project.state.reminder_files) + _read(project.personal.state.reminder_files)
+    states = (project.state, project.personal.state, project.state.of_borrowed("doc"))
+    listed = "".join(_read(state.reminder_files) for state in states)
     listed += "".join(f"\n{path}\n" for path in paths if moved_notes(project, path))
     names = []
     for parts in (path.split("/") for path in paths):

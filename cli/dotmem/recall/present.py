@@ -45,9 +45,10 @@ def framed(text: str, shown: Iterable[Entry] = (), preface: str = "") -> str:
 
 def marks(note: Entry) -> list[str]:
     """Return what a reader must know before trusting a note or a passage."""
+    if isinstance(note, Passage) and note.status:
+        return [f"{note.role}: {note.status}"]
     if isinstance(note, Passage):
-        verb = "reverted" if note.commit else "superseded"
-        return [f"{verb} by {note.superseded_by}"] if note.superseded_by else []
+        return [f"reverted by {note.superseded_by}"] if note.superseded_by else []
     found = []
     if note.stale:
         found.append(f"stale: {one_line(note.stale, 120)}")
@@ -167,6 +168,8 @@ def as_json(note: Entry) -> dict[str, Any]:
     optional = {name: getattr(note, name) for name in (*if_set, *if_set_too, *and_these)}
     if isinstance(note, Note):
         optional |= {"private": note.is_private, **Limits.of(note).frontmatter()}
+    else:
+        optional["status"] = note.status
     return values | {name: value for name, value in optional.items() if value}
 
 

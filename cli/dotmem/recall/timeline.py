@@ -57,11 +57,13 @@ def timeline(
 def exchange(workspace: Workspace, passage: Passage) -> list[Passage]:
     """Return what was said in a passage's episode. Of a long one, that is its opening, its ending and what is near.
 
-    A commit is followed by the episode that made it.
+    A commit is followed by the episode that made it. A document's passage comes with its section, or its whole ADR.
     """
     if not passage.is_record:
         return _said_in(episode_of(workspace.library, passage), passage)
-    episode = episode_behind(workspace.library, passage) if passage.commit else None
+    if not passage.commit:
+        return _around(workspace.library.documents.of_episode(passage), passage, 6, 6)
+    episode = episode_behind(workspace.library, passage)
     return [passage, *(_said_in(episode, episode.passages[0]) if episode else [])]
 
 

@@ -21,6 +21,7 @@ from dotmem.notes.turn import Part, turns
 from dotmem.observe import batch as batches
 from dotmem.observe import observer, stretches, to_notes
 from dotmem.observe.batch import LOOK_BACK, Batch, WriteUp
+from dotmem.observe.documented import with_documents
 from dotmem.observe.flags import Flags
 from dotmem.operations import off_record
 from dotmem.project import health, terminals
@@ -153,6 +154,7 @@ class _Session:
         result = WriteUp.from_json(job.paid_for) if job.paid_for else by_rules
         if model:
             known = mark_stale(self._project, known)
+            batch = with_documents(workspace, batch)
             result = observer.write_up(batch, so_far, known, workspace.settings, model, has_waited=True)
             off_record.by_observer(workspace, self.name, result.flags)
             result.flags = Flags()
