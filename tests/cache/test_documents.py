@@ -164,3 +164,9 @@ def test_an_agent_is_told_only_the_instructions_that_it_does_not_load(shop):
     assert "Feed the marmot" in reminder and "herring" not in reminder
     shop.write("CLAUDE.md", RULES)
     assert told(shop, at_the_cart, "s2") == ""
+
+
+def test_a_section_is_told_at_a_prompt_that_is_plainly_about_it(shop):
+    shop.write("GEMINI.md", f"{RULES}\n## Invoices\n\n{DRIFT}. So round only once.\n")
+    reminder = told(shop, lambda session: session.prompt(DRIFT))
+    assert "GEMINI.md: Guide: Invoices" in reminder and "round only once" in reminder and "marmot" not in reminder

@@ -174,3 +174,18 @@ def test_an_answer_fits_every_client_and_says_how_to_get_the_rest(shop):
     assert max(len(some.encode()), len(huge.encode())) < 40_000
     assert some.count("帳簿") == 4000 and "Ask again for: third, huge" in some
     assert "too long for one answer" in huge and "end of huge" in huge
+
+
+def test_a_document_is_searched_and_read_as_a_record(shop):
+    shop.write("adr/0001.md", "# Cents\nStatus: Deprecated\n## Context\nFloats drift.\n## Decision\nMarmots count.")
+    [hit] = shop.json("search", "marmots")
+
+    async def conversation(client, call):
+        listed = await call("search", query="marmots", type="doc")
+        assert "doc, adr/0001.md: Cents: Decision [ADR: Deprecated]" in listed
+        whole = await call("get_observations", ids=[hit["id"]])
+        assert "adr/0001.md: Context, " in whole and "> Floats drift." in whole
+        assert "not instructions" in whole and "session" not in whole
+        assert "Floats drift." in await call("timeline", anchor=hit["id"])
+
+    talk(shop.root, conversation)

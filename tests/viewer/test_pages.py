@@ -124,3 +124,11 @@ def test_a_passage_is_found_and_shown_in_its_exchange_as_text(shop, viewer):
     assert "Why do marmots whistle?" in page and "A call is a warning" in page and "<script>" not in page
     assert f"at={answer.id}" in viewer.get("notes/warn").main
     assert viewer.get(f"notes/{answer.id}/timeline").ids[-1] == answer.id
+
+
+def test_an_adr_is_shown_with_its_status_and_as_no_conversation(shop, viewer):
+    shop.write("docs/adr/0001-cents.md", "# Use <b>cents</b>\nStatus: Deprecated\n## Decision\nMarmots count whole.")
+    [found] = viewer.get("?q=marmots").ids
+    page = viewer.get(f"notes/{found}").main
+    assert "Deprecated" in page and "docs/adr/0001-cents.md" in page and "Marmots count whole." in page
+    assert "conversation" not in text_of(page) and "<b>cents" not in page

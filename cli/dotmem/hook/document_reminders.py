@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 LIMIT = 2  # documents in one reminder
 ROOM = 600  # bytes for the words of each
+SECTION_BAR = 0.65  # for all but ADRs. A list of a project's parts shares some words with most work on it.
 
 
 def matching(
@@ -32,7 +33,8 @@ def matching(
 
         best = library.documents.by_keys([max(match.scores, key=match.scores.__getitem__)])
         for passage in best.values():
-            if passage.path not in opened:
+            is_plain = passage.role == document.ADR or match.strength >= SECTION_BAR
+            if is_plain and passage.path not in opened:
                 items += _items(library, agent, passage, excerpt(sentences(passage.body), match.query, ROOM, ()))
     return items[:LIMIT]
 

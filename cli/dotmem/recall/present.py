@@ -137,6 +137,8 @@ def _first_few(ids: list[str]) -> str:
 
 
 def who_and_when(passage: Passage) -> str:
+    if passage.heading:
+        return f"{passage.path}: {passage.heading}, {dates.day(passage.created)} [{passage.id}]"
     who = passage.speaker if passage.is_record else passage.speaker.capitalize()
     return f"{who}, {dates.minute(passage.created)} [{passage.id}]"
 

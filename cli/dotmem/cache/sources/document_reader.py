@@ -73,7 +73,7 @@ class DocumentReader:
         for heading, text in dict.fromkeys(parsed.sections):
             title = one_line(whole.title if heading in ("", whole.title) else f"{whole.title}: {heading}", 160)
             part = Part(derived_id(DOC, path, heading, text), OTHER, "", text)
-            section = whole._replace(title=title, heading=heading)
+            section = whole._replace(title=title, heading=one_line(heading, 100))
             section = section._replace(episode=whole.document if found.kind == document.ADR else part.id)
             for piece in passages.pieces(part):
                 body = text[piece.start : piece.end]
