@@ -10,6 +10,7 @@ from dotmem.events.event import Event
 from dotmem.events.spool import Spool
 from dotmem.notes import dates
 from dotmem.observe import stretches
+from dotmem.observe.llm_answer import ObserverAnswer
 from dotmem.project.waiting import due
 from dotmem.worker.drain import IDLE
 from support.mock_model import fail, hang, say, stop
@@ -49,6 +50,14 @@ def question(model, at=-1):
     return json.loads(content if isinstance(content, str) else content[0]["text"])
 
 
+def offered(model):
+    """The fields of the last request's schema, each of which its prompt must explain."""
+    body = model.questions[-1]["body"]
+    fields = set(body["output_config"]["format"]["schema"]["properties"])
+    assert fields == {name for name in ObserverAnswer.model_fields if f"`{name}`" in body["system"]}
+    return fields
+
+
 def whole_session(shop, name="s1", prompt=""):
     session = shop.session(name)
     if prompt:
@@ -86,7 +95,7 @@ def test_one_call_at_the_end_writes_a_session(shop, api):
 @pytest.mark.parametrize("is_kept", [True, False])
 def test_the_model_is_shown_the_conversation_and_no_edit(shop, api, monkeypatch, is_kept):
     monkeypatch.setenv("DOTMEM_CONVERSATIONS", str(is_kept))
-    monkeypatch.setenv("DOTMEM_GUIDANCE", "Note every supplier's name.")
+    monkeypatch.setenv("DOTMEM_GUIDANCE", "Note every {{ supplier }}'s name.")
     rule = shop.json("remember", "RULE: Prices are in cents")["id"]
     todo = shop.json("remember", "TODO: Add coupons")["id"]
     api.answer("", written(parts=[1]))
@@ -100,11 +109,25 @@ def test_the_model_is_shown_the_conversation_and_no_edit(shop, api, monkeypatch,
         {rule: "Prices are in cents (project)"},
         {todo: "Add coupons"},
     )
-    assert "Note every supplier's name." in api.questions[0]["body"]["system"]
+    assert "Note every {{ supplier }}'s name." in api.questions[0]["body"]["system"]
     assert "100 - discount" not in json.dumps(api.requests)
     assert ("passages" in shop.notes("bugfix")[0]) == is_kept
     assert shop.project.conversations.exists() == is_kept
     assert "discount" not in everything_under(shop.project.state.cursors)
+
+
+def test_the_model_is_asked_only_what_could_have_an_effect(shop, api, monkeypatch):
+    api.answer("", written())
+    monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", "sdk-cli")
+    whole_session(shop, "scripted")
+    assert offered(api) == {"secrets", "observations", "session"}
+    monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", "cli")
+    whole_session(shop, "typed")
+    assert offered(api) == set(ObserverAnswer.model_fields) - {"withdrawn", "closed"}
+    shop.dotmem("remember", "RULE: Prices are in cents")
+    shop.dotmem("remember", "TODO: Add coupons")
+    whole_session(shop, "later")
+    assert offered(api) == set(ObserverAnswer.model_fields)
 
 
 def test_compaction_is_read_and_the_next_call_sees_what_came_of_it(shop, api):
@@ -117,7 +140,8 @@ def test_compaction_is_read_and_the_next_call_sees_what_came_of_it(shop, api):
     session.fix_the_discount()
     session.end()
     assert question(api)["session_so_far"]["next_steps"] == ["Add refunds"]
-    assert [note["title"] for note in question(api)["known_notes"]] == ["Discounts are percentages"]
+    [note] = shop.notes("bugfix")
+    assert question(api)["known_notes"] == {note["id"]: f"{note['created'][:10]} bugfix: Discounts are percentages"}
     assert (len(api.questions), len(question(api)["conversation"]), len(shop.notes())) == (2, 3, 2)
 
 
@@ -350,8 +374,9 @@ def test_a_model_rewrites_or_retires_only_a_note_that_it_saw_whole(shop, api, fa
     [fix] = shop.add({"type": "bugfix", "title": "The discount in total is wrong", "body": body, "created": EARLIER})
     api.answer("", written(amends=fix.id) | {"retired": [fix.id]})
     whole_session(shop)
-    [shown] = question(api)["known_notes"]
-    assert shown.get("text") == (body if is_whole else None)
+    assert list(question(api)["known_notes"]) == [fix.id]
+    assert question(api)["note_texts"] == ({fix.id: body} if is_whole else {})
+    assert ("retired" in offered(api)) == is_whole
     held = {note["id"]: note for note in shop.notes("bugfix")}
     assert ("Coupon 11" in held[fix.id]["body"]) != is_whole and len(held) == (1 if is_whole else 2)
     assert not any(note.get("supersedes") for note in held.values())
@@ -368,14 +393,14 @@ def test_a_model_retires_only_our_own_notes_and_not_one_that_was_restored(shop, 
     theirs = shop.json("remember", "DECISION: the discount test treats a discount as cents")["id"]
     api.answer("", ruling(retired=["unknown", "pinned", theirs, "wrong"]))
     whole_session(shop)
-    assert {"pinned", theirs, "wrong"} <= {note["id"] for note in question(api)["known_notes"]}
+    assert {"pinned", theirs, "wrong"} <= question(api)["known_notes"].keys()
     assert {note["id"] for note in shop.notes("decision")} == {"pinned", theirs}
     following = shop.session("s2")
     following.start()
     assert "`dotmem restore wrong`" in following.notice
     shop.dotmem("restore", "wrong")
     whole_session(shop, "s3")
-    assert len(api.questions) == 2 and "wrong" in [note["id"] for note in question(api)["known_notes"]]
+    assert len(api.questions) == 2 and "wrong" in question(api)["known_notes"]
     assert {note["id"] for note in shop.notes("decision")} == {"pinned", theirs, "wrong"}
 
 
@@ -399,7 +424,7 @@ def test_the_request_and_its_answer_follow_the_apis_contract(shop, api, monkeypa
     assert titles(shop, "bugfix") == ["Discounts are percentages"]
     output = api.questions[0]["body"]["output_config"]
     assert output.get("effort") == effort
-    assert "bugfix" in output["format"]["schema"]["$defs"]["Observation"]["properties"]["type"]["enum"]
+    assert "bugfix" in output["format"]["schema"]["properties"]["observations"]["items"]["properties"]["type"]["enum"]
 
 
 def test_a_model_is_spared_remarks_and_a_plans_steps_but_nothing_that_the_person_said(shop, api):

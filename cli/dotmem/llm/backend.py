@@ -51,9 +51,8 @@ class Program(Backend, Protocol):
 def strict(schema: dict[str, Any]) -> dict[str, Any]:
     """Return a JSON schema as OpenAI's strict mode wants it: every property required, and no others allowed."""
     result = {key: strict(value) if key == "items" else value for key, value in schema.items()}
-    for key in {"properties", "$defs"} & schema.keys():
-        result[key] = {name: strict(each) for name, each in schema[key].items()}
     if "properties" in schema:
+        result["properties"] = {name: strict(each) for name, each in schema["properties"].items()}
         result |= {"required": list(schema["properties"]), "additionalProperties": False}
     return result
 

@@ -1,6 +1,7 @@
 """Chooses a back end, and asks it for validated data within the budget."""
 
 import json
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 from dotmem import text
@@ -31,11 +32,13 @@ class Model:
         self._backend = backend
         self._daily_tokens = daily_tokens
 
-    def ask(self, system: str, prompt: str, schema: type[T], *, purpose: budget.Purpose) -> T:
-        """Return the model's answer as a `schema`, or raise ModelError."""
+    def ask(
+        self, system: str, prompt: str, schema: type[T], *, purpose: budget.Purpose, unused: Collection[str] = ()
+    ) -> T:
+        """Return the model's answer as a `schema`, or raise ModelError. It is not offered the `unused` fields."""
         from pydantic import ValidationError
 
-        shape = _lean(schema.model_json_schema())
+        shape = lean_schema(schema, unused)
         estimate = text.tokens(system + prompt + json.dumps(shape)) + _USUAL_ANSWER
         reservation = budget.reserve(purpose, estimate, self._daily_tokens)
         try:
@@ -59,15 +62,24 @@ class Choice(NamedTuple):
     account: str = ""  # that the model would be asked with
 
 
-def _lean(schema: dict[str, Any]) -> dict[str, Any]:
-    """Return a JSON schema without its titles and defaults, which take a third of its tokens and constrain nothing."""
-    lean = {}
-    for key, value in schema.items():
-        if key in ("properties", "$defs"):
-            lean[key] = {name: _lean(each) for name, each in value.items()}
-        elif key not in ("title", "default"):
-            lean[key] = _lean(value) if isinstance(value, dict) else value
-    return lean
+def lean_schema(answer: type["BaseModel"], unused: Collection[str] = ()) -> dict[str, Any]:
+    """Return an answer's JSON schema without references, titles and defaults, which cost tokens and constrain nothing.
+
+    Optional fields whose names are in `unused` are left out, at any depth.
+    """
+    whole = answer.model_json_schema()
+
+    def lean(schema: dict[str, Any]) -> dict[str, Any]:
+        if "$ref" in schema:
+            schema = whole["$defs"][schema["$ref"].removeprefix("#/$defs/")]
+        kept = {key: value for key, value in schema.items() if key not in ("$defs", "title", "default")}
+        if "items" in kept:
+            kept["items"] = lean(kept["items"])
+        if "properties" in kept:
+            kept["properties"] = {name: lean(each) for name, each in kept["properties"].items() if name not in unused}
+        return kept
+
+    return lean(whole)
 
 
 def choose(settings: Settings, origin: Origin | None = None) -> Model | None:

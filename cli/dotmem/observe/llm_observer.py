@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from dotmem.llm.client import Model
+from dotmem.llm.client import Model, lean_schema
 from dotmem.notes.failures import signature
 from dotmem.notes.note import Note
 from dotmem.notes.session import SessionSummary
@@ -38,7 +38,9 @@ def observe(
         drafted = [draft.title for draft in (*taken, *result.drafts)]
         request = Request(stretch, parts, result.summary or so_far, known, settings.guidance, drafted)
         request.is_last = parts is calls[-1]
-        answer = model.ask(request.system(), request.content(), ObserverAnswer, purpose="observe")
+        answer = model.ask(
+            request.system(), request.content(), ObserverAnswer, purpose="observe", unused=request.unused()
+        )
         result.flags.add(flagged(answer, request))
         latest = checked(_redacted(answer, result.flags.secrets), request)
         result.drafts += latest.drafts
@@ -78,7 +80,7 @@ def _without_flagged(result: WriteUp, stretch: Batch) -> WriteUp:
 
 def estimate(stretch: Batch) -> list[int]:
     """Return roughly how many tokens each of the calls on a stretch takes."""
-    schema = json.dumps(ObserverAnswer.model_json_schema())
+    schema = json.dumps(lean_schema(ObserverAnswer))
     requests = [Request(stretch, parts, SessionSummary(), ()) for parts in stretches.calls(stretch.parts)]
     return [tokens(request.system() + request.content() + schema) + _OVERHEAD_TOKENS for request in requests]
 

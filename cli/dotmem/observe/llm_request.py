@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from jinja2 import Environment
+
 from dotmem import folders
 from dotmem.notes import actions, dates
 from dotmem.notes.actions import Action, Run
@@ -19,6 +21,7 @@ from dotmem.text import clip, one_line
 ACTION_CHARACTERS = 1500  # for all the action lines of one call
 NOTE_CHARACTERS = 1200  # for the texts of all the known notes of one call
 _MAX_KNOWN_NOTES = 8
+_ROUTINE_CHARACTERS = 200  # A longer list of actions loses its routine commands.
 
 
 @dataclass
@@ -33,11 +36,25 @@ class Request:
     drafted: Sequence[str] = ()  # The titles that earlier calls on this stretch gave.
     is_last: bool = True
 
+    def unused(self) -> set[str]:
+        """Return the fields of an answer that could have no effect. The prompt and the schema leave them out."""
+        types = {note.type for note in self.known}
+        fields = set()
+        if not any(part.is_own_words for part in self.parts):
+            fields |= {"off_record", "rules", "withdrawn"}
+        if "rule" not in types:
+            fields.add("withdrawn")
+        if "todo" not in types:
+            fields.add("closed")
+        if not self.known:
+            fields |= {"restates", "supersedes"}
+        if not self.whole:
+            fields |= {"amends", "retired"}
+        return fields
+
     def system(self) -> str:
-        prompt = folders.template("prompts/observe.md")
-        if self.guidance:
-            prompt += f"\nThe user's guidance on what to note in this project comes first:\n{self.guidance}\n"
-        return prompt
+        prompt = Environment(trim_blocks=True).from_string(folders.template("prompts/observe.md"))
+        return prompt.render(unused=self.unused(), guidance=self.guidance)
 
     def content(self) -> str:
         content: dict[str, object] = {
@@ -46,7 +63,8 @@ class Request:
             "session_state": self.stretch.state if self.is_last else GOES_ON,
             "standing_rules": {note.id: _shown_rule(note) for note in self.known if note.type == "rule"},
             "open_work": {note.id: note.title for note in self.known if note.type == "todo"},
-            "known_notes": [self._shown_note(note) for note in self._known_notes],
+            "known_notes": {note.id: _shown_note(note) for note in self._known_notes},
+            "note_texts": {note.id: note.body for note in self._known_notes if note.id in self.whole},
             "session_so_far": {name: items for name, items in self.so_far._asdict().items() if items},
         }
         if self.stretch.documented:
@@ -76,24 +94,22 @@ class Request:
                 room -= len(note.body)
         return ids
 
-    def _shown_note(self, note: Note) -> dict[str, str]:
-        shown = {"id": note.id, "type": note.type, "date": dates.day(note.created), "title": note.title}
-        if note.id in self.whole:
-            shown["text"] = note.body
-        if note.stale:
-            shown["stale"] = note.stale
-        return shown
-
     def _conversation(self) -> dict[str, str]:
         """Return each part's text under its number and its speaker."""
-        limit = _fair_share([len(part.text) for part in self.parts if part.role == ACTIONS], ACTION_CHARACTERS)
+        done = {part.id: _brief_actions(part.text) for part in self.parts if part.role == ACTIONS}
+        limit = _fair_share([len(text) for text in done.values()], ACTION_CHARACTERS)
         shown = {}
         for number, part in enumerate(self.parts, 1):
             heading = f"{number} {part.label.replace(PERSON, 'user', 1)}"
             if part.is_own_words:
                 heading += ", own words"
-            shown[heading] = _fitted_actions(part.text, limit) if part.role == ACTIONS else part.text
+            shown[heading] = clip(done[part.id], limit) if part.role == ACTIONS else part.text
         return shown
+
+
+def _shown_note(note: Note) -> str:
+    shown = f"{dates.day(note.created)} {note.type}: {note.title}"
+    return f"{shown} (stale: {note.stale})" if note.stale else shown
 
 
 def _shown_rule(rule: Note) -> str:
@@ -110,26 +126,24 @@ def _fair_share(lengths: list[int], room: int) -> int:
     return max(lengths, default=0)
 
 
-def _fitted_actions(text: str, limit: int) -> str:
-    """Return a list of actions within a limit. Long lines are cut first, then routine commands go, then the middle."""
-    if len(text) <= limit:
-        return text
+def _brief_actions(text: str) -> str:
+    """Return a list of actions with its lines cut short. A long list keeps only the commands that tell something.
+
+    Those are the ones that failed, followed a failure, changed files or made a commit, and the last one.
+    """
     done = list(dict.fromkeys(map(_brief, actions.parse(text))))
-    size = len(actions.render(done))
     kept: list[Action] = []
     for previous, action in zip([None, *done], done, strict=False):
         follows_failure = isinstance(previous, Run) and previous.failed
-        is_routine = isinstance(action, Run) and not (action.failed or action.commit or follows_failure)
-        if size > limit and is_routine and action is not done[-1]:
-            size -= len(actions.render([action])) + 1
-        else:
+        is_telling = not isinstance(action, Run) or action.failed or action.paths or action.commit
+        if is_telling or follows_failure or action is done[-1] or len(text) <= _ROUTINE_CHARACTERS:
             kept.append(action)
-    return clip(actions.render(kept), limit)
+    return actions.render(kept)
 
 
 def _brief(action: Action) -> Action:
     if not isinstance(action, Run):
         return action
     output = "\n".join(one_line(masked(line), 160) for line in action.output.splitlines()[:3])
-    commit = action.commit and action.commit._replace(body=one_line(action.commit.body, 300))
-    return action._replace(command=one_line(action.command, 160), output=output, commit=commit)
+    commit = action.commit and action.commit._replace(body=one_line(action.commit.body, 200))
+    return action._replace(command=one_line(action.command, 100), output=output, commit=commit)
