@@ -108,7 +108,7 @@ class Shop:
             self.write(name, text)
         self.git("init", "-q")
         # Or two projects would have the same commit whenever they were made in the same second.
-        self.commit(f"Add cart\n\n{os.urandom(8).hex()}")
+        self.commit(f"Add cart\n\nChange-Id: {os.urandom(8).hex()}")
 
     def init(self, url=""):
         project, _ = setup.set_up_project(str(self.root), str(url))

@@ -7,7 +7,7 @@ from typing import Any
 from dotmem.cache import records
 from dotmem.cache.database import Database
 from dotmem.cache.sources.source import Change
-from dotmem.notes.passage import Entry
+from dotmem.notes.passage import Entry, Passage
 
 _CONTENT = "SELECT key, record, (SELECT body FROM bodies WHERE key = n.key), stamp FROM notes n WHERE path = ?"
 
@@ -46,7 +46,8 @@ def _insert(database: Database, entry: Entry, row: dict[str, Any]) -> int | None
     statement = f"INSERT INTO notes ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
     key = database.sql.execute(statement, tuple(row.values())).lastrowid
     database.sql.execute("INSERT INTO bodies VALUES (?, ?)", (key, entry.body))
-    tags = [(kind, value, row["created_order"], key) for kind, value in records.tags(entry)]
+    created = entry.created if isinstance(entry, Passage) else row["created_order"]
+    tags = [(kind, value, created, key) for kind, value in records.tags(entry)]
     database.sql.executemany("INSERT OR IGNORE INTO tags VALUES (?, ?, ?, ?)", tags)
     return key
 

@@ -14,8 +14,10 @@ from dotmem.recall.account import Focus, account
 from dotmem.recall.episode import FEW_FILES
 
 # The strength that a commit needs. See `cache.index.groups`.
-BAR = 0.6
+BAR = 0.55
 FILE_BAR = 0.25  # if the agent opens one of the few files that it changed
+CANDIDATES = 5
+PER_TURN = 2
 ROOM = 1_800  # bytes for its reason
 SIDE_ROOM = 500  # for a later commit's
 EPISODE_ROOM = 900
@@ -35,7 +37,7 @@ class Candidate(NamedTuple):
 
 def candidates(library: Library, matches: list[GroupMatch]) -> list[Candidate]:
     """Return the commits that match well enough to be told with one of their files, the strongest first."""
-    by_key = {key: match for match in matches if match.strength >= FILE_BAR for key in match.scores}
+    by_key = {key: match for match in matches[:CANDIDATES] if match.strength >= FILE_BAR for key in match.scores}
     commits = library.commits.by_keys(by_key) if by_key else {}
     return [Candidate(commits[key], match.strength, match.query) for key, match in by_key.items() if key in commits]
 

@@ -48,7 +48,7 @@ def _at_tool_call(project: Project, config: Settings, event: Event) -> Reminder 
     is_due, waiting = trail.step(event, touched)
     has_failed = event.action == kinds.RUN and event.failed
     with_notes = reminder_names(project, touched)
-    with_commits = [] if trail.has_explained else explained_files.among(project, touched)
+    with_commits = [] if trail.commits_told else explained_files.among(project, touched)
     if not (is_due or waiting or has_failed or with_notes or with_commits):
         return None
     from dotmem.hook.shown_log import ShownLog

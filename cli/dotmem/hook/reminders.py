@@ -101,6 +101,7 @@ class Recall:
         near = [each for each in reversed(found) if each.strength >= FILE_BAR and each not in chosen]
         self.trail.wait_for({path: each.best.id for each in near for path in each.episode.deliberate_files})
         commits = commit_reminders.candidates(self.library, of_commits)
+        commits = commits if self.trail.commits_told < commit_reminders.PER_TURN else []
         self.trail.wait_for({path: each.commit.id for each in reversed(commits) for path in each.files})
         commit = commit_reminders.best(commits, cue.opened)
         new = [each for each in chosen if each.episode.id not in self.shown.reminded]
@@ -172,8 +173,10 @@ class Recall:
 
         self.shown.add("explained", dict.fromkeys(files[:1], 0))
         near = [commit for commit in map(self.library.commits.get, waiting) if commit]
-        found = commit_reminders.Candidate(near[-1], 0, {}) if near else None
-        if not found and files and not self.trail.has_explained:
+        found = None
+        if near and self.trail.commits_told < commit_reminders.PER_TURN:
+            found = commit_reminders.Candidate(near[-1], 0, {})
+        elif files and not self.trail.commits_told:
             found = commit_reminders.explaining(self.library, files[0])
         items = commit_reminders.items(self.library, found, self._in_view)
         return self._reminder("This commit gave a reason for code in that file:", items)
@@ -218,7 +221,7 @@ class Recall:
         if any(item.entry.type == CONVERSATION for item in granted):
             self.trail.note_told()
         if any(item.entry.type == COMMIT for item in granted):
-            self.trail.note_explained()
+            self.trail.note_commit()
         self.shown.add("reminded", {note.id: 0 for item in granted for note in item.also})
         shown = tuple(entry for item in granted for entry in (*item.also, item.entry))
         usage.record(self.project, [entry.id for entry in shown if entry.type == "lesson"])

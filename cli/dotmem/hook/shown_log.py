@@ -67,6 +67,7 @@ class ShownLog:
 
     def claim(self, costs: dict[str, int]) -> list[str]:
         """Return the ids that this hook may show. The file's order settles a race, the same way for every reader."""
+        costs = {name: cost for name, cost in costs.items() if name not in self.reminded}
         self.add("reminded", costs)
         self._load()
         return [note_id for note_id in costs if self.reminded.get(note_id) == self.me]

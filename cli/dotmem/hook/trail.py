@@ -80,15 +80,14 @@ class Trail:
         return bool(self._values("told"))
 
     @property
-    def has_explained(self) -> bool:
-        """Whether it has been told of a commit."""
-        return bool(self._values("explained"))
+    def commits_told(self) -> int:
+        return len(self._values("commit"))
 
     def note_told(self) -> None:
         self._add([["told", ""]])
 
-    def note_explained(self) -> None:
-        self._add([["explained", ""]])
+    def note_commit(self) -> None:
+        self._add([["commit", ""]])
 
     def wait_for(self, passage_by_file: dict[str, str]) -> None:
         """Note the episodes and commits that are worth telling if the agent goes on to touch one of their files."""
