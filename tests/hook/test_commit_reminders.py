@@ -71,9 +71,7 @@ def test_a_session_start_has_new_commits_read(shop):
 
 def test_a_commit_made_in_a_session_is_told_once_with_its_episode(shop):
     session = shop.session()
-    session.prompt(
-        "Our attempts trip the rate limiter of the payment gateway and block checkout. Finance wants few."
-    )
+    session.prompt("Our attempts trip the rate limiter of the payment gateway and block checkout. Finance wants few.")
     session.edit(PATH, "10", "7")
     name = change(shop, f"Allow seven attempts\n\n{REASON}", 7)
     session.run("git commit -am 'Allow seven attempts'", f"[main {name[:7]}] Allow seven attempts")
@@ -85,3 +83,10 @@ def test_a_commit_made_in_a_session_is_told_once_with_its_episode(shop):
     at_file = shop.session("s3").read(PATH)
     assert REASON in at_file and "now makes seven attempts" in at_file
     assert "Finance wants few" in shop.dotmem("show", name).stdout
+
+
+def test_a_reason_follows_its_file(shop, decided):
+    shop.git("mv", PATH, "shop/backoff.py")
+    shop.commit("Rename")
+    shop.dotmem("flush")
+    assert REASON in shop.session().read("shop/backoff.py")

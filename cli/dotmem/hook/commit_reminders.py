@@ -48,12 +48,20 @@ def best(found: list[Candidate], opened: Collection[str]) -> Candidate | None:
     return next(iter(of_files or [each for each in found if each.strength >= BAR]), None)
 
 
-def explaining(library: Library, path: str) -> Candidate | None:
-    """Return the newest commit that gave a reason for lines of a file, if they are there or were lost without one."""
+def explaining(library: Library, paths: list[str]) -> Candidate | None:
+    """Return the newest commit that gave a reason for lines of a file, if they are there or were lost without one.
+
+    `paths` are the file's own, and then those that its code came from.
+    """
+    path, *earlier = paths
     for commit in library.commits.tagged("explains", path):
         lost = [share for later, share in commit_links.changed_by(library, commit).items() if not later.body]
         if commit_links.share_left(library, commit) + sum(lost) >= MOSTLY:
             return Candidate(commit, 0, {})
+    for commit in (each for name in earlier for each in library.commits.tagged("explains", name)):
+        moved = commit._replace(files=(path,))
+        if commit.added and commit_links.share_left(library, moved) >= MOSTLY:
+            return Candidate(moved, 0, {})
     return None
 
 

@@ -20,6 +20,11 @@ class Cue(NamedTuple):
         return without_chatter("\n".join([shorten(self.prompt, PROMPT_LIMIT), self.said, self.looked_at]))
 
     @property
+    def words(self) -> str:
+        """The text without the names of files, which every commit to one of them would match."""
+        return self._replace(looked_at="").text
+
+    @property
     def latest(self) -> str:
         """The few words that notes are matched by, since a note is too short to cover more."""
         return without_chatter(self.said[-ACTION_LIMIT:] or shorten(self.prompt, PROMPT_LIMIT // 2) or self.looked_at)

@@ -21,7 +21,7 @@ from dotmem.notes.note import COMMIT, CONVERSATION, Note
 from dotmem.notes.scope import Limits
 from dotmem.project import secrets, usage
 from dotmem.project.registry import Project
-from dotmem.project.reminder_files import has_moved, moved_notes
+from dotmem.project.reminder_files import has_moved, moved_notes, with_earlier_paths
 from dotmem.recall import precedence, present
 from dotmem.recall.staleness import mark_stale
 from dotmem.settings import Settings
@@ -29,6 +29,7 @@ from dotmem.store.store import AUTO_MEMORY
 from dotmem.text import one_line, tokens
 
 if TYPE_CHECKING:
+    from dotmem.cache.index.document import GroupMatch
     from dotmem.hook.cues import Cue
 
 LIMIT = 3  # notes in one reminder
@@ -83,7 +84,7 @@ class Recall:
         """Return the episodes and the notes that match. The index is left to the worker if it is missing or damaged."""
         from dotmem.cache import search_index
         from dotmem.cache.index.document import IndexDamagedError
-        from dotmem.hook import commit_reminders, episode_reminders, matching
+        from dotmem.hook import episode_reminders, matching
         from dotmem.recall import settled
 
         index = search_index.SearchIndex(self.library.all, self.settings.embedding_model)
@@ -94,26 +95,31 @@ class Recall:
                 matches = rank(cue.text) if self.settings.conversations else []
                 found = settled.candidates(self.library, matches, cue.opened, self._in_view)
                 chosen = settled.worth_telling(found, bar, rank)
-                of_commits = matcher.groups(self.library.commits.key_range(), cue.text)
+                of_commits = matcher.groups(self.library.commits.key_range(), cue.words)
                 of_documents = matcher.groups(self.library.documents.key_range(), cue.text)
         except IndexDamagedError:
             return []
         near = [each for each in reversed(found) if each.strength >= FILE_BAR and each not in chosen]
         self.trail.wait_for({path: each.best.id for each in near for path in each.episode.deliberate_files})
-        commits = commit_reminders.candidates(self.library, of_commits)
-        commits = commits if self.trail.commits_told < commit_reminders.PER_TURN else []
-        self.trail.wait_for({path: each.commit.id for each in reversed(commits) for path in each.files})
-        commit = commit_reminders.best(commits, cue.opened)
         new = [each for each in chosen if each.episode.id not in self.shown.reminded]
         episodes = episode_reminders.items(self.library, new, cue.prompt)
-        episodes += commit_reminders.items(self.library, commit, self._in_view)
         held = index.by_keys(keys) if keys else {}
         notes = self._current([note for key in keys if isinstance(note := held.get(key), Note)])
         told = [each.episode for each in chosen]
         documents = document_reminders.matching(self.library, self.event.agent, of_documents, bar, cue.opened)
         # A note that retells an episode which is told comes with that.
         notes = [note for note in notes if not any(each.led_to(note) for each in told)]
-        return [*self._of_notes(notes), *episodes, *documents]
+        return [*self._of_notes(notes), *episodes, *self._of_commits(of_commits, cue), *documents]
+
+    def _of_commits(self, matches: list[GroupMatch], cue: Cue) -> list[Item]:
+        from dotmem.hook import commit_reminders
+
+        if self.trail.commits_told >= commit_reminders.PER_TURN:
+            return []
+        found = commit_reminders.candidates(self.library, matches)
+        self.trail.wait_for({path: each.commit.id for each in reversed(found) for path in each.files})
+        best = commit_reminders.best(found, with_earlier_paths(self.project, list(cue.opened)))
+        return commit_reminders.items(self.library, best, self._in_view)
 
     def _current(self, notes: list[Note]) -> list[Note]:
         """Return the newest version of each of the notes that may be told."""
@@ -177,7 +183,7 @@ class Recall:
         if near and self.trail.commits_told < commit_reminders.PER_TURN:
             found = commit_reminders.Candidate(near[-1], 0, {})
         elif files and not self.trail.commits_told:
-            found = commit_reminders.explaining(self.library, files[0])
+            found = commit_reminders.explaining(self.library, with_earlier_paths(self.project, files[:1]))
         items = commit_reminders.items(self.library, found, self._in_view)
         return self._reminder("This commit gave a reason for code in that file:", items)
 

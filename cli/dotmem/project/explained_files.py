@@ -7,6 +7,7 @@ import os
 
 from dotmem import folders
 from dotmem.project.registry import Project
+from dotmem.project.reminder_files import earlier_paths
 
 
 def _path(project: Project) -> str:
@@ -30,4 +31,8 @@ def among(project: Project, paths: list[str]) -> list[str]:
             listed = file.read()
     except OSError:
         return []
-    return [path for path in paths if f"\n{path}\n".encode(errors="replace") in listed]
+    return [path for path in paths if any(_line(name) in listed for name in (path, *earlier_paths(project, path)))]
+
+
+def _line(path: str) -> bytes:
+    return f"\n{path}\n".encode(errors="replace")
