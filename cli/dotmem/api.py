@@ -36,6 +36,7 @@ from dotmem.recall.recap import DEFAULT_SINCE, Recap, recap
 from dotmem.recall.search import interleaved, search
 from dotmem.recall.staleness import mark_stale
 from dotmem.recall.timeline import Timeline, exchange, timeline
+from dotmem.recall.why import story
 from dotmem.recall.workspace import Workspace, open_workspace
 from dotmem.store.store import PERSONAL
 from dotmem.writing import typed_text
@@ -107,6 +108,18 @@ class Memory:
         """Return the notes around some ids or dates, or else around the best match for `query`."""
         with self.workspace() as workspace:
             return timeline(workspace, anchors, query, before, after)
+
+    def why(self, target: str, *, limit: int = story.LIMIT, folder: str = "") -> story.Story:
+        """Return the reasons behind `PATH`, `PATH:LINE`, `PATH:FIRST-LAST`, `PATH:SYMBOL` or a symbol, newest first.
+
+        The path may start at `folder`, or at the project's own.
+        """
+        from dotmem.recall.why import place, telling
+
+        if limit < 1:
+            raise InputError("`limit` must be 1 or more.")
+        with self.workspace() as workspace:
+            return telling.tell(workspace, place.find(self.project, target, folder), limit)
 
     def context(self) -> str:
         """Return what an agent would be told at the start of a session."""

@@ -47,6 +47,7 @@ def test_three_layers_with_claude_mems_parameters(shop):
         tools = (await client.list_tools()).tools
         names = [
             "search",
+            "why",
             "timeline",
             "get_observations",
             "recap",
@@ -57,7 +58,7 @@ def test_three_layers_with_claude_mems_parameters(shop):
             "off_the_record",
         ]
         assert [tool.name for tool in tools] == names
-        assert len(json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools])) <= 4500
+        assert len(json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools])) <= 4800
         assert [tool.name for tool in tools if tool.meta == {"anthropic/alwaysLoad": True}] == ["search"]
         announcement = client.instructions.splitlines()[0]  # Codex shows no more than this
         assert "Call search" in announcement and announcement.endswith(".") and len(announcement) <= 250

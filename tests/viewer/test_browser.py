@@ -183,3 +183,24 @@ def test_markup_in_a_note_stays_text_and_every_page_fits_a_phone(shop, viewer, p
         assert page.locator("#leak, body script, img, [href^=javascript]").count() == 0, path
         assert page.evaluate("document.documentElement.scrollWidth") <= 340, path
     assert all(url.startswith(viewer.origin + viewer.base) for url in requested)
+
+
+def test_why_is_reached_from_a_file_name_and_from_the_search_box(shop, viewer, page):
+    shop.write("shop/cart.py", "def total(prices):\n    return sum(prices)  # <i>no discount</i>\n")
+    shop.commit("Drop <b>discounts</b>\n\nThe till applies them.")
+    shop.add({"id": "cents", "type": "decision", "title": "Prices are cents", "files": ["shop/cart.py"]})
+    page.goto(f"{viewer.origin}{viewer.base}/notes/cents")
+    page.get_by_label("Why shop/cart.py").click()
+    expect(page.locator(".reason .title")).to_have_count(3)
+    page.get_by_role("link", name="Prices are cents").click()
+    expect(page.locator("h1")).to_have_text("Prices are cents")
+
+    page.goto(viewer.origin + viewer.base)
+    page.fill("#q", "shop/cart.py:2")
+    page.get_by_role("link", name="Why is shop/cart.py:2 as it is?").click()
+    latest = page.locator(".reason", has_text="Drop <b>discounts</b>")
+    expect(latest.locator("blockquote")).to_have_text("The till applies them.")
+    expect(latest.locator("ins")).to_contain_text("<i>no discount</i>")
+    page.get_by_label("File, lines or symbol").fill("shop/cart.py:9")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("has 2 lines")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from dotmem import folders, processes
 from dotmem.agents import hook_commands
 
-READING_TOOLS = ("search", "timeline", "get_observations", "recap")
+READING_TOOLS = ("search", "why", "timeline", "get_observations", "recap")
 WORKSPACE = "${workspaceFolder}"  # An editor puts the open project's folder in its place.
 
 

@@ -13,7 +13,7 @@ from dotmem.text import printable
 BUG = 70  # exit code
 GROUPS = {
     "Get started": ("init", "demo", "import"),
-    "Recall": ("search", "timeline", "show", "context", "todo", "recap", "log", "view"),
+    "Recall": ("search", "why", "timeline", "show", "context", "todo", "recap", "log", "view"),
     "Curate": ("remember", "edit", "pin", "move", "suggestions", "accept", "done", "forget", "allow"),
     "Upkeep": ("flush", "reflect", "age", "restore", "check", "reindex"),
     "Share": ("sync", "export", "mcp"),

@@ -5,7 +5,20 @@ from dotmem.events.event import Event
 
 STORE_NAME = ".memory"
 # The subcommands of `dotmem` that print or save what memory holds.
-SUBCOMMANDS = ("search", "show", "timeline", "context", "log", "export", "remember", "status", "check", "recap", "todo")
+SUBCOMMANDS = (
+    "search",
+    "show",
+    "timeline",
+    "context",
+    "log",
+    "export",
+    "remember",
+    "status",
+    "check",
+    "recap",
+    "todo",
+    "why",
+)
 _TOOL_PREFIXES = ("mcp__dotmem__", "mcp__plugin_dotmem_", "mcp_dotmem_", "dotmem_", "dotmem-")
 # Cursor names a tool without its server. `search` and `timeline` may well be another server's.
 _BARE_TOOLS = ("MCP:get_observations", "MCP:save_observation", "MCP:off_the_record")

@@ -14,6 +14,7 @@ from dotmem.notes.passage import Passage
 from dotmem.operations import off_record
 from dotmem.operations.save import Request
 from dotmem.recall import present, recap, time_phrases
+from dotmem.recall.why import story
 from dotmem.worker import agent_rules
 
 MAX_BYTES = 36_000  # of an answer's text. Codex cuts the middle out of 40,000, and Claude Code previews 50,000.
@@ -104,6 +105,17 @@ class Search(Tool):
             lines.append(f"No more fit. Go on with offset {self.offset + len(lines)}.")
         found = present.framed("\n".join(lines), [hit.note for hit in hits]) if hits else _NOTHING
         return f"{time_phrases.explain(self.query)}\n{found}".lstrip()
+
+
+class Why(Tool):
+    """Why code is as it is, and what was tried. Use it before you change what looks odd."""
+
+    path: str = Field(description="a.py, a.py:12, a.py:10-20 or a.py:name")
+    limit: int = Field(story.LIMIT, ge=1, le=100)
+
+    def run(self, memory: Memory, session: str) -> str:
+        found = memory.why(self.path, limit=self.limit)
+        return present.framed(_fitting([story.as_text(found)])[0])
 
 
 class GetTimeline(Tool):
@@ -255,6 +267,7 @@ class OffTheRecord(WritingTool):
 
 TOOLS: dict[str, type[Tool]] = {
     "search": Search,
+    "why": Why,
     "timeline": GetTimeline,
     "get_observations": GetObservations,
     "recap": Recap,

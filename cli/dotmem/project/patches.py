@@ -6,12 +6,13 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from dotmem.project.checkout import Checkout
+from dotmem.project.diffs import unquoted
 
 MAX_LINES = 200  # fingerprints of one commit
 _LAYOUT = str.maketrans("", "", " \t\r\"',;()")  # what formatters add and remove
 _DEFINITION = re.compile(
     r"(?m)^[ \t]*(?:\w+(?:\(\w+\))? +){0,4}?"
-    r"(?:def|class|func|fn|fun|function|struct|enum|trait|interface|type|module|impl) +(?:\([^)\n]*\) *)?(\w+)"
+    r"(?:def|class|func|fn|fun|function|struct|enum|trait|interface|type|module|impl) +(?:\([^)\n]*\) *|self\.)?(\w+)"
     r"|^(?:export +)?(?:(?:const|let|var|static) +)?(\w+) *(?::[^=\n]+)?=(?!=)"
     r"|^\w[\w:<>*& ]*[ *&:](\w+)\([^;\n]*$"
 )
@@ -32,7 +33,12 @@ class FileChange(NamedTuple):
     @property
     def symbols(self) -> list[str]:
         lines = [line[:200] for line in (*self.places, *self.added[:MAX_LINES], *self.removed[:MAX_LINES])]
-        return ["".join(names) for names in _DEFINITION.findall("\n".join(lines))]
+        return defined("\n".join(lines))
+
+
+def defined(code: str) -> list[str]:
+    """Return the names of the functions, classes and constants whose definitions begin in some code."""
+    return ["".join(names) for names in _DEFINITION.findall(code)]
 
 
 def read(checkout: Checkout, shas: Sequence[str], paths: Sequence[str] = ()) -> dict[str, list[FileChange]]:
@@ -46,7 +52,7 @@ def read(checkout: Checkout, shas: Sequence[str], paths: Sequence[str] = ()) -> 
 
 def _parsed(patch: str) -> FileChange:
     header, _, hunks = patch.partition("\n@@")
-    change = FileChange(header.rpartition("\n+++ ")[2].rstrip("\t"), [], [], [])
+    change = FileChange(unquoted(header.rpartition("\n+++ ")[2]), [], [], [])
     for line in f"@@{hunks}".split("\n") if hunks else ():
         if line.startswith("+"):
             change.added.append(line[1:])

@@ -13,7 +13,7 @@ from dotmem.api import Memories
 from dotmem.errors import BusyError, InputError, NoStoreError, NotFoundError
 from dotmem.project import health
 from dotmem.project.registry import Personal, Project, all_projects
-from dotmem.viewer import actions, edit_page, note_pages, pages, review_pages, session_pages, settings_page
+from dotmem.viewer import actions, edit_page, note_pages, pages, review_pages, session_pages, settings_page, why_page
 from dotmem.viewer.guard import HEALTH
 from dotmem.viewer.outcomes import Outcomes
 from dotmem.viewer.request import Layout, PageRequest, address_of, head_of, tag_of
@@ -28,6 +28,7 @@ PAGES: dict[tuple[str, str], Page] = {
     ("GET", "/forgotten"): review_pages.forgotten,
     ("GET", "/sessions"): session_pages.sessions,
     ("GET", "/session"): session_pages.session,
+    ("GET", "/why"): why_page.show,
     ("GET", "/context"): pages.context,
     ("GET", "/activity"): pages.activity,
     ("GET", "/settings"): settings_page.show,

@@ -17,7 +17,7 @@ from dotmem.recall.renames import with_files_found
 from dotmem.recall.search import ORDERS, listed_catalogs, listing, search
 from dotmem.recall.staleness import mark_stale
 from dotmem.text import tokens
-from dotmem.viewer import activity_stats, browse, charts
+from dotmem.viewer import activity_stats, browse, charts, why_page
 from dotmem.viewer.highlight import Highlighter
 from dotmem.viewer.request import PAGE, PageRequest
 from dotmem.writing.hand_edits import problems
@@ -68,6 +68,7 @@ def notes(request: PageRequest) -> Response:
         query=query,
         error=error,
         reading=time_phrases.explain(query),
+        in_code=why_page.offered(request, query or request.query.get("file", "")),
         narrowed=filters != Filters(),
         notes=notes[:PAGE],
         excerpts={note.id: highlighter.excerpt(note.body) for note in notes} if query else {},

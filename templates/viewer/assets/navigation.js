@@ -136,9 +136,11 @@ document.addEventListener("click", (event) => {
 });
 
 document.addEventListener("submit", (event) => {
-  if (event.target.method !== "post") return;
+  const form = event.target;
+  if (form.method === "dialog" || form.matches("[data-instant]")) return;
   event.preventDefault();
-  post(event.target, event.submitter);
+  if (form.method === "post") post(form, event.submitter);
+  else visit(`${form.getAttribute("action")}?${new URLSearchParams(new FormData(form))}`);
 });
 
 document.addEventListener("input", ({ target }) => target.closest("[data-guarded]")?.setAttribute("data-dirty", ""));
