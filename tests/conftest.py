@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 from pathlib import Path
@@ -18,6 +19,24 @@ settings.load_profile("seeded")
 KEPT = ("PATH", "SYSTEMROOT", "PYTEST_CURRENT_TEST")
 ALL_IN_PROCESSES = os.environ.get("DOTMEM_TEST_PROCESSES") == "1"
 MARKS_WITH_PROCESSES = ("processes", "client", "browser", "slow")
+GIT_CONFIG = """\
+[user]
+name = Dev
+email = dev@example.com
+[init]
+defaultBranch = main
+# Or every commit and push starts another process, which finds nothing to do.
+[maintenance]
+auto = false
+[receive]
+autoGc = false
+"""
+
+
+def pytest_collection_finish():
+    """Keep the garbage collector from going through the loaded modules and tests again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(autouse=True)
@@ -27,7 +46,7 @@ def home(tmp_path_factory, monkeypatch):
     for name in set(os.environ) - set(KEPT):
         monkeypatch.delenv(name)
     (folder / "tmp").mkdir()
-    (folder / ".gitconfig").write_text("[user]\nname = Dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n")
+    (folder / ".gitconfig").write_text(GIT_CONFIG)
     for name, value in {
         "HOME": folder,
         "USERPROFILE": folder,

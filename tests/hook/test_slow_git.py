@@ -71,6 +71,7 @@ def test_a_renamed_file_is_not_called_gone(shop, tmp_path, monkeypatch):
     assert "Totals are pure" in shop.session("s2").read("shop/basket.py")
 
 
+@pytest.mark.slow
 def test_a_start_leaves_dates_and_typed_text_to_the_worker(shop, tmp_path, monkeypatch):
     shop.write(".memory/lessons/old.md", "Keep prices in cents\n")
     shop.store_git("add", "-A")
@@ -83,6 +84,7 @@ def test_a_start_leaves_dates_and_typed_text_to_the_worker(shop, tmp_path, monke
     assert dates["Keep prices in cents"] == "2020-05-06" and "Never deploy on Fridays" in dates
 
 
+@pytest.mark.slow
 def test_aged_notes_are_read_from_history_once_git_answers(shop, tmp_path, monkeypatch):
     shop.add(*({"type": "change", "title": f"Marmot step {day}", "created": f"2020-01-0{day}"} for day in range(1, 6)))
     shop.dotmem("age")

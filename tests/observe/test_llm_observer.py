@@ -230,7 +230,7 @@ def test_rules_write_the_stretch_when_the_model_does_not(shop, api, step, monkey
     assert "rules did" in session.notice
 
 
-@pytest.mark.processes
+@pytest.mark.slow
 def test_a_worker_that_is_killed_during_the_call_loses_nothing(shop, api):
     api.answer("", hang())
     session = shop.session()

@@ -20,15 +20,22 @@ def do(shop, operation, *arguments, **options):
         return operation(workspace, *arguments, **options)
 
 
+def are_level(clones):
+    return len({clone.store_git("rev-parse", "HEAD") for clone in clones}) == 1
+
+
 def converge(*clones):
-    for clone in (*clones, *clones):
+    for clone in (*clones, *clones[:-1]):
         do(clone, sync, confirm=lambda _: True)
-    assert len({clone.store_git("rev-parse", "HEAD") for clone in clones}) == 1
+    if not are_level(clones):
+        do(clones[-1], sync, confirm=lambda _: True)
+        assert are_level(clones)
     assert not any(clone.store_git("status", "--porcelain") for clone in clones)
     assert "<<<<<<<" not in clones[0].store_git("log", "-p")
+    notes = clones[0].notes()
     for clone in clones[1:]:
-        assert clone.notes() == clones[0].notes(), (clone.notes(), clones[0].notes())
-    return {note["id"]: note for note in clones[0].notes()}
+        assert clone.notes() == notes, (clone.notes(), notes)
+    return {note["id"]: note for note in notes}
 
 
 def edit(shop, old, new):

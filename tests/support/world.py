@@ -71,28 +71,31 @@ def _checked(done, code):
     return done
 
 
+def _read_process(number, name):
+    """The words of a process's file in /proc, or none if it has gone."""
+    try:
+        with open(f"/proc/{number}/{name}", "rb", buffering=0) as file:
+            return file.read().split(b"\0")
+    except OSError:
+        return []
+
+
+def _command_lines():
+    numbers = filter(str.isdigit, folders.list_dir("/proc"))
+    return {int(number): _read_process(number, "cmdline") for number in numbers}
+
+
 def worker_processes(root):
-    found = []
-    for folder in Path("/proc").glob("[0-9]*"):
-        try:
-            words = (folder / "cmdline").read_bytes().split(b"\0")
-        except OSError:
-            continue
-        found += [int(folder.name)] * (b"work" in words and os.fsencode(root) in words)
-    return found
+    return [number for number, words in _command_lines().items() if b"work" in words and os.fsencode(root) in words]
 
 
 def is_detaching():
     """Whether a hook of this test has forked a process that has yet to become the worker, as on a busy machine."""
     home = os.fsencode(f"HOME={os.environ['HOME']}")
-    for folder in Path("/proc").glob("[0-9]*"):
-        try:
-            is_hook = b"/hooks/entry.py" in (folder / "cmdline").read_bytes()
-            if is_hook and home in (folder / "environ").read_bytes().split(b"\0"):
-                time.sleep(0.02)
-                return True
-        except OSError:
-            continue
+    for number, words in _command_lines().items():
+        if b"/hooks/entry.py" in b" ".join(words) and home in _read_process(number, "environ"):
+            time.sleep(0.02)
+            return True
     return False
 
 
@@ -107,8 +110,9 @@ class Shop:
         for name, text in CODE.items():
             self.write(name, text)
         self.git("init", "-q")
+        self.git("add", "-A")
         # Or two projects would have the same commit whenever they were made in the same second.
-        self.commit(f"Add cart\n\nChange-Id: {os.urandom(8).hex()}")
+        self.git("commit", "-qm", f"Add cart\n\nChange-Id: {os.urandom(8).hex()}")
 
     def init(self, url=""):
         project, _ = setup.set_up_project(str(self.root), str(url))

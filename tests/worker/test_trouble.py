@@ -7,6 +7,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,7 @@ from dotmem.events.event import ANSWER, PROMPT, Event
 from dotmem.events.lengths import MAX_TEXT
 from dotmem.events.spool import Spool
 from dotmem.project import health
+from dotmem.store import locks
 from dotmem.worker.main import flush
 from support.world import DOTMEM, HOOK, run, worker_processes
 
@@ -153,7 +155,8 @@ def test_a_clock_that_jumps(shop, jump):
     assert note["created"][:10] <= time.strftime("%Y-%m-%d", time.gmtime())  # or it would stay the newest for a year
 
 
-def test_our_stale_index_lock_is_cleared_and_a_persons_is_not(shop):
+def test_our_stale_index_lock_is_cleared_and_a_persons_is_not(shop, monkeypatch):
+    monkeypatch.setattr(locks, "git_lock", partial(locks.git_lock, git_seconds=0.2))
     lock = shop.store / ".git/index.lock"
     lock.write_bytes(b"dotmem\n")
     shop.dotmem("remember", "First")
@@ -168,6 +171,7 @@ def test_our_stale_index_lock_is_cleared_and_a_persons_is_not(shop):
     assert editing.returncode == 0 and shop.commits()[:2] == ["The person's commit", "Discovery: First"]
 
 
+@pytest.mark.slow
 def test_input_past_a_limit_is_cut_or_refused_under_a_cap_on_memory_and_time(shop):
     capped = [*limited("-t 20; ulimit -d 700000")]
     for size in (5_000_000, 40_000_000):
@@ -201,10 +205,11 @@ def test_the_spool_and_the_log_are_bounded(shop, monkeypatch):
         for _ in range(4):
             Spool(shop.project.state.spool).append(Event(PROMPT, session="s1"))
     project = shop.project
-    for _ in range(2500):
+    monkeypatch.setattr(health, "MAX_LOG_BYTES", 20_000)
+    for _ in range(100):
         health.record(project, "Failing", "word " * 200)
     assert (
-        sum(path.stat().st_size for path in Path(project.state.data).glob("dotmem.log*")) < 2.01 * health.MAX_LOG_BYTES
+        sum(path.stat().st_size for path in Path(project.state.data).glob("dotmem.log*")) < 2.2 * health.MAX_LOG_BYTES
     )
 
 

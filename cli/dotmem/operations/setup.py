@@ -122,7 +122,7 @@ def _to_restore(root: str, url: str) -> Project | None:
 def _add_skeleton(writer: Writer) -> None:
     store = Path(writer.store.path)
     absent = {path: data for path, data in create.skeleton().items() if not os.path.lexists(store / path)}
-    if writer.git.blob(f"HEAD:{layout.FORMAT_FILE}") is None:
+    if not writer.git.head() or writer.git.blob(f"HEAD:{layout.FORMAT_FILE}") is None:
         writer.commit(Change("init", "Start this project's memory", files=dict(absent)))
     elif ".npmignore" in absent:
         writer.commit(Change("init", "Keep memory out of npm packages", files={".npmignore": absent[".npmignore"]}))

@@ -225,6 +225,9 @@ class Git:
                 self.run("config", "--add", "--", name, value)
 
     def object_format(self) -> str:
+        """Return the name of the hash that ids are made with. An id shows it by its length, with no need for git."""
+        if tip := refs.read_loose(os.path.join(self.git_dir, refs.checked_out(self.git_dir))):
+            return "sha256" if len(tip) == 64 else "sha1"
         return self.text("rev-parse", "--show-object-format")
 
     def check_names_differ(self, paths: Iterable[str]) -> None:
@@ -253,8 +256,10 @@ class Git:
         return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
 
     def head(self) -> str:
-        """Return the id of the checked-out commit, or nothing. Every write asks, so the usual case starts no git."""
+        """Return the id of the checked-out commit, or nothing. Every write asks, so the usual cases start no git."""
         branch = refs.checked_out(self.git_dir)
+        if branch and not any(os.path.lexists(os.path.join(self.git_dir, name)) for name in (branch, "packed-refs")):
+            return ""
         tip = refs.read_loose(os.path.join(self.git_dir, branch)) if branch else ""
         return tip or self.resolve("HEAD")
 
@@ -311,9 +316,7 @@ class Git:
 
     def remote_url(self, name: str) -> str:
         """Return the URL that a remote is fetched from, or nothing if it has none."""
-        if name not in self.remote_names():
-            return ""
-        url = self.text("remote", "get-url", "--", name)
+        url = os.fsdecode(self.run("remote", "get-url", "--", name, ok=(0, 2))).rstrip("\n")  # 2: no such remote
         return "" if url == name else url  # git answers with the name where no URL is set
 
     def set_remote_url(self, name: str, url: str) -> None:

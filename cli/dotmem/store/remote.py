@@ -5,6 +5,7 @@ import re
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 
 from dotmem.errors import InputError, RemoteError
@@ -62,7 +63,7 @@ class Remote:
         self.local_branch = local_branch
         self.background = background
 
-    @property
+    @cached_property
     def name(self) -> str:
         """Return the remote that the local branch tracks, or else `origin`, or else the first that there is."""
         remotes = self.git.remote_names()
@@ -177,11 +178,16 @@ class Remote:
 
     def track(self, branch: str) -> None:
         """Make `branch` the local branch's upstream, so that plain `git pull` and `git push` work."""
-        self.git.run("config", f"branch.{self.local_branch}.remote", self.name)
-        self.git.run("config", f"branch.{self.local_branch}.merge", f"refs/heads/{branch}")
         fetched = branch if is_shared_branch(branch) else "*"  # or a plain `git pull` would fetch all the code
-        refspec = f"+refs/heads/{fetched}:{self.tracking_ref(fetched)}"
-        self.git.run("config", "--replace-all", f"remote.{self.name}.fetch", refspec)
+        wanted = {
+            f"branch.{self.local_branch}.remote": self.name,
+            f"branch.{self.local_branch}.merge": f"refs/heads/{branch}",
+            f"remote.{self.name}.fetch": f"+refs/heads/{fetched}:{self.tracking_ref(fetched)}",
+        }
+        present = self.git.read_settings(os.path.join(self.git.git_dir, "config"))
+        for name, value in wanted.items():
+            if [held for other, held in present if other == name] != [value]:
+                self.git.run("config", "--replace-all", name, value)
 
     def rename_local_branch(self, name: str) -> None:
         """Give the local branch the remote one's name, so that no plain `git push` can aim at a branch of the code."""

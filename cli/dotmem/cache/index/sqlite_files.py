@@ -12,7 +12,7 @@ _DISK_TROUBLE = ("SQLITE_FULL", "SQLITE_IOERR")
 
 def create(file: Path, tables: str) -> None:
     with _reporting_errors(file), closing(sqlite3.connect(file)) as sql:
-        sql.executescript(tables)
+        sql.executescript(f"BEGIN; {tables}; COMMIT")  # Each transaction waits for the disk.
 
 
 def compact(file: Path) -> None:
