@@ -8,6 +8,10 @@ _UNPRINTABLE = (
     r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)"  # terminal escape sequences
     r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]"
 )
+_SENTENCE_END = (
+    r"`[^`\n]*`|(?P<end>(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)(?<!\betc\.(?= [a-z]))(?<!\.\.\.)\s+"
+    r"|(?<=[。！？])(?![）」]))"
+)
 
 
 def decode(data: bytes, errors: str = "replace") -> str:
@@ -41,6 +45,22 @@ def printable(text: str) -> str:
     import re
 
     return re.sub(_UNPRINTABLE, "", text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def letters(text: str) -> str:
+    """Return a text without its case, spacing and punctuation, which change when it is quoted, escaped or formatted."""
+    import re
+
+    return re.sub(r"[\W_]+", "", text).casefold()
+
+
+def sentences(text: str) -> list[str]:
+    """Return the sentences of a paragraph. None ends inside backticks."""
+    import re
+
+    ends = [0, *(found.end() for found in re.finditer(_SENTENCE_END, text) if found["end"] is not None)]
+    pieces = (text[start:end].rstrip() for start, end in zip(ends, [*ends[1:], len(text)], strict=True))
+    return [piece for piece in pieces if piece]
 
 
 def one_line(text: str, limit: int = 1000) -> str:

@@ -175,6 +175,7 @@ def _divide_answer(event: Event, parts: list[Part], home: Part, usual: Part) -> 
     import re
 
     from dotmem.privacy import tags
+    from dotmem.text import sentences
 
     text = event.text
     for start, end in reversed(list(tags.spans(text, "private"))):  # cut apart, a span would not be recognised
@@ -191,14 +192,14 @@ def _divide_answer(event: Event, parts: list[Part], home: Part, usual: Part) -> 
             continue
         current = usual
         shares: dict[Part, list[str]] = {}
-        for sentence in re.split(r"(?<=[.!?])\s+", line):
+        for sentence in sentences(line):
             words = [word.rstrip(".") for word in re.findall(r"[\w./~-]+", sentence)]
             named = {part for word in words if "." in word or "/" in word for part in _named(word, event, parts)}
             if named:
                 current = named.pop() if len(named) == 1 else home
             shares.setdefault(current, []).append(sentence)
-        for part, sentences in shares.items():
-            part.lines.append(" ".join(sentences))
+        for part, share in shares.items():
+            part.lines.append(" ".join(share))
 
 
 def _named(word: str, event: Event, parts: list[Part]) -> list[Part]:

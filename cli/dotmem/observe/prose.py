@@ -3,6 +3,7 @@
 import re
 
 from dotmem.text import one_line, tokens
+from dotmem.text import sentences as split_sentences
 
 MAX_TITLE = 140
 _GUESS = re.compile(
@@ -48,10 +49,6 @@ _LEANS = re.compile(
 )
 _CODE = r"`[^`\n]*`"
 _BOLD = re.compile(rf"({_CODE})|(?<![/*])\*\*(?![/\s*])((?:{_CODE}|[^`\n])+?)(?<![/\s])\*\*")
-_SENTENCE_END = re.compile(
-    rf"{_CODE}|(?P<end>(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)(?<!\betc\.(?= [a-z]))(?<!\.\.\.)\s+"
-    r"|(?<=[。！？])(?![）」]))"
-)
 _LINE_NUMBERS = re.compile(r" ?\((?:at |around )?~?lines? ~?\d[\d\s,~–-]*\)| (?:at|on) lines? ~?\d+(?:[–-]\d+)?")
 LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d+[.)])\s+")
 
@@ -73,14 +70,8 @@ def sentences(text: str) -> list[str]:
     for line in without_code_blocks(text).splitlines():
         if re.match(r"\s*(?:[|#]|-{3})", line):
             continue
-        line = plain(re.sub(r"^\s*([-*•>]|\d+[.)])\s+", "", line))
-        start = 0
-        for match in _SENTENCE_END.finditer(line):
-            if match["end"] is not None:
-                found.append(line[start : match.start()])
-                start = match.end()
-        found.append(line[start:])
-    return [one_line(sentence, 400) for sentence in found if sentence.strip()]
+        found += split_sentences(plain(re.sub(r"^\s*([-*•>]|\d+[.)])\s+", "", line)))
+    return [one_line(sentence, 400) for sentence in found]
 
 
 def unquoted_lines(text: str) -> str:

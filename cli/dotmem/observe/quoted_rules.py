@@ -10,15 +10,10 @@ from dotmem.notes.scope import Limits
 from dotmem.notes.turn import Part
 from dotmem.observe import prose, stated_rules
 from dotmem.observe.batch import Draft
-from dotmem.text import one_line
+from dotmem.text import letters, one_line
 
 _MIN_QUOTE = 6  # Bytes of letters. Anything shorter is found in most messages.
 _QUOTED = re.compile(r"(?ms)^[ \t]*```.*?(?:^[ \t]*```|\Z)|^[ \t]*>[^\n]*")
-
-
-def letters(text: str) -> str:
-    """Return a text without its case, spacing and punctuation, which a model may change as it quotes."""
-    return "".join(filter(str.isalnum, text.casefold()))
 
 
 def is_said_in(part: Part, quotation: str) -> bool:

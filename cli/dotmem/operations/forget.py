@@ -12,7 +12,8 @@ from dotmem.operations import origins
 from dotmem.recall.workspace import Workspace
 from dotmem.store import layout, set_aside
 from dotmem.store.change import Change
-from dotmem.store.eraser import Eraser, letters, quotes
+from dotmem.store.eraser import Eraser, quotes
+from dotmem.text import letters
 from dotmem.writing.tidy import reteller
 from dotmem.writing.transaction import Writer, writing
 
@@ -43,8 +44,7 @@ def forget(workspace: Workspace, name: str, *, by_person: bool = True) -> Forgot
             _check_agent_may_forget(note)
         lessons = _repeating_lessons(catalog, note)
         notes = [note, *lessons]
-        eraser = Eraser(each.id for each in notes)
-        eraser.add(note)
+        eraser = Eraser([each.id for each in notes], [note])
         same_session = catalog.of_session(note.session)
         change = Change("forget", f"Forget {note.id}: {note.title}", by_person=by_person)
         change.lines = [f"- {each.type}: {each.title} [{each.id}]" for each in notes]

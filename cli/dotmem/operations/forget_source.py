@@ -133,10 +133,8 @@ def purge_source(workspace: Workspace, source: Source) -> None:
     notes = [
         (each, {note.id for note in source.notes if note.origin == each.store.origin}) for each in holders(workspace)
     ]
-    eraser = Eraser(())
-    for passage in source.passages:
-        eraser.add(Note(passage.id, passage.type, "", body=passage.body, session=passage.session), purging=True)
-    leftovers.clean_private_files(workspace.project, eraser)
+    texts = [Note(each.id, each.type, "", body=each.body) for each in source.passages]
+    leftovers.clean_private_files(workspace.project, Eraser(notes=texts, purging=True))
     places = []
     with purge_plan.planned([(workspace.passages.store, ids), *((each.store, held) for each, held in notes)]):
         erase_said.bar_imports(workspace, ids)

@@ -16,9 +16,9 @@ from dotmem.project import registry as projects
 from dotmem.project.registry import Project
 from dotmem.project.waiting import due
 from dotmem.store import layout, lineage, said, set_aside
-from dotmem.store.eraser import Eraser, is_distinctive, letters, quotes, sentences
+from dotmem.store.eraser import Eraser, is_distinctive, without_quotes
 from dotmem.store.git import Git, GitError
-from dotmem.text import decode
+from dotmem.text import decode, letters
 
 MIN_SHARED = 30  # letters. Two notes that share a shorter sentence may only come from one template.
 
@@ -73,11 +73,7 @@ def _cleaned(value: Any, eraser: Eraser) -> Any:
     if not isinstance(value, str):
         return value
     phrases = list(filter(is_distinctive, eraser.phrases))
-    lines = []
-    for line in value.split("\n"):
-        kept = [sentence for sentence in sentences(line) if not quotes(sentence, phrases)]
-        lines.append(" ".join(kept) if quotes(line, phrases) else line)
-    return "\n".join(lines)
+    return "\n".join(without_quotes(line, phrases) for line in value.split("\n"))
 
 
 def find(project: Project, repositories: Sequence[Git], eraser: Eraser) -> list[str]:
@@ -87,15 +83,13 @@ def find(project: Project, repositories: Sequence[Git], eraser: Eraser) -> list[
     for file in _store_files(project):
         path = file.relative_to(project.store.path).as_posix()
         data = file.read_bytes()
-        if not layout.is_page(path, data) and _holds_text(path, data, eraser, reported):
+        if not layout.is_page(path, data) and holds(decode(data), eraser, reported, path):
             places.append(_describe(path, data, reported) or os.fspath(file))
     for git in repositories:
         places += _in_history(git, eraser, reported)
     own_additions = {set_aside.folder(project.store, note_id) for note_id in eraser.ids}
     for file in _private_files(project):
-        if file.parent not in own_additions and _holds_text(
-            "", _unescaped(_read(file)).encode(errors="replace"), eraser, reported
-        ):
+        if file.parent not in own_additions and holds(_unescaped(_read(file)), eraser, reported):
             places.append(os.fspath(file))
     return list(dict.fromkeys(places))
 
@@ -112,11 +106,7 @@ def quoting(conversation: Conversation, eraser: Eraser) -> list[Passage]:
     """Return the passages of one conversation that hold the notes' text."""
     if not any(eraser.may_mention(part.text) for part in conversation.parts):
         return []
-    return [passage for passage in passages.passages(conversation) if is_quoting(passage, eraser)]
-
-
-def is_quoting(passage: Passage, eraser: Eraser) -> bool:
-    return _holds_text("", passage.body.encode(), eraser, ())
+    return [passage for passage in passages.passages(conversation) if holds(passage.body, eraser)]
 
 
 def in_other_copies(project: Project, ids: Collection[str], eraser: Eraser) -> list[str]:
@@ -165,14 +155,14 @@ def _in_history(git: Git, eraser: Eraser, reported: set[str]) -> Iterator[str]:
     introduced = {(delta.path, delta.new): commit.sha for commit in commits for delta in commit.deltas if delta.new}
     keys = sorted(introduced, key=lambda key: not key[0].startswith(("observations/", "lessons/")))
     for (path, blob), data in zip(keys, git.blobs([blob for _, blob in keys]), strict=True):
-        if data and _holds_text(path, data, eraser, reported):
+        if data and holds(decode(data), eraser, reported, path):
             yield _describe(path, data, reported) or f"{path} in commit {introduced[path, blob][:10]}"
     for commit in commits:
-        if not cited(commit.message) & reported and _holds_text("", os.fsencode(commit.message), eraser, reported):
+        if not cited(commit.message) & reported and holds(commit.message, eraser, reported):
             yield f"the message of commit {commit.sha[:10]}"
     unreachable = git.unreachable_objects()
     for name, data in zip(unreachable, git.blobs(unreachable), strict=True):
-        if data and _holds_text("", data, eraser, reported):
+        if data and holds(decode(data), eraser, reported):
             yield f"object {name[:10]} of {git.git_dir}, which git would not prune"
 
 
@@ -185,17 +175,16 @@ def _describe(path: str, data: bytes, reported: set[str]) -> str:
     return f"note {note_id}, at {path}"
 
 
-def _holds_text(path: str, data: bytes, eraser: Eraser, reported: Collection[str]) -> bool:
-    """Return True if a file holds the erased text.
+def holds(text: str, eraser: Eraser, reported: Collection[str] = (), path: str = "") -> bool:
+    """Return True if a text holds the erased one. `path` is its place in the store, if it has one.
 
     Notes that dotmem wrote share facts and stock phrases by themselves, so in those only a title counts.
     """
-    text = decode(data)
     if not eraser.may_mention(text):
         return False
     titles = list(filter(is_distinctive, eraser.titles))
     phrases = [*titles, *(phrase for phrase in eraser.phrases if len(phrase) >= MIN_SHARED)]
-    if layout.is_note_path(path) and not format.read(data, path).by_person:
+    if layout.is_note_path(path) and not format.read(text.encode(), path).by_person:
         phrases = titles
     about_notes = [line for line in text.split("\n") if cited(line) and not cited(line).intersection(reported)]
     rest = letters("".join(line for line in text.split("\n") if not cited(line)))

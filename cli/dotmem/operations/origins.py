@@ -17,7 +17,8 @@ from dotmem.operations import erase_said, leftovers
 from dotmem.project import registry as projects
 from dotmem.recall.workspace import Workspace, open_workspace
 from dotmem.store import layout, said
-from dotmem.store.eraser import Eraser, letters, sentences
+from dotmem.store.eraser import Eraser
+from dotmem.text import letters, sentences
 from dotmem.writing.sharing import retells
 
 MIN_TITLE = 20  # letters. Another session may have a shorter title's words by chance.
@@ -49,8 +50,7 @@ def of(workspace: Workspace, note: Note) -> set[str]:
     ids = workspace.passages.known_parts(note.passages) | forgotten.intersection(note.passages)
     if not note.session:
         return ids
-    eraser = Eraser([note.id])
-    eraser.add(note, purging=True)
+    eraser = Eraser([note.id], [note], purging=True)
     for conversation in said.fullest_versions(workspace.conversations().git, {conversations.id_for(note.session)}):
         ids.update(passage.id for passage in leftovers.quoting(conversation, eraser))
         for turn in conversation.turns:
@@ -95,10 +95,9 @@ def _to_forget(workspace: Workspace, note: Note, *, by_person: bool) -> set[str]
         return {each for each in of(workspace, note) if by_person and passages.part_id(each) not in spared}
     ids = of(workspace, note)
     if not by_person:
-        eraser = Eraser([note.id])
-        eraser.add(note)
+        eraser = Eraser([note.id], [note])
         told = [passage for each in ids for passage in _recalled(workspace, each)]
-        ids = {each.id for each in told if each.who != PERSON or leftovers.is_quoting(each, eraser)}
+        ids = {each.id for each in told if each.who != PERSON or leftovers.holds(each.body, eraser)}
     return ids | {passage.id for passage in _with_title(workspace, note)}
 
 

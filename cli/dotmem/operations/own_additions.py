@@ -10,9 +10,9 @@ from dotmem.notes.note import Note
 from dotmem.project import health
 from dotmem.store import layout
 from dotmem.store import set_aside as private
-from dotmem.store.eraser import letters, sentences
 from dotmem.store.git import ACTION, Commit, Git
 from dotmem.store.lineage import Lineage
+from dotmem.text import letters, sentences
 from dotmem.writing.transaction import Writer
 
 
@@ -78,7 +78,7 @@ def _new_text(note: Note, known: set[str]) -> str:
     """Return the note's sentences that are not in `known`, on their lines, and add them to it."""
     lines = []
     for line in _lines(note):
-        new = [sentence for sentence in sentences(line) if letters(sentence) not in known]
+        new = [sentence for sentence in sentences(line) if letters(sentence) and letters(sentence) not in known]
         known.update(map(letters, new))
         if new:
             lines.append(line if new == sentences(line) else " ".join(new))

@@ -220,9 +220,8 @@ def _commit_tombstones(writer: Writer, ids: set[str], named: Collection[str], su
     leaving = {each.key for each in notes}
     known_as = {format.id_of(version.data, version.path) for found in surveys for version in found.versions.values()}
     holders = {note_id: catalog.get(note_id) for note_id in ids | known_as}
-    eraser = Eraser(note_id for note_id, holder in holders.items() if holder is None or holder.key in leaving)
-    for note in _texts(writer, named, notes, surveys, changed_copies):
-        eraser.add(note, purging=True)
+    erased = [note_id for note_id, holder in holders.items() if holder is None or holder.key in leaving]
+    eraser = Eraser(erased, _texts(writer, named, notes, surveys, changed_copies), purging=True)
     new_ids = sorted(ids - store.ledger(layout.PURGED) or ids)
     change = Change("purge", f"Purge {', '.join(new_ids)}", by_person=True)
     change.files = forget.removal(writer, eraser, notes, catalog.everything())

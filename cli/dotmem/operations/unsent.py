@@ -58,9 +58,7 @@ def keep_back_removed(writer: Writer, theirs: str) -> None:
         change = Change("forget", "Keep deleted notes away", by_person=True)
         forget.add_to_ledger(change, writer, layout.FORGOTTEN, unlisted)
         writer.commit(change)
-    eraser = Eraser(ids)
-    for version in found.certain.values():
-        eraser.add(version.note)
+    eraser = Eraser(ids, [version.note for version in found.certain.values()])
     eraser.spare(note.title for note in writer.catalog.everything() if note.type != "session")
     replacements = purge.replacements(found, eraser, staying)
     for commit in found.commits:

@@ -11,17 +11,12 @@ from dotmem.notes import format, markdown, provenance, summary
 from dotmem.notes.mentions import cited
 from dotmem.notes.note import Note, derived_id
 from dotmem.store import layout
+from dotmem.text import letters, sentences
 
 ERASED_SUBJECT = "Forgotten"
 MIN_PHRASE = 12  # bytes of letters. Anything shorter could be part of any sentence by chance.
 
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
 _LEAD = re.compile(rf"\s*(?:[-*+]\s+)?(?:{provenance.ASKED})?")
-
-
-def letters(text: str) -> str:
-    """Reduce text to what stays the same when it is quoted, escaped or formatted."""
-    return re.sub(r"[\W_]+", "", text).casefold()
 
 
 def text_id(note: Note) -> str:
@@ -49,20 +44,33 @@ def quotes(text: str, phrases: Collection[str]) -> bool:
     return False
 
 
-def sentences(text: str) -> list[str]:
-    return [sentence for sentence in _SENTENCE_END.split(text) if letters(sentence)]
+def without_quotes(text: str, phrases: Collection[str], spared: Collection[str] = ()) -> str:
+    """Return a paragraph without the sentences that quote a phrase. If the phrase spans several, nothing is left."""
+    if letters(text) in spared:
+        return text
+    whole = sentences(text)
+    kept = [sentence for sentence in whole if not _tells(sentence, phrases, spared)]
+    if kept != whole:
+        return " ".join(kept)
+    return "" if _tells(text, phrases, spared) else text
+
+
+def _tells(text: str, phrases: Collection[str], spared: Collection[str]) -> bool:
+    return quotes(text, phrases) and not quotes(text, spared)
 
 
 class Eraser:
     """Knows the ids and the words of the notes that are being forgotten or purged."""
 
-    def __init__(self, ids: Iterable[str]) -> None:
+    def __init__(self, ids: Iterable[str] = (), notes: Iterable[Note] = (), *, purging: bool = False) -> None:
         self.ids = set(ids)
         self.sessions: set[str] = set()
         self.titles: set[str] = set()
         self._claims: set[str] = set()  # erased from every note that dotmem wrote in the same session
         self._details: set[str] = set()  # erased only from what retells notes, as another note may have the same fact
         self._spared: set[str] = set()
+        for note in notes:
+            self.add(note, purging=purging)
 
     @property
     def phrases(self) -> set[str]:
@@ -72,21 +80,19 @@ class Eraser:
         """Learn a note's words. A purge also takes the reasons given for a decision, which may be about other work."""
         if note.type != "session" and note.session:
             self.sessions.add(note.session)
-        title = letters(note.title)
-        self.titles.add(title)
-        self._claims.add(title)
+        if title := letters(note.title):
+            self.titles.add(title)
+            self._claims.add(title)
         for line in markdown.logical_lines(note.body):
             if provenance.is_provenance(line) or line.startswith("#"):
                 continue
-            for phrase in map(letters, sentences(line)):
+            for phrase in filter(None, map(letters, sentences(line))):
                 if line.startswith("- "):
                     self._details.add(phrase)
                 elif purging or (note.title.endswith("…") and title in phrase):
                     self._claims.add(phrase)
                 elif note.type != "decision":
                     self._details.add(phrase)
-        self.titles.discard("")
-        self._claims.discard("")
 
     def spare(self, titles: Iterable[str]) -> None:
         """Keep the lines that tell of other notes, however like an erased note's their titles are."""
@@ -96,9 +102,7 @@ class Eraser:
                 self._spared.add(title)
 
     def repeats(self, line: str) -> bool:
-        if cited(line) & self.ids:
-            return True
-        return not line.startswith("#") and quotes(line, self.phrases) and not quotes(line, self._spared)
+        return bool(cited(line) & self.ids) or (not line.startswith("#") and _tells(line, self.phrases, self._spared))
 
     def without_lines(self, text: str) -> str:
         return "".join(line for line in markdown.logical_lines(text) if not self.repeats(line))
@@ -126,7 +130,7 @@ class Eraser:
             return note
         title = note.title
         if note.type == "session":
-            title = self._without_sentences(title, self.phrases) or "Session"
+            title = without_quotes(title, self.phrases, self._spared) or "Session"
             body = self._clean_body(note.body, self.phrases)
         elif note.sources:
             body = summary.render(summary.parse(self.without_lines(note.body)))
@@ -164,7 +168,7 @@ class Eraser:
         for at, block in enumerate(blocks):
             lead = _LEAD.match(block)
             if lead and letters(block) and not block.lstrip().startswith("#"):
-                kept = self._without_sentences(block[lead.end() :], phrases)
+                kept = without_quotes(block[lead.end() :], phrases, self._spared)
                 cleaned[at] = kept and lead[0] + kept
                 if not kept and at:
                     cleaned[at - 1] = ""
@@ -172,13 +176,3 @@ class Eraser:
             return body
         no_empty_sections = re.sub(r"(?m)^## .*\n*(?=^## |\Z)", "", "".join(cleaned))
         return format.tidy_body(no_empty_sections)
-
-    def _without_sentences(self, text: str, phrases: Collection[str]) -> str:
-        if letters(text) in self._spared:
-            return text
-        parts = sentences(text)
-        kept = [part for part in parts if not quotes(part, phrases) or quotes(part, self._spared)]
-        if kept != parts:
-            return " ".join(kept)
-        spans_sentences = quotes(text, phrases) and not quotes(text, self._spared)
-        return "" if spans_sentences else text

@@ -8,7 +8,7 @@ from dotmem.capture.private_words import PrivateWords
 from dotmem.notes.note import Note
 from dotmem.privacy import word_runs
 from dotmem.recall.workspace import Workspace
-from dotmem.store.eraser import letters
+from dotmem.text import letters
 
 _SHARE = 0.6  # of a title's terms. An agent rewords what it repeats.
 
