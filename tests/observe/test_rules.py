@@ -5,7 +5,6 @@ import pytest
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
 from dotmem.notes import failures
-from dotmem.notes.note import Note
 from dotmem.notes.session import SessionSummary
 from dotmem.observe import rules
 from dotmem.observe.novelty import same_claim
@@ -253,10 +252,9 @@ def test_an_error_is_known_again_by_its_test_or_without_its_values(note, output,
     assert any(wanted in text for wanted in failures.signatures(output) for text in held) is is_recalled
 
 
-def test_no_decision_is_superseded_by_its_wording():
-    known = [Note("old", "decision", "Use Redis for the session cache because it is fast")]
-    said = answer("I chose Memcached instead of Redis for the session cache.")
-    assert observe(prompt("Pick one"), said, known=known).drafts[0].supersedes == []
+def test_the_reason_for_a_choice_is_no_note():
+    said = answer("I chose Memcached for the session cache, because Redis was dropping keys.")
+    assert observe(prompt("Pick one"), edit("cache.py"), said).drafts == []
 
 
 def test_a_commit_in_a_later_turn_joins_the_note_that_it_commits(shop):

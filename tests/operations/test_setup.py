@@ -197,7 +197,7 @@ def test_a_newer_format_is_refused_untouched(shop):
 def test_the_demo_needs_nothing_and_leaves_the_users_folders_alone(home, tmp_path):
     output = run(*DOTMEM, "demo", cwd=tmp_path).stdout
     assert "Bugfix: `total()` subtracted the discount" in output
-    assert "Decision: Chose one transaction per order" in output
+    assert "We chose one transaction per order" in output
     assert "the newer wins)\n- Never commit without running the whole test suite" in output
     assert "lesson: When `pytest -q` fails, run `docker compose up -d test-db`" in output
     assert "This error has been seen before" in output

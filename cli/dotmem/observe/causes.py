@@ -3,7 +3,7 @@
 import re
 
 from dotmem.notes.turn import Turn
-from dotmem.observe import decisions, prose
+from dotmem.observe import prose
 
 _NAME = r"(?:the )?(?:real |actual |root |underlying )*(?:cause|problem|issue|bug)"
 _HEADING = re.compile(rf"(?im)^(?:#+ *|\*\*)(?:{_NAME}|.{{0,6}}原因)[:：*]* *\n+(?=[^#\n])")
@@ -17,6 +17,7 @@ _SYMPTOM = re.compile(
     r"|missing|lost|stuck|empty|twice|flaky|deadlock\w*|ignored|dropped|rejected|never|was|were|caused by)\b|n't\b"
     r"|エラー|失敗|原因|失败|错误"
 )
+_CHOICE = re.compile(r"(?i)(?:we|i)(?:'ve| have)? (?:decided|chose|settled on|went with|opted)|decision: ")
 _RETRACTS = re.compile(
     r"(?i)\bi was (?:wrong|mistaken)"
     r"|\bmy (?:earlier|previous|first|initial|last) \w+ (?:was|is) (?:wrong|incorrect|mistaken)"
@@ -36,9 +37,9 @@ def stated(answer: str) -> tuple[str, list[str]]:
     said = prose.sentences(_HEADING.sub("Cause: ", prose.unquoted_lines(answer)))
     for at, sentence in enumerate(said):
         label = _LABELLED.match(sentence)
-        claim = sentence[label.end() :] if label else "".join(prose.statements(sentence)[:1])
+        claim = sentence[label.end() :] if label else prose.without_opener(sentence)
         explains = at < 5 and _EXPLAINS.search(claim) and _SYMPTOM.search(claim)
-        if decisions.is_decision(claim):  # The reason for a choice is no fault's cause.
+        if _CHOICE.match(claim):  # The reason for a choice is no fault's cause.
             continue
         if (label or explains) and prose.is_statement(claim) and (title := prose.as_title(claim)):
             return title, [prose.capitalized(claim), *filter(prose.is_statement, said[at + 1 :])]

@@ -98,17 +98,8 @@ def is_statement(sentence: str) -> bool:
     return not (_GUESS.search(words) or _CHATTER.match(words) or _STATUS.search(words) or _RETELLS.search(words))
 
 
-def statements(text: str) -> list[str]:
-    return list(filter(is_statement, map(without_opener, sentences(text))))
-
-
 def without_opener(sentence: str) -> str:
     return _OPENER.sub("", sentence)
-
-
-def retells(answer: str) -> bool:
-    """Return True if an answer says that it draws on memory."""
-    return bool(_RETELLS.search(answer[:2000]))
 
 
 def capitalized(text: str) -> str:

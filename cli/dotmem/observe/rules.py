@@ -1,7 +1,7 @@
 """The observer that needs no model. It quotes and never paraphrases, and writes only what is sure.
 
-That is a rule that the person states, a fix with its stated cause, a choice with its stated reason, and a way round an
-error. The conversation and git's log have the rest.
+That is a rule that the person states, a fix with its stated cause, and a way round an error. The conversation and git's
+log have the rest.
 """
 
 import re
@@ -13,7 +13,7 @@ from dotmem.notes import provenance
 from dotmem.notes.note import Note
 from dotmem.notes.session import SessionSummary
 from dotmem.notes.turn import Turn, turns
-from dotmem.observe import causes, decisions, prose, session_summary, stated_rules, workarounds
+from dotmem.observe import causes, prose, session_summary, stated_rules, workarounds
 from dotmem.observe.batch import Batch, Draft, WriteUp, gist
 from dotmem.observe.fixes import Failure, failures
 
@@ -25,7 +25,6 @@ _GENERIC = frozenset(
 def observe(batch: Batch, so_far: SessionSummary, known: Sequence[Note] = ()) -> WriteUp:
     """Return the drafts of a batch, and the session's summary if that has changed."""
     drafts, retracted = _fixes(batch, known)
-    drafts += decisions.drafts(batch.turns, known)
     summary = session_summary.continued(so_far, batch, drafts, retracted)
     drafts += stated_rules.drafts(batch.turns)
     drafts += workarounds.drafts(batch)

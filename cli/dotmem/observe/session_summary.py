@@ -1,4 +1,4 @@
-"""Sums up a session by rules: what was found, committed and edited.
+"""Sums up a session by rules: what was fixed, committed and edited.
 
 The summary is shared with the team, so it never quotes a prompt. The conversation has those.
 """
@@ -11,12 +11,11 @@ from dotmem.observe.batch import Batch, Draft
 _MAX_FILES = 6
 
 
-def continued(so_far: SessionSummary, batch: Batch, drafts: list[Draft], retracted: Sequence[str]) -> SessionSummary:
+def continued(so_far: SessionSummary, batch: Batch, fixes: list[Draft], retracted: Sequence[str]) -> SessionSummary:
     """Return a session's summary with a batch added, and without the titles that the batch has `retracted`."""
-    learned = [draft.title for draft in drafts if draft.type == "decision"]
-    completed = [draft.title for draft in drafts if draft.type == "bugfix"]
+    completed = [draft.title for draft in fixes]
     completed += [commit.subject for turn in batch.turns for commit in turn.commits]
-    summary = so_far.continued(SessionSummary((), (), tuple(learned), tuple(completed), so_far.next_steps))
+    summary = so_far.continued(SessionSummary(completed=tuple(completed), next_steps=so_far.next_steps))
     told = [line for line in summary.completed if line not in retracted and not line.startswith(EDITED)]
     return summary._replace(completed=(*told, *_edited(so_far, batch)))
 
