@@ -1,14 +1,14 @@
 """JSON through the C half of the standard library's module.
 
-`import json` brings in `re` and `enum`, which doubles the run time of a hook that fires after every tool call.
+`import json` brings in `re` and `enum`, which nearly doubles the run time of a hook that fires after every tool call.
+The C half is private, so on a Python that lacks it or has changed it, `json` itself does the work.
 """
 
 from __future__ import annotations
 
-import _json
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
     from typing import Any
 
 
@@ -19,7 +19,22 @@ class _Options:
     parse_int = int
 
 
-_scan = _json.make_scanner(_Options)  # type: ignore[arg-type]
+def _refuse(value: object) -> None:
+    raise TypeError(f"{type(value).__name__} is not JSON")
+
+
+_scan: Callable[[str, int], tuple[Any, int]]
+_encode: Callable[[Any, Any], Iterable[str]]
+try:
+    import _json
+
+    _scan = _json.make_scanner(_Options)  # type: ignore[arg-type]
+    _encode = _json.make_encoder(None, _refuse, _json.encode_basestring_ascii, None, ":", ",", False, False, True)
+except (ImportError, AttributeError, TypeError):
+    import json
+
+    _scan = json.JSONDecoder(strict=False).raw_decode
+    _encode = json.JSONEncoder(separators=(",", ":")).iterencode
 
 
 def loads(text: str) -> Any:
@@ -29,10 +44,5 @@ def loads(text: str) -> Any:
         raise ValueError("not valid JSON") from error
 
 
-def _refuse(value: object) -> None:
-    raise TypeError(f"{type(value).__name__} is not JSON")
-
-
 def dumps(value: object) -> str:
-    encode = _json.make_encoder(None, _refuse, _json.encode_basestring_ascii, None, ":", ",", False, False, True)
-    return "".join(encode(value, 0))
+    return "".join(_encode(value, 0))

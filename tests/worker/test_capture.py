@@ -1,5 +1,7 @@
 import json
 import os
+import runpy
+import sys
 from pathlib import Path
 
 import pytest
@@ -313,8 +315,12 @@ json_values = st.recursive(
 
 
 @given(json_values)
-def test_quickjson_agrees_with_json(value):
+def test_quickjson_agrees_with_json(value, monkeypatch):
     assert quickjson.loads(json.dumps(value)) == json.loads(quickjson.dumps(value)) == json.loads(json.dumps(value))
+    monkeypatch.setitem(sys.modules, "_json", None)
+    fallback = runpy.run_path(quickjson.__file__)
+    assert fallback["dumps"](value) == quickjson.dumps(value)
+    assert fallback["loads"](json.dumps(value)) == json.loads(json.dumps(value))
 
 
 def _places(value):
