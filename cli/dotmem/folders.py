@@ -167,13 +167,17 @@ def read_line(path: StrPath) -> str:
         return ""
 
 
-def read_lines(path: StrPath) -> list[str]:
-    """Return the lines of one of our own lists, or none if it is missing."""
+def read_text(path: StrPath) -> str:
+    """Return one of our own text files, or nothing if it is missing."""
     try:
         with open(path, "rb") as file:
-            return file.read().decode(errors="replace").splitlines()
+            return file.read().decode(errors="replace")
     except OSError:
-        return []
+        return ""
+
+
+def read_lines(path: StrPath) -> list[str]:
+    return read_text(path).splitlines()
 
 
 def append_lines(path: StrPath, lines: list[str]) -> None:
@@ -184,14 +188,10 @@ def append_lines(path: StrPath, lines: list[str]) -> None:
 
 
 def read_state(path: StrPath) -> dict[str, Any]:
-    """Return one of our own JSON files.
-
-    They hold nothing that cannot be done without, so a damaged one counts as empty.
-    """
+    """Return a JSON file that can be done without. One that is missing or damaged counts as empty."""
     try:
-        with open(path, "rb") as file:
-            state = quickjson.loads(file.read().decode())
-    except (OSError, ValueError):
+        state = quickjson.loads(read_text(path).removeprefix("\ufeff"))
+    except ValueError:
         return {}
     return state if isinstance(state, dict) else {}
 

@@ -31,6 +31,13 @@ def environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in GIT_REPOSITORY_VARIABLES}
 
 
+def scratch_environment(home: str) -> dict[str, str]:
+    """Return the variables for a dotmem that keeps all in `home`, asks no model, and is in no agent's session."""
+    foreign = ("DOTMEM_", "CLAUDE", "GEMINI_", "COPILOT_", "CURSOR_")
+    inherited = {name: value for name, value in environment().items() if not name.startswith(foreign)}
+    return inherited | {"DOTMEM_HOME": home, "DOTMEM_OBSERVER": "rules", "DOTMEM_EMBEDDING_MODEL": "none"}
+
+
 def which(name: str) -> str:
     """Return the full path of a program, or nothing if there is none.
 

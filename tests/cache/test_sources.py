@@ -27,7 +27,6 @@ def test_a_passage_knows_its_turn(shop):
         conversations.append(workspace, [conversations.Said("s1", "claude-code", parts)])
         passages = workspace.passages.of_conversation(conversation.id_for("s1"))
         assert [passage.turn for passage in passages] == ["part0"] * 4 + ["part4"] * 2
-        assert workspace.passages.of_turn(passages[2]) == passages[:4]
 
 
 def test_a_program_reads_the_same_fields_from_a_note_and_a_passage(shop):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from dotmem.llm.client import Origin, choose, describe
+from dotmem.llm.client import Origin, choose, consider
 from dotmem.settings import Settings
 from support.clients import claude_env, client
 from support.mock_model import MockModel, say, tool
@@ -234,7 +234,7 @@ def test_before_any_session_only_a_person_can_ask(shop, calls):
     assert "your Claude login at Anthropic" in shop.dotmem("status").stdout
     assert choose(settings, Origin(shop.project, automatic=True)) is None
     write(shop.root / ".claude/settings.json", {"env": {URL: GATEWAY[URL]}})
-    assert "no session has used it" in describe(settings, Origin(shop.project))
+    assert "no session has used it" in consider(settings, Origin(shop.project)).label
 
 
 def test_api_keeps_a_key_with_its_url(shop, api):

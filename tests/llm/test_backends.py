@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 
 from dotmem.llm import budget
 from dotmem.llm.claude import read_result
-from dotmem.llm.client import BudgetError, ModelError, Origin, choose, describe
+from dotmem.llm.client import BudgetError, ModelError, Origin, choose, consider
 from dotmem.settings import Settings
 from support.clients import claude_env, client
 from support.mock_model import MockModel, fail, hang, say, stop, user_text
@@ -140,16 +140,16 @@ def test_a_prompt_stays_text_and_nothing_of_the_user_runs(claude, model, home, t
 @pytest.mark.client
 def test_auto_needs_a_login_and_claude_codes_own_events(claude, shop, monkeypatch):
     claude.observer = "auto"
-    assert describe(claude) == "claude (auto)"
+    assert consider(claude, None).label == "claude (auto)"
     assert choose(claude, Origin(shop.project, "codex")) is None
     monkeypatch.delenv("ANTHROPIC_API_KEY")
-    assert describe(claude) == "rules (auto: claude is not logged in)"
+    assert consider(claude, None).label == "rules (auto: claude is not logged in)"
 
 
 def test_choice_without_claude(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     assert [choose(Settings(observer=name)) for name in ("auto", "rules", "off")] == [None] * 3
-    assert describe(Settings()) == "rules (auto: claude is not on PATH)"
+    assert consider(Settings(), None).label == "rules (auto: claude is not on PATH)"
     with pytest.raises(ModelError, match="not on PATH"):
         ask(Settings(observer="claude"))
 

@@ -9,7 +9,7 @@ import pytest
 from pydantic import BaseModel, Field
 
 from dotmem.llm import budget, logins
-from dotmem.llm.client import BudgetError, ModelError, Origin, choose, describe
+from dotmem.llm.client import BudgetError, ModelError, Origin, choose, consider
 from dotmem.settings import Settings
 from support.agents import AGENTS, write
 from support.clients import client
@@ -135,7 +135,7 @@ def test_auto_gives_a_session_to_its_own_vendor_and_only_with_its_own_account(na
 
     session, settings = shop.notes("decision")[0]["session"], Settings(**{f"{name}_command": str(agent.program)})
     monkeypatch.setenv("MOCK_API_KEY" if name == "codex" else "GEMINI_API_KEY", "another")
-    assert "not the one in this environment" in describe(settings, Origin(shop.project, name, session))
+    assert "not the one in this environment" in consider(settings, Origin(shop.project, name, session)).label
 
 
 @pytest.mark.parametrize(("name", "version"), [("claude", "2.1.100"), ("codex", "0.98.0"), ("gemini", "0.9.1")])
@@ -203,7 +203,7 @@ def test_doctor_checks_the_server_and_its_model(shop, model):
 def test_a_codex_profile_that_a_session_cannot_be_told_from_leaves_it_to_rules(shop, home, profile, is_in_doubt):
     (home / ".codex").mkdir(exist_ok=True)
     (home / ".codex/corp.config.toml").write_text(profile)
-    label = describe(Settings(observer="codex"), Origin(shop.project, "codex"))
+    label = consider(Settings(observer="codex"), Origin(shop.project, "codex")).label
     assert ("corp.config.toml, which has another endpoint" in label) == is_in_doubt
 
 

@@ -315,10 +315,11 @@ json_values = st.recursive(
 
 
 @given(json_values)
-def test_quickjson_agrees_with_json(value, monkeypatch):
+def test_quickjson_agrees_with_json(value):
     assert quickjson.loads(json.dumps(value)) == json.loads(quickjson.dumps(value)) == json.loads(json.dumps(value))
-    monkeypatch.setitem(sys.modules, "_json", None)
-    fallback = runpy.run_path(quickjson.__file__)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(sys.modules, "_json", None)
+        fallback = runpy.run_path(quickjson.__file__)
     assert fallback["dumps"](value) == quickjson.dumps(value)
     assert fallback["loads"](json.dumps(value)) == json.loads(json.dumps(value))
 

@@ -40,9 +40,6 @@ class PassageCatalog(BaseCatalog[Passage]):
         where = "json_extract(n.record, '$.role') IN (SELECT value FROM json_each(?))"
         return self._select(where, quickjson.dumps(roles), order=f"n.path, {IN_ORDER}")
 
-    def of_turn(self, passage: Passage) -> list[Passage]:
-        return self._select("n.path = ? AND n.turn = ?", passage.path, passage.turn, order=IN_ORDER)
-
     def last(self, session: str, branch: str | None, not_in: Sequence[str]) -> Passage | None:
         """Return the newest passage outside some episodes, of a session or on a branch if one is given."""
         where, parameters = f"+n.episode NOT IN ({', '.join('?' * len(not_in))})", list(not_in)

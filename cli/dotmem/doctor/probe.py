@@ -27,17 +27,7 @@ class Probe:
 
     def __init__(self, folder: str) -> None:
         self.folder = Path(folder).resolve()
-        inherited = processes.environment().items()
-        self.environment = {
-            **{
-                name: value
-                for name, value in inherited
-                if not name.startswith(("DOTMEM_", "CLAUDE_", "GEMINI_", "COPILOT_", "CURSOR_"))
-            },
-            "DOTMEM_HOME": str(self.folder / "home"),
-            "DOTMEM_OBSERVER": "rules",
-            "DOTMEM_EMBEDDING_MODEL": "none",
-        }
+        self.environment = processes.scratch_environment(str(self.folder / "home"))
         self._servers: dict[tuple[str, ...], str] = {}
 
     @cached_property

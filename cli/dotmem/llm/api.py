@@ -3,7 +3,12 @@
 import os
 from typing import TYPE_CHECKING, Any
 
-from dotmem.llm.backend import MAX_ANSWER_TOKENS, STOP_CAUSES, UNREACHABLE, Reply, status_error, timeout_error, within
+from dotmem.llm.backend import (
+    MAX_ANSWER_TOKENS,
+    STOP_CAUSES,
+    Reply,
+    response,
+)
 from dotmem.llm.errors import ModelError
 from dotmem.llm.route import BASE_URL, KEY, TOKEN
 from dotmem.settings import Settings
@@ -43,21 +48,9 @@ class Api:
     def send(self, system: str, prompt: str, schema: dict[str, Any]) -> Reply:
         import anthropic  # It is slow to import.
 
-        seconds = self._settings.model_timeout
-        try:
-            return _read(within(seconds, self._request(system, prompt, schema)))
-        except (TimeoutError, anthropic.APITimeoutError):
-            raise timeout_error(seconds) from None
-        except anthropic.APIStatusError as error:
-            raise status_error(error.status_code) from None
-        except anthropic.APIConnectionError:
-            raise ModelError(UNREACHABLE) from None
-        except ModelError:
-            raise
-        except Exception as error:  # an address, a key or a reply that the SDK cannot read raises all kinds
-            raise ModelError(f"the call failed with {type(error).__name__}; check `base_url` and the key") from None
+        return response(anthropic, self._settings.model_timeout, self._request(system, prompt, schema))
 
-    async def _request(self, system: str, prompt: str, schema: dict[str, Any]) -> "Message":
+    async def _request(self, system: str, prompt: str, schema: dict[str, Any]) -> Reply:
         import anthropic
 
         options = connection(self._settings)
@@ -69,13 +62,14 @@ class Api:
             if model == DEFAULT_MODEL:  # it thinks unasked, at the budget's expense; another model may refuse this key
                 output["effort"] = "low"
             # Not `messages.parse`: on a cut-off answer it raises before the stop reason and the usage can be read.
-            return await client.messages.create(
+            message = await client.messages.create(
                 model=model,
                 max_tokens=MAX_ANSWER_TOKENS,
                 system=system,
                 messages=[{"role": "user", "content": prompt}],
                 output_config=output,
             )
+        return _read(message)
 
 
 def _read(message: "Message") -> Reply:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Coroutine
 from concurrent.futures import ThreadPoolExecutor
+from types import ModuleType
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from dotmem.llm.errors import ModelError, RateLimitError
@@ -57,14 +58,26 @@ def strict(schema: dict[str, Any]) -> dict[str, Any]:
     return result
 
 
-def within(seconds: int, request: Coroutine[Any, Any, T]) -> T:
-    """Return an SDK's response, or raise TimeoutError.
+def response(sdk: ModuleType, seconds: int, request: Coroutine[Any, Any, T]) -> T:
+    """Return the response to a request, or raise ModelError. Both vendors' SDKs name their errors alike.
 
     An SDK's own timeout is for each read, so a trickle would never end. The request gets a thread of its own because
     the caller may be running an event loop.
     """
-    with ThreadPoolExecutor(1) as pool:
-        return pool.submit(asyncio.run, asyncio.wait_for(request, seconds)).result()
+    try:
+        with ThreadPoolExecutor(1) as pool:
+            return pool.submit(asyncio.run, asyncio.wait_for(request, seconds)).result()
+    except (TimeoutError, sdk.APITimeoutError):
+        raise timeout_error(seconds) from None
+    except sdk.APIStatusError as error:
+        is_too_long = "context" in f"{getattr(error, 'code', '')} {getattr(error, 'type', '')}"
+        raise (ModelError(TOO_LONG) if is_too_long else status_error(error.status_code)) from None
+    except sdk.APIConnectionError:
+        raise ModelError(UNREACHABLE) from None
+    except ModelError:
+        raise
+    except Exception as error:  # an address, a key or a reply that the SDK cannot read raises all kinds
+        raise ModelError(f"the call failed with {type(error).__name__}; check `base_url` and the key") from None
 
 
 def status_error(status: int, tokens: int = 0) -> ModelError:

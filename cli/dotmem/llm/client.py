@@ -20,7 +20,7 @@ from dotmem.settings import Settings
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
-__all__ = ["BudgetError", "Model", "ModelError", "Origin", "choose", "consider", "describe"]
+__all__ = ["BudgetError", "Model", "ModelError", "Origin", "choose", "consider"]
 
 _USUAL_ANSWER = 2000  # tokens, held back until the real number is known
 T = TypeVar("T", bound="BaseModel")
@@ -85,11 +85,6 @@ def lean_schema(answer: type["BaseModel"], unused: Collection[str] = ()) -> dict
 def choose(settings: Settings, origin: Origin | None = None) -> Model | None:
     """Return the model for text from `origin`, or None for rules. With `auto`, this starts a process."""
     return consider(settings, origin).model
-
-
-def describe(settings: Settings, origin: Origin | None = None) -> str:
-    """Return words for the user on which observer is in use, and why."""
-    return consider(settings, origin).label
 
 
 def _backend_name(settings: Settings, origin: Origin | None) -> str:

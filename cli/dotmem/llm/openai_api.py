@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any
 
 from dotmem.llm import backend
-from dotmem.llm.backend import MAX_ANSWER_TOKENS, STOP_CAUSES, TOO_LONG, UNREACHABLE, Reply, T
+from dotmem.llm.backend import MAX_ANSWER_TOKENS, STOP_CAUSES, Reply, T
 from dotmem.llm.errors import ModelError
 from dotmem.settings import Settings
 
@@ -57,18 +57,7 @@ class OpenAiApi:
             async with openai.AsyncOpenAI(base_url=self.address, timeout=seconds, **options) as client:
                 return await request(client)
 
-        try:
-            return backend.within(seconds, call())
-        except (TimeoutError, openai.APITimeoutError):
-            raise backend.timeout_error(seconds) from None
-        except openai.APIStatusError as error:
-            if "context" in f"{error.code} {error.type}":
-                raise ModelError(TOO_LONG) from None
-            raise backend.status_error(error.status_code) from None
-        except openai.APIConnectionError:
-            raise ModelError(UNREACHABLE) from None
-        except Exception as error:  # an address, a key or a reply that the SDK cannot read raises all kinds
-            raise ModelError(f"the call failed with {type(error).__name__}; check `base_url` and the key") from None
+        return backend.response(openai, seconds, call())
 
 
 def _read(completion: "ChatCompletion") -> Reply:

@@ -9,6 +9,7 @@ import os
 from hashlib import blake2b
 
 from dotmem import folders, quickjson
+from dotmem.events.payload import table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,8 +39,8 @@ class Route:
     def __init__(self, folder: str = "") -> None:
         self.folder = folder
         self.config_dir = os.path.realpath(folders.agent_home("claude-code"))
-        self.state = read_settings(folders.claude_state_file())
-        user = read_settings(os.path.join(self.config_dir, "settings.json"))
+        self.state = folders.read_state(folders.claude_state_file())
+        user = folders.read_state(os.path.join(self.config_dir, "settings.json"))
         project = project_settings(folder) if folder else []
         self.environment = {**os.environ, **variables_of(self.state), **variables_of(user)}
         given = {name: value for layer in project for name, value in variables_of(layer).items()}
@@ -64,7 +65,7 @@ class Route:
 
     def answer_on_key(self) -> str:
         """Return the user's answer when Claude Code asked to use the API key: approved, rejected or nothing."""
-        answers = _table(self.state.get("customApiKeyResponses"))
+        answers = table(self.state.get("customApiKeyResponses"))
         ending = self.environment.get(KEY, "").strip()[-20:]
         for answer in ("approved", "rejected"):
             if isinstance(answers.get(answer), list) and ending in answers[answer]:
@@ -76,7 +77,7 @@ class Route:
         self.environment.pop(KEY, None)
 
     def digest(self, salt: str) -> str:
-        login = _table(self.state.get("oauthAccount"))
+        login = table(self.state.get("oauthAccount"))
         account = [login.get("accountUuid"), login.get("organizationUuid"), self.state.get("primaryApiKey")]
         return digest(salt, sorted(self.variables().items()), sorted(self.commands.items()), self.config_dir, account)
 
@@ -124,30 +125,18 @@ def uses_cloud(environment: dict[str, str]) -> bool:
     return any(name.startswith("CLAUDE_CODE_USE_") and _is_true(value) for name, value in environment.items())
 
 
-def read_settings(path: str) -> dict[str, Any]:
-    """Return one of Claude Code's JSON files. Like Claude Code, take a missing or damaged one as empty."""
-    try:
-        with open(path, "rb") as file:
-            return _table(quickjson.loads(file.read().decode("utf-8-sig", "replace")))
-    except (OSError, ValueError):
-        return {}
-
-
 def project_settings(folder: str) -> list[dict[str, Any]]:
-    return [read_settings(os.path.join(folder, ".claude", name)) for name in ("settings.json", "settings.local.json")]
+    names = ("settings.json", "settings.local.json")
+    return [folders.read_state(os.path.join(folder, ".claude", name)) for name in names]
 
 
 def variables_of(settings: dict[str, Any]) -> dict[str, str]:
-    variables = _table(settings.get("env"))
+    variables = table(settings.get("env"))
     return {name: value if isinstance(value, str) else quickjson.dumps(value) for name, value in variables.items()}
 
 
 def commands_of(layers: list[dict[str, Any]]) -> dict[str, str]:
     return {name: layer[name] for layer in layers for name in _COMMANDS if isinstance(layer.get(name), str)}
-
-
-def _table(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
 
 
 def _is_true(value: str) -> bool:

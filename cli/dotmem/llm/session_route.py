@@ -3,7 +3,7 @@
 import os
 import sys
 
-from dotmem import quickjson
+from dotmem import folders, quickjson
 from dotmem.llm import route as routes
 from dotmem.llm.route import HELPER, KEY, TOKEN, Route
 from dotmem.project.checkout import ancestors
@@ -60,7 +60,7 @@ def _doubt_from_process(route: Route) -> str:
             return f"the session uses {name}, which Claude Code keeps from hooks"
     sources = _option(arguments, "--setting-sources")
     if sources is not None and not {"user", "project", "local"} <= set(sources.split(",")):
-        settings = routes.read_settings(os.path.join(route.config_dir, "settings.json"))
+        settings = folders.read_state(os.path.join(route.config_dir, "settings.json"))
         if route.needs_project or route.commands or routes.variables_of(settings).keys() & variables.keys():
             return "the session was started with --setting-sources"
     extra = _option(arguments, "--settings")
@@ -74,7 +74,7 @@ def _may_hold_credential(given: str, folder: str) -> bool:
     try:
         settings = dict(quickjson.loads(given))
     except (ValueError, TypeError):
-        settings = routes.read_settings(os.path.join(folder, given))
+        settings = folders.read_state(os.path.join(folder, given))
         if not settings:
             return True
     withheld = routes.variables_of(settings).keys() - os.environ.keys()

@@ -19,14 +19,7 @@ class DemoProject:
     def __init__(self, folder: Path) -> None:
         self.project = folder / "shop"
         self.project.mkdir()
-        inherited = {
-            name: value for name, value in processes.environment().items() if not name.startswith(("DOTMEM_", "CLAUDE"))
-        }
-        self.environment = inherited | {
-            "DOTMEM_HOME": str(folder / "dotmem"),
-            "DOTMEM_OBSERVER": "rules",
-            "DOTMEM_EMBEDDING_MODEL": "none",
-        }
+        self.environment = processes.scratch_environment(str(folder / "dotmem"))
 
     def run(self, *argv: str, stdin: str = "") -> str:
         done = subprocess.run(argv, cwd=self.project, env=self.environment, input=stdin.encode(), capture_output=True)

@@ -48,8 +48,5 @@ def _had_a_store(git_dir: str) -> bool:
 
     `init` leaves this rule behind, and it outlasts both the store and `uninstall --project`.
     """
-    try:
-        with open(os.path.join(git_dir, "info", "exclude"), "rb") as file:
-            return any(line.strip().strip(b"/") == STORE.encode() for line in file)
-    except FileNotFoundError:
-        return False
+    rules = folders.read_lines(os.path.join(git_dir, "info", "exclude"))
+    return any(rule.strip().strip("/") == STORE for rule in rules)

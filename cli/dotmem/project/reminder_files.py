@@ -4,24 +4,18 @@
 the code's commit. Each further line has a path and its values, with tabs between them. `recall.renames` writes those.
 """
 
+from dotmem.folders import read_text
 from dotmem.project.registry import Project
 
 
-def _read(path: str) -> str:
-    try:
-        with open(path, "rb") as file:
-            return file.read().decode(errors="replace")
-    except OSError:
-        return ""
-
-
 def _values(table: str, path: str) -> list[str]:
-    return _read(table).partition(f"\n{path}\t")[2].partition("\n")[0].split("\t")[:-1]
+    return read_text(table).partition(f"\n{path}\t")[2].partition("\n")[0].split("\t")[:-1]
 
 
 def may_have_moved(project: Project) -> bool:
-    checked_at = _read(project.state.moved_notes).partition("\n")[0]
-    return checked_at != project.checkout().head(seconds=0.5)[1] and bool(_read(project.state.reminder_files).strip())
+    checked_at = read_text(project.state.moved_notes).partition("\n")[0]
+    has_notes = bool(read_text(project.state.reminder_files).strip())
+    return has_notes and checked_at != project.checkout().head(seconds=0.5)[1]
 
 
 def earlier_paths(project: Project, path: str) -> list[str]:
@@ -39,13 +33,13 @@ def moved_notes(project: Project, path: str) -> list[str]:
 
 
 def has_moved(project: Project, note_id: str) -> bool:
-    return f"\t{note_id}\t" in _read(project.state.moved_notes)
+    return f"\t{note_id}\t" in read_text(project.state.moved_notes)
 
 
 def reminder_names(project: Project, paths: list[str]) -> list[str]:
     """Return the names under which these paths have notes: a path, a folder above, a glob or a bare name."""
     states = (project.state, project.personal.state, project.state.of_borrowed("doc"))
-    listed = "".join(_read(state.reminder_files) for state in states)
+    listed = "".join(read_text(state.reminder_files) for state in states)
     listed += "".join(f"\n{path}\n" for path in paths if moved_notes(project, path))
     names = []
     for parts in (path.split("/") for path in paths):
