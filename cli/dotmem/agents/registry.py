@@ -5,9 +5,9 @@ An agent's folder holds these modules:
 - `events` reads its hook payloads. It has `read(payload) -> Event | None`, `reply(payload, context, notice)`, and
   `PROJECT_VARIABLE`: the environment variable, if any, that names the folder where the agent was started. It may set
   `SHOWS_NOTICES` to False, and list in `DEAF_TO` the kinds of event, or the actions, at which it takes no context.
-- `setup` registers dotmem with it. It has `TITLE`, `ADVICE` (what the user must still do), `is_installed()` and
-  `registrations()`. `OLDEST` may name its program and the first version that fully works, and `WHEN_OLDER`
-  what is known to go wrong before that.
+- `setup` registers dotmem with it. It has `TITLE`, `PROGRAM`, `ADVICE` (what the user must still do), `home()` and
+  `registrations()`. It may set `OWN_FILE` if its folder alone is no sign of it, `OLDEST` to the first version that
+  fully works, and `WHEN_OLDER` to what is known to go wrong before that.
 - `transcript` reads its transcripts, if the agent is in `WITH_TRANSCRIPTS`. It has `identify(path)` and
   `read(transcript, start)`, and finds files with `home()`, `within(folder)` and `likely_of(root)`.
 
@@ -16,6 +16,7 @@ Every hook imports this module, so an agent's modules are imported only when the
 
 from __future__ import annotations
 
+from dotmem import processes
 from dotmem.events.payload import Payload
 
 TYPE_CHECKING = False
@@ -52,7 +53,11 @@ def transcript_of(agent: str) -> ModuleType:
 
 def installed() -> list[str]:
     """Return the names of the agents that are on this machine."""
-    return [agent for agent in AGENTS if setup_of(agent).is_installed()]
+    return [agent for agent in AGENTS if _is_installed(setup_of(agent))]
+
+
+def _is_installed(setup: ModuleType) -> bool:
+    return bool(processes.which(setup.PROGRAM) or (setup.home() / getattr(setup, "OWN_FILE", "")).exists())
 
 
 def sender(agent: str, payload: Payload) -> str:

@@ -99,8 +99,8 @@ def _registered(name: str, probe: Probe | None) -> Iterator[Finding]:
 
 
 def _version(agent: ModuleType, repair: Callable[[], object] | None) -> Iterator[Finding]:
-    name, needed = getattr(agent, "OLDEST", ("", ()))
-    if name and clients.is_older(found := clients.version(name), needed):
+    needed = getattr(agent, "OLDEST", ())
+    if needed and clients.is_older(found := clients.version(agent.PROGRAM), needed):
         summary = f"{agent.TITLE}: version {clients.spelled(found)} is older than {clients.spelled(needed)}"
         effect = getattr(agent, "WHEN_OLDER", "dotmem has not been tried with it, and some of its hooks may not run.")
         yield Finding("warning", summary, [effect], "Update it, and run `dotmem init` again.", repair)

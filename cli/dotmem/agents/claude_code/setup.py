@@ -3,14 +3,15 @@
 import os
 from pathlib import Path
 
-from dotmem import clients, folders, processes
+from dotmem import clients, folders
 from dotmem.agents import hook_commands
 from dotmem.agents.registration import READING_TOOLS, OwnFile, Registration, Setting, hook_settings, mcp_command
 
 TITLE = "Claude Code"
+PROGRAM = "claude"
 ADVICE = ""
 # Before this version, one hook event that Claude Code did not know made it ignore its whole settings file.
-OLDEST = ("claude", (2, 1, 101))
+OLDEST = (2, 1, 101)
 WHEN_OLDER = "It gets only the oldest hooks, so failed commands are not recorded and subagents are told nothing."
 _LATER_EVENTS = ("SubagentStart", "PostToolUseFailure", "StopFailure", "Interrupt")
 _RUNS_WITHOUT_SHELL = (2, 1, 139)
@@ -18,10 +19,6 @@ _RUNS_WITHOUT_SHELL = (2, 1, 139)
 
 def home() -> Path:
     return Path(folders.agent_home("claude-code"))
-
-
-def is_installed() -> bool:
-    return bool(processes.which("claude")) or home().is_dir()
 
 
 def registrations() -> list[Registration]:
@@ -43,10 +40,10 @@ def registrations() -> list[Registration]:
 
 def _hooks(settings: Path) -> list[Registration]:
     """On Windows, Claude Code's shell is Git Bash or PowerShell, whichever it finds. So its hooks use neither."""
-    version = clients.version("claude")
+    version = clients.version(PROGRAM)
     needs_no_shell = os.name == "nt" and not clients.is_older(version, _RUNS_WITHOUT_SHELL)
     shell = hook_commands.NO_SHELL if needs_no_shell else hook_commands.POSIX
-    unknown = _LATER_EVENTS if clients.is_older(version, OLDEST[1]) else ()
+    unknown = _LATER_EVENTS if clients.is_older(version, OLDEST) else ()
     return hook_settings(settings, "claude-code", shell=shell, without=unknown)
 
 

@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
-from dotmem import folders, processes, settings
+from dotmem import folders, settings
 from dotmem.agents.registration import READING_TOOLS, Registration, Setting, hook_settings, mcp_command
 
 TITLE = "Codex"
-OLDEST = ("codex", (0, 177, 0))
+PROGRAM = "codex"
+OLDEST = (0, 177, 0)
 ADVICE = (
     "Codex skips new hooks until you trust them. Start `codex` and accept its review of dotmem's hooks, or run /hooks"
     " there. Until then it neither records nor recalls."
@@ -24,10 +25,6 @@ STARTUP_GRACE_MS = 5000
 
 def home() -> Path:
     return Path(folders.agent_home("codex"))
-
-
-def is_installed() -> bool:
-    return bool(processes.which("codex")) or home().is_dir()
 
 
 def registrations() -> list[Registration]:

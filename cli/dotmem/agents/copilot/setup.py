@@ -5,21 +5,18 @@ from pathlib import Path
 
 import yaml
 
-from dotmem import folders, processes
+from dotmem import folders
 from dotmem.agents import hook_commands
 from dotmem.agents.registration import Registration, Setting, hook_settings, mcp_command
 
 TITLE = "GitHub Copilot"
-OLDEST = ("copilot", (1, 0, 102))
+PROGRAM = "copilot"
+OLDEST = (1, 0, 102)
 ADVICE = ""
 
 
 def home() -> Path:
     return Path(folders.agent_home("copilot"))
-
-
-def is_installed() -> bool:
-    return bool(processes.which("copilot")) or home().is_dir()
 
 
 def registrations() -> list[Registration]:

@@ -2,20 +2,17 @@
 
 from pathlib import Path
 
-from dotmem import folders, processes
+from dotmem import folders
 from dotmem.agents import hook_commands
 from dotmem.agents.registration import WORKSPACE, Registration, Setting, hook_settings, mcp_command
 
 TITLE = "Cursor"
+PROGRAM = "cursor"
 ADVICE = "dotmem follows Cursor's documentation, but has not been tried with Cursor itself."
 
 
 def home() -> Path:
     return Path(folders.agent_home("cursor"))
-
-
-def is_installed() -> bool:
-    return bool(processes.which("cursor")) or home().is_dir()
 
 
 def registrations() -> list[Registration]:

@@ -2,21 +2,19 @@
 
 from pathlib import Path
 
-from dotmem import folders, processes
+from dotmem import folders
 from dotmem.agents.registration import READING_TOOLS, OwnFile, Registration, Setting, hook_settings, mcp_command
 
 TITLE = "Gemini CLI"
-OLDEST = ("gemini", (0, 72, 0))
+PROGRAM = "gemini"
+OWN_FILE = "settings.json"  # Other tools use its folder too.
+OLDEST = (0, 72, 0)
 ADVICE = ""
 _RULE = '[[rule]]\nmcpName = "dotmem"\ntoolName = "{}"\ndecision = "allow"\npriority = 100\n'
 
 
 def home() -> Path:
     return Path(folders.agent_home("gemini"))
-
-
-def is_installed() -> bool:
-    return bool(processes.which("gemini")) or (home() / "settings.json").is_file()  # other tools use that folder too
 
 
 def registrations() -> list[Registration]:

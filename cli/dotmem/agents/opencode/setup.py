@@ -5,20 +5,17 @@ import os
 import sys
 from pathlib import Path
 
-from dotmem import folders, processes
+from dotmem import folders
 from dotmem.agents.hook_commands import GONE
 from dotmem.agents.registration import READING_TOOLS, OwnFile, Registration, mcp_command
 
 TITLE = "OpenCode"
+PROGRAM = "opencode"
 ADVICE = ""
 
 
 def home() -> Path:
     return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "opencode")
-
-
-def is_installed() -> bool:
-    return bool(processes.which("opencode")) or home().is_dir()
 
 
 def registrations() -> list[Registration]:
