@@ -59,11 +59,15 @@ def main():
         with shop.workspace() as workspace:
             for day in range(365):
                 now = today - (364 - day) * 86400
-                for event in [*turn(rng), *turn(rng), Event(kinds.END)]:
+                events = [*turn(rng), *turn(rng), Event(kinds.END)]
+                for event in events:
                     origin = {"session": f"day{day}", "agent": "claude-code", "branch": "main", "time": now}
                     Spool(workspace.project.state.spool).append(event.replace(cwd=str(shop.root), **origin))
                 drain(workspace)
                 with patch("time.time", return_value=now):
+                    for event in events:
+                        if event.text.startswith("We chose"):  # The rules write no decision, so the agent saves it.
+                            save(workspace, Request(event.text, type="decision", session=f"day{day}"))
                     if day % 4 == 0:
                         thing, area, (cause, _) = map(rng.choice, (THINGS, AREAS, CAUSES))
                         save(workspace, Request(f"LESSON: Check whether {thing} in {area} {cause}"))

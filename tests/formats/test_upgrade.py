@@ -10,6 +10,7 @@ import pytest
 
 from dotmem import folders
 from dotmem.agents.claude_code.auto_memory import slug
+from dotmem.observe import rules
 from dotmem.project import health
 from dotmem.project.waiting import has_waiting_turns
 from support.transcript import Talk, bring, said
@@ -17,7 +18,7 @@ from support.world import Shop, everything_under, run
 
 # Each session is named for the animal that it is about. These have one turn, which yields one note.
 FIXED = {"36df31a": ["walrus", "gecko"], "89df53a": ["walrus", "otter", "badger", "lynx", "marmot", "gecko"]}
-CHOSEN = {"36df31a": ["heron"], "89df53a": ["heron", "ibis"]}
+# The heron has a decision that the release wrote. The ibis was still waiting, and yields no note.
 STATES = ["36df31a", "89df53a", "89df53a-no-conversations"]
 SECRET_MET_EARLIER = "plum-Tree-4417"
 RAW = ("fig-Leaf-9023", "Printed by make")
@@ -41,20 +42,34 @@ def restore(name, home):
     return Shop(home / "shop"), state["export"]
 
 
+@pytest.fixture
+def observed(monkeypatch):
+    """The text of each part that the rules are given to read."""
+    texts, observe = [], rules.observe
+
+    def spy(batch, *background):
+        texts.extend(part.text for part in batch.parts)
+        return observe(batch, *background)
+
+    monkeypatch.setattr(rules, "observe", spy)
+    return texts
+
+
 def about(shop, animal):
     return [note for note in shop.notes() if animal in note["title"] and note["type"] != "session"]
 
 
-def assert_each_turn_is_there_once(shop, name):
+def assert_each_turn_is_there_once(shop, observed, name):
     release = name.partition("-")[0]
     for animal in FIXED[release]:
         assert [note["files"] for note in about(shop, animal)] == [[f"shop/{animal}.py"]], animal
         assert about(shop, animal)[0]["session"] == f"ses_{animal}"
-    assert [len(about(shop, animal)) for animal in CHOSEN[release]] == [1] * len(CHOSEN[release])
+    assert len(about(shop, "heron")) == 1
+    assert any("ibis_queue" in text for text in observed) == (release == "89df53a")
     texts = [text for _, text in said(shop)]
     counts = {animal: sum(animal in text for text in texts) for animal in ("gecko", "tapir")}
     if name == "89df53a":
-        counts = {animal: sum(animal in text for text in texts) for animal in (*FIXED[name], *CHOSEN[name], "tapir")}
+        counts = {animal: sum(animal in text for text in texts) for animal in (*FIXED[name], "heron", "ibis", "tapir")}
         assert counts == dict.fromkeys(FIXED[name], 3) | dict.fromkeys(["walrus", "heron", "ibis", "tapir"], 2)
     elif name == "36df31a":  # It kept no conversations, so only the turns that it had not read can be in one.
         assert counts == {"gecko": 3, "tapir": 2}
@@ -63,7 +78,7 @@ def assert_each_turn_is_there_once(shop, name):
 
 
 @pytest.mark.parametrize("name", STATES)
-def test_what_a_release_left_is_taken_over_whole_and_once(name, home):
+def test_what_a_release_left_is_taken_over_whole_and_once(name, home, observed):
     shop, exported = restore(name, home)
     assert len(shop.notes()) == len(exported)
     assert all(note.items() >= old.items() for note, old in zip(shop.notes(), exported, strict=True))
@@ -71,14 +86,14 @@ def test_what_a_release_left_is_taken_over_whole_and_once(name, home):
     assert ("conventional commits" in shop.session("next").start()) == (name != "36df31a")
     shop.settle()
     shop.dotmem("flush")
-    assert_each_turn_is_there_once(shop, name)
+    assert_each_turn_is_there_once(shop, observed, name)
     assert health.last_failure(shop.project) is None and not has_waiting_turns(shop.project)
     kept = everything_under(home / ".local", home / ".cache", shop.store)
     assert not any(text in kept for text in RAW)
     if name == "89df53a":
         assert all(note["passages"] for animal in FIXED[name] for note in about(shop, animal))
         bring(shop, Talk(shop).path.parent)
-        assert_each_turn_is_there_once(shop, name)
+        assert_each_turn_is_there_once(shop, observed, name)
 
 
 @pytest.mark.parametrize("name", STATES)
@@ -94,7 +109,7 @@ def test_a_session_goes_on_and_its_secrets_are_still_removed(name, home):
 
 
 @pytest.mark.parametrize("name", STATES[1:])
-def test_a_move_that_is_cut_short_is_finished_and_doubles_nothing(name, home, monkeypatch):
+def test_a_move_that_is_cut_short_is_finished_and_doubles_nothing(name, home, observed, monkeypatch):
     shop, _ = restore(name, home)
     remove = folders.remove
 
@@ -108,14 +123,14 @@ def test_a_move_that_is_cut_short_is_finished_and_doubles_nothing(name, home, mo
         shop.dotmem("flush", code=None)
     assert has_waiting_turns(shop.project)
     shop.dotmem("flush")
-    assert_each_turn_is_there_once(shop, name)
+    assert_each_turn_is_there_once(shop, observed, name)
 
 
-def test_a_damaged_file_holds_up_no_other(home):
+def test_a_damaged_file_holds_up_no_other(home, observed):
     shop, _ = restore("89df53a", home)
     Path(shop.project.state.data, "carried/ses-badger").write_text('{"events": [{"colour": 1}]}')
     shop.dotmem("flush")
-    assert_each_turn_is_there_once(shop, "89df53a")
+    assert_each_turn_is_there_once(shop, observed, "89df53a")
     assert "damaged" in health.last_failure(shop.project)["message"]
 
 
