@@ -38,6 +38,11 @@ def _escaped(found: re.Match[str]) -> str:
     return re.sub(r"[\\\[\]<*`_&]", r"\\\g<0>", found[0])
 
 
+def without_escapes(markdown: str) -> str:
+    """Undo `as_text`."""
+    return re.sub(rf"\\(?P<sign>[^\w\s]|_)|{_CODE_SPAN}", lambda found: found["sign"] or found[0], markdown)
+
+
 def means_the_same(one: str, other: str) -> bool:
     """Return True if two texts differ only in ways that a markdown formatter would change."""
     return _rendered(one) == _rendered(other)

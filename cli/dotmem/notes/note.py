@@ -16,6 +16,7 @@ TYPES = (*OBSERVATION_TYPES, "rule", "lesson", "todo", "session", "summary")
 CONVERSATION = "conversation"  # the type of a passage of what was said, which is never in a store of notes
 COMMIT = "commit"  # and of a passage that is one of the project's commits
 DOC = "doc"  # or a part of one of its documents
+CHAPTER = "chapter"  # the type of a chapter of the handbook, and of each of its lines
 PASSAGES = "passages"  # a frontmatter key: the parts of a conversation that a note rests on
 MAX_BYTES = 1_000_000
 MAX_CONVERSATION_BYTES = 50_000_000  # here, since hooks need it and not the parser of conversations

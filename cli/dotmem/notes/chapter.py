@@ -1,0 +1,193 @@
+"""A chapter of the handbook: what holds now on one subject, a line for each fact.
+
+    ---
+    type: chapter
+    read_when: before changing how payments are retried
+    ---
+    # Payment retries
+
+    ## Decisions
+
+    - Seven attempts at most, since an eighth trips the gateway's limiter. (m7k2qx9fa) <!-- t4mwq8c2d 2026-12-30 -->
+
+The comment has the line's id and its date. The id is a digest of the words, so a line that does not match it, or has
+none, is a person's. A change touches only the rows of its own line, and leaves the rest of the file as it was typed.
+"""
+
+import re
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from dotmem.notes import format
+from dotmem.notes.markdown import as_text, without_escapes
+from dotmem.notes.note import CHAPTER, derived_id
+from dotmem.text import decode
+
+DECISIONS, PITFALLS, DROPPED, HOW_TO = SECTIONS = ("Decisions", "Pitfalls", "Tried and dropped", "How to")
+READ_WHEN = "read_when"
+MAX_LINE = 600  # characters, of a line that dotmem writes
+
+_ID = r"[a-z][a-z2-9]{8}|[0-9a-f]{7,40}"
+_MARK = re.compile(r"\s*<!--\s*([a-z][a-z2-9]{8})(?:\s+(\d{4}-\d\d-\d\d))?\s*-->")
+_CITES = re.compile(rf"\s*\(((?:{_ID})(?:,\s*(?:{_ID}))*)\)$")
+_BULLET = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+")
+
+
+class Line(NamedTuple):
+    id: str
+    text: str
+    section: str = DECISIONS
+    cites: tuple[str, ...] = ()  # the ids of notes and commits
+    date: str = ""  # the day on which it was last known to hold. A line that a person typed has none.
+    by_person: bool = False
+    rows: range = range(0)  # where it is in its file
+
+    @property
+    def markdown(self) -> str:
+        cites = f" ({', '.join(self.cites)})" if self.cites else ""
+        return f"- {as_text(self.text, MAX_LINE)}{cites} <!-- {self.id} {self.date} -->"
+
+
+def new_line(text: str, section: str, cites: Sequence[str], date: str) -> Line:
+    """Return a line of dotmem's own. The caller has redacted the text."""
+    text = without_escapes(as_text(text, MAX_LINE))
+    return Line(id_for(text), text, section, tuple(dict.fromkeys(cites)), date[:10])
+
+
+def id_for(text: str) -> str:
+    """Return the id of some words, whatever a formatter has done to their spacing and emphasis."""
+    return derived_id(CHAPTER, re.sub(r"[\s*_\\]", "", text))
+
+
+class Chapter:
+    """A chapter's file. Each method that changes it returns a new one."""
+
+    def __init__(self, path: str, text: str) -> None:
+        self.path = path
+        self._newline = "\r\n" if "\r\n" in text else "\n"
+        self._rows = text.replace("\r\n", "\n").rstrip("\n").split("\n")
+
+    @classmethod
+    def read(cls, path: str, data: bytes) -> "Chapter":
+        return cls(path, decode(data))
+
+    @classmethod
+    def start(cls, path: str, title: str) -> "Chapter":
+        return cls(path, f"---\ntype: {CHAPTER}\n---\n# {as_text(title, 80)}\n")
+
+    @property
+    def data(self) -> bytes:
+        return self._newline.join([*self._rows, ""]).encode(errors="replace")
+
+    @cached_property
+    def title(self) -> str:
+        titles = [text for level, text, _ in self._blocks if level == 1]
+        return without_escapes(titles[0]) if titles else self.path.rpartition("/")[2].rpartition(".")[0]
+
+    @cached_property
+    def read_when(self) -> str:
+        """When to read it, as the table of contents says."""
+        return str(format.read(self.data, self.path).extra.get(READ_WHEN, ""))
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        """Each list item, paragraph, table and block of code."""
+        lines: list[Line] = []
+        section = ""
+        for level, text, rows in self._blocks:
+            if level:
+                section = text if level > 1 else ""
+            elif line := _parsed(text, section, rows):
+                is_copy = any(other.id == line.id for other in lines)
+                lines.append(line._replace(id=derived_id(line.id, text, str(len(lines)))) if is_copy else line)
+        return lines
+
+    @cached_property
+    def _blocks(self) -> list[tuple[int, str, range]]:
+        """The level of each heading, or 0 for another block, with its text and its rows."""
+        from markdown_it import MarkdownIt
+
+        rows = list(self._rows)
+        fences = [at for at, row in enumerate(rows) if row.strip() == "---"]
+        if len(fences) > 1 and not "".join(rows[: fences[0]]).strip():
+            rows[: fences[1] + 1] = [""] * (fences[1] + 1)
+        tokens = MarkdownIt("commonmark").enable("table").disable("inline").parse("\n".join(rows).replace("\r", " "))
+        blocks = []
+        for at, token in enumerate(tokens):
+            is_item = token.type == "list_item_open" and token.level == 1
+            is_other = token.level == 0 and token.type not in ("bullet_list_open", "ordered_list_open", "hr")
+            if not (token.map and (is_item or is_other)):
+                continue
+            text = "\n".join(rows[token.map[0] : token.map[1]]).rstrip()
+            place = range(token.map[0], token.map[0] + text.count("\n") + 1)
+            if token.type == "heading_open":
+                blocks.append((int(token.tag[1]), tokens[at + 1].content, place))
+            else:
+                blocks.append((0, text, place))
+        return blocks
+
+    def with_read_when(self, words: str) -> "Chapter":
+        return Chapter.read(self.path, format.set_field(self.data, READ_WHEN, words))
+
+    def with_line(self, line: Line, markdown: str = "") -> "Chapter":
+        """Add a line at the end of its section. `markdown` is how it was typed, if it comes from another chapter."""
+        new = (markdown or line.markdown).split("\n")
+        if siblings := [each for each in self.lines if each.section.casefold() == line.section.casefold()]:
+            last = siblings[-1].rows
+            is_list = _BULLET.match(self._rows[last.start]) and _BULLET.match(new[0])
+            return self._spliced(range(last.stop, last.stop), new if is_list else ["", *new])
+        headings = {text.casefold(): rows for level, text, rows in self._blocks if level > 1}
+        if own := headings.get(line.section.casefold()):
+            return self._spliced(range(own.stop, own.stop), ["", *new])
+        later = SECTIONS[SECTIONS.index(line.section) + 1 :] if line.section in SECTIONS else ()
+        starts = [headings[name.casefold()].start for name in later if name.casefold() in headings]
+        section = [f"## {line.section or DECISIONS}", "", *new]
+        if starts:
+            return self._spliced(range(min(starts), min(starts)), [*section, ""])
+        return self._spliced(range(len(self._rows), len(self._rows)), ["", *section])
+
+    def replacing(self, old: Line, new: Line) -> "Chapter":
+        """Put a line in the place of another, or in its own section if that differs."""
+        if old.section != new.section:
+            return self.without({old.id}).with_line(new)
+        return self._spliced(old.rows, [new.markdown])
+
+    def without(self, ids: Collection[str]) -> "Chapter":
+        """Drop some lines, and the heading of each usual section that this leaves empty."""
+        gone = [line for line in self.lines if line.id in ids]
+        emptied = {line.section for line in gone} - {line.section for line in self.lines if line.id not in ids}
+        dropped = {row for line in gone for row in line.rows}
+        for level, text, rows in self._blocks:
+            if level > 1 and text in emptied.intersection(SECTIONS):
+                dropped.update(rows)
+        kept: list[str] = []
+        for at, row in enumerate(self._rows):
+            is_left_over = not row.strip() and at - 1 in dropped and kept[-1:] == [""]
+            if at not in dropped and not is_left_over:
+                kept.append(row)
+        return Chapter(self.path, self._newline.join([*kept, ""]))
+
+    def as_typed(self, line: Line) -> str:
+        return "\n".join(self._rows[line.rows.start : line.rows.stop])
+
+    def _spliced(self, rows: range, new: list[str]) -> "Chapter":
+        return Chapter(self.path, self._newline.join([*self._rows[: rows.start], *new, *self._rows[rows.stop :], ""]))
+
+
+def _parsed(block: str, section: str, rows: range) -> Line | None:
+    bullet, mark = _BULLET.match(block), _MARK.search(block)
+    words = _MARK.sub("", block[bullet.end() if bullet else 0 :]).strip()
+    words = " ".join(words.split()) if bullet else words
+    cites = _CITES.search(words)
+    if cites and (mark or any(map(str.isdigit, cites[1]))):  # A person may end a line with a word in brackets.
+        words = words[: cites.start()]
+    else:
+        cites = None
+    text = without_escapes(words)
+    if not text or (text.startswith("<!--") and text.endswith("-->")):
+        return None
+    cited = tuple(cites[1].replace(",", " ").split()) if cites else ()
+    if not mark:
+        return Line(derived_id("typed", id_for(text)), text, section, cited, "", True, rows)
+    return Line(mark[1], text, section, cited, mark[2] or "", mark[1] != id_for(text), rows)

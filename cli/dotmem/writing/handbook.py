@@ -1,0 +1,130 @@
+"""Edits to the handbook. Whoever proposes one, it is checked here, and a person's line is changed only by a person."""
+
+from collections.abc import Collection, Sequence
+
+from dotmem import folders
+from dotmem.notes import chapter as chapters
+from dotmem.notes.chapter import Chapter, Line
+from dotmem.notes.note import CHAPTER, derived_id, slug
+from dotmem.privacy.redactor import Redactor
+from dotmem.store import layout
+from dotmem.store.change import Change
+from dotmem.store.store import Store
+from dotmem.text import encoding_problem, one_line, printable
+
+MAX_CHAPTERS = 120
+MAX_LINES = 60  # in one chapter. A longer one has to be split first.
+MAX_CITES = 4  # of one line
+_DEVICES = {"con", "prn", "aux", "nul", *(f"{name}{at}" for name in ("com", "lpt") for at in range(10))}  # of Windows
+
+
+def read(store: Store) -> list[Chapter]:
+    """Return the chapters as their files are, without those that cannot be read whole. They are not redacted."""
+    paths = (f"{layout.HANDBOOK}/{name}" for name in folders.list_dir(store.file(layout.HANDBOOK)))
+    files = {path: store.read(path) for path in paths if layout.is_chapter_path(path)}
+    return [Chapter.read(path, data) for path, data in files.items() if data and not encoding_problem(data)]
+
+
+class Handbook:
+    """A store's chapters, with the edits that are not committed yet. An edit that fails a check changes nothing.
+
+    Make it while the store is locked. `blocked` are the files that may not be committed, and so not edited either.
+    """
+
+    def __init__(self, store: Store, redactor: Redactor, blocked: Collection[str] = ()) -> None:
+        self._store = store
+        self._redactor = redactor
+        self.chapters = {each.path: each for each in read(store) if each.path not in blocked}
+        self._before = dict(self.chapters)
+        self._banned = store.ledger(layout.FORGOTTEN) | store.ledger(layout.PURGED)
+
+    def find(self, line_id: str) -> tuple[Chapter, Line] | None:
+        pairs = ((each, line) for each in self.chapters.values() for line in each.lines if line.id == line_id)
+        return next(pairs, None)
+
+    def named(self, title: str) -> Chapter | None:
+        """Return the chapter that has a title, or that was started under it and has been retitled by hand."""
+        titled = [each for each in self.chapters.values() if each.title.casefold() == title.strip().casefold()]
+        return titled[0] if titled else self.chapters.get(path_for(title))
+
+    def start(self, title: str, read_when: str = "") -> Chapter | None:
+        """Return the chapter with a title, which is started if need be. It is written only once it has a line."""
+        title = self._clean(title, 80)
+        chapter = self.named(title) if title else None
+        if not chapter:
+            path = path_for(title)
+            is_taken = self._store.read(path) is not None or not layout.is_plain_path(self._store.path, path)
+            if not title or is_taken or len(self.chapters) >= MAX_CHAPTERS:
+                return None
+            chapter = Chapter.start(path, title)
+        if (words := self._clean(read_when, 160)) and words != chapter.read_when:
+            chapter = chapter.with_read_when(words)
+        return self._put(chapter)
+
+    def add(
+        self, title: str, section: str, text: str, cites: Sequence[str], date: str, replaces: Sequence[str] = ()
+    ) -> Line | None:
+        """Add a line to a chapter, in place of any of dotmem's own that it `replaces`, and return it.
+
+        It must cite something. It also takes over what those cited, so that forgetting any of that still finds it.
+        """
+        old = [found for name in replaces if (found := self.find(name)) and not found[1].by_person]
+        inherited = [name for _, each in old for name in each.cites]
+        line = chapters.new_line(self._clean(text, chapters.MAX_LINE), section, [*cites, *inherited], date)
+        line = line._replace(cites=line.cites[:MAX_CITES])
+        if not (line.text and line.cites) or section not in chapters.SECTIONS or line.id in self._banned:
+            return None
+        if any(each.date > line.date for _, each in old):  # An old session may not undo what was learned after it.
+            return None
+        same = self.find(line.id)
+        if same and same not in old:
+            return None
+        chapter = same[0] if same else self.start(title)
+        if not chapter or (len(chapter.lines) >= MAX_LINES and not old):
+            return None
+        in_place = [each for holder, each in ([same] if same else old) if holder.path == chapter.path]
+        self._put(chapter.replacing(in_place[0], line) if in_place else chapter.with_line(line))
+        for _, each in old:
+            if each.id != line.id:
+                self.retire(each.id)
+        return line
+
+    def retire(self, line_id: str, *, by_person: bool = False) -> Line | None:
+        """Drop a line, and return it."""
+        found = self.find(line_id)
+        if not found or (found[1].by_person and not by_person):
+            return None
+        self._put(found[0].without({line_id}))
+        return found[1]
+
+    def move(self, line_id: str, title: str) -> None:
+        """Move one of dotmem's own lines to another chapter. Splitting and merging are made of this."""
+        found, target = self.find(line_id), self.start(title)
+        if found and target and not found[1].by_person and target.path != found[0].path:
+            self._put(target.with_line(found[1], found[0].as_typed(found[1])))
+            self._put(found[0].without({line_id}))
+
+    def put_into(self, change: Change) -> None:
+        """Add the edited files to a change. A chapter whose last line has gone is deleted."""
+        for path, chapter in self.chapters.items():
+            before = self._before.get(path)
+            if chapter is before or not (chapter.lines or (before and before.lines)):
+                continue
+            if not before or chapter.data != before.data:
+                change.files[path] = chapter.data if chapter.lines else None
+
+    def _put(self, chapter: Chapter) -> Chapter:
+        self.chapters[chapter.path] = chapter
+        return chapter
+
+    def _clean(self, text: str, limit: int) -> str:
+        """Return words that the team may read, or nothing if they repeat something private."""
+        text = one_line(self._redactor.redact(printable(text)), limit)
+        is_unshared = self._redactor.is_unshared
+        return "" if text and is_unshared and is_unshared(text, CHAPTER) else text
+
+
+def path_for(title: str) -> str:
+    """Return a new chapter's path. It is the same on every machine, so two teammates' first lines merge."""
+    name = slug(title) or derived_id(title)
+    return f"{layout.HANDBOOK}/{name}-chapter.md" if name in _DEVICES else f"{layout.HANDBOOK}/{name}.md"
