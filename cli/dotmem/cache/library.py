@@ -7,10 +7,12 @@ from typing import Any
 from dotmem.cache.base_catalog import BaseCatalog
 from dotmem.cache.catalog import Catalog
 from dotmem.cache.database import CacheError
+from dotmem.cache.handbook_catalog import HandbookCatalog
 from dotmem.cache.passage_catalog import PassageCatalog
 from dotmem.cache.sources import registry
+from dotmem.cache.sources.handbook import Chapters
 from dotmem.cache.sources.notes import Notes
-from dotmem.notes.note import COMMIT, CONVERSATION, DOC, Note
+from dotmem.notes.note import CHAPTER, COMMIT, CONVERSATION, DOC, Note
 from dotmem.notes.passage import Entry, Passage
 from dotmem.project.secrets import Rules
 from dotmem.store.store import PERSONAL, Store
@@ -23,6 +25,7 @@ class Library:
         options: dict[str, Any] = {"timeout": timeout, "read_only": read_only}
         self.notes = Catalog(Notes(rules, store), **options)
         self.of_passages = {source.name: PassageCatalog(source(rules), **options) for source in registry.OF_PASSAGES}
+        self.handbook = self.of_passages[CHAPTER] = HandbookCatalog(Chapters(rules), **options)
         self.borrowed: list[Catalog] = []
         if store is rules.project.store and not rules.project.is_personal:
             self.borrowed = [Catalog(source(rules), **options) for source in registry.BORROWED]
@@ -42,7 +45,7 @@ class Library:
         return self._by_origin.get(entry.origin, self.notes)
 
     def record(self, record_id: str) -> Passage | None:
-        """Return the commit, or the passage of a document, that has an id."""
+        """Return the commit, the passage of a document, or the handbook's line that has an id."""
         found = (catalog.get(record_id) for catalog in self.of_passages.values() if catalog is not self.passages)
         return next(filter(None, found), None)
 

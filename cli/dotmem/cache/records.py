@@ -118,7 +118,7 @@ def tags(entry: Entry) -> Iterator[tuple[str, str]]:
 
 
 def _passage_tags(passage: Passage) -> dict[str, tuple[str, ...]]:
-    lists = {"file": passage.files, "supersedes": passage.supersedes}
+    lists = {"file": passage.files, "supersedes": passage.supersedes, "cites": passage.cites}
     if passage.commit:
         lists["alias"] = (passage.commit,)
         lists["explains"] = passage.files if passage.body and len(passage.files) <= _FEW else ()

@@ -21,8 +21,8 @@ from typing import NamedTuple
 
 from dotmem.notes import format
 from dotmem.notes.markdown import as_text, without_escapes
-from dotmem.notes.note import CHAPTER, derived_id
-from dotmem.text import decode
+from dotmem.notes.note import CHAPTER, MAX_BYTES, derived_id
+from dotmem.text import decode, encoding_problem
 
 DECISIONS, PITFALLS, DROPPED, HOW_TO = SECTIONS = ("Decisions", "Pitfalls", "Tried and dropped", "How to")
 READ_WHEN = "read_when"
@@ -58,6 +58,16 @@ def new_line(text: str, section: str, cites: Sequence[str], date: str) -> Line:
 def id_for(text: str) -> str:
     """Return the id of some words, whatever a formatter has done to their spacing and emphasis."""
     return derived_id(CHAPTER, re.sub(r"[\s*_\\]", "", text))
+
+
+def is_chapter(path: str, data: bytes) -> bool:
+    """Return True unless the file has a note's frontmatter, has nothing but headings, or cannot be read whole."""
+    if len(data) > MAX_BYTES or encoding_problem(data):
+        return False
+    note = format.read(data, path)
+    if note.type.lower() == CHAPTER or READ_WHEN in note.extra:
+        return True
+    return not format.to_text(data).lstrip().startswith("---") and bool(Chapter.read(path, data).lines)
 
 
 class Chapter:

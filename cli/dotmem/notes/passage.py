@@ -46,6 +46,10 @@ class Passage(NamedTuple):
     loaded_by: tuple[str, ...] = ()  # the agents that read its file by themselves
     digest: str = ""  # of its file
 
+    # Of a line of the handbook. Its `title` is its chapter's, and its `heading` is its section.
+    cites: tuple[str, ...] = ()  # the ids of the notes and commits that it rests on
+    read_when: str = ""  # when to read its chapter
+
     # What the catalog adds.
     superseded_by: str = ""
     key: int = 0  # names this version of it in the search index

@@ -46,6 +46,15 @@ def is_chapter_path(path: str) -> bool:
     return folder == HANDBOOK and is_note_name(name)
 
 
+def is_chapter(path: str, data: bytes) -> bool:
+    """Return True for a chapter's file. Any other file in the handbook's folder is a note."""
+    if not is_chapter_path(path):
+        return False
+    from dotmem.notes import chapter
+
+    return chapter.is_chapter(path, data)
+
+
 def is_page(path: str, data: bytes) -> bool:
     if path.rpartition("/")[0] != TOPICS:
         return path == INDEX_PAGE

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from dotmem import folders
 from dotmem.cache.catalog import Catalog
+from dotmem.cache.library import Library
 from dotmem.notes import conversation, format
 from dotmem.notes.note import MAX_BYTES
 from dotmem.privacy.redactor import Redactor
@@ -83,15 +84,18 @@ def report_encodings(project: Project, store: Store, paths: Iterable[str]) -> No
             health.record(project, f"{os.path.basename(store.path)}/{path} cannot be read", problem)
 
 
-def describe(catalog: Catalog, states: dict[str, str]) -> Change:
+def describe(library: Library, states: dict[str, str]) -> Change:
     """Return the change that commits these files. A deleted note goes unnamed: nobody wants to see it again."""
     lines = []
+    chapters = {each.path: each.title for each in library.handbook.contents()}
     for path, state in list(states.items())[:200]:
-        note = catalog.at_path(path)
+        note = library.notes.at_path(path)
         if path == layout.UNLISTED:
             lines.append(f"Prune {layout.INDEX_PAGE}")
         elif note:
             lines.append(f"{_verb(state)} {note.type}: {note.title} [{note.id}]")
+        elif layout.is_chapter_path(path):
+            lines.append(f"{_verb(state)} chapter: {chapters[path]}" if path in chapters else "Delete a chapter")
         else:
             lines.append(f"{_verb(state)} {'a note' if layout.is_note_path(path) else path}")
     subject = f"Edit {count(len(states), 'file')} by hand"

@@ -10,7 +10,7 @@ from dotmem.privacy.redactor import Redactor
 from dotmem.store import layout
 from dotmem.store.change import Change
 from dotmem.store.store import Store
-from dotmem.text import encoding_problem, one_line, printable
+from dotmem.text import one_line, printable
 
 MAX_CHAPTERS = 120
 MAX_LINES = 60  # in one chapter. A longer one has to be split first.
@@ -19,10 +19,10 @@ _DEVICES = {"con", "prn", "aux", "nul", *(f"{name}{at}" for name in ("com", "lpt
 
 
 def read(store: Store) -> list[Chapter]:
-    """Return the chapters as their files are, without those that cannot be read whole. They are not redacted."""
+    """Return the chapters as their files are. They are not redacted."""
     paths = (f"{layout.HANDBOOK}/{name}" for name in folders.list_dir(store.file(layout.HANDBOOK)))
     files = {path: store.read(path) for path in paths if layout.is_chapter_path(path)}
-    return [Chapter.read(path, data) for path, data in files.items() if data and not encoding_problem(data)]
+    return [Chapter.read(path, data) for path, data in files.items() if data and layout.is_chapter(path, data)]
 
 
 class Handbook:

@@ -163,6 +163,7 @@ class NotesWriter(Writer):
             tips = ["HEAD", change.merging] if self.repo.head() else [change.merging]
             self._caught_up = False
         self.catalog.refresh_after_write(tips)
+        self.workspace.library.handbook.refresh()
         pages = page_files.regenerate(self.catalog, self._hidden, self._pages_read)
         self._pages_read = {path: data for path, data in pages.items() if data is not None}
         head = self.repo.commit(change, [*paths, *pages])
@@ -173,6 +174,7 @@ class NotesWriter(Writer):
     def commit_hand_edits(self) -> None:
         """Commit what people changed, as theirs, and catch up with what they did with plain git."""
         self.catalog.refresh()
+        self.workspace.library.handbook.refresh()
         self._clear_preview()
         moved = self.repo.head() != folders.read_line(self.store.state.head)
         foreign = typed_text.foreign_commits(self.repo)
@@ -185,7 +187,7 @@ class NotesWriter(Writer):
 
         states = self._changed_files()
         if states:
-            self._commit(hand_edits.describe(self.catalog, states), list(states))
+            self._commit(hand_edits.describe(self.workspace.library, states), list(states))
             edited = [rule for rule in self.catalog.of_type("rule") if rule.teammate and rule.path in states]
             new_rules.mark_named(self.project, edited)
         elif moved or self._pages_read != page_files.last_written(self.store):

@@ -20,6 +20,8 @@ Listing = tuple[int, list[str], bytes]
 
 
 class Files(Source[E]):
+    top = ""  # the folder to read, if that is not the whole store
+
     def read(self, cursor: Cursor, changed: dict[str, int], gone: list[str]) -> Iterator[Change]:
         """Yield what the `changed` files hold, what becomes of those that are `gone`, and what the ledgers call for.
 
@@ -49,7 +51,7 @@ class Files(Source[E]):
             trusted = known
         elif cursor.is_hasty:
             trusted = _old_months(known)
-        found = _survey(self.store.path, ["", *self.hidden_folders()], known, trusted)
+        found = _survey(self.store.path, [self.top, *self.hidden_folders()], known, trusted)
         if found == known and self.ledger_stamps() == cursor.get("ledgers") and not self.is_unfinished(cursor):
             return None
         return self._changes(cursor, known, found)

@@ -131,6 +131,8 @@ class NoteReader:
             return format.parse("", path)._replace(problem=f"line 1: {error.strerror}")
         if data is None or layout.is_page(path, data) or not data.strip() or self.redactor.find(path):
             return None
+        if layout.is_chapter(path, data):
+            return None
         return parse_redacted(self.redactor, data, path)
 
     def _completed(self, notes: list[Note]) -> list[Note]:
