@@ -4,6 +4,13 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from dotmem.doctor.checks import CHECKS, diagnose
+from dotmem.doctor.probe import Probe
+
+
+@pytest.fixture
+def server_not_tried(monkeypatch):
+    """Spares a test that is about something else the start of a real MCP server at every check."""
+    monkeypatch.setattr(Probe, "server", lambda *_: "")
 
 
 @pytest.fixture

@@ -55,6 +55,7 @@ def test_an_installation_that_moved(doctor, monkeypatch, tmp_path):
         ]
 
 
+@pytest.mark.usefixtures("server_not_tried")
 def test_a_removed_hook_comes_back_and_the_users_own_stay(repairs, home):
     register("claude-code")
     own = [{"hooks": [{"type": "command", "command": f"touch {home}/ran"}]}]

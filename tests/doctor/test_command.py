@@ -1,5 +1,7 @@
 from pathlib import Path
 
+import pytest
+
 from dotmem import settings
 from dotmem.doctor.checks import CHECKS, Check, diagnose
 from dotmem.project import health
@@ -9,6 +11,7 @@ def states(shop, *options, **more):
     return {each["check"]: each["state"] for each in shop.json("doctor", *options, **more)}
 
 
+@pytest.mark.usefixtures("server_not_tried")
 def test_exit_codes_and_the_verdict(shop):
     shop.dotmem("init", "--agent", "claude")
     shop.write(".gitignore", "")
