@@ -120,7 +120,7 @@ def test_the_model_is_asked_only_what_could_have_an_effect(shop, api, monkeypatc
     api.answer("", written())
     monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", "sdk-cli")
     whole_session(shop, "scripted")
-    assert offered(api) == {"secrets", "observations", "session"}
+    assert offered(api) == {"secrets", "observations", "chapters", "session"}
     monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", "cli")
     whole_session(shop, "typed")
     assert offered(api) == set(ObserverAnswer.model_fields) - {"withdrawn", "closed"}

@@ -94,7 +94,7 @@ def test_a_purge_leaves_much_indexing_to_the_worker(shop, home, monkeypatch):
     shop.dotmem("forget", "--session", "s1", "--purge", "-y")
     assert indexed == [] and "okapi" not in everything_under(home)
     shop.settle()
-    assert len(indexed) == 2
+    assert len(indexed) == 3  # with the project's commit
 
 
 @pytest.mark.parametrize("how", [[], ["--purge", "-y"]])

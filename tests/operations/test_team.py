@@ -188,7 +188,7 @@ def test_ci_recalls_without_writing(machine, code, remote):
         assert failed and "read-only" in said
         shop.write(".memory/lessons/mine.md", "Typed by a script")
         assert "sent nothing" in shop.dotmem("sync").stdout
-        assert shop.git("status", "--porcelain") == "" and shop.json("search", "discount") == []
+        assert shop.git("status", "--porcelain") == "" and shop.json("search", "percentage cents") == []
     assert run("git", "ls-remote", remote).stdout == before
 
 

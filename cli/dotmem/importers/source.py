@@ -12,6 +12,7 @@ from dotmem.privacy.redactor import Redactor
 from dotmem.privacy.seen_secrets import SeenSecrets
 from dotmem.project.registry import Project
 from dotmem.writing.conversations import Said
+from dotmem.writing.handbook import Edit
 
 ALREADY_THERE = "already in memory"
 OFF_RECORD = "turns that were off the record"
@@ -50,6 +51,7 @@ class Job:
     left_out: Counter[str] = field(default_factory=Counter)  # by reason, for the report
     conversations: list[Said] = field(default_factory=list)  # An importer of transcripts adds what was said in them.
     own_rules: list[tuple[Batch, WriteUp]] = field(default_factory=list)  # And the rules that are not the project's.
+    edits: list[Edit] = field(default_factory=list)  # And what a model does to the handbook.
     rewound: dict[str, set[str]] = field(default_factory=dict)  # By session, the stored parts that are to go.
     withdrawn: dict[str, list[Part]] = field(default_factory=dict)  # And the parts that the observer has flagged.
     # By session, what takes out the secrets that its turns have shown, for those of them that were stored before.

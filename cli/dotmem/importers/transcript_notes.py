@@ -20,10 +20,12 @@ from dotmem.observe.documented import with_documents
 from dotmem.observe.flags import Flags
 from dotmem.observe.note_fields import summary_fields
 from dotmem.observe.notebook import Notebook
+from dotmem.observe.shown_handbook import with_handbook
 from dotmem.project import health
 from dotmem.recall.workspace import Workspace
 from dotmem.settings import Settings
 from dotmem.text import count
+from dotmem.writing.handbook import Handbook
 from dotmem.writing.sharing import Unshared
 
 # Each imported note has this key. Its value is the time, in milliseconds, up to which its session has been imported.
@@ -80,6 +82,7 @@ class TranscriptObserver:
         self._job = job
         self._models = ModelOrRules(lambda: model, self._tell_of_failure)
         self._notebook = Notebook(workspace, job.redactor, is_past=True)
+        self._handbook = Handbook(workspace.store, job.redactor)  # as the model is to see it
         self._summaries: list[Record] = []
         self._unshared = unshared
         self._own_notebook = Notebook(workspace, job.redactor, is_past=True, is_own=True)  # It is never committed.
@@ -99,6 +102,7 @@ class TranscriptObserver:
             known = self._known(past.session)
             if self._models.has_model():
                 batch = with_documents(self._workspace, batch)
+                batch = with_handbook(batch, self._handbook.chapters.values(), self._job.redactor)
             result = observer.write_up(batch, summary, known, self._workspace.settings, self._models)
             flags.add(result.flags)
             result = retelling.without_own(result, self._unshared.own.values())
@@ -106,6 +110,9 @@ class TranscriptObserver:
             concepts += [name for draft in result.drafts for name in draft.concepts]
             self._keep_own_rules(batch, result)
             self._notebook.take(batch, result, partial(_own_fields, batch, mark))
+            new_edits = self._notebook.edits[len(self._job.edits) :]
+            self._handbook.apply(new_edits)
+            self._job.edits += new_edits
         if flags.secrets:
             secrets.learn(self._job.project, safe_name(past.session), self._job.secrets[past.session], flags.secrets)
         if flags.parts:

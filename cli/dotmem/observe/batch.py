@@ -1,10 +1,11 @@
 """A batch: the turns that are written up together. A write-up: what an observer makes of them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from dotmem.notes.actions import Action
+from dotmem.notes.chapter import Chapter
 from dotmem.notes.note import derived_id
 from dotmem.notes.scope import PROJECT, Limits
 from dotmem.notes.session import SessionSummary
@@ -18,6 +19,23 @@ GOES_ON = "it goes on"
 ENDED = "it has ended"
 LEFT = "it was left after this turn"
 KILLED = "it was killed in the middle of a turn"
+
+
+class DraftLine(NamedTuple):
+    """A line for the handbook. It will cite the note that its draft becomes."""
+
+    chapter: str
+    section: str
+    text: str
+    replaces: Sequence[str] = ()
+
+
+class DraftChapter(NamedTuple):
+    """A chapter to start or to describe anew. It splits or merges others by taking their lines."""
+
+    title: str
+    read_when: str
+    takes: Sequence[str] = ()
 
 
 @dataclass
@@ -37,6 +55,7 @@ class Draft:
     amends: str = ""  # The id of one of dotmem's own notes, whose text this replaces.
     workaround: str = ""  # The kind of error and the way round it, which are the same whenever this is met again.
     passages: list[str] = field(default_factory=list)  # The parts that it rests on.
+    lines: list[DraftLine] = field(default_factory=list)
 
     # Only for a rule.
     scope: str = PROJECT  # With any other, it must stay out of the project's store.
@@ -65,6 +84,8 @@ class WriteUp:
     closed: dict[str, str] = field(default_factory=dict)  # By id, the todos that are now `done` or `dropped`.
     withdrawn: dict[str, str] = field(default_factory=dict)  # By a rule's id, the part in which the person drops it.
     retired: list[str] = field(default_factory=list)  # The ids of notes that proved wrong, with nothing in their place.
+    chapters: list[DraftChapter] = field(default_factory=list)
+    retired_lines: list[str] = field(default_factory=list)
     flags: Flags = field(default_factory=Flags, kw_only=True)  # The drafts and the summary are free of these already.
 
     def as_json(self) -> dict[str, Any]:
@@ -74,7 +95,12 @@ class WriteUp:
     def from_json(cls, saved: dict[str, Any]) -> "WriteUp":
         summary = SessionSummary(*map(tuple, saved["summary"])) if saved["summary"] else None
         drafts = [Draft(**fields | {"limits": Limits(*fields["limits"])}) for fields in saved["drafts"]]
-        return cls(drafts, summary, saved["closed"], saved["withdrawn"], saved.get("retired", []))
+        for draft in drafts:
+            draft.lines = [DraftLine(*line) for line in draft.lines]
+        result = cls(drafts, summary, saved["closed"], saved["withdrawn"], saved.get("retired", []))
+        result.chapters = [DraftChapter(*chapter) for chapter in saved.get("chapters", [])]
+        result.retired_lines = saved.get("retired_lines", [])
+        return result
 
 
 @dataclass(frozen=True)
@@ -87,7 +113,11 @@ class Batch:
     commit: str = ""  # its HEAD
     state: str = GOES_ON
     is_stored: bool = True  # Whether the turns are in a conversation, where a note can cite them.
-    documented: tuple[str, ...] = ()  # What the project's documents say on its matters. Only a model is shown it.
+
+    # Only a model is shown these.
+    documented: tuple[str, ...] = ()  # What the project's documents say on its matters.
+    contents: Mapping[str, str] = field(default_factory=dict)  # When to read each chapter, by its title.
+    chapters: tuple[Chapter, ...] = ()  # The related ones.
 
     @property
     def parts(self) -> list[Part]:

@@ -5,16 +5,18 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator
 
-from dotmem.notes import scope
+from dotmem.notes import chapter, mentions, scope
 from dotmem.notes.scope import Limits
 from dotmem.notes.session import MAX_ITEMS, SessionSummary
 from dotmem.observe import quoted_rules
-from dotmem.observe.batch import Draft, WriteUp, gist
+from dotmem.observe.batch import Draft, DraftChapter, DraftLine, WriteUp, gist
 from dotmem.observe.flags import Flags, found_secrets
 from dotmem.observe.llm_request import Request
 from dotmem.text import clip, one_line
 
 MAX_OBSERVATIONS = 8
+MAX_LINES = 5  # of one observation
+MAX_CHAPTERS = 4
 MAX_RULES = 5
 MAX_RETIRED = 3
 MAX_SECRETS = 10
@@ -41,6 +43,19 @@ class Rule(Quotation):
     supersedes: list[str] = []
 
 
+class Line(BaseModel):
+    chapter: str
+    section: Annotated[Literal["decisions", "pitfalls", "tried and dropped", "how to"], _LOWER]
+    text: str
+    replaces: list[str] = []
+
+
+class Chapter(BaseModel):
+    title: str
+    read_when: str
+    takes: list[str] = []
+
+
 class Observation(BaseModel):
     type: Annotated[Kind, _LOWER]
     title: str
@@ -49,6 +64,7 @@ class Observation(BaseModel):
     concepts: list[str]
     files: list[str]
     parts: list[int] = []
+    lines: list[Line] = []
     amends: str = ""
     restates: str = ""
     supersedes: list[str] = []
@@ -78,6 +94,7 @@ class ObserverAnswer(BaseModel):
     rules: list[Rule] = []
     withdrawn: list[Withdrawal] = []
     observations: list[Observation]
+    chapters: list[Chapter] = []
     retired: list[str] = []
     closed: list[Closed] = []
     session: SessionAnswer
@@ -100,7 +117,29 @@ def checked(answer: ObserverAnswer, request: Request) -> WriteUp:
     drafts = rules[:MAX_RULES] + observations[:MAX_OBSERVATIONS]
     rewritten = {name for draft in drafts for name in (draft.amends, *draft.supersedes)}
     retired = [name for name in answer.retired if name in request.whole - rewritten][:MAX_RETIRED]
-    return WriteUp(drafts, summary if has_more_than_requests else None, closed, withdrawn, retired)
+    result = WriteUp(drafts, summary if has_more_than_requests else None, closed, withdrawn, retired)
+    result.retired_lines = _shown(answer.retired, request)[:MAX_RETIRED]
+    for each in answer.chapters[:MAX_CHAPTERS]:
+        result.chapters.append(DraftChapter(each.title, each.read_when, _shown(each.takes, request)))
+    return result
+
+
+def _shown(line_ids: list[str], request: Request) -> list[str]:
+    return [name for name in line_ids if name in request.lines]
+
+
+def _lines(item: Observation, request: Request) -> list[DraftLine]:
+    """Return an observation's lines, but for any that is too long or names a path that the model was not shown."""
+    if item.type == "todo":
+        return []
+    shown = request.content()
+    lines = []
+    for line in item.lines[:MAX_LINES]:
+        names = [path.rpartition("/")[2] for path in mentions.paths(line.text)]
+        if len(line.text) <= chapter.MAX_LINE and all(name in shown for name in names):
+            replaced = _shown(line.replaces, request)[:MAX_RETIRED]
+            lines.append(DraftLine(line.chapter, line.section.capitalize(), line.text, replaced))
+    return lines
 
 
 def _is_grounded(item: Quotation, request: Request) -> bool:
@@ -167,6 +206,7 @@ def _observation(item: Observation, request: Request) -> Draft:
         restates=restated.id if restated and restated.type == "lesson" else "",
         amends=amended.id if amended else "",
         passages=list(dict.fromkeys(cited or _all_of(request))),
+        lines=_lines(item, request),
     )
 
 

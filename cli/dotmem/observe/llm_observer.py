@@ -16,7 +16,7 @@ from dotmem.privacy.values import REDACTED
 from dotmem.settings import Settings
 from dotmem.text import tokens
 
-_OVERHEAD_TOKENS = 1500  # What a call takes for the known notes and the answer.
+_OVERHEAD_TOKENS = 3000  # What a call takes for the known notes, the handbook and the answer.
 _CHANGES = ("bugfix", "feature", "refactor", "change")
 
 
@@ -48,6 +48,8 @@ def observe(
         result.closed |= latest.closed
         result.withdrawn |= latest.withdrawn
         result.retired += latest.retired
+        result.chapters += latest.chapters
+        result.retired_lines += latest.retired_lines
     _add_errors(result.drafts, stretch)
     _add_commits(result.drafts, stretch)
     return _without_flagged(result, stretch)
@@ -58,7 +60,7 @@ def _redacted(answer: ObserverAnswer, secrets: list[str]) -> ObserverAnswer:
 
     def redact(value: object) -> object:
         if isinstance(value, dict):
-            return {key: item if key in ("type", "status") else redact(item) for key, item in value.items()}
+            return {key: item if key in ("type", "status", "section") else redact(item) for key, item in value.items()}
         if isinstance(value, list):
             return [redact(item) for item in value]
         if isinstance(value, str):
@@ -70,11 +72,11 @@ def _redacted(answer: ObserverAnswer, secrets: list[str]) -> ObserverAnswer:
 
 
 def _without_flagged(result: WriteUp, stretch: Batch) -> WriteUp:
-    """Leave out what rests on a turn that is off the record. Nothing says what a summary rests on, so it goes too."""
+    """Leave out what rests on a turn that is off the record. Nothing says what summaries and titles rest on."""
     off_record = {part.id for turn in result.flags.among(stretch.with_earlier) for part in turn.parts}
     if off_record:
         result.drafts = [draft for draft in result.drafts if off_record.isdisjoint(draft.passages)]
-        result.summary = None
+        result.summary, result.chapters = None, []
     return result
 
 

@@ -10,6 +10,7 @@ from jinja2 import Environment
 from dotmem import folders
 from dotmem.notes import actions, dates
 from dotmem.notes.actions import Action, Run
+from dotmem.notes.chapter import MAX_LINE, Chapter
 from dotmem.notes.error_values import masked
 from dotmem.notes.note import Note
 from dotmem.notes.scope import Limits, scope_of
@@ -49,7 +50,11 @@ class Request:
         if not self.known:
             fields |= {"restates", "supersedes"}
         if not self.whole:
-            fields |= {"amends", "retired"}
+            fields.add("amends")
+        if not self.lines:
+            fields |= {"replaces", "takes"}
+        if not (self.whole or self.lines):
+            fields.add("retired")
         return fields
 
     def system(self) -> str:
@@ -69,10 +74,18 @@ class Request:
         }
         if self.stretch.documented:
             content["documented"] = self.stretch.documented
+        if self.stretch.contents:
+            content["contents"] = self.stretch.contents
+            content["handbook"] = {chapter.title: _shown_chapter(chapter) for chapter in self.stretch.chapters}
         if self.drafted:
             content["written_already"] = list(self.drafted)
         content["conversation"] = self._conversation()
         return json.dumps(content, ensure_ascii=False, separators=(",", ":"))
+
+    @cached_property
+    def lines(self) -> set[str]:
+        """The ids of the lines that are shown, and that a model may change."""
+        return {line.id for chapter in self.stretch.chapters for line in chapter.lines if not line.by_person}
 
     @cached_property
     def _known_notes(self) -> list[Note]:
@@ -83,13 +96,14 @@ class Request:
     def whole(self) -> set[str]:
         """The ids of the known notes that are shown whole. Of the others only the title is shown.
 
-        The session's own notes are the likeliest to change, and then decisions.
+        The session's own notes are the likeliest to change, and then decisions. Of the rest, a line may say enough.
         """
         latest_first = reversed(self._known_notes)
         ids, room = set(), NOTE_CHARACTERS
+        cited = {name for chapter in self.stretch.chapters for line in chapter.lines for name in line.cites}
         session = self.stretch.session
         for note in sorted(latest_first, key=lambda note: (note.session != session, note.type != "decision")):
-            if len(note.body) <= room:
+            if len(note.body) <= room and (note.session == session or note.id not in cited):
                 ids.add(note.id)
                 room -= len(note.body)
         return ids
@@ -110,6 +124,14 @@ class Request:
 def _shown_note(note: Note) -> str:
     shown = f"{dates.day(note.created)} {note.type}: {note.title}"
     return f"{shown} (stale: {note.stale})" if note.stale else shown
+
+
+def _shown_chapter(chapter: Chapter) -> dict[str, list[str]]:
+    sections: dict[str, list[str]] = {}
+    for line in chapter.lines:
+        name = "by a person" if line.by_person else line.id
+        sections.setdefault(line.section, []).append(f"[{name}] {clip(line.text, 2 * MAX_LINE)}")
+    return sections
 
 
 def _shown_rule(rule: Note) -> str:

@@ -6,7 +6,7 @@ never rewritten, and no rule is set in a batch in which no person spoke.
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from dotmem.cache.outline import Outline
@@ -23,6 +23,7 @@ from dotmem.project import private
 from dotmem.recall.precedence import standing_rules
 from dotmem.recall.workspace import Workspace
 from dotmem.store import history, layout
+from dotmem.writing.handbook import Edit, Handbook
 
 SEEN_IN = "seen_in"  # a frontmatter key: a digest of each session that `seen` has counted
 _MAX_SEEN_IN = 200
@@ -49,6 +50,7 @@ class Notebook:
     ) -> None:
         self.changed: dict[str, Note] = {}  # by id
         self.to_close: list[tuple[Note, str]] = []  # People's todos, with their new status.
+        self.edits: list[Edit] = []  # to the handbook
         self.repeats = 0  # How many drafts said what memory held already.
         self._workspace = workspace
         self._redactor = redactor
@@ -81,15 +83,33 @@ class Notebook:
                 continue
             if (draft.scope != scope.PROJECT) != self._is_own:  # See `operations.rules`.
                 continue
+            note = None
             if draft.workaround:
                 self._count_workaround(batch, draft, own_fields(number) if own_fields else {})
-            elif (amended := self.get(draft.amends)) and self._may_amend(batch, amended):
-                self._amend(batch, amended, draft)
-            elif known := self._repeated(batch, draft):
+            elif (note := self.get(draft.amends)) and self._may_amend(batch, note):
+                self._amend(batch, note, draft)
+            elif note := self._repeated(batch, draft):
                 self.repeats += 1
-                self._strengthen(batch, known)
+                self._strengthen(batch, note)
             elif draft.title:
-                self._add(batch, draft, own_fields(number) if own_fields else {})
+                note = self._add(batch, draft, own_fields(number) if own_fields else {})
+            if note and not self._is_own:
+                self._add_lines(batch, draft, note)
+        if not self._is_own:
+            self._rearrange(batch, result)
+
+    def _add_lines(self, batch: Batch, draft: Draft, note: Note) -> None:
+        cites = [note.id, *filter(None, [draft.commit[:12]])]
+        for title, section, text, replaces in draft.lines:
+            add = partial(Handbook.add, title=title, section=section, text=text, replaces=replaces)
+            self.edits.append(partial(add, cites=cites, date=time_of(batch)))
+
+    def _rearrange(self, batch: Batch, result: WriteUp) -> None:
+        for line_id in result.retired_lines:
+            self.edits.append(partial(Handbook.retire, line_id=line_id, as_of=time_of(batch)))
+        for title, read_when, takes in result.chapters:
+            self.edits.append(partial(Handbook.start, title=title, read_when=read_when))
+            self.edits += [partial(Handbook.move, line_id=line_id, title=title) for line_id in takes]
 
     def _count_workaround(self, batch: Batch, draft: Draft, own: dict[str, Any]) -> None:
         """Note a workaround, make a lesson of it in the second session that needs it, and count it from then on.
@@ -158,7 +178,7 @@ class Notebook:
                 return rule
         return None
 
-    def _add(self, batch: Batch, draft: Draft, own: dict[str, Any]) -> None:
+    def _add(self, batch: Batch, draft: Draft, own: dict[str, Any]) -> Note | None:
         fields = observation_fields(self._workspace.project, batch, draft)
         named = [note for name in draft.supersedes if (note := self.get(name)) and self._may_undo(batch, note)]
         fields |= replacing(named, by_person=False, by_rule=draft.type == "rule")
@@ -166,11 +186,12 @@ class Notebook:
         created = self._time_of_rule(batch) if draft.type == "rule" else time_of(batch)
         note = compose(self._redactor, author=self._author, created=created, **fields)
         if note.text == UNTITLED:
-            return
+            return None
         if self._is_own:
             note = private.placed(self._workspace.project, note, draft.scope)
         self._superseded.update(note.supersedes)
         self.changed[note.id] = note
+        return note
 
     def _time_of_rule(self, batch: Batch) -> str:
         """Return the batch's time, or the next second that no rule has. Their order settles which rule wins."""

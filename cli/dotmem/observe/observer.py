@@ -63,5 +63,6 @@ def _without_error_values(batch: Batch, result: WriteUp) -> WriteUp:
         if draft.type != "rule":
             draft.title, draft.narrative = mask(draft.title), mask(draft.narrative)
             draft.facts = list(map(mask, draft.facts))
+            draft.lines = [line._replace(text=mask(line.text)) for line in draft.lines]
     result.summary = result.summary and SessionSummary(*(tuple(map(mask, part)) for part in result.summary))
     return result

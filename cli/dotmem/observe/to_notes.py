@@ -32,12 +32,12 @@ def background(workspace: Workspace, batch: Batch) -> tuple[SessionSummary, list
 
 def to_notes(
     workspace: Workspace, redactor: Redactor, batch: Batch, result: WriteUp, author: Author
-) -> tuple[list[Note], list[tuple[Note, str]]]:
-    """Return the notes that a batch writes or revises, with the session's last, and the people's todos it closes."""
+) -> tuple[list[Note], Notebook]:
+    """Return the notes that a batch writes or revises, with the session's last, and its notebook."""
     notebook = Notebook(workspace, redactor, author)
     notebook.take(batch, result)
     notes = list(notebook.changed.values())
-    return _with_session_note(workspace, redactor, batch, result, author, notes), notebook.to_close
+    return _with_session_note(workspace, redactor, batch, result, author, notes), notebook
 
 
 def _with_session_note(

@@ -25,6 +25,7 @@ from dotmem.store.eraser import text_id
 from dotmem.store.repo import Repo
 from dotmem.text import count, one_line, printable
 from dotmem.writing import conversations
+from dotmem.writing.handbook import Handbook
 from dotmem.writing.transaction import writing
 
 
@@ -68,6 +69,9 @@ def import_notes(workspace: Workspace, path: Path, job: Job, *, dry_run: bool = 
             for note in notes:
                 change.put(note)
             change.list_notes(notes)
+            handbook = Handbook(writer.store, job.redactor, writer.blocked)
+            handbook.apply(job.edits)
+            handbook.put_into(change)
             writer.commit(change)
     held = {rule.id for rule in standing_rules(workspace.library.of_rules)}
     for batch, result in job.own_rules:  # Last, because one may withdraw a rule that has only just been imported.

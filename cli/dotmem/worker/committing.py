@@ -14,6 +14,7 @@ from dotmem.store import change as changes
 from dotmem.store.change import Change
 from dotmem.upkeep.todos import closed_file
 from dotmem.writing import sharing
+from dotmem.writing.handbook import Handbook
 from dotmem.writing.transaction import Writer, writing
 
 PrivateFiles = dict[str, str | None]  # What to write to each path once a batch is committed. None deletes the file.
@@ -26,15 +27,20 @@ def commit_write_up(workspace: Workspace, batch: Batch, result: WriteUp, receipt
     retire(workspace, result.retired, as_of=batch.time)
     with writing(workspace) as writer:
         author = writer.repo.author
-        notes, to_close = to_notes.to_notes(workspace, writer.redactor, batch, result, author)
+        notes, notebook = to_notes.to_notes(workspace, writer.redactor, batch, result, author)
         revised = to_notes.now_committed(writer.catalog, writer.redactor, batch)
-        change = commit_for(notes or revised or [note for note, _ in to_close])
+        change = commit_for(notes or revised or [note for note, _ in notebook.to_close])
         if change.trailers:  # The leading note may be an earlier session's.
             change.trailers["Session"] = batch.session
         for note in revised:
             change.files.setdefault(note.path, render(note).encode())  # It may have just been amended.
-        for note, status in to_close:
+        for note, status in notebook.to_close:
             change.files[note.path] = closed_file(writer.store, writer.redactor, note, status)
+        if notebook.edits:
+            handbook = Handbook(writer.store, writer.redactor, writer.blocked)
+            handbook.apply(notebook.edits)
+            handbook.put_into(change)
+            change.subject = change.subject or "Revise the handbook"
         change.state_writes = receipt | _to_reflect_on(workspace, batch)
         _commit_or_undo(writer, change)
     rules.drop_replaced(workspace, result)

@@ -23,6 +23,7 @@ from dotmem.observe import observer, stretches, to_notes
 from dotmem.observe.batch import LOOK_BACK, Batch, WriteUp
 from dotmem.observe.documented import with_documents
 from dotmem.observe.flags import Flags
+from dotmem.observe.shown_handbook import with_handbook
 from dotmem.operations import off_record
 from dotmem.project import health, terminals
 from dotmem.project.background import is_temporary, log_and_skip_bugs
@@ -31,7 +32,7 @@ from dotmem.recall.staleness import mark_stale
 from dotmem.recall.workspace import Workspace
 from dotmem.worker import recorder, retraction
 from dotmem.worker.committing import commit_write_up
-from dotmem.writing import conversations
+from dotmem.writing import conversations, handbook
 
 IDLE = 1800  # Seconds without an event, after which a model reads what a session has waiting.
 _KEPT = "A batch could not be written up, and is kept for `dotmem flush` to try again"
@@ -155,6 +156,7 @@ class _Session:
         if model:
             known = mark_stale(self._project, known)
             batch = with_documents(workspace, batch)
+            batch = with_handbook(batch, handbook.read(workspace.store), workspace.catalog.source.rules.redactor())
             result = observer.write_up(batch, so_far, known, workspace.settings, model, has_waited=True)
             off_record.by_observer(workspace, self.name, result.flags)
             result.flags = Flags()

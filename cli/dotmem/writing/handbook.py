@@ -1,6 +1,6 @@
 """Edits to the handbook. Whoever proposes one, it is checked here, and a person's line is changed only by a person."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from dotmem import folders
 from dotmem.notes import chapter as chapters
@@ -74,6 +74,8 @@ class Handbook:
         line = line._replace(cites=line.cites[:MAX_CITES])
         if not (line.text and line.cites) or section not in chapters.SECTIONS or line.id in self._banned:
             return None
+        if not self._banned.isdisjoint(cites):
+            return None
         if any(each.date > line.date for _, each in old):  # An old session may not undo what was learned after it.
             return None
         same = self.find(line.id)
@@ -89,10 +91,10 @@ class Handbook:
                 self.retire(each.id)
         return line
 
-    def retire(self, line_id: str, *, by_person: bool = False) -> Line | None:
-        """Drop a line, and return it."""
+    def retire(self, line_id: str, *, by_person: bool = False, as_of: str = "") -> Line | None:
+        """Drop a line, unless it is newer than `as_of`, and return it."""
         found = self.find(line_id)
-        if not found or (found[1].by_person and not by_person):
+        if not found or (found[1].by_person and not by_person) or (as_of and found[1].date > as_of):
             return None
         self._put(found[0].without({line_id}))
         return found[1]
@@ -103,6 +105,10 @@ class Handbook:
         if found and target and not found[1].by_person and target.path != found[0].path:
             self._put(target.with_line(found[1], found[0].as_typed(found[1])))
             self._put(found[0].without({line_id}))
+
+    def apply(self, edits: Iterable["Edit"]) -> None:
+        for edit in edits:
+            edit(self)
 
     def put_into(self, change: Change) -> None:
         """Add the edited files to a change. A chapter whose last line has gone is deleted."""
@@ -122,6 +128,9 @@ class Handbook:
         text = one_line(self._redactor.redact(printable(text)), limit)
         is_unshared = self._redactor.is_unshared
         return "" if text and is_unshared and is_unshared(text, CHAPTER) else text
+
+
+Edit = Callable[[Handbook], object]  # A call of one of its methods, which waits until the store is locked.
 
 
 def path_for(title: str) -> str:
