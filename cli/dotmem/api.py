@@ -126,7 +126,8 @@ class Memory:
         changed_files = self.project.checkout().start_changed_files()
         with self.workspace() as workspace:
             situation = Situation(changed_files(), busy=terminals.running_elsewhere(self.project))
-            sources = Sources(workspace.catalog, workspace.passages, workspace.library.personal)
+            chapters = workspace.library.handbook.contents()
+            sources = Sources(workspace.catalog, workspace.passages, workspace.library.personal, chapters)
             return briefing(self.project, workspace.settings, sources, situation).text
 
     def todo(self, author: str = authors.ME) -> list[Note]:

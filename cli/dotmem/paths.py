@@ -34,7 +34,7 @@ class StoreState:
         self.reminder_files = os.path.join(self.index, "reminder-files")  # the paths that have a lesson or decision
         self.moved_notes = os.path.join(self.index, "moved-notes")  # those whose code is now in another file
         self.earlier_paths = os.path.join(self.index, "earlier-paths")  # where each file's code came from
-        self.pages = os.path.join(cache, "pages.json")  # the generated pages, as they were last written
+        self.pages = os.path.join(cache, "pages.json")  # MEMORY.md, as it was last written
         self.removed_notes = os.path.join(cache, "removed-notes.json")
 
     def search_index(self, name: str) -> str:

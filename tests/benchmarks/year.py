@@ -4,7 +4,6 @@ python tests/benchmarks/year.py
 """
 
 import random
-import re
 import time
 from unittest.mock import patch
 
@@ -74,10 +73,7 @@ def main():
                     age(workspace)
                 page = (shop.store / "MEMORY.md").read_text()
                 assert len(page.encode()) <= 25_000 and page.count("\n") <= 200
-        linked = set(re.findall(r"\]\((topics/\S+)\)", page))
-        reach = page + "".join((shop.store / path).read_text() for path in linked)
         lessons, summaries = shop.notes("lesson"), sorted(shop.store.glob("summaries/*/*.md"))
-        assert all(f"[{lesson['id']}]" in reach for lesson in lessons)
         print(page, *(path.read_text() for path in (summaries[0], summaries[-1])), sep="\n\n")
         counts = [
             len(shop.notes()),

@@ -19,5 +19,6 @@ def test_a_store_of_each_format_opens_whole(bare_shop, tmp_path, number):
     exported = stored.with_suffix(".jsonl").read_text(encoding="utf-8").splitlines()
     for note, line in zip(shop.notes(), exported, strict=True):  # A later release may know more, such as the author.
         assert note.items() >= json.loads(line).items()
+    assert not (shop.store / "topics").exists()
     assert shop.json("search", "walrus_pool")[0].items() >= {"id": "walrus", "aged": True}.items()
     assert shop.json("show", "marmot")[0]["superseded_by"] and shop.json("search", "otter") == []

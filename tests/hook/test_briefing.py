@@ -47,8 +47,8 @@ def test_the_briefing_and_the_page_share_one_order_and_are_not_padded(shop):
     )
     order = ["Use gettext", "Run bun directly", "A newer lesson", "Document gift wrap", "Gift wrap"]
     told = context(shop)
-    for text in (told, (shop.store / "MEMORY.md").read_text()):
-        assert sorted(order, key=text.index) == order and "63 times" in text
+    for text, titles in ((told, order), ((shop.store / "MEMORY.md").read_text(), order[:-1])):
+        assert sorted(titles, key=text.index) == titles and "63 times" in text
     assert "Even in log lines that users see." in told and "follow them" in told
     assert "Routine work" not in told and "Option" not in told and tokens(told) < 500
     subagent = shop.session(agent_id="a1", agent_type="Explore").send("SubagentStart")

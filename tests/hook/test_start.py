@@ -56,12 +56,11 @@ def test_lessons_lead_then_this_branchs_next_steps_then_its_files(shop):
 
 def test_context_and_memory_md_keep_to_their_limits(shop, monkeypatch):
     monkeypatch.setenv("DOTMEM_AUTO_AGE", "false")
-    lessons = shop.add(*many("lesson", 250, "<Lesson> {} about 価格"))
+    shop.add(*many("lesson", 250, "<Lesson> {} about 価格"))
     shop.add(*many("decision", 100, "Decision {} 割引"), *many("bugfix", 200))
     page = (shop.store / "MEMORY.md").read_bytes()
     assert len(page) <= 25_000 and page.count(b"\n") <= 200
-    listing = (shop.store / "topics/lessons.md").read_text()
-    assert b"(topics/lessons.md)" in page and all(lesson.id in listing for lesson in lessons)
+    assert b"Left out: 230 more. To list them, run `dotmem search --type lesson`." in page
     for budget in (300, 2000, 10**6):
         monkeypatch.setenv("DOTMEM_CONTEXT_TOKENS", str(budget))
         context = shop.session().start()

@@ -182,11 +182,11 @@ def test_a_purge_reaches_a_lesson_that_only_the_other_clone_drew(pair):
     assert "rodents" not in everything_under(one.store, other.store)
 
 
-@pytest.mark.parametrize("copy", ["MEMORY (conflicted copy).md", "MEMORY 2.md", "topics/lessons.sync-conflict-1.md"])
+@pytest.mark.parametrize("copy", ["MEMORY (conflicted copy).md", "MEMORY 2.md"])
 @pytest.mark.parametrize("remove", [forget, purge.purge])
 def test_a_conflicted_copy_of_a_page_loses_the_line_and_keeps_what_was_typed(shop, home, copy, remove):
     shop.add({**NOTE, "type": "lesson"})
-    page = shop.store / ("topics/lessons.md" if "/" in copy else "MEMORY.md")
+    page = shop.store / "MEMORY.md"
     shop.write(f".memory/{copy}", page.read_text() + "\nDeploy on Tuesdays\n")
     do(shop, flush)
     do(shop, remove, "pool")

@@ -21,9 +21,8 @@ def test_later_work_leads_on_every_clone(shop, monkeypatch):
     shop.write(".memory/observations/mine.md", typed)
     shop.session().fix_the_discount()
     page = (shop.store / "MEMORY.md").read_text()
-    for text in (page, shop.session("next").start()):
-        left_off = text.lower().partition("left off")[2].partition("\n## ")[0]
-        assert "subtracted the discount" in left_off and "skewed" not in left_off
+    left_off = shop.session("next").start().lower().partition("left off")[2].partition("\n## ")[0]
+    assert "subtracted the discount" in left_off and "skewed" not in left_off
     recent = page.partition("## Recent")[2]
     assert recent.index("subtracted") < recent.index("Skewed work") < recent.index("Work of yesterday")
     shop.settle()
@@ -31,7 +30,7 @@ def test_later_work_leads_on_every_clone(shop, monkeypatch):
     shutil.rmtree(shop.project.state.cache)
     monkeypatch.setattr(time, "time", lambda: dates.epoch(ahead) + YEAR)
     with shop.workspace() as workspace:
-        assert pages.render(workspace.catalog, ())["MEMORY.md"] == page
+        assert pages.render(workspace.library) == page
         assert not any(entry.by_person for entry in workspace.catalog.of_type("session"))
 
 

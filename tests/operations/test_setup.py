@@ -114,7 +114,7 @@ def test_a_store_survives_a_rename_but_a_copy_shares_nothing(shop):
 
 def test_worktrees_and_subfolders_share_the_store_and_a_nearer_one_wins(shop, tmp_path):
     shop.git("worktree", "add", "-q", tmp_path / "feature")
-    for folder in (shop.root / "tests", shop.store, shop.store / "topics", tmp_path / "feature/shop"):
+    for folder in (shop.root / "tests", shop.store, shop.store / "lessons", tmp_path / "feature/shop"):
         assert projects.require(str(folder)).root == str(shop.root)
     shop.dotmem("init", "--here", cwd=shop.root / "shop")
     for folder in (shop.root / "shop", tmp_path / "feature/shop"):

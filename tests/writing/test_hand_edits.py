@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from dotmem.store.layout import PAGE_MARK
 from support.world import everything_under
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
@@ -63,10 +64,29 @@ def test_symlinks_are_not_followed(shop, tmp_path):
     assert [path.name for path in outside.iterdir()] == ["diary.md"]
 
 
+def add_topic_page(shop, path):
+    """Commit a page as an earlier release does."""
+    shop.write(f".memory/{path}", f"# Lessons\n\n{PAGE_MARK} -->\n\n_Nothing yet._\n")
+    shop.store_git("add", "-A")
+    shop.store_git("commit", "-qm", "Bring MEMORY.md up to date\n\nDotmem: index")
+
+
+def test_topic_pages_go_with_the_next_commit_and_a_persons_own_file_stays(shop):
+    shop.write(".memory/topics/mine.md", "Feed the marmot")
+    add_topic_page(shop, "topics/lessons.md")
+    before = shop.commits()
+    shop.dotmem("flush")
+    assert shop.commits() == before and shop.store_git("status", "--porcelain") == ""
+    shop.dotmem("remember", "Something later")
+    assert shop.store_git("ls-files", "topics") == "topics/mine.md" and titles(shop, "marmot") == ["Feed the marmot"]
+
+
 @pytest.mark.parametrize("page", ["MEMORY.md", "topics/lessons.md"])
 @pytest.mark.parametrize("how", ["saved", "committed", "utf-16"])
 def test_text_typed_into_a_page_becomes_a_pinned_note(shop, page, how):
     shop.add({"type": "lesson", "title": "Already here"})
+    if page != "MEMORY.md":
+        add_topic_page(shop, page)
     path = shop.store / page
     path.write_bytes(
         f"{path.read_text()}\n- Deploy on Tuesdays\n\n## Staging\n\nIt resets\nevery night.\n".encode(
@@ -75,6 +95,8 @@ def test_text_typed_into_a_page_becomes_a_pinned_note(shop, page, how):
     )
     if how == "committed":
         shop.store_git("commit", "-qam", "My edit")
+    if page != "MEMORY.md":
+        shop.dotmem("flush")
     context = shop.session().start()
     assert "Deploy on Tuesdays" in context and "It resets every night." in context
     shop.settle()
@@ -82,7 +104,7 @@ def test_text_typed_into_a_page_becomes_a_pinned_note(shop, page, how):
         "Deploy on Tuesdays",
         "Staging",
     ]
-    assert shop.store_git("status", "--porcelain") == ""
+    assert shop.store_git("status", "--porcelain") == "" and not (shop.store / "topics").exists()
     shop.dotmem("forget", shop.json("search", "Tuesdays")[0]["id"])
     shop.dotmem("reindex")
     shop.dotmem("flush")
@@ -90,16 +112,14 @@ def test_text_typed_into_a_page_becomes_a_pinned_note(shop, page, how):
 
 
 def test_a_pruned_line_stays_out_and_its_note_stays_searchable(shop):
-    shop.add(
-        {"title": "Keep me"}, {"type": "session", "title": "Work", "body": "## Next steps\n- Feed the marmot\n- Ship"}
-    )
+    shop.add({"title": "Keep me"})
     shop.dotmem("remember", "The marmot is noisy")
     page = shop.store / "MEMORY.md"
     page.write_text("".join(line for line in page.read_text().splitlines(True) if "marmot" not in line))
     shop.dotmem("remember", "Something later")
     shop.dotmem("reindex")
     for text in (page.read_text(), shop.dotmem("context").stdout):
-        assert "marmot" not in text and "Keep me" in text and "Ship" in text
+        assert "marmot" not in text and "Keep me" in text
     assert "The marmot is noisy" in titles(shop, "marmot")
 
 

@@ -9,11 +9,11 @@ from dotmem.cache.base_catalog import BaseCatalog
 from dotmem.cache.database import Database
 from dotmem.cache.filters import Filters
 from dotmem.cache.rows import CURRENT, NEWEST, OF_SESSION, OLDEST
-from dotmem.cache.sources.files import page_stamps
 from dotmem.cache.sources.notes import Notes
 from dotmem.cache.sources.source import Cursor
 from dotmem.notes.note import Note
 from dotmem.paths import PRIVATE
+from dotmem.store import layout
 from dotmem.text import printable
 
 
@@ -232,21 +232,24 @@ class Catalog(BaseCatalog[Note]):
         """Return True if a refresh with `max_files` left a few notes open that only git's history can settle."""
         return bool(self._meta("needs_history"))
 
-    def pages_changed(self) -> bool:
-        """Return True if a generated page has changed since the last call of `set_pending`."""
-        return self._meta("pages") != page_stamps(self.store)
+    def page_stamp(self) -> str:
+        return str(layout.stamp(self.store.file(layout.INDEX_PAGE)))
+
+    def page_changed(self) -> bool:
+        """Return True if MEMORY.md has changed since the last call of `set_pending`."""
+        return self._meta("pages") != self.page_stamp()
 
     def has_pending(self) -> bool:
         return bool(self._column("SELECT 1 FROM pending UNION ALL SELECT 1 FROM unlisted WHERE pending LIMIT 1"))
 
-    def set_pending(self, notes: Sequence[Note], unlisted: Iterable[str], stamps: str) -> None:
-        """Replace the notes and pruned lines that so far exist only as edits to the generated pages."""
+    def set_pending(self, notes: Sequence[Note], unlisted: Iterable[str], stamp: str) -> None:
+        """Replace the notes and pruned lines that so far exist only as edits to MEMORY.md."""
         from dotmem.cache.sources.note_reader import NoteReader
 
         def replace(database: Database) -> None:
             with database.sql:
                 database.sql.execute("BEGIN IMMEDIATE")
                 NoteReader(self.source, Cursor(database)).replace_pending(notes, unlisted)
-                database.set_meta("pages", stamps)
+                database.set_meta("pages", stamp)
 
         self._repairing(replace)

@@ -20,11 +20,6 @@ def line_key(line: str) -> str:
     return f"line-{zlib.crc32(''.join(filter(str.isalnum, line)).encode()):08x}"
 
 
-def tells_of_work(session: Note) -> bool:
-    """Return True if a session got something done or left steps to do. A passing question settles nothing."""
-    return bool(session.gist) or "## Completed" in session.body
-
-
 class Outline:
     """`types` narrows every list, `mine` leaves out teammates' notes, and `hidden` names the paths to leave out.
 
@@ -106,11 +101,6 @@ class Outline:
         if branch is None:
             return self._select("n.type = 'session'", limit=limit)
         return self._select("n.type = 'session' AND n.branch = ?", branch, limit=limit)
-
-    def left_off(self) -> list[Note]:
-        """Return the last session that tells of work, or else the last one."""
-        latest = self.sessions(10)
-        return list(filter(tells_of_work, latest))[:1] or latest[:1]
 
     def of_session(self, session: str) -> list[Note]:
         return self._select(OF_SESSION, session, limit=40)

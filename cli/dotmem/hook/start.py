@@ -8,6 +8,8 @@ from contextlib import suppress
 from dotmem import folders, processes
 from dotmem.cache.catalog import Catalog
 from dotmem.cache.database import CacheError
+from dotmem.cache.handbook_catalog import ChapterInfo, HandbookCatalog
+from dotmem.cache.sources.handbook import Chapters
 from dotmem.cache.sources.notes import Notes, PersonalNotes
 from dotmem.errors import FormatError
 from dotmem.events import event as kinds
@@ -26,6 +28,7 @@ from dotmem.settings import Settings
 from dotmem.store import layout
 
 MAX_FILES = 1500  # read while the agent waits, lessons and the newest first; the worker reads the rest
+MAX_CHAPTERS = 15  # the same, for chapters, which are much longer
 CATCH_UP = 5.0  # seconds to wait for what needs the store's git; the worker finishes the rest
 HANDOVER = 2.0  # seconds to wait for the notes of a session that has only just ended
 
@@ -34,16 +37,17 @@ def start_session(project: Project, settings: Settings, event: Event) -> tuple[s
     """Return text for the model, a line for the user, and whether the worker has anything to do."""
     catalog = Catalog(Notes(secrets.Rules(project, settings)), timeout=1, max_files=MAX_FILES)
     personal = _personal(project, settings)
+    chapters, is_handbook_settled = _chapters(project, settings)
     shown = ShownLog(project, event)
     if event.kind == kinds.SUBAGENT_START:
         _refresh(project, catalog)
-        sources = Sources(catalog, late_handoff.current_passages(project, settings), personal)
+        sources = Sources(catalog, late_handoff.current_passages(project, settings), personal, chapters)
         return _brief(project, settings, sources, shown, Situation(is_subagent=True)).text, "", False
     changed_files = project.checkout().start_changed_files()  # git works on this meanwhile
     _await_handover(project)
-    is_settled = _refresh(project, catalog) and (not personal or _is_indexed(personal))
+    is_settled = _refresh(project, catalog) and is_handbook_settled and (not personal or _is_indexed(personal))
     situation = _situation(project, catalog, event, shown)._replace(changed_files=changed_files())
-    sources = Sources(catalog, late_handoff.current_passages(project, settings), personal)
+    sources = Sources(catalog, late_handoff.current_passages(project, settings), personal, chapters)
     told = _brief(project, settings, sources, shown, situation)
     unwritten = _close_open_turns(project, event)
     if event.text not in ("resume", "compact"):
@@ -72,13 +76,13 @@ def _refresh(project: Project, catalog: Catalog) -> bool:
         complete = catalog.refresh_hastily()
     except CacheError:  # a writer is at work or the disk is full, and what was last finished will do
         return False
-    if complete and (catalog.needs_history() or catalog.pages_changed()):
+    if complete and (catalog.needs_history() or catalog.page_changed()):
         _catch_up(project)
         return False
     return _is_indexed(catalog)
 
 
-def _is_indexed(catalog: Catalog) -> bool:
+def _is_indexed(catalog: Catalog | HandbookCatalog) -> bool:
     return catalog.generation() == folders.read_line(catalog.store.state.settled)
 
 
@@ -92,6 +96,19 @@ def _personal(project: Project, settings: Settings) -> Catalog | None:
     except (CacheError, FormatError):  # the project's own memory is still worth telling
         return None
     return personal
+
+
+def _chapters(project: Project, settings: Settings) -> tuple[list[ChapterInfo], bool]:
+    """Return the handbook's table of contents, and whether the worker has seen all of the handbook."""
+    if not os.path.isdir(project.store.file(layout.HANDBOOK)):
+        return [], True
+    handbook = HandbookCatalog(Chapters(secrets.Rules(project, settings)), timeout=1, max_files=MAX_CHAPTERS)
+    chapters, is_settled = [], False
+    with suppress(CacheError):  # a writer is at work, and what was last finished will do
+        is_settled = handbook.refresh_hastily() and _is_indexed(handbook)
+    with suppress(CacheError):
+        chapters = handbook.contents()
+    return chapters, is_settled
 
 
 def _situation(project: Project, catalog: Catalog, event: Event, shown: ShownLog) -> Situation:

@@ -9,15 +9,16 @@ from typing import NamedTuple
 
 from dotmem import folders
 from dotmem.cache.catalog import Catalog
+from dotmem.cache.handbook_catalog import ChapterInfo
 from dotmem.cache.outline import Outline
 from dotmem.cache.passage_catalog import PassageCatalog
 from dotmem.notes import provenance, scope
-from dotmem.notes.note import OBSERVATION_TYPES, Note
+from dotmem.notes.note import CHAPTER, OBSERVATION_TYPES, Note
 from dotmem.notes.passage import Entry, Passage
 from dotmem.notes.session import completed
 from dotmem.project import usage
 from dotmem.project.registry import Project
-from dotmem.recall import handoff, precedence, present
+from dotmem.recall import contents, handoff, precedence, present
 from dotmem.recall.staleness import mark_stale
 from dotmem.settings import Settings
 from dotmem.text import one_line, tokens
@@ -28,7 +29,7 @@ LESSONS = 8  # and any more that reminders have lately brought up
 OPEN_WORK = 5
 FEW = 3
 LAST_SESSIONS = 5
-DECLARATION = "declaration"  # stands among the ids of what a session has in view
+DECLARATION, CONTENTS = "declaration", "contents"  # stand among the ids of what a session has in view
 _FINDINGS = ("bugfix", "discovery")
 _RULE_HEADINGS = {
     "The user's standing rules, newest first (where two differ, the newer wins)": (scope.PROJECT, scope.PRIVATE),
@@ -42,6 +43,7 @@ class Sources(NamedTuple):
     notes: Catalog
     passages: PassageCatalog | None
     personal: Catalog | None
+    chapters: Sequence[ChapterInfo]
 
 
 class Situation(NamedTuple):
@@ -78,7 +80,7 @@ def check_ahead(project: Project, catalog: Catalog) -> None:
 
 
 def briefing(project: Project, settings: Settings, sources: Sources, situation: Situation) -> Briefing:
-    catalog, passages, personal = sources
+    catalog, passages, personal, chapters = sources
     outline = Outline(catalog, settings.context_types)
     rules = [rule for rule in _rules(project, settings, sources) if rule.id not in situation.known]
     sections = {"Pinned notes and lessons": _lessons(project, outline)}
@@ -103,10 +105,13 @@ def briefing(project: Project, settings: Settings, sources: Sources, situation: 
         in_scope = [rule for rule in rules if scope.scope_of(rule) in scopes]
         rules_told += page.add(heading, [(rule, present.rule_line(rule)) for rule in in_scope], CLIENT_CAP)
     rules_overflow = bool(rules) and (rules_told < len(rules) or page.used > budget)
+    if CONTENTS not in situation.known and CHAPTER in (settings.context_types or [CHAPTER]):
+        page.set_contents(project, [each for each in chapters if not outline.is_pruned(each.path)], budget)
     for heading, items in sections.items():
         new = [item._replace(note=marked[item.note.id]) for item in items if item.note.id in marked]
         page.add(heading, [(item.note, _lines(item)) for item in new], budget)
     considered = [note.id for note in (*rules, *listed)] + ([DECLARATION] if page.declaration else [])
+    considered += [CONTENTS] if page.contents else []
     return Briefing(page.text(), page.told, considered, rules_overflow)
 
 
@@ -114,7 +119,7 @@ def _may_remind(project: Project, settings: Settings, sources: Sources) -> bool:
     """Return True if reminders are on, and memory holds anything that one could tell."""
     if not settings.just_in_time:
         return False
-    if any(catalog and not catalog.is_empty() for catalog in (sources.notes, sources.personal)):
+    if sources.chapters or any(catalog and not catalog.is_empty() for catalog in (sources.notes, sources.personal)):
         return True
     if not (settings.conversations and project.conversations.exists()):
         return False
@@ -228,6 +233,7 @@ class _Page:
     def __init__(self, rules: list[Note], others: list[Entry]) -> None:
         self.told: list[Entry] = []
         self.declaration = ""
+        self.contents = ""
         self._blocks: list[str] = []
         self._footer = folders.template("context-footer.md").strip()
         self._preface = present.preface_for(rules)
@@ -240,6 +246,12 @@ class _Page:
             self.used += _cost(text) + 1
             self.declaration = text
             self._blocks.append(text)
+
+    def set_contents(self, project: Project, chapters: list[ChapterInfo], budget: int) -> None:
+        """Give the handbook's table of contents up to half of what is left. It comes last, as a way to read on."""
+        self.contents = contents.in_brief(project.store, chapters, min(contents.TOKENS, (budget - self.used) // 2))
+        if self.contents:
+            self.used += _cost(self.contents) + 1
 
     def add(self, heading: str, entries: list[tuple[Entry, str]], budget: int) -> int:
         """Add a section with those of the notes that fit and are not told yet, and return how many that was."""
@@ -255,9 +267,10 @@ class _Page:
         return len(lines) - 1
 
     def text(self) -> str:
-        if not self._blocks:
+        blocks = [*self._blocks, self.contents] if self.contents else self._blocks
+        if not blocks:
             return ""
-        return present.framed("\n\n".join([*self._blocks, self._footer]), self.told, self._preface)
+        return present.framed("\n\n".join([*blocks, self._footer]), self.told, self._preface)
 
 
 def _cost(text: str) -> int:

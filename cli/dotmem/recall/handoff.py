@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from dotmem.cache.outline import Outline, tells_of_work
+from dotmem.cache.outline import Outline
 from dotmem.cache.passage_catalog import PassageCatalog
 from dotmem.notes import dates
 from dotmem.notes.note import Note
@@ -72,7 +72,7 @@ class Finder:
     def _latest(self, branch: str | None) -> Handoff | None:
         """Return the later of the last episode and the last session's note. Another machine's work has only a note."""
         notes = self._outline.sessions(LOOK_BACK, branch)
-        note = next((each for each in notes if tells_of_work(each) and self._is_here(each)), None)
+        note = next((each for each in notes if _tells_of_work(each) and self._is_here(each)), None)
         for episode in self._episodes(branch=branch):
             if note and episode.passages[-1].created < (note.updated or note.created):
                 break
@@ -175,3 +175,8 @@ def _said(label: str, part: Part | None, room: int) -> list[str]:
         return []
     first, *rest = both_ends(part.text, room).split("\n")
     return [f"{label}: {first}", *(f"  {line}" for line in rest)]
+
+
+def _tells_of_work(session: Note) -> bool:
+    """Return True if a session got something done or left steps to do. A passing question settles nothing."""
+    return bool(session.gist) or "## Completed" in session.body

@@ -14,9 +14,10 @@ from dotmem.privacy.redactor import Redactor
 from dotmem.store import layout
 from dotmem.store.git import ACTION, Git
 from dotmem.text import encoding_problem, one_line
-from dotmem.writing.pages import NOTHING_YET
+from dotmem.writing.pages import LEFT_OUT, NOTHING_YET
 
-_LISTING = re.compile(r"- .*\]\(\S+\.md\)( \(disputed\))?( \[\S+\])?|  - Next: .*")
+_CHAPTER = re.compile(rf"(?m)^[-*+] +\[.*\]\(({layout.HANDBOOK}/\S+)\)(?::.*)?$")
+_LISTING = re.compile(r"- .*\]\(\S+\.md\)( \(disputed\))?( \[\S+\])?|- Pinned: .* \[\S+\]|  - Next: .*")
 _TICKED = re.compile(r"(?m)^[-*+] +\\?\[ ?[xX] ?\\?\] .*\]\(\S+\.md\).*\n?")
 
 
@@ -45,8 +46,9 @@ class PageEdits:
         present = _keys(edited)
         listed = [line for line in edited.splitlines() if _LISTING.fullmatch(line)]
         # People do not type the lines of new notes. A page that has some was generated elsewhere, as before a squash.
-        if regenerated := bool(cited("\n".join(listed)) - cited("\n".join(versions))):
-            known += _keys(*listed)
+        regenerated = not any(versions) or bool(cited("\n".join(listed)) - cited("\n".join(versions)))
+        if regenerated:
+            known += _keys(*listed, *filter(_is_outline, edited.splitlines()))
         self.typed += (typed := _passages(edited, known))
         base = versions[0]
         if (present - _keys(base)) & _keys(*versions[1:]):  # an editor saved over a page that had since moved on
@@ -54,7 +56,7 @@ class PageEdits:
         wiped = not any(line.startswith(("#", "- [")) and _key(line) in present for line in base.splitlines())
         for line in () if wiped or regenerated else base.splitlines():
             if line.lstrip().startswith("- ") and _key(line) not in present:
-                self.pruned |= cited(line) - cited(edited) if cited(line) else {line_key(line)}
+                self.pruned |= _named(line) - _named(edited)
         return typed
 
     def add_commits(self, git: Git, revisions: list[str], generated: Iterable[str]) -> None:
@@ -65,6 +67,15 @@ class PageEdits:
                 old, new = git.blob(delta.old) or b"", git.blob(delta.new) or b""
                 if layout.is_page(delta.path, new) and not encoding_problem(new):
                     self.committed.update(self.compare(format.to_text(new), [format.to_text(old)], generated))
+
+
+def _is_outline(line: str) -> bool:
+    return line.startswith(("#", LEFT_OUT)) or bool(_CHAPTER.match(line))
+
+
+def _named(text: str) -> set[str]:
+    """Return the notes and the chapters that a text lists, as the ledger of pruned lines names them."""
+    return cited(text) | {line_key(unquote(path)) for path in _CHAPTER.findall(text)}
 
 
 def _unwrapped(text: str, known: Container[str]) -> str:

@@ -16,7 +16,7 @@ from dotmem.store import conflicts, history, layout, locks
 from dotmem.store.change import Change, Journal
 from dotmem.store.repo import Repo
 from dotmem.text import count, encoding_problem
-from dotmem.writing import backup, hand_edits, page_files, reformatted, typed_text
+from dotmem.writing import backup, hand_edits, page_files, pages, reformatted, typed_text
 from dotmem.writing.sharing import Unshared
 from dotmem.writing.tidy import tidy
 
@@ -44,7 +44,8 @@ def writing(
             yield writer
         writer.update_mirror()
     if index:
-        generations = {each.store: each.generation() for each in (workspace.contents, *workspace.library.borrowed)}
+        catalogs = (workspace.contents, workspace.library.handbook, *workspace.library.borrowed)
+        generations = {each.store: each.generation() for each in catalogs}
         workspace.index.update()
         for indexed, generation in generations.items():
             folders.write_atomic(indexed.state.settled, generation)
@@ -142,7 +143,7 @@ class Writer:
 
 
 class NotesWriter(Writer):
-    """Also keeps the generated pages and the mirror of a project's notes current."""
+    """Also keeps MEMORY.md and the mirror of a project's notes current."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
@@ -164,12 +165,24 @@ class NotesWriter(Writer):
             self._caught_up = False
         self.catalog.refresh_after_write(tips)
         self.workspace.library.handbook.refresh()
-        pages = page_files.regenerate(self.catalog, self._hidden, self._pages_read)
-        self._pages_read = {path: data for path, data in pages.items() if data is not None}
-        head = self.repo.commit(change, [*paths, *pages])
+        written = page_files.write(self.catalog, self._pages_for(change), self._pages_read)
+        self._pages_read = {path: data for path, data in written.items() if data is not None}
+        head = self.repo.commit(change, [*paths, *written])
         self.catalog.refresh_after_write()  # so that the next hook finds nothing to read, not even a page
         if self._caught_up:
             folders.write_atomic(self.store.state.head, head)
+
+    def _pages_for(self, change: Change) -> dict[str, bytes]:
+        """Return the generated pages as they should be after a change.
+
+        An earlier release answers our MEMORY.md with a commit of its own pages. If we answered that in turn, the two
+        would never stop. So once this clone is upgraded, such pages stay until it has something else to commit.
+        """
+        head, theirs = self.repo.head(), {}
+        adds_nothing = self.git.is_ancestor(head, change.merging) if change.merging else change.action == "index"
+        if head and adds_nothing and page_files.last_written(self.store):
+            theirs = page_files.of_earlier_release(self.git, change.merging or head)
+        return theirs or {layout.INDEX_PAGE: pages.render(self.workspace.library, tuple(self._hidden)).encode()}
 
     def commit_hand_edits(self) -> None:
         """Commit what people changed, as theirs, and catch up with what they did with plain git."""
@@ -179,7 +192,7 @@ class NotesWriter(Writer):
         moved = self.repo.head() != folders.read_line(self.store.state.head)
         foreign = typed_text.foreign_commits(self.repo)
         self._pages_read = page_files.on_disk(self.store)
-        typed_text.save(self.catalog, self.repo, self.redactor, self._pages_read, foreign)
+        typed_text.save(self.workspace.library, self.repo, self.redactor, self._pages_read, foreign)
         for path, problem in typed_text.unread_pages(self.store).items():
             if encoding_problem(self._pages_read.get(path, b"")):
                 health.record(self.project, f"{path} was written anew", problem)

@@ -1,4 +1,4 @@
-"""Text that a person typed into a generated page becomes a pinned note, and a line that they pruned stays out.
+"""Text that a person typed into MEMORY.md becomes a pinned note, and a line that they pruned stays out.
 
 A writer saves those edits as plain files, which it then commits like any other edit by hand. A reader commits nothing:
 it only shows the catalog what the next writer will save.
@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from dotmem import folders
 from dotmem.cache.catalog import Catalog
-from dotmem.cache.sources.files import page_stamps
+from dotmem.cache.library import Library
 from dotmem.errors import BusyError
 from dotmem.notes import format
 from dotmem.notes.note import Note
@@ -39,10 +39,10 @@ def foreign_commits(repo: Repo) -> list[str]:
     return [head, f"^{last}"] if last else [head]
 
 
-def save(catalog: Catalog, repo: Repo, redactor: Redactor, found: Mapping[str, bytes], foreign: list[str]) -> None:
+def save(library: Library, repo: Repo, redactor: Redactor, found: Mapping[str, bytes], foreign: list[str]) -> None:
     """Write the edits to the pages in `found`, and those in the `foreign` commits, into files of their own."""
-    store = repo.store
-    edits = _edits(catalog, repo, found, foreign)
+    store, catalog = repo.store, library.notes
+    edits = _edits(library, repo, found, foreign)
     for path, data in found.items():
         if encoding_problem(data):  # what was typed cannot be read, and the page is about to be written anew
             set_aside.keep(store, _UNREAD_PAGES, path, data)
@@ -68,25 +68,25 @@ def unread_pages(store: Store) -> dict[str, str]:
 def preview(workspace: Workspace) -> None:
     """Let the catalog answer as if the edits to the pages had been saved. The store is not touched."""
     store, catalog = workspace.store, workspace.catalog
-    if not catalog.pages_changed():
+    if not catalog.page_changed():
         return
     # If the store is busy, a writer is saving these edits, or a person is in the middle of a merge.
     with suppress(BusyError, GitError, OSError), locks.acquire(store.state.data, "store", 1):
         locks.check_idle(store.git_dir)
-        stamps, repo = page_stamps(store), Repo(store)
+        stamp, repo = catalog.page_stamp(), Repo(store)
         catalog.set_pending([], [], "")
-        edits = _edits(catalog, repo, page_files.on_disk(store), foreign_commits(repo))
+        edits = _edits(workspace.library, repo, page_files.on_disk(store), foreign_commits(repo))
         notes = _new_notes(catalog, repo, redactor_for(workspace.project, workspace.settings), edits)
-        catalog.set_pending(notes, edits.pruned, stamps)
+        catalog.set_pending(notes, edits.pruned, stamp)
 
 
-def _edits(catalog: Catalog, repo: Repo, found: Mapping[str, bytes], foreign: list[str]) -> PageEdits:
+def _edits(library: Library, repo: Repo, found: Mapping[str, bytes], foreign: list[str]) -> PageEdits:
     edits, written = PageEdits(), page_files.last_written(repo.store)
     changed = [path for path, data in found.items() if data and data != written.get(path)]
     suspects = [path for path in changed if not encoding_problem(found[path])]
     if not (suspects or foreign):
         return edits
-    generated = [*pages.render(catalog, found).values(), *(data.decode() for data in written.values())]
+    generated = [pages.render(library), *(data.decode() for data in written.values())]
     if foreign:
         edits.add_commits(repo.git, foreign, generated)
     for path, committed in zip(suspects, repo.git.blobs([f"HEAD:{path}" for path in suspects]), strict=True):

@@ -5,12 +5,10 @@ import os
 import stat
 from collections.abc import Container, Iterable, Iterator
 
-from dotmem import folders
 from dotmem.cache.database import DamagedError, Database
 from dotmem.cache.sources.source import Change, Cursor, E, Source
 from dotmem.store import layout
 from dotmem.store.layout import stamp
-from dotmem.store.store import Store
 
 RECENT_FILES = 300  # A hasty look takes in about this many of the notes that are filed by month, the newest ones.
 _BY_MONTH = ("observations/", "sessions/")
@@ -71,12 +69,6 @@ class Files(Source[E]):
         for folder in differing:
             _save_listing(cursor.database, folder, found.get(folder), read_again)
         cursor.has_more = bool(postponed)
-
-
-def page_stamps(store: Store) -> str:
-    """Return a text that differs after any change to a generated page."""
-    topics = [f"{layout.TOPICS}/{name}" for name in folders.list_dir(store.file(layout.TOPICS))]
-    return str([stamp(store.file(page)) for page in (layout.INDEX_PAGE, *topics)])
 
 
 def _pack(files: dict[str, int]) -> bytes:

@@ -87,7 +87,7 @@ class NoteReader:
         self.database.set_meta("needs_history", "yes" if self.needs_history else "")
 
     def replace_pending(self, notes: Sequence[Note], unlisted: Iterable[str]) -> None:
-        """Replace the notes and pruned lines that so far exist only as edits to the generated pages."""
+        """Replace the notes and pruned lines that so far exist only as edits to MEMORY.md."""
         before = self.db.total_changes
         for key in self.database.column("SELECT key FROM pending"):
             ingest.delete(self.database, key)
