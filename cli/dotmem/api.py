@@ -186,20 +186,27 @@ class Memory:
             return suggested.waiting(workspace)
 
     def accept(
-        self, suggestion_id: str, *, scope: str = "private", paths: Words = (), branch: str = "", until: str = ""
+        self,
+        suggestion_id: str,
+        *,
+        words: str = "",
+        scope: str = "private",
+        paths: Words = (),
+        branch: str = "",
+        until: str = "",
     ) -> Note:
-        """Make a suggestion a rule, and return that. Its `scope` is "private", "project" or "personal"."""
+        """Make a suggestion a rule, in other `words` if given. Its `scope` is "private", "project" or "personal"."""
         if scope not in (scopes.PRIVATE, scopes.PROJECT, scopes.PERSONAL):
             raise InputError('`scope` must be "private", "project" or "personal".')
         with self.workspace() as workspace:
             found = suggested.find(workspace, suggestion_id)
-            return suggested.accept(workspace, found, scope, Limits(_words(paths), branch, until))
+            return suggested.accept(workspace, found, scope, Limits(_words(paths), branch, until), words)
 
     def dismiss(self, suggestion_id: str) -> Suggestion:
         """Take a suggestion off the list for good, and return it. The conversation stays as it is."""
         with self.workspace() as workspace:
             found = suggested.find(workspace, suggestion_id)
-            suggested.set_settled(workspace, found.id)
+            suggested.set_settled(workspace, found)
             return found
 
     def forget(self, note_id: str, *, by_person: bool = True) -> forget.Forgotten:

@@ -73,7 +73,10 @@ class ProjectState(StoreState):
         self.own_names = os.path.join(data, "own-names")  # the names that this user has written under
         self.own_ids = os.path.join(data, "own-ids")  # the author ids of this user's e-mail addresses
         self.named_rules = os.path.join(data, "named-rules")  # the rules from elsewhere that the user has been told of
+        self.offered = os.path.join(data, "offered")  # the suggestions that the user has been told of
 
+        self.habits = os.path.join(self.cache, "habits")  # the strongest, for hooks
+        self.wordings = os.path.join(self.cache, "wordings.json")  # what a model made of each habit
         self.stale_checks = os.path.join(self.cache, "checks")  # git's answers about the code, by commit
         self.moves = os.path.join(self.cache, "moves.json")  # the code that each commit moved
 

@@ -16,6 +16,7 @@ from dotmem.errors import DotmemError
 from dotmem.notes.passage import Entry, Passage
 
 if TYPE_CHECKING:
+    from dotmem.cache.index.embedding import Embedder
     from dotmem.cache.index.index import Engine
 
 T = TypeVar("T")
@@ -77,6 +78,13 @@ class SearchIndex:
     def rank_groups(self, catalog: BaseCatalog[Any], text: str, limit: int = 30) -> list[GroupMatch]:
         """Return a catalog's episodes, or its records, that are most plainly about a text, the strongest first."""
         return self._repairing(lambda engine: engine.rank_groups(catalog.key_range(), text, limit))
+
+    def embedder(self) -> "Embedder | None":
+        """Return the model by itself, which needs no index."""
+        from dotmem.cache.index.embedding import Embedder
+
+        model = self._model()
+        return Embedder(model, model) if model else None
 
     def by_keys(self, keys: Collection[int]) -> dict[int, Entry]:
         found: dict[int, Entry] = {}

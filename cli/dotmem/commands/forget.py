@@ -43,7 +43,7 @@ def command(name: str, session: str, purging: bool, yes: bool) -> None:
         if purging:
             purge.finish(workspace)
         if not (session or purging) and (suggestion := suggestions.named(workspace, name)):
-            suggestions.set_settled(workspace, suggestion.id)
+            suggestions.set_settled(workspace, suggestion)
             say(f"Dismissed {suggestion.id} for good: {suggestion.title}\nThe conversation stays as it is.")
         elif not (session or purging):
             _forget(memory, name)

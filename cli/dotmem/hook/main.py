@@ -150,7 +150,8 @@ def handle(project: Project, event: Event, installation: Installation = PACKAGE)
         context, notice, has_work = start.start_session(project, config, event)
         if has_work:
             wake.wake_worker(project, installation.command)
-        return context, notice
+        habit = occasions.habit(project, config, event) if start.has_room(context, config) else ""
+        return "\n".join(filter(None, (context, habit))), notice
     list_if_left_out(project, config, event)
     if is_own(event):
         return "", ""
@@ -158,12 +159,13 @@ def handle(project: Project, event: Event, installation: Installation = PACKAGE)
         capture(project, event, installation.command)
     is_heard = (event.action or event.kind) not in getattr(module, "DEAF_TO", ())
     reminder = occasions.remind(project, config, event, is_heard=is_heard) if config.just_in_time else None
+    habit = occasions.habit(project, config, event) if is_heard else ""
     if not (reminder or (is_heard and event.kind == kinds.PROMPT)):
-        return "", ""
+        return habit, ""
     from dotmem.hook import late_handoff, notices
     from dotmem.project import terminals
 
-    context = reminder.text if reminder else ""
+    context = "\n".join(filter(None, (reminder.text, habit))) if reminder else ""
     sentences = [notices.recalled(reminder.shown)] if reminder and reminder.shown and config.notices else []
     if event.kind == kinds.PROMPT:
         terminals.record(project, event.session)

@@ -49,7 +49,7 @@ def take_saved(project: Project, settings: Settings) -> str:
 
     news = [line.partition(" ")[::2] for line in folders.read_lines(project.state.news)]
     folders.remove(project.state.news)
-    not_saved = (announcement.WORTH_MOVING, announcement.WITHDRAWN, announcement.RETIRED)
+    not_saved = (announcement.WORTH_MOVING, announcement.WITHDRAWN, announcement.RETIRED, announcement.SUGGESTED)
     saved = [(kind, note_id) for kind, note_id in news if kind not in not_saved]
     sentences = [f"Saved {tally([kind for kind, _ in saved])}."] if saved else []
     for kind, note_id in news:
@@ -59,9 +59,13 @@ def take_saved(project: Project, settings: Settings) -> str:
             sentences.append(f"Withdrew the rule {note_id}, as you asked (`dotmem restore {note_id}` brings it back).")
         elif kind == announcement.RETIRED:
             sentences.append(f"Retired {note_id}, which no longer holds (`dotmem restore {note_id}` brings it back).")
+        elif kind == announcement.SUGGESTED:
+            from dotmem.hook import habit_reminders
+
+            sentences.append(habit_reminders.offer(project, settings, note_id))
         elif kind in ("rule", PERSONAL) and (note := _find(project, settings, note_id)):
             sentences.append(_introduce(note))
-    return " ".join(sentences)
+    return " ".join(filter(None, sentences))
 
 
 def _introduce(note: Note) -> str:

@@ -7,7 +7,7 @@ import os
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
 from dotmem.hook.trail import Trail
-from dotmem.project import explained_files
+from dotmem.project import explained_files, habit_file
 from dotmem.project.registry import Project
 from dotmem.project.reminder_files import reminder_names
 from dotmem.settings import Settings
@@ -26,6 +26,33 @@ def remind(project: Project, config: Settings, event: Event, *, is_heard: bool) 
     if event.kind in (kinds.ANSWER, kinds.ABORT, kinds.END) and not event.subagent:
         Trail(project, event).end()
     return None
+
+
+def habit(project: Project, config: Settings, event: Event) -> str:
+    """Return a record of what the user tends to ask for after such an event, if the session has not had it."""
+    moment = _moment(event)
+    if not (config.just_in_time and moment and (listed := habit_file.strongest(project, moment))):
+        return ""
+    from dotmem.hook.shown_log import ShownLog
+
+    shown = ShownLog(project, event)
+    if listed.id in shown.touched:
+        return ""
+    from dotmem.hook import habit_reminders
+
+    shown.add("touched", {listed.id: 0})  # One that cannot be told must not slow every later call.
+    return habit_reminders.record(project, config, shown, listed)
+
+
+def _moment(event: Event) -> str:
+    if event.subagent or event.scripted or event.failed:
+        return ""
+    if event.kind == kinds.START:
+        return habit_file.START
+    if event.action == kinds.EDIT:
+        return habit_file.EDIT
+    is_commit = event.action == kinds.RUN and {"git", "commit"} <= set(event.text[:2000].split())
+    return habit_file.COMMIT if is_commit else ""
 
 
 def _at_prompt(project: Project, config: Settings, event: Event, *, is_heard: bool) -> Reminder | None:

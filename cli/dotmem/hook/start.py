@@ -23,14 +23,16 @@ from dotmem.project.registry import Project
 from dotmem.project.reminder_files import may_have_moved
 from dotmem.project.waiting import has_waiting_turns
 from dotmem.recall import new_rules
-from dotmem.recall.briefing import Briefing, Situation, Sources, briefing
+from dotmem.recall.briefing import CLIENT_CAP, Briefing, Situation, Sources, briefing
 from dotmem.settings import Settings
 from dotmem.store import layout
+from dotmem.text import tokens
 
 MAX_FILES = 1500  # read while the agent waits, lessons and the newest first; the worker reads the rest
 MAX_CHAPTERS = 15  # the same, for chapters, which are much longer
 CATCH_UP = 5.0  # seconds to wait for what needs the store's git; the worker finishes the rest
 HANDOVER = 2.0  # seconds to wait for the notes of a session that has only just ended
+_HABIT_TOKENS = 250
 
 
 def start_session(project: Project, settings: Settings, event: Event) -> tuple[str, str, bool]:
@@ -56,6 +58,11 @@ def start_session(project: Project, settings: Settings, event: Event) -> tuple[s
     has_work = bool(unwritten) or is_waiting or not is_settled or explained_files.is_behind(project)
     has_work = has_work or may_have_moved(project) or schedule.anything_due(project, settings)
     return told.text, _notice(project, settings, event.agent, told), has_work
+
+
+def has_room(context: str, settings: Settings) -> bool:
+    """Return True if a briefing leaves room for the record of a habit."""
+    return tokens(context) + _HABIT_TOKENS <= min(settings.context_tokens, CLIENT_CAP)
 
 
 def _notice(project: Project, settings: Settings, agent: str, told: Briefing) -> str:

@@ -10,6 +10,7 @@ from dotmem.settings import Settings
 WORTH_MOVING = "worth-moving"
 WITHDRAWN = "withdrawn"
 RETIRED = "retired"
+SUGGESTED = "suggested"
 _VENDORS = {
     "claude-code": ("Claude", "Claude Code", "Claude"),
     "codex": ("Codex", "Codex", "ChatGPT"),

@@ -42,22 +42,23 @@ def _marks(workspace: Workspace, note: Note) -> dict[str, Any]:
 
 
 def _corrections(workspace: Workspace, notes: Sequence[Note], origin: Origin) -> list[dict[str, str]]:
-    """Return the rules that the notes' sessions gave, and what the user said there about work under way.
-
-    A message goes only to the account that its own session used.
-    """
+    """Return the rules that the notes' sessions gave, and what the user said there about work under way."""
     found: list[Entry] = []
-    agents = {note.session: note.agent for note in notes if note.session}
-    for session, agent in agents.items():
+    for session, latest in {note.session: note for note in notes if note.session}.items():
         found += [note for note in workspace.catalog.of_session(session) if note.type == "rule"]
-        is_same_vendor = agent == origin.agent or workspace.settings.observer != "auto"
-        if workspace.settings.conversations and is_same_vendor and accounts.shares_account(origin, session):
+        if workspace.settings.conversations and may_show(workspace, origin, latest):
             found += [passage for passage in workspace.passages.of_session(session) if _follows_up(passage)]
     found.sort(key=lambda each: each.created)
     return [
         {"date": each.created[:10], "text": one_line(each.body if isinstance(each, Passage) else each.title, 300)}
         for each in found[-_MAX_CORRECTIONS:]
     ]
+
+
+def may_show(workspace: Workspace, origin: Origin, entry: Entry) -> bool:
+    """Return True if the words of an entry's session may go to `origin`'s model. Only its own account gets them."""
+    is_same_vendor = entry.agent == origin.agent or workspace.settings.observer != "auto"
+    return is_same_vendor and accounts.shares_account(origin, entry.session)
 
 
 def _follows_up(passage: Passage) -> bool:

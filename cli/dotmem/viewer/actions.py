@@ -197,24 +197,27 @@ def _move(memory: Memory, name: str, whose: str) -> Done:
 
 
 def _accept(memory: Memory, name: str) -> Done:
-    rule = memory.accept(name)
+    with memory.workspace() as workspace:
+        suggestion = suggestions.find(workspace, name)
+        rule = suggestions.accept(workspace, suggestion, scope.PRIVATE, scope.Limits())
 
     def put_back() -> str:
         with memory.workspace() as workspace:
             personal.discard(workspace, rule)
-        return _reopen(memory, name)
+        return _reopen(memory, suggestion)
 
     return Done(rule, put_back)
 
 
 def _dismiss(memory: Memory, name: str) -> Outcome:
-    message = f"Dismissed “{one_line(memory.dismiss(name).title, 60)}”. The conversation stays as it is."
-    return Outcome(message, [lambda: _reopen(memory, name)], name)
+    suggestion = memory.dismiss(name)
+    message = f"Dismissed “{one_line(suggestion.title, 60)}”. The conversation stays as it is."
+    return Outcome(message, [lambda: _reopen(memory, suggestion)], name)
 
 
-def _reopen(memory: Memory, suggestion_id: str) -> str:
+def _reopen(memory: Memory, suggestion: suggestions.Suggestion) -> str:
     with memory.workspace() as workspace:
-        suggestions.set_settled(workspace, suggestion_id, is_settled=False)
+        suggestions.set_settled(workspace, suggestion, is_settled=False)
     return ""
 
 

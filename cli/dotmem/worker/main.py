@@ -19,7 +19,7 @@ from dotmem.recall import renames
 from dotmem.recall.briefing import check_ahead
 from dotmem.recall.workspace import Workspace, open_workspace
 from dotmem.store import locks
-from dotmem.worker import recorder
+from dotmem.worker import habits, recorder
 from dotmem.worker.drain import drain
 from dotmem.writing.conversations import writing_conversations
 from dotmem.writing.transaction import writing
@@ -88,6 +88,8 @@ def _catch_up(workspace: Workspace, *, everything: bool) -> int:
         written += reflect.on_queued(workspace)
     _leave_news(workspace, before)
     renames.record(workspace)
+    with reported(workspace.project, "Your habits were not looked for"):
+        habits.prepare(workspace)
     return written
 
 
