@@ -216,9 +216,17 @@ class CodeHistory:
     @cached_for_head
     def once_held(self, identifier: str, commit: str, created: str, *paths: str) -> bool:
         """Return True if one of the files had the identifier when the note was written."""
-        day_end = created.replace("T00:00:00", "T23:59:59")  # a note without a time is from some time that day
-        limit = "-20" if day_end != created else "-1"
-        then = [commit]
-        if not commit.isalnum():
-            then = self.git("rev-list", limit, f"--before={day_end}", "HEAD", "--", *paths).split()
+        then = [commit] if commit.isalnum() else self._checked_out_at(created, paths)
         return any(has_word(self.git("show", f"{sha}:./{path}"), identifier) for sha in then for path in paths)
+
+    def _checked_out_at(self, created: str, paths: tuple[str, ...]) -> list[str]:
+        """Return the commit of a moment. A note without a time may be from after any change to its files that day.
+
+        Git is given paths only together with a first date, or it would walk all history for a file that seldom changes.
+        """
+        then = self.git("rev-list", "-1", f"--before={created}", "HEAD", "--").split()
+        day_end = created.replace("T00:00:00", "T23:59:59")
+        if day_end != created:
+            day = (f"--since={created}", f"--before={day_end}")
+            then += self.git("rev-list", "-20", *day, "HEAD", "--", *paths).split()
+        return then
