@@ -65,9 +65,10 @@ def measure(folder, count, rounds):
     search = against_bare(lambda _: command("search", author.sentence(14)), 5)
     yield "Cold search", search
     path = author.files[0]
-    blame = against_bare(lambda _: process(["git", "blame", "-L5,5", path], cwd=shop.root)[0], 5)
     why = against_bare(lambda _: command("why", f"{path}:5"), 5)
-    yield "`why` on a line, against twice `git blame` and a cold search", f"{why[1] / (2 * blame[1] + search[1]):.2f}×"
+    for blame in (["git", "blame"], ["git", "blame", "-L5,5"]):
+        _, ratio = against_bare(lambda _, blame=blame: process([*blame, path], cwd=shop.root)[0], 5)
+        yield f"`why`, against twice `{' '.join(blame)}` and a cold search", f"{why[1] / (2 * ratio + search[1]):.2f}×"
 
     shop.add({"type": "lesson", "title": scale.TITLE, "body": f"- {scale.ERROR}", "files": ["shop/cart.py"]})
     schedule.mark_done(shop.project, "upkeep")

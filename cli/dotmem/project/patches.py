@@ -10,7 +10,7 @@ from dotmem.project.diffs import unquoted
 
 MAX_LINES = 200  # fingerprints of one commit
 _LAYOUT = str.maketrans("", "", " \t\r\"',;()")  # what formatters add and remove
-_DEFINITION = re.compile(
+_DEFINITION = (  # It is compiled when it is needed, since hooks load this module.
     r"(?m)^[ \t]*(?:\w+(?:\(\w+\))? +){0,4}?"
     r"(?:def|class|func|fn|fun|function|struct|enum|trait|interface|type|module|impl) +(?:\([^)\n]*\) *|self\.)?(\w+)"
     r"|^(?:export +)?(?:(?:const|let|var|static) +)?(\w+) *(?::[^=\n]+)?=(?!=)"
@@ -38,7 +38,7 @@ class FileChange(NamedTuple):
 
 def defined(code: str) -> list[str]:
     """Return the names of the functions, classes and constants whose definitions begin in some code."""
-    return ["".join(names) for names in _DEFINITION.findall(code)]
+    return ["".join(names) for names in re.findall(_DEFINITION, code)]
 
 
 def read(checkout: Checkout, shas: Sequence[str], paths: Sequence[str] = ()) -> dict[str, list[FileChange]]:
