@@ -31,6 +31,7 @@ MAX_LINE = 600  # characters, of a line that dotmem writes
 _ID = r"[a-z][a-z2-9]{8}|[0-9a-f]{7,40}"
 _MARK = re.compile(r"\s*<!--\s*([a-z][a-z2-9]{8})(?:\s+(\d{4}-\d\d-\d\d))?\s*-->")
 _CITES = re.compile(rf"\s*\(((?:{_ID})(?:,\s*(?:{_ID}))*)\)$")
+_ANY_CITES = re.compile(r"\s*\(([\w-]+(?:,\s*[\w-]+)*)\)$", re.ASCII)  # before a mark. A note may have any id.
 _BULLET = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+")
 
 
@@ -68,6 +69,14 @@ def is_chapter(path: str, data: bytes) -> bool:
     if note.type.lower() == CHAPTER or READ_WHEN in note.extra:
         return True
     return not format.to_text(data).lstrip().startswith("---") and bool(Chapter.read(path, data).lines)
+
+
+def ids_in(row: str) -> list[str]:
+    """Return the id of the line that ends in a row of a chapter, and the ids that it cites."""
+    mark = _MARK.search(row)
+    cites = _ANY_CITES.search(row[: mark.start()]) if mark else _CITES.search(row.rstrip())
+    cited = cites[1].replace(",", " ").split() if cites else []
+    return [mark[1], *cited] if mark else cited
 
 
 class Chapter:
@@ -189,7 +198,7 @@ def _parsed(block: str, section: str, rows: range) -> Line | None:
     bullet, mark = _BULLET.match(block), _MARK.search(block)
     words = _MARK.sub("", block[bullet.end() if bullet else 0 :]).strip()
     words = " ".join(words.split()) if bullet else words
-    cites = _CITES.search(words)
+    cites = (_ANY_CITES if mark else _CITES).search(words)
     if cites and (mark or any(map(str.isdigit, cites[1]))):  # A person may end a line with a word in brackets.
         words = words[: cites.start()]
     else:

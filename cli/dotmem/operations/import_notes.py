@@ -24,6 +24,7 @@ from dotmem.store.change import Change
 from dotmem.store.eraser import text_id
 from dotmem.store.repo import Repo
 from dotmem.text import count, one_line, printable
+from dotmem.upkeep import gathering
 from dotmem.writing import conversations
 from dotmem.writing.handbook import Handbook
 from dotmem.writing.transaction import writing
@@ -72,6 +73,7 @@ def import_notes(workspace: Workspace, path: Path, job: Job, *, dry_run: bool = 
             handbook = Handbook(writer.store, job.redactor, writer.blocked)
             handbook.apply(job.edits)
             handbook.put_into(change)
+            gathering.add_to(change, writer, notes)
             writer.commit(change)
     held = {rule.id for rule in standing_rules(workspace.library.of_rules)}
     for batch, result in job.own_rules:  # Last, because one may withdraw a rule that has only just been imported.

@@ -24,7 +24,7 @@ from dotmem.project.wake import wake_worker
 from dotmem.recall.workspace import Workspace
 from dotmem.store import history, layout
 from dotmem.store.change import Change
-from dotmem.upkeep import hindsight, reflection
+from dotmem.upkeep import gathering, hindsight, reflection
 from dotmem.upkeep.lessons import Lesson, strengthened
 from dotmem.writing import sharing
 from dotmem.writing.transaction import Writer, writing
@@ -171,5 +171,6 @@ def _commit(writer: Writer, lessons: list[Lesson], commit: str) -> list[Note]:
     if notes:
         change.subject = f"Lesson: {notes[0].title}"
         change.list_notes(notes)
+        gathering.add_to(change, writer, notes)
         writer.commit(change)
     return notes

@@ -24,6 +24,7 @@ from dotmem.recall import branch_work
 from dotmem.recall.workspace import Workspace
 from dotmem.store.change import Change
 from dotmem.text import one_line, printable
+from dotmem.upkeep import gathering
 from dotmem.upkeep.lessons import strengthened
 from dotmem.writing.transaction import Writer, writing
 
@@ -88,6 +89,7 @@ def _commit(writer: Writer, verb: str, note: Note, request: Request) -> None:
     change.trailers = {"Session": request.session, "Code-Commit": writer.project.checkout().head()[1][:12]}
     change.put(note)
     change.list_notes([note])
+    gathering.add_to(change, writer, [note])
     writer.commit(change)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from dotmem import folders
+from dotmem.notes import chapter
 from dotmem.notes.format import id_of
 from dotmem.store import layout
 from dotmem.store.git import Commit, Delta, Git
@@ -31,6 +32,15 @@ def first_commits(git: Git, paths: set[str], tips: Sequence[str]) -> dict[str, C
             if delta.path in paths:
                 first[delta.path] = commit
     return first
+
+
+def ever_in_handbook(git: Git) -> set[str]:
+    """Return the ids of the lines that any commit has put into a chapter, and of all that those cited."""
+    if not git.head():
+        return set()
+    options = ("--format=", "--patch", "--unified=0", "--text", "--no-color", "--no-textconv", "--full-history")
+    rows = git.text("log", *options, "HEAD", "--", layout.HANDBOOK).split("\n")
+    return {name for row in rows if row.startswith("+") for name in chapter.ids_in(row)}
 
 
 @dataclass

@@ -12,6 +12,7 @@ from dotmem.operations.retire import retire
 from dotmem.recall.workspace import Workspace
 from dotmem.store import change as changes
 from dotmem.store.change import Change
+from dotmem.upkeep import gathering
 from dotmem.upkeep.todos import closed_file
 from dotmem.writing import sharing
 from dotmem.writing.handbook import Handbook
@@ -41,6 +42,7 @@ def commit_write_up(workspace: Workspace, batch: Batch, result: WriteUp, receipt
             handbook.apply(notebook.edits)
             handbook.put_into(change)
             change.subject = change.subject or "Revise the handbook"
+        gathering.add_to(change, writer, notes)
         change.state_writes = receipt | _to_reflect_on(workspace, batch)
         _commit_or_undo(writer, change)
     rules.drop_replaced(workspace, result)

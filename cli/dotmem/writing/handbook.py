@@ -110,6 +110,15 @@ class Handbook:
         for edit in edits:
             edit(self)
 
+    def continuing(self, change: Change) -> "Handbook":
+        """Take in the chapters that a change has edited already, so that more edits can join the same commit."""
+        for path, data in change.files.items():
+            if data is None:
+                self.chapters.pop(path, None)
+            elif layout.is_chapter(path, data):
+                self._before[path] = self._put(Chapter.read(path, data))
+        return self
+
     def put_into(self, change: Change) -> None:
         """Add the edited files to a change. A chapter whose last line has gone is deleted."""
         for path, chapter in self.chapters.items():
