@@ -22,8 +22,6 @@ def release(request, tmp_path):
         pytest.skip("this checkout does not have the release's commit")
     with tarfile.open(archive) as files:
         files.extractall(folder, filter="data")
-    for name in ("hooks", "templates"):
-        (folder / name).rename(folder / "cli/dotmem" / name)
     return folder / "cli"
 
 
@@ -61,7 +59,8 @@ def test_an_earlier_release_leaves_the_chapters_whole_and_starts_no_fight(shop, 
     new.add(NOTE, {"id": "other", "title": "Another note", "created": OLD})
     add_line(new, "The walrus holds connections open.", date="2020-01-01")
     new.dotmem("sync", remote)
-    old.dotmem("init", "--agent", "none", remote)
+    old.dotmem("init", "--agent", "none")
+    old.dotmem("sync", remote)
     assert_syncing_comes_to_rest(new, old)
     assert (new.store / "topics/lessons.md").exists()
 

@@ -46,9 +46,7 @@ def test_the_page_keeps_to_its_limits_and_says_what_it_left_out(shop):
         assert page(shop).count("\n") <= 200 and len(page(shop).encode()) <= 25_000
         left_out = 120 - page(shop).count("](handbook/")
         assert 0 < left_out < 110
-        assert f"Left out: {left_out} more. To list them, run `ls .memory/handbook`" in page(
-            shop
-        )
+        assert f"Left out: {left_out} more. To list them, run `ls .memory/handbook`" in page(shop)
         assert "](rules/" in page(shop) and "`dotmem todo --all`" in page(shop)
 
 
