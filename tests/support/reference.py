@@ -41,7 +41,7 @@ def table(header, rows):
 
 
 def command_row(name):
-    context = click.Context(cli)
+    context = click.Context(cli, **cli.context_settings)  # Click keeps the first help option that a command is given.
     command = cli.get_command(context, name)
     usage = " ".join([name, *command.collect_usage_pieces(context)[1:]])
     shown = [option for option in command.params if isinstance(option, click.Option) and not option.hidden]
