@@ -13,6 +13,7 @@ from typing import Any
 
 from dotmem import settings
 from dotmem.cache.filters import Filters
+from dotmem.cache.handbook_catalog import ChapterInfo
 from dotmem.cache.index.document import Progress
 from dotmem.cache.outline import Outline
 from dotmem.errors import DotmemError, InputError
@@ -29,6 +30,7 @@ from dotmem.operations.suggestions import Suggestion
 from dotmem.project import authors, secrets, terminals
 from dotmem.project import registry as projects
 from dotmem.project.registry import Project
+from dotmem.recall import lines
 from dotmem.recall.briefing import Situation, Sources, briefing
 from dotmem.recall.hits import Hit
 from dotmem.recall.precedence import standing_rules, with_overruled
@@ -94,10 +96,20 @@ class Memory:
             return search(workspace, query, filters, limit=limit, offset=offset, order=order, asked_in=asked_in)
 
     def get(self, note_id: str) -> Entry:
-        """Return a whole note or passage. Any unique start of its id will do."""
+        """Return a whole note, passage, line or chapter. Any unique start of its id will do."""
         with self.workspace() as workspace:
             found = with_overruled(workspace.library.of_rules, [workspace.resolve(note_id)])
-            return mark_stale(self.project, found)[0]
+            return lines.marked(workspace.library, found)[0]
+
+    def chapters(self) -> list[ChapterInfo]:
+        """Return the handbook's table of contents. `get` takes a chapter's path."""
+        with self.workspace() as workspace:
+            return workspace.library.handbook.contents()
+
+    def sources(self, line: Passage) -> list[Entry]:
+        """Return the notes and commits that a line of the handbook cites."""
+        with self.workspace() as workspace:
+            return mark_stale(self.project, lines.sources(workspace.library, line))
 
     def exchange(self, passage: Passage) -> list[Passage]:
         """Return what was said in a passage's episode, from the request to how it ended."""

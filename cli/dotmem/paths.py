@@ -37,6 +37,11 @@ class StoreState:
         self.pages = os.path.join(cache, "pages.json")  # MEMORY.md, as it was last written
         self.removed_notes = os.path.join(cache, "removed-notes.json")
 
+    def of_borrowed(self, name: str) -> "StoreState":
+        """Return the state of a source that is only read, which is nothing but a catalog."""
+        folder = os.path.join(self.cache, name)
+        return StoreState(folder, folder)
+
     def search_index(self, name: str) -> str:
         return os.path.join(self.index, f"engine-{name}")
 
@@ -82,11 +87,6 @@ class ProjectState(StoreState):
 
     def of_conversations(self) -> StoreState:
         return StoreState(os.path.join(self.data, "conversations-state"), os.path.join(self.cache, "conversations"))
-
-    def of_borrowed(self, name: str) -> StoreState:
-        """Return the state of a store that the project only reads, which is nothing but its own catalog of it."""
-        folder = os.path.join(self.cache, name)
-        return StoreState(folder, folder)
 
     def trail(self, session: str) -> str:
         """Return the file that lists what the agent has done in a session's latest turn."""

@@ -149,6 +149,14 @@ class Catalog(BaseCatalog[Note]):
         """Return the current lessons, decisions and pinned notes about a file."""
         return self._tagged("reminder_file", path, CURRENT, limit=limit)
 
+    def ids_naming(self, path: str) -> list[str]:
+        return self._column("SELECT id FROM tags JOIN notes USING (key) WHERE kind = 'file' AND value = ?", path)
+
+    def files_of(self, ids: Iterable[str]) -> list[str]:
+        query = """SELECT DISTINCT value FROM tags WHERE +kind = 'file'
+            AND key IN (SELECT key FROM notes WHERE id IN (SELECT value FROM json_each(?)))"""
+        return self._column(query, quickjson.dumps(list(ids)))
+
     def reminder_files(self) -> list[str]:
         return self._column("SELECT DISTINCT value FROM tags WHERE kind = 'reminder_file'")
 

@@ -25,7 +25,7 @@ class Library:
         options: dict[str, Any] = {"timeout": timeout, "read_only": read_only}
         self.notes = Catalog(Notes(rules, store), **options)
         self.of_passages = {source.name: PassageCatalog(source(rules), **options) for source in registry.OF_PASSAGES}
-        self.handbook = self.of_passages[CHAPTER] = HandbookCatalog(Chapters(rules), **options)
+        self.handbook = self.of_passages[CHAPTER] = HandbookCatalog(Chapters(rules, store), **options)
         self.borrowed: list[Catalog] = []
         if store is rules.project.store and not rules.project.is_personal:
             self.borrowed = [Catalog(source(rules), **options) for source in registry.BORROWED]

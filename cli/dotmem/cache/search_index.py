@@ -102,6 +102,8 @@ class SearchIndex:
                 created = datetime.fromisoformat(note.created).timestamp()
                 if not isinstance(note, Passage):
                     yield Document(key, note.title, note.body, " ".join([*note.concepts, *note.files]), created)
+                elif note.is_line:  # It is matched as a note is. Its title is that of all its chapter's lines.
+                    yield Document(key, "", note.body, " ".join([note.title, *note.files]), created)
                 elif note.is_record:
                     labels = " ".join([*note.files[:_LABELS], *note.symbols[:_LABELS]])
                     yield Document(key, note.title, note.body, labels, created, _group(note))

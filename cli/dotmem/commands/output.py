@@ -60,11 +60,14 @@ def say_note(note: "Entry", lead: str = "", excerpt: str = "") -> None:
     """Print a line for a note or a passage, and then its excerpt. A passage without one shows its start."""
     from dotmem.notes.dates import day
     from dotmem.notes.passage import Passage
-    from dotmem.recall.present import marks, whose
+    from dotmem.recall.present import marks, place_of, whose
 
     head: list[Piece] = [(note.id, "yellow"), (f"  {day(note.created)}  ", "dim"), type_piece(note.type)]
     warnings: list[Piece] = [(f"  [{mark}]", "red") for mark in marks(note)]
-    if isinstance(note, Passage) and note.is_record:
+    if isinstance(note, Passage) and note.is_line:
+        say(lead, *head, f" {place_of(note)}", *warnings)
+        excerpt = excerpt or one_line(note.body, 600)
+    elif isinstance(note, Passage) and note.is_record:
         say(lead, *head, f" {one_line(note.title, 140)}", (f"  {note.speaker}", "cyan"), *warnings)
         excerpt = excerpt or one_line(note.body, 480)
     elif isinstance(note, Passage):

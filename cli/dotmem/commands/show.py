@@ -14,26 +14,33 @@ if TYPE_CHECKING:
 @click.argument("ids", nargs=-1, required=True, metavar="ID...")
 @json_option
 def command(ids: tuple[str, ...], as_json: bool) -> None:
-    """Print whole notes, or the exchange around a passage.
+    """Print whole notes, chapters, or the exchange around a passage.
 
-    Any unique start of an id will do.
+    Any unique start of an id will do. A chapter goes by its file's name, and one of its lines comes with its sources.
 
     \b
     Example:
       dotmem show m7k2 x3fa
+      dotmem show payment-retries.md
     """
+    from dotmem.notes.note import CHAPTER
     from dotmem.notes.passage import Passage
+    from dotmem.recall import present
 
     with memory_here_or_personal() as memory, memory.workspace() as workspace:
         notes = [memory.get(name) for name in ids]
         exchanges = {note.id: memory.exchange(note) for note in notes if isinstance(note, Passage)}
+        sources = {note.id: memory.sources(note) for note in notes if isinstance(note, Passage)}
         stores = {note.id: workspace.library.holding(note).store for note in notes}
     if as_json:
         say_json([_as_json(note, exchanges.get(note.id, [])) for note in notes])
         return
     for place, note in enumerate(notes):
         say("\n" if place else "", (note.title, "bold"))
-        if isinstance(note, Passage):
+        if isinstance(note, Passage) and note.type == CHAPTER:
+            section = f"{note.heading} · " if note.heading else ""
+            say(section, present.of_handbook(note, sources[note.id]).partition("\n")[2])
+        elif isinstance(note, Passage):
             _say_exchange(note, exchanges[note.id], stores[note.id].file(note.path))
         else:
             path = note.summary_path or note.path

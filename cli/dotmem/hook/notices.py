@@ -23,7 +23,7 @@ TOO_MANY_RULES = (
     "`dotmem forget ID`."
 )
 _NOUNS = {"rule": "rule", "lesson": "lesson", "todo": "open item", "conversation": "passage", "commit": "commit"}
-_NOUNS |= {"doc": "document"}
+_NOUNS |= {"doc": "document", "chapter": "handbook line"}
 
 
 def tally(types: Sequence[str]) -> str:

@@ -19,7 +19,9 @@ class Reminder(NamedTuple):
     shown: tuple[Entry, ...] = ()
 
 
-def describe(note: Note) -> str:
+def describe(note: Entry) -> str:
+    if not isinstance(note, Note):
+        return f"- {present.index_line(note)}"
     if note.type == "rule":
         return f"- Standing rule: {present.rule_line(note).removeprefix('- ')}"
     return "\n".join([f"- {present.index_line(note, width=240)}", *(f"  {fact}" for fact in note.gist)])

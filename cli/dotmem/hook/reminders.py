@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from dotmem.cache.database import CacheError
@@ -18,12 +19,12 @@ from dotmem.hook.reminder_items import Item, Reminder, describe
 from dotmem.hook.shown_log import ShownLog
 from dotmem.hook.trail import Trail
 from dotmem.notes.note import COMMIT, CONVERSATION, Note
+from dotmem.notes.passage import Entry, Passage
 from dotmem.notes.scope import Limits
 from dotmem.project import secrets, usage
 from dotmem.project.registry import Project
 from dotmem.project.reminder_files import has_moved, moved_notes, with_earlier_paths
-from dotmem.recall import precedence, present
-from dotmem.recall.staleness import mark_stale
+from dotmem.recall import lines, precedence, present
 from dotmem.settings import Settings
 from dotmem.store.store import AUTO_MEMORY
 from dotmem.text import one_line, tokens
@@ -101,15 +102,20 @@ class Recall:
             return []
         near = [each for each in reversed(found) if each.strength >= FILE_BAR and each not in chosen]
         self.trail.wait_for({path: each.best.id for each in near for path in each.episode.deliberate_files})
+        held = index.by_keys(keys) if keys else {}
+        of_handbook = [line for key in keys if isinstance(line := held.get(key), Passage)]
+        cited = [note for line in of_handbook[:LIMIT] for note in lines.cited_notes(self.library, line)]
+        chosen = [each for each in chosen if not any(map(each.episode.led_to, cited))]
         new = [each for each in chosen if each.episode.id not in self.shown.reminded]
         episodes = episode_reminders.items(self.library, new, cue.prompt)
-        held = index.by_keys(keys) if keys else {}
         notes = self._current([note for key in keys if isinstance(note := held.get(key), Note)])
         told = [each.episode for each in chosen]
         documents = document_reminders.matching(self.library, self.event.agent, of_documents, bar, cue.opened)
         # A note that retells an episode which is told comes with that.
         notes = [note for note in notes if not any(each.led_to(note) for each in told)]
-        return [*self._of_notes(notes), *episodes, *self._of_commits(of_commits, cue), *documents]
+        rules = [note for note in notes if note.type == "rule"]
+        items = self._of_notes([*rules, *of_handbook, *notes])
+        return [*items, *episodes, *self._of_commits(of_commits, cue), *documents]
 
     def _of_commits(self, matches: list[GroupMatch], cue: Cue) -> list[Item]:
         from dotmem.hook import commit_reminders
@@ -167,7 +173,13 @@ class Recall:
         notes = precedence.with_overruled(self.library.of_rules, notes)
         left = {note.id for note in notes if note.id not in moved and has_moved(self.project, note.id)}
         notes.sort(key=lambda one: (not Limits.of(one).paths, one.id in left, not one.pinned, one.type != "lesson"))
-        items = self._of_notes(self._out_of_view(notes))
+        notes = self._out_of_view(notes)
+        of_handbook = []
+        with suppress(CacheError):
+            of_handbook += [line for file in files for line in lines.about_file(self.library, file)]
+            of_handbook += filter(None, map(self.library.handbook.get, moved))
+        first = [note for note in notes if note.type == "rule" or note.pinned]
+        items = self._of_notes([*first, *of_handbook, *notes])
         items += document_reminders.naming(self.library, self.event.agent, files)
         reminder = self._reminder(f"About {one_line(files[0], 120)}:", items)
         self.shown.add("touched", dict.fromkeys(files, 0))  # last, so that a hook that fails leaves them for the next
@@ -201,17 +213,22 @@ class Recall:
     def _out_of_view(self, notes: Sequence[Note]) -> list[Note]:
         return [note for note in notes if not self._in_view or note.session != self._in_view]
 
-    def _holds(self, note: Note) -> bool:
+    def _holds(self, note: Entry) -> bool:
+        if isinstance(note, Passage):  # A line that cites this session's work was written from what it has in view.
+            cited = lines.cited_notes(self.library, note)
+            return self._out_of_view(cited) == cited
         limits = Limits.of(note)
         branch = self.project.checkout().head(seconds=0.5)[0] if limits.on_branch else ""
         return limits.hold_on(branch) and not note.superseded_by
 
-    def _of_notes(self, candidates: Sequence[Note]) -> list[Item]:
-        """Return an item for the first few of the notes that the session has not been told of."""
-        new = {each.id: each for each in candidates if self._holds(each) and each.id not in self.shown.reminded}
-        room = max(LIMIT, sum(bool(Limits.of(note).paths) for note in new.values()))  # No rule of a file is left out.
-        notes = [self.library.holding(note).source.as_now(note) for note in list(new.values())[:room]]
-        marked = mark_stale(self.project, [note for note in notes if isinstance(note, Note)], seconds=0.2)
+    def _of_notes(self, candidates: Sequence[Entry]) -> list[Item]:
+        """Return an item for the first few of the notes, or of their lines, that the session has not been told of."""
+        entries = lines.in_place_of_notes(self.library, candidates)
+        new = [each for each in entries if each.id not in self.shown.reminded]
+        of_files = sum(isinstance(each, Note) and bool(Limits.of(each).paths) and self._holds(each) for each in new)
+        first = islice(filter(self._holds, new), max(LIMIT, of_files))  # No rule of a file is left out.
+        current = [self.library.holding(each).source.as_now(each) for each in first]
+        marked = lines.marked(self.library, list(filter(None, current)), seconds=0.2)
         return [Item(note.id, note, describe(note)) for note in marked]
 
     def _reminder(self, heading: str, items: Sequence[Item]) -> Reminder:

@@ -9,7 +9,7 @@ from dotmem.api import Memory
 from dotmem.errors import InputError, NotFoundError
 from dotmem.events.off_record import TOOL_NAME
 from dotmem.notes import scope
-from dotmem.notes.note import COMMIT, CONVERSATION, DOC, OBSERVATION_TYPES
+from dotmem.notes.note import CHAPTER, COMMIT, CONVERSATION, DOC, OBSERVATION_TYPES
 from dotmem.notes.passage import Passage
 from dotmem.operations import off_record
 from dotmem.operations.save import Request
@@ -18,7 +18,7 @@ from dotmem.recall.why import story
 from dotmem.worker import agent_rules
 
 MAX_BYTES = 36_000  # of an answer's text. Codex cuts the middle out of 40,000, and Claude Code previews 50,000.
-_TYPES = ("rule", "lesson", "todo", *OBSERVATION_TYPES, "session", CONVERSATION, COMMIT, DOC)
+_TYPES = ("rule", "lesson", "todo", *OBSERVATION_TYPES, "session", CHAPTER, CONVERSATION, COMMIT, DOC)
 _NOTHING = "Memory holds nothing on that."
 
 
@@ -137,7 +137,7 @@ class GetTimeline(Tool):
 
 
 class GetObservations(Tool):
-    """Whole notes, and the episodes of passages, if search told too little."""
+    """Whole notes, chapters by file name, and episodes, if search told too little."""
 
     ids: Words
 
@@ -152,7 +152,9 @@ class GetObservations(Tool):
             raise NotFoundError(" ".join(missing) or "Give at least one id.")
         texts = []
         for note in notes:
-            if isinstance(note, Passage):
+            if isinstance(note, Passage) and note.type == CHAPTER:
+                texts.append(present.of_handbook(note, memory.sources(note)))
+            elif isinstance(note, Passage):
                 texts.append(present.whole_exchange(note, memory.exchange(note)))
             else:
                 texts.append(present.whole(note))

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, TypeVar
 
-from dotmem.notes.note import CONVERSATION, Note
+from dotmem.notes.note import CHAPTER, CONVERSATION, Note
 from dotmem.notes.turn import ACTIONS, AGENT, APPROVED_PLAN, IN_PART, OTHER, PERSON
 from dotmem.text import tokens
 
@@ -52,6 +52,7 @@ class Passage(NamedTuple):
 
     # What the catalog adds.
     superseded_by: str = ""
+    stale: str = ""  # why a line's notes no longer bear it out; see `recall.lines`
     key: int = 0  # names this version of it in the search index
 
     @property
@@ -65,8 +66,13 @@ class Passage(NamedTuple):
 
     @property
     def is_record(self) -> bool:
-        """Whether it is from the project's own history or documents, and not from a conversation."""
+        """Whether it is from the project's history, documents or handbook, and not from a conversation."""
         return self.type != CONVERSATION
+
+    @property
+    def is_line(self) -> bool:
+        """Whether it is one line of the handbook. A whole chapter has the id of its `document`."""
+        return self.type == CHAPTER and self.id != self.document
 
     @property
     def says_much(self) -> bool:

@@ -1,6 +1,6 @@
 """Text files from which a hook learns of notes and moves, without opening SQLite or asking git.
 
-`reminder_files` lists the paths that have a note or a document to tell. `moved_notes` and `earlier_paths` start with
+`reminder_files` lists the paths that have something to tell. `moved_notes` and `earlier_paths` start with
 the code's commit. Each further line has a path and its values, with tabs between them. `recall.renames` writes those.
 """
 
@@ -14,7 +14,8 @@ def _values(table: str, path: str) -> list[str]:
 
 def may_have_moved(project: Project) -> bool:
     checked_at = read_text(project.state.moved_notes).partition("\n")[0]
-    has_notes = bool(read_text(project.state.reminder_files).strip())
+    states = (project.state, project.state.of_borrowed("chapter"))
+    has_notes = any(read_text(state.reminder_files).strip() for state in states)
     return has_notes and checked_at != project.checkout().head(seconds=0.5)[1]
 
 
@@ -38,7 +39,7 @@ def has_moved(project: Project, note_id: str) -> bool:
 
 def reminder_names(project: Project, paths: list[str]) -> list[str]:
     """Return the names under which these paths have notes: a path, a folder above, a glob or a bare name."""
-    states = (project.state, project.personal.state, project.state.of_borrowed("doc"))
+    states = (project.state, project.personal.state, *map(project.state.of_borrowed, ("doc", "chapter")))
     listed = "".join(read_text(state.reminder_files) for state in states)
     listed += "".join(f"\n{path}\n" for path in paths if moved_notes(project, path))
     names = []

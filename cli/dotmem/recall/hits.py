@@ -10,6 +10,7 @@ from dotmem.cache.sources.source import Contest
 from dotmem.notes.note import CONVERSATION, Note
 from dotmem.notes.passage import Entry, Passage, is_record, origin_of
 from dotmem.notes.passages import part_id
+from dotmem.recall import lines
 from dotmem.recall.excerpts import Sentence, excerpt, sentences, terms_of
 
 FIRST_EXCERPT = 800  # bytes
@@ -114,7 +115,7 @@ def trimmed(hits: Iterable[Hit], query: Mapping[str, float], account_of: Account
             room = FIRST_EXCERPT / min(len(shown) + 1, LAST_DECAY) ** EXCERPT_DECAY
             hit = hit._replace(excerpt=excerpt(whole, query, room, repeats))
             said.update(each.wording for each in whole if each.text in hit.excerpt)
-        if isinstance(note, Passage) and owes_account and len(shown) < WITH_ACCOUNT:
+        if isinstance(note, Passage) and not note.is_line and owes_account and len(shown) < WITH_ACCOUNT:
             hit = hit._replace(account=account_of(note, frozenset(said)))
             owes_account = note.is_record and not hit.account
             said.update(each.wording for each in sentences(hit.account))
@@ -138,7 +139,8 @@ def _stands_for(shown: Entry, other: Entry, query: Mapping[str, float]) -> bool:
     A request cannot stand for a note, which also tells what came of it.
     """
     is_its_source = is_from_conversation(other) and cites(other, shown) and not shown.by_person
-    if not (is_its_source or cites(shown, other)):
+    is_its_line = lines.stands_for(shown, other) and not shown.stale
+    if not (is_its_source or is_its_line or cites(shown, other)):
         return False
     matched = terms_of(sentences(own_words(other))) & query.keys()
     return matched <= terms_of(sentences(shown.text))

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from dotmem.notes import dates, todo
-from dotmem.notes.note import COMMIT, CONVERSATION, Note
+from dotmem.notes.note import CHAPTER, COMMIT, CONVERSATION, Note
 from dotmem.notes.passage import Entry, Passage
 from dotmem.notes.scope import PRIVATE, Limits, last_stated
 from dotmem.store.store import AUTO_MEMORY
@@ -45,13 +45,11 @@ def framed(text: str, shown: Iterable[Entry] = (), preface: str = "") -> str:
 
 def marks(note: Entry) -> list[str]:
     """Return what a reader must know before trusting a note or a passage."""
+    found = [f"stale: {one_line(note.stale, 120)}"] if note.stale else []
     if isinstance(note, Passage) and note.status:
         return [f"{note.role}: {note.status}"]
     if isinstance(note, Passage):
-        return [f"reverted by {note.superseded_by}"] if note.superseded_by else []
-    found = []
-    if note.stale:
-        found.append(f"stale: {one_line(note.stale, 120)}")
+        return [f"reverted by {note.superseded_by}"] if note.superseded_by else found
     if note.superseded_by:
         found.append(f"superseded by {note.superseded_by}")
     if note.disputed_by:
@@ -82,6 +80,10 @@ def index_line(note: Entry, *, dated: bool = True, width: int = 120, excerpt: st
     `width` is in bytes, so that a line costs the same in any script.
     """
     warnings = "".join(f" [{mark}]" for mark in marks(note))
+    if isinstance(note, Passage) and note.is_line:
+        cites = f" ({', '.join(note.cites)})" if note.cites else ""
+        words = excerpt or one_line(note.body, 600)
+        return f"{note.id} {dates.day(note.created)} {note.type}, {place_of(note)}: {words}{cites}{warnings}"
     if isinstance(note, Passage):
         head = f"{note.id} {dates.day(note.created)} {note.type}, {note.speaker}:"
         if not note.is_record:
@@ -92,6 +94,11 @@ def index_line(note: Entry, *, dated: bool = True, width: int = 120, excerpt: st
     head += f", {whose(note)}" if whose(note) else ""
     line = f"{head}: {shortened(note.bare_title, width)} (~{note.tokens} tok){warnings}"
     return f"{line}\n  {excerpt}" if excerpt else line
+
+
+def place_of(line: Passage) -> str:
+    """Return a line's chapter and section. Without the section, what was dropped could read as advice."""
+    return f"{line.title} ({line.heading})" if line.heading else line.title
 
 
 def rule_line(rule: Note) -> str:
@@ -152,6 +159,18 @@ def about(passage: Passage) -> list[str]:
     return [*lines, *(f"{name}: {', '.join(values)}" for name, values in details.items() if values)]
 
 
+def of_handbook(passage: Passage, sources: list[Entry]) -> str:
+    """Return a whole chapter, or a line with what it rests on."""
+    facts = [passage.id, passage.type, dates.day(passage.created) if passage.is_line else ""]
+    facts.append("by a person" if passage.by_person else "")
+    rows = [f"## {place_of(passage)}", " · ".join(filter(None, facts)), *(f"[{mark}]" for mark in marks(passage))]
+    rows += [f"read when: {passage.read_when}"] if passage.read_when and not passage.is_line else []
+    rows += [f"file: .memory/{passage.path}", "", passage.body]
+    if sources:
+        rows += ["", "It rests on:", *(f"- {index_line(source)}" for source in sources)]
+    return "\n".join(rows)
+
+
 def whole_exchange(passage: Passage, exchange: list[Passage]) -> str:
     """Return a passage among those around it. Each is quoted, so that its text cannot pose as another speaker's."""
     blocks = ["\n".join([f"## {passage.title}", *about(passage)])]
@@ -172,6 +191,8 @@ def as_json(note: Entry) -> dict[str, Any]:
         optional |= {"private": note.is_private, **Limits.of(note).frontmatter()}
     else:
         optional["status"] = note.status
+    if isinstance(note, Passage) and note.type == CHAPTER:
+        optional |= {"body": note.body, "section": note.heading, "cites": note.cites, "read_when": note.read_when}
     return values | {name: value for name, value in optional.items() if value}
 
 

@@ -7,7 +7,10 @@ from contextlib import suppress
 
 from dotmem import folders
 from dotmem.cache.filters import MAX_VALUES, Filters
+from dotmem.cache.records import described
+from dotmem.notes.note import Note
 from dotmem.project.reminder_files import earlier_paths, may_have_moved
+from dotmem.recall import lines
 from dotmem.recall.code_history import CodeHistory
 from dotmem.recall.following import Follower
 from dotmem.recall.workspace import Workspace
@@ -64,6 +67,11 @@ def record(workspace: Workspace, seconds: float = 60) -> None:
                         moved[path].add(note.id)
                         if len(note.files) == 1:  # The note knows of a move that the lines did not show.
                             earlier.setdefault(path, set()).add(name)
+        for line in workspace.library.handbook.everything():
+            as_note = described(Note(line.id, line.type, line.body, files=line.files))
+            for note in (as_note, *lines.cited_notes(workspace.library, line)):
+                for path in follower.places(note).difference(note.files) if note.files else ():
+                    moved[path].add(line.id)
         _write(workspace.project.state.earlier_paths, history.head, earlier)
         _write(workspace.project.state.moved_notes, history.head, moved)
     history.save()

@@ -11,14 +11,13 @@ from dotmem.cache.filters import Filters
 from dotmem.cache.index.terms import terms
 from dotmem.cache.library import Library
 from dotmem.errors import InputError
-from dotmem.notes.note import CONVERSATION, TYPES, Note
+from dotmem.notes.note import CHAPTER, CONVERSATION, TYPES, Note
 from dotmem.notes.passage import Entry, origin_of
-from dotmem.recall import last_session, time_phrases
+from dotmem.recall import last_session, lines, time_phrases
 from dotmem.recall.best_account import best_account
-from dotmem.recall.hits import Hit, trimmed, weighed
+from dotmem.recall.hits import Hit, cites, trimmed, weighed
 from dotmem.recall.precedence import with_overruled
 from dotmem.recall.renames import with_files_found
-from dotmem.recall.staleness import mark_stale
 from dotmem.recall.workspace import Workspace
 from dotmem.store.store import PERSONAL
 from dotmem.text import printable
@@ -160,7 +159,7 @@ def _hits(workspace: Workspace, query: str, filters: Filters, order: str) -> Ite
     first, idf = next(rounds)
 
     def arranged(hits: list[Hit]) -> list[Hit]:
-        return _replacements_first(workspace.library, _uncrowded(hits), filters)
+        return _replacements_first(workspace.library, _lines_first(_uncrowded(hits)), filters)
 
     account_of = partial(best_account, workspace, first, idf)
     groups = chain([first], (later for later, _ in rounds))
@@ -198,6 +197,8 @@ def listed_catalogs(workspace: Workspace, filters: Filters) -> list[BaseCatalog[
     """Return the catalogs that a listing draws on. Passages far outnumber notes, so they must be asked for by type."""
     library = workspace.library
     asked_for = [catalog for name, catalog in library.of_passages.items() if filters.types and filters.allows(name)]
+    if filters.files and not filters.types and filters.allows(CHAPTER):
+        asked_for.append(library.handbook)
     return [library.notes, *asked_for, *library.borrowed]
 
 
@@ -221,18 +222,31 @@ def _rounds(workspace: Workspace, query: str, filters: Filters) -> Iterator[tupl
 
 
 def _marked_stale(workspace: Workspace, hits: list[Hit]) -> list[Hit]:
-    notes = mark_stale(workspace.project, [hit.note for hit in hits])
+    notes = lines.marked(workspace.library, [hit.note for hit in hits])
     return [hit._replace(note=note) for hit, note in zip(hits, notes, strict=True)]
 
 
 def _lowered_if_stale(hit: Hit) -> Hit:
-    return hit.scaled("stale", STALE) if isinstance(hit.note, Note) and hit.note.stale else hit
+    return hit.scaled("stale", STALE) if hit.note.stale else hit
 
 
 def _uncrowded(hits: list[Hit]) -> list[Hit]:
     """Leave out a summary if one of its aged notes is a hit, since that points to it."""
     covered = {hit.note.summary for hit in hits if isinstance(hit.note, Note)}
     return [hit for hit in hits if hit.id not in covered]
+
+
+def _lines_first(hits: list[Hit]) -> list[Hit]:
+    """Move each line that still holds up to just before the first note, commit or passage that it rests on."""
+    held = [hit for hit in hits if hit.type == CHAPTER and not hit.note.stale]
+    notes = {line.id: [hit.note for hit in hits if lines.stands_for(line.note, hit.note)] for line in held}
+    ordered: dict[str, Hit] = {}
+    for hit in hits:
+        for line in held if "id" not in hit.signals else ():
+            if any(note is hit.note or cites(note, hit.note) for note in notes[line.id]):
+                ordered.setdefault(line.id, line._replace(score=max(line.score, hit.score)))
+        ordered.setdefault(hit.id, hit)
+    return list(ordered.values())
 
 
 def _replacements_first(library: Library, hits: list[Hit], filters: Filters) -> list[Hit]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from dotmem.cache.filters import Filters
+from dotmem.notes.note import CHAPTER
 from dotmem.notes.passage import Entry, Passage
 from dotmem.recall import time_phrases
 from dotmem.recall.account import ending_of
@@ -58,9 +59,12 @@ def exchange(workspace: Workspace, passage: Passage) -> list[Passage]:
     """Return what was said in a passage's episode. Of a long one, that is its opening, its ending and what is near.
 
     A commit is followed by the episode that made it. A document's passage comes with its section, or its whole ADR.
+    A chapter gives its lines.
     """
     if not passage.is_record:
         return _said_in(episode_of(workspace.library, passage), passage)
+    if passage.type == CHAPTER:
+        return [passage] if passage.is_line else workspace.library.handbook.of_file(passage.path)
     if not passage.commit:
         return _around(workspace.library.documents.of_episode(passage), passage, 6, 6)
     episode = episode_behind(workspace.library, passage)

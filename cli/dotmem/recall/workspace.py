@@ -33,7 +33,9 @@ class Workspace:
         self.library = Library(secrets.Rules(project, settings), self.store)
         self.catalog = self.library.notes
         self.passages = self.library.passages
-        self.index = SearchIndex([self.catalog] if store else self.library.all, settings.embedding_model)
+        own = (self.catalog, self.library.handbook)
+        searched = [catalog for catalog in self.library.all if not store or catalog in own]
+        self.index = SearchIndex(searched, settings.embedding_model)
 
     @property
     def git(self) -> Git:
@@ -75,6 +77,7 @@ class Workspace:
     def refresh(self) -> None:
         for catalog in self.library.all:
             catalog.refresh()
+        self.library.handbook.list_files(self.catalog)
 
     def read_history(self) -> None:
         """Read the project's records and all its commits, newest first. Each step can be searched once it is done."""

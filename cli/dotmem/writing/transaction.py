@@ -43,6 +43,7 @@ def writing(
                 writer.commit_hand_edits()
             yield writer
         writer.update_mirror()
+    workspace.library.handbook.list_files(workspace.catalog)
     if index:
         catalogs = (workspace.contents, workspace.library.handbook, *workspace.library.borrowed)
         generations = {each.store: each.generation() for each in catalogs}

@@ -25,8 +25,9 @@ class Chapters(Files[Passage]):
     may_be_shared = True
     top = f"{layout.HANDBOOK}/"
 
-    def __init__(self, rules: Rules) -> None:
-        super().__init__(rules, Store(rules.project.store.path, rules.project.state.of_borrowed(CHAPTER)))
+    def __init__(self, rules: Rules, store: Store | None = None) -> None:
+        store = store or rules.project.store
+        super().__init__(rules, Store(store.path, store.state.of_borrowed(CHAPTER)))
 
     def read(self, cursor: Cursor, changed: dict[str, int], gone: list[str]) -> Iterator[Change]:
         yield from map(Change, gone)
@@ -38,6 +39,15 @@ class Chapters(Files[Passage]):
         if entry.digest == str(layout.stamp(self.store.file(entry.path))):
             return entry
         return next((line for line in self._passages(entry.path, self.rules.redactor()) if line.id == entry.id), None)
+
+    def whole(self, line: Passage) -> Passage:
+        """Return the chapter that a line is in, as it was typed."""
+        from dotmem.cache.records import parse_redacted
+
+        text = parse_redacted(self.rules.redactor(), self.store.read(line.path) or b"", line.path).body
+        name = line.document
+        whole = Passage(name, CHAPTER, line.title, text, line.created, OTHER, path=line.path, document=name)
+        return whole._replace(read_when=line.read_when)
 
     def weight(self, entry: Passage, contest: Contest) -> dict[str, float]:
         return {"handbook": VOUCHED_FOR}

@@ -15,6 +15,7 @@ from dotmem.notes.passage import Entry, Passage
 from dotmem.project import patches
 from dotmem.project.diffs import UNCOMMITTED
 from dotmem.project.source import has_word
+from dotmem.recall import lines
 from dotmem.recall.episode import Episode
 from dotmem.recall.staleness import mark_stale
 from dotmem.recall.why.place import Place
@@ -88,6 +89,24 @@ def notes(workspace: Workspace, trail: Trail, names: Sequence[str], episodes: Se
             tie = _cited(note, trail) or _named(note, names) or ("from that conversation" if is_of_episode else "")
             if _names_any(named, trail.paths if tie else _own_paths(workspace, trail)):
                 yield Tied(note, tie)
+
+
+def with_lines(workspace: Workspace, trail: Trail, names: Sequence[str], notes: list[Tied]) -> list[Tied]:
+    """Return the handbook's lines that name the file or cite the story, and the notes that none stands for."""
+    library, ties = workspace.library, {note.id: tie for note, tie in notes}
+    naming = library.handbook.matching(_about(trail), MAX_NOTES)
+    found: list[Entry] = [line for line in naming if _names_any(line.files, trail.paths)]
+    commits = [step.commit.commit for step in trail.steps if step.files <= FEW_FILES]
+    for name in library.handbook.cited():
+        if sha := next((sha for sha in commits if sha.startswith(name)), ""):
+            ties[name] = f"cites {sha[:ID_LENGTH]}"
+    found += library.handbook.citing(ties)
+    tied = []
+    for line in lines.marked(library, list({line.id: line for line in found}.values())):
+        inherited = [ties[name] for name in line.cites if ties.get(name)] if isinstance(line, Passage) else []
+        tied.append(Tied(line, next(iter(inherited), "") or _named(line, names)))
+    holding = [line for line, _ in tied if not line.stale]
+    return [*tied, *(each for each in notes if not any(lines.stands_for(line, each.entry) for line in holding))]
 
 
 def replaced_or_replacing(library: Library, note: Note) -> list[Note]:

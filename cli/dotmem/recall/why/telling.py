@@ -152,8 +152,9 @@ class _Teller:
 
     def _notes_and_documents(self) -> Iterator[_Candidate]:
         library = self.workspace.library
+        notes = list(records.notes(self.workspace, self.trail, self.names, list(self.episodes.values())))
         found = [
-            *records.notes(self.workspace, self.trail, self.names, list(self.episodes.values())),
+            *records.with_lines(self.workspace, self.trail, self.names, notes),
             *records.documents(self.workspace, self.trail, self.names),
         ]
         found.sort(key=lambda tied: tied.entry.created, reverse=True)
@@ -166,7 +167,7 @@ class _Teller:
             if self.place.lines and not tie:
                 weight, tie = EXPLAINS / 2, "about the file"
             if isinstance(entry, Passage):
-                yield _Candidate(weight, self._of_document(entry, tie))
+                yield _Candidate(weight, self._of_line(entry, tie) if entry.is_line else self._of_document(entry, tie))
                 continue
             chain = [entry, *records.replaced_or_replacing(library, entry)]
             for note in chain:
@@ -191,6 +192,11 @@ class _Teller:
             remarks=list(filter(None, remarks)),
             dropped=note.superseded_by and f"superseded by {note.superseded_by}",
         )
+
+    def _of_line(self, line: Passage, tie: str) -> Reason:
+        remarks = list(filter(None, (tie, *present.marks(line))))
+        title, text = present.place_of(line), self._quoted(line.body)
+        return Reason(line.type, line.id, line.created, title, line.path, text, remarks)
 
     def _of_document(self, passage: Passage, tie: str) -> Reason:
         """An ADR is quoted by its decision, unless another passage names the code."""
