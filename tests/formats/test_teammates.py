@@ -78,6 +78,14 @@ def test_an_earlier_release_leaves_the_chapters_whole_and_starts_no_fight(shop, 
     assert new.json("show", "pool")[0]["aged"] and len(chapters(old)) == 2
     assert (old.store / ".dotmem/format").read_text() == "1\n"
 
+    with (old.store / "handbook/money.md").open("a") as chapter:
+        chapter.write("- Round half up.\n")
+    add_line(new, "Tax comes last.", title="Money")
+    for clone in (new, old, new):  # It falls to the earlier release to merge the chapter.
+        clone.dotmem("sync")
+    with new.workspace() as workspace:
+        assert workspace.library.handbook.contents()[0][1:4] == ("Money", "before changing money", 3)
+
 
 def test_an_upgraded_store_loses_its_topic_pages_once_and_keeps_what_was_typed(release, tmp_path):
     shop = Shop(tmp_path / "shop")

@@ -201,4 +201,7 @@ def test_the_demo_needs_nothing_and_leaves_the_users_folders_alone(home, tmp_pat
     assert "the newer wins)\n- Never commit without running the whole test suite" in output
     assert "lesson: When `pytest -q` fails, run `docker compose up -d test-db`" in output
     assert "This error has been seen before" in output
+    diff = output.partition("+++ b/handbook/cart.md")[2].partition("──")[0]
+    assert "\n-- shop/cart.py takes one coupon" in diff and "\n+- shop/cart.py adds coupons" in diff
+    assert "## Pitfalls" in output and "- cart.md: before changing shop/cart.py" in output
     assert sorted(path.name for path in home.iterdir()) == [".gitconfig", "tmp"]

@@ -102,6 +102,8 @@ class Chapter:
     @cached_property
     def title(self) -> str:
         titles = [text for level, text, _ in self._blocks if level == 1]
+        if not titles and any(row.startswith("title:") for row in self._rows):  # as an earlier release merges it
+            titles = [format.read(self.data, self.path).title]
         return without_escapes(titles[0]) if titles else self.path.rpartition("/")[2].rpartition(".")[0]
 
     @cached_property

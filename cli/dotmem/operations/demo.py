@@ -13,6 +13,8 @@ from dotmem import folders, processes
 from dotmem.errors import DotmemError
 
 _RECORDED_IN = "/home/dev/shop"
+_DECISION = "DECISION: shop/cart.py takes one coupon per order, since two could make it free."
+_LATER_DECISION = "DECISION: shop/cart.py adds coupons up to 50%, since marketing wants them to stack."
 
 
 class DemoProject:
@@ -29,6 +31,9 @@ class DemoProject:
 
     def dotmem(self, *arguments: str) -> str:
         return self.run(*processes.dotmem_command(*arguments))
+
+    def git(self, *arguments: str) -> str:
+        return self.run(processes.which("git"), "-C", ".memory", "--no-pager", *arguments)
 
     def hook(self, payload: dict[str, Any]) -> str:
         """Send one event, after making the edit that it reports. Returns what the agent is told."""
@@ -64,12 +69,14 @@ def run() -> Iterator[tuple[str, str]]:
         stage.replay(name)
         stage.dotmem("flush")
     stage.dotmem("remember", "LESSON: Prices in shop/cart.py are integer cents. Never use floats for money.")
-    yield (
-        "Two sessions and a lesson later: git log",
-        stage.run(processes.which("git"), "-C", str(store), "--no-pager", "log", "--format=%h %an: %s"),
-    )
+    decision = json.loads(stage.dotmem("remember", "--json", _DECISION))
+    yield "Two sessions, a lesson and a decision later: git log", stage.git("log", "--format=%h %an: %s")
     note = json.loads(stage.dotmem("search", "--json", "--type", "bugfix", "--file", "shop/cart.py"))[0]
     yield f"A note: .memory/{note['path']}", (store / note["path"]).read_text(encoding="utf-8")
+    for chapter in store.glob("handbook/*.md"):
+        yield f"A chapter: .memory/handbook/{chapter.name}", chapter.read_text(encoding="utf-8")
+    stage.dotmem("remember", "--supersedes", decision["id"], _LATER_DECISION)
+    yield "The decision changes: git show", stage.git("show", "--format=%s", "--unified=1", "--", "handbook")
     start, *reminders = stage.replay("next-day")
     yield "What the next session is told at its start", start
     yield "And when it meets an old error", reminders[-1]

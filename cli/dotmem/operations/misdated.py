@@ -1,6 +1,6 @@
 """Notes that were written under a clock set ahead, and would pass for the newest until their date came.
 
-Generated pages use no clock, so the correction has to be in the store. Each such note gains a `misdated` field that
+MEMORY.md uses no clock, so the correction has to be in the store. Each such note gains a `misdated` field that
 says where in time it belongs, and the catalog sorts by that. Its dates stay, since the wrong clock may be this one.
 """
 

@@ -1,1 +1,1 @@
-"""The write transaction: locking, taking in what people changed, committing, and the generated pages."""
+"""The write transaction: locking, taking in what people changed, committing, and MEMORY.md."""
