@@ -61,6 +61,7 @@ def test_context_and_memory_md_keep_to_their_limits(shop, monkeypatch):
     page = (shop.store / "MEMORY.md").read_bytes()
     assert len(page) <= 25_000 and page.count(b"\n") <= 200
     assert b"Left out: 230 more. To list them, run `dotmem search --type lesson`." in page
+    assert b"Left out: 80 more. To list them, run `dotmem search --type decision`." in page
     for budget in (300, 2000, 10**6):
         monkeypatch.setenv("DOTMEM_CONTEXT_TOKENS", str(budget))
         context = shop.session().start()

@@ -12,6 +12,7 @@ _LATEST = "n.updated_order DESC, n.id DESC"
 _NEWEST = "n.created_order DESC, n.id DESC"
 _MOST_SEEN = f"max(1, CAST(ifnull(json_extract(n.record, '$.extra.seen'), 1) AS INTEGER)) DESC, {_LATEST}"
 _OBSERVATION = "+n.type NOT IN ('rule', 'lesson', 'todo', 'decision', 'summary', 'session') AND NOT n.pinned"
+_DECISION = "n.type = 'decision' AND NOT n.pinned"
 _LOOK_BACK = 200  # notes
 
 
@@ -81,7 +82,11 @@ class Outline:
         return self._select(f"n.type = 'todo' AND {is_open} AND ({is_fresh} OR {is_kept})", limit=limit)
 
     def decisions(self, limit: int = -1) -> list[Note]:
-        return self._select("n.type = 'decision' AND NOT n.pinned", limit=limit)
+        return self._select(_DECISION, limit=limit)
+
+    def count_decisions(self) -> int:
+        query = f"SELECT count(*) FROM notes n WHERE {_DECISION} AND {self.where}"
+        return int(self.catalog._column(query, *self.parameters)[0])
 
     def summaries(self, limit: int = -1) -> list[Note]:
         return self._select("n.type = 'summary' AND NOT +n.aged", limit=limit)

@@ -66,10 +66,10 @@ def _sections(library: Library, hidden: tuple[str, ...]) -> list[_Section]:
         heading = "Chapters, and when to read each"
         return [*sections, _Section(heading, chapters, len(chapters), f"ls .memory/{HANDBOOK}")]
     # Until there is a chapter, the notes themselves are all that a newcomer can read.
-    decisions, recent = outline.decisions(), [*outline.recent(FEW), *outline.summaries(FEW)][:FEW]
+    decisions, recent = list(map(_line, outline.decisions(FEW))), [*outline.recent(FEW), *outline.summaries(FEW)][:FEW]
     return [
         *sections,
-        _Section("Decisions", list(map(_line, decisions[:FEW])), len(decisions), "dotmem search --type decision"),
+        _Section("Decisions", decisions, outline.count_decisions(), "dotmem search --type decision"),
         _Section("Recent work", list(map(_dated, recent)), len(recent), "dotmem search --order newest"),
     ]
 
