@@ -95,3 +95,9 @@ def test_the_briefing_shortens_the_table_to_fit(shop, monkeypatch):
     told = shop.session("next").start()
     assert tokens(told) <= 450 and "Mind the limiter" in told
     assert f"and {40 - told.count('subject-')} more in that folder" in told
+
+
+def test_a_store_with_no_chapter_says_how_many_notes_it_left_out(shop):
+    shop.add(*({"type": kind, "title": f"{kind} {at}"} for kind in ("lesson", "decision") for at in range(25)))
+    for kind in ("lesson", "decision"):
+        assert f"Left out: 5 more. To list them, run `dotmem search --type {kind}`." in page(shop)
