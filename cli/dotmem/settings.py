@@ -77,7 +77,7 @@ HELP = {
     "history_commits": "How many of the project's newest commits are searched and recalled; 0 for none",
     "documents": "More files, folders or globs that record decisions, besides ADRs and instruction files",
     "summarize_after_days": "Age at which notes are rewritten into summaries, and conversations leave their folder",
-    "distill_after_days": "Age at which summaries are cut to their lessons and decisions",
+    "distill_after_days": "Age at which a month's summary is cut down into its quarter's",
     "auto_age": "Age notes in the background, at most daily",
     "auto_reflect": "Look for lessons after the agent commits",
     "auto_sync": "Sync with the remote in the background",

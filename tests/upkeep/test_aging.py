@@ -1,5 +1,3 @@
-import json
-import re
 import shutil
 import time
 
@@ -46,19 +44,22 @@ def found(shop, query):
         return [(hit.note.id, bool(hit.note.aged)) for hit in search(workspace, query)]
 
 
-def test_old_notes_become_a_summary_in_one_commit_and_a_second_run_changes_nothing(shop):
+def test_old_notes_become_a_chapter_and_a_summary_and_a_second_run_changes_nothing(shop):
     shop.add(*old_notes(40), {"title": "Recent", "created": ago(5)})
     before = shop.commits()
-    assert "Would summarize 8 notes into Database" in shop.dotmem("age", "--dry-run").stdout
+    foreseen = shop.dotmem("age", "--dry-run").stdout
+    assert "Would fold 7 notes into the handbook\nWould summarize 8 notes into Work in " in foreseen
     assert shop.commits() == before
     shop.dotmem("age")
-    assert shop.commits()[1:] == before and shop.commits()[0].startswith("Summarize 8 notes")
+    summarize, fold, *older = shop.commits()
+    assert older == before and summarize.startswith("Summarize 8 notes") and fold.startswith("Fold 7 notes")
     assert "marmot" in shop.store_git("log", "-1", "--format=%b")
-    [summary] = files(shop, "summaries")
-    assert "## Decisions\n- The marmot store is Postgres" in summary.read_text()
+    [summary], [chapter] = shop.notes("summary"), files(shop, "handbook")
+    assert summary["body"] == "## Changes\n- The walrus query leaked [walrus]" and len(summary["sources"]) == 8
+    assert "## Decisions\n\n- The marmot store is Postgres. Cause: `marmot_pool`." in chapter.read_text()
     assert len(files(shop, "observations")) == 1
     assert "Nothing is due" in shop.dotmem("age").stdout
-    assert shop.commits()[1:] == before
+    assert shop.commits()[2:] == before
 
 
 def test_the_log_gives_the_title_of_a_note_that_aged(shop):
@@ -68,14 +69,18 @@ def test_the_log_gives_the_title_of_a_note_that_aged(shop):
     assert "Carts round down" in removal
 
 
-def test_very_old_summaries_keep_only_decisions_and_lessons(shop):
-    shop.add(*old_notes(300))
+def test_a_subject_is_one_chapter_across_quarters_and_a_note_with_none_stays_in_its_summary(shop):
+    first, second = old_notes(400)[2], old_notes(300)[3]
+    shop.add(first, {"id": "stray", "type": "decision", "title": "Ship on Mondays", "created": ago(400)})
     run_aging(shop)
     assert [subject.split()[0] for subject in shop.commits()[:2]] == ["Distill", "Summarize"]
-    [summary] = files(shop, "summaries")
-    body = summary.read_text().split("---\n")[2]
-    assert "marmot store" in body and "## Lessons" in body and "walrus" not in body
-    assert "marmot store" in (shop.store / "MEMORY.md").read_text()
+    assert files(shop, "handbook") == []
+    shop.add(second)
+    run_aging(shop)
+    [chapter] = files(shop, "handbook")
+    assert "(heron)" in chapter.read_text() and "(otter)" in chapter.read_text()
+    older, newer = shop.notes("summary")
+    assert "## Decisions\n- Ship on Mondays [stray]" in older["body"] and "otter" not in newer["body"]
 
 
 def test_what_people_own_is_never_aged(shop):
@@ -118,7 +123,7 @@ def test_restore_brings_a_note_back_for_good(shop):
 def test_git_revert_undoes_aging_for_good(shop):
     shop.add(*old_notes(40))
     run_aging(shop)
-    shop.dotmem("remember", "Later work", "--concept", "database")
+    shop.dotmem("remember", "DECISION: Later work", "--concept", "database")
     shop.store_git("revert", "--no-edit", "HEAD~1")
     shutil.rmtree(shop.project.state.cache)
     run_aging(shop)
@@ -127,7 +132,7 @@ def test_git_revert_undoes_aging_for_good(shop):
 
 
 def test_later_notes_join_the_months_summary(shop):
-    notes = old_notes(40)
+    notes = [note | {"type": "change"} for note in old_notes(40)]
     for part in (notes[:6], notes[6:]):
         shop.add(*part)
         run_aging(shop)
@@ -148,42 +153,6 @@ def test_the_worker_ages_by_itself_at_most_daily(shop):
     assert len(files(shop, "observations")) == 2
 
 
-@pytest.mark.parametrize(
-    ("text", "sources", "believed"),
-    [
-        ("We chose Postgres, and `heron_pool` leaked.", ["marmot", "heron"], True),
-        ("We chose Postgres in shop/invented.py.", ["marmot"], False),
-        ("We chose Postgres for `invented_pool`.", ["marmot"], False),
-        ("We chose nothing, and `heron_pool` leaked.", ["heron"], False),
-        ("We chose Postgres.", ["marmot", "unknown"], False),
-        ("We chose to close the pool", ["marmot", "heron"], False),
-    ],
-    ids=["faithful", "invented path", "invented identifier", "dropped decision", "invented source", "only cited"],
-)
-def test_a_models_summary_is_checked_against_its_sources(shop, api, text, sources, believed):
-    shop.add(*old_notes(40))
-    api.answer("", {"points": [{"text": text, "sources": sources}]})
-    run_aging(shop)
-    assert ("We chose" in shop.store_git("log", "-p")) is believed
-    assert "[marmot]" in files(shop, "summaries")[0].read_text()
-    assert shop.json("status")["upkeep_tokens_today"] == 120
-
-
-def test_a_model_that_summarizes_is_shown_what_has_happened_since(shop, api):
-    old = {"type": "decision", "created": ago(40), "session": "old", "concepts": ["storage"]}
-    shop.add(
-        {**old, "id": "first", "title": "Keep carts in Redis"},
-        {**old, "id": "second", "title": "Keep carts in Postgres", "supersedes": ["first"], "files": ["shop/db.py"]},
-        {**old, "type": "rule", "title": "Add no new servers"},
-    )
-    run_aging(shop)
-    asked = json.loads(api.questions[0]["body"]["messages"][0]["content"])
-    [note] = asked["notes"]
-    assert (note["date"], note["stale"]) == (old["created"][:10], "shop/db.py is gone")
-    assert note["replaces"] == ["Keep carts in Redis"]
-    assert [each["text"] for each in asked["user_corrections"]] == ["Add no new servers"]
-
-
 def test_a_full_summary_keeps_the_fix_that_took_most_attempts(shop):
     fix = {"type": "bugfix", "created": ago(40)}
     easy = [{**fix, "title": f"Easy fix {number}", "body": "- A longer account", "attempts": 2} for number in range(25)]
@@ -192,25 +161,3 @@ def test_a_full_summary_keeps_the_fix_that_took_most_attempts(shop):
     [summary] = files(shop, "summaries")
     assert "- Hard fix" in summary.read_text()
     assert summary.read_text().count("- Easy fix") == 24
-
-
-def test_notes_that_come_due_day_by_day_still_meet_under_their_subject(shop, monkeypatch):
-    month = ago(120)[:7]
-    subjects = [{"concepts": [name], "files": [f"shop/{name}.py"]} for name in ("cart", "orders")]
-    shop.add(
-        *(
-            {"id": f"n{day}", "title": f"Day {day}", "created": f"{month}-{day:02}T12:00:00Z", **subjects[day % 2]}
-            for day in range(1, 11)
-        ),
-        *({"title": name, "created": f"{month}-05", "concepts": [name], "files": ["shop/x.py"]} for name in ANIMALS),
-    )
-    for day in (2, 4, 6, 8, 11):
-        due = (time.time() - dates.epoch(f"{month}-{day:02}T00:00:00Z")) // 86400
-        monkeypatch.setenv("DOTMEM_SUMMARIZE_AFTER_DAYS", str(int(due)))
-        run_aging(shop)
-    summaries = [path.read_text() for path in files(shop, "summaries")]
-    assert [(re.search("subject: (.*)", text)[1], text.count("\n- ")) for text in summaries] == [
-        ("cart", 5),
-        ("orders", 5),
-        ("other work", 8),
-    ]

@@ -165,11 +165,6 @@ class Catalog(BaseCatalog[Note]):
     def due_for_aging(self, cutoff: str) -> list[Note]:
         return self._select("n.aged = 0 AND n.type NOT IN ('rule', 'lesson', 'summary') AND n.updated < ?", cutoff)
 
-    def of_month(self, month: str) -> list[Note]:
-        """Return the notes of a month, such as `2026-03`, that are of a type that ages."""
-        where = "n.created BETWEEN ? AND ? AND +n.type NOT IN ('lesson', 'summary')"
-        return self._select(where, f"{month}-01", f"{month}-32")
-
     def summaries(self) -> list[Note]:
         """Return the summaries that have a file."""
         return self._select("n.type = 'summary' AND NOT +n.aged")

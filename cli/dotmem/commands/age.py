@@ -4,7 +4,7 @@ from dotmem.commands.common import json_option, workspace_here
 from dotmem.commands.output import say, say_json
 from dotmem.text import count
 
-_DONE = {"summarize": "Summarized", "distill": "Distilled", "age": "Aged", "erase": "Erased"}
+_DONE = {"fold": "Folded", "summarize": "Summarized", "distill": "Distilled", "age": "Aged", "erase": "Erased"}
 
 
 @click.command("age")
@@ -12,6 +12,8 @@ _DONE = {"summarize": "Summarized", "distill": "Distilled", "age": "Aged", "eras
 @json_option
 def command(dry_run: bool, as_json: bool) -> None:
     """Rewrite old notes into summaries. They stay searchable.
+
+    What still holds is first folded into the handbook.
 
     Old conversations leave their folder, and stay searchable too. Those past `conversation_days` are erased.
 
@@ -22,13 +24,15 @@ def command(dry_run: bool, as_json: bool) -> None:
     from dotmem.operations import age, age_conversations
 
     with workspace_here() as workspace:
-        steps = age.age(workspace, dry_run=dry_run)
+        folded, steps = age.age(workspace, dry_run=dry_run)
         expired = age_conversations.expire(workspace, dry_run=dry_run)
         aged = [each for each in age_conversations.age(workspace, dry_run=dry_run) if each not in expired]
     rows = [(step, group) for step, groups in steps.items() for group in groups]
     conversations = {step: ids for step, ids in (("age", aged), ("erase", expired)) if ids}
     if as_json:
         report = [{"step": step, "summary": "Conversations", "replaces": ids} for step, ids in conversations.items()]
+        if folded:
+            report.append({"step": "fold", "summary": "Handbook", "replaces": [note.id for note in folded]})
         for step, group in rows:
             report.append({"step": step, "summary": group.title, "replaces": [note.id for note in group.replaced]})
         say_json(report)
@@ -37,9 +41,11 @@ def command(dry_run: bool, as_json: bool) -> None:
     def verb(step: str) -> str:
         return f"Would {step}" if dry_run else _DONE[step]
 
+    if folded:
+        say(f"{verb('fold')} {count(len(folded), 'note')} into the handbook")
     for step, group in rows:
         say(f"{verb(step)} {count(len(group.notes), 'note')} into ", (group.title, "bold"))
     for step, ids in conversations.items():
         say(f"{verb(step)} {count(len(ids), 'conversation')}")
-    if not (rows or conversations):
+    if not (folded or rows or conversations):
         say("Nothing is due to age.")

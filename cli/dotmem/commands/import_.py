@@ -64,11 +64,21 @@ def command(
         job = Job(workspace.project, redactor_for(workspace.project, workspace.settings), names, sensitive)
         job.approve, job.tell = approve if model else None, lambda line: say(line, err=True)
         report = import_notes(workspace, path.expanduser(), job, dry_run=dry_run)
+        advice = "" if dry_run or model or as_json else _fold_advice(workspace, report)
     if as_json:
         numbers = {"imported": len(report.notes), "updated": len(report.updated), "left_out": report.left_out}
         say_json({"source": report.source, **numbers, "conversations": report.conversations, "dry_run": dry_run})
         return
     _say_report(report, dry_run)
+    if advice:
+        say(advice)
+
+
+def _fold_advice(workspace: "Workspace", report: "Report") -> str:
+    from dotmem.operations import fold, fold_store
+
+    imported = {note.id for note in report.notes}
+    return fold_store.advice(workspace, [note for note in fold.lasting(workspace) if note.id in imported])
 
 
 def _say_report(report: "Report", dry_run: bool = False) -> None:

@@ -50,8 +50,8 @@ def command(as_json: bool) -> None:
     }
     for name, value in rows.items():
         say((f"{name:15}", "dim"), value)
-    if state["search_advice"]:
-        say((state["search_advice"], "yellow"))
+    for advice in filter(None, (state["search_advice"], state["handbook_advice"])):
+        say((advice, "yellow"))
     if state["failed_batches"]:
         turns = count(state["failed_batches"], "turn")
         say((f"Kept: {turns} could not be written up. `dotmem flush` tries again.", "yellow"))

@@ -13,6 +13,7 @@ from dotmem.events.spool import Spool
 from dotmem.llm import budget
 from dotmem.llm.client import Origin, consider
 from dotmem.notes import dates
+from dotmem.operations import fold, fold_store
 from dotmem.operations.sync import remote_of
 from dotmem.project import health
 from dotmem.project.waiting import due
@@ -71,6 +72,8 @@ def status(workspace: Workspace) -> dict[str, Any]:
         "search": mode,
         "search_detail": detail,
         "search_advice": advice(workspace) or None,
+        "handbook_advice": fold_store.advice(workspace, [note for note in fold.lasting(workspace) if note.aged])
+        or None,
         "agents": [name for name in registry.AGENTS if is_registered(name)],
         "broken_hooks": missing_programs(),
         "remote": remote or None,

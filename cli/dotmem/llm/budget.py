@@ -29,6 +29,11 @@ def spent_today() -> dict[str, int]:
     return history().get(_today(), {})
 
 
+def left_for_upkeep(daily_tokens: int) -> int:
+    spent = spent_today()
+    return max(0, min(daily_tokens - sum(spent.values()), daily_tokens // 4 - spent.get("upkeep", 0)))
+
+
 def history() -> dict[str, dict[str, int]]:
     """Return the tokens by local day and purpose, oldest first."""
     return dict(sorted(_read()["days"].items()))

@@ -10,7 +10,7 @@ from dotmem.text import decode
 Sections = dict[str, list[str]]
 Retell = Callable[[str], str]  # from a note's id to a line about it, or nothing
 HEADINGS = ("Decisions", "Lessons", "Fixes", "Findings", "Changes", "Sessions")
-NOTHING_LASTING = "Routine work. Search still finds each of the notes in `sources`."
+NOTHING_LASTING = "What still holds is in the handbook. Search finds each of the notes in `sources`."
 
 
 def parse(body: str) -> Sections:

@@ -35,6 +35,13 @@ def unlanded(project: Project, notes: Sequence[Note]) -> dict[str, str]:
     return {note.id: note.branch for note in notes if checker.never_landed(note)}
 
 
+def reverted(project: Project, notes: Sequence[Note]) -> set[str]:
+    """Return the ids of the notes whose commit stands reverted. This waits for git."""
+    problem = code_history.CodeHistory(project, seconds=600).commit_problem
+    committed = (note for note in notes if note.commit.isalnum())
+    return {note.id for note in committed if problem(note.commit, "", "", note.type, *code_history.paths_of(note))}
+
+
 def _is_about_code(note: Note) -> bool:
     if note.type == "session":  # It stays true, but may tell of work that never landed.
         return bool(branch_work.marks(note))

@@ -25,7 +25,8 @@ PROJECT_MARKS = ".dotmem/project"  # among conversations: what tells whose they 
 UNLISTED = ".dotmem/unlisted"
 AGED = ".dotmem/aged"  # the conversations that have left the work tree
 PATTERN_MARKS = ".dotmem/pattern-marks"  # a random id for each time that a machine set `secret_patterns`
-LEDGERS = (FORGOTTEN, FORGOTTEN_WITH, PURGED, PURGED_SOURCES, PROJECT_MARKS, UNLISTED, AGED, PATTERN_MARKS)
+PASSED_OVER = ".dotmem/passed-over"  # the notes that a model read for the handbook, and gave no line
+LEDGERS = (FORGOTTEN, FORGOTTEN_WITH, PURGED, PURGED_SOURCES, PROJECT_MARKS, UNLISTED, AGED, PATTERN_MARKS, PASSED_OVER)
 
 _NOTE_SUFFIXES = (".md", ".markdown", ".txt")
 

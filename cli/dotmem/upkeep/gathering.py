@@ -1,5 +1,6 @@
 """Chapters with no model: a note becomes a line in its own words, in the chapter of its subject."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
@@ -8,7 +9,8 @@ from dotmem.cache import records
 from dotmem.notes import chapter as chapters
 from dotmem.notes.chapter import Line
 from dotmem.notes.note import TOOLING, Note
-from dotmem.store import history
+from dotmem.recall.workspace import Workspace
+from dotmem.store import history, layout
 from dotmem.store.change import Change
 from dotmem.text import letters
 from dotmem.upkeep.subjects import Subject, Subjects
@@ -20,6 +22,7 @@ LASTING = (*CONCLUSIONS, "bugfix", "discovery")  # gathered once they are old
 _MIN_LINES = 2  # of a new chapter, unless a person named its subject
 _MAX_FINDINGS = 40  # A chapter with so many lines keeps the rest of its room for conclusions.
 _MAX_TEXT = 450  # characters
+_ASIDE = re.compile(r"\([^()]*\)")  # A title is often the first fact without these.
 
 
 def add_to(change: Change, writer: Writer, notes: Sequence[Note]) -> None:
@@ -28,7 +31,7 @@ def add_to(change: Change, writer: Writer, notes: Sequence[Note]) -> None:
     if writer.project.is_personal or not (new or any(note.supersedes for note in notes)):
         return
     handbook = Handbook(writer.store, writer.redactor, writer.blocked).continuing(change)
-    gatherer = Gatherer(writer, handbook, notes)
+    gatherer = Gatherer(writer.workspace, handbook, notes)
     held = (note for note_type in CONCLUSIONS for note in writer.catalog.of_type(note_type))
     gatherer.gather(new, [note for note in held if _is_gathered_at_once(note)] if new else [])
     gatherer.retire_superseded()
@@ -44,7 +47,7 @@ def line_for(note: Note) -> Line:
     """Return a note's title and as many of its first facts as fit whole. It is the same on every clone."""
     title = note.bare_title
     facts = [fact for fact in records.described(note).gist if not fact.endswith("…")]
-    is_repeated = bool(facts) and letters(title) in letters(facts[0])
+    is_repeated = bool(facts) and letters(_ASIDE.sub("", title)) in letters(_ASIDE.sub("", facts[0]))
     text = ""
     for piece in facts if is_repeated else [title, *facts]:
         if text and len(text) + len(piece) > _MAX_TEXT:
@@ -57,11 +60,12 @@ def line_for(note: Note) -> Line:
 class Gatherer:
     """Edits a handbook. `incoming` are the notes that the same commit will write."""
 
-    def __init__(self, writer: Writer, handbook: Handbook, incoming: Sequence[Note] = ()) -> None:
-        self._writer = writer
+    def __init__(self, workspace: Workspace, handbook: Handbook, incoming: Sequence[Note] = ()) -> None:
+        self._workspace = workspace
         self._handbook = handbook
-        self._subjects = Subjects(writer.project)
-        self._successors = writer.catalog.successor_ids()
+        self._subjects = Subjects(workspace.project)
+        self._incoming = {note.id: note for note in incoming}
+        self._successors = workspace.catalog.successor_ids()
         self._successors |= {old: note.id for note in incoming for old in note.supersedes}
 
     def is_waiting(self, note: Note) -> bool:
@@ -73,9 +77,12 @@ class Gatherer:
 
     @cached_property
     def _dealt_with(self) -> set[str]:
-        """The lines that there have ever been, and their notes. So one that a person deleted stays away."""
-        lines = [line for chapter in self._handbook.chapters.values() for line in chapter.lines]
-        return history.ever_in_handbook(self._writer.git) | {name for line in lines for name in line.cites}
+        """The lines that there have ever been, their notes, and the notes that a model has passed over.
+
+        They are read from history, so a line that a person deleted stays away on every clone.
+        """
+        passed_over = self._workspace.store.ledger(layout.PASSED_OVER)
+        return history.ever_in_handbook(self._workspace.git) | self._handbook.cited() | passed_over
 
     def gather(self, notes: Sequence[Note], others: Sequence[Note] = ()) -> list[Note]:
         """Give a line to each note that has a subject, and to the `others` on those subjects. Return those notes."""
@@ -91,10 +98,18 @@ class Gatherer:
         return gathered
 
     def retire_superseded(self) -> None:
-        """Drop each line that rests on a superseded note, unless it also cites what replaced that."""
+        """Drop each line that rests on a superseded note."""
         for line in [line for chapter in self._handbook.chapters.values() for line in chapter.lines]:
-            if any(self._successors.get(name, name) not in line.cites for name in line.cites):
+            if any(self._is_outdated(line, name) for name in line.cites if name in self._successors):
                 self._handbook.retire(line.id)
+
+    def _is_outdated(self, line: Line, superseded: str) -> bool:
+        """Return False if a line knows of the change. It may have the citation from a line that it replaced."""
+        successor = self._successors[superseded]
+        if successor in line.cites:
+            return False
+        note = self._incoming.get(successor) or self._workspace.catalog.get(successor)
+        return superseded == line.cites[0] or (note is not None and line.date < note.created[:10])
 
     def _subjects_of(self, note: Note) -> list[Subject]:
         """Return a note's subjects. The chapter of a note that it supersedes comes first."""

@@ -42,6 +42,9 @@ class Handbook:
         pairs = ((each, line) for each in self.chapters.values() for line in each.lines if line.id == line_id)
         return next(pairs, None)
 
+    def cited(self) -> set[str]:
+        return {name for each in self.chapters.values() for line in each.lines for name in line.cites}
+
     def named(self, title: str) -> Chapter | None:
         """Return the chapter that has a title, or that was started under it and has been retitled by hand."""
         titled = [each for each in self.chapters.values() if each.title.casefold() == title.strip().casefold()]
