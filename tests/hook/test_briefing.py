@@ -63,7 +63,7 @@ def test_rules_and_open_work_outlast_aging_and_the_page_still_tells_of_the_rest(
     do(shop, age)
     assert sorted(path.parent.name for path in shop.store.glob("[rt][uo][ld]*/*.md")) == ["rules", "todo"]
     page = (shop.store / "MEMORY.md").read_text()
-    assert "Other work" in page.partition("## Recent work")[2] and "Nothing yet" not in page
+    assert "Work in " in page.partition("## Recent work")[2] and "Nothing yet" not in page
 
 
 def test_a_lesson_that_reminders_bring_up_is_not_pushed_out(shop):

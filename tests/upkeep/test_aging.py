@@ -21,7 +21,7 @@ def old_notes(days):
             "id": name,
             "type": "bugfix",
             "title": f"The {name} query leaked",
-            "body": f"- Cause: `{name}_pool`\n- Deep detail {name}ology",
+            "body": f"- Cause: `{name}_pool`\n- Seen in CI\n- And at night\n- Deep detail {name}ology",
         }
         for name in ANIMALS
     ]
@@ -104,7 +104,7 @@ def test_aging_loses_nothing(shop, tmp_path, days):
     shutil.rmtree(shop.project.state.cache)
     for clone in (shop, Shop(tmp_path / "clone").init(shop.store)):
         assert found(clone, "walrusology") == [("walrus", True)]
-        assert found(clone, "marmot store postgres") == [("marmot", True)]
+        assert clone.json("search", "marmot store postgres")[0]["cites"] == ["marmot"]
         [shown] = clone.json("show", "heron")
         assert "heronology" in shown["body"] and shown["summary"] in files(clone, "summaries")[0].name
         assert f"[aged into {shown['summary']}]" in clone.dotmem("timeline", "heron").stdout

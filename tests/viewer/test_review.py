@@ -254,7 +254,7 @@ def test_the_token_chart_draws_what_a_model_spent(shop, api, page, go):
     expect(page.get_by_text("120 of 200,000 today")).to_be_visible()
 
 
-def test_a_note_is_forgotten_and_restored_inside_a_summary_that_a_model_wrote(shop, api, page, go):
+def test_a_note_is_forgotten_and_restored_inside_a_summary(shop, page, go):
     queues = ("redis", "kafka", "sqs")
     shop.add(
         *(
@@ -262,12 +262,10 @@ def test_a_note_is_forgotten_and_restored_inside_a_summary_that_a_model_wrote(sh
             for name in queues
         )
     )
-    points = {"Kafka was too heavy for the queue.": ["kafka"], "Redis and SQS both worked.": ["redis", "sqs"]}
-    api.answer("", {"points": [{"text": text, "sources": sources} for text, sources in points.items()]})
     shop.dotmem("age")
     [summary] = shop.notes("summary")
     go(f"/notes/{summary['id']}")
-    expect(page.locator(".prose")).to_contain_text("Kafka was too heavy")
+    expect(page.locator(".prose")).to_contain_text("Tried kafka")
     page.locator("[data-id=kafka] .title").click()
     expect(page.locator("h1")).to_have_text("Tried kafka for the queue")
     page.keyboard.press("f")
