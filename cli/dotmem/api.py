@@ -19,11 +19,11 @@ from dotmem.cache.outline import Outline
 from dotmem.errors import DotmemError, InputError
 from dotmem.notes import scope as scopes
 from dotmem.notes import todo
-from dotmem.notes.note import Note
+from dotmem.notes.note import CHAPTER, Note
 from dotmem.notes.passage import Entry, Passage, origin_of
 from dotmem.notes.scope import Limits
 from dotmem.operations import as_of as past
-from dotmem.operations import close_todo, forget, forget_source, hide, save
+from dotmem.operations import close_todo, forget, forget_lines, forget_source, hide, save
 from dotmem.operations import personal as personal_notes
 from dotmem.operations import suggestions as suggested
 from dotmem.operations.suggestions import Suggestion
@@ -228,6 +228,9 @@ class Memory:
         """
         with self.holding(note_id) as workspace:
             found = workspace.resolve(note_id)
+            if isinstance(found, Passage) and found.type == CHAPTER:
+                forget_lines.forget(workspace, found, by_person=by_person)
+                return forget.Forgotten(found, [], "")
             if isinstance(found, Passage) and found.is_record:
                 if not by_person:
                     raise InputError(f"{found.id} is the project's own {found.type}. Only the user can hide it.")

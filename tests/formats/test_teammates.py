@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support.handbook import add_line
+from support.handbook import add_line, lines_in
 from support.sharing import NOTE, OLD
 from support.world import Shop, run
 
@@ -85,6 +85,34 @@ def test_an_earlier_release_leaves_the_chapters_whole_and_starts_no_fight(shop, 
         clone.dotmem("sync")
     with new.workspace() as workspace:
         assert workspace.library.handbook.contents()[0][1:4] == ("Money", "before changing money", 3)
+
+
+@pytest.mark.parametrize("release", ["89df53a"], indirect=True)  # The one before purges with a package that is gone.
+@pytest.mark.parametrize("purger", ["old", "new"])
+def test_forgetting_and_purging_take_lines_and_start_no_fight(shop, remote, release, tmp_path, purger):
+    new, old = shop, OldShop(tmp_path / "teammate", release)
+    new.add(NOTE, {"id": "other", "title": "Another note", "created": OLD})
+    for text, cited in (("The narwhal leaks.", "pool"), ("The heron waits.", "other"), ("No jitter.", "a1b2c3d")):
+        add_line(new, text, cited)
+    new.dotmem("sync", remote)
+    old.dotmem("init", "--agent", "none")
+    old.dotmem("sync", remote)
+    old.dotmem("forget", "other")
+    for each in (old, new):
+        each.dotmem("sync")
+    assert lines_in(new) == {"payment-retries.md": ["The narwhal leaks.", "No jitter."]}
+    {"old": old, "new": new}[purger].dotmem("forget", "pool", "--purge", "--yes")
+
+    for each in (old, new) if purger == "old" else (new,):
+        each.dotmem("sync", "--yes")
+    assert "narwhal" not in new.git("-C", remote, "log", "--all", "-p", "-m")
+    for each in (old, new):
+        each.dotmem("sync")
+
+    assert_syncing_comes_to_rest(new, old)
+    assert lines_in(new) == {"payment-retries.md": ["No jitter."]}
+    assert new.json("show", "payment-retries.md")[0]["title"] == "Payment retries"
+    assert "put purged lines back" in new.dotmem("status", code=None).stdout
 
 
 def test_an_upgraded_store_loses_its_topic_pages_once_and_keeps_what_was_typed(release, tmp_path):

@@ -25,14 +25,14 @@ class HandbookCatalog(PassageCatalog):
 
     def _named(self, name: str) -> list[Passage]:
         """A whole chapter goes by its id, its path or its file's name."""
-        path = f"{layout.HANDBOOK}/" + name.replace("\\", "/").rpartition(f"{layout.HANDBOOK}/")[2]
+        path = layout.chapter_path(name)
         lines = self._select("n.path IN (?, ?) OR n.declared = ?", path, f"{path}.md", name, limit=1)
         return [self.source.whole(lines[0])] if lines else super()._named(name)
 
     def list_files(self, notes: Catalog) -> None:
         """Write down for the tool hook which files have lines: those that a line names, or a note that it cites."""
         file, state = self.store.state.reminder_files, f"{self.generation()} {notes.generation()}"
-        if not self.is_empty() and folders.read_text(file).partition("\n")[0] != state:
+        if self.generation() and folders.read_text(file).partition("\n")[0] != state:
             named = self._column("SELECT DISTINCT value FROM tags WHERE kind = 'file'")
             folders.write_atomic(file, "\n".join([state, *named, *notes.files_of(self.cited()), ""]))
 

@@ -10,16 +10,17 @@ from dotmem.errors import InputError
 @click.command("export")
 @click.argument("file", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path), default="-")
 def command(file: Path) -> None:
-    """Write every note as one JSON object a line.
+    """Write every note and chapter as one JSON object a line.
 
     \b
     Example:
       dotmem export > notes.jsonl
     """
-    from dotmem.importers.jsonl import export
+    from dotmem.importers.jsonl import export, export_chapters
 
     with workspace_here() as workspace:
-        data = "".join(f"{line}\n" for line in export(workspace.catalog)).encode(errors="replace")
+        rows = [*export(workspace.catalog), *export_chapters(workspace.library.handbook)]
+        data = "".join(f"{row}\n" for row in rows).encode(errors="replace")
     if str(file) == "-":
         click.echo(data, nl=False)
     elif not file.parent.is_dir():

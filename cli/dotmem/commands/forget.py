@@ -23,11 +23,12 @@ _CAVEAT = "Plain git on a clone that has not synced can still restore the text. 
 @click.option("--purge", "purging", is_flag=True, help="Also erase it from git history. This cannot be undone.")
 @yes_option
 def command(name: str, session: str, purging: bool, yes: bool) -> None:
-    """Take a note, a passage or a session out of all recall.
+    """Take a note, a passage, a session, a line or a chapter out of all recall.
 
     The id of a suggestion dismisses it, and that of a commit or a document's passage hides it.
 
-    A note takes with it the passages that it came from, and a passage the notes that rest on it.
+    A note takes with it the passages that it came from, and a passage the notes that rest on it. The
+    handbook's lines go with the notes that they cite.
 
     \b
     Examples:
@@ -35,13 +36,15 @@ def command(name: str, session: str, purging: bool, yes: bool) -> None:
       dotmem forget m7k2 --purge
       dotmem forget --session 9fa13bc4
     """
-    from dotmem.operations import forget_source, purge, suggestions
+    from dotmem.operations import forget_lines, forget_source, purge, suggestions
 
     if bool(name) == bool(session):
         raise click.UsageError("Give either an ID or --session ID.")
     with memory_here_or_personal() as memory, memory.holding(name) as workspace:
         if purging:
             purge.finish(workspace)
+        handbook = workspace.library.handbook
+        before = {line.id for line in handbook.everything()}
         if not (session or purging) and (suggestion := suggestions.named(workspace, name)):
             suggestions.set_settled(workspace, suggestion)
             say(f"Dismissed {suggestion.id} for good: {suggestion.title}\nThe conversation stays as it is.")
@@ -51,22 +54,29 @@ def command(name: str, session: str, purging: bool, yes: bool) -> None:
             _forget_session(workspace, forget_source.find_session(workspace, session))
         elif session:
             _purge_source(workspace, forget_source.find_session(workspace, session), yes)
+        elif line_ids := forget_lines.to_purge(workspace, name):
+            _purge_lines(workspace, name, line_ids, yes)
         elif passage := forget_source.find_passage(workspace, name):
             _purge_source(workspace, passage, yes)
         else:
             _purge_note(memory, workspace, name, yes)
+        if gone := before.difference(line.id for line in handbook.everything()):
+            say(f"The handbook has {count(len(gone), 'line')} fewer.")
 
 
 def _forget(memory: "Memory", name: str) -> None:
+    from dotmem.notes.note import CHAPTER
     from dotmem.notes.passage import Passage
 
     note, derived, set_aside, passages = memory.forget(name)
-    if isinstance(note, Passage) and note.is_record:
+    if isinstance(note, Passage) and note.is_record and note.type != CHAPTER:
         say(f"Hid {note.id}: {note.title}")
         say(f"The project still has this {note.type}. `dotmem restore {note.id}` stops hiding it.")
         return
     if isinstance(note, Passage):
         say(f"Forgot {note.id}: {one_line(note.body, 100)}")
+        if note.cites:
+            say(f"What it cites is still in memory: {', '.join(note.cites)}")
         for other in derived:
             say(f"Forgot {other.id} too, a note that rested on it.")
     else:
@@ -112,6 +122,17 @@ def _purge_source(workspace: "Workspace", source: "Source", yes: bool) -> None:
     purge_source(workspace, source)
     say(f"Purged {name} from this machine. `dotmem sync` and `dotmem sync --conversations` purge the remotes.")
     say((f"The agent's own transcript is not touched. {_CAVEAT}", "yellow"))
+
+
+def _purge_lines(workspace: "Workspace", name: str, ids: set[str], yes: bool) -> None:
+    from dotmem.operations import purge
+
+    for line in filter(None, map(workspace.library.handbook.get, sorted(ids))):
+        say_note(line)
+    _confirm(f"Erase {count(len(ids), 'line')} of the handbook from every commit, for good?", yes)
+    purge.purge_lines(workspace, name, ids)
+    say(f"Purged {name} from this machine. `dotmem sync` purges the remote, and other clones when they sync.")
+    say((_CAVEAT, "yellow"))
 
 
 def _purge_note(memory: "Memory", workspace: "Workspace", name: str, yes: bool) -> None:

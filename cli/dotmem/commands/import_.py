@@ -99,6 +99,8 @@ def _say_report(report: "Report", dry_run: bool = False) -> None:
         say(f"  “{one_line(rule.title, 120)}” ({how_to_share(rule.id)})")
     if report.updated:
         say(f"{'Would update' if dry_run else 'Updated'} {count(len(report.updated), 'note')}.")
+    if report.lines:
+        say(f"{'Would add' if dry_run else 'Added'} {count(report.lines, 'line')} to the handbook.")
     if report.conversations:
         kept = count(report.conversations, "conversation")
         say(f"{'Would keep' if dry_run else 'Kept'} what was said in {kept}, privately and outside the project.")

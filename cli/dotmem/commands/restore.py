@@ -14,7 +14,7 @@ def command(name: str, session: str) -> None:
     Example:
       dotmem restore m7k2
     """
-    from dotmem.operations import forget_source, hide
+    from dotmem.operations import forget_lines, forget_source, hide
     from dotmem.operations.restore import restore
 
     if bool(name) == bool(session):
@@ -22,6 +22,10 @@ def command(name: str, session: str) -> None:
     with workspace_holding(name) as workspace:
         if record := hide.unhide(workspace, name):
             say_note(record, "Restored ")
+            return
+        if lines := forget_lines.restore(workspace, name):
+            for line in lines:
+                say_note(line, "Restored ")
             return
         source = (
             forget_source.find_session(workspace, session) if session else forget_source.find_passage(workspace, name)

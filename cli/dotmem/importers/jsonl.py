@@ -7,11 +7,15 @@ from typing import Any
 
 from dotmem.cache.catalog import Catalog
 from dotmem.cache.filters import Filters
+from dotmem.cache.handbook_catalog import HandbookCatalog
 from dotmem.errors import InputError
 from dotmem.importers import files
 from dotmem.importers.source import Job, Record
+from dotmem.notes.chapter import Chapter
 from dotmem.notes.format import field_name, normalize
-from dotmem.text import one_line
+from dotmem.notes.note import CHAPTER
+from dotmem.store import layout
+from dotmem.text import one_line, printable
 
 NAME = "JSON Lines"
 
@@ -21,7 +25,19 @@ def recognises(path: Path) -> bool:
 
 
 def read(path: Path, job: Job) -> Iterator[Record]:
-    return (_record(origin, row) for origin, row in files.json_objects(path))
+    for origin, row in files.json_objects(path):
+        if row.get("type") == CHAPTER and "path" in row:
+            job.chapters.append(_chapter(origin, row, job))
+        else:
+            yield _record(origin, row)
+
+
+def _chapter(origin: str, row: dict[str, Any], job: Job) -> Chapter:
+    path, body = str(row["path"]), row.get("body")
+    is_plain = path.isprintable() and "\\" not in path and len(path.encode()) < 250 and not job.redactor.find(path)
+    if not (is_plain and isinstance(body, str) and layout.is_chapter(path, body.encode(errors="replace"))):
+        raise InputError(f"{origin}: a chapter needs a `path` such as handbook/payments.md, and its file as `body`")
+    return Chapter(path, job.redactor.redact_and_report(printable(body), stored=True)[0])
 
 
 def _record(origin: str, row: dict[str, Any]) -> Record:
@@ -50,5 +66,16 @@ def export(catalog: Catalog) -> Iterator[str]:
     for note in catalog.matching(Filters(), oldest=True):
         row = {name: value for name, value in note.frontmatter().items() if name not in ("digest", "by_person")}
         row |= {"body": note.body, **({"by_person": True} if note.by_person else {})}
-        line = json.dumps(row, ensure_ascii=False)
-        yield line.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")  # some readers end a line at these
+        yield _as_line(row)
+
+
+def export_chapters(handbook: HandbookCatalog) -> Iterator[str]:
+    """Yield a line of JSON for every chapter, with its whole file."""
+    for chapter in handbook.contents():
+        text = handbook.source.text(chapter.path)
+        yield _as_line({"type": CHAPTER, "title": chapter.title, "path": chapter.path, "body": text})
+
+
+def _as_line(row: dict[str, Any]) -> str:
+    line = json.dumps(row, ensure_ascii=False)
+    return line.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")  # some readers end a line at these

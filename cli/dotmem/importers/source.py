@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from dotmem.notes.chapter import Chapter
 from dotmem.notes.note import Note
 from dotmem.notes.turn import Part
 from dotmem.observe.batch import Batch, WriteUp
@@ -50,6 +51,7 @@ class Job:
     tell: Callable[[str], object] = _say_nothing  # It is given lines of progress, and warnings.
     left_out: Counter[str] = field(default_factory=Counter)  # by reason, for the report
     conversations: list[Said] = field(default_factory=list)  # An importer of transcripts adds what was said in them.
+    chapters: list[Chapter] = field(default_factory=list)  # Those of an export, redacted.
     own_rules: list[tuple[Batch, WriteUp]] = field(default_factory=list)  # And the rules that are not the project's.
     edits: list[Edit] = field(default_factory=list)  # And what a model does to the handbook.
     rewound: dict[str, set[str]] = field(default_factory=dict)  # By session, the stored parts that are to go.

@@ -32,6 +32,7 @@ _ID = r"[a-z][a-z2-9]{8}|[0-9a-f]{7,40}"
 _MARK = re.compile(r"\s*<!--\s*([a-z][a-z2-9]{8})(?:\s+(\d{4}-\d\d-\d\d))?\s*-->")
 _CITES = re.compile(rf"\s*\(((?:{_ID})(?:,\s*(?:{_ID}))*)\)$")
 _ANY_CITES = re.compile(r"\s*\(([\w-]+(?:,\s*[\w-]+)*)\)$", re.ASCII)  # before a mark. A note may have any id.
+_HIDDEN_COMMIT = re.compile("[0-9a-f]{12}")  # `forget` only hides a commit, and its lines stay.
 _BULLET = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+")
 
 
@@ -48,6 +49,15 @@ class Line(NamedTuple):
     def markdown(self) -> str:
         cites = f" ({', '.join(self.cites)})" if self.cites else ""
         return f"- {as_text(self.text, MAX_LINE)}{cites} <!-- {self.id} {self.date} -->"
+
+    def goes_with(self, ids: Collection[str]) -> bool:
+        """Return True if forgetting these takes the line. A person's line goes only if it is named itself."""
+        notes = (name for name in self.cites if not _HIDDEN_COMMIT.fullmatch(name))
+        return self.id in ids or (not self.by_person and any(name in ids for name in notes))
+
+    def is_void(self, forgotten: Collection[str]) -> bool:
+        """Return True if the line should have gone already. A person may have typed a forgotten line again."""
+        return not self.by_person and self.goes_with(forgotten)
 
 
 def new_line(text: str, section: str, cites: Sequence[str], date: str) -> Line:
@@ -111,6 +121,10 @@ class Chapter:
         """When to read it, as the table of contents says."""
         return str(format.read(self.data, self.path).extra.get(READ_WHEN, ""))
 
+    @property
+    def headings(self) -> list[str]:
+        return [text for level, text, _ in self._blocks if level]
+
     @cached_property
     def lines(self) -> list[Line]:
         """Each list item, paragraph, table and block of code."""
@@ -167,6 +181,18 @@ class Chapter:
         if starts:
             return self._spliced(range(min(starts), min(starts)), [*section, ""])
         return self._spliced(range(len(self._rows), len(self._rows)), ["", *section])
+
+    def with_line_of(self, other: "Chapter", line: Line) -> "Chapter":
+        """Add a line of another version as it was typed, before the line that follows it there."""
+        later = [each.id for each in other.lines if each.rows.start >= line.rows.start]
+        siblings = {each.id: each.rows.start for each in self.lines if each.section == line.section}
+        at = next((siblings[name] for name in later if name in siblings), None)
+        if at is None:
+            return self.with_line(line, other.as_typed(line))
+        new = other.as_typed(line).split("\n")
+        if not (_BULLET.match(new[0]) and _BULLET.match(self._rows[at])):
+            new = ["", *new, ""] if at and self._rows[at - 1].strip() else [*new, ""]
+        return self._spliced(range(at, at), new)
 
     def replacing(self, old: Line, new: Line) -> "Chapter":
         """Put a line in the place of another, or in its own section if that differs."""

@@ -9,12 +9,14 @@ from dotmem import folders
 from dotmem.cache.filters import Filters
 from dotmem.errors import InputError
 from dotmem.notes import dates, format, spans, summary
+from dotmem.notes.note import CHAPTER
 from dotmem.paths import StoreState
 from dotmem.recall.hits import Hit
 from dotmem.recall.search import interleaved, search
 from dotmem.recall.workspace import Workspace
 from dotmem.store import layout
 from dotmem.store.change import write_file
+from dotmem.store.eraser import Eraser
 from dotmem.store.git import Git
 from dotmem.store.store import Store
 
@@ -22,9 +24,9 @@ from dotmem.store.store import Store
 def search_as_of(
     workspace: Workspace, when: str, query: str, filters: Filters, *, limit: int, offset: int, order: str
 ) -> list[Hit]:
-    """Search the notes as they were then, and what had been said by then."""
+    """Search the notes and the handbook as they were then, and what had been said by then."""
     revision = _revision_at(workspace.git, when)
-    passage_types = tuple(filter(filters.allows, workspace.library.of_passages))
+    passage_types = tuple(filter(filters.allows, workspace.library.of_passages.keys() - {CHAPTER}))
     notes_only = filters._replace(except_types=(*filters.except_types, *passage_types))
     with _notes_at(workspace, revision) as past:
         results = [search(past, query, notes_only, limit=offset + limit, order=order)]
@@ -48,6 +50,8 @@ def _notes_at(workspace: Workspace, revision: str) -> Iterator[Workspace]:
         for delta, data in zip(notes, git.blobs([delta.new for delta in notes]), strict=True):
             if data and forgotten and delta.path.startswith("summaries/"):
                 data = summary.without_erased(data, delta.path, forgotten)
+            if data and forgotten and layout.is_chapter(delta.path, data):
+                data = Eraser(forgotten).clean(delta.path, data)
             remembered = data and format.id_of(data, delta.path) not in forgotten
             if remembered and layout.is_plain_path(folder, delta.path):
                 write_file(folder, delta.path, data)

@@ -14,6 +14,7 @@ from dotmem.store import layout, set_aside
 from dotmem.store.change import Change
 from dotmem.store.eraser import Eraser, quotes
 from dotmem.text import letters
+from dotmem.writing.handbook import Handbook
 from dotmem.writing.tidy import reteller
 from dotmem.writing.transaction import Writer, writing
 
@@ -89,7 +90,7 @@ def add_to_ledger(change: Change, writer: Writer, ledger: str, ids: set[str]) ->
 
 
 def removal(writer: Writer, eraser: Eraser, notes: list[Note], quoting: Iterable[Note]) -> dict[str, bytes | None]:
-    """Return the files to change so that `entries` are gone, also from summaries and the `quoting` notes."""
+    """Return the files to change so that `entries` are gone, also from chapters, summaries and the `quoting` notes."""
     store, catalog = writer.store, writer.catalog
     leaving = {note.key for note in notes}
     others = [note for note in quoting if note.key not in leaving]
@@ -109,7 +110,10 @@ def removal(writer: Writer, eraser: Eraser, notes: list[Note], quoting: Iterable
         if data == writer.git.blob(f"HEAD:{copy.path}"):
             # A copy that was changed is a note of its own, and must not inherit the forgotten id.
             files[copy.path] = None if unchanged else format.set_field(data, "id", copy.id)
-    return files | {note.path: None for note in notes if not note.aged}
+    handbook, of_chapters = Handbook(store, writer.redactor, writer.blocked), Change("", "")
+    handbook.erase(eraser.ids.union(*(note.sources for note in notes)))
+    handbook.put_into(of_chapters)
+    return files | of_chapters.files | {note.path: None for note in notes if not note.aged}
 
 
 def copies(catalog: Catalog, ids: Collection[str]) -> Iterator[tuple[Note, bool]]:

@@ -13,7 +13,7 @@ from dotmem.capture import upgrade
 from dotmem.errors import AmbiguousError, InputError, NotFoundError
 from dotmem.events.spool import safe_name
 from dotmem.notes import conversation, format, passages
-from dotmem.notes.note import CONVERSATION, Note
+from dotmem.notes.note import CHAPTER, CONVERSATION, Note
 from dotmem.notes.passage import Entry, Passage
 from dotmem.operations import erase_said, forget, leftovers, purge, purge_cache, purge_plan, restore
 from dotmem.project.registry import Project
@@ -72,6 +72,8 @@ def find_passage(workspace: Workspace, name: str) -> Source | None:
         found = Passage(name, CONVERSATION, "")
     if not isinstance(found, Passage):
         return None
+    if found.type == CHAPTER:
+        raise InputError(f"{found.id} has not been forgotten. It is in {found.path}.")
     if found.is_record:
         raise InputError(f"{found.id} is the project's own {found.type}. `dotmem forget {found.id}` can only hide it.")
     part_id = passages.part_id(found.id)

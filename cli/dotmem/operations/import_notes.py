@@ -36,6 +36,7 @@ class Report:
     notes: list[Note] = field(default_factory=list)
     updated: list[Note] = field(default_factory=list)  # imported before, and since changed at the source
     left_out: Counter[str] = field(default_factory=Counter)
+    lines: int = 0  # of the handbook
     own_rules: list[Note] = field(default_factory=list)  # private and personal ones
     conversations: int = 0  # How many were started or added to.
 
@@ -53,6 +54,7 @@ def import_notes(workspace: Workspace, path: Path, job: Job, *, dry_run: bool = 
         raise InputError(f"{path}: {cause}. Nothing was imported.") from None
     if dry_run:
         report = _Sorter(workspace, job, importer.NAME).sort(candidates)
+        report.lines = len(Handbook(workspace.store, job.redactor).take_in(job.chapters))
         return replace(report, conversations=len(job.conversations))
     if len(job.conversations) >= 10:
         job.tell(f"Keeping {count(len(job.conversations), 'conversation')}")
@@ -65,15 +67,18 @@ def import_notes(workspace: Workspace, path: Path, job: Job, *, dry_run: bool = 
         take_back(workspace, session, parts)
     with writing(workspace) as writer:
         report = _Sorter(workspace, job, importer.NAME).sort(candidates)
-        if notes := [*report.notes, *report.updated]:
-            change = Change("import", f"Import {count(len(notes), 'note')} from {importer.NAME}")
+        handbook = Handbook(writer.store, job.redactor, writer.blocked)
+        report.lines = len(handbook.take_in(job.chapters))
+        if (notes := [*report.notes, *report.updated]) or report.lines:
+            what = count(len(notes), "note") if notes else f"{count(report.lines, 'line')} of the handbook"
+            change = Change("import", f"Import {what} from {importer.NAME}")
             for note in notes:
                 change.put(note)
             change.list_notes(notes)
-            handbook = Handbook(writer.store, job.redactor, writer.blocked)
             handbook.apply(job.edits)
             handbook.put_into(change)
-            gathering.add_to(change, writer, notes)
+            if not job.chapters:  # Otherwise a note with no line has been found to need none.
+                gathering.add_to(change, writer, notes)
             writer.commit(change)
     held = {rule.id for rule in standing_rules(workspace.library.of_rules)}
     for batch, result in job.own_rules:  # Last, because one may withdraw a rule that has only just been imported.

@@ -9,6 +9,7 @@ from typing import Any
 from dotmem import folders
 from dotmem.capture import cursor as cursors
 from dotmem.notes import format, passages
+from dotmem.notes.chapter import Chapter
 from dotmem.notes.conversation import Conversation
 from dotmem.notes.mentions import cited
 from dotmem.notes.passage import Passage
@@ -84,7 +85,7 @@ def find(project: Project, repositories: Sequence[Git], eraser: Eraser) -> list[
         path = file.relative_to(project.store.path).as_posix()
         data = file.read_bytes()
         if not layout.is_page(path, data) and holds(decode(data), eraser, reported, path):
-            places.append(_describe(path, data, reported) or os.fspath(file))
+            places.append(_describe(path, data, eraser, reported) or os.fspath(file))
     for git in repositories:
         places += _in_history(git, eraser, reported)
     own_additions = {set_aside.folder(project.store, note_id) for note_id in eraser.ids}
@@ -156,7 +157,7 @@ def _in_history(git: Git, eraser: Eraser, reported: set[str]) -> Iterator[str]:
     keys = sorted(introduced, key=lambda key: not key[0].startswith(("observations/", "lessons/")))
     for (path, blob), data in zip(keys, git.blobs([blob for _, blob in keys]), strict=True):
         if data and holds(decode(data), eraser, reported, path):
-            yield _describe(path, data, reported) or f"{path} in commit {introduced[path, blob][:10]}"
+            yield _describe(path, data, eraser, reported) or f"{path} in commit {introduced[path, blob][:10]}"
     for commit in commits:
         if not cited(commit.message) & reported and holds(commit.message, eraser, reported):
             yield f"the message of commit {commit.sha[:10]}"
@@ -166,10 +167,13 @@ def _in_history(git: Git, eraser: Eraser, reported: set[str]) -> Iterator[str]:
             yield f"object {name[:10]} of {git.git_dir}, which git would not prune"
 
 
-def _describe(path: str, data: bytes, reported: set[str]) -> str:
-    """Name a note by the id that purges it. Return nothing for any other file."""
+def _describe(path: str, data: bytes, eraser: Eraser, reported: set[str]) -> str:
+    """Name a note or a line by the id that purges it. Return nothing for any other file."""
     if not layout.is_note_path(path) or layout.is_page(path, data):
         return ""
+    if layout.is_chapter(path, data):
+        ids = [line.id for line in Chapter.read(path, data).lines if holds(line.text, eraser)]
+        return f"line {', '.join(ids)}, in {path}" if ids else ""
     note_id = format.id_of(data, path)
     reported.add(note_id)
     return f"note {note_id}, at {path}"

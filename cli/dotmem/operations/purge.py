@@ -7,16 +7,18 @@ crash, after a purge on another machine, or after a stale clone has pushed the t
 import os
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from urllib.parse import unquote_to_bytes
 
 from dotmem import folders
 from dotmem.errors import DotmemError, NotFoundError
 from dotmem.notes import format
-from dotmem.notes.note import Note, derived_id
+from dotmem.notes.chapter import Chapter
+from dotmem.notes.note import CHAPTER, Note, derived_id
 from dotmem.operations import erase_said, forget, leftovers, origins, own_additions, purge_cache, purge_plan
 from dotmem.operations.restore import departed_versions, removed_id
 from dotmem.project import health
 from dotmem.recall.workspace import Workspace, open_personal
-from dotmem.store import layout, lineage, rewrite, set_aside
+from dotmem.store import chapters, layout, lineage, rewrite, set_aside
 from dotmem.store.change import Change
 from dotmem.store.eraser import Eraser, text_id
 from dotmem.store.git import Git
@@ -64,6 +66,14 @@ def purge(workspace: Workspace, note_id: str) -> Scrubbed:
             purge_cache.refill(each)
     check_gone(note_id, [*scrubbed.leftovers, *scrubbed.passages])
     return scrubbed
+
+
+def purge_lines(workspace: Workspace, name: str, ids: set[str]) -> None:
+    """Purge lines of the handbook. The notes that they cite stay, and an error names any that has the same words."""
+    with purge_plan.planned([(workspace.store, ids)]), writing(workspace, index=False) as writer:
+        scrubbed = scrub(writer, ids, named=ids)
+    purge_cache.refill(workspace)
+    check_gone(name, [*scrubbed.leftovers, *scrubbed.passages])
 
 
 def last_known(workspace: Workspace, note_id: str) -> Note | None:
@@ -127,7 +137,7 @@ def scrub(writer: Writer, more: set[str], named: Collection[str] = ()) -> Scrubb
     surveys = [_survey(git, ids, named) for git in repositories(writer)]
     result.lessons = {lesson for found in surveys for lesson in _trace_derived_lessons(found, ids)}
     ids |= result.lessons
-    any_versions = any(found.versions for found in surveys)
+    any_versions = any(found.versions or _lines(found, ids) for found in surveys)
     if any_versions:
         rewrite.check_rewritable(writer.git)
     eraser = Eraser(ids)
@@ -163,10 +173,25 @@ def _is_still_clean(writer: Writer, ids: set[str]) -> bool:
     """Return True if these tombstones were acted on, and no commit since has brought one of the notes back."""
     checkpoint = folders.read_state(writer.store.state.purge_checkpoint)
     clean = [sha for sha in checkpoint.get("commits", ()) if writer.git.resolve(sha)]
-    if ids != set(checkpoint.get("ids", ())) or not clean or _survey(writer.git, ids, (), clean).certain:
+    if ids != set(checkpoint.get("ids", ())) or not clean:
         return False
+    since = _survey(writer.git, ids, (), clean)
+    if since.certain:
+        return False
+    if _lines(since, ids):
+        if not _were_merged_back(since, ids):
+            return False
+        advice = "have the teammate upgrade dotmem, and then purge again"
+        health.record(writer.project, "An earlier release has put purged lines back in the handbook's history", advice)
     _save_checkpoint(writer)
     return True
+
+
+def _were_merged_back(found: Lineage, ids: set[str]) -> bool:
+    """Return True if a sync brought purged lines back. An earlier release would do so after every rewrite."""
+    deltas = [delta for commit in found.commits if commit.action == "merge" for delta in commit.deltas]
+    merged = chapters.versions(found.git, {(delta.path, blob) for delta in deltas for blob in (delta.old, delta.new)})
+    return any(line.goes_with(ids) for _, line in chapters.lines_of(merged))
 
 
 def _save_checkpoint(writer: Writer) -> None:
@@ -192,6 +217,12 @@ def _survey(git: Git, ids: set[str], named: Collection[str], clean: list[str] | 
         seeds += lineage.read(git, [(path, git.ask("rev-parse", "--verify", "--quiet", f"HEAD:{path}") or last)])
     found.trace(seeds)
     return found
+
+
+def _lines(found: Lineage, ids: Collection[str]) -> list[Note]:
+    """Return the id and the words of each version of the handbook's lines that goes with these ids."""
+    every = chapters.lines_of(chapters.versions(found.git, found.every_key()))
+    return [Note(line.id, CHAPTER, line.text) for _, line in every if line.goes_with(ids)]
 
 
 def _trace_derived_lessons(found: Lineage, ids: set[str]) -> set[str]:
@@ -222,9 +253,15 @@ def _commit_tombstones(writer: Writer, ids: set[str], named: Collection[str], su
     holders = {note_id: catalog.get(note_id) for note_id in ids | known_as}
     erased = [note_id for note_id, holder in holders.items() if holder is None or holder.key in leaving]
     eraser = Eraser(erased, _texts(writer, named, notes, surveys, changed_copies), purging=True)
+    for line in _lines(surveys[0], ids):
+        if line.id in ids:  # One that only cites a purged note may be in the words of another.
+            eraser.add(line)
     new_ids = sorted(ids - store.ledger(layout.PURGED) or ids)
     change = Change("purge", f"Purge {', '.join(new_ids)}", by_person=True)
     change.files = forget.removal(writer, eraser, notes, catalog.everything())
+    for delta in writer.git.diff("", "HEAD"):  # An earlier release purges a chapter as it does a note.
+        if layout.is_chapter_path(delta.path) and (delta.path, delta.new) in surveys[0].certain:
+            change.files[delta.path] = None
     # A file without an id of its own is known to other clones by a digest of each version.
     versions = [version for found in surveys for version in found.certain.values()]
     version_ids = {version.version_id for version in versions if named and version.own_id not in ids}
@@ -236,6 +273,9 @@ def _commit_tombstones(writer: Writer, ids: set[str], named: Collection[str], su
     writer.commit(change)
     for note_id in named:
         set_aside.discard(writer.store, note_id)
+    for held in chapters.kept(store):
+        if held.line.goes_with(ids):
+            chapters.discard(store, held.line.id)
     return eraser
 
 
@@ -281,7 +321,32 @@ def replacements(found: Lineage, eraser: Eraser, current: set[Key]) -> Replaceme
     for (path, blob), data in zip(others, found.git.blobs([blob for _, blob in others]), strict=True):
         if data and (cleaned := eraser.clean(path, data)) != data:
             replacements.files[path, blob] = cleaned
+    lines = _lines(found, eraser.ids)
+    of_handbook = Eraser((line.id for line in lines), lines)
+    for chapter in _erased_chapters(found, replacements):
+        of_handbook.add(Note("", CHAPTER, f"{CHAPTER}: {chapter.title}"))
+        _unlist(found.git, replacements, [key for key in others if key[0] == layout.INDEX_PAGE], chapter.path)
     for commit in found.commits:
-        if (message := eraser.clean_message(commit.message)) != commit.message:
+        if (message := of_handbook.clean_message(eraser.clean_message(commit.message))) != commit.message:
             replacements.messages[commit.sha] = message
     return replacements
+
+
+def _erased_chapters(found: Lineage, replacements: Replacements) -> list[Chapter]:
+    """Return the chapters of which no version is left."""
+    keys = [key for key in found.every_key() if key[1]]
+    left = {key[0] for key in keys if replacements.files.get(key, b"") is not None}
+    return list(
+        {
+            each.title: each for each in chapters.versions(found.git, (key for key in keys if key[0] not in left))
+        }.values()
+    )
+
+
+def _unlist(git: Git, replacements: Replacements, pages: list[Key], path: str) -> None:
+    """Take a chapter out of past versions of the table of contents."""
+    for key, original in zip(pages, git.blobs([blob for _, blob in pages]), strict=True):
+        rows = (replacements.files.get(key) or original or b"").splitlines(keepends=True)
+        kept = [row for row in rows if path.encode() not in unquote_to_bytes(row)]
+        if kept != rows:
+            replacements.files[key] = b"".join(kept)

@@ -39,6 +39,8 @@ def of_notes(workspace: Workspace, eraser: Eraser | None) -> None:
     """`eraser` knows the purged text. After a crash nothing does, and every aged note is read again."""
     _reload_aged(workspace.catalog, eraser)
     _expunge(workspace, workspace.catalog)
+    _expunge(workspace, workspace.library.handbook)
+    workspace.library.handbook.list_files(workspace.catalog)
     if workspace.project.is_personal:
         _of_borrowers(eraser)
 

@@ -9,7 +9,7 @@ from dotmem.errors import InputError, NotFoundError
 from dotmem.notes import format, summary
 from dotmem.notes.mentions import cited
 from dotmem.notes.note import Note
-from dotmem.operations import origins
+from dotmem.operations import forget_lines, origins
 from dotmem.project.secrets import redactor_for
 from dotmem.recall.workspace import Workspace
 from dotmem.store import history, layout, lineage, losses, set_aside
@@ -99,7 +99,9 @@ def _restore_removed(writer: Writer, note_id: str) -> Note:
         returning |= cited(forgetting.message)
         for delta in forgetting.deltas:
             change.files = _undone(writer, delta) | change.files
-    change.files[layout.FORGOTTEN] = layout.ledger_bytes(store.ledger(layout.FORGOTTEN) - returning)
+    forgotten = store.ledger(layout.FORGOTTEN) - returning
+    change.files[layout.FORGOTTEN] = layout.ledger_bytes(forgotten)
+    lines = forget_lines.gone_with(writer.workspace, {*returning, *format.read(data, path).sources}, forgotten)
     if own[1:]:  # the aged notes of a summary that a sync kept back
         losses.put_in_history(writer.git, writer.repo.branch(), dict(own[1:]))
     if own:  # it was kept out of history for a reason, which may still hold
@@ -107,12 +109,12 @@ def _restore_removed(writer: Writer, note_id: str) -> Note:
         write_file(store.path, path, data)
     for lesson_id in returning - {note_id}:
         change.files |= set_aside.files(store, lesson_id)
-    writer.commit(change)
+    forget_lines.commit_with(writer, change, lines)
     for each in returning:
         set_aside.discard(store, each)
     writer.commit_hand_edits()
     writer.tidy()
-    return writer.catalog.resolve(note_id)
+    return writer.catalog.get(note_id) or format.read(data, path)  # A chapter is not among the notes.
 
 
 def _change(note_id: str, path: str, data: bytes, writer: Writer) -> Change:
@@ -154,7 +156,7 @@ def _undone(writer: Writer, delta: Delta) -> dict[str, bytes | None]:
         return {}
     original = format.read(before, delta.path)
     after, now = writer.git.blob(delta.new), writer.store.read(delta.path)
-    if original.sources or delta.path in writer.blocked:
+    if original.sources or delta.path in writer.blocked or layout.is_chapter(delta.path, before):
         return {}
     if now == after:
         return {delta.path: before}

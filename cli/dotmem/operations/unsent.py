@@ -1,12 +1,12 @@
 """The notes that have never left this machine: naming them, and keeping back those that were forgotten or deleted."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from dotmem.notes import format
 from dotmem.notes.mentions import cited
 from dotmem.notes.note import Note
 from dotmem.operations import forget, purge
-from dotmem.store import layout, lineage, rewrite, set_aside
+from dotmem.store import chapters, layout, lineage, rewrite, set_aside
 from dotmem.store.change import Change
 from dotmem.store.eraser import Eraser
 from dotmem.store.git import ACTION, Commit, Git
@@ -44,7 +44,8 @@ def keep_back_removed(writer: Writer, theirs: str) -> None:
     if not store.holds_notes:
         return
     deletions = git.changes("--diff-filter=D", f"--grep=^{ACTION}: edit$", *_UNSENT)
-    if not (deletions or git.changes(*_UNSENT, paths=[layout.FORGOTTEN])):
+    edits = git.changes(f"--grep=^{ACTION}: edit$", *_UNSENT, paths=[layout.HANDBOOK])
+    if not (deletions or edits or git.changes(*_UNSENT, paths=[layout.FORGOTTEN])):
         return
     found = Lineage(git, git.log("-m", "--topo-order", *_UNSENT))
     staying = _sent(git, {path for path, _ in found.every_key()})
@@ -52,12 +53,18 @@ def keep_back_removed(writer: Writer, theirs: str) -> None:
     deleted = lineage.read(git, [(delta.path, delta.old) for _, deltas in deletions for delta in deltas])
     removed = store.ledger(layout.FORGOTTEN) | {version.note.id for _, version in deleted}
     ids = _set_aside(writer, found, removed, staying)
+    lines = _set_aside_lines(writer, found.commits)
+    ids |= lines.keys()
+    removed |= {line_id for line_id, action in lines.items() if action == "edit"}
     if not ids:
         return
     if unlisted := ids.intersection(removed) - store.ledger(layout.FORGOTTEN):  # History will no longer tell of them.
         change = Change("forget", "Keep deleted notes away", by_person=True)
         forget.add_to_ledger(change, writer, layout.FORGOTTEN, unlisted)
         writer.commit(change)
+        writer.tidy()
+        keep_back_removed(writer, theirs)  # Lines may have gone with them.
+        return
     eraser = Eraser(ids, [version.note for version in found.certain.values()])
     eraser.spare(note.title for note in writer.catalog.everything() if note.type != "session")
     replacements = purge.replacements(found, eraser, staying)
@@ -93,12 +100,33 @@ def _set_aside(writer: Writer, found: Lineage, removed: set[str], staying: set[K
     return ids
 
 
+def _set_aside_lines(writer: Writer, commits: Sequence[Commit]) -> dict[str, str]:
+    """Set aside the lines that were added and then forgotten or deleted, and return the action that removed each."""
+    git = writer.git
+    first: dict[str, chapters.LineChange] = {}
+    last: dict[str, chapters.LineChange] = {}
+    for change in chapters.changes(git, [commit for commit in commits if len(commit.parents) < 2]):
+        last.setdefault(change.id, change)
+        first[change.id] = change
+    removed = {}
+    for line_id, (_, commit, old, new) in last.items():
+        if not old or new or first[line_id].old or commit.action not in ("forget", "tidy", "edit"):
+            continue
+        may_be_reworded = commit.action == "edit" and old.line.by_person and writer.store.read(old.chapter.path)
+        if not (may_be_reworded or writer.workspace.library.handbook.get(line_id)):
+            rewrite.check_rewritable(git)
+            chapters.keep(writer.store, old)
+            removed[line_id] = commit.action
+    return removed
+
+
 def _versions_by_id(found: Lineage) -> dict[str, list[tuple[Key, Version]]]:
     """Return the versions that some commits wrote of each note, newest first."""
     keys = dict.fromkeys((delta.path, delta.new) for commit in found.commits for delta in commit.deltas)
     by_id: dict[str, list[tuple[Key, Version]]] = {}
     for key, version in lineage.read(found.git, list(keys)):
-        by_id.setdefault(format.id_of(version.data, version.path), []).append((key, version))
+        if not layout.is_chapter(*version):
+            by_id.setdefault(format.id_of(version.data, version.path), []).append((key, version))
     return by_id
 
 

@@ -25,7 +25,7 @@ _LOCAL_SETTINGS = {
     "core.excludesFile": "",
 }
 # These outrank a `.gitattributes` that came with a pull, which could otherwise name a filter program.
-_ATTRIBUTES = "* -text -filter -ident !eol !working-tree-encoding !diff\n"
+_ATTRIBUTES = "* -text -filter -ident !eol !working-tree-encoding !diff\n/handbook/*.md merge=union\n"
 _HARMLESS = re.compile(
     r"core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode)"
     r"|extensions\.(objectformat|refstorage)|remote\..+\.(url|fetch)|branch\..+\.(remote|merge)|user\.(name|email)"
@@ -82,11 +82,16 @@ def configure(git: Git) -> None:
     if added:  # `git config` takes a process for each setting. Of two values for one name, the later counts.
         with config.open("ab") as file:
             file.write(f"\n{added}".encode())
-    info = folders.private_dir(os.path.join(git.git_dir, "info"))
-    folders.write_atomic(os.path.join(info, "attributes"), _ATTRIBUTES, 0o666)
-    exclude = os.path.join(info, "exclude")
+    write_attributes(git)
+    exclude = os.path.join(git.git_dir, "info", "exclude")
     if not os.path.exists(exclude):
         folders.write_atomic(exclude, folders.template("store/gitignore"), 0o666)
+
+
+def write_attributes(git: Git) -> None:
+    file = os.path.join(folders.private_dir(os.path.join(git.git_dir, "info")), "attributes")
+    if folders.read_text(file) != _ATTRIBUTES:
+        folders.write_atomic(file, _ATTRIBUTES, 0o666)
 
 
 def create(store: str, url: str = "", mirror: str = "", branch: str = "") -> None:

@@ -8,6 +8,7 @@ import re
 from collections.abc import Collection, Iterable
 
 from dotmem.notes import format, markdown, provenance, summary
+from dotmem.notes.chapter import Chapter
 from dotmem.notes.mentions import cited
 from dotmem.notes.note import Note, derived_id
 from dotmem.store import layout
@@ -111,6 +112,8 @@ class Eraser:
         """Return another file without what it says of the erased notes, or None if nothing is left of it."""
         if not (layout.is_note_path(path) or path == layout.INDEX_PAGE):
             return data
+        if layout.is_chapter(path, data):
+            return self._clean_chapter(Chapter.read(path, data), data)
         text = format.to_text(data)
         if not self.may_mention(text):
             return data
@@ -123,6 +126,12 @@ class Eraser:
             return remainder and self.clean(path, remainder)
         changed = self.clean_note(note)
         return data if changed is note else format.render(changed).encode()
+
+    def _clean_chapter(self, chapter: Chapter, data: bytes) -> bytes | None:
+        gone = {line.id for line in chapter.lines if line.goes_with(self.ids)}
+        if not gone:
+            return data
+        return chapter.without(gone).data if len(gone) < len(chapter.lines) else None
 
     def clean_note(self, note: Note) -> Note:
         """Return the note itself if it is a person's, or if it repeats nothing."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from dotmem import folders
 from dotmem.notes import chapter
 from dotmem.notes.format import id_of
-from dotmem.store import layout
+from dotmem.store import chapters, layout
 from dotmem.store.git import Commit, Delta, Git
 
 AGING = ("summarize", "distill", "age")  # the actions that take files out of the work tree, but not out of memory
@@ -45,7 +45,10 @@ def ever_in_handbook(git: Git) -> set[str]:
 
 @dataclass
 class RemovedNotes:
-    """The ids of notes whose file has ever left the store. Some have since come back, or only moved."""
+    """The ids of notes whose file has ever left the store, and of lines that a person removed.
+
+    Some have since come back, or only moved.
+    """
 
     aged: set[str]
     removed: set[str]
@@ -71,9 +74,16 @@ def removed_notes(git: Git, path: str) -> RemovedNotes:
         commits = git.log(head) if head else []
     removals: list[tuple[Delta, bool]] = []  # each with whether aging made it
     for commit in commits:
-        removals += [(delta, commit.action in AGING) for delta in commit.deltas if not delta.new]
-    for commit in _reverted_additions(git, commits):
-        removals += [(delta, False) for delta in commit.deltas]
+        for delta in commit.deltas:
+            if not delta.new and (commit.action in chapters.BY_PERSON or not layout.is_chapter_path(delta.path)):
+                removals.append((delta, commit.action in AGING))
+    undone = reverted(git, commits)
+    for commit in undone:  # A revert means to remove a note even if it has aged since.
+        if commit.action in ("import", "observe", "save"):
+            removals += [(delta, False) for delta in commit.deltas if not delta.old]
+    by_people = [commit for commit in commits if commit.action in chapters.BY_PERSON]
+    result.removed.update(change.id for change in chapters.changes(git, by_people) if not change.new)
+    result.removed.update(change.id for change in chapters.changes(git, undone) if not change.old)
     removals = [(delta, by_aging) for delta, by_aging in removals if layout.is_note_path(delta.path)]
     contents = git.blobs([delta.old or delta.new for delta, _ in removals])
     for (delta, by_aging), data in zip(removals, contents, strict=True):
@@ -83,12 +93,8 @@ def removed_notes(git: Git, path: str) -> RemovedNotes:
     return result
 
 
-def _reverted_additions(git: Git, commits: list[Commit]) -> list[Commit]:
-    """Return the reverted commits that added notes. A revert means to remove a note even if it has aged since."""
+def reverted(git: Git, commits: list[Commit]) -> list[Commit]:
+    """Return the commits that some commits revert."""
     messages = "\n".join(commit.message for commit in commits)
-    reverted = re.findall(r"(?m)^This reverts commit ([0-9a-f]{40,64})", messages)
-    shas = [sha for sha in reverted if git.resolve(sha)]
-    if not shas:
-        return []
-    additions = git.log("--no-walk", "--diff-filter=A", *shas)
-    return [commit for commit in additions if commit.action in ("import", "observe", "save")]
+    shas = [sha for sha in re.findall(r"(?m)^This reverts commit ([0-9a-f]{40,64})", messages) if git.resolve(sha)]
+    return git.log("--no-walk", *shas) if shas else []

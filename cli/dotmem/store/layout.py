@@ -47,6 +47,11 @@ def is_chapter_path(path: str) -> bool:
     return folder == HANDBOOK and is_note_name(name)
 
 
+def chapter_path(name: str) -> str:
+    """Return the path in the store of a chapter that is given by its file's name, or by any longer path."""
+    return f"{HANDBOOK}/" + name.replace("\\", "/").rpartition(f"{HANDBOOK}/")[2]
+
+
 def is_chapter(path: str, data: bytes) -> bool:
     """Return True for a chapter's file. Any other file in the handbook's folder is a note."""
     if not is_chapter_path(path):

@@ -7,6 +7,7 @@
 | a ledger changed    | changed too               | both sides' additions and removals                              |
 | edited              | edited                    | both texts                                                      |
 | a summary grew      | grew too                  | both sides' lines and sources                                   |
+| a chapter changed   | changed too               | line by line; see `notes.chapter_merge`                         |
 | a conversation grew | grew too                  | both sides' parts                                               |
 | edited              | moved                     | the edit, at the new name                                       |
 | moved               | moved elsewhere           | one note, at their name                                         |
@@ -21,12 +22,13 @@ Each row also holds with the sides swapped.
 
 import os
 import tempfile
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
-from dotmem.notes import conversation, format, summary
+from dotmem.notes import chapter_merge, conversation, format, summary
+from dotmem.notes.chapter import Chapter
 from dotmem.notes.note import CONVERSATION, Note, derived_id
-from dotmem.store import history, layout, lineage
+from dotmem.store import chapters, history, layout, lineage
 from dotmem.store.git import Delta, Git
 from dotmem.store.lineage import Counterparts, Key, Version
 from dotmem.text import encoding_problem
@@ -133,7 +135,7 @@ def merge(git: Git, ours: str, theirs: str) -> Files:
         for path in one.restored & other.aged:
             taken[path] = other.changes[path].old
         forgotten |= dict.fromkeys(_written_but_forgotten(git, one, other))
-    files = _read(git, taken) | combined | forgotten
+    files = _read(git, taken) | combined | _merge_chapters(git, here, there) | forgotten
     return {path: data for path, data in files.items() if not layout.is_page(path, data or b"")}
 
 
@@ -142,6 +144,35 @@ def _read(git: Git, blobs: dict[str, str]) -> Files:
     files: Files = dict.fromkeys(blobs)
     files.update(zip(present, git.blobs([blobs[path] for path in present]), strict=True))
     return files
+
+
+def _merge_chapters(git: Git, here: Side, there: Side) -> Files:
+    """Merge the handbook as a whole if both sides changed it, since a line may have moved to another chapter."""
+    changed = [{path for path in side.changes if layout.is_chapter_path(path)} for side in (here, there)]
+    if not all(changed):
+        return {}
+    base: dict[str, Chapter] = {}
+    ours: dict[str, Chapter] = {}
+    theirs: dict[str, Chapter] = {}
+    for path in changed[0] | changed[1]:
+        old = (here.changes.get(path) or there.changes[path]).old
+        our_blob, their_blob = (side.changes[path].new if path in side.changes else old for side in (here, there))
+        if there.has_replaced(here, path, our_blob):
+            old = our_blob
+        elif here.has_replaced(there, path, their_blob):
+            old = their_blob
+        found = [chapters.versions(git, [(path, blob)]) for blob in (old, our_blob, their_blob)]
+        is_regular = not their_blob or path not in there.changes or there.changes[path].mode.startswith("100")
+        if is_regular and bool(found[1]) == bool(our_blob) and bool(found[2]) == bool(their_blob):  # and no note
+            for side, versions in zip((base, ours, theirs), found, strict=True):
+                side.update((path, chapter) for chapter in versions)
+    merged = chapter_merge.merge(base, ours, theirs, text_merger(git))
+    files: Files = {path: None for path, chapter in (ours | theirs).items() if chapter.lines}
+    return files | {path: chapter.data for path, chapter in merged.items()}
+
+
+def text_merger(git: Git) -> chapter_merge.MergeText:
+    return partial(merge_lines, git, "--ours")
 
 
 def _follow_moves(git: Git, here: Side, there: Side, path: str) -> Files:

@@ -1,14 +1,18 @@
 """Edits to the handbook. Whoever proposes one, it is checked here, and a person's line is changed only by a person."""
 
+import os
 from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cached_property
 
 from dotmem import folders
 from dotmem.notes import chapter as chapters
 from dotmem.notes.chapter import Chapter, Line
 from dotmem.notes.note import CHAPTER, derived_id, slug
 from dotmem.privacy.redactor import Redactor
-from dotmem.store import layout
+from dotmem.store import history, layout
 from dotmem.store.change import Change
+from dotmem.store.chapters import Held, lines_of
+from dotmem.store.git import Git
 from dotmem.store.store import Store
 from dotmem.text import one_line, printable
 
@@ -38,6 +42,11 @@ class Handbook:
         self._before = dict(self.chapters)
         self._banned = store.ledger(layout.FORGOTTEN) | store.ledger(layout.PURGED)
 
+    @cached_property
+    def _deleted(self) -> set[str]:
+        """The ids of the lines that a person has deleted or reverted."""
+        return history.removed_notes(Git.of(self._store.repository), self._store.state.removed_notes).removed
+
     def find(self, line_id: str) -> tuple[Chapter, Line] | None:
         pairs = ((each, line) for each in self.chapters.values() for line in each.lines if line.id == line_id)
         return next(pairs, None)
@@ -56,8 +65,7 @@ class Handbook:
         chapter = self.named(title) if title else None
         if not chapter:
             path = path_for(title)
-            is_taken = self._store.read(path) is not None or not layout.is_plain_path(self._store.path, path)
-            if not title or is_taken or len(self.chapters) >= MAX_CHAPTERS:
+            if not title or not self._is_free(path) or len(self.chapters) >= MAX_CHAPTERS:
                 return None
             chapter = Chapter.start(path, title)
         if (words := self._clean(read_when, 160)) and words != chapter.read_when:
@@ -82,7 +90,7 @@ class Handbook:
         if any(each.date > line.date for _, each in old):  # An old session may not undo what was learned after it.
             return None
         same = self.find(line.id)
-        if same and same not in old:
+        if (same and same not in old) or (not same and line.id in self._deleted):
             return None
         chapter = same[0] if same else self.start(title)
         if not chapter or (len(chapter.lines) >= MAX_LINES and not old):
@@ -109,6 +117,36 @@ class Handbook:
             self._put(target.with_line(found[1], found[0].as_typed(found[1])))
             self._put(found[0].without({line_id}))
 
+    def erase(self, ids: Collection[str]) -> None:
+        """Drop the lines that have these ids, and dotmem's own lines that cite one."""
+        for chapter in list(self.chapters.values()):
+            if gone := {line.id for line in chapter.lines if line.goes_with(ids)}:
+                self._put(chapter.without(gone))
+
+    def drop_void(self) -> None:
+        """Drop the lines that a merge, or an earlier release, has left though they rest on what was forgotten."""
+        void = {line.id for _, line in lines_of(self.chapters.values()) if line.is_void(self._banned)}
+        self.erase(void | self._store.ledger(layout.PURGED))
+
+    def put_back(self, lines: Sequence[Held]) -> None:
+        """Put lines where they once were, as they were typed. A chapter that has gone comes back with them."""
+        ids = {line.id for _, line in lines if not self.find(line.id)}
+        for source, line in lines:
+            if self.find(line.id):
+                continue
+            if source.path in self.chapters:
+                self._put(self.chapters[source.path].with_line_of(source, line))
+            elif self._is_free(source.path):
+                unwanted = {each.id for each in source.lines if each.id not in ids or self.find(each.id)}
+                self._put(source.without(unwanted))
+
+    def take_in(self, others: Sequence[Chapter]) -> list[Held]:
+        """Add the lines of another handbook, redacted, that this one has never had, and return them."""
+        known = self._deleted | history.ever_in_handbook(Git.of(self._store.repository)) if others else set()
+        lines = [held for held in lines_of(others) if held.line.id not in known and not self.find(held.line.id)]
+        self.put_back([held for held in lines if not held.line.goes_with(self._banned)])
+        return [held for held in lines if self.find(held.line.id)]
+
     def apply(self, edits: Iterable["Edit"]) -> None:
         for edit in edits:
             edit(self)
@@ -130,6 +168,9 @@ class Handbook:
                 continue
             if not before or chapter.data != before.data:
                 change.files[path] = chapter.data if chapter.lines else None
+
+    def _is_free(self, path: str) -> bool:
+        return layout.is_plain_path(self._store.path, path) and not os.path.lexists(self._store.file(path))
 
     def _put(self, chapter: Chapter) -> Chapter:
         self.chapters[chapter.path] = chapter

@@ -6,17 +6,19 @@ from contextlib import contextmanager
 from dotmem import folders
 from dotmem.errors import InputError, NoStoreError
 from dotmem.notes.author import id_for
+from dotmem.notes.chapter import Chapter
 from dotmem.project import authors, health
 from dotmem.project.registry import LOST
 from dotmem.project.secrets import redactor_for
 from dotmem.recall import new_rules
 from dotmem.recall.workspace import Workspace
 from dotmem.store import change as changes
-from dotmem.store import conflicts, history, layout, locks
+from dotmem.store import conflicts, create, history, layout, locks
 from dotmem.store.change import Change, Journal
 from dotmem.store.repo import Repo
 from dotmem.text import count, encoding_problem
-from dotmem.writing import backup, hand_edits, page_files, pages, reformatted, typed_text
+from dotmem.writing import backup, hand_edits, page_files, pages, plain_git, reformatted, typed_text
+from dotmem.writing.handbook import Handbook
 from dotmem.writing.sharing import Unshared
 from dotmem.writing.tidy import tidy
 
@@ -132,11 +134,16 @@ class Writer:
         return {path: state for path, state in states.items() if path not in waiting}
 
     def tidy(self) -> None:
-        """Commit the changes to summaries that a merge, a revert or a restored note calls for."""
-        if not (self.store.holds_notes and self.catalog.has_summaries()):
+        """Commit the changes to chapters and summaries that a merge, a revert or a restored note calls for."""
+        if not self.store.holds_notes:
             return
-        files = tidy(self.catalog, self.removed_notes())
-        if files:
+        handbook = Handbook(self.store, self.redactor, self.blocked)
+        change = Change("tidy", "Drop the lines that rest on what was forgotten")
+        handbook.drop_void()
+        handbook.put_into(change)
+        if change.files:
+            self.commit(change)
+        if files := self.catalog.has_summaries() and tidy(self.catalog, self.removed_notes()):
             self.commit(Change("tidy", "Bring summaries in line with the notes", files=files))
 
     def update_mirror(self) -> None:
@@ -159,6 +166,8 @@ class NotesWriter(Writer):
 
     def _commit(self, change: Change, paths: list[str]) -> None:
         self.learn_user()
+        if any(map(layout.is_chapter_path, paths)):  # An earlier release may have made the store.
+            create.write_attributes(self.git)
         self._clear_preview()
         tips: list[str] = []
         if change.merging:  # the other side's aged notes are in its history
@@ -206,9 +215,23 @@ class NotesWriter(Writer):
             new_rules.mark_named(self.project, edited)
         elif moved or self._pages_read != page_files.last_written(self.store):
             self._commit(Change("index", "Bring MEMORY.md up to date"), [])
+        if foreign:
+            self._merge_again(foreign)
         if states or moved:
             self._sign_reformatted(["HEAD", *foreign[1:]] if foreign else ["HEAD^!"])
             self.tidy()
+
+    def _merge_again(self, revisions: list[str]) -> None:
+        """Commit what plain git's merges and reverts of chapters have left to do."""
+        handbook = Handbook(self.store, self.redactor, self.blocked)
+        if not handbook.chapters or any(map(layout.is_chapter_path, self.blocked)):
+            return
+        merged = plain_git.merged_again(self.git, handbook.chapters, self.git.log("--topo-order", *revisions))
+        handbook.chapters = {path: Chapter(path, "") for path in handbook.chapters} | merged
+        change = Change("merge", "Merge the handbook by its lines")
+        handbook.put_into(change)
+        if change.files:
+            self.commit(change)
 
     def _clear_preview(self) -> None:
         """Drop what a reader showed of edits to the pages. They are about to become files."""

@@ -1,21 +1,24 @@
 """The chapters of the handbook as a source. Each line is one passage, which has the line's id."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from dotmem import folders
 from dotmem.cache.sources.files import Files
 from dotmem.cache.sources.source import VOUCHED_FOR, Change, Contest, Cursor
-from dotmem.notes.note import CHAPTER, MAX_BYTES, derived_id
+from dotmem.notes.note import CHAPTER, ID, MAX_BYTES, derived_id
 from dotmem.notes.passage import Passage
 from dotmem.notes.turn import OTHER, PERSON
 from dotmem.project.secrets import Rules
 from dotmem.store import layout
 from dotmem.store.store import Store
-from dotmem.text import one_line
+from dotmem.text import decode, one_line
 
 if TYPE_CHECKING:
+    from dotmem.notes.chapter import Chapter
     from dotmem.privacy.redactor import Redactor
 
 
@@ -31,61 +34,90 @@ class Chapters(Files[Passage]):
 
     def read(self, cursor: Cursor, changed: dict[str, int], gone: list[str]) -> Iterator[Change]:
         yield from map(Change, gone)
-        if changed:
+        forgotten, paths = self.store.ledger(layout.FORGOTTEN), set(changed)
+        if since := forgotten.symmetric_difference(cursor.get("forgotten").split()):
+            for path in (f"{self.top}{name}" for name in folders.list_dir(self.store.file(layout.HANDBOOK))):
+                if self.is_read(path) and since.intersection(re.findall(ID, decode(self._data(path)))):
+                    paths.add(path)
+            cursor.set("forgotten", " ".join(forgotten))
+        if paths:
             redactor = self.rules.redactor()
-            yield from (Change(path, self._passages(path, redactor)) for path in changed)
+            yield from (Change(path, list(self._passages(path, redactor))) for path in paths)
+
+    def is_read(self, path: str) -> bool:
+        return layout.is_chapter_path(path)
 
     def as_now(self, entry: Passage) -> Passage | None:
-        if entry.digest == str(layout.stamp(self.store.file(entry.path))):
+        is_forgotten = self.store.ledger(layout.FORGOTTEN).intersection([entry.id, *entry.cites])
+        if entry.digest == str(layout.stamp(self.store.file(entry.path))) and not is_forgotten:
             return entry
         return next((line for line in self._passages(entry.path, self.rules.redactor()) if line.id == entry.id), None)
 
+    def text(self, path: str) -> str:
+        """Return a chapter's file, redacted."""
+        chapter = self._chapter(path, self.rules.redactor())
+        return chapter.data.decode() if chapter else ""
+
     def whole(self, line: Passage) -> Passage:
         """Return the chapter that a line is in, as it was typed."""
-        from dotmem.cache.records import parse_redacted
+        from dotmem.notes import format
 
-        text = parse_redacted(self.rules.redactor(), self.store.read(line.path) or b"", line.path).body
-        name = line.document
+        name, text = line.document, format.parse(self.text(line.path), line.path).body
         whole = Passage(name, CHAPTER, line.title, text, line.created, OTHER, path=line.path, document=name)
         return whole._replace(read_when=line.read_when)
 
     def weight(self, entry: Passage, contest: Contest) -> dict[str, float]:
         return {"handbook": VOUCHED_FOR}
 
-    def _passages(self, path: str, redactor: "Redactor") -> list[Passage]:
+    def _data(self, path: str) -> bytes:
         try:
-            stamp, saved = layout.stamp(self.store.file(path)), os.path.getmtime(self.store.file(path))
-            data = self.store.read(path, MAX_BYTES + 1) or b""
+            return self.store.read(path, MAX_BYTES + 1) or b""
         except OSError:  # The source of notes reports it.
-            return []
-        return [line._replace(digest=str(stamp)) for line in passages_of(path, data, saved, redactor)]
+            return b""
 
+    def _chapter(self, path: str, redactor: "Redactor") -> "Chapter | None":
+        """Return a file if it is a chapter, without the lines that the next write will drop."""
+        from dotmem.notes import format
+        from dotmem.notes.chapter import Chapter
 
-def passages_of(path: str, data: bytes, saved: float, redactor: "Redactor") -> Iterator[Passage]:
-    """Yield the lines of a file, if it is a chapter. One with no date has the day on which the file was `saved`."""
-    from dotmem.notes import dates, format, mentions
-    from dotmem.notes.chapter import Chapter
+        data, forgotten = self._data(path), self.store.ledger(layout.FORGOTTEN)
+        if not layout.is_chapter(path, data) or redactor.find(path):
+            return None
+        chapter = Chapter(path, redactor.redact_and_report(format.to_text(data), stored=True)[0])
+        void = {line.id for line in chapter.lines if line.is_void(forgotten)}
+        return chapter.without(void) if void else chapter
 
-    if not layout.is_chapter(path, data) or redactor.find(path):
-        return
-    chapter = Chapter(path, redactor.redact_and_report(format.to_text(data), stored=True)[0])
-    for line in chapter.lines:
-        created = dates.iso(saved)[:10] + dates.NO_TIME
+    def _passages(self, path: str, redactor: "Redactor") -> Iterator[Passage]:
+        from dotmem.notes import mentions
+
+        stamp, chapter = layout.stamp(self.store.file(path)), self._chapter(path, redactor)
+        if not chapter:
+            return
+        for line in chapter.lines:
+            yield Passage(
+                id=line.id,
+                type=CHAPTER,
+                title=one_line(chapter.title, 100),
+                body=line.text,
+                created=self._created(path, line.date),
+                who=PERSON if line.by_person else OTHER,
+                files=tuple(mentions.paths(line.text)[:40]),
+                path=path,
+                document=derived_id(path),  # as for a note with no id, which earlier releases take the file for
+                episode=line.id,
+                part=line.id,
+                heading=one_line(line.section, 100),
+                digest=str(stamp),
+                cites=line.cites,
+                read_when=one_line(chapter.read_when, 200),
+            )
+
+    def _created(self, path: str, date: str) -> str:
+        """A line with no date has the day on which its file was saved."""
+        from dotmem.notes import dates
+
         with suppress(ValueError):
-            created = dates.parse(line.date)
-        yield Passage(
-            id=line.id,
-            type=CHAPTER,
-            title=one_line(chapter.title, 100),
-            body=line.text,
-            created=created,
-            who=PERSON if line.by_person else OTHER,
-            files=tuple(mentions.paths(line.text)[:40]),
-            path=path,
-            document=derived_id(path),  # as for a note with no id, which is what earlier releases take the file for
-            episode=line.id,
-            part=line.id,
-            heading=one_line(line.section, 100),
-            cites=line.cites,
-            read_when=one_line(chapter.read_when, 200),
-        )
+            return dates.parse(date)
+        with suppress(OSError):
+            return dates.iso(os.path.getmtime(self.store.file(path)))[:10] + dates.NO_TIME
+        return dates.iso()
