@@ -78,6 +78,7 @@ class ProjectState(StoreState):
         self.own_names = os.path.join(data, "own-names")  # the names that this user has written under
         self.own_ids = os.path.join(data, "own-ids")  # the author ids of this user's e-mail addresses
         self.named_rules = os.path.join(data, "named-rules")  # the rules from elsewhere that the user has been told of
+        self.met_errors = os.path.join(data, "met-errors")  # which sessions have met each error, as digests
         self.offered = os.path.join(data, "offered")  # the suggestions that the user has been told of
 
         self.habits = os.path.join(self.cache, "habits")  # the strongest, for hooks

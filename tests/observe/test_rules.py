@@ -1,3 +1,4 @@
+import os
 import time
 
 import pytest
@@ -15,7 +16,10 @@ from support.world import everything_under
 
 
 def observe(*events, known=()):
-    return rules.observe(batch(*events), SessionSummary(), known)
+    """Return a write-up, without the errors that are only counted."""
+    result = rules.observe(batch(*events), SessionSummary(), known)
+    result.drafts = [draft for draft in result.drafts if draft.workaround or not draft.error]
+    return result
 
 
 def titles(result):
@@ -332,20 +336,60 @@ def test_the_agents_answer_outranks_its_subagents(question):
     assert titles(result) == [("bugfix", "Exports are cut off because nginx times out")]
 
 
+def recur(shop, *sessions):
+    """Have a session take each list of steps. A step is a file to edit, a command, or one with its error."""
+    for steps in sessions:
+        session = shop.session(os.urandom(4).hex())
+        for step in steps:
+            if isinstance(step, tuple):
+                session.fail(*step)
+            elif " " in step:
+                session.run(step)
+            else:
+                session.edit(step, "a", "b")
+        session.stop("It passes.")
+    return [lesson["title"] for lesson in shop.notes("lesson")]
+
+
+def test_an_error_that_recurs_is_told_whatever_mended_it(shop):
+    def unused(name):
+        error = f"src/{name}.ts(3,1): error TS6133: '{name}' is declared but its value is never read."
+        return [("npm run build", error), f"src/{name}.ts", "npm run build"]
+
+    assert recur(shop, unused("cart"), unused("tax")) == shop.notes("bugfix") == []
+    assert len(recur(shop, unused("order"), unused("user"))) == 1
+    told = shop.session("next").start()
+    assert "TS6133" in told and "met 4 times" in told and "It passed after editing src/order.ts" in told
+    shop.dotmem("forget", shop.notes("lesson")[0]["id"])
+    assert recur(shop, unused("stock")) == []
+
+
+def test_a_remedy_that_recurs_replaces_the_lesson_of_its_error(shop):
+    failed = ("git push", "error: failed to push some refs to 'origin'")
+    recur(shop, *[[failed, "git push"]] * 3)
+    assert "when it was run again" in shop.session("next").start()
+    recur(shop, *[[failed, "git pull --rebase", "git push"]] * 2)
+    told = shop.session("later").start()
+    assert "it passed after `git pull --rebase`" in told and "run again" not in told
+
+
 @pytest.mark.parametrize(
-    ("removed", "folder"),
+    ("steps", "told"),
     [
-        ("tmp/clones/run-a1b2", "tmp/clones"),
-        ("web/.next/", "web/.next"),
-        ("shop/legacy", ""),
-        ("/tmp/clones", ""),
-        ("../tmp", ""),
-        ("tmp/../shop", ""),
-        ("tests/builder_test.py", ""),
+        ([("just check", "[warn] Style issues in 2 files"), "just pretty", "just check"], "after `just pretty`"),
+        ([("git commit -am A", "error: hook"), "black .", "git add .", "git commit -am A"], "after `black .`"),
+        ([("npm test", "npm error Missing script: test"), "cd web && npm test"], "ran as `cd web && npm test`"),
+        ([("git add a/[id].ts", "zsh: no matches found: a/[id].ts"), "git add 'a/[id].ts'"], "git add 'a/[id].ts'"),
+        ([("git commit -am A", "error: hook"), "git commit --no-verify -am A"], ""),
+        ([("git push", "fatal: The branch has no upstream."), "git push -u origin a"], "with `-u origin a`"),
+        ([("make all", "Error: out of memory"), "git push"], ""),
     ],
 )
-def test_only_a_scratch_folder_in_the_project_is_advised_to_be_cleared(removed, folder):
-    commit, error = "git commit -am Tidy", "error: Item 3 failed"
-    events = [run(commit, error, True), run(f"rm -rf {removed}"), run(commit, f"{error}\n[main 422c0e6] Tidy")]
-    advice = [draft.title for draft in observe(*events).drafts if draft.workaround]
-    assert advice == ([f"When `git commit` fails, look for leftovers in `{folder}`, and clear them"] if folder else [])
+def test_what_followed_a_recurring_error_is_told_if_it_then_passed(shop, steps, told):
+    assert len(recur(shop, *[steps] * 3)) == bool(told)
+    assert told in shop.session("next").start()
+
+
+def test_different_tests_that_fail_alike_are_no_lesson(shop):
+    failed = [("pytest -q", f"FAILED t.py::test_{name} - assert 1 == 2") for name in ("cart", "tax", "order")]
+    assert recur(shop, *([each, "shop/cart.py", "pytest -q"] for each in failed)) == []

@@ -11,7 +11,7 @@ _FAILURE_STARTS = (
 )
 _FAILURE_PARTS = (": command not found", ": error: ", " error TS", ": *** ", ": No module named ", "BUILD FAILURE")
 _FAILURE_ENDS = (": No such file or directory", ": Permission denied", ": not found")
-_COUNTED = ("failed", "failing", "failure", "failures", "error", "errors")
+_COUNTED = ("fail", "failed", "failing", "failure", "failures", "error", "errors")
 _PATCHED_FILE = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
 
 
@@ -35,8 +35,8 @@ def reports_failure(output: str) -> bool:
     for line in reversed(lines[-6:]):
         if any(_counts(line, word) for word in _COUNTED):
             return True
-        if line == "OK" or _counts(line, "passed"):
-            return any(_counts(other, "failed") for other in lines[-6:])
+        if line == "OK" or _counts(line, "passed") or _counts(line, "pass"):
+            return any(_counts(other, word) for other in lines[-6:] for word in ("fail", "failed"))
     return any(map(_is_error, lines))
 
 

@@ -17,7 +17,7 @@ _DIAGNOSTIC = re.compile(
     r"^\S+\.\w+:\d+:\d+:? \S|^\w+_test\.go:\d+: \S|^(?:ERROR|FATAL|[✗✘×]) "
     r"|(?i:\b(?:timed out|unknown (?:command|option|flag)|unrecognized|unexpected|unauthorized|forbidden|refused"
     r"|rejected|no such|does not exist|already exists|not (?:a|allowed|permitted|supported)|segmentation fault"
-    r"|can't|couldn't|nothing to commit|no tests ran|no rule to make)\b)"
+    r"|can't|couldn't|nothing to commit|no tests ran|no matches found|no rule to make)\b)"
 )
 _FAILED_TEST = re.compile(r"(?:FAIL(?:ED)?|--- FAIL:|\(fail\)|✕|●)\s")
 # A line of totals has a count in it, and no words but those that test runners and linters sum up with.
@@ -31,6 +31,7 @@ _GO_TOTAL = re.compile(r"ok\s+[\w./-]+\s+(?:[\d.]+s|\(cached\))")
 _TEST_NAME = re.compile(r"\b(?:test_\w{3,}(?![\w/]|\.py)|Test[A-Z_]\w{2,}|test[A-Z]\w{2,})")
 _TEST_TITLE = re.compile(r"(?:\(fail\)|✕|●) (?:.* [›>] )?(.{15,}?)(?: [(\[][\d.]+ ?m?s[)\]])?$")
 _QUOTED = re.compile(r"""(?<!\w)(?:'[^']{1,120}'|"[^"]{1,120}"|‘[^’]{1,120}’)""")
+_FILE = re.compile(r"\S*\w[/\\]\S*|[\w-]+\.[a-z]{1,4}\b\S*")
 _SET_UP = re.compile(r"(?i)no module named|not found|cannot find|not set|refused|no such file|denied")
 _TRACEBACK = "Traceback (most recent call last)"
 _MAX_LINES = 20
@@ -110,6 +111,11 @@ def signature(line: str) -> str:
 def kind(line: str) -> str:
     """Return an error's signature without the values that it quotes, such as a name or a key."""
     return _QUOTED.sub("'…'", signature(line))
+
+
+def family(line: str) -> str:
+    """Return an error's kind without the files that it names, so that it is the same wherever it is made."""
+    return " ".join(_FILE.sub("…", kind(line)).split()[:12])
 
 
 def is_about_set_up(error: str) -> bool:

@@ -19,7 +19,7 @@ from dotmem.observe import novelty, quoted_rules
 from dotmem.observe.batch import Batch, Draft, WriteUp
 from dotmem.observe.note_fields import observation_fields, replacing
 from dotmem.privacy.redactor import Redactor
-from dotmem.project import private
+from dotmem.project import met_errors, private
 from dotmem.recall.precedence import standing_rules
 from dotmem.recall.workspace import Workspace
 from dotmem.store import history, layout
@@ -28,6 +28,7 @@ from dotmem.writing.handbook import Edit, Handbook
 SEEN_IN = "seen_in"  # a frontmatter key: a digest of each session that `seen` has counted
 _MAX_SEEN_IN = 200
 _MAX_OPEN_WORK = 30
+_RECURRING = 3  # sessions, after which an error is a lesson even if its remedy differed
 _AMENDABLE = (*OBSERVATION_TYPES, "rule", "lesson", "todo")
 
 
@@ -84,8 +85,8 @@ class Notebook:
             if (draft.scope != scope.PROJECT) != self._is_own:  # See `operations.rules`.
                 continue
             note = None
-            if draft.workaround:
-                self._count_workaround(batch, draft, own_fields(number) if own_fields else {})
+            if draft.error:
+                self._count_error(batch, draft, own_fields(number) if own_fields else {})
             elif (note := self.get(draft.amends)) and self._may_amend(batch, note):
                 self._amend(batch, note, draft)
             elif note := self._repeated(batch, draft):
@@ -111,7 +112,27 @@ class Notebook:
             self.edits.append(partial(Handbook.start, title=title, read_when=read_when))
             self.edits += [partial(Handbook.move, line_id=line_id, title=title) for line_id in takes]
 
-    def _count_workaround(self, batch: Batch, draft: Draft, own: dict[str, Any]) -> None:
+    def _count_error(self, batch: Batch, draft: Draft, own: dict[str, Any]) -> None:
+        """Count an error that was got past. If it recurs and no remedy does, it is a lesson as it last went."""
+        lesson_id = derived_id("recurring error", draft.error)
+        remedy_id = derived_id("repeated workaround", draft.workaround)
+        sighting = met_errors.Sighting(lesson_id, derived_id("seen in", batch.session), time_of(batch), remedy_id)
+        met = met_errors.add(self._workspace.project, sighting)
+        sessions = list(dict.fromkeys(each.session for each in met))
+        lesson = self.get(lesson_id)
+        if draft.workaround:
+            replaced = [lesson.id] if lesson and self._is_current(lesson) and self._may_revise(lesson) else []
+            self._count_workaround(batch, draft, own, replaced)
+        if lesson:
+            if self._is_current(lesson):
+                self._strengthen(batch, lesson)
+        elif len(sessions) >= _RECURRING:
+            ids = {lesson_id, *(each.lesson for each in met)}
+            if not any(map(self.get, ids)) and self._gone.isdisjoint(ids):
+                counted = own.get("extra", {}) | {"seen": len(sessions), SEEN_IN: sessions[-_MAX_SEEN_IN:]}
+                self._add(batch, replace(draft, type="lesson"), {"id": lesson_id, "extra": counted})
+
+    def _count_workaround(self, batch: Batch, draft: Draft, own: dict[str, Any], replaced: list[str]) -> None:
         """Note a workaround, make a lesson of it in the second session that needs it, and count it from then on.
 
         Both ids come from the workaround itself, so every clone agrees on them, and a deleted note stays away.
@@ -128,8 +149,7 @@ class Notebook:
         elif first.session != batch.session and self._is_current(first):
             counted = {"seen": 2, SEEN_IN: [derived_id("seen in", first.session)]}
             fields = {"id": lesson_id, "extra": own.get("extra", {}) | counted}
-            if not (first.by_person or first.pinned):
-                fields["supersedes"] = [first_id]
+            fields["supersedes"] = replaced if first.by_person or first.pinned else [first_id, *replaced]
             self._add(batch, replace(draft, type="lesson"), fields)
 
     @cached_property

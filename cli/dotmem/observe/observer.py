@@ -15,8 +15,8 @@ from dotmem.settings import Settings
 
 
 def urgent(drafts: Sequence[Draft]) -> list[Draft]:
-    """Return those of the rules' drafts that wait for no model: stated rules, and the workarounds that are counted."""
-    return [draft for draft in drafts if draft.type == "rule" or draft.workaround]
+    """Return those of the rules' drafts that wait for no model: stated rules, and the errors that are counted."""
+    return [draft for draft in drafts if draft.type == "rule" or draft.error]
 
 
 def write_up(
@@ -42,11 +42,12 @@ def write_up(
         from dotmem.observe import llm_observer  # It imports pydantic, which is slow.
 
         forms = [draft for draft in taken if draft.type == "rule"]
-        workarounds = [draft for draft in taken if draft.workaround]
+        errors = [draft for draft in taken if draft.error]
+        workarounds = [draft for draft in errors if draft.workaround]
         result = llm_observer.observe(model, batch, so_far, known, settings, workarounds)
         result.drafts = quoted_rules.reconciled(forms, result.drafts, known if has_waited else None)
         if not has_waited:
-            result.drafts[:0] = workarounds
+            result.drafts[:0] = errors
         return result
 
     if models and stretches.is_worth_a_model(batch):

@@ -12,7 +12,8 @@ _SUITE = r"(npm|pnpm|yarn|bun|make|just) (run )?test"
 _RUNNERS = frozenset(("test", "jest", "vitest", "mocha", "pytest", "rspec"))
 _SKIPS = re.compile(
     r"(?i)(?<!\S)(?:--no-(?:verify|check|lint|test|strict|gpg-sign)\S*|--(?:skip|ignore|exclude|deselect|disable|force"
-    r"|insecure|allow|pass-?with|exit-zero|max-warnings|new-from|update-?snap)\S*|-[fknu]|-DskipTests|-run|--grep"
+    r"|insecure|allow|pass-?with|exit-zero|max-warnings|new-from|update-?snap)\S*|-[fkn]|(?<!push )-u"
+    r"|-DskipTests|-run|--grep"
     r"|\w*(?:SKIP|HUSKY|NO_VERIFY|UNAUTHORIZED)\w*=\S*|core\.hooksPath\S*|sudo|\|\| *(?:true|:))(?![\w-])"
 )
 

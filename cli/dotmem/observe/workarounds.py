@@ -1,6 +1,7 @@
-"""Finds the errors that were got past without an edit: by running a command another way, or another one first.
+"""Finds the errors that were got past, and what came between the failure and the pass.
 
-The first session that meets one gets a note of it. `observe.notebook` makes a lesson of it when a second one does.
+A workaround is one plain change: running the command another way, or one other command first. Any other way past an
+error is only counted. `observe.notebook` makes lessons of those that recur.
 """
 
 import re
@@ -8,75 +9,101 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 
 from dotmem.capture import shell
+from dotmem.events.actions import reports_failure
 from dotmem.notes import failures
-from dotmem.notes.actions import STARTED, Action, Run
+from dotmem.notes.actions import PIPED, STARTED, Action, Edit, Run
 from dotmem.notes.error_values import masked, without_addresses
 from dotmem.notes.note import TOOLING
 from dotmem.observe import runs
 from dotmem.observe.batch import Batch, Draft, gist
 from dotmem.observe.fixes import code
 
-_LOOK_AHEAD = 5  # commands
+_LOOK_AHEAD = 8  # actions
 _MAX_WORDS = 3  # that another way of running a command may add or drop
 _ONLY_REPORTING = re.compile(
     r"-[vqxsC]+|--(?:verbose|quiet|silent|debug|help|version|dry-run|no-color|tb|reporter)\b.*"
 )
-_PREPARES = re.compile(
-    r"(?:^|[ :-])(?:install|ci|sync|fix|write|format|fmt|generate|codegen|migrate|build|rebuild|up|start|clean|tidy"
-    r"|download|submodule|chmod|mkdir|setup|bootstrap)(?:$|[ :])"
-)
-# What tools leave behind and make again. Only these are ever advised to be cleared.
-_SCRATCH = re.compile(
-    r"(?:\./)?((?:[\w-]+/)*?(?:\.?te?mp|\.?\w*cache\w*|\.next|\.turbo|node_modules|dist|build|target)(?:/\.?[\w-]+)?)"
-    r"(?:/[\w*-]*)*"
-)
 
 
 def drafts(batch: Batch) -> list[Draft]:
-    """Return a draft of each workaround that succeeded in a batch."""
+    """Return a draft of each way past an error that succeeded in a batch."""
     done = [(turn, action) for turn in batch.with_earlier for action in turn.actions]
     first_new = len(done) - len(batch.actions)
     actions = [action for _, action in done]
-    found: dict[str, Draft] = {}
+    found: dict[tuple[str, str], Draft] = {}
     for at, (turn, run) in enumerate(done):
-        if not (isinstance(run, Run) and _has_failed(run) and (error := failures.headline(run.output))):
+        if not (isinstance(run, Run) and _has_failed(run) and runs.steps(run.command)):
             continue
-        between: list[Run] = []
+        between: list[Action] = []
         for place, later in _following(actions, at, run):
-            if _fails_too(later, error):
-                between = []
-                continue
-            draft = _other_way(run, error, later) or _prepared(run, error, between, later)
-            if draft and place >= first_new:
-                draft.passages = list(dict.fromkeys([*gist(turn), *gist(done[place][0])]))
-                found.setdefault(draft.workaround, draft)
-            if draft or runs.retries(later, run):
+            if isinstance(later, Run) and _has_failed(later):
+                if runs.retries(later, run):  # What was tried so far did not help, and this one has its own turn.
+                    break
+            elif isinstance(later, Run) and (draft := _way_past(run, between, later)):
+                if place >= first_new:
+                    draft.passages = list(dict.fromkeys([*gist(turn), *gist(done[place][0])]))
+                    found.setdefault((draft.error, draft.workaround), draft)
                 break
-            between.append(later)
+            else:
+                between.append(later)
     return list(found.values())
 
 
 def _has_failed(run: Run) -> bool:
     """Return True for a command that failed, even if a pipe hid its exit code."""
-    if run.outcome == STARTED or run.commit:  # A commit hook's tests may log errors and pass.
+    if run.commit:  # A commit hook's tests may log errors and pass.
         return False
-    return run.failed or bool(failures.error_lines(run.output))
+    return run.failed or (
+        run.outcome == PIPED and bool(failures.error_lines(run.output) or reports_failure(run.output))
+    )
 
 
-def _fails_too(later: Run, error: str) -> bool:
-    same_error = failures.kind(error) in map(failures.kind, failures.error_lines(later.output))
-    return later.failed or (same_error and _has_failed(later))
-
-
-def _following(actions: list[Action], start: int, failed: Run) -> Iterator[tuple[int, Run]]:
-    """Yield the next few commands, up to an edit, which may have been the fix."""
-    for at, run in enumerate(actions[start + 1 : start + 1 + _LOOK_AHEAD], start + 1):
-        if not isinstance(run, Run) or runs.stashes(run) or runs.skips_checks(run, failed):
+def _following(actions: list[Action], start: int, failed: Run) -> Iterator[tuple[int, Action]]:
+    """Yield the next few actions, up to one after which a pass would prove nothing."""
+    for at, action in enumerate(actions[start + 1 : start + 1 + _LOOK_AHEAD], start + 1):
+        if isinstance(action, Run) and (runs.stashes(action) or runs.skips_checks(action, failed)):
             return
-        if run.command.startswith("cd ") != failed.command.startswith("cd "):  # The folder may have been wrong.
-            return
-        if run.outcome != STARTED:
-            yield at, run
+        if isinstance(action, Edit) or action.outcome != STARTED:
+            yield at, action
+
+
+def _way_past(failed: Run, between: list[Action], passed: Run) -> Draft | None:
+    """Return a draft if a command that passed does what the failed one was to do."""
+    error = failures.headline(failed.output)
+    is_changed = any(action.paths for action in between)
+    is_moved = passed.command.startswith("cd ") != failed.command.startswith("cd ")  # The folder may have been wrong.
+    is_plain = not (is_changed or is_moved)
+    if is_plain and error and (draft := _other_way(failed, error, passed)):
+        return draft
+    ran_as = f"It ran as {code(runs.untrimmed(passed.command))}"
+    if not runs.retries(passed, failed):
+        wanted = runs.target(failed.command)
+        is_fuller = runs.target(passed.command)[: len(wanted)] == wanted and not failures.failing_tests(failed.output)
+        return _counted(failed, error, ran_as) if is_fuller and not between else None
+    steps = _new_steps(failed, between, passed)
+    if is_plain and len(steps) == 1:
+        title = f"When {_name(failed)} failed, it passed after {code(steps[0], 60)}"
+        return _draft(
+            title, f"{_task(failed)}: {steps[0]}", failed, error, f"{failures.PASSED}running {code(steps[0])}"
+        )
+    if edited := [path for action in between if isinstance(action, Edit) for path in action.paths]:
+        return _counted(failed, error, f"{failures.PASSED}editing {', '.join(list(dict.fromkeys(edited))[:3])}")
+    if steps:
+        return _counted(failed, error, f"{failures.PASSED}running {', then '.join(map(code, steps[:3]))}")
+    if passed.outcome == PIPED and passed.command != failed.command:  # Another filter may only hide the error.
+        return None
+    is_same = runs.untrimmed(passed.command) == runs.untrimmed(failed.command)
+    return _counted(failed, error, "It passed when it was run again" if is_same else ran_as)
+
+
+def _new_steps(failed: Run, between: list[Action], passed: Run) -> list[str]:
+    """Return the commands that were run before the pass, and were no part of the first try."""
+    steps = [step for run in between if isinstance(run, Run) for step in runs.steps(run.command)]
+    steps += runs.steps(passed.command)[:-1]
+    if shell.makes_commit(failed.command):  # Staging goes with every commit.
+        steps = [step for step in steps if "git" not in step[:2]]
+    tried = runs.steps(failed.command)
+    return list(dict.fromkeys(" ".join(step) for step in steps if step not in tried))
 
 
 def _other_way(failed: Run, error: str, passed: Run) -> Draft | None:
@@ -105,7 +132,8 @@ def _advice(old: list[str], new: list[str], error: str) -> tuple[str, str] | Non
     if start == 0 and not added:
         return f"Run {code(new[0] + ' …')} directly, never as {code(' '.join([*dropped, new[0], '…']))}", change
     if start == 0:
-        if not (dropped or "=" in added[0] or failures.is_about_set_up(error)):
+        is_another_program = len(dropped) == len(added) == 1
+        if not (is_another_program or "=" in added[0] or failures.is_about_set_up(error)):
             return None
         kept = old[end : end + 1]
         return f"Run {code(' '.join([*added, *kept]) + ' …')}, not {code(' '.join([*dropped, *kept]) + ' …')}", change
@@ -119,34 +147,38 @@ def _advice(old: list[str], new: list[str], error: str) -> tuple[str, str] | Non
     return None
 
 
-def _prepared(failed: Run, error: str, between: list[Run], passed: Run) -> Draft | None:
-    """Return a draft if a command passed after one that installs, builds, mends or clears something."""
-    tried = runs.steps(failed.command)
-    if not (tried and failed.failed) or _has_failed(passed) or not runs.retries(passed, failed):
-        return None
-    steps = [step for run in between for step in runs.steps(run.command)] + runs.steps(passed.command)[:-1]
-    steps = [step for step in steps if step not in tried]
-    is_commit = shell.makes_commit(failed.command)
-    name = code("git commit" if is_commit else " ".join(tried[-1]), 50)
-    task = "commit" if is_commit else runs.target(failed.command)[:3]
-    if folder := _cleared(steps):
-        title = f"When {name} fails, look for leftovers in {code(folder, 60)}, and clear them"
-        return _draft(title, f"{task}: clear {folder}", failed, error, f"{failures.PASSED}clearing {code(folder)}")
-    remedies = [step for step in map(" ".join, steps) if _PREPARES.search(step)]
-    if not remedies or is_commit:  # Much is run before a commit, and little of it for the commit's sake.
-        return None
-    title = f"When {name} fails, run {code(remedies[-1], 60)}"
-    return _draft(title, f"{task}: {remedies[-1]}", failed, error, f"{failures.PASSED}running {code(remedies[-1])}")
+def _name(run: Run) -> str:
+    words = [word for word in runs.steps(run.command)[-1] if word.strip(".") and not word.startswith("-")]
+    return code("git commit" if shell.makes_commit(run.command) else " ".join(words[:3]), 50)
 
 
-def _cleared(steps: list[list[str]]) -> str:
-    """Return the scratch folder in the project from which one of the steps removes something."""
-    operands = [word for step in steps if step[0] == "rm" for word in step[1:]]
-    return next((found[1] for found in map(_SCRATCH.fullmatch, operands) if found), "")
+def _task(run: Run) -> str:
+    return "commit" if shell.makes_commit(run.command) else str(runs.target(run.command)[:3])
+
+
+def _known_as(failed: Run, error: str) -> str:
+    """Return what a failure has in common with the same one in another session.
+
+    Any test can fail an assertion, so a test goes by its name. An error that says little goes by its command too.
+    """
+    if tests := failures.failing_tests(failed.output):
+        return failures.family(error) if failures.is_about_set_up(error) else tests[0]
+    family = failures.family(error)
+    return family if failures.error_lines(failed.output) else f"{_task(failed)} {family}"
+
+
+def _counted(failed: Run, error: str, outcome: str) -> Draft:
+    """Return the lesson that a failure would be, if it turned out to recur."""
+    title = f"{_name(failed)} has failed in several sessions"
+    title += f": {code(masked(error), 120)}" if error else ""
+    facts = [without_addresses(outcome)]
+    return Draft("bugfix", without_addresses(title), facts, concepts=[TOOLING], error=_known_as(failed, error))
 
 
 def _draft(advice: str, change: str, failed: Run, error: str, outcome: str) -> Draft:
     command = "git commit" if shell.makes_commit(failed.command) else runs.untrimmed(failed.command)
-    error, advice = masked(error), without_addresses(advice)
-    facts = [f"{code(without_addresses(command), 80)} failed: {code(error, 200)}", without_addresses(outcome)]
-    return Draft("bugfix", advice, facts, concepts=[TOOLING], workaround=f"{failures.kind(error)}\n{change}")
+    known_as, error, advice = _known_as(failed, error), masked(error), without_addresses(advice)
+    failure = f"{code(without_addresses(command), 80)} failed" + (f": {code(error, 200)}" if error else "")
+    facts = [failure, without_addresses(outcome)]
+    workaround = f"{failures.kind(error)}\n{change}"
+    return Draft("bugfix", advice, facts, concepts=[TOOLING], workaround=workaround, error=known_as)
