@@ -17,6 +17,7 @@ NOTES = [
 ]
 PAGES = (
     "",
+    "/handbook",
     "/review",
     "/todo",
     "/recap",

@@ -8,6 +8,7 @@ from dotmem.cache.catalog import Catalog
 from dotmem.cache.passage_catalog import PassageCatalog
 from dotmem.cache.rows import IN_ORDER
 from dotmem.cache.sources.handbook import Chapters
+from dotmem.notes.note import derived_id
 from dotmem.notes.passage import Passage
 from dotmem.store import layout
 
@@ -18,6 +19,10 @@ class ChapterInfo(NamedTuple):
     read_when: str
     lines: int
     updated: str  # the date of its newest line
+
+    @property
+    def id(self) -> str:
+        return derived_id(self.path)
 
 
 class HandbookCatalog(PassageCatalog):

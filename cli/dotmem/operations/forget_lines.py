@@ -3,12 +3,14 @@
 from collections.abc import Collection
 
 from dotmem.errors import AmbiguousError, InputError, NotFoundError
-from dotmem.notes.note import CHAPTER, derived_id
+from dotmem.notes.note import CHAPTER, Note, derived_id
 from dotmem.notes.passage import Passage
+from dotmem.project.secrets import redactor_for
 from dotmem.recall.workspace import Workspace
 from dotmem.store import chapters, layout
 from dotmem.store.change import Change
 from dotmem.store.chapters import Held
+from dotmem.store.git import ACTION
 from dotmem.text import count, one_line
 from dotmem.writing.handbook import Handbook
 from dotmem.writing.transaction import Writer, writing
@@ -45,6 +47,16 @@ def _departed(workspace: Workspace, names: Collection[str]) -> list[tuple[Held, 
         if change.old and not change.new:
             found.setdefault(change.id, (change.old, change.commit.sha, change.commit.action))
     return [each for line_id, each in found.items() if not workspace.library.handbook.get(line_id)]
+
+
+def restorable(workspace: Workspace) -> list[Note]:
+    """Return the lines that were forgotten one by one or with their chapter, as notes that have only their words."""
+    store, redactor = workspace.store, redactor_for(workspace.project, workspace.settings)
+    forgetting = workspace.git.log("HEAD", f"--grep=^{ACTION}: forget$", paths=[layout.HANDBOOK])
+    gone = [*chapters.kept(store), *(each.old for each in chapters.changes(workspace.git, forgetting) if each.old)]
+    ids = store.ledger(layout.FORGOTTEN) - store.ledger(layout.PURGED)
+    lines = {line.id: line for _, line in gone if line.id in ids}
+    return [Note(line.id, CHAPTER, redactor.redact(line.text)) for line in lines.values()]
 
 
 def to_purge(workspace: Workspace, name: str) -> set[str]:

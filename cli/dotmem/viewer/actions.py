@@ -10,8 +10,8 @@ from dotmem.api import Memory
 from dotmem.errors import DotmemError, InputError
 from dotmem.notes import scope, todo
 from dotmem.notes.note import Note
-from dotmem.notes.passage import Entry
-from dotmem.operations import curate, forget_source, hide, personal, review, suggestions
+from dotmem.notes.passage import Entry, Passage
+from dotmem.operations import curate, forget_lines, forget_source, hide, personal, review, suggestions
 from dotmem.operations.restore import restore
 from dotmem.text import count, one_line
 from dotmem.viewer.outcomes import Outcome, Undo
@@ -48,7 +48,9 @@ def act(request: PageRequest) -> Response:
         )
     if not done:
         raise InputError(refusals[0])
-    subject = f"“{one_line(done[0].note.title, 60)}”" if len(done) == 1 else count(len(done), "note")
+    first = done[0].note
+    words = first.body if isinstance(first, Passage) and first.is_line else first.title
+    subject = f"“{one_line(words, 60)}”" if len(done) == 1 else count(len(done), "note")
     sentences = [f"{verb.format(subject)}.", *dict.fromkeys(each.remark for each in done)]
     if action == "pin":
         sentences.append(_reach(request.memory, [each.note for each in done]))
@@ -74,7 +76,7 @@ def undo(request: PageRequest) -> Response:
 def mark_reviewed(memory: Memory, notes: Sequence[Entry]) -> Undo | None:
     """Take notes off the list to review, and return what puts them back, if any were on it."""
     with memory.workspace() as workspace:
-        changed = review.set_reviewed(workspace, [note for note in notes if isinstance(note, Note)])
+        changed = review.set_reviewed(workspace, notes)
 
     def put_back() -> str:
         with memory.workspace() as workspace:
@@ -164,11 +166,14 @@ def _forget(memory: Memory, name: str) -> Done:
 
 def _restore(memory: Memory, name: str) -> Done:
     with memory.holding(name) as workspace:
+        was_aged = False
         if record := hide.unhide(workspace, name):
             note_id = record.id
+        elif lines := forget_lines.restore(workspace, name):
+            note_id = lines[0].id if len(lines) == 1 else lines[0].document
         elif source := forget_source.find_passage(workspace, name):
             forget_source.restore_source(workspace, source.id)
-            note_id, was_aged = source.id, False
+            note_id = source.id
         else:
             was_aged = workspace.catalog.get(name) is not None
             note_id = restore(workspace, name).id

@@ -13,7 +13,17 @@ from dotmem.api import Memories
 from dotmem.errors import BusyError, InputError, NoStoreError, NotFoundError
 from dotmem.project import health
 from dotmem.project.registry import Personal, Project, all_projects
-from dotmem.viewer import actions, edit_page, note_pages, pages, review_pages, session_pages, settings_page, why_page
+from dotmem.viewer import (
+    actions,
+    edit_page,
+    handbook_pages,
+    note_pages,
+    pages,
+    review_pages,
+    session_pages,
+    settings_page,
+    why_page,
+)
 from dotmem.viewer.guard import HEALTH
 from dotmem.viewer.outcomes import Outcomes
 from dotmem.viewer.request import Layout, PageRequest, address_of, head_of, tag_of
@@ -22,6 +32,7 @@ Page = Callable[[PageRequest], Response]
 POLL_SECONDS = 0.25
 PAGES: dict[tuple[str, str], Page] = {
     ("GET", ""): pages.notes,
+    ("GET", "/handbook"): handbook_pages.contents,
     ("GET", "/review"): review_pages.new,
     ("GET", "/todo"): review_pages.open_work,
     ("GET", "/recap"): review_pages.recap,

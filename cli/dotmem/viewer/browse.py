@@ -1,12 +1,13 @@
 """Reads for a person who is looking around: pages of notes, what to narrow them by, and what each is linked to."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from dotmem.cache.catalog import Catalog
 from dotmem.notes import session
 from dotmem.notes.note import Note
-from dotmem.notes.passage import Passage
+from dotmem.notes.passage import Entry, Passage
 from dotmem.recall.staleness import mark_stale
 from dotmem.recall.workspace import Workspace
 from dotmem.text import one_line
@@ -70,10 +71,11 @@ def by_ids(workspace: Workspace, ids: tuple[str, ...]) -> list[Note]:
     return mark_stale(workspace.project, [note for note in map(workspace.catalog.get, ids) if note])
 
 
-def relatives(workspace: Workspace, note: Note, limit: int) -> dict[str, list[Note]]:
-    """Return the notes that this one rests on, replaces or was written with, under a heading each."""
+def relatives(workspace: Workspace, note: Note, limit: int) -> dict[str, Sequence[Entry]]:
+    """Return the lines that cite a note, and the notes that it rests on, replaces or came with, under headings."""
     same_session = [other for other in reversed(workspace.catalog.of_session(note.session)) if other.id != note.id]
-    found = {
+    found: dict[str, Sequence[Entry]] = {
+        "In the handbook": workspace.library.handbook.citing([note.id]),
         "Evidence": by_ids(workspace, note.evidence[:limit]),
         "Supersedes": by_ids(workspace, note.supersedes[:limit]),
         "Disputes": by_ids(workspace, note.disputes[:limit]),

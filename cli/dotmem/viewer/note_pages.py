@@ -2,12 +2,13 @@
 
 from starlette.responses import RedirectResponse, Response
 
-from dotmem.notes.note import Note
+from dotmem.notes.note import CHAPTER
 from dotmem.notes.passage import Passage
+from dotmem.operations import line_history
 from dotmem.operations.revisions import revisions
 from dotmem.project.registry import Personal
 from dotmem.store.store import AUTO_MEMORY, PERSONAL
-from dotmem.viewer import browse, markup
+from dotmem.viewer import browse, handbook_pages, markup
 from dotmem.viewer.highlight import Highlighter
 from dotmem.viewer.request import PAGE, PageRequest, address_of
 
@@ -15,12 +16,10 @@ REVISIONS = 10  # on a page
 NEIGHBOURS = 8  # on each side, and as many more at each step
 
 
-def _note(request: PageRequest) -> Note:
-    return request.workspace.catalog.resolve(request.note_name)
-
-
 def note(request: PageRequest) -> Response:
     note = request.memory.get(request.note_name)
+    if isinstance(note, Passage) and note.type == CHAPTER:
+        return handbook_pages.line(request, note) if note.is_line else handbook_pages.chapter(request, note)
     if isinstance(note, Passage):
         return _passage(request, note)
     if note.origin == PERSONAL and not request.workspace.project.is_personal:
@@ -64,12 +63,17 @@ def _passage(request: PageRequest, passage: Passage) -> Response:
 
 
 def history(request: PageRequest) -> Response:
-    """Show a note's history.
+    """Show the history of a note, a chapter or a line.
 
     The note's page fetches this once it is on screen, since git may have many commits to walk.
     """
-    note, page = _note(request), request.page()
-    found = revisions(request.workspace, note, page * REVISIONS + 1)[(page - 1) * REVISIONS :]
+    workspace, page = request.workspace, request.page()
+    note = workspace.resolve(request.note_name)
+    if isinstance(note, Passage) and note.type == CHAPTER:
+        found = line_history.revisions(workspace, note, page * REVISIONS + 1)
+    else:
+        found = revisions(workspace, workspace.catalog.resolve(request.note_name), page * REVISIONS + 1)
+    found = found[(page - 1) * REVISIONS :]
     return request.show("history", note=note, revisions=found[:REVISIONS], page=page, more=len(found) > REVISIONS)
 
 

@@ -4,13 +4,14 @@ from starlette.responses import Response
 
 from dotmem.errors import InputError
 from dotmem.notes.note import Note
+from dotmem.notes.passage import Entry, Passage
 from dotmem.notes.scope import was_guessed
-from dotmem.operations import review
+from dotmem.operations import forget_lines, line_history, review
 from dotmem.operations.forget_source import forgotten_passages
 from dotmem.operations.restore import restorable
 from dotmem.project import authors, private
+from dotmem.recall import lines
 from dotmem.recall import recap as recaps
-from dotmem.recall.staleness import mark_stale
 from dotmem.recall.workspace import open_personal
 from dotmem.store.store import PERSONAL
 from dotmem.viewer.request import PAGE, PageRequest
@@ -27,11 +28,12 @@ def new(request: PageRequest) -> Response:
     page, rows = _page_of(request, len(waiting))
     keys = list(waiting)[rows]
     by_key = request.workspace.index.by_keys(keys)
-    notes = mark_stale(request.workspace.project, [by_key[key] for key in keys if key in by_key])
+    notes = lines.marked(request.workspace.library, [by_key[key] for key in keys if key in by_key])
     return request.show(
         "review",
         notes=notes,
         guessed=[note.id for note in notes if isinstance(note, Note) and was_guessed(note)],
+        replaced=line_history.replaced(request.workspace, [note for note in notes if isinstance(note, Passage)]),
         waiting=waiting.values(),
         suggestions=request.memory.suggestions() if page == 1 else [],
         page=page,
@@ -46,7 +48,8 @@ def open_work(request: PageRequest) -> Response:
 
 
 def forgotten(request: PageRequest) -> Response:
-    notes = [*restorable(request.workspace), *forgotten_passages(request.workspace)]
+    notes: list[Entry] = [*restorable(request.workspace), *forget_lines.restorable(request.workspace)]
+    notes += forgotten_passages(request.workspace)
     if request.workspace.library.personal and request.workspace.project.personal.exists():
         with open_personal() as personal:
             here = tuple(private.folders_of(request.workspace.project))

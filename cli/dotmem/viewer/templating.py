@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from dotmem import folders
 from dotmem.notes import dates, spans, todo
-from dotmem.notes.note import TYPES
+from dotmem.notes.note import CHAPTER, TYPES
 from dotmem.notes.scope import Limits
 from dotmem.recall.present import age, whose
 from dotmem.text import count, one_line
@@ -66,7 +66,7 @@ def _environment() -> Environment:
         "counted": count,
         "date": _date,
         "day": _day,
-        "hue": lambda kind: kind if kind in TYPES else "other",
+        "hue": lambda kind: kind if kind in (*TYPES, CHAPTER) else "other",
         "inline": markup.inline,
         "number": "{:,}".format,
         "one_line": one_line,

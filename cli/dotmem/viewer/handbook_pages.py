@@ -1,0 +1,28 @@
+"""The handbook's pages: its contents, a chapter, and one line with its sources."""
+
+from starlette.responses import Response
+
+from dotmem.notes.passage import Passage
+from dotmem.recall import lines
+from dotmem.viewer import markup
+from dotmem.viewer.highlight import Highlighter
+from dotmem.viewer.request import PageRequest
+
+
+def contents(request: PageRequest) -> Response:
+    return request.show("handbook", chapters=request.memory.chapters())
+
+
+def chapter(request: PageRequest, whole: Passage) -> Response:
+    library = request.workspace.library
+    held = library.handbook.of_file(whole.path)
+    rows = [
+        (marked, markup.markdown(line.body, lambda _: ""), lines.sources(library, line))
+        for line, marked in zip(held, lines.marked(library, held), strict=True)
+    ]
+    return request.show("chapter", note=whole, rows=rows)
+
+
+def line(request: PageRequest, passage: Passage) -> Response:
+    body = markup.markdown(passage.body, lambda _: "", Highlighter(request.query.get("q", "")))
+    return request.show("line", note=passage, body=body, sources=request.memory.sources(passage))
