@@ -1,6 +1,8 @@
 """The handbook's lines in their catalog."""
 
-from support.handbook import add_line
+import pytest
+
+from support.handbook import add_line, retype
 
 CHAPTER = ".memory/handbook/payment-retries.md"
 
@@ -37,3 +39,23 @@ def test_a_note_that_a_person_keeps_in_the_folder_is_still_a_note(shop):
     shop.write(".memory/handbook/bare.md", "# Ask Priya about invoices\n")
 
     assert {note["title"] for note in shop.notes()} == {"Never deploy on a Friday", "Ask Priya about invoices"}
+
+
+@pytest.mark.parametrize(("newline", "encoding"), [("\r\n", "utf-8-sig"), ("\r", "utf-8"), ("\r\n", "utf-16")])
+def test_a_chapter_reads_the_same_however_it_is_saved(shop, newline, encoding):
+    add_line(shop, "Zoë allows seven attempts.")
+    shop.write(CHAPTER, (shop.root / CHAPTER).read_text().replace("\n", newline).encode(encoding))
+
+    add_line(shop, "No jitter.")
+
+    lines = [(hit["title"], hit["body"], hit["by_person"]) for hit in shop.json("show", CHAPTER)[0]["exchange"]]
+    assert lines == [("Payment retries", words, False) for words in ("Zoë allows seven attempts.", "No jitter.")]
+
+
+def test_words_typed_after_the_comment_leave_the_line_its_sources(shop):
+    line_id = add_line(shop, "Seven attempts.", "m7k2qx9fa")
+    retype(shop, "-->", "--> Not for refunds.")
+
+    [line] = shop.json("show", line_id)
+
+    assert (line["body"], line["cites"], line["by_person"]) == ("Seven attempts. Not for refunds.", ["m7k2qx9fa"], True)

@@ -96,10 +96,20 @@ def test_a_line_that_was_just_changed_by_hand_is_told_as_it_is_now(shop, line):
     assert "so six attempts" in shop.session().read("shop/cart.py")
 
 
+def test_a_chapter_that_was_typed_between_sessions_is_told_in_the_next(shop):
+    shop.write(".memory/handbook/cart.md", "# Cart\n\n- Totals in shop/cart.py are cents.\n")
+    session = shop.session()
+    session.start()
+    shop.settle()
+
+    assert "Totals in shop/cart.py are cents." in session.read("shop/cart.py")
+
+
 def test_a_line_is_marked_only_once_all_its_notes_are_in_doubt(shop, line):
     shop.add({"id": "b2b2b2b2k", "title": "Refunds settle overnight", "created": "2026-12-01"})
     both = add_line(shop, "Refunds wait for the night.", NOTE, "b2b2b2b2k")
-    newer = shop.json("remember", "The limiter is gone", "--supersedes", NOTE)["id"]
+    newer = "k3k3k3k3k"
+    shop.write(".memory/limiter.md", f"---\nid: {newer}\nsupersedes: [{NOTE}]\n---\nThe limiter is gone\n")
 
     assert shop.json("show", line)[0]["stale"] == f"{NOTE} is superseded by {newer}"
     assert "stale" not in shop.json("show", both)[0]

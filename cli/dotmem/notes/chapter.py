@@ -95,7 +95,7 @@ class Chapter:
     def __init__(self, path: str, text: str) -> None:
         self.path = path
         self._newline = "\r\n" if "\r\n" in text else "\n"
-        self._rows = text.replace("\r\n", "\n").rstrip("\n").split("\n")
+        self._rows = re.split(r"\r\n?|\n", text.rstrip("\r\n"))
 
     @classmethod
     def read(cls, path: str, data: bytes) -> "Chapter":
@@ -147,7 +147,7 @@ class Chapter:
         fences = [at for at, row in enumerate(rows) if row.strip() == "---"]
         if len(fences) > 1 and not "".join(rows[: fences[0]]).strip():
             rows[: fences[1] + 1] = [""] * (fences[1] + 1)
-        tokens = MarkdownIt("commonmark").enable("table").disable("inline").parse("\n".join(rows).replace("\r", " "))
+        tokens = MarkdownIt("commonmark").enable("table").disable("inline").parse("\n".join(rows))
         blocks = []
         for at, token in enumerate(tokens):
             is_item = token.type == "list_item_open" and token.level == 1
@@ -224,14 +224,15 @@ class Chapter:
 
 def _parsed(block: str, section: str, rows: range) -> Line | None:
     bullet, mark = _BULLET.match(block), _MARK.search(block)
-    words = _MARK.sub("", block[bullet.end() if bullet else 0 :]).strip()
-    words = " ".join(words.split()) if bullet else words
+    words = block[bullet.end() if bullet else 0 : mark.start() if mark else None].strip()
     cites = (_ANY_CITES if mark else _CITES).search(words)
     if cites and (mark or any(map(str.isdigit, cites[1]))):  # A person may end a line with a word in brackets.
         words = words[: cites.start()]
     else:
         cites = None
-    text = without_escapes(words)
+    if mark:  # A person may have gone on typing after it.
+        words = f"{words}{_MARK.sub('', block[mark.end() :])}".strip()
+    text = without_escapes(" ".join(words.split()) if bullet else words)
     if not text or (text.startswith("<!--") and text.endswith("-->")):
         return None
     cited = tuple(cites[1].replace(",", " ").split()) if cites else ()

@@ -2,15 +2,15 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from dotmem import folders
 from dotmem.cache.filters import MAX_VALUES, Filters
+from dotmem.cache.library import Library
 from dotmem.cache.records import described
 from dotmem.notes.note import Note
 from dotmem.project.reminder_files import earlier_paths, may_have_moved
-from dotmem.recall import lines
 from dotmem.recall.code_history import CodeHistory
 from dotmem.recall.following import Follower
 from dotmem.recall.workspace import Workspace
@@ -67,14 +67,22 @@ def record(workspace: Workspace, seconds: float = 60) -> None:
                         moved[path].add(note.id)
                         if len(note.files) == 1:  # The note knows of a move that the lines did not show.
                             earlier.setdefault(path, set()).add(name)
-        for line in workspace.library.handbook.everything():
-            as_note = described(Note(line.id, line.type, line.body, files=line.files))
-            for note in (as_note, *lines.cited_notes(workspace.library, line)):
-                for path in follower.places(note).difference(note.files) if note.files else ():
-                    moved[path].add(line.id)
+        for path, line_id in _moved_lines(workspace.library, follower):
+            moved[path].add(line_id)
         _write(workspace.project.state.earlier_paths, history.head, earlier)
         _write(workspace.project.state.moved_notes, history.head, moved)
     history.save()
+
+
+def _moved_lines(library: Library, follower: Follower) -> Iterator[tuple[str, str]]:
+    """Yield each file to which code has moved that a line of the handbook, or one of its notes, is about."""
+    for note in filter(None, map(library.notes.get, library.handbook.cited())):
+        for path in follower.places(note).difference(note.files) if note.files else ():
+            yield from ((path, line.id) for line in library.handbook.citing([note.id]))
+    for line in library.handbook.everything():
+        if line.files:
+            as_note = described(Note(line.id, line.type, line.body, files=line.files))
+            yield from ((path, line.id) for path in follower.places(as_note).difference(line.files))
 
 
 def _write(file: str, head: str, table: Mapping[str, set[str]]) -> None:

@@ -1,5 +1,6 @@
 """The handbook's pages: its contents, a chapter, and one line with its sources."""
 
+from markupsafe import Markup
 from starlette.responses import Response
 
 from dotmem.notes.passage import Passage
@@ -17,12 +18,19 @@ def chapter(request: PageRequest, whole: Passage) -> Response:
     library = request.workspace.library
     held = library.handbook.of_file(whole.path)
     rows = [
-        (marked, markup.markdown(line.body, lambda _: ""), lines.sources(library, line))
+        (marked, _as_html(line), lines.sources(library, line))
         for line, marked in zip(held, lines.marked(library, held), strict=True)
     ]
     return request.show("chapter", note=whole, rows=rows)
 
 
 def line(request: PageRequest, passage: Passage) -> Response:
-    body = markup.markdown(passage.body, lambda _: "", Highlighter(request.query.get("q", "")))
+    body = _as_html(passage, Highlighter(request.query.get("q", "")))
     return request.show("line", note=passage, body=body, sources=request.memory.sources(passage))
+
+
+def _as_html(line: Passage, highlighter: Highlighter | None = None) -> Markup:
+    """A person may have typed any markdown. In dotmem's own lines, only backticks mean anything."""
+    if line.by_person:
+        return markup.markdown(line.body, lambda _: "", highlighter)
+    return markup.inline(line.body, highlighter)
