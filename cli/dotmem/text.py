@@ -21,6 +21,8 @@ def decode(data: bytes, errors: str = "replace") -> str:
     searching. For text that will be stored, pass `strict`, which raises EncodingError. To change a file and write it
     back, pass `surrogateescape` both ways, which keeps the bytes that cannot be read.
     """
+    if not data.startswith((b"\xff\xfe", b"\xfe\xff")) and errors != "strict":  # A hook can then do without a package.
+        return data.decode("utf-8-sig", errors)
     import webencodings  # the plugin's hooks load this module before any package is installed
 
     try:

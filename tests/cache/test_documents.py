@@ -81,7 +81,7 @@ def test_imports_and_symlinks_stay_inside_the_project(shop):
 def test_who_loads_a_file_follows_names_imports_and_symlinks(shop):
     def loaders(path):
         with dotmem.open(shop.root) as memory, memory.workspace() as workspace:
-            assert path in {passage.path for passage in documents.instructions(workspace.library)}
+            assert workspace.library.documents.of_file(path)[0].role.endswith("instructions")
             return {
                 each for each in ("claude-code", "codex", "gemini") if documents.loads(workspace.library, each, path)
             }

@@ -53,12 +53,13 @@ def test_three_layers_with_claude_mems_parameters(shop):
             "recap",
             "save_observation",
             "set_rule",
+            "update_memory",
             "close_todo",
             "forget",
             "off_the_record",
         ]
         assert [tool.name for tool in tools] == names
-        assert len(json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools])) <= 4800
+        assert len(json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools])) <= 5300
         assert [tool.name for tool in tools if tool.meta == {"anthropic/alwaysLoad": True}] == ["search"]
         announcement = client.instructions.splitlines()[0]  # Codex shows no more than this
         assert "Call search" in announcement and announcement.endswith(".") and len(announcement) <= 250

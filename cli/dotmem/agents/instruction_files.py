@@ -34,6 +34,12 @@ LOCAL = ("CLAUDE.local.md", "AGENTS.override.md")  # one person's own, which tea
 FOLLOW_IMPORTS = frozenset(("claude-code", "gemini", "copilot", "cursor"))  # the agents that expand `@path`
 
 
+def displaced_by(root: str, path: str) -> list[tuple[str, str]]:
+    """Return each agent that would stop loading a file if one were made at `path`, with that file."""
+    pairs = [pair for pair, preferred in _UNLESS.items() if path in preferred]
+    return [(agent, name) for agent, name in pairs if agent in loaders(root, name) and os.path.isfile(f"{root}/{name}")]
+
+
 def loaders(root: str, path: str) -> set[str]:
     """Return the agents that load a file of a project because of its name, when they are set up as usual."""
     agents = set()

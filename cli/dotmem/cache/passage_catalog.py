@@ -36,10 +36,6 @@ class PassageCatalog(BaseCatalog[Passage]):
     def of_file(self, path: str) -> list[Passage]:
         return self._select("n.path = ?", path, order=IN_ORDER)
 
-    def with_role(self, *roles: str) -> list[Passage]:
-        where = "json_extract(n.record, '$.role') IN (SELECT value FROM json_each(?))"
-        return self._select(where, quickjson.dumps(roles), order=f"n.path, {IN_ORDER}")
-
     def last(self, session: str, branch: str | None, not_in: Sequence[str]) -> Passage | None:
         """Return the newest passage outside some episodes, of a session or on a branch if one is given."""
         where, parameters = f"+n.episode NOT IN ({', '.join('?' * len(not_in))})", list(not_in)

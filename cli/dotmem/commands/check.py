@@ -7,10 +7,11 @@ from dotmem.commands.output import say, say_notes
 @click.command("check")
 @json_option
 def command(as_json: bool) -> None:
-    """List notes that are stale or disputed, or may disagree.
+    """List the notes and handbook lines that are in doubt.
 
     A note is stale when its code has left the project, its commit was reverted, or its branch is not in this checkout.
-    Rules and decisions on the same subject are listed in pairs, for you to compare.
+    It is doubted when its remedy has failed, a commit may have finished it, or a newer instruction is on its subject.
+    Rules and decisions on the same subject are listed in pairs, for you to compare. /tidy has your agent do that.
 
     \b
     Example:

@@ -14,7 +14,7 @@ BUG = 70  # exit code
 GROUPS = {
     "Get started": ("init", "demo", "import"),
     "Recall": ("search", "why", "timeline", "show", "context", "todo", "recap", "log", "view"),
-    "Curate": ("remember", "edit", "pin", "move", "suggestions", "accept", "done", "forget", "allow"),
+    "Curate": ("remember", "edit", "pin", "move", "promote", "suggestions", "accept", "done", "forget", "allow"),
     "Upkeep": ("flush", "reflect", "age", "fold", "restore", "check", "reindex"),
     "Share": ("sync", "export", "mcp"),
     "Health and set-up": ("status", "doctor", "config", "completion", "uninstall"),

@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,7 +13,6 @@ import click
 from dotmem.text import one_line, printable
 
 if TYPE_CHECKING:
-    from dotmem.notes.note import Note
     from dotmem.notes.passage import Entry
 
 Piece = str | tuple[str, str]  # text, or text and its style
@@ -80,7 +79,7 @@ def say_note(note: "Entry", lead: str = "", excerpt: str = "") -> None:
         say(" " * (len(lead) + 11), excerpt)
 
 
-def say_notes(notes: "list[Note]", if_none: str, *, as_json: bool) -> None:
+def say_notes(notes: "Sequence[Entry]", if_none: str, *, as_json: bool) -> None:
     from dotmem.recall import present
 
     if as_json:

@@ -18,11 +18,12 @@ SUBCOMMANDS = (
     "recap",
     "todo",
     "why",
+    "promote",
 )
 _TOOL_PREFIXES = ("mcp__dotmem__", "mcp__plugin_dotmem_", "mcp_dotmem_", "dotmem_", "dotmem-")
 # Cursor names a tool without its server. `search` and `timeline` may well be another server's.
-_BARE_TOOLS = ("MCP:get_observations", "MCP:save_observation", "MCP:off_the_record")
-_SLASH_COMMANDS = ("/remember", "/reflect", "/mem-search")
+_BARE_TOOLS = ("MCP:get_observations", "MCP:save_observation", "MCP:off_the_record", "MCP:update_memory")
+_SLASH_COMMANDS = ("/remember", "/reflect", "/tidy", "/mem-search")
 
 
 def is_in_store(path: str) -> bool:

@@ -25,6 +25,7 @@ from dotmem.project import secrets, usage
 from dotmem.project.registry import Project
 from dotmem.project.reminder_files import has_moved, moved_notes, with_earlier_paths
 from dotmem.recall import lines, precedence, present
+from dotmem.recall.instructions import Instructions
 from dotmem.settings import Settings
 from dotmem.store.store import AUTO_MEMORY
 from dotmem.text import one_line, tokens
@@ -231,9 +232,18 @@ class Recall:
         marked = lines.marked(self.library, list(filter(None, current)), seconds=0.2)
         return [Item(note.id, note, describe(note)) for note in marked]
 
+    def _is_loaded(self, files: Instructions, entry: Entry) -> bool:
+        """Return True if the agent's instruction files have an entry, or the one note that a line was made of."""
+        notes = lines.cited_notes(self.library, entry) if isinstance(entry, Passage) else []
+        if len(notes) == 1 and files.give(self.event.agent, notes[0]):
+            return True
+        return files.give(self.event.agent, entry)
+
     def _reminder(self, heading: str, items: Sequence[Item]) -> Reminder:
         """Return as many of the items as the session's budget allows."""
         items = [item for at, item in enumerate(items) if item.name not in (other.name for other in items[:at])]
+        files = Instructions(self.project.checkout())
+        items = [item for item in items if not self._is_loaded(files, item.entry)]
         # Each is charged for the frame, since any one of them may be the only one that fits.
         costs = {item.name: tokens(present.framed(f"{heading}\n{item.text}", [item.entry])) for item in items}
         costs |= {item.name: 0 for item in items if item.entry.type == "rule"}  # A rule is told whatever was spent.

@@ -44,11 +44,12 @@ def start_session(project: Project, settings: Settings, event: Event) -> tuple[s
     if event.kind == kinds.SUBAGENT_START:
         _refresh(project, catalog)
         sources = Sources(catalog, late_handoff.current_passages(project, settings), personal, chapters)
-        return _brief(project, settings, sources, shown, Situation(is_subagent=True)).text, "", False
+        situation = Situation(is_subagent=True, agent=event.agent)
+        return _brief(project, settings, sources, shown, situation).text, "", False
     changed_files = project.checkout().start_changed_files()  # git works on this meanwhile
     _await_handover(project)
     is_settled = _refresh(project, catalog) and is_handbook_settled and (not personal or _is_indexed(personal))
-    situation = _situation(project, catalog, event, shown)._replace(changed_files=changed_files())
+    situation = _situation(project, catalog, event, shown)._replace(changed_files=changed_files(), agent=event.agent)
     sources = Sources(catalog, late_handoff.current_passages(project, settings), personal, chapters)
     told = _brief(project, settings, sources, shown, situation)
     unwritten = _close_open_turns(project, event)

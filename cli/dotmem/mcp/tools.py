@@ -10,16 +10,17 @@ from dotmem.errors import InputError, NotFoundError
 from dotmem.events.off_record import TOOL_NAME
 from dotmem.notes import scope
 from dotmem.notes.note import CHAPTER, COMMIT, CONVERSATION, DOC, OBSERVATION_TYPES
-from dotmem.notes.passage import Passage
+from dotmem.notes.passage import Entry, Passage
 from dotmem.operations import off_record
 from dotmem.operations.save import Request
-from dotmem.recall import present, recap, time_phrases
+from dotmem.recall import check, present, recap, time_phrases
 from dotmem.recall.why import story
-from dotmem.worker import agent_rules
+from dotmem.worker import agent_rules, agent_updates
 
 MAX_BYTES = 36_000  # of an answer's text. Codex cuts the middle out of 40,000, and Claude Code previews 50,000.
 _TYPES = ("rule", "lesson", "todo", *OBSERVATION_TYPES, "session", CHAPTER, CONVERSATION, COMMIT, DOC)
 _NOTHING = "Memory holds nothing on that."
+_OFF_THE_RECORD = "Nothing was saved: this session is off the record until the user types `dotmem:on`."
 
 
 def _words(value: Any) -> Any:
@@ -192,7 +193,7 @@ class SaveObservation(WritingTool):
 
     def run(self, memory: Memory, session: str) -> str:
         if off_record.holds_now(memory.project, session):
-            raise InputError("Nothing was saved: this session is off the record until the user types `dotmem:on`.")
+            raise InputError(_OFF_THE_RECORD)
         request = Request(**self.model_dump(exclude={"project", "personal", "private"}), session=session)
         is_private = self.private or agent_rules.retells_stated_rule(memory.project, f"{self.title} {self.text}")
         whose = scope.PERSONAL if self.personal else scope.PRIVATE if is_private else ""
@@ -250,6 +251,40 @@ class CloseTodo(WritingTool):
         return f"Closed {memory.done(self.id, dropped=self.dropped).id}."
 
 
+class UpdateMemory(WritingTool):
+    """Settle a note or handbook line that you checked. With no id, list those in doubt."""
+
+    id: Text = ""
+    action: Literal["list", "confirm", "correct", "retire"] = "list"
+    text: str = Field("", description="All of it, corrected")
+    quote: str = Field("", description="For a rule or a person's: their exact words")
+
+    def run(self, memory: Memory, session: str) -> str:
+        with memory.workspace() as workspace:
+            if self.action == "list" and not self.id:
+                return self._listed(check.doubtful(workspace))
+            if self.action == "list" or not self.id:
+                raise InputError("Give an `id` and an `action`, or neither for the list.")
+            entry = agent_updates.find(workspace, self.id)
+            if self.action == "confirm":
+                agent_updates.confirm(workspace, entry)
+                return f"Confirmed {entry.id}."
+            if self.action == "retire":
+                agent_updates.retire(workspace, entry, session, self.quote)
+                return f"Retired {entry.id}."
+            if off_record.holds_now(memory.project, session):
+                raise InputError(_OFF_THE_RECORD)
+            return f"Corrected it, as {agent_updates.correct(workspace, entry, self.text, session, self.quote)}."
+
+    def _listed(self, entries: list[Entry]) -> str:
+        lines = [present.index_line(each) + (" [a person's]" if each.by_person else "") for each in entries]
+        if not lines:
+            return "Nothing is in doubt."
+        fitting = _fitting(lines)
+        more = ["No more fit. Settle these, and ask again."] if len(fitting) < len(lines) else []
+        return present.framed("\n".join([*fitting, *more]))
+
+
 class OffTheRecord(WritingTool):
     """Keep nothing more of this session, if the user asks."""
 
@@ -275,6 +310,7 @@ TOOLS: dict[str, type[Tool]] = {
     "recap": Recap,
     "save_observation": SaveObservation,
     "set_rule": SetRule,
+    "update_memory": UpdateMemory,
     "close_todo": CloseTodo,
     "forget": Forget,
     TOOL_NAME: OffTheRecord,

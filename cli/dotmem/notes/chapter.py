@@ -41,14 +41,15 @@ class Line(NamedTuple):
     text: str
     section: str = DECISIONS
     cites: tuple[str, ...] = ()  # the ids of notes and commits
-    date: str = ""  # the day on which it was last known to hold. A line that a person typed has none.
+    date: str = ""  # the day on which it was last known to hold. One that is typed or doubted has none.
     by_person: bool = False
     rows: range = range(0)  # where it is in its file
 
     @property
     def markdown(self) -> str:
         cites = f" ({', '.join(self.cites)})" if self.cites else ""
-        return f"- {as_text(self.text, MAX_LINE)}{cites} <!-- {self.id} {self.date} -->"
+        mark = f"{self.id} {self.date}".strip()
+        return f"- {as_text(self.text, MAX_LINE)}{cites} <!-- {mark} -->"
 
     def goes_with(self, ids: Collection[str]) -> bool:
         """Return True if forgetting these takes the line. A person's line goes only if it is named itself."""

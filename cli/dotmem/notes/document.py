@@ -20,7 +20,7 @@ NAMED = "document"  # by the `documents` setting
 DECISION_HEADINGS = ("decision", "decision outcome")  # in Nygard's template, and in MADR
 
 _FENCE = r"^[ \t]*(?P<fence>`{3,}|~{3,})[^\n`~]*\n(?s:.*?)(?:^[ \t]*(?P=fence)|\Z)"
-_COMMENT = r"<!--(?s:.*?)(?:-->|\Z)"
+_COMMENT = r"(?<![\\`])<!--(?s:.*?)(?:-->|\Z)"
 _HEADING = r"^(?:#{1,6}|={1,6})[ \t]+(?P<marked>\S.*)|^(?:={3,}\n)?(?P<underlined>\w.*)\n(?:={3,}|-{3,})[ \t]*$"
 _FRONTMATTER = re.compile(r"\s*---[ \t]*\n(?s:(.*?))^---[ \t]*$", re.MULTILINE)
 # `Status: accepted`, also in a list, in bold, in a table, or as a field of reStructuredText or AsciiDoc.

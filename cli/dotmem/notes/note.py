@@ -18,6 +18,8 @@ COMMIT = "commit"  # and of a passage that is one of the project's commits
 DOC = "doc"  # or a part of one of its documents
 CHAPTER = "chapter"  # the type of a chapter of the handbook, and of each of its lines
 PASSAGES = "passages"  # a frontmatter key: the parts of a conversation that a note rests on
+REMEDY = "remedy"  # a frontmatter key: the command, or the words in one, that got past the note's error
+REMEDY_FAILED = "remedy_failed"  # and when that failed, unless it has worked since
 MAX_BYTES = 1_000_000
 MAX_CONVERSATION_BYTES = 50_000_000  # here, since hooks need it and not the parser of conversations
 
@@ -80,6 +82,7 @@ class Note(NamedTuple):
     teammate: str = ""  # its author, if that is not the user
     contradicts: str = ""  # a rule or decision on the same subject, which may say otherwise; see `recall.check`
     stale: str = ""  # why the code no longer bears it out; see `recall.staleness`
+    doubt: str = ""  # what has happened since that may have overtaken it; see `recall.doubts`
 
     @property
     def text(self) -> str:

@@ -49,6 +49,7 @@ class Passage(NamedTuple):
     # Of a line of the handbook. Its `title` is its chapter's, and its `heading` is its section.
     cites: tuple[str, ...] = ()  # the ids of the notes and commits that it rests on
     read_when: str = ""  # when to read its chapter
+    doubt: str = ""  # why it may no longer hold
 
     # What the catalog adds.
     superseded_by: str = ""

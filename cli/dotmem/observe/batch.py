@@ -55,6 +55,7 @@ class Draft:
     amends: str = ""  # The id of one of dotmem's own notes, whose text this replaces.
     workaround: str = ""  # The kind of error and the way round it, which are the same whenever this is met again.
     error: str = ""  # What it got past, as that is known in any session. With no `workaround`, it is only counted.
+    remedy: str = ""  # The command of a workaround, or the words that it adds to one.
     passages: list[str] = field(default_factory=list)  # The parts that it rests on.
     lines: list[DraftLine] = field(default_factory=list)
 

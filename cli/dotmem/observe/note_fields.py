@@ -6,7 +6,7 @@ from typing import Any
 
 from dotmem.notes import mentions, scope, todo
 from dotmem.notes.actions import Run
-from dotmem.notes.note import OBSERVATION_TYPES, PASSAGES, Note
+from dotmem.notes.note import OBSERVATION_TYPES, PASSAGES, REMEDY, Note
 from dotmem.notes.session import EDITED, SessionSummary
 from dotmem.observe import runs
 from dotmem.observe.batch import Batch, Draft, gist
@@ -33,6 +33,8 @@ def observation_fields(project: Project, batch: Batch, draft: Draft) -> dict[str
     }
     if not batch.commit[:12].startswith(draft.commit):
         fields["commit"] = draft.commit[:12]
+    if draft.remedy:
+        fields["extra"][REMEDY] = draft.remedy
     if draft.type == "rule":
         fields["extra"] |= {scope.SET_BY: draft.set_by, **draft.limits.frontmatter()}
     if draft.scope == scope.PERSONAL:

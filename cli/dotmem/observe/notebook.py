@@ -13,9 +13,9 @@ from dotmem.cache.outline import Outline
 from dotmem.notes import dates, scope, todo
 from dotmem.notes.author import NOBODY, Author
 from dotmem.notes.compose import UNTITLED, compose, revise
-from dotmem.notes.note import OBSERVATION_TYPES, PASSAGES, Note, derived_id
+from dotmem.notes.note import OBSERVATION_TYPES, PASSAGES, REMEDY_FAILED, TOOLING, Note, derived_id
 from dotmem.notes.scope import Limits
-from dotmem.observe import novelty, quoted_rules
+from dotmem.observe import novelty, quoted_rules, remedies
 from dotmem.observe.batch import Batch, Draft, WriteUp
 from dotmem.observe.note_fields import observation_fields, replacing
 from dotmem.privacy.redactor import Redactor
@@ -29,6 +29,7 @@ SEEN_IN = "seen_in"  # a frontmatter key: a digest of each session that `seen` h
 _MAX_SEEN_IN = 200
 _MAX_OPEN_WORK = 30
 _RECURRING = 3  # sessions, after which an error is a lesson even if its remedy differed
+_MAX_REMEDIES = 100
 _AMENDABLE = (*OBSERVATION_TYPES, "rule", "lesson", "todo")
 
 
@@ -98,6 +99,20 @@ class Notebook:
                 self._add_lines(batch, draft, note)
         if not self._is_own:
             self._rearrange(batch, result)
+            self._mark_remedies(batch)
+
+    def _mark_remedies(self, batch: Batch) -> None:
+        """Record in each note whose remedy the batch tried that it failed, or that it works again."""
+        held = Outline(self._workspace.catalog).tagged("concept", TOOLING, _MAX_REMEDIES) if batch.actions else []
+        for note in ({each.id: each for each in held} | self.changed).values():
+            failed = remedies.has_failed(note, batch.actions)
+            if failed is None or not self._may_revise(note) or not self._may_undo(batch, note):
+                continue
+            extra = {key: value for key, value in note.extra.items() if key != REMEDY_FAILED}
+            if failed:
+                extra[REMEDY_FAILED] = time_of(batch)
+            if extra != note.extra:
+                self._revise(batch, note, extra=extra)
 
     def _add_lines(self, batch: Batch, draft: Draft, note: Note) -> None:
         cites = [note.id, *filter(None, [draft.commit[:12]])]

@@ -83,9 +83,8 @@ def _way_past(failed: Run, between: list[Action], passed: Run) -> Draft | None:
     steps = _new_steps(failed, between, passed)
     if is_plain and len(steps) == 1:
         title = f"When {_name(failed)} failed, it passed after {code(steps[0], 60)}"
-        return _draft(
-            title, f"{_task(failed)}: {steps[0]}", failed, error, f"{failures.PASSED}running {code(steps[0])}"
-        )
+        outcome = f"{failures.PASSED}running {code(steps[0])}"
+        return _draft(title, f"{_task(failed)}: {steps[0]}", failed, error, outcome, steps[0])
     if edited := [path for action in between if isinstance(action, Edit) for path in action.paths]:
         return _counted(failed, error, f"{failures.PASSED}editing {', '.join(list(dict.fromkeys(edited))[:3])}")
     if steps:
@@ -114,7 +113,8 @@ def _other_way(failed: Run, error: str, passed: Run) -> Draft | None:
         for new in runs.steps(passed.command)[:3]:
             if advice := _advice(old, new, error):
                 title, change = advice
-                return _draft(title, change, failed, error, f"It ran as {code(' '.join(new))}")
+                added = " ".join(word for word in new if word not in old)
+                return _draft(title, change, failed, error, f"It ran as {code(' '.join(new))}", added)
     return None
 
 
@@ -175,10 +175,11 @@ def _counted(failed: Run, error: str, outcome: str) -> Draft:
     return Draft("bugfix", without_addresses(title), facts, concepts=[TOOLING], error=_known_as(failed, error))
 
 
-def _draft(advice: str, change: str, failed: Run, error: str, outcome: str) -> Draft:
+def _draft(advice: str, change: str, failed: Run, error: str, outcome: str, remedy: str) -> Draft:
     command = "git commit" if shell.makes_commit(failed.command) else runs.untrimmed(failed.command)
     known_as, error, advice = _known_as(failed, error), masked(error), without_addresses(advice)
     failure = f"{code(without_addresses(command), 80)} failed" + (f": {code(error, 200)}" if error else "")
     facts = [failure, without_addresses(outcome)]
     workaround = f"{failures.kind(error)}\n{change}"
-    return Draft("bugfix", advice, facts, concepts=[TOOLING], workaround=workaround, error=known_as)
+    remedy = without_addresses(remedy)[:200]
+    return Draft("bugfix", advice, facts, concepts=[TOOLING], workaround=workaround, error=known_as, remedy=remedy)

@@ -122,6 +122,17 @@ def split_type(text: str) -> tuple[str, str]:
     return (prefix[1], text[prefix.end() :]) if prefix else ("", text)
 
 
+def split_title(text: str) -> tuple[str, str]:
+    """Return a text's first sentence as a title, and the body that goes with it."""
+    first = next(iter(prose.sentences(text)), text)
+    title = one_line(first, 200).rstrip(".。")
+    return title, text if title.endswith("…") else text.removeprefix(first).strip()
+
+
+def named_files(project: Project, text: str) -> list[str]:
+    return [path for path in mentions.paths(text[:20_000])[:20] if read_source(project, path)]
+
+
 def checked_limits(project: Project, limits: Limits) -> Limits:
     """Return the limits that someone gave in their stored form, or raise an error that says what is wrong."""
     try:
@@ -148,13 +159,11 @@ def _compose(writer: Writer, request: Request, seen_from: Workspace, whose: str)
     if len(title) > MAX_TITLE:  # It will be shortened, so the body keeps all of it.
         text = f"{title}\n\n{text}".strip()
     if not title:
-        first = next(iter(prose.sentences(text)), text)
-        title = one_line(first, 200).rstrip(".。")
-        text = text.removeprefix(first).strip() if not title.endswith("…") else text
+        title, text = split_title(text)
     files = [
         project.relative(os.path.abspath(path) if os.path.exists(path) else path) or path for path in request.files
     ]
-    files += [path for path in mentions.paths(f"{title}\n{text[:20_000]}")[:20] if read_source(project, path)]
+    files += named_files(project, f"{title}\n{text}")
     branch, commit = project.checkout().head()
     replaced = [seen_from.resolve_note(name) for name in request.supersedes]
     inherited = [note.type for note in replaced if note.type in ("rule", "lesson", "decision")]

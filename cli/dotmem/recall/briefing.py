@@ -18,7 +18,8 @@ from dotmem.notes.passage import Entry, Passage
 from dotmem.notes.session import completed
 from dotmem.project import usage
 from dotmem.project.registry import Project
-from dotmem.recall import contents, handoff, precedence, present
+from dotmem.recall import contents, handoff, precedence, present, unsettled
+from dotmem.recall.instructions import Instructions
 from dotmem.recall.staleness import mark_stale
 from dotmem.settings import Settings
 from dotmem.text import one_line, tokens
@@ -56,6 +57,7 @@ class Situation(NamedTuple):
     known: Collection[str] = ()  # the ids of the notes that it has in view already
     resumed: str = ""  # its own id, if it has just been resumed
     is_subagent: bool = False
+    agent: str = ""  # It is not told what its instruction files say already.
 
 
 class Briefing(NamedTuple):
@@ -75,7 +77,7 @@ def check_ahead(project: Project, catalog: Catalog) -> None:
     """Fill the staleness cache for the notes that hooks show most, since a hook cannot wait for a slow git."""
     outline = Outline(catalog)
     notes = [*outline.pinned(), *outline.lessons(100), *outline.decisions(25), *outline.recent(50)]
-    notes += outline.sessions(handoff.LOOK_BACK)
+    notes += [*outline.sessions(handoff.LOOK_BACK), *outline.open_work(50)]
     mark_stale(project, notes, seconds=10)
 
 
@@ -94,7 +96,10 @@ def briefing(project: Project, settings: Settings, sources: Sources, situation: 
         wants_passages = settings.conversations and not (situation.compacted or settings.context_types)
         sections |= _state_of_work(project, settings, outline, passages if wants_passages else None, situation)
     listed = [item.note for items in sections.values() for item in items if item.note.id not in situation.known]
-    marked = {note.id: note for note in mark_stale(project, listed, seconds=0.5)}
+    files = Instructions(project.checkout())
+    news = [note for note in (*listed, *rules) if not files.give(situation.agent, note)]
+    marked = {note.id: note for note in mark_stale(project, news, seconds=0.5)}
+    rules = [rule for each in rules if isinstance(rule := marked.get(each.id), Note)]
 
     budget = min(settings.context_tokens, CLIENT_CAP)
     page = _Page(rules, listed)
@@ -149,6 +154,8 @@ def _state_of_work(
         heading, last = handoff.HEADING, finder.find(situation.previous)
     if last.session and last.session == situation.resumed:
         last = handoff.Handoff(last.session)
+    if unsettled.sessions_among(outline.catalog, [last.session]):
+        last = last._replace(summary=None, episode=None)
     open_work = mine.open_work(50)
     open_work.sort(key=lambda note: (not note.pinned, note.session != last.session, note.branch != branch))
     # Observations are otherwise left to reminders and search, but the user may have asked for some types by name.

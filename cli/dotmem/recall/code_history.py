@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
 from dotmem import folders
+from dotmem.agents import instruction_files
 from dotmem.notes.note import Note
 from dotmem.project.registry import Project
 from dotmem.project.source import has_word, read_source
@@ -117,6 +118,12 @@ class CodeHistory:
         else:
             absent = bool(branch) and not twins and not self._landed(full, paths)
         return ELSEWHERE.format(branch) if absent else ""
+
+    @cached_for_head
+    def instruction_files(self) -> list[str]:
+        """Return the tracked instruction files of the project's folders."""
+        paths = self.git("ls-files", "-z").split("\0")
+        return [path for path in paths if path.rpartition("/")[2] in instruction_files.PATTERNS]
 
     @cached_for_head
     def lacks_lines(self, revision: str, *marks: str) -> bool:

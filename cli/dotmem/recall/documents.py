@@ -10,11 +10,6 @@ def loads(library: Library, agent: str, path: str) -> bool:
     return any(agent in passage.loaded_by for passage in library.documents.of_file(path))
 
 
-def instructions(library: Library) -> list[Passage]:
-    """Return the passages of all instruction files and of what they import, file by file."""
-    return library.documents.with_role(document.INSTRUCTIONS, document.LOCAL_INSTRUCTIONS)
-
-
 def is_news_to(library: Library, agent: str, passage: Passage) -> bool:
     """Return True if a passage still holds and the agent has not loaded it. One file is often a copy of another."""
     if agent in passage.loaded_by or document.is_outdated(passage.status):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from dotmem.cache.outline import Outline
 from dotmem.cache.passage_catalog import PassageCatalog
-from dotmem.notes import dates
+from dotmem.notes import dates, todo
 from dotmem.notes.note import Note
 from dotmem.notes.passage import Passage
 from dotmem.notes.turn import AGENT, APPROVED_PLAN, Part, Turn
@@ -104,10 +104,17 @@ class Finder:
         observations = [note for note in notes if note.type not in ("session", "rule", "lesson", "todo")]
         if not episode or (summary and _sums_up(summary, episode)):
             return Handoff(session, summary, tuple(observations))
-        if any(note.by_person and episode.led_to(note) for note in observations):  # They corrected what was said.
+        if any(_is_overtaken(note) and episode.led_to(note) for note in notes):
             return Handoff(session, summary, tuple(observations))
         of_episode = [note for note in observations if episode.led_to(note) or not note.passages]
         return Handoff(session, summary, tuple(of_episode), episode)
+
+
+def _is_overtaken(note: Note) -> bool:
+    """Return True if a person has corrected what a note drew from a conversation, or its work has been closed."""
+    if note.type == "todo" and todo.status(note) != todo.OPEN:
+        return True
+    return note.by_person and note.type not in ("session", "rule")
 
 
 def _is_work(episode: Episode) -> bool:

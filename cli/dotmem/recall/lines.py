@@ -8,6 +8,7 @@ from dotmem.cache.library import Library
 from dotmem.errors import NotFoundError
 from dotmem.notes.note import Note
 from dotmem.notes.passage import Entry, Passage
+from dotmem.recall.doubts import Confirmed
 from dotmem.recall.staleness import mark_stale
 
 
@@ -31,7 +32,7 @@ def stands_for(line: Entry, other: Entry) -> bool:
     if isinstance(other, Passage):
         return bool(other.commit) and other.commit.startswith(line.cites)
     is_newer = (other.updated or other.created)[:10] > line.created[:10]
-    return other.id in line.cites and not (is_newer or other.pinned)
+    return other.id in line.cites and not (is_newer or other.pinned or line.doubt)
 
 
 def in_place_of_notes(library: Library, entries: Sequence[Entry]) -> list[Entry]:
@@ -55,18 +56,20 @@ def about_file(library: Library, name: str) -> list[Passage]:
 
 
 def marked(library: Library, entries: Sequence[Entry], seconds: float = 3.0) -> list[Entry]:
-    """Like `mark_stale`, but also mark each line whose notes are all stale or superseded."""
+    """Like `mark_stale`, but also mark each line whose notes are all stale, doubted or superseded."""
+    project = library.notes.source.rules.project
     cited = {entry.id: cited_notes(library, entry) for entry in entries if isinstance(entry, Passage)}
     behind = {note.id: note for notes in cited.values() for note in notes}
-    checked = mark_stale(library.notes.source.rules.project, [*entries, *behind.values()], seconds)
+    checked = mark_stale(project, [*entries, *behind.values()], seconds)
     notes = {note.id: note for note in checked[len(entries) :] if isinstance(note, Note)}
     result = []
     for entry in checked[: len(entries)]:
         is_line = isinstance(entry, Passage) and entry.is_line
         doubts = [_doubt(notes[note.id]) for note in cited[entry.id]] if is_line else []
-        result.append(entry._replace(stale=doubts[0]) if doubts and all(doubts) else entry)
+        is_stale = doubts and all(doubts) and not Confirmed(project).despite(entry.id, doubts[0])
+        result.append(entry._replace(stale=doubts[0]) if is_stale else entry)
     return result
 
 
 def _doubt(note: Note) -> str:
-    return f"{note.id} is superseded by {note.superseded_by}" if note.superseded_by else note.stale
+    return f"{note.id} is superseded by {note.superseded_by}" if note.superseded_by else note.stale or note.doubt

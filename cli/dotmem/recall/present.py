@@ -46,6 +46,8 @@ def framed(text: str, shown: Iterable[Entry] = (), preface: str = "") -> str:
 def marks(note: Entry) -> list[str]:
     """Return what a reader must know before trusting a note or a passage."""
     found = [f"stale: {one_line(note.stale, 120)}"] if note.stale else []
+    if note.doubt:
+        found.append(f"doubted: {note.doubt}")
     if isinstance(note, Passage) and note.status:
         return [f"{note.role}: {note.status}"]
     if isinstance(note, Passage):
@@ -106,7 +108,8 @@ def rule_line(rule: Note) -> str:
     words = rule.body if rule.title.rstrip(".…") in rule.body else f"{rule.title.rstrip('.')}. {rule.body}"
     owner = f"set {whose(rule)}" if rule.teammate else ""
     about = (Limits.of(rule).describe(), dates.day(last_stated(rule)), PRIVATE if rule.is_private else owner)
-    return f"- {' '.join(words.split())} ({', '.join(filter(None, about))}) [{rule.id}]"
+    line = f"- {' '.join(words.split())} ({', '.join(filter(None, about))}) [{rule.id}]"
+    return f"{line}\n  {rule.doubt}" if rule.doubt else line
 
 
 def shortened(text: str, width: int) -> str:
@@ -184,7 +187,7 @@ def as_json(note: Entry) -> dict[str, Any]:
     always = ("id", "title", "type", "created", "path", "concepts", "files", "pinned", "by_person", "tokens", "aged")
     if_set = ("updated", "session", "agent", "branch", "commit", "author", "evidence", "sources", "supersedes")
     if_set_too = ("aliases", "summary", "superseded_by", "disputed_by", "stale", "problem")
-    and_these = ("speaker", "passages", "origin", "contradicts")
+    and_these = ("speaker", "passages", "origin", "contradicts", "doubt")
     values = {name: getattr(note, name) for name in always}
     optional = {name: getattr(note, name) for name in (*if_set, *if_set_too, *and_these)}
     if isinstance(note, Note):

@@ -13,7 +13,7 @@ from dotmem.cache.library import Library
 from dotmem.errors import InputError
 from dotmem.notes.note import CHAPTER, CONVERSATION, TYPES, Note
 from dotmem.notes.passage import Entry, origin_of
-from dotmem.recall import last_session, lines, time_phrases
+from dotmem.recall import last_session, lines, time_phrases, unsettled
 from dotmem.recall.best_account import best_account
 from dotmem.recall.hits import Hit, cites, trimmed, weighed
 from dotmem.recall.precedence import with_overruled
@@ -222,6 +222,8 @@ def _rounds(workspace: Workspace, query: str, filters: Filters) -> Iterator[tupl
 
 
 def _marked_stale(workspace: Workspace, hits: list[Hit]) -> list[Hit]:
+    behind = unsettled.sessions_among(workspace.catalog, (hit.note.session for hit in hits))
+    hits = [hit for hit in hits if hit.note.session not in behind or hit.note.type not in ("session", CONVERSATION)]
     notes = lines.marked(workspace.library, [hit.note for hit in hits])
     return [hit._replace(note=note) for hit, note in zip(hits, notes, strict=True)]
 

@@ -5,26 +5,27 @@ cached; `code_history` has those questions.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from dotmem.notes.note import Note
 from dotmem.notes.passage import NoteOrEntry
 from dotmem.project.registry import Project
 from dotmem.project.source import has_word
-from dotmem.recall import branch_work, code_history
+from dotmem.recall import branch_work, code_history, doubts
 
 
 def mark_stale(project: Project, entries: Sequence[NoteOrEntry], seconds: float = 3.0) -> list[NoteOrEntry]:
-    """Return the entries, with `stale` set on each note for which there is a reason.
+    """Return the entries, with `stale` and `doubt` set on each note for which there is a reason not yet looked into.
 
     Git has `seconds` for all of them. A passage is a record, true whatever becomes of the code.
     """
-    if not any(isinstance(entry, Note) and _is_about_code(entry) for entry in entries):
+    if not any(isinstance(each, Note) and (_is_about_code(each) or doubts.may_be_doubted(each)) for each in entries):
         return list(entries)
     checker = Checker(project, seconds)
     marked = list(entries)
     for place, entry in enumerate(entries):
-        if isinstance(entry, Note) and _is_about_code(entry) and (reason := checker.reason(entry)):
-            marked[place] = entry._replace(stale=reason)
+        if isinstance(entry, Note):
+            marked[place] = checker.marked(entry)
     checker.history.save()
     return marked
 
@@ -54,6 +55,25 @@ class Checker:
         self.history = code_history.CodeHistory(project, seconds)
         self.checkout = self.history.checkout
         self.branch, self.head = self.history.branch, self.history.head
+        self._doubts = doubts.Doubts(self.history)
+        self._confirmed = doubts.Confirmed(project)
+
+    def marked(self, note: Note) -> Note:
+        stale = self.reason(note) if _is_about_code(note) else ""
+        if stale and not self._confirmed.despite(note.id, stale):
+            note = note._replace(stale=stale)
+        if self._confirmed.despite(note.id, note.disputed_by):
+            note = note._replace(disputed_by="")
+        with suppress(OSError):
+            for doubt in self._doubts.about(note):
+                if not self._confirmed.despite(note.id, doubt):
+                    return note._replace(doubt=doubt)
+        return note
+
+    def all_reasons(self, note: Note) -> list[str]:
+        """Return all that `marked` might say of a note, confirmed or not."""
+        stale = self.reason(note) if _is_about_code(note) else ""
+        return list(filter(None, (stale, note.disputed_by, *self._doubts.about(note))))
 
     def reason(self, note: Note) -> str:
         """Return why a note may no longer hold. What git cannot tell in time is no reason."""

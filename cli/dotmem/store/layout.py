@@ -26,7 +26,21 @@ UNLISTED = ".dotmem/unlisted"
 AGED = ".dotmem/aged"  # the conversations that have left the work tree
 PATTERN_MARKS = ".dotmem/pattern-marks"  # a random id for each time that a machine set `secret_patterns`
 PASSED_OVER = ".dotmem/passed-over"  # the notes that a model read for the handbook, and gave no line
-LEDGERS = (FORGOTTEN, FORGOTTEN_WITH, PURGED, PURGED_SOURCES, PROJECT_MARKS, UNLISTED, AGED, PATTERN_MARKS, PASSED_OVER)
+CONFIRMED = ".dotmem/confirmed"  # a digest of each doubt that was looked into, and found to be groundless
+CORRECTED = ".dotmem/corrected"  # `TEXT:PASSAGE`, for a passage that says what a note did before it was corrected
+LEDGERS = (
+    FORGOTTEN,
+    FORGOTTEN_WITH,
+    PURGED,
+    PURGED_SOURCES,
+    PROJECT_MARKS,
+    UNLISTED,
+    AGED,
+    PATTERN_MARKS,
+    PASSED_OVER,
+    CONFIRMED,
+    CORRECTED,
+)
 
 _NOTE_SUFFIXES = (".md", ".markdown", ".txt")
 
@@ -100,6 +114,10 @@ def ledger_ids(data: bytes | None) -> set[str]:
 
 def read_ledger(store: str, ledger: str) -> set[str]:
     return ledger_ids(read(store, ledger))
+
+
+def corrected_passages(store: str) -> set[str]:
+    return {pair.partition(":")[2] for pair in read_ledger(store, CORRECTED)}
 
 
 def ledger_bytes(ids: set[str]) -> bytes:

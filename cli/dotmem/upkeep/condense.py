@@ -6,7 +6,8 @@ from dotmem.notes import mentions
 from dotmem.notes.note import Note
 from dotmem.notes.summary import Sections
 from dotmem.text import one_line
-from dotmem.upkeep.gathering import LASTING, line_for
+from dotmem.upkeep.gathering import LASTING
+from dotmem.writing.handbook import line_for
 
 _HEADING = {"decision": "Decisions", "bugfix": "Fixes", "discovery": "Findings", "session": "Sessions"}
 # Lines kept under each heading. Every decision is kept.

@@ -1,28 +1,23 @@
 """Chapters with no model: a note becomes a line in its own words, in the chapter of its subject."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
-from dotmem.cache import records
-from dotmem.notes import chapter as chapters
 from dotmem.notes.chapter import Line
-from dotmem.notes.note import TOOLING, Note
+from dotmem.notes.note import Note
 from dotmem.recall.workspace import Workspace
 from dotmem.store import history, layout
 from dotmem.store.change import Change
 from dotmem.text import letters
 from dotmem.upkeep.subjects import Subject, Subjects
-from dotmem.writing.handbook import MAX_CHAPTERS, MAX_LINES, Handbook
+from dotmem.writing.handbook import MAX_CHAPTERS, MAX_LINES, Handbook, line_for
 from dotmem.writing.transaction import Writer
 
 CONCLUSIONS = ("decision", "lesson")  # gathered as they are written
 LASTING = (*CONCLUSIONS, "bugfix", "discovery")  # gathered once they are old
 _MIN_LINES = 2  # of a new chapter, unless a person named its subject
 _MAX_FINDINGS = 40  # A chapter with so many lines keeps the rest of its room for conclusions.
-_MAX_TEXT = 450  # characters
-_ASIDE = re.compile(r"\([^()]*\)")  # A title is often the first fact without these.
 
 
 def add_to(change: Change, writer: Writer, notes: Sequence[Note]) -> None:
@@ -41,20 +36,6 @@ def add_to(change: Change, writer: Writer, notes: Sequence[Note]) -> None:
 def _is_gathered_at_once(note: Note) -> bool:
     """Return False for what a model drew from a conversation, since it writes the lines that it finds worth having."""
     return note.type in CONCLUSIONS and not (note.agent and note.passages)
-
-
-def line_for(note: Note) -> Line:
-    """Return a note's title and as many of its first facts as fit whole. It is the same on every clone."""
-    title = note.bare_title
-    facts = [fact for fact in records.described(note).gist if not fact.endswith("…")]
-    is_repeated = bool(facts) and letters(_ASIDE.sub("", title)) in letters(_ASIDE.sub("", facts[0]))
-    text = ""
-    for piece in facts if is_repeated else [title, *facts]:
-        if text and len(text) + len(piece) > _MAX_TEXT:
-            break
-        text += f" {piece}" if piece.endswith((*".!?…。！？",)) else f" {piece.rstrip(':;,')}."
-    section = chapters.HOW_TO if TOOLING in note.concepts else chapters.PITFALLS
-    return chapters.new_line(text, chapters.DECISIONS if note.type == "decision" else section, [note.id], note.created)
 
 
 class Gatherer:

@@ -36,7 +36,7 @@ def set_rule(
         raise InputError("Give the rule itself, as one imperative sentence.")
     limits = save.checked_limits(workspace.project, limits)
     replaced = [_changeable(workspace, name).id for name in replaces]
-    batch, part = _where_said(workspace, session, quote)
+    batch, part = where_said(workspace, session, quote)
     text = save.redacted(workspace, save.Request(text))[0].text
     draft = replace(quoted_rules.draft(part, quote, text, whose, limits, set_by=scope.AGENT), supersedes=replaced)
     result = retelling.without_own(WriteUp([draft], None), sharing.own_notes(workspace))
@@ -57,7 +57,7 @@ def set_rule(
 def withdraw(workspace: Workspace, session: str, quote: str, name: str) -> Note:
     """Withdraw a rule, and return it."""
     rule = _changeable(workspace, name)
-    batch, part = _where_said(workspace, session, quote)
+    batch, part = where_said(workspace, session, quote)
     rules.take_own(workspace, batch, WriteUp([], None, withdrawn={rule.id: part.id}))
     return rule
 
@@ -83,7 +83,7 @@ def _changeable(workspace: Workspace, name: str) -> Note:
     return note
 
 
-def _where_said(workspace: Workspace, session: str, quote: str) -> tuple[Batch, Part]:
+def where_said(workspace: Workspace, session: str, quote: str) -> tuple[Batch, Part]:
     """Return the latest of the person's parts that holds a quotation, alone in a batch, and by itself.
 
     The turn is recorded as far as it has got, so the one recorder decides who said what, and what is off the record.

@@ -1,24 +1,28 @@
 """Edits to the handbook. Whoever proposes one, it is checked here, and a person's line is changed only by a person."""
 
 import os
+import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 
 from dotmem import folders
+from dotmem.cache import records
 from dotmem.notes import chapter as chapters
 from dotmem.notes.chapter import Chapter, Line
-from dotmem.notes.note import CHAPTER, derived_id, slug
+from dotmem.notes.note import CHAPTER, TOOLING, Note, derived_id, slug
 from dotmem.privacy.redactor import Redactor
 from dotmem.store import history, layout
 from dotmem.store.change import Change
 from dotmem.store.chapters import Held, lines_of
 from dotmem.store.git import Git
 from dotmem.store.store import Store
-from dotmem.text import one_line, printable
+from dotmem.text import letters, one_line, printable
 
 MAX_CHAPTERS = 120
 MAX_LINES = 60  # in one chapter. A longer one has to be split first.
 MAX_CITES = 4  # of one line
+_MAX_TEXT = 450  # characters, of a line that is made of a note
+_ASIDE = re.compile(r"\([^()]*\)")  # A title is often the first fact without these.
 _DEVICES = {"con", "prn", "aux", "nul", *(f"{name}{at}" for name in ("com", "lpt") for at in range(10))}  # of Windows
 
 
@@ -110,6 +114,26 @@ class Handbook:
         self._put(found[0].without({line_id}))
         return found[1]
 
+    def reword(self, line_id: str, text: str, date: str, *, by_person: bool = False) -> Line | None:
+        """Give a line other words in the same place, and return it. A person's line stays theirs."""
+        found = self.find(line_id)
+        if not found or (found[1].by_person and not by_person):
+            return None
+        chapter, old = found
+        new = chapters.new_line(self._clean(text, chapters.MAX_LINE), old.section, old.cites, date)
+        if not new.text or new.id in self._banned or (new.id != old.id and self.find(new.id)):
+            return None
+        if old.by_person:
+            new = new._replace(id=old.id)  # An id that is not the digest of its words marks a person's line.
+        self._put(chapter.replacing(old, new))
+        return new
+
+    def redate(self, line_id: str, date: str) -> None:
+        """Say when one of dotmem's own lines was last known to hold. With no date, it is doubted."""
+        found = self.find(line_id)
+        if found and not found[1].by_person:
+            self._put(found[0].replacing(found[1], found[1]._replace(date=date[:10])))
+
     def move(self, line_id: str, title: str) -> None:
         """Move one of dotmem's own lines to another chapter. Splitting and merging are made of this."""
         found, target = self.find(line_id), self.start(title)
@@ -184,6 +208,20 @@ class Handbook:
 
 
 Edit = Callable[[Handbook], object]  # A call of one of its methods, which waits until the store is locked.
+
+
+def line_for(note: Note) -> Line:
+    """Return a note's title and as many of its first facts as fit whole. It is the same on every clone."""
+    title = note.bare_title
+    facts = [fact for fact in records.described(note).gist if not fact.endswith("…")]
+    is_repeated = bool(facts) and letters(_ASIDE.sub("", title)) in letters(_ASIDE.sub("", facts[0]))
+    text = ""
+    for piece in facts if is_repeated else [title, *facts]:
+        if text and len(text) + len(piece) > _MAX_TEXT:
+            break
+        text += f" {piece}" if piece.endswith((*".!?…。！？",)) else f" {piece.rstrip(':;,')}."
+    section = chapters.HOW_TO if TOOLING in note.concepts else chapters.PITFALLS
+    return chapters.new_line(text, chapters.DECISIONS if note.type == "decision" else section, [note.id], note.created)
 
 
 def path_for(title: str) -> str:

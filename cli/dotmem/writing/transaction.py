@@ -17,7 +17,7 @@ from dotmem.store import conflicts, create, history, layout, locks
 from dotmem.store.change import Change, Journal
 from dotmem.store.repo import Repo
 from dotmem.text import count, encoding_problem
-from dotmem.writing import backup, hand_edits, page_files, pages, plain_git, reformatted, typed_text
+from dotmem.writing import backup, corrections, hand_edits, page_files, pages, plain_git, reformatted, typed_text
 from dotmem.writing.handbook import Handbook
 from dotmem.writing.sharing import Unshared
 from dotmem.writing.tidy import tidy
@@ -164,6 +164,16 @@ class NotesWriter(Writer):
         self._caught_up = not self.repo.head()
         super().recover()
 
+    def commit(self, change: Change) -> None:
+        super().commit(change)
+        if change.action in corrections.ACTIONS:
+            self._follow(corrections.made_in(self.workspace, ["HEAD^!"], [change.action]))
+
+    def _follow(self, made: list[corrections.Correction]) -> None:
+        if made and (change := corrections.follow(self.workspace, self.redactor, made, list(self.blocked))).files:
+            self.commit(change)
+            self.workspace.passages.refresh()
+
     def _commit(self, change: Change, paths: list[str]) -> None:
         self.learn_user()
         if any(map(layout.is_chapter_path, paths)):  # An earlier release may have made the store.
@@ -215,10 +225,13 @@ class NotesWriter(Writer):
             new_rules.mark_named(self.project, edited)
         elif moved or self._pages_read != page_files.last_written(self.store):
             self._commit(Change("index", "Bring MEMORY.md up to date"), [])
+        made = corrections.made_in(self.workspace, foreign, [""]) if foreign else []
+        made += corrections.made_in(self.workspace, ["HEAD^!"], ["edit"]) if states else []
         if foreign:
             self._merge_again(foreign)
         if states or moved:
             self._sign_reformatted(["HEAD", *foreign[1:]] if foreign else ["HEAD^!"])
+            self._follow(made)
             self.tidy()
 
     def _merge_again(self, revisions: list[str]) -> None:

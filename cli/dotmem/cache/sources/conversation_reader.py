@@ -25,7 +25,9 @@ class ConversationReader:
         self.store = source.store
         self.cursor = cursor
         self.database = cursor.database
-        self.forgotten = self.store.ledger(layout.FORGOTTEN)
+        self.forgotten = self.store.ledger(layout.FORGOTTEN) | layout.corrected_passages(
+            source.rules.project.store.path
+        )
         self.aged = self.store.ledger(layout.AGED) - self.forgotten
         self.loaded = set(cursor.get("aged").split()) & self.aged  # the aged conversations that the catalog has
 

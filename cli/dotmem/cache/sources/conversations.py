@@ -25,7 +25,12 @@ class Conversations(Files[Passage]):
 
         return ConversationReader(self, cursor).read(set(changed), set(gone))
 
+    def ledger_stamps(self) -> str:
+        return f"{super().ledger_stamps()} {layout.stamp(self.rules.project.store.file(layout.CORRECTED))}"
+
     def as_now(self, entry: Passage) -> Passage | None:
+        if entry.id in layout.corrected_passages(self.rules.project.store.path):
+            return None
         if self.store.ledger(layout.FORGOTTEN) & {entry.id, entry.part, entry.document}:
             return None
         data = self.store.read(entry.path, MAX_CONVERSATION_BYTES)

@@ -5,12 +5,12 @@ looked into for more. So the cost does not grow with the work tree, and ignored 
 """
 
 import fnmatch
+import glob
 import os
 import posixpath
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 
 from dotmem.agents import instruction_files
 from dotmem.notes import document
@@ -33,10 +33,10 @@ _RULE_FOLDERS = {pattern.partition("*")[0] for pattern in instruction_files.PATT
 _NOT_OURS = {STORE, ".git", "node_modules", "site-packages", "vendor", "third_party", "testdata", "fixtures"}
 
 
-@dataclass
 class Found:
-    kind: str
-    loaded_by: set[str] = field(default_factory=set)  # the agents that read it by themselves
+    def __init__(self, kind: str) -> None:
+        self.kind = kind
+        self.loaded_by: set[str] = set()  # the agents that read it by themselves
 
 
 class Finder:
@@ -47,10 +47,10 @@ class Finder:
         self.root = os.path.realpath(checkout.folder)
         self.watched: dict[str, int] = {}
         self._adr_folder = posixpath.normpath(decode(self.read(_ADR_DIR)).strip()) + "/"
-        globs = [posixpath.normpath(glob.replace("\\", "/")).lstrip("/") for glob in globs]
-        self._named = _any_of([*globs, *(f"{glob}/*" for glob in globs)])
+        globs = [posixpath.normpath(each.replace("\\", "/")).lstrip("/") for each in globs]
+        self._named = _any_of([*globs, *(f"{each}/*" for each in globs)])
         self._instructions = _any_of(f"*/{pattern}" for pattern in instruction_files.PATTERNS)
-        self._named_folders = [self._adr_folder, *(re.split(r"[^/]*[*?\[]", f"{glob}/")[0] for glob in globs)]
+        self._named_folders = [self._adr_folder, *(re.split(r"[^/]*[*?\[]", f"{each}/")[0] for each in globs)]
 
     def find(self) -> dict[str, Found]:
         """Return each document by its real path. Raise OSError if git gives no answer in time."""
@@ -62,6 +62,15 @@ class Finder:
                 self._add_with_imports(found, path, kind)
             elif real := self._real(path):
                 found.setdefault(real, Found(kind)).kind = kind
+        return found
+
+    def instructions(self, others: Iterable[str]) -> dict[str, Found]:
+        """Return the instruction files at the top and some `others`, with their imports. This does not ask git."""
+        patterns = [each.replace("*", "**/*") for each in (*instruction_files.PATTERNS, ".claude/CLAUDE.md")]
+        paths = [path for each in patterns for path in glob.glob(each, root_dir=self.root, recursive=True)]
+        found: dict[str, Found] = {}
+        for path in sorted({*(path.replace(os.sep, "/") for path in paths), *others}):
+            self._add_with_imports(found, path, self._kind(path))
         return found
 
     def read(self, path: str) -> bytes:
@@ -145,7 +154,7 @@ class Finder:
 
 
 def _any_of(globs: Iterable[str]) -> re.Pattern[str]:
-    return re.compile("|".join(fnmatch.translate(glob.replace("**/", "*")) for glob in globs) or "(?!)")
+    return re.compile("|".join(fnmatch.translate(each.replace("**/", "*")) for each in globs) or "(?!)")
 
 
 def _entries(folder: str) -> list[os.DirEntry[str]]:

@@ -109,6 +109,7 @@ class Chapters(Files[Passage]):
                 heading=one_line(line.section, 100),
                 digest=str(stamp),
                 cites=line.cites,
+                doubt="" if line.date or line.by_person else "a note that it cites has been corrected",
                 read_when=one_line(chapter.read_when, 200),
             )
 

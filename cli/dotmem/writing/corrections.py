@@ -1,0 +1,145 @@
+"""Carrying a note's correction, closing or removal over to what retells it.
+
+Links say where to look: the note names its session, and a handbook's line names the note. The old words come from git.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from dotmem.notes import format, markdown, provenance, session, todo
+from dotmem.notes.compose import revise
+from dotmem.notes.note import CHAPTER, Note
+from dotmem.notes.session import SessionSummary
+from dotmem.privacy.redactor import Redactor
+from dotmem.recall.workspace import Workspace
+from dotmem.store import layout, lineage
+from dotmem.store.change import Change
+from dotmem.store.eraser import quotes, text_id
+from dotmem.text import letters, sentences
+from dotmem.writing.handbook import Handbook, line_for
+from dotmem.writing.sharing import retells
+
+ACTIONS = ("edit", "correct", "close", "forget")  # of the commits that can make one
+
+
+class Correction(NamedTuple):
+    old: Note
+    new: Note | None
+
+    @property
+    def is_closing(self) -> bool:
+        return bool(
+            self.new and self.new.type == "todo" and todo.status(self.new) != todo.status(self.old) == todo.OPEN
+        )
+
+    @property
+    def is_rewording(self) -> bool:
+        return bool(self.new and letters(self.new.text) != letters(self.old.text))
+
+    @property
+    def lost(self) -> list[str]:
+        """The sentences that the note no longer has."""
+        kept = set(map(letters, _statements(self.new))) if self.new else set()
+        return [each for each in _statements(self.old) if letters(each) not in kept]
+
+
+def _statements(note: Note) -> list[str]:
+    lines = [line for line in markdown.logical_lines(note.body) if not provenance.is_provenance(line)]
+    said = [each for line in lines if not line.startswith("#") for each in sentences(markdown.item_text(line))]
+    return [each for each in (note.title, *said) if letters(each)]
+
+
+def made_in(workspace: Workspace, revisions: Sequence[str], actions: Sequence[str]) -> list[Correction]:
+    """Return how the notes differ now from what they were before some commits. Plain git's have no action."""
+    commits = [each for each in workspace.git.log(*revisions, "--diff-filter=MD") if each.action in actions]
+    earliest = {delta.path: delta.old for each in commits for delta in each.deltas if layout.is_note_path(delta.path)}
+    found = []
+    for (path, _), version in lineage.read(workspace.git, list(earliest.items())):
+        old = format.read(version.data, path)
+        if old.type not in ("session", "summary", CHAPTER) and not layout.is_page(path, version.data):
+            found.append(Correction(old, workspace.catalog.at_path(path) or workspace.catalog.get(old.id)))
+    return [each for each in found if not each.new or each.is_closing or each.is_rewording]
+
+
+def follow(workspace: Workspace, redactor: Redactor, corrections: list[Correction], blocked: Sequence[str]) -> Change:
+    """Return the change that brings sessions' notes, the handbook and what is recalled of conversations in line."""
+    change = Change("tidy", "Bring what retold a changed note in line with it")
+    handbook = Handbook(workspace.store, redactor, blocked)
+    before = workspace.store.ledger(layout.CORRECTED)
+    hidden = set(before)
+    retold: dict[str, Note] = {}
+    for correction in corrections:
+        for note in _sessions_of(workspace, correction):
+            if note.path not in blocked and (new := _retold(workspace, retold.get(note.id, note), correction)):
+                retold[note.id] = new
+        if correction.new and correction.is_rewording:
+            _follow_in_handbook(handbook, correction.old, correction.new)
+            hidden -= {each for each in hidden if each.startswith(f"{text_id(correction.new)}:")}  # It was undone.
+            hidden |= {f"{text_id(correction.old)}:{name}" for name in _passages_quoting(workspace, correction)}
+    for note in retold.values():
+        change.put(revise(redactor, note))
+    handbook.put_into(change)
+    if hidden != before:
+        change.files[layout.CORRECTED] = layout.ledger_bytes(hidden)
+    return change
+
+
+def _sessions_of(workspace: Workspace, correction: Correction) -> list[Note]:
+    """Return the note of the note's own session, and of the last one if that may have saved it or handed it on."""
+    notes = workspace.catalog.of_session(correction.old.session)
+    if correction.old.type == "todo" or not correction.old.session:
+        notes += workspace.catalog.last_worked_on(1)
+    return [note for note in notes if note.type == "session" and not (note.by_person or note.aged)]
+
+
+def _retold(workspace: Workspace, note: Note, correction: Correction) -> Note | None:
+    """Return a session's note without what a correction has taken back, or None if it has nothing of that."""
+    old, new = correction
+    siblings = workspace.catalog.of_session(note.session)
+    spared = {letters(each.title) for each in siblings if each.type != "session"} - {letters(old.title)}
+    lost = [old.title] if correction.is_closing else correction.lost
+
+    def corrected(item: str) -> str:
+        if letters(item) in spared:
+            return item
+        if new and not correction.is_closing and old.title in lost and _repeats(item, [old.title]):
+            return new.title
+        return " ".join(each for each in sentences(item) if not _repeats(each, lost))
+
+    def all_corrected(items: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(filter(None, map(corrected, items))))
+
+    summary = session.parse(note.body)
+    if correction.is_closing:
+        changed = summary._replace(next_steps=all_corrected(summary.next_steps))
+    else:  # What was asked stays as it is.
+        changed = SessionSummary(summary.request, *map(all_corrected, summary[1:]))
+    is_request = any(quotes(request, [letters(note.title)]) for request in summary.request)
+    title = note.title if is_request else corrected(note.title) or "Session"
+    if (title, changed) == (note.title, summary):
+        return None
+    return note._replace(title=title, body=note.body if changed == summary else changed.render())
+
+
+def _repeats(text: str, lost: list[str]) -> bool:
+    """A model words a session's note afresh, so most of the terms of a sentence that has several are enough."""
+    return quotes(text, list(map(letters, lost))) or any(retells(text, each) for each in lost if each.count(" ") > 1)
+
+
+def _follow_in_handbook(handbook: Handbook, old: Note, new: Note) -> None:
+    """Reword the line that was gathered from a note. Code cannot reword a model's, so that one loses its date."""
+    for line in [line for chapter in handbook.chapters.values() for line in chapter.lines]:
+        if new.id in line.cites and not line.by_person:
+            is_gathered = line.id == line_for(old).id
+            if not (is_gathered and handbook.reword(line.id, line_for(new).text, line.date)):
+                handbook.redate(line.id, "")
+
+
+def _passages_quoting(workspace: Workspace, correction: Correction) -> Iterator[str]:
+    """Yield the agent's passages that a note rests on, and that say what it no longer does."""
+    if correction.old.passages and workspace.passages.store.exists():
+        workspace.passages.refresh()
+        lost = correction.lost
+        for passage in (each for part in correction.old.passages for each in workspace.passages.of_part(part)):
+            if passage.is_reply and any(_repeats(each, lost) for each in sentences(passage.body)):
+                yield passage.id
