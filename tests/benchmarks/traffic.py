@@ -19,21 +19,26 @@ ACCOUNT = {"request": ["Audit"], "investigated": [], "learned": [], "completed":
 
 
 def script(model, number):
-    """Give each session two notes of a usual length, so that later requests carry related notes as real ones do."""
+    """Give each session two notes and a line of a usual length, so that later requests carry them as real ones do."""
     author = Author()
     subjects = ("remediation page", "evaluation prompt", "API route", "test suite", "file list")
+    subject = subjects[number % len(subjects)]
+    words = f"In step {number} the {subject} shows each remediation and evaluation of a file. {author.sentence(22)}."
+    line = {"chapter": subject.capitalize(), "section": "decisions", "text": words}
+    chapters = [{"title": subject.capitalize(), "read_when": f"before changing the {subject}, or when it fails"}]
     observations = [
         {
             "type": kind,
-            "title": f"The {subjects[number % len(subjects)]} needs {kind} {number}",
+            "title": f"The {subject} needs {kind} {number}",
             "facts": [author.sentence(12) for _ in range(3)],
             "narrative": author.sentence(30),
             "concepts": [],
             "files": [],
+            "lines": [line] if kind == "decision" else [],
         }
         for kind in ("feature", "decision")
     ]
-    model.answer("", {"observations": observations, "session": ACCOUNT})
+    model.answer("", {"observations": observations, "chapters": chapters, "session": ACCOUNT})
 
 
 def long_turn(shop, model):
@@ -72,7 +77,8 @@ def main():
             sessions = one_day(shop, model, options.transcripts, options.day)
         else:
             sessions = long_turn(shop, model)
-        assert shop.notes("feature") and shop.json("status")["last_failure"] is None
+        failure = shop.json("status")["last_failure"]
+        assert shop.notes("feature") and not failure, failure
         sent = sum(request["bytes"] for request in model.requests)
         row = [sessions, len(model.requests), f"{sent / 1000:.0f} kB", f"{sent // 4:,}"]
         table(

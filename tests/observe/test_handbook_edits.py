@@ -90,3 +90,11 @@ def test_an_import_with_a_model_writes_the_handbook(shop, api):
     talk.says("Seven, since an eighth trips the rate limiter of the gateway.")
     shop.dotmem("import", talk.hooks.fields["transcript_path"], "--model", "--yes")
     assert [line.cites for line in lines(shop)[TITLE]] == [(shop.notes("decision")[0]["id"],)]
+
+
+def test_a_line_on_the_matter_is_shown_from_a_chapter_on_another(shop, api, first):
+    others = [f"Release step {word} needs a signed tag, a changelog entry and a green build." for word in "abcdefgh"]
+    stray = "A smoke test makes one payment, and its attempts count toward the rate limiter."
+    shop.write(".memory/handbook/releases.md", "".join(f"- {text}\n" for text in (*others, stray)))
+    shown = observe(shop, api, "s2", answer("Nine attempts"))
+    assert shown["handbook"]["releases"] == {"": [f"[by a person] {stray}"]}

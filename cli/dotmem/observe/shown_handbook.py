@@ -1,4 +1,4 @@
-"""What an observer's model is shown of the handbook: the table of contents, and the related chapters whole."""
+"""What the observer is shown of the handbook: the contents, the related chapters whole, and the nearest lines."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -6,7 +6,7 @@ from dataclasses import replace
 from dotmem.notes.chapter import Chapter
 from dotmem.observe.batch import Batch
 from dotmem.privacy.redactor import Redactor
-from dotmem.recall.chapters import related
+from dotmem.recall.chapters import excerpts, related
 
 _READ = 2_000  # characters of each message
 
@@ -16,9 +16,11 @@ def with_handbook(stretch: Batch, chapters: Iterable[Chapter], redactor: Redacto
     written = [chapter for chapter in chapters if chapter.lines]
     said = [part.text[:_READ] for turn in stretch.turns for part in (turn.request, turn.answer) if part]
     files = [path for turn in stretch.turns for path in turn.files]
-    whole = related(written, "\n".join([*said, *files]))
+    text = "\n".join([*said, *files])
+    whole = related(written, text)
+    shown = whole + [each for each in excerpts(written, text) if all(each.path != other.path for other in whole)]
     return replace(
         stretch,
         contents={redactor.redact(each.title): redactor.redact(each.read_when) for each in written},
-        chapters=tuple(Chapter(each.path, redactor.redact(each.data.decode())) for each in whole),
+        chapters=tuple(Chapter(each.path, redactor.redact(each.data.decode())) for each in shown),
     )

@@ -1,37 +1,57 @@
-"""Chooses the chapters that a model is shown whole. It needs no index, so it also sees edits that are not committed."""
+"""Chooses what a model is shown of the handbook. It needs no index, so it also sees edits that are not committed."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import log, sqrt
+from typing import TypeVar
 
 from dotmem.cache.index.terms import terms
 from dotmem.notes.chapter import Chapter
 
-ROOM = 5_000  # bytes of lines. The nearest chapter is shown even if it is longer.
+ROOM = 4_000  # bytes of lines. The nearest chapter is shown even if it is longer.
 LIMIT = 3
-SHARE = 0.6  # of the nearest chapter's score, which another needs
+SHARE = 0.6  # of the nearest one's score, which another chapter needs
+LINE_SHARE = 0.4
+NEAREST_LINES = 5
 MIN_SHARED = 3  # terms
 TITLE_WEIGHT = 3
+
+T = TypeVar("T")
 
 
 def related(chapters: Sequence[Chapter], text: str, room: int = ROOM) -> list[Chapter]:
     """Return the chapters that share most with a text, nearest first."""
-    said = Counter(terms(text))
-    held = {each: Counter(_terms(each)) for each in chapters}
-    holders = Counter(term for counts in held.values() for term in counts)
-    scores = {}
-    for chapter, counts in held.items():
-        weights = {term: log(1 + count) * log(1 + len(held) / holders[term]) for term, count in counts.items()}
-        shared = [weight * log(1 + said[term]) for term, weight in weights.items() if term in said]
-        if len(shared) >= MIN_SHARED:
-            scores[chapter] = sum(shared) / sqrt(sum(weight**2 for weight in weights.values()))
     chosen: list[Chapter] = []
-    for chapter in sorted(scores, key=lambda each: -scores[each])[:LIMIT]:
+    for chapter in _nearest({each: _terms(each) for each in chapters}, text, SHARE)[:LIMIT]:
         size = sum(len(line.text.encode()) for line in chapter.lines)
-        if not chosen or (size <= room and scores[chapter] >= SHARE * scores[chosen[0]]):
+        if not chosen or size <= room:
             chosen.append(chapter)
             room -= size
     return chosen
+
+
+def excerpts(chapters: Sequence[Chapter], text: str) -> list[Chapter]:
+    """Return chapters cut down to the few lines that share most with a text.
+
+    A session may change a fact that lies outside its subject, and a line that is not shown cannot be corrected.
+    """
+    held = {line.id: terms(line.text) for chapter in chapters for line in chapter.lines}
+    others = held.keys() - _nearest(held, text, LINE_SHARE)[:NEAREST_LINES]
+    return [each.without(others) for each in chapters if not others.issuperset(line.id for line in each.lines)]
+
+
+def _nearest(held: Mapping[T, list[str]], text: str, share: float) -> list[T]:
+    """Return those whose terms are nearest to a text, by the cosine of their tf-idf weights."""
+    said = Counter(terms(text))
+    holders = Counter(term for each in held.values() for term in set(each))
+    scores = {}
+    for key, own in held.items():
+        weights = {term: log(1 + count) * log(1 + len(held) / holders[term]) for term, count in Counter(own).items()}
+        shared = [weight * log(1 + said[term]) for term, weight in weights.items() if term in said]
+        if len(shared) >= MIN_SHARED:
+            scores[key] = sum(shared) / sqrt(sum(weight**2 for weight in weights.values()))
+    bar = share * max(scores.values(), default=0)
+    return sorted((key for key in scores if scores[key] >= bar), key=lambda key: -scores[key])
 
 
 def _terms(chapter: Chapter) -> list[str]:
