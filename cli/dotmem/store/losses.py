@@ -124,13 +124,14 @@ def _last_carried_over(git: Git, tip: str) -> str:
     """Return the last of `tip`'s commits whose files the present history was made from.
 
     After a rewind, that is where the two part. A squash or an amend starts from later files, and a note that it leaves
-    out was deleted on purpose. MEMORY.md shows which files those were, because it is generated from them.
+    out was deleted on purpose. What dotmem has committed since proves nothing, as it may write the same file again.
     """
-    page = [layout.INDEX_PAGE]
-    rewritten = git.log("HEAD", f"^{tip}", paths=page)
-    carried = {delta.new for commit in rewritten for delta in commit.deltas}
-    for commit in git.log(tip, "^HEAD", paths=page):
-        if any(delta.new in carried for delta in commit.deltas):
+    lost = git.log(tip, "^HEAD")
+    messages = {commit.message for commit in lost}
+    rewritten = [commit for commit in git.log("HEAD", f"^{tip}") if not commit.action or commit.message in messages]
+    carried = {delta.new for commit in rewritten for delta in commit.deltas if delta.path != layout.INDEX_PAGE}
+    for commit in lost:
+        if any(delta.new and delta.new in carried for delta in commit.deltas):
             return commit.sha
     return git.ask("merge-base", "HEAD", tip)
 
