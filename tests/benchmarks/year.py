@@ -74,15 +74,18 @@ def main():
                 page = (shop.store / "MEMORY.md").read_text()
                 assert len(page.encode()) <= 25_000 and page.count("\n") <= 200
         lessons, summaries = shop.notes("lesson"), sorted(shop.store.glob("summaries/*/*.md"))
-        print(page, *(path.read_text() for path in (summaries[0], summaries[-1])), sep="\n\n")
+        chapters = sorted(shop.store.glob("handbook/*.md"))
+        print(page, *(path.read_text() for path in (chapters[0], summaries[0], summaries[-1])), sep="\n\n")
         counts = [
             len(shop.notes()),
             len(shop.store_git("ls-files").splitlines()),
             len(lessons),
+            len(chapters),
+            len(summaries),
             page.count("\n"),
             len(page.encode()),
         ]
-        table(["Notes", "Files", "Lessons", "Lines of MEMORY.md", "Its bytes"], [counts])
+        table(["Notes", "Files", "Lessons", "Chapters", "Summaries", "Lines of MEMORY.md", "Its bytes"], [counts])
 
 
 if __name__ == "__main__":
