@@ -32,6 +32,11 @@ def test_one_stray_line_starts_no_chapter_and_a_second_brings_it_in(shop):
     assert "## Decisions\n\n- Bill in arrears. (n1)" in text and "## Pitfalls\n\n- Invoices are sent twice" in text
 
 
+def test_a_note_with_no_files_goes_by_the_paths_that_it_spells_out(shop):
+    shop.add(*decisions("shop/cart.py counts in cents", "Round last in shop/cart.py", "Use Node.js", "Pin Node.js"))
+    assert list(chapters(shop)) == ["cart"]
+
+
 @pytest.mark.parametrize(
     "fields",
     [

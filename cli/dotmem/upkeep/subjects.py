@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from dotmem.notes import mentions
 from dotmem.notes.note import TYPES, Note
 from dotmem.project.registry import Project
 from dotmem.text import letters
@@ -37,7 +38,8 @@ class Subjects:
 
     def of(self, note: Note) -> list[Subject]:
         """Return the subjects that a teammate might look for a note under, the likeliest first."""
-        paths = [path for path in map(PurePosixPath, note.files) if not path.is_absolute()]
+        files = note.files or [path for path in mentions.paths(note.text[:5000]) if "/" in path]
+        paths = [path for path in map(PurePosixPath, files) if not path.is_absolute()]
         # The rules observer gives a note the names of its files as concepts, which says no more than the files do.
         of_files = {letters(name) for path in paths for name in (*path.parent.parts, _module(path))}
         concepts = [name for name in note.concepts if note.by_person or not note.agent or letters(name) not in of_files]
