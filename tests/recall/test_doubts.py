@@ -3,6 +3,7 @@
 import pytest
 
 from dotmem.mcp.server import Session
+from dotmem.notes.chapter import new_line
 
 REFUSED = "psycopg.OperationalError: connection refused on port 5433"
 OLD = "2026-01-05"
@@ -138,3 +139,13 @@ def test_a_persons_words_change_only_with_a_quotation(shop):
     assert [each["title"] for each in shop.rules()] == ["Deploy on Mondays"]
     [line] = shop.json("search", "--type", "chapter")
     assert "three hosts" in line["text"] and line["by_person"]
+
+
+def test_a_corrected_line_is_no_longer_doubted_for_the_note_that_it_cites(shop):
+    shop.add({"id": "m7k2qx9fa", "title": "Rates are cached", "files": ["rates.py"], "created": OLD})
+    line = new_line("Rates are kept for an hour.", "Decisions", ["m7k2qx9fa"], OLD)
+    shop.write(".memory/handbook/rates.md", f"# Rates\n\n## Decisions\n\n{line.markdown}\n")
+    assert doubts(shop)[line.id] == "rates.py is gone"
+    update(shop, id=line.id, action="correct", text="Rates are fetched for each order.")
+    assert list(doubts(shop)) == ["m7k2qx9fa"]
+    assert "- Rates are fetched for each order. (m7k2qx9fa)" in (shop.store / "handbook/rates.md").read_text()

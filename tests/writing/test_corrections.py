@@ -3,6 +3,7 @@
 import pytest
 
 from dotmem.mcp.server import Session
+from dotmem.operations import curate
 from dotmem.store.change import Change
 from dotmem.writing.handbook import Handbook
 from dotmem.writing.transaction import writing
@@ -35,13 +36,17 @@ def fix(shop):
     return stored(shop, "bugfix")
 
 
-@pytest.mark.parametrize("way", ["editor", "plain git", "agent", "forget", "delete"])
+@pytest.mark.parametrize("way", ["editor", "plain git", "viewer", "agent", "forget", "delete"])
 def test_the_old_words_of_the_last_sessions_note_are_gone(shop, fix, way):
     if way in ("editor", "plain git"):
         edit(shop, fix, "subtracted twice", "never rounded")
         assert "subtracted twice" not in recalled(shop, "discount in the basket")  # before any write
     if way == "plain git":
         shop.store_git("commit", "-qam", "Correct the cause")
+    if way == "viewer":  # and `dotmem edit`
+        with shop.workspace() as workspace:
+            _, text, version = curate.source(workspace, fix.id)
+            curate.save_edit(workspace, fix.id, text.replace("subtracted twice", "never rounded"), version)
     if way == "agent":
         arguments = {"id": fix.id, "action": "correct", "text": "The discount was never rounded in the basket."}
         assert not Session(str(shop.root)).call("update_memory", arguments)[1]

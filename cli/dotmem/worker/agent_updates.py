@@ -52,17 +52,19 @@ def correct(workspace: Workspace, entry: Entry, text: str, session: str, quote: 
     text = save.redacted(workspace, save.Request(text))[0].text
     if not text:
         raise InputError("Give all of the corrected `text`.")
-    if isinstance(entry, Passage):
-        return _correct_line(workspace, entry, text)
-    if entry.type == "rule":
+    if isinstance(entry, Note) and entry.type == "rule":
         whose, limits = scope.scope_of(entry), Limits.of(entry)
         return agent_rules.set_rule(workspace, session, quote, text, whose, limits, [entry.id]).id
-    if entry.origin:
+    name = entry.id
+    if isinstance(entry, Passage):
+        name = _correct_line(workspace, entry, text)
+    elif entry.origin:
         with personal.opened_from(workspace) as own:
             _correct_note(own, entry, text)
     else:
         _correct_note(workspace, entry, text)
-    return entry.id
+    confirm(workspace, workspace.resolve(name))  # It may still name the files or the notes that cast the doubt.
+    return name
 
 
 def retire(workspace: Workspace, entry: Entry, session: str, quote: str) -> None:
