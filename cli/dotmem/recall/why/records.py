@@ -92,21 +92,27 @@ def notes(workspace: Workspace, trail: Trail, names: Sequence[str], episodes: Se
 
 
 def with_lines(workspace: Workspace, trail: Trail, names: Sequence[str], notes: list[Tied]) -> list[Tied]:
-    """Return the handbook's lines that name the file or cite the story, and the notes that none stands for."""
+    """Return the handbook's lines that name the file or cite the story, and the notes that none stands for.
+
+    A note that superseded another is told itself, since the story needs what it replaced.
+    """
+    turns = {note.id for note, _ in notes if note.supersedes}
     library, ties = workspace.library, {note.id: tie for note, tie in notes}
     naming = library.handbook.matching(_about(trail), MAX_NOTES)
-    found: list[Entry] = [line for line in naming if _names_any(line.files, trail.paths)]
+    found = [line for line in naming if _names_any(line.files, trail.paths)]
     commits = [step.commit.commit for step in trail.steps if step.files <= FEW_FILES]
     for name in library.handbook.cited():
         if sha := next((sha for sha in commits if sha.startswith(name)), ""):
             ties[name] = f"cites {sha[:ID_LENGTH]}"
     found += library.handbook.citing(ties)
+    wanted = {line.id: line for line in found if not (line.cites and turns.issuperset(line.cites))}
     tied = []
-    for line in lines.marked(library, list({line.id: line for line in found}.values())):
+    for line in lines.marked(library, list(wanted.values())):
         inherited = [ties[name] for name in line.cites if ties.get(name)] if isinstance(line, Passage) else []
         tied.append(Tied(line, next(iter(inherited), "") or _named(line, names)))
     holding = [line for line, _ in tied if not line.stale]
-    return [*tied, *(each for each in notes if not any(lines.stands_for(line, each.entry) for line in holding))]
+    covered = {note.id for note, _ in notes if any(lines.stands_for(line, note) for line in holding)} - turns
+    return [*tied, *(each for each in notes if each.entry.id not in covered)]
 
 
 def replaced_or_replacing(library: Library, note: Note) -> list[Note]:
