@@ -67,7 +67,7 @@ class Chapters(Files[Passage]):
         return whole._replace(read_when=line.read_when)
 
     def weight(self, entry: Passage, contest: Contest) -> dict[str, float]:
-        return {"handbook": VOUCHED_FOR}
+        return {"vouched_for": VOUCHED_FOR} if contest.has_passages else {}
 
     def _data(self, path: str) -> bytes:
         try:
