@@ -25,7 +25,10 @@ _LOCAL_SETTINGS = {
     "core.excludesFile": "",
 }
 # These outrank a `.gitattributes` that came with a pull, which could otherwise name a filter program.
-_ATTRIBUTES = "* -text -filter -ident !eol !working-tree-encoding !diff\n/handbook/*.md merge=union\n"
+_ATTRIBUTES = """* -text -filter -ident !eol !working-tree-encoding !diff
+/handbook/*.md merge=union
+/.dotmem/passed-over merge=union
+"""
 _HARMLESS = re.compile(
     r"core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode)"
     r"|extensions\.(objectformat|refstorage)|remote\..+\.(url|fetch)|branch\..+\.(remote|merge)|user\.(name|email)"
