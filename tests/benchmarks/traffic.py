@@ -39,6 +39,7 @@ def script(model, number):
         for kind in ("feature", "decision")
     ]
     model.answer("", {"observations": observations, "chapters": chapters, "session": ACCOUNT})
+    model.answer('[{"group": 0', {"verdicts": [{"group": group, "kind": "none"} for group in range(20)]})  # on habits
 
 
 def long_turn(shop, model):
