@@ -6,7 +6,7 @@ from dataclasses import replace
 from dotmem.notes.chapter import Chapter
 from dotmem.observe.batch import Batch
 from dotmem.privacy.redactor import Redactor
-from dotmem.recall.chapters import excerpts, related
+from dotmem.recall.chapters import to_show
 
 _READ = 2_000  # characters of each message
 
@@ -16,9 +16,7 @@ def with_handbook(stretch: Batch, chapters: Iterable[Chapter], redactor: Redacto
     written = [chapter for chapter in chapters if chapter.lines]
     said = [part.text[:_READ] for turn in stretch.turns for part in (turn.request, turn.answer) if part]
     files = [path for turn in stretch.turns for path in turn.files]
-    text = "\n".join([*said, *files])
-    whole = related(written, text)
-    shown = whole + [each for each in excerpts(written, text) if all(each.path != other.path for other in whole)]
+    shown = to_show(written, ["\n".join([*said, *files])])
     return replace(
         stretch,
         contents={redactor.redact(each.title): redactor.redact(each.read_when) for each in written},

@@ -19,25 +19,28 @@ TITLE_WEIGHT = 3
 T = TypeVar("T")
 
 
-def related(chapters: Sequence[Chapter], text: str, room: int = ROOM) -> list[Chapter]:
+def to_show(chapters: Sequence[Chapter], texts: Sequence[str]) -> list[Chapter]:
+    """Return the chapters that are related to some texts, and then others cut down to the lines nearest to each text.
+
+    A text may bear on a fact outside its own subject, and a line that is not shown can be neither heeded nor corrected.
+    """
+    whole = _related(chapters, "\n".join(texts))
+    held = {line.id: terms(line.text) for chapter in chapters for line in chapter.lines}
+    near = {name for text in texts for name in _nearest(held, text, LINE_SHARE)[:NEAREST_LINES]}
+    others = [each for each in chapters if each not in whole and any(line.id in near for line in each.lines)]
+    return [*whole, *(each.without(held.keys() - near) for each in others)]
+
+
+def _related(chapters: Sequence[Chapter], text: str) -> list[Chapter]:
     """Return the chapters that share most with a text, nearest first."""
     chosen: list[Chapter] = []
+    room = ROOM
     for chapter in _nearest({each: _terms(each) for each in chapters}, text, SHARE)[:LIMIT]:
         size = sum(len(line.text.encode()) for line in chapter.lines)
         if not chosen or size <= room:
             chosen.append(chapter)
             room -= size
     return chosen
-
-
-def excerpts(chapters: Sequence[Chapter], text: str) -> list[Chapter]:
-    """Return chapters cut down to the few lines that share most with a text.
-
-    A session may change a fact that lies outside its subject, and a line that is not shown cannot be corrected.
-    """
-    held = {line.id: terms(line.text) for chapter in chapters for line in chapter.lines}
-    others = held.keys() - _nearest(held, text, LINE_SHARE)[:NEAREST_LINES]
-    return [each.without(others) for each in chapters if not others.issuperset(line.id for line in each.lines)]
 
 
 def _nearest(held: Mapping[T, list[str]], text: str, share: float) -> list[T]:

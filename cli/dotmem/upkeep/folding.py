@@ -13,13 +13,13 @@ from dotmem.llm.client import Model, lean_schema
 from dotmem.notes import mentions
 from dotmem.notes.chapter import MAX_LINE, Chapter
 from dotmem.notes.note import Note
-from dotmem.recall.chapters import ROOM, related
+from dotmem.recall.chapters import ROOM, to_show
 from dotmem.recall.workspace import Workspace
 from dotmem.text import clip, tokens
 from dotmem.upkeep.hindsight import Hindsight
 from dotmem.writing.handbook import MAX_CITES, Edit, Handbook
 
-_ANSWER_TOKENS = 70  # for each note
+_TOKENS_PER_NOTE = 170  # for its nearest lines, and its share of the answer
 
 
 class NewLine(BaseModel):
@@ -44,6 +44,7 @@ class NewChapter(BaseModel):
 
 class FoldAnswer(BaseModel):
     lines: list[NewLine]
+    overtaken: list[str] = []
     retired: list[Retired] = []
     chapters: list[NewChapter] = []
 
@@ -57,7 +58,7 @@ def estimate(notes: Sequence[Note]) -> int:
     """Return about how many tokens the call on some notes takes, with its chapters and its answer."""
     asked = folders.template("prompts/fold.md") + json.dumps(lean_schema(FoldAnswer))
     shown = json.dumps(list(map(_shown, notes)), ensure_ascii=False)
-    return tokens(asked + shown) + ROOM // 3 + _ANSWER_TOKENS * len(notes)
+    return tokens(asked + shown) + ROOM // 3 + _TOKENS_PER_NOTE * len(notes)
 
 
 def _shown(note: Note) -> dict[str, object]:
@@ -79,7 +80,7 @@ class Request:
         self._catalog = workspace.catalog
         self._notes = {note.id: note for note in notes}
         self._shown = {note.id: _shown(note) | hindsight.marks[note.id] for note in notes}
-        nearest = related(chapters, "\n".join(" ".join([note.text, *note.concepts, *note.files]) for note in notes))
+        nearest = to_show(chapters, [" ".join([note.text, *note.concepts, *note.files]) for note in notes])
         self._lines = {line.id: line for chapter in nearest for line in chapter.lines}
         handbook = {
             chapter.title: [{"id": line.id, "date": line.date, "text": line.text} for line in chapter.lines]
@@ -107,7 +108,8 @@ class Request:
                 edits.append(partial(Handbook.retire, line_id=each.line, as_of=self._date(each.sources)))
         edits += [partial(Handbook.start, title=each.title, read_when=each.read_when) for each in answer.chapters]
         used = {name for line in answer.lines for name in line.sources}
-        return Proposal(edits, [note for note in self._notes.values() if note.type == "decision" or note.id in used])
+        needed = [note for note in self._notes.values() if note.type == "decision" or note.id in used]
+        return Proposal(edits, [note for note in needed if note.id not in answer.overtaken])
 
     def _are_given(self, sources: list[str]) -> bool:
         return bool(sources) and self._notes.keys() >= set(sources)

@@ -47,7 +47,7 @@ def _sections(library: Library, hidden: tuple[str, ...]) -> list[_Section]:
     outline = Outline(catalog, hidden=(*hidden, *catalog.private_paths()))  # Those do not hold in every project.
     rules, pinned, open_work = outline.rules(), outline.pinned(), outline.open_work()
     in_chapters = library.handbook.cited()
-    lessons = [note for note in outline.lessons() if note.id not in in_chapters]
+    lessons = [note for note in outline.lessons() if note.id not in in_chapters or note.times_seen > 1]
     is_team = catalog.has_several_authors()
     items = [_open_item(note, is_team=is_team) for note in open_work[:OPEN_WORK]]
     sections = [
