@@ -95,6 +95,18 @@ def test_a_purge_leaves_the_words_nowhere(shop, line, named, home):
     assert lines_in(shop) == {NAME: [STAYS]}
 
 
+def test_a_session_takes_the_lines_that_rest_on_its_notes(shop):
+    shop.add({"id": NOTE, "type": "change", "title": "The limiter trips at an eighth try", "session": "monday"})
+    add_line(shop, WORDS, NOTE)
+
+    shop.dotmem("forget", "--session", "monday")
+    assert lines_in(shop) == {}
+    shop.dotmem("restore", "--session", "monday")
+    assert lines_in(shop) == {NAME: [WORDS]}
+    shop.dotmem("forget", "--session", "monday", "--purge", "--yes")
+    assert "narwhal" not in history(shop.store_git)
+
+
 def test_a_purged_chapter_takes_its_title_and_a_persons_lines_with_it(shop, line):
     retype(shop, "## Decisions\n", "## Decisions\n\nAsk Ondine first.\n")
     shop.dotmem("flush")
