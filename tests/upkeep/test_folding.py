@@ -148,3 +148,12 @@ def test_reverted_work_is_not_folded_in_as_if_it_held(shop):
     shop.git("revert", "--no-edit", "HEAD")
     shop.add(*fixes(2, concepts=["pools"], files=["shop/cart.py"], commit=commit[:12]))
     assert "nothing to fold" in shop.dotmem("fold").stdout
+
+
+def test_a_decision_that_the_model_finds_overtaken_gets_no_line(shop, api):
+    shop.add(STORE | {"concepts": ["storage"], "agent": "claude-code", "passages": ["p1"]})
+    shop.write(".memory/handbook/storage.md", "- Carts are no longer kept in Postgres, but in files.\n")
+    api.answer("", {"lines": [], "overtaken": ["store"]})
+    shop.dotmem("age")
+    assert "but in files" in asked(api)["handbook"]["storage"][0]["text"]
+    assert handbook(shop).count("\n") == 1
