@@ -24,8 +24,8 @@ def found(shop, *arguments):
     return [hit["id"] for hit in shop.json("search", *arguments)]
 
 
-def test_a_line_stands_for_its_note_unless_the_note_has_more_of_the_query(shop, line):
-    assert found(shop, "gateway limiter eighth retry") == [line]
+def test_a_line_is_listed_ahead_of_its_note(shop, line):
+    assert found(shop, "gateway limiter eighth retry") == [line, NOTE]
     assert found(shop, "gateway limiter in Lisbon") == [line, NOTE]
     assert found(shop, "gateway limiter", "--type", "bugfix") == found(shop, NOTE)[:1] == [NOTE]
     assert found(shop, "--type", "chapter") == [line]

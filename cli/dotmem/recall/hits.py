@@ -10,7 +10,6 @@ from dotmem.cache.sources.source import Contest
 from dotmem.notes.note import CONVERSATION, Note
 from dotmem.notes.passage import Entry, Passage, is_record, origin_of
 from dotmem.notes.passages import part_id
-from dotmem.recall import lines
 from dotmem.recall.excerpts import Sentence, excerpt, sentences, terms_of
 
 FIRST_EXCERPT = 800  # bytes
@@ -139,8 +138,7 @@ def _stands_for(shown: Entry, other: Entry, query: Mapping[str, float]) -> bool:
     A request cannot stand for a note, which also tells what came of it.
     """
     is_its_source = is_from_conversation(other) and cites(other, shown) and not shown.by_person
-    is_its_line = lines.stands_for(shown, other) and not shown.stale
-    if not (is_its_source or is_its_line or cites(shown, other)):
+    if not (is_its_source or cites(shown, other)):
         return False
     matched = terms_of(sentences(own_words(other))) & query.keys()
     return matched <= terms_of(sentences(shown.text))
