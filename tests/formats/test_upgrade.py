@@ -139,7 +139,8 @@ def test_turns_that_waited_for_a_model_are_sent_to_it_once(name, home, api):
     shop, _ = restore(name, home)
     shop.dotmem("flush")
     shop.dotmem("flush")
-    sent = [json.loads(question["body"]["messages"][0]["content"])["conversation"] for question in api.questions]
+    asked = [json.loads(question["body"]["messages"][0]["content"]) for question in api.questions]
+    sent = [each["conversation"] for each in asked if "conversation" in each]  # The others are about habits.
     assert sum(list(each.values()).count("The otter list failed because its otter_limit was 4.") for each in sent) == 1
     assert not any(text in json.dumps(api.requests) for text in RAW)
 

@@ -98,3 +98,10 @@ def test_a_line_on_the_matter_is_shown_from_a_chapter_on_another(shop, api, firs
     shop.write(".memory/handbook/releases.md", "".join(f"- {text}\n" for text in (*others, stray)))
     shown = observe(shop, api, "s2", answer("Nine attempts"))
     assert shown["handbook"]["releases"] == {"": [f"[by a person] {stray}"]}
+
+
+def test_a_line_that_was_gathered_from_a_persons_note_is_theirs_too(shop, api):
+    shop.dotmem("remember", f"DECISION: {SEVEN}", "--concept", "payment retries")
+    [[line]] = lines(shop).values()
+    observe(shop, api, "s1", answer("Nine attempts", {"text": NINE, "replaces": [line.id]}, retired=[line.id]))
+    assert [each.text for held in lines(shop).values() for each in held] == [line.text, NINE]

@@ -20,6 +20,7 @@ from dotmem.observe.batch import Batch, Draft, WriteUp
 from dotmem.observe.note_fields import observation_fields, replacing
 from dotmem.privacy.redactor import Redactor
 from dotmem.project import met_errors, private
+from dotmem.recall.chapters import rests_on_a_person
 from dotmem.recall.precedence import standing_rules
 from dotmem.recall.workspace import Workspace
 from dotmem.store import history, layout
@@ -117,11 +118,16 @@ class Notebook:
     def _add_lines(self, batch: Batch, draft: Draft, note: Note) -> None:
         cites = [note.id, *filter(None, [draft.commit[:12]])]
         for title, section, text, replaces in draft.lines:
-            add = partial(Handbook.add, title=title, section=section, text=text, replaces=replaces)
+            old = list(filter(self._may_drop, replaces))
+            add = partial(Handbook.add, title=title, section=section, text=text, replaces=old)
             self.edits.append(partial(add, cites=cites, date=time_of(batch)))
 
+    def _may_drop(self, line_id: str) -> bool:
+        line = self._workspace.library.handbook.get(line_id)
+        return not (line and rests_on_a_person(self._workspace.catalog, line.cites))
+
     def _rearrange(self, batch: Batch, result: WriteUp) -> None:
-        for line_id in result.retired_lines:
+        for line_id in filter(self._may_drop, result.retired_lines):
             self.edits.append(partial(Handbook.retire, line_id=line_id, as_of=time_of(batch)))
         for title, read_when, takes in result.chapters:
             self.edits.append(partial(Handbook.start, title=title, read_when=read_when))

@@ -80,6 +80,8 @@ def departed(workspace: Workspace, name: str, *, ever: bool = False) -> list[Hel
     if of_chapter:
         return [held for held, sha in of_chapter if ever or sha == of_chapter[0][1]]
     lines = [held for held, _, _ in found if held.line.id.startswith(name)]
+    if name in workspace.store.ledger(layout.FORGOTTEN):  # It is a whole id, and may be a note's.
+        lines = [held for held in lines if held.line.id == name]
     if len(lines) > 1:
         raise AmbiguousError(f"`{name}` could be any of {', '.join(held.line.id for held in lines)}. Give more of it.")
     return lines

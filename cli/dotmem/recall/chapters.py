@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from math import log, sqrt
 from typing import TypeVar
 
+from dotmem.cache.catalog import Catalog
 from dotmem.cache.index.terms import terms
 from dotmem.notes.chapter import Chapter
 
@@ -29,6 +30,11 @@ def to_show(chapters: Sequence[Chapter], texts: Sequence[str]) -> list[Chapter]:
     near = {name for text in texts for name in _nearest(held, text, LINE_SHARE)[:NEAREST_LINES]}
     others = [each for each in chapters if each not in whole and any(line.id in near for line in each.lines)]
     return [*whole, *(each.without(held.keys() - near) for each in others)]
+
+
+def rests_on_a_person(catalog: Catalog, cites: Sequence[str]) -> bool:
+    """Return True if a line tells what a person noted or pinned. No model may change such a line either."""
+    return any(note.by_person or note.pinned for note in filter(None, map(catalog.get, cites)))
 
 
 def _related(chapters: Sequence[Chapter], text: str) -> list[Chapter]:

@@ -13,7 +13,7 @@ from dotmem.llm.client import Model, lean_schema
 from dotmem.notes import mentions
 from dotmem.notes.chapter import MAX_LINE, Chapter
 from dotmem.notes.note import Note
-from dotmem.recall.chapters import ROOM, to_show
+from dotmem.recall.chapters import ROOM, rests_on_a_person, to_show
 from dotmem.recall.workspace import Workspace
 from dotmem.text import clip, tokens
 from dotmem.upkeep.hindsight import Hindsight
@@ -131,8 +131,7 @@ class Request:
     def _may_change(self, line_id: str) -> bool:
         """Return True for a line that was shown, unless it tells what a person noted or pinned."""
         line = self._lines.get(line_id)
-        notes = filter(None, map(self._catalog.get, line.cites if line else ()))
-        return line is not None and not any(note.by_person or note.pinned for note in notes)
+        return line is not None and not rests_on_a_person(self._catalog, line.cites)
 
     def _date(self, sources: Sequence[str]) -> str:
         return max(self._notes[name].created for name in sources)[:10]

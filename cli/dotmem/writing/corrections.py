@@ -100,7 +100,7 @@ def _retold(workspace: Workspace, note: Note, correction: Correction) -> Note | 
     lost = [old.title] if correction.is_closing else correction.lost
 
     def corrected(item: str) -> str:
-        if letters(item) in spared:
+        if letters(item) in spared or item.startswith(session.EDITED):
             return item
         if new and not correction.is_closing and old.title in lost and _repeats(item, [old.title]):
             return new.title
