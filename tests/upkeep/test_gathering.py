@@ -86,3 +86,8 @@ def test_two_clones_write_the_same_chapter(shop, tmp_path):
     shop.add(*notes)
     other.add(*reversed(notes))
     assert chapters(shop) == chapters(other) != {}
+
+
+def test_a_person_may_name_a_subject_that_is_also_a_usual_folder(shop):
+    shop.dotmem("remember", "DECISION: No hook waits for a model", "--concept", "hooks")
+    assert "No hook waits" in (shop.store / "handbook/hooks.md").read_text()

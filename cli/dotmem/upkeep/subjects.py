@@ -43,7 +43,9 @@ class Subjects:
         # The rules observer gives a note the names of its files as concepts, which says no more than the files do.
         of_files = {letters(name) for path in paths for name in (*path.parent.parts, _module(path))}
         concepts = [name for name in note.concepts if note.by_person or not note.agent or letters(name) not in of_files]
-        found = [Subject(_title(name), by_person=note.by_person) for name in concepts if _is_telling(name)]
+        typed = set(_LAYOUT.split()) if note.by_person and not note.digest else set()  # A person may mean such a word.
+        concepts = [name for name in concepts if _is_telling(name) or name in typed]
+        found = [Subject(_title(name), by_person=note.by_person) for name in concepts]
         for depth in (0, 1):  # The folders of all its files come before the folders above those.
             folders = Counter(folder for path in paths for folder in self._telling_folders(path)[depth : depth + 1])
             found += [Subject(_title(folder.name), f"{folder}/") for folder, _ in folders.most_common()]
