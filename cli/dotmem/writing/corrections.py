@@ -6,6 +6,7 @@ Links say where to look: the note names its session, and a handbook's line names
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from dotmem.cache.index.terms import terms
 from dotmem.notes import format, markdown, provenance, session, todo
 from dotmem.notes.compose import revise
 from dotmem.notes.note import CHAPTER, Note
@@ -127,11 +128,16 @@ def _repeats(text: str, lost: list[str]) -> bool:
 
 
 def _follow_in_handbook(handbook: Handbook, old: Note, new: Note) -> None:
-    """Reword the line that was gathered from a note. Code cannot reword a model's, so that one loses its date."""
+    """Give a line its note's new words, if it was gathered from the note or repeats what was taken out of it.
+
+    Code cannot tell what else of a model's line still holds, so any other loses its date.
+    """
+    taken_out = set(terms(old.text)) - set(terms(new.text))
     for line in [line for chapter in handbook.chapters.values() for line in chapter.lines]:
         if new.id in line.cites and not line.by_person:
-            is_gathered = line.id == line_for(old).id
-            if not (is_gathered and handbook.reword(line.id, line_for(new).text, line.date)):
+            is_disproved = len(line.cites) == 1 and taken_out.intersection(terms(line.text))
+            follows = line.id == line_for(old).id or (is_disproved and _repeats(line.text, Correction(old, new).lost))
+            if not (follows and handbook.reword(line.id, line_for(new).text, line.date)):
                 handbook.redate(line.id, "")
 
 

@@ -189,6 +189,9 @@ class NotesWriter(Writer):
         self._pages_read = {path: data for path, data in written.items() if data is not None}
         head = self.repo.commit(change, [*paths, *written])
         self.catalog.refresh_after_write()  # so that the next hook finds nothing to read, not even a page
+        if change.action == "edit":  # The user's own words are no news to them, whoever first set the rule.
+            edited = [rule for rule in self.catalog.of_type("rule") if rule.teammate and rule.path in paths]
+            new_rules.mark_named(self.project, edited)
         if self._caught_up:
             folders.write_atomic(self.store.state.head, head)
 
@@ -221,8 +224,6 @@ class NotesWriter(Writer):
         states = self._changed_files()
         if states:
             self._commit(hand_edits.describe(self.workspace.library, states), list(states))
-            edited = [rule for rule in self.catalog.of_type("rule") if rule.teammate and rule.path in states]
-            new_rules.mark_named(self.project, edited)
         elif moved or self._pages_read != page_files.last_written(self.store):
             self._commit(Change("index", "Bring MEMORY.md up to date"), [])
         made = corrections.made_in(self.workspace, foreign, [""]) if foreign else []
