@@ -89,7 +89,7 @@ class Memory:
             session=session,
             branch=branch,
             author=author,
-        )
+        ).checked()
         with self.workspace() as workspace:
             if as_of:
                 return past.search_as_of(workspace, as_of, query, filters, limit=limit, offset=offset, order=order)
@@ -345,7 +345,7 @@ def _placed(hit: Hit, project: Project) -> Hit:
 
 def recap_everywhere(since: str, until: str, author: str) -> list[Recap]:
     """Return the recap of each of the user's projects that can be opened."""
-    Filters(since=since, until=until).span()  # A mistyped date is an error, and no reason to pass over a project.
+    Filters(since=since, until=until).checked().span()  # A mistyped date is no reason to pass over a project.
     since = since or ("" if until else DEFAULT_SINCE)  # or each dormant project would tell of its last week
     recaps = []
     for memory in every_memory():

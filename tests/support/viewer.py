@@ -4,10 +4,29 @@ import http.client
 import os
 import re
 import subprocess
+import time
 from typing import NamedTuple
 from urllib.parse import urlencode, urlsplit
 
+from dotmem.notes import dates
 from support.world import DOTMEM
+
+
+def ago(days):
+    return dates.iso(time.time() - days * 86400)
+
+
+def listed(page):
+    from playwright.sync_api import expect
+
+    expect(page.locator("html")).not_to_have_class(re.compile("waiting"))
+    return page.locator(".row").evaluate_all("rows => rows.map(row => row.dataset.id)")
+
+
+def told(page, text):
+    from playwright.sync_api import expect
+
+    expect(page.locator("#toast")).to_contain_text(text)
 
 
 class Reply(NamedTuple):

@@ -49,3 +49,12 @@ def page(browser, viewer):
     page.goto(viewer.url)
     yield page
     assert not faults
+
+
+@pytest.fixture
+def go(page, viewer):
+    def go(path):
+        page.goto(viewer.origin + viewer.base + path)
+        page.wait_for_selector("#main")
+
+    return go

@@ -1,21 +1,16 @@
 """Everyday jobs in a real Chromium: reviewing, undoing, and finding one's way back."""
 
 import re
-import time
 
 import pytest
 from playwright.sync_api import expect
 
 from dotmem import folders, paths
 from dotmem.notes import dates
+from support.viewer import ago, listed, told
 from support.world import Shop
 
 pytestmark = pytest.mark.browser
-
-
-def ago(days):
-    return dates.iso(time.time() - days * 86400)
-
 
 WEEK = [
     {"id": "fix1", "type": "bugfix", "title": "Tax was rounded twice", "created": ago(1), "files": ["shop/cart.py"]},
@@ -37,26 +32,8 @@ MANY = [
 ]
 
 
-@pytest.fixture
-def go(page, viewer):
-    def go(path):
-        page.goto(viewer.origin + viewer.base + path)
-        page.wait_for_selector("#main")
-
-    return go
-
-
-def listed(page):
-    expect(page.locator("html")).not_to_have_class(re.compile("waiting"))
-    return page.locator(".row").evaluate_all("rows => rows.map(row => row.dataset.id)")
-
-
 def focused(page):
     return page.evaluate("document.activeElement.closest('[data-id]')?.dataset.id")
-
-
-def told(page, text):
-    expect(page.locator("#toast")).to_contain_text(text)
 
 
 def test_a_week_is_reviewed_by_keyboard(shop, page, go):

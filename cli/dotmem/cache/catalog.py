@@ -7,7 +7,7 @@ from dotmem import quickjson
 from dotmem.cache import rows
 from dotmem.cache.base_catalog import BaseCatalog
 from dotmem.cache.database import Database
-from dotmem.cache.filters import Filters
+from dotmem.cache.filters import END, LAYER, Filters
 from dotmem.cache.rows import CURRENT, NEWEST, OF_SESSION, OLDEST
 from dotmem.cache.sources.notes import Notes
 from dotmem.cache.sources.source import Cursor
@@ -55,11 +55,12 @@ class Catalog(BaseCatalog[Note]):
         """Return the notes that no other supersedes."""
         return self._select(CURRENT)
 
-    def last_worked_on(self, limit: int) -> list[Note]:
-        """Return the sessions' own notes, the session that was last at work first."""
+    def last_worked_on(self, limit: int, since: str = "", until: str = END) -> list[Note]:
+        """Return the own notes of the sessions that were under way in a span, the one that was last at work first."""
         order = "n.updated DESC, n.id DESC"
-        page = f"n.key IN (SELECT key FROM notes n WHERE type = 'session' ORDER BY {order} LIMIT ?)"
-        return self._select(page, limit, order=order)
+        wanted = "type = 'session' AND +updated >= ? AND +created <= ?"
+        page = f"n.key IN (SELECT key FROM notes n WHERE {wanted} ORDER BY {order} LIMIT ?)"
+        return self._select(page, since, until, limit, order=order)
 
     def reviewable(self) -> list[Heading]:
         """Return each current note with a file, but sessions and summaries."""
@@ -212,14 +213,11 @@ class Catalog(BaseCatalog[Note]):
             AND key NOT IN (SELECT key FROM notes WHERE type = 'summary' AND +aged) GROUP BY value"""
         return dict(sorted(self._rows(query), key=lambda row: (-row[1], row[0])))
 
-    def daily_counts(self) -> list[tuple[str, str, int, int]]:
-        """Return rows of a day of the user's, a type, how many times those notes have aged, and how many they are."""
-        distilled = """SELECT value FROM tags WHERE kind = 'source' AND key IN (
-            SELECT key FROM notes WHERE type = 'summary' AND json_extract(record, '$.period') LIKE '%Q%')"""
+    def daily_counts(self) -> list[tuple[str, str, str, int]]:
+        """Return rows of a day of the user's, a type, how far those notes have aged, and how many they are."""
         query = f"""SELECT
             CASE WHEN created LIKE '%T00:00:00Z' THEN date(created) ELSE date(created, 'localtime') END, type,
-            CASE WHEN NOT aged THEN 0 WHEN id IN ({distilled}) THEN 2 ELSE 1 END, count(*)
-            FROM notes WHERE aged IN (0, 1) AND +type != 'summary' GROUP BY 1, 2, 3"""
+            {LAYER}, count(*) FROM notes n WHERE aged IN (0, 1) AND +type != 'summary' GROUP BY 1, 2, 3"""
         return self._rows(query)
 
     def last_key(self) -> int:

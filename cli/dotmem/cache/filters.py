@@ -7,6 +7,10 @@ from dotmem.notes import dates
 from dotmem.text import printable
 
 MAX_VALUES = 5000  # of one filter; SQLite takes 32,766 parameters in a statement
+END = "9999-12-31T23:59:59Z"
+_DISTILLED = """SELECT value FROM tags WHERE kind = 'source' AND key IN (
+    SELECT key FROM notes WHERE type = 'summary' AND json_extract(record, '$.period') LIKE '%Q%')"""
+LAYER = f"CASE WHEN NOT n.aged THEN 'detailed' WHEN n.id IN ({_DISTILLED}) THEN 'distilled' ELSE 'summarized' END"
 _TAGGED = "n.key IN (SELECT key FROM tags WHERE kind = '{}' AND {})"
 # A path matches a file, a folder, or the end of a path.
 _WITHIN = "EXISTS (SELECT 1 FROM (VALUES {}) WHERE instr('/' || lower(value) || '/', '/' || lower(column1) || '/'))"
@@ -28,6 +32,7 @@ class Filters(NamedTuple):
     author: str = ""  # a part of the name is enough, and `me` is the user
     first_written: bool = False  # whether the dates are only for when a note was written; that leaves out summaries
     except_ids: tuple[str, ...] = ()
+    layer: str = ""  # how far aging has taken a note
 
     def span(self) -> tuple[str, str]:
         """Return the first and last moment, in UTC. Either is empty if it was not given."""
@@ -39,6 +44,13 @@ class Filters(NamedTuple):
         except ValueError as error:
             raise InputError(f"{error}, or as yesterday, last week, March or an age such as 7d.") from None
         return first, last
+
+    def checked(self) -> "Filters":
+        """Return the filters, or raise InputError if the dates that a person gave are in the wrong order."""
+        first, last = self.span() if self.since and self.until else ("", "")
+        if first > last:
+            raise InputError(f"The start, {self.since}, is after the end, {self.until}. Swap them.")
+        return self
 
     def allows(self, note_type: str) -> bool:
         wanted = [name.strip().lower() for name in self.types]
@@ -58,6 +70,7 @@ def to_sql(filters: Filters) -> tuple[str, list[str]]:
         _TAGGED.format("file", _WITHIN): filters.paths(),
         "instr(n.session, {}) = 1": [filters.session],
         "n.branch = {}": [filters.branch],
+        LAYER + " = {}": [filters.layer],
     }
     clauses, parameters = _on_dates(filters)
     for condition, given in conditions.items():
@@ -78,7 +91,7 @@ def _on_dates(filters: Filters) -> tuple[list[str], list[str]]:
         return clauses, []
     from dotmem.notes import spans
 
-    moments = [since, until or "9999-12-31T23:59:59Z"]
+    moments = [since, until or END]
     days = [spans.day_of(since), spans.day_of(moments[1]) + dates.NO_TIME]
     if filters.first_written:
         return [*clauses, _IN_SPAN.format("n.created")], [*days, *moments]

@@ -29,7 +29,7 @@ def command(words: tuple[str, ...], for_project: bool, unset: bool, as_json: boo
       dotmem config context_types lesson decision
       dotmem config mcp_projects ../billing --project
     """
-    from dotmem.operations.configure import set_value
+    from dotmem.operations.configure import set_value, warning_for
 
     project = projects.require(os.getcwd()) if for_project else projects.find(os.getcwd())
     if words[:1] in (("set",), ("get",), ("unset",), ("list",)):  # as other tools have it
@@ -39,6 +39,10 @@ def command(words: tuple[str, ...], for_project: bool, unset: bool, as_json: boo
         if given is not None and settings.canonical(words[0]) == "context_types":
             _check_types(given)
         set_value(words[0], given, project if for_project else None)
+        if given is not None:
+            name = settings.canonical(words[0])
+            if warning := warning_for(name, settings.parse(name, given)):
+                say(warning, err=True)
         return
     current = settings.load(project.key if project else "")
     values = {name: getattr(current, name) for name in ([settings.canonical(words[0])] if words else settings.HELP)}

@@ -27,6 +27,7 @@ class Passage(NamedTuple):
     episode: str = ""  # the id of the first turn that dealt with its matter
     turn: str = ""
     part: str = ""  # the id of its message
+    gap: str = "\n\n"  # what stands between it and the passage before it in that message
     session: str = ""
     agent: str = ""
     branch: str = ""

@@ -30,6 +30,7 @@ class Piece(NamedTuple):
     id: str
     start: int
     end: int
+    gap: str = "\n\n"  # the text since the last one
 
 
 def part_id(passage_id: str) -> str:
@@ -46,7 +47,11 @@ def pieces(part: Part) -> list[Piece]:
     spans = list(_spans(part.text))
     if len(spans) == 1 and FORGOTTEN not in part.text:
         return [Piece(part.id, *spans[0])]
-    return [Piece(f"{part.id}-{derived_id(part.text[start:end].strip())[-4:]}", start, end) for start, end in spans]
+    found: list[Piece] = []
+    for start, end in spans:
+        piece = Piece(f"{part.id}-{derived_id(part.text[start:end].strip())[-4:]}", start, end)
+        found.append(piece._replace(gap=part.text[found[-1].end : start]) if found else piece)
+    return found
 
 
 def _spans(text: str) -> Iterator[tuple[int, int]]:
@@ -94,6 +99,7 @@ def passages(conversation: Conversation) -> Iterator[Passage]:
                 document=about.id,
                 turn=turn.id,
                 part=part.id,
+                gap=piece.gap,
                 session=about.session,
                 agent=about.agent,
                 branch=part.branch,

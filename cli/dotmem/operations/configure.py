@@ -12,6 +12,12 @@ from dotmem.notes.note import TYPES
 from dotmem.project import registry as projects
 from dotmem.project.registry import Project
 
+_AT_ZERO = {
+    "context_tokens": "With 0, a session is told nothing at its start.",
+    "summarize_after_days": "With 0, even today's notes are due to be summarized.",
+    "distill_after_days": "With 0, summaries are due to be distilled as soon as they are written.",
+}
+
 
 def set_value(name: str, given: object | None, project: Project | None = None) -> None:
     """Change a setting for the user, or for one project. None removes the setting, also a mistyped one."""
@@ -39,6 +45,11 @@ def set_value(name: str, given: object | None, project: Project | None = None) -
         table[name] = list(value) if isinstance(value, tuple) else value
     folders.private_dir(path.parent)
     folders.write_atomic(path.resolve(), tomlkit.dumps(document))
+
+
+def warning_for(name: str, value: settings.Value) -> str:
+    """Return what a valid value does that the user may not expect, if anything."""
+    return _AT_ZERO.get(name, "") if value == 0 else ""
 
 
 def check_types(names: Iterable[str], in_memory: Collection[str]) -> None:

@@ -26,7 +26,7 @@ def journal(workspace: Workspace, filters: Filters, limit: int) -> list[dict[str
 
 def _entries(workspace: Workspace, filters: Filters) -> Iterator[dict[str, Any]]:
     git, redactor = workspace.git, redactor_for(workspace.project, workspace.settings)
-    since, until = filters.span()
+    since, until = filters.checked().span()
     skipped = 0
     while commits := git.log("HEAD", f"--skip={skipped}", f"--max-count={_PAGE}"):
         skipped += _PAGE

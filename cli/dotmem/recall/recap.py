@@ -36,7 +36,7 @@ class Recap(NamedTuple):
 
 def recap(workspace: Workspace, since: str = "", until: str = "", author: str = "") -> Recap:
     """Return the recap of a span. With none given, that is the last week, or after a break the last week of work."""
-    first, last = Filters(since=since or ("" if until else DEFAULT_SINCE), until=until).span()
+    first, last = Filters(since=since or ("" if until else DEFAULT_SINCE), until=until).checked().span()
     last, whose = last or dates.iso(), Filters(author=author)
     found = _between(workspace, first, last, whose)
     if since or until or found.sections.keys() - {OPEN}:

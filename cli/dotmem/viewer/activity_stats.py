@@ -56,5 +56,5 @@ def growth(catalogs: list[Catalog], today: date, days: int = 0) -> Growth:
             continue
         period = period_of(date.fromisoformat(written), unit)
         by_type[period][kind] += number
-        by_layer[period][LAYERS[layer]] += number
+        by_layer[period][layer] += number
     return Growth(unit, {period: by_type[period] for period in shown}, {period: by_layer[period] for period in shown})

@@ -11,6 +11,7 @@ from dotmem.notes.passage import Entry, Passage
 from dotmem.recall.staleness import mark_stale
 from dotmem.recall.workspace import Workspace
 from dotmem.text import one_line
+from dotmem.viewer.highlight import Highlighter
 
 _TYPE_RANKS = {"rule": -1, "lesson": 0, "decision": 1, "session": 3, "summary": 3}
 
@@ -35,12 +36,15 @@ def concepts(workspace: Workspace, limit: int) -> dict[str, int]:
     return dict(sum(counts, Counter[str]()).most_common(limit))
 
 
-def sessions(workspace: Workspace, limit: int, offset: int) -> list[SessionRow]:
-    """Return one page of sessions, the one that was last at work first. One with no note goes by its first words."""
+def sessions(workspace: Workspace, limit: int, offset: int, since: str, until: str) -> list[SessionRow]:
+    """Return one page of the sessions that were under way in a span, the one that was last at work first.
+
+    One with no note goes by its first words.
+    """
     catalog, passages = workspace.catalog, workspace.passages
-    notes = catalog.last_worked_on(offset + limit)
-    noted = catalog.sessions_with_own_note()
-    only_talked = [each for each in passages.conversations() if each.session not in noted]
+    notes = catalog.last_worked_on(offset + limit, since, until)
+    unnoted = set(passages.sessions_between(since, until)).difference(catalog.sessions_with_own_note())
+    only_talked = [each for each in passages.conversations() if each.session in unnoted]
     for talk in only_talked[-(offset + limit) :]:
         for first in passages.of_session(talk.session, limit=1):
             notes.append(_in_place_of_note(first, talk.last_said))
@@ -62,13 +66,19 @@ def notes_of(catalog: Catalog, session_id: str) -> list[Note]:
 
 
 def said(workspace: Workspace, note: Note) -> list[Passage]:
-    """Return the first passage of each part of a conversation that a note rests on."""
-    return [passage for part in note.passages[:40] for passage in workspace.passages.of_part(part)[:1]]
+    """Return the passage that is most like a note, from each message that it rests on."""
+    messages = filter(None, map(workspace.passages.of_part, note.passages[:40]))
+    return list(map(Highlighter(note.text).best, messages))
+
+
+def find(workspace: Workspace, note_id: str) -> Note | None:
+    """Return a note of any scope."""
+    return next(filter(None, (catalog.get(note_id) for catalog in workspace.library.of_notes)), None)
 
 
 def by_ids(workspace: Workspace, ids: tuple[str, ...]) -> list[Note]:
     """Return those of the notes that are still in memory."""
-    return mark_stale(workspace.project, [note for note in map(workspace.catalog.get, ids) if note])
+    return mark_stale(workspace.project, [note for note in (find(workspace, each) for each in ids) if note])
 
 
 def relatives(workspace: Workspace, note: Note, limit: int) -> dict[str, Sequence[Entry]]:

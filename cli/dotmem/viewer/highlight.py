@@ -1,9 +1,10 @@
 """Where a query's words are in a text, by the same rules that the index matches them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from dotmem.cache.index.terms import NOTE_LIMIT, shorten, terms
+from dotmem.notes.passage import Passage
 from dotmem.text import one_line
 
 MIN_PART = 4  # letters of a word that is marked within another
@@ -39,6 +40,10 @@ class Highlighter:
             parts = {hit for hit in hits if len(hit) > 1} or hits
             inner = [found.span() for part in parts for found in re.finditer(re.escape(part), word[0], re.IGNORECASE)]
             yield from [(word.start() + start, word.start() + end) for start, end in inner] or [word.span()]
+
+    def best(self, passages: Sequence[Passage]) -> Passage:
+        """Return the passage that has the most of the query's terms, or else the first."""
+        return max(passages, key=lambda passage: len(self.wanted.intersection(terms(passage.body))))
 
     def excerpt(self, body: str, width: int = 220) -> str:
         """Return the line with the most matches, from a little before the first. Empty if no line has one."""

@@ -1,16 +1,16 @@
 """The pages about one note."""
 
-from starlette.responses import RedirectResponse, Response
+from starlette.responses import Response
 
-from dotmem.notes.note import CHAPTER
-from dotmem.notes.passage import Passage
+from dotmem.notes.note import CHAPTER, DOC
+from dotmem.notes.passage import Passage, origin_of
 from dotmem.operations import line_history
 from dotmem.operations.revisions import revisions
-from dotmem.project.registry import Personal
+from dotmem.recall.workspace import open_personal
 from dotmem.store.store import AUTO_MEMORY, PERSONAL
-from dotmem.viewer import browse, handbook_pages, markup
+from dotmem.viewer import browse, handbook_pages, markup, messages
 from dotmem.viewer.highlight import Highlighter
-from dotmem.viewer.request import PAGE, PageRequest, address_of
+from dotmem.viewer.request import PAGE, PageRequest
 
 REVISIONS = 10  # on a page
 NEIGHBOURS = 8  # on each side, and as many more at each step
@@ -22,18 +22,16 @@ def note(request: PageRequest) -> Response:
         return handbook_pages.line(request, note) if note.is_line else handbook_pages.chapter(request, note)
     if isinstance(note, Passage):
         return _passage(request, note)
-    if note.origin == PERSONAL and not request.workspace.project.is_personal:
-        return RedirectResponse(f"{address_of(Personal())}/notes/{note.id}?{request.query}", 303)
     if note.origin == AUTO_MEMORY:
         file = request.workspace.library.holding(note).store.file(note.path)
         return request.show(
             "borrowed", note=note, file=file, body=markup.markdown(note.body, lambda _: "", Highlighter(""))
         )
     around, _ = request.memory.timeline(note.id)
-    catalog, page, highlighter = request.workspace.catalog, request.page(), Highlighter(request.query.get("q", ""))
+    workspace, page, highlighter = request.workspace, request.page(), Highlighter(request.query.get("q", ""))
 
     def link_to(note_id: str) -> str:
-        return f"{request.base}/notes/{note_id}" if catalog.get(note_id) else ""
+        return f"{request.base}/notes/{note_id}" if browse.find(workspace, note_id) else ""
 
     return request.show(
         "note",
@@ -41,7 +39,9 @@ def note(request: PageRequest) -> Response:
         body=markup.markdown(note.body, link_to, highlighter),
         highlighter=highlighter,
         around=around,
-        named={name: catalog.get(name) for name in (note.superseded_by, note.disputed_by, note.summary) if name},
+        named={
+            name: browse.find(workspace, name) for name in (note.superseded_by, note.disputed_by, note.summary) if name
+        },
         sources=browse.by_ids(request.workspace, note.sources[(page - 1) * PAGE : page * PAGE]),
         page=page,
         more=len(note.sources) > page * PAGE,
@@ -53,11 +53,16 @@ def note(request: PageRequest) -> Response:
 def _passage(request: PageRequest, passage: Passage) -> Response:
     """Show a passage in its exchange, and the notes that rest on it."""
     highlighter = Highlighter(request.query.get("q", ""))
-    exchange = request.memory.exchange(passage)
+    library = request.workspace.library
+    exchange = messages.grouped(request.memory.exchange(passage))
+    if passage.type == DOC:
+        exchange = messages.grouped(library.documents.of_episode(passage))
+    else:  # A long exchange has only some passages of a message.
+        exchange = [library.passages.of_part(group[0].part) or group for group in exchange]
     return request.show(
         "passage",
         note=passage,
-        exchange=[(each, markup.markdown(each.body, lambda _: "", highlighter)) for each in exchange],
+        exchange=[messages.render(group, passage.id, highlighter) for group in exchange],
         resting=request.workspace.catalog.resting_on(passage.part),
     )
 
@@ -71,6 +76,10 @@ def history(request: PageRequest) -> Response:
     note = workspace.resolve(request.note_name)
     if isinstance(note, Passage) and note.type == CHAPTER:
         found = line_history.revisions(workspace, note, page * REVISIONS + 1)
+    elif origin_of(note) == PERSONAL:
+        with open_personal() as personal:
+            personal.refresh()
+            found = revisions(personal, personal.catalog.resolve(note.id), page * REVISIONS + 1)
     else:
         found = revisions(workspace, workspace.catalog.resolve(request.note_name), page * REVISIONS + 1)
     found = found[(page - 1) * REVISIONS :]

@@ -29,10 +29,12 @@ def _filters(request: PageRequest) -> Filters:
     def given(name: str) -> tuple[str, ...]:
         return (value,) if (value := request.query.get(name, "").strip()) else ()
 
-    names = ("since", "until", "session", "branch", "author")
-    since, until, session, branch, author = ("".join(given(name)) for name in names)
+    names = ("since", "until", "session", "branch", "author", "layer")
+    since, until, session, branch, author, layer = ("".join(given(name)) for name in names)
     filters = Filters(given("type"), given("concept"), given("file"), since, until, session, branch, (), author)
-    return filters._replace(first_written=bool(given("written")))
+    if filters.types == (charts.OTHER,):
+        filters = filters._replace(types=(), except_types=TYPES)
+    return filters._replace(first_written=bool(given("written")), layer=layer)
 
 
 def _found(request: PageRequest, query: str, filters: Filters, offset: int) -> list[Entry]:
@@ -56,7 +58,7 @@ def notes(request: PageRequest) -> Response:
     query, filters, page = request.query.get("q", "").strip(), _filters(request), request.page()
     filters = filters if query else with_files_found(request.workspace, filters)
     try:
-        notes, error = _found(request, query, filters, (page - 1) * PAGE), ""
+        notes, error = _found(request, query, filters.checked(), (page - 1) * PAGE), ""
     except InputError as refusal:  # shown beside the form, so that it can be corrected
         notes, error = [], str(refusal)
     phrase = time_phrases.find(query)
@@ -77,6 +79,7 @@ def notes(request: PageRequest) -> Response:
         more=len(notes) > PAGE,
         total=0 if query or error else _total(request, filters),
         types=browse.types(request.workspace),
+        sources=[name for name, each in request.workspace.library.of_passages.items() if query and not each.is_empty()],
         concepts=browse.concepts(request.workspace, 18),
         lessons=[*outline.rules(), *outline.pinned(), *outline.lessons(6)][:6],
         problems=problems(catalog),

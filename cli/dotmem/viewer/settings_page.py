@@ -8,7 +8,7 @@ from starlette.responses import Response
 
 from dotmem import settings
 from dotmem.errors import InputError
-from dotmem.operations.configure import check_types, set_value
+from dotmem.operations.configure import check_types, set_value, warning_for
 from dotmem.project import health
 from dotmem.project.secrets import redactor_for
 from dotmem.recall.briefing import CLIENT_CAP
@@ -39,6 +39,7 @@ class SettingField(NamedTuple):
     help: str
     is_switch: bool
     variable: str  # the environment variable that overrides it, if that is set
+    warning: str
 
 
 def _shown(name: str, value: settings.Value) -> str:
@@ -55,7 +56,11 @@ def _fields(request: PageRequest) -> dict[str, SettingField]:
         text = _shown(name, value)
         shown = text if name in _LABELS else redactor.redact(text)
         fields[name] = SettingField(
-            shown, explanation, isinstance(value, bool), variable if variable in os.environ else ""
+            shown,
+            explanation,
+            isinstance(value, bool),
+            variable if variable in os.environ else "",
+            warning_for(name, value),
         )
     return fields
 
@@ -100,7 +105,9 @@ def save(request: PageRequest) -> Response:
         return show(request, errors, 400)
     for name, value in changed.items():
         set_value(name, value, request.workspace.project)
-    return request.finished(Outcome("Settings saved." if changed else "Nothing was changed."), "/settings")
+    warnings = filter(None, (warning_for(name, value) for name, value in changed.items()))
+    message = " ".join(["Settings saved.", *warnings]) if changed else "Nothing was changed."
+    return request.finished(Outcome(message), "/settings")
 
 
 def _checked(request: PageRequest, name: str, typed: str) -> Any:

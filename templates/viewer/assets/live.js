@@ -17,11 +17,17 @@ async function loadLateParts() {
   }
 }
 
+// Returns what stands for a link on the renewed page. A chip's address changes when it is chosen, or it goes altogether.
+function counterpart(link) {
+  if (link.dataset.sets) return findAll("[data-sets]").find((each) => each.text === link.text) ?? find("#q");
+  return findAll("[data-live] a").find((each) => each.getAttribute("href") === link.getAttribute("href"));
+}
+
 // Replaces only the live regions, so that a half-typed query, the focus and the reader's place all stay.
 function renew(page, { announce }) {
   const known = new Set(findAll("[data-id]").map((item) => item.dataset.id));
   const place = currentPlace();
-  const focused = document.activeElement.closest("[data-live] a")?.getAttribute("href");
+  const focused = document.activeElement.closest("[data-live] a");
   const anchor = scrollY > 0 && findAll("[data-id]").find((item) => item.getBoundingClientRect().top > 0);
   const anchorTop = anchor && anchor.getBoundingClientRect().top;
   for (const region of findAll("[data-live]")) {
@@ -34,7 +40,7 @@ function renew(page, { announce }) {
     if (announce && !known.has(item.dataset.id)) item.classList.add("fresh");
     if (announce && item.dataset.id === anchor?.dataset?.id) scrollBy(0, item.getBoundingClientRect().top - anchorTop);
   }
-  const link = findAll("[data-live] a").find((each) => each.getAttribute("href") === focused);
+  const link = focused && counterpart(focused);
   if (link) link.focus({ preventScroll: true });
   else if (announce && document.activeElement === document.body) refocus(place);
   reselect(place);

@@ -7,6 +7,7 @@ const RESTARTED = "The viewer was started again. Open the address that it printe
 let turn = 0; // an answer that arrives after a later request was made is dropped
 let shown = address();
 let toastTimer;
+let hasPosted = false; // whether the last single click sent a form
 
 function request(url, options = {}) {
   return fetch(url, { ...options, headers: { Authorization: `Bearer ${localStorage.getItem("token")}` } });
@@ -54,7 +55,7 @@ function swap(page, place) {
   if (place && !find("[data-focus]")) returnTo(place);
   else {
     scrollTo(0, 0);
-    find(":is(.row, .said)[aria-current]")?.scrollIntoView({ block: "center" });
+    revealCurrent();
   }
   arrive();
 }
@@ -90,8 +91,9 @@ function visit(url, { push = true, returning = false, place } = {}) {
 function post(form, button) {
   if (root.matches(".waiting")) return;
   const body = new URLSearchParams(new FormData(form, button));
-  const back = { here: shown, list: sessionStorage.getItem("list") }[form.dataset.back];
+  const back = { here: shown, list: sessionStorage.getItem(`list ${document.body.dataset.base}`) }[form.dataset.back];
   if (back) body.set("back", back);
+  hasPosted = true;
   keepPlace(shown);
   toast("Working…");
   whileBusy(async () => {
@@ -114,6 +116,14 @@ function addressOf(form) {
 }
 
 const mayLeave = () => !find("[data-dirty]") || confirm("Leave without saving your changes?");
+
+// The page may change between the two halves of a double click, and the second would then hit another note.
+addEventListener("click", (event) => {
+  if (event.detail < 2) hasPosted = false;
+  if (!hasPosted) return;
+  event.preventDefault();
+  event.stopPropagation();
+}, { capture: true });
 
 document.addEventListener("click", (event) => {
   const link = event.target.closest("a[href]");

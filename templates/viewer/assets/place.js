@@ -22,7 +22,7 @@ function currentPlace() {
 function keepPlace(where) {
   if (find("[data-locked]")) return;
   sessionStorage.setItem(`place ${where}`, JSON.stringify(currentPlace()));
-  if (find("[data-list]")) sessionStorage.setItem("list", where);
+  if (find("[data-list]")) sessionStorage.setItem(`list ${document.body.dataset.base}`, where);
 }
 
 const keptPlace = (where) => JSON.parse(sessionStorage.getItem(`place ${where}`));
@@ -48,6 +48,19 @@ function countSelection() {
 function showFilters(isOpen) {
   find("#filters")?.toggleAttribute("hidden", !isOpen);
   find("[data-toggles]")?.setAttribute("aria-expanded", isOpen);
+}
+
+// Shows the note or the passage that the address names, and lets Tab go on from there.
+function revealCurrent() {
+  const marks = findAll(find(".passage") ? ".passage mark" : ".said[aria-current] mark");
+  const repeats = (mark) => marks.filter((other) => other.textContent === mark.textContent).length;
+  const [rarest] = marks.toSorted((one, other) => repeats(one) - repeats(other));
+  const target = rarest ?? find(".passage") ?? find(".said[aria-current], .row[aria-current] .title");
+  if (!target) return;
+  if (target.tabIndex < 0) target.tabIndex = -1;
+  target.focus({ preventScroll: true });
+  const { top } = target.getBoundingClientRect();
+  if (top > innerHeight * 0.6) scrollBy(0, top - innerHeight / 3);
 }
 
 function returnTo(place) {

@@ -79,7 +79,7 @@ class DocumentReader:
                 body = text[piece.start : piece.end]
                 files = tuple(dict.fromkeys(self._from_top(path, name) for name in mentions.paths(body)[:40]))
                 name = derived_id(DOC, path, heading, body)
-                yield section._replace(id=name, part=name, body=body, files=files)
+                yield section._replace(id=name, part=name, body=body, gap=piece.gap, files=files)
 
     def _from_top(self, path: str, name: str) -> str:
         """Return a path that a document names as seen from the project's top. It may be meant from a folder between."""
