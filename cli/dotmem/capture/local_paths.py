@@ -9,10 +9,12 @@ from dotmem import spellings
 from dotmem.events.event import Event
 from dotmem.project.registry import Project
 
+_project_in = lru_cache(maxsize=64)(Project)  # Making one takes longer than all else that is done to an event.
+
 
 def localized(project: Project, event: Event) -> Event:
     """Return the event with paths relative to the project."""
-    there = Project(project.root, project.key, event.folder)
+    there = _project_in(project.root, project.key, event.folder)
     relative = [there.relative(path, event.cwd) for path in event.paths]
     shorten = _shortener(there.here, project.root, os.path.expanduser("~"))
     paths = [path for path in relative if path]

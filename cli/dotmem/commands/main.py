@@ -1,6 +1,7 @@
 """The `dotmem` command: finds each subcommand's module when it is needed, and turns failures into messages."""
 
 import importlib
+import gc
 import os
 import sys
 
@@ -74,6 +75,7 @@ def cli(folder: str | None) -> None:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # At Python's 700 objects, collecting takes a tenth of the time that imports do.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads take longer to start than our sums take
     encoding = "utf-8" if sys.platform == "win32" else None  # or a pipe, as to an agent, gets the system's code page
     for stream in (sys.stdout, sys.stderr):

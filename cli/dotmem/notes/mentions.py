@@ -31,7 +31,8 @@ def without_citations(text: str) -> str:
 
 
 def paths(text: str) -> list[str]:
-    found = (path for path in _PATH.findall(text) if "/" in path or path.rpartition(".")[2] in _EXTENSIONS)
+    dotted = " ".join(word for word in text.split() if "." in word)  # The pattern is slow to pass over the others.
+    found = (path for path in _PATH.findall(dotted) if "/" in path or path.rpartition(".")[2] in _EXTENSIONS)
     return list(dict.fromkeys(found))
 
 

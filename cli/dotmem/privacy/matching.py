@@ -14,6 +14,7 @@ from dotmem.privacy.values import Span, is_placeholder
 Candidate = tuple[int, int, str]  # start, end, and the context that the rule's `given` and `unless` are sought in
 
 NUMBER = "<number>"  # the cue for four digits in a row
+_SHORT = 500  # characters
 _BEFORE, _AFTER, _WINDOW = 80, 150, 400  # characters around a label that count as near it, and that a pattern sees
 # A token ends at a space, a quote, a letter of a script that puts no spaces between words, or markup.
 _SEPARATORS = r"""\s"'`“”‘’«»„·|\u0e00-\u0e7f\u2013-\u2192\u3000-\u9fff\uac00-\ud7af\uff00-\uffef"""
@@ -205,8 +206,13 @@ class Table:
         self._literal_cues = [cue for cue in self._by_cue if not cue.startswith("<")]
         self._reads_words = labels.PASSWORD.strip() in self._by_cue
         self._reads_assignments = labels.SET_PASSWORD.strip() in self._by_cue
+        self._find_again = lru_cache(maxsize=4096)(self._find)
 
     def find(self, content: str) -> list[Span]:
+        """Return what the rules find. Short texts, such as paths and commands, recur and are searched only once."""
+        return list(self._find_again(content)) if len(content) <= _SHORT else self._find(content)
+
+    def _find(self, content: str) -> list[Span]:
         text = _prepared(content)
         found = (text.words if self._reads_words else []) + (text.assignments if self._reads_assignments else [])
         found.sort(key=lambda label: label[1])

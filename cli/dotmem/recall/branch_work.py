@@ -22,6 +22,8 @@ def evidence(project: Project, branch: str, files: Sequence[str]) -> dict[str, l
     if not (branch and trunks) or checkout.is_trunk(branch):
         return {}
     tip = [] if checkout.head()[0] == branch else [f"refs/heads/{branch}"]
+    if tip and not checkout.resolve(tip[0]):  # The branch of a past session is mostly gone.
+        return {}
     patch = checkout.git("diff", "--relative", "--no-prefix", "-U0", "--merge-base", trunks[0], *tip, "--", *files[:20])
     added = [(path, line) for path, line in added_lines(patch) if len(line) >= _MIN_LENGTH and path != ".gitignore"]
     longest = sorted(set(added), key=lambda pair: (-len(pair[1]), pair))[:_KEPT]

@@ -85,18 +85,18 @@ class Embedder:
         """
         vectors = np.zeros((len(documents), self.dimensions), np.float32)
         tokens = np.full((len(documents), TOKEN_LIMIT), -1, np.int32)
-        every_word = {word for title, rest in documents for word in (*title, *rest)}
-        word_tokens = tokenize(self._model.tokenizer, list(every_word))
+        every_word = list({word for title, rest in documents for word in (*title, *rest)})
+        word_tokens = tokenize(self._model.tokenizer, every_word)
         known_words.add(self._index_folder, word_tokens)
+        encoded = self._model.encode(every_word, batch_size=len(every_word) + 1)  # one batch starts no threads
+        encoded = encoded.reshape(len(every_word), self.dimensions)
+        places = {word: place for place, word in enumerate(every_word)}
         for row, (title, rest) in enumerate(documents):
             counts = Counter(title + rest)
-            distinct = list(counts)  # the title's words come first
-            word_vectors = self._model.encode(distinct, batch_size=len(distinct) + 1)  # one batch starts no threads
-            word_vectors = word_vectors.reshape(len(distinct), self.dimensions)
+            word_vectors = encoded[[places[word] for word in counts]]  # the title's words come first
             title_vector = _pool(word_vectors, Counter(title))
             vectors[row] = TITLE_SHARE * title_vector + (1 - TITLE_SHARE) * _pool(word_vectors, counts)
-            ids, _ = self._model.tokenizer.tokenize(" ".join(distinct))
-            first_ids = list(dict.fromkeys(ids.tolist()))[:TOKEN_LIMIT]
+            first_ids = list(dict.fromkeys(token for word in counts for token in word_tokens[word]))[:TOKEN_LIMIT]
             tokens[row, : len(first_ids)] = first_ids
         return unit(vectors), tokens
 

@@ -1,6 +1,8 @@
 """Tells English from other languages, which is all that search needs to know of a text's language."""
 
+import math
 import re
+from itertools import islice
 
 # Common English words that are no words in the other languages that Snowball covers.
 _ENGLISH = r"(?i)\b(?:the|and|with|that|this|it|not|are|from|when|which|now|you|should|what|how|why|did|does)\b"
@@ -12,8 +14,9 @@ _SAMPLE = 2_000  # characters
 def is_english(text: str) -> bool:
     """Return True for a text that is plainly English. A short title or a list of commands may show no sign of it."""
     text = text[:_SAMPLE]
-    signs = len(re.findall(_ENGLISH, text))
-    return signs > 0 and signs * _WORDS_PER_SIGN >= len(text.split()) and not _has_other_script(text)
+    needed = max(1, math.ceil(len(text.split()) / _WORDS_PER_SIGN))
+    signs = list(islice(re.finditer(_ENGLISH, text), needed))
+    return len(signs) == needed and not _has_other_script(text)
 
 
 def is_foreign(text: str) -> bool:

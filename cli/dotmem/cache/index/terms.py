@@ -28,7 +28,8 @@ _WORD = r"\w+(?:[.-]\w+)*"
 _WORD_WITH_MARKS = _WORD.replace(r"\w", r"[\w\u0900-\u0963\u0966-\u0dff]")  # the vowel signs of Indic scripts
 _PART = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[^-_A-Z]+")
 _stemmer = snowballstemmer.stemmer("english")
-_stemmer.maxCacheSize = 0  # its cache costs more than it saves
+_stemmer.maxCacheSize = 0  # its own cache costs more than it saves
+_stem = lru_cache(maxsize=20_000)(_stemmer.stemWord)
 
 
 class DocumentWords(NamedTuple):
@@ -53,7 +54,7 @@ def terms(text: str) -> list[str]:
 
 
 def stems(content: list[str]) -> list[str]:
-    return list(_stemmer.stemWords(content))
+    return list(map(_stem, content))
 
 
 def words(text: str) -> list[str]:
