@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from itertools import accumulate
 from pathlib import Path
 
@@ -29,9 +29,10 @@ def cpu_time():
 
 
 @contextmanager
-def scratch(model="none"):
-    """A folder to work in, with an environment that cannot reach the user's own."""
-    with tempfile.TemporaryDirectory(prefix="dotmem-bench-") as folder:
+def scratch(model="none", keep=None):
+    """A folder to work in, with an environment that cannot reach the user's own. `keep` names one that stays."""
+    with nullcontext(keep) if keep else tempfile.TemporaryDirectory(prefix="dotmem-bench-") as folder:
+        os.makedirs(folder, exist_ok=True)
         path = os.environ["PATH"]
         os.environ.clear()
         os.environ.update(PATH=path, HOME=folder, LANG="C.UTF-8", HF_HUB_OFFLINE="1", DOTMEM_OBSERVER="rules")
@@ -52,10 +53,10 @@ def timed(function, *arguments, **options):
     return time.perf_counter() - start
 
 
-def process(argv, stdin="", cwd=None):
+def process(argv, stdin="", cwd=None, check=True):
     """Seconds, and the output."""
     start = clock()
-    done = subprocess.run(argv, input=stdin.encode(), stdout=subprocess.PIPE, cwd=cwd, check=True)
+    done = subprocess.run(argv, input=stdin.encode(), stdout=subprocess.PIPE, cwd=cwd, check=check)
     return clock() - start, done.stdout.decode()
 
 

@@ -38,7 +38,12 @@ def build(folder, size, author):
     for name in author.files:
         shop.write(name, "pass\n")
     shop.init()
-    head = shop.commit("Add the code")[:12]
+    shop.commit("Add the code")
+    return add_notes(shop, size, author)
+
+
+def add_notes(shop, size, author):
+    head = shop.git("rev-parse", "HEAD")[:12]
     for batch in range(100):
         days = (730 * (1 - (batch + at / (size // 100)) / 100) for at in range(size // 100))
         shop.add(*(author.note(age) | {"commit": head} for age in days))
@@ -164,13 +169,18 @@ def made_up_session(author, name, days_ago):
     return conversations.Said(name, "claude-code", parts(name, *said, days_ago=days_ago))
 
 
-def measure_year(folder, sessions, rounds):
-    author = Author()
-    shop = build(folder, sessions, author)
+def add_sessions(shop, sessions, author):
     with shop.workspace() as workspace:
         for first in range(0, sessions, 100):
             numbers = range(first, min(first + 100, sessions))
             conversations.append(workspace, [made_up_session(author, f"c{n}", 365 * n / sessions) for n in numbers])
+
+
+def measure_year(folder, sessions, rounds):
+    author = Author()
+    shop = build(folder, sessions, author)
+    add_sessions(shop, sessions, author)
+    with shop.workspace() as workspace:
         yield "Passages", f"{workspace.passages.count(aged=False)} passages"
     shop.dotmem("age")
     shop.dotmem("flush")
