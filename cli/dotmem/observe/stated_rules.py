@@ -70,9 +70,9 @@ def drafts(turns: Sequence[Turn]) -> list[Draft]:
 
 
 def is_for_all_projects(sentence: str) -> bool:
-    if _THIS_PROJECT.search(sentence) and " my " not in sentence:
+    if not _ALL_PROJECTS.search(_LEAD_IN.sub("", sentence, count=1)):
         return False
-    return bool(_ALL_PROJECTS.search(_LEAD_IN.sub("", sentence, count=1)))
+    return " my " in sentence or not _THIS_PROJECT.search(sentence)
 
 
 def statements(typed: str) -> Iterator[Statement]:

@@ -6,6 +6,7 @@ accepted or dismissed, only digests are stored.
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from typing import NamedTuple
 
 from dotmem import folders
@@ -90,11 +91,16 @@ def _mark(remark: Remark) -> str:
     return derived_id("habit", letters(remark.quote))
 
 
+@cache  # The viewer lists the suggestions again and again, and nearly all messages are the same each time.
+def _statements(message: str) -> list[stated_rules.Statement]:
+    return list(stated_rules.statements(message))
+
+
 def _bare_orders(typed: Sequence[list[Passage]]) -> list[Suggestion]:
     """Return each "always" and "never" that the user typed, and each explicit form that left a doubt."""
     found: dict[str, Suggestion] = {}
     for passages in reversed(typed):
-        for said in stated_rules.statements("\n\n".join(passage.body for passage in passages)):
+        for said in _statements("\n\n".join(passage.body for passage in passages)):
             if not said.is_explicit:
                 name = derived_id("suggestion", *novelty.claim(said.rule), *novelty.decisive_words(said.rule))
                 title = f"{said.rule}. {said.addition}".rstrip(". ")

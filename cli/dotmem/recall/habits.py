@@ -27,6 +27,7 @@ _ENDS = 3  # sentences at either end of a message. What lies between them is the
 _WEIGHED = 40  # groups
 _SAMPLE = 8  # of a group's latest sessions, by which it is weighed
 _NOT_TYPED = re.compile(r"```.*?(?:```|\Z)|^[ \t]*[>#|][^\n]*", re.DOTALL | re.MULTILINE)
+_NO_SIGN = re.compile(r"[A-Za-z ]+")  # Dropping these first spares most of the look-ups.
 _LINK = re.compile(r"https?://[!-~]+")
 
 
@@ -82,21 +83,26 @@ def sessions(remarks: Sequence[Remark]) -> int:
     return len({remark.passage.session for remark in remarks})
 
 
+@cache  # The viewer asks again and again.
+def _typed_sentences(text: str) -> list[str]:
+    return [sentence for line in _NOT_TYPED.sub("\n", text).splitlines() for sentence in sentences(line.strip())]
+
+
 def _remarks(message: list[Passage]) -> Iterator[Remark]:
     if message[0].body.startswith("/"):  # It is a command already.
         return
     said = []
     for passage in message if len(message) <= 2 else (message[0], message[-1]):
-        lines = _NOT_TYPED.sub("\n", passage.body).splitlines()
-        said += [Remark(quote, passage) for line in lines for quote in sentences(line.strip())]
+        said += [Remark(quote, passage) for quote in _typed_sentences(passage.body)]
     yield from said[:_ENDS]
     yield from said[_ENDS:][-_ENDS:]
 
 
+@cache
 def _words(sentence: str) -> list[str]:
     """Return a sentence's content words, or none if it has as many digits and signs as a line of a log or of code."""
     sentence = _LINK.sub(" ", sentence)
-    signs = sum(unicodedata.category(character)[0] in "NPS" for character in sentence)
+    signs = sum(unicodedata.category(character)[0] in "NPS" for character in _NO_SIGN.sub("", sentence))
     if signs > 2 + len(sentence) / 6:
         return []
     return [word for word in without_grammar(words(sentence)) if word[0].isalpha()]

@@ -62,7 +62,8 @@ class Snapshot:
 
     def among(self, keys: Collection[int]) -> Mask:
         """Return which rows are live and have one of these keys."""
-        return self.live & np.isin(self.keys, np.fromiter(keys, np.int64, len(keys)))
+        wanted = np.sort(np.fromiter(keys, np.int64, len(keys)))  # `np.isin` would cost a hook a slow import.
+        return self.live & (wanted.searchsorted(self.keys, "right") > wanted.searchsorted(self.keys))
 
     def min_document_frequency(self, term: str) -> int:
         """Return how many live rows have the term at the least, without reading its postings."""
