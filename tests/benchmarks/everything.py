@@ -1,6 +1,6 @@
 """The CPU time of every hook, command, MCP tool and viewer page, on a small store and on a large one. It needs Linux.
 
-    python tests/benchmarks/everything.py --model MODEL_FOLDER [--keep FOLDER] [--only hooks commands tools pages upkeep]
+    python tests/benchmarks/everything.py --model MODEL_FOLDER [--keep FOLDER] [--stores large] [--only hooks]
 
 The large store takes minutes to build, so `--keep` leaves both in a folder for the next run.
 """

@@ -1,7 +1,7 @@
 """The `dotmem` command: finds each subcommand's module when it is needed, and turns failures into messages."""
 
-import importlib
 import gc
+import importlib
 import os
 import sys
 
