@@ -61,3 +61,10 @@ def test_a_session_of_several_days_is_told_by_its_days(shop, live):
     for when, subject in work.items():
         [recap] = shop.json("recap", "--since", dates.day(when), "--until", dates.day(when))
         assert [item["text"] for item in recap["done"]] == [subject or "Edited shop/part2.py"]
+
+
+def test_a_start_after_the_end_is_refused(shop):
+    for command in ("recap", "search", "log"):
+        refused = shop.dotmem(command, "--since", "2026-03-02", "--until", "2026-03-01", code=2)
+        assert "is after the end" in refused.stderr
+        shop.dotmem(command, "--since", "2026-03-01", "--until", "2026-03-01")

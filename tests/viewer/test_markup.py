@@ -16,6 +16,20 @@ def rendered(text, query=""):
 @pytest.mark.parametrize(
     "text",
     [
+        "Twice here. Twice `here` too. Twice here.",
+        "- a &amp; b\n\n  ```\n  Twice\n  Twice `here` too.\n  ```",
+        "| Twice | b |\n|---|---|\n| Twice `here` too. | Twice |",
+    ],
+)
+def test_only_the_stretch_is_set_off(text):
+    start = text.index("Twice `")
+    page = BeautifulSoup(markdown(text, lambda _: "", None, (start, text.index("too.") + 4)), "html.parser")
+    assert "".join(each.text for each in page.select(".passage")).replace("`", "") == "Twice here too."
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
         "<script>alert(1)</script>",
         '<img src="x" onerror="alert(1)">',
         "<!-- hidden -->",

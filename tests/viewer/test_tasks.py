@@ -25,7 +25,7 @@ def _commands_in_process():
 
 @pytest.fixture
 def observed(shop, api):
-    """A session with one long answer, of which the model made a decision, a line, a lesson and open work."""
+    """A session with one long answer, of which the model made a decision, a line, a discovery and open work."""
     empty = {"facts": [], "narrative": "", "concepts": [], "files": [], "parts": [1]}
     line = {"chapter": "Payments", "section": "decisions", "text": f"{SEVEN}, since an eighth trips the limiter."}
     notes = [
@@ -68,6 +68,19 @@ def test_what_a_model_wrote_is_corrected_closed_and_forgotten_everywhere(shop, o
     assert not re.search("seven|walrus|marmot", (shop.store / "MEMORY.md").read_text())
     go("?q=marmot")
     assert listed(page) == []
+
+
+def test_each_link_in_next_start_opens_what_it_names(shop, observed, page, go):
+    shop.dotmem("remember", "--private", "RULE: Run the linter first")
+    go("/context")
+    headings = []
+    for link in page.locator(".told a").all():
+        link.click()
+        expect(page.locator(".told")).to_have_count(0)
+        headings.append(page.inner_text("h1"))
+        go("/context")
+    assert {"Run the linter first", "Document the walrus refunds", "Payments"} < set(headings)
+    assert page.locator(".told a", has_text="Run").count() == 0
 
 
 def test_a_citation_and_a_hit_lead_to_their_words_in_a_message_that_is_whole(shop, observed, page, go):

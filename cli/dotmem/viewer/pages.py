@@ -1,5 +1,6 @@
 """The pages about a whole project."""
 
+import posixpath
 import re
 from datetime import date, timedelta
 
@@ -13,6 +14,7 @@ from dotmem.notes.note import TYPES
 from dotmem.notes.passage import Entry
 from dotmem.recall import time_phrases
 from dotmem.recall.briefing import CLIENT_CAP
+from dotmem.recall.precedence import standing_rules
 from dotmem.recall.renames import with_files_found
 from dotmem.recall.search import ORDERS, listed_catalogs, listing, search
 from dotmem.recall.staleness import mark_stale
@@ -23,6 +25,8 @@ from dotmem.viewer.request import PAGE, PageRequest
 from dotmem.writing.hand_edits import problems
 
 BUDGET_DAYS = 30
+# Where a briefing may name a note or a chapter: first in an item, or in brackets.
+_NAME = re.compile(r"((?<=^- )[^\s:]+|(?<=\[)[^\s\[\]]+(?=\]))", re.MULTILINE)
 
 
 def _filters(request: PageRequest) -> Filters:
@@ -81,7 +85,7 @@ def notes(request: PageRequest) -> Response:
         types=browse.types(request.workspace),
         sources=[name for name, each in request.workspace.library.of_passages.items() if query and not each.is_empty()],
         concepts=browse.concepts(request.workspace, 18),
-        lessons=[*outline.rules(), *outline.pinned(), *outline.lessons(6)][:6],
+        lessons=[*standing_rules(request.workspace.library.of_rules), *outline.pinned(), *outline.lessons(6)][:6],
         problems=problems(catalog),
     )
 
@@ -89,9 +93,13 @@ def notes(request: PageRequest) -> Response:
 def context(request: PageRequest) -> Response:
     text = request.memory.context()
     blocks = re.split(r"(?m)^(?=## )", text)
+    library = request.workspace.library
+    linked = {name: name for name in _NAME.findall(text) if any(catalog.get(name) for catalog in library.all)}
+    linked |= {posixpath.basename(chapter.path): chapter.id for chapter in request.memory.chapters()}
     return request.show(
         "context",
-        lines=[re.match(r"(?:(- )(\S+))?(.*)", line) for line in text.splitlines()],
+        lines=[_NAME.split(line) for line in text.splitlines()],
+        linked=linked,
         text=text,
         tokens=tokens(text),
         allowed=min(request.workspace.settings.context_tokens, CLIENT_CAP),
