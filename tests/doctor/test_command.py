@@ -59,3 +59,4 @@ def test_a_report_tells_what_is_wrong_and_nothing_of_the_user(shop, home):
         report = done.stdout + done.stderr
         assert [text for text in ("zebra", "shop", str(home), shop.project.key) if text in report] == []
         assert all(text in report for text in ("1 file held back", "cannot be reached", "KeyError", "(set)"))
+        assert "model2vec-rs" in report

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -103,6 +104,37 @@ def test_no_call_is_made_past_the_budget(api, model):
     api.daily_tokens = 10_000
     with pytest.raises(BudgetError, match="daily_tokens"):
         ask(api, "word " * 10_000)
+    assert not model.requests
+
+
+def test_a_short_rate_limit_is_waited_out(api, model, monkeypatch):
+    steps = iter([fail(429, retry_after=0.01), say('{"title": "x"}')])
+    monkeypatch.setattr(model, "next_step", lambda _: next(steps))
+    assert ask(api) == Fact(title="x") and budget.paused_until() is None
+
+
+def test_a_long_rate_limit_pauses_only_its_own_observer_and_only_as_long_as_it_says(api, model):
+    model.answer("", fail(429, retry_after=300))
+    with pytest.raises(ModelError, match="rate limit"):
+        ask(api)
+    assert budget.paused_until("api") == pytest.approx(time.time() + 300, abs=100)
+    model.answer("", {"title": "x"})
+    assert ask(Settings(observer="openai", base_url=f"{model.url}/v1", model="scripted")) == Fact(title="x")
+
+
+def test_a_rejected_request_points_to_the_spending_limit(api, model):
+    model.answer("", fail(400, "You have reached your specified API usage limits."))
+    with pytest.raises(ModelError, match="spending limit"):
+        ask(api)
+
+
+def test_a_socks_proxy_is_used(api, model, monkeypatch):
+    with MockModel() as gone:
+        monkeypatch.setenv("ALL_PROXY", gone.url.replace("http", "socks5"))
+    monkeypatch.setenv("NO_PROXY", "")
+    monkeypatch.setenv("no_proxy", "")
+    with pytest.raises(ModelError, match=r"could not be reached.*proxy"):
+        ask(api)
     assert not model.requests
 
 

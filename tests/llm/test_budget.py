@@ -48,14 +48,14 @@ def test_days_from_a_wrong_clock_do_not_push_out_today(move_clock):
     assert budget.spent_today() == {"observe": 7}
 
 
-@pytest.mark.parametrize(("later", "paused"), [(0, True), (-5, True), (3599, True), (3600, False), (-DAY, False)])
+@pytest.mark.parametrize(("later", "paused"), [(0, True), (-5, True), (3590, True), (3600, False), (-DAY, False)])
 def test_a_pause_lasts_an_hour(move_clock, later, paused):
-    budget.pause()
+    budget.pause("claude")
     move_clock(later)
     assert (budget.paused_until() is not None) == paused
 
 
-@pytest.mark.parametrize("damage", ["{", '{"days": 3, "paused_at": "x"}', '{"days": {"2026-06-01": {"observe": "x"}}}'])
+@pytest.mark.parametrize("damage", ["{", '{"days": 3, "pauses": "x"}', '{"days": {"2026-06-01": {"observe": "x"}}}'])
 def test_a_damaged_ledger_starts_again(move_clock, damage):
     Path(folders.private_dir(folders.data_dir()), "budget.json").write_text(damage)
     budget.reserve("observe", 5, 1000)

@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 from dotmem.llm import budget, logins
 from dotmem.llm.client import BudgetError, ModelError, Origin, choose, consider
 from dotmem.settings import Settings
+from support import mock_model
 from support.agents import AGENTS, write
 from support.clients import client
 from support.mock_model import fail, hang, say, stop, tool, user_text
@@ -146,6 +147,21 @@ def test_a_program_that_is_too_old_to_run_without_tools_is_not_run(name, version
         with pytest.raises(ModelError, match=f"{name} {version} is too old"):
             ask(Settings(observer=name, **{f"{name}_command": str(program)}))
     assert (tmp_path / "calls").read_text() == "--version\n"
+
+
+def test_an_answer_may_come_in_a_code_block(server, model):
+    model.answer("", say('Here it is:\n```json\n{"title": "x"}\n```'))
+    assert ask(server) == Fact(title="x")
+
+
+def test_a_prompt_that_the_server_cut_short_is_reported(server, model, monkeypatch):
+    usage = {"usage": {"prompt_tokens": 4096, "completion_tokens": 4, "total_tokens": 4100}}
+    whole = mock_model.chat_completion
+    monkeypatch.setattr(mock_model, "chat_completion", lambda *given: whole(*given) | usage)
+    model.answer("", {"title": "x"})
+    assert ask(server, "word " * 4000) == ask(server, "слово " * 3500) == Fact(title="x")
+    with pytest.raises(ModelError, match="read only 4,096 tokens"):
+        ask(server, "word " * 8000)
 
 
 def test_the_schema_is_strict(server, model):

@@ -191,3 +191,11 @@ def test_a_document_is_searched_and_read_as_a_record(shop):
         assert "Floats drift." in await call("timeline", anchor=hit["id"])
 
     talk(shop.root, conversation)
+
+
+def test_a_note_gets_the_session_that_codex_names_in_its_call(shop):
+    async def conversation(client, _):
+        await client.call_tool("save_observation", {"text": "Refunds take a week"}, meta={"sessionId": "named"})
+
+    talk(shop.root, conversation)
+    assert [note["session"] for note in shop.notes()] == ["named"]

@@ -46,7 +46,7 @@ def observer(context: CheckContext) -> Iterator[Finding]:
     else:
         origin = Origin(project) if project else None
         yield _api(settings, origin) if settings.observer == "api" else _program(settings.observer, settings, origin)
-    if budget.paused_until():
+    if budget.paused_until(settings.observer):
         yield Finding("warning", "paused for up to an hour by a rate limit, so rules write the notes")
     elif sum(budget.spent_today().values()) >= settings.daily_tokens * 0.95:
         yield Finding("warning", "today's tokens are spent, so rules write the notes", advice="Raise `daily_tokens`.")

@@ -15,7 +15,7 @@ from dotmem.errors import DotmemError
 from dotmem.project import registry as projects
 from dotmem.project.registry import Project
 
-_LIBRARIES = ("anthropic", "GitPython", "mcp", "model2vec", "numpy", "whoosh-reloaded")
+_LIBRARIES = ("anthropic", "GitPython", "mcp", "model2vec", "model2vec-rs", "numpy", "whoosh-reloaded")
 _BUG = re.compile(r": unexpected (\w+Error(?: at \w+\.py:\d+)?)\. Please report it with `dotmem doctor --report`\.$")
 
 

@@ -46,7 +46,7 @@ def status(workspace: Workspace) -> dict[str, Any]:
     project, settings = workspace.project, workspace.settings
     mode, detail = search_mode(settings.embedding_model)
     _, observer, account = consider(settings, Origin(project))
-    spent, paused = budget.spent_today(), budget.paused_until()
+    spent, paused = budget.spent_today(), budget.paused_until(settings.observer)
     remote = _remote_url(project.store)
     personal_remote = _remote_url(project.personal) if project.personal.exists() else ""
     return {

@@ -11,7 +11,7 @@ from dotmem.llm.errors import ModelError, RateLimitError
 MAX_ANSWER_TOKENS = 8192  # tokens, thinking included
 INVALID = "the model's answer did not fit the schema"
 TOO_LONG = "the prompt is too long for the model"
-UNREACHABLE = "the service could not be reached; check the network and `base_url`"
+UNREACHABLE = "the service could not be reached; check the network, any proxy and `base_url`"
 T = TypeVar("T")
 STOP_CAUSES = {
     "max_tokens": "the model's answer was cut off",
@@ -22,7 +22,7 @@ STOP_CAUSES = {
     "schema_enforcement_failed": INVALID,
 }
 _STATUS_CAUSES = {
-    400: "the request was rejected",
+    400: "the request was rejected; check the account's credit and spending limit, and `model`",
     401: "the credentials were rejected",
     402: "the account needs payment",
     403: "the credentials do not allow this",
@@ -69,6 +69,8 @@ def response(sdk: ModuleType, seconds: int, request: Coroutine[Any, Any, T]) -> 
             return pool.submit(asyncio.run, asyncio.wait_for(request, seconds)).result()
     except (TimeoutError, sdk.APITimeoutError):
         raise timeout_error(seconds) from None
+    except sdk.RateLimitError as error:
+        raise RateLimitError(seconds=_seconds(error.response.headers.get("retry-after", ""))) from None
     except sdk.APIStatusError as error:
         is_too_long = "context" in f"{getattr(error, 'code', '')} {getattr(error, 'type', '')}"
         raise (ModelError(TOO_LONG) if is_too_long else status_error(error.status_code)) from None
@@ -80,9 +82,14 @@ def response(sdk: ModuleType, seconds: int, request: Coroutine[Any, Any, T]) -> 
         raise ModelError(f"the call failed with {type(error).__name__}; check `base_url` and the key") from None
 
 
+def _seconds(retry_after: str) -> float | None:
+    """Return the wait that a Retry-After header asks for, if it gives one in seconds."""
+    return float(retry_after) if retry_after.replace(".", "", 1).isdecimal() else None
+
+
 def status_error(status: int, tokens: int = 0) -> ModelError:
     if status == 429:
-        return RateLimitError("a rate limit was reached (HTTP 429); calls pause for an hour", tokens)
+        return RateLimitError(tokens)
     return ModelError(f"{_STATUS_CAUSES.get(status, 'the service failed')} (HTTP {status})", tokens)
 
 

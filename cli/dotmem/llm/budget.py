@@ -10,10 +10,11 @@ from contextlib import contextmanager, suppress
 from typing import Any, Literal, NamedTuple
 
 from dotmem import folders, paths
+from dotmem.events.payload import table
 from dotmem.llm.errors import BudgetError
 
 Purpose = Literal["observe", "upkeep"]
-PAUSE_SECONDS = 3600
+PAUSE_SECONDS = 3600  # at the most, and when a service does not say how long
 KEPT_DAYS = 90
 _LOCK_SECONDS = 10
 
@@ -39,16 +40,17 @@ def history() -> dict[str, dict[str, int]]:
     return dict(sorted(_read()["days"].items()))
 
 
-def paused_until() -> float | None:
-    return _pause_end(_read())
+def paused_until(observer: str = "auto") -> float | None:
+    """Return when an observer's pause ends, if it has one. `auto` stands for all of them."""
+    return _pause_end(_read(), observer)
 
 
-def reserve(purpose: Purpose, tokens: int, daily_tokens: int) -> Reservation:
+def reserve(purpose: Purpose, tokens: int, daily_tokens: int, observer: str = "auto") -> Reservation:
     """Charge a call's estimate, or raise BudgetError if the call may not be made."""
     reservation = Reservation(_today(), purpose, tokens)
     with _changing() as ledger:
         spent = ledger["days"].get(reservation.day, {})
-        if end := _pause_end(ledger):
+        if end := _pause_end(ledger, observer):
             raise BudgetError(f"calls are paused until {time.strftime('%H:%M', time.localtime(end))} by a rate limit")
         if sum(spent.values()) + tokens > daily_tokens:
             raise BudgetError(f"the call would pass today's budget of {daily_tokens:,} tokens (`daily_tokens`)")
@@ -64,9 +66,9 @@ def settle(reservation: Reservation, tokens: int) -> None:
         _charge(ledger, reservation, tokens - reservation.tokens)
 
 
-def pause() -> None:
+def pause(observer: str, seconds: float | None = None) -> None:
     with suppress(BudgetError), _changing() as ledger:
-        ledger["paused_at"] = time.time()
+        ledger["pauses"][observer] = time.time() + min(PAUSE_SECONDS if seconds is None else seconds, PAUSE_SECONDS)
 
 
 def _charge(ledger: dict[str, Any], reservation: Reservation, tokens: int) -> None:
@@ -76,12 +78,10 @@ def _charge(ledger: dict[str, Any], reservation: Reservation, tokens: int) -> No
     ledger["days"] = dict([*ledger["days"].items(), (reservation.day, spent)][-KEPT_DAYS:])
 
 
-def _pause_end(ledger: dict[str, Any]) -> float | None:
-    """Return when the current pause ends. One that starts in the future dates from a wrong clock, and is over."""
-    start = ledger.get("paused_at")
-    if isinstance(start, int | float) and -60 < time.time() - start < PAUSE_SECONDS:
-        return start + PAUSE_SECONDS
-    return None
+def _pause_end(ledger: dict[str, Any], observer: str) -> float | None:
+    """Return when the current pause ends. One that is too far off dates from a wrong clock, and is over."""
+    ends = [end for name, end in ledger["pauses"].items() if observer in (name, "auto")]
+    return max((end for end in ends if 0 < end - time.time() < PAUSE_SECONDS + 60), default=None)
 
 
 def _today() -> str:
@@ -94,12 +94,12 @@ def _path() -> str:
 
 def _read() -> dict[str, Any]:
     ledger = folders.read_state(_path())
-    days = ledger["days"] if isinstance(ledger.get("days"), dict) else {}
     ledger["days"] = {
         day: spent
-        for day, spent in days.items()
+        for day, spent in table(ledger.get("days")).items()
         if isinstance(spent, dict) and all(isinstance(tokens, int) for tokens in spent.values())
     }
+    ledger["pauses"] = {name: end for name, end in table(ledger.get("pauses")).items() if isinstance(end, int | float)}
     return ledger
 
 

@@ -1,6 +1,7 @@
 """Chooses a back end, and asks it for validated data within the budget."""
 
 import json
+import time
 from collections.abc import Collection
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
@@ -8,7 +9,7 @@ from dotmem import text
 from dotmem.llm import accounts, budget
 from dotmem.llm.accounts import Origin
 from dotmem.llm.api import Api, address
-from dotmem.llm.backend import INVALID, Backend, Program
+from dotmem.llm.backend import INVALID, Backend, Program, Reply
 from dotmem.llm.claude import Claude
 from dotmem.llm.codex import Codex
 from dotmem.llm.errors import BudgetError, ModelError, RateLimitError
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 __all__ = ["BudgetError", "Model", "ModelError", "Origin", "choose", "consider"]
 
 _USUAL_ANSWER = 2000  # tokens, held back until the real number is known
+_PATIENCE = 60  # seconds of a rate limit that are waited out, once in a call
 T = TypeVar("T", bound="BaseModel")
 
 
@@ -40,20 +42,30 @@ class Model:
 
         shape = lean_schema(schema, unused)
         estimate = text.tokens(system + prompt + json.dumps(shape)) + _USUAL_ANSWER
-        reservation = budget.reserve(purpose, estimate, self._daily_tokens)
+        reservation = budget.reserve(purpose, estimate, self._daily_tokens, self.name)
         try:
-            reply = self._backend.send(text.printable(system), text.printable(prompt), shape)
+            reply = self._send(text.printable(system), text.printable(prompt), shape)
         except ModelError as error:
             if isinstance(error, RateLimitError):
-                budget.pause()
+                budget.pause(self.name, error.seconds)
             if error.tokens is not None:
                 budget.settle(reservation, error.tokens)
             raise
         budget.settle(reservation, reply.tokens or estimate)  # some gateways report no usage
+        answer = reply.json[reply.json.find("{") : reply.json.rfind("}") + 1]  # It may come in a code block.
         try:
-            return schema.model_validate_json(reply.json)
+            return schema.model_validate_json(answer)
         except ValidationError:
             raise ModelError(INVALID, reply.tokens) from None  # pydantic's message quotes the answer
+
+    def _send(self, system: str, prompt: str, shape: dict[str, Any]) -> Reply:
+        try:
+            return self._backend.send(system, prompt, shape)
+        except RateLimitError as error:
+            if error.seconds is None or error.seconds > _PATIENCE:
+                raise
+            time.sleep(error.seconds)
+        return self._backend.send(system, prompt, shape)
 
 
 class Choice(NamedTuple):

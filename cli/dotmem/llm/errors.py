@@ -16,7 +16,11 @@ class BudgetError(ModelError):
 
 
 class RateLimitError(ModelError):
-    """The provider asked for fewer calls."""
+    """The provider asked for fewer calls. `seconds` is how long to wait, if it said."""
+
+    def __init__(self, tokens: int = 0, seconds: float | None = None) -> None:
+        super().__init__("a rate limit was reached (HTTP 429), so calls pause", tokens)
+        self.seconds = seconds
 
 
 class LoginError(ModelError):

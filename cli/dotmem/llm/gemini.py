@@ -84,7 +84,7 @@ def _environment(instructions: Path) -> dict[str, str]:
 
 
 def read_result(output: str, errors: str, code: int) -> Reply:
-    """Return the answer in what `gemini` printed, or raise ModelError. A model may put its JSON in a code block."""
+    """Return the answer in what `gemini` printed, or raise ModelError."""
     result = _last_object(output) or _last_object(errors)
     if code == _NO_LOGIN:
         raise LoginError("gemini is not logged in")
@@ -97,8 +97,7 @@ def read_result(output: str, errors: str, code: int) -> Reply:
     if "response" not in result:
         raise ModelError(f"gemini exited with code {code} and no result; it may need updating")
     tokens = sum(model["tokens"]["total"] for model in result["stats"]["models"].values())
-    answer = result["response"]
-    return Reply(answer[answer.find("{") : answer.rfind("}") + 1], tokens)
+    return Reply(result["response"], tokens)
 
 
 def _last_object(printed: str) -> dict[str, Any]:

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 OPENAI = "https://api.openai.com/v1"
 OWN_KEY = "DOTMEM_API_KEY"
+_MAX_TOKEN_LENGTH = 6  # characters on average. English prose has about four and a half, and other text fewer.
+_SMALLEST_CONTEXT = 1024  # tokens. A server that reports fewer has not counted what it had cached.
 
 
 class OpenAiApi:
@@ -46,7 +48,7 @@ class OpenAiApi:
             "max_completion_tokens" if is_openai else "max_tokens": MAX_ANSWER_TOKENS,
         }
         seconds = self._settings.model_timeout
-        return _read(self._call(seconds, lambda client: client.chat.completions.create(**request)))
+        return _read(self._call(seconds, lambda client: client.chat.completions.create(**request)), system + prompt)
 
     def _call(self, seconds: int, request: Callable[["AsyncOpenAI"], Awaitable[T]]) -> T:
         import openai  # It is slow to import.
@@ -60,10 +62,14 @@ class OpenAiApi:
         return backend.response(openai, seconds, call())
 
 
-def _read(completion: "ChatCompletion") -> Reply:
+def _read(completion: "ChatCompletion", sent: str) -> Reply:
     if not getattr(completion, "choices", None):  # The SDK hands on whatever a server says, such as a web page.
         raise ModelError("the server's reply holds no answer; check `base_url`, which usually ends in /v1")
     tokens = completion.usage.total_tokens if completion.usage else 0
+    read = (completion.usage.prompt_tokens or 0) if completion.usage else 0
+    if _SMALLEST_CONTEXT <= read < len(" ".join(sent.split())) / _MAX_TOKEN_LENGTH:  # Ollama cuts, and reports success.
+        advice = "give the model a context of 32,000 tokens, which for Ollama is OLLAMA_CONTEXT_LENGTH"
+        raise ModelError(f"the server read only {read:,} tokens of the prompt; {advice}", tokens)
     choice = completion.choices[0]
     if cause := STOP_CAUSES.get("refusal" if choice.message.refusal else choice.finish_reason):
         raise ModelError(cause, tokens or None)

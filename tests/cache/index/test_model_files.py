@@ -98,7 +98,8 @@ def hub(source):
             else:
                 listing = {"id": "example/model", "sha": commit, "siblings": [{"rfilename": name} for name in files]}
             body = files.get(path.rpartition("/")[2]) or json.dumps(listing).encode()
-            self.send_response(200)
+            is_allowed = self.headers.get("Authorization") == self.server.authorization
+            self.send_response(200 if is_allowed else 401)
             self.send_header("Content-Length", str(len(body)))
             self.send_header("ETag", hashlib.sha256(body).hexdigest())
             self.send_header("X-Repo-Commit", commit)
@@ -109,6 +110,7 @@ def hub(source):
             self.wfile.write(self.do_HEAD())
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.authorization = None
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
         server.shutdown()
@@ -125,6 +127,13 @@ def test_the_hub_is_needed_only_once(hub):
     first = download(hub, offline=False)
     assert (first.stdout.strip(), first.stderr) == (str(locate("example/model")), "")
     assert download(hub, offline=True).stdout == first.stdout
+
+
+@pytest.mark.parametrize("authorization", [None, "Bearer stored"])
+def test_the_users_token_is_sent_only_for_a_model_that_needs_it(hub, monkeypatch, authorization):
+    monkeypatch.setenv("HF_TOKEN", "stored")
+    hub.authorization = authorization
+    assert download(hub, offline=False).stdout.strip() == str(locate("example/model"))
 
 
 def test_a_model_that_an_earlier_release_prepared_is_prepared_again_without_a_download(hub):

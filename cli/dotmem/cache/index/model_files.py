@@ -109,12 +109,23 @@ def _download(name: str, progress: bool) -> Path:
         disable_progress_bars()
     try:
         try:
-            huggingface_hub.model_info(name, timeout=HUB_TIMEOUT)  # a download would retry for minutes when offline
+            token = _token_for(name)  # It also tries the hub, as a download would retry for minutes when offline.
         except Exception as unreachable:
             try:
                 return Path(huggingface_hub.snapshot_download(name, allow_patterns=HUB_FILES, local_files_only=True))
             except OSError:
                 raise unreachable from None
-        return Path(huggingface_hub.snapshot_download(name, allow_patterns=HUB_FILES))
+        return Path(huggingface_hub.snapshot_download(name, allow_patterns=HUB_FILES, token=token))
     except Exception as error:  # the hub's errors and those of its HTTP client share no base
         raise DotmemError(f"Could not download the embedding model {name}: {one_line(str(error), 200)}") from error
+
+
+def _token_for(name: str) -> bool | None:
+    """Return False for a public model, which an expired token would be refused, and None to send the user's token."""
+    from huggingface_hub import errors, model_info
+
+    try:
+        return None if model_info(name, timeout=HUB_TIMEOUT, token=False).gated else False
+    except errors.HfHubHTTPError:  # It may be private.
+        model_info(name, timeout=HUB_TIMEOUT)
+        return None
