@@ -5,7 +5,7 @@ from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from dotmem.cache.index.terms import NOTE_LIMIT, terms
+from dotmem.cache.index.terms import terms
 from dotmem.notes.passages import SENTENCE
 from dotmem.recall.paragraphs import GAP
 
@@ -37,7 +37,7 @@ class Sentence(NamedTuple):
 def sentences(text: str) -> Sequence[Sentence]:
     """Return the text's sentences. Lines of mere layout, such as rules and code fences, are not among them."""
     texts: list[str] = []
-    for found in SENTENCE.findall(text[:NOTE_LIMIT]):
+    for found in SENTENCE.findall(text):
         words = " ".join(found.split())
         if re.fullmatch(r"```\w*|[-=_*|: ]+", words):
             continue

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from dotmem.cache.index.terms import NOTE_LIMIT, shorten, terms
+from dotmem.cache.index.terms import shorten, terms
 from dotmem.notes.passage import Passage
 from dotmem.text import one_line
 
@@ -27,7 +27,7 @@ class Highlighter:
         return merged
 
     def _matches(self, text: str) -> Iterator[Span]:
-        for word in re.finditer(r"[^\W_]+", text[:NOTE_LIMIT]):
+        for word in re.finditer(r"[^\W_]+", text):
             own = set(terms(word[0]))
             if not (hits := own & self.wanted):
                 if any(len(term) >= MIN_PART and term in each for term in self.wanted for each in own):

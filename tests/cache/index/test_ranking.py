@@ -19,6 +19,11 @@ def test_finds_the_note_and_no_other(shelf):
     assert shelf.find("why were the connections leaking?") == shelf.find("POOL") == shelf.find("db.py") == [pool]
 
 
+def test_the_end_of_a_long_note_is_found(shelf):
+    key = shelf.add("Runbook", "Check the dashboards. " * 10_000 + "The okapi failover needs the blue switch.")
+    assert shelf.find("okapi failover") == shelf.find('"blue switch"') == [key]
+
+
 def test_a_store_of_one_note(shelf):
     key = shelf.add("Cache entries expire after an hour")
     assert shelf.find("what did we decide about the cache?") == [key]

@@ -5,7 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from dotmem.cache.index.document import Document
-from dotmem.cache.index.terms import NOTE_LIMIT, fold, shorten, stems, terms, without_grammar, words
+from dotmem.cache.index.terms import fold, shorten, stems, terms, without_grammar, words
 
 PHRASE_LIMIT = 8
 
@@ -31,7 +31,7 @@ class Query(NamedTuple):
 
     def count_phrases(self, document: Document) -> int:
         """Return how many of the quoted phrases the document has."""
-        parts = [fold(part[:NOTE_LIMIT]).casefold() for part in (document.title, document.labels, document.body)]
+        parts = [fold(part).casefold() for part in (document.title, document.labels, document.body)]
         return sum(any(phrase.pattern.search(part) for part in parts) for phrase in self.phrases)
 
 

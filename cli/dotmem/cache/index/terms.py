@@ -10,7 +10,6 @@ import snowballstemmer
 from dotmem.cache.index.document import Document
 
 TITLE_WEIGHT = 3  # how many times a term in the title counts
-NOTE_LIMIT = 50_000  # characters of each part of a document that are indexed
 QUERY_LIMIT = 4_000  # characters of a query that are read
 WORD_LIMIT = 80  # characters
 
@@ -44,8 +43,8 @@ class DocumentWords(NamedTuple):
 
 
 def analyse(document: Document) -> DocumentWords:
-    rest = f"{document.labels[:NOTE_LIMIT]} {document.body[:NOTE_LIMIT]}"
-    return DocumentWords(words(document.title[:NOTE_LIMIT]), words(rest))
+    rest = f"{document.labels} {document.body}"
+    return DocumentWords(words(document.title), words(rest))
 
 
 def terms(text: str) -> list[str]:
