@@ -42,7 +42,8 @@ def test_what_is_not_a_note_is_passed_over(bring, vault, refusal, tmp_path):
     (folder / "link.md").symlink_to(vault({"d.md": "d"}, "elsewhere") / "d.md")
     report = bring(folder)
     assert [(note.title, note.created) for note in report.notes] == [("Kept", "2025-03-04T05:06:07Z")]
-    assert sum(report.left_out.values()) == 3
+    assert sum(report.left_out.values()) == 5
+    assert all(name in "".join(report.left_out) for name in (".git", "node_modules", "big.md", "e.md"))
     assert "longer than 990,000 bytes" in refusal(folder / "big.md")
     assert "it is not text" in refusal(vault({"photo.md": b"\x89PNG\0\0\0\0"}) / "photo.md")
     assert "none of what dotmem imports" in refusal(vault({"a.csv": "a,b"}, "tables"))

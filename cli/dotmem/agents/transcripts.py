@@ -1,6 +1,7 @@
 """What the readers of all agents' transcripts share."""
 
 import json
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -14,6 +15,7 @@ from dotmem.events.payload import string, table
 
 Row = dict[str, Any]  # One line of a transcript, or one block of a message.
 MAX_HEADER_LINES = 200  # A conversation begins within this many lines.
+COMPRESSED = ".zst"  # the suffix that Codex gives its older transcripts
 _LAST_TIME = 253402300799  # The end of the year 9999.
 
 
@@ -154,15 +156,34 @@ def first_rows(path: Path) -> Iterator[Row]:
 
 def _lines(path: Path, offset: int) -> Iterator[tuple[int, Row | None]]:
     """Yield each line's offset and its object, or None if it is damaged. A file can be too large to read at once."""
+    for line in _unpacked(path, offset) if path.suffix == COMPRESSED else _plain(path, offset):
+        if line.strip():
+            try:
+                yield offset, table(json.loads(line.decode("utf-8-sig", "replace")))
+            except (ValueError, RecursionError):
+                yield offset, None
+        offset += len(line)
+
+
+def _plain(path: Path, offset: int) -> Iterator[bytes]:
     with path.open("rb") as file:
         file.seek(offset)
-        for line in file:
-            if line.strip():
-                try:
-                    yield offset, table(json.loads(line.decode("utf-8-sig", "replace")))
-                except (ValueError, RecursionError):
-                    yield offset, None
-            offset += len(line)
+        yield from file
+
+
+def _unpacked(path: Path, offset: int) -> Iterator[bytes]:
+    """Yield the lines of a compressed file. What cannot be unpacked counts as one damaged line."""
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+
+    try:
+        with zstd.open(path) as file:
+            file.seek(offset)
+            yield from file
+    except (zstd.ZstdError, EOFError):
+        yield b"\0"
 
 
 def seconds(timestamp: object) -> float:

@@ -43,6 +43,7 @@ def read(path: Path, job: Job) -> Iterator[Record]:
     else:
         tables = claude_mem_tables.from_export(path)
     observations, summaries, roots = _of_project(tables, job)
+    job.left_out["prompts of any project, with their raw tool calls"] += len(tables.prompts)
     sessions = {_session_key(row): row for row in tables.sessions}
     for row in observations:
         if _text(row, "type").lower() == "sensitive" and not job.sensitive:

@@ -24,6 +24,7 @@ class Tables(NamedTuple):
     summaries: list[Row]
     sessions: list[Row]
     folders: list[Row]  # each session's `cwd`, where that was recorded
+    prompts: list[Row]  # They are only counted.
 
 
 def from_export(path: Path) -> Tables:
@@ -78,7 +79,8 @@ def _tables(db: sqlite3.Connection) -> Tables:
     if not {"observations", "sdk_sessions"} <= present:
         raise InputError("it is a SQLite database, but lacks claude-mem's `observations` and `sdk_sessions` tables")
     places = rows("tool_uses", "DISTINCT memory_session_id, cwd")
-    return Tables(rows("observations"), rows("session_summaries"), rows("sdk_sessions"), places)
+    prompts = rows("user_prompts", "rowid")
+    return Tables(rows("observations"), rows("session_summaries"), rows("sdk_sessions"), places, prompts)
 
 
 def _renamed(rows: Iterable[Row]) -> list[Row]:

@@ -22,7 +22,8 @@ def recognises(path: Path) -> bool:
 def read(path: Path, job: Job) -> Iterator[Record]:
     """Yield a record for each task group of MEMORY.md that is this project's. The other files only feed that one."""
     file = path / layout.INDEX_PAGE if path.is_dir() else path
-    text, _ = markdown.text_of(file)
+    text, obstacle = markdown.text_of(file)
+    job.leave_out(f"files that are {obstacle}", [file] if obstacle else [])
     for group in filter(str.strip, _GROUP.split(text)):
         found = _FOLDER.search(group)
         if not (found and _is_ours(found[1].strip(" `\"'"), job)):

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -26,7 +27,7 @@ _KEY = re.compile(r"[\"']?(\w[\w -]*)[\"']? *:(?!//)")
 
 
 def recognises(path: Path) -> bool:
-    return any(_walk(path))
+    return any(_walk(path, []))
 
 
 def read(path: Path, job: Job) -> Iterator[Record]:
@@ -55,19 +56,26 @@ def _is_markdown(name: str) -> bool:
     return layout.is_note_name(name) and not name.lower().endswith(".txt")
 
 
-def _walk(path: Path) -> Iterator[Path]:
+def _walk(path: Path, others: list[Path]) -> Iterator[Path]:
+    """Yield the markdown files, and add to `others` the files and the folders that are passed over."""
     if path.is_file() and _is_markdown(path.name):
         yield path
     for folder, subfolders, names in os.walk(path):
-        subfolders[:] = sorted(name for name in subfolders if not name.startswith(".") and name not in _NOT_NOTES)
-        yield from (Path(folder, name) for name in sorted(names) if _is_markdown(name))
+        passed = {name for name in subfolders if name.startswith(".") or name in _NOT_NOTES}
+        passed |= {name for name in names if not _is_markdown(name)}
+        others += [Path(folder, name) for name in sorted(passed)]
+        subfolders[:] = sorted(set(subfolders) - passed)
+        yield from (Path(folder, name) for name in sorted(set(names) - passed))
 
 
 def texts(path: Path, job: Job) -> Iterator[tuple[Path, str]]:
     """Yield each file that can be a note, with its text. One that cannot is counted, or refused if it was named."""
-    found = list(islice(_walk(path), MAX_FILES + 1))
+    others: list[Path] = []
+    found = list(islice(_walk(path, others), MAX_FILES + 1))
     if len(found) > MAX_FILES:
         raise InputError(f"it holds more than {MAX_FILES:,} markdown files; import its folders one by one")
+    job.leave_out("other kinds of file, and hidden or installed folders", others)
+    left_out = defaultdict(list)
     is_store = (path / layout.FORMAT_FILE).exists()
     foreign = {folder: ownership.obstacle(folder, job) for folder in {file.parent for file in found}}
     for file in found:
@@ -80,11 +88,15 @@ def texts(path: Path, job: Job) -> Iterator[tuple[Path, str]]:
         if obstacle and file == path:
             raise InputError(f"it is {obstacle}")
         if obstacle:
-            job.left_out[f"files that are {obstacle}"] += 1
+            left_out[f"files that are {obstacle}"].append(file)
         elif not job.sensitive and ownership.is_profile(parse(file, text)):
             job.left_out[ownership.ABOUT_THE_USER] += 1
-        elif layout.PAGE_MARK not in text and not (is_store and file == path / "README.md"):
+        elif layout.PAGE_MARK in text or (is_store and file == path / "README.md"):
+            left_out["pages that dotmem generated"].append(file)
+        else:
             yield file, text
+    for reason, files in left_out.items():
+        job.leave_out(reason, files)
 
 
 def text_of(file: Path) -> tuple[str, str]:

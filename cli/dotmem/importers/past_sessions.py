@@ -13,6 +13,7 @@ from dotmem.events.event import Event
 from dotmem.events.off_record import Record
 from dotmem.events.spool import ABANDONED, Spool, safe_name
 from dotmem.events.unrecorded import Unrecorded
+from dotmem.events.wrappers import outline
 from dotmem.importers import places
 from dotmem.importers.source import OFF_RECORD, Job
 from dotmem.importers.transcript_notes import MARK, PastSession
@@ -51,8 +52,8 @@ class PastSessions:
         self._unrecorded = Unrecorded(job.project)
         self._forgotten |= job.project.store.ledger(layout.PURGED_SOURCES)  # perhaps on another of the user's machines
         self._private = private
-        # A forked session starts with a copy of the one that it came from.
-        self._seen_turns: set[tuple[str, float]] = set()
+        # A forked session starts with a copy of the one that it came from, which Codex dates anew.
+        self._seen_turns: set[tuple[str, str]] = set()
         self._seen_parts: set[str] = set()
 
     def take(self, session: str, folder: str, read: list[RawTurn]) -> PastSession | None:
@@ -60,13 +61,15 @@ class PastSessions:
         if id_for(session) in self._forgotten:
             self._job.left_out["sessions that were forgotten"] += 1
             return None
-        read = _finished(read)
+        finished = _finished(read)
+        self._job.left_out["turns that may still be running"] += len(read) - len(finished)
+        read = finished
         places.set_folders(self._job.project, folder, [event for turn in read for event in turn.events])
         self._note_rewound(session, read)
         labelled = self._labelled(session, read)
         if not any(turn.to_store or turn.is_unwritten for turn in labelled):
             if not read:
-                self._job.left_out["sessions with no finished turn, or in an older format"] += 1
+                self._job.left_out["sessions with no finished turn"] += 1
             elif any(turn.counts for turn in labelled):
                 self._job.left_out[_ALREADY_THERE] += 1
             return None
@@ -75,6 +78,8 @@ class PastSessions:
             self._job.conversations.append(Said(session, self._agent, to_store))
         if not unwritten:
             return None
+        if not self._is_stored(read):
+            self._job.left_out["conversations that your settings do not keep; their notes are imported"] += 1
         last = read[-1].events[-1]
         return PastSession(session, self._agent, last.folder, turns(unwritten), last.time, self._is_stored(read))
 
@@ -114,8 +119,9 @@ class PastSessions:
             to_store = self._missing(ids) if counts and is_stored else set()
             self._seen_parts |= to_store
             began = turn.events[0].time
-            is_unwritten = counts and round(began * 1000) > written_until and (turn.key, began) not in self._seen_turns
-            self._seen_turns.add((turn.key, began))
+            identity = (turn.key, outline(turn.events[0]))
+            is_unwritten = counts and round(began * 1000) > written_until and identity not in self._seen_turns
+            self._seen_turns.add(identity)
             labelled.append(_Labelled(events, counts, reason == OFF_RECORD, to_store, is_unwritten))
         return labelled
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from dotmem.notes.chapter import Chapter
@@ -12,11 +13,13 @@ from dotmem.observe.batch import Batch, WriteUp
 from dotmem.privacy.redactor import Redactor
 from dotmem.privacy.seen_secrets import SeenSecrets
 from dotmem.project.registry import Project
+from dotmem.text import one_line
 from dotmem.writing.conversations import Said
 from dotmem.writing.handbook import Edit
 
 ALREADY_THERE = "already in memory"
 OFF_RECORD = "turns that were off the record"
+_NAMED = 5  # of the files that are left out for one reason
 
 
 @dataclass
@@ -58,3 +61,8 @@ class Job:
     withdrawn: dict[str, list[Part]] = field(default_factory=dict)  # And the parts that the observer has flagged.
     # By session, what takes out the secrets that its turns have shown, for those of them that were stored before.
     secrets: dict[str, SeenSecrets] = field(default_factory=dict)
+
+    def leave_out(self, reason: str, files: list[Path]) -> None:
+        """Count some files as left out, and name the first of them."""
+        names = [one_line(file.name, 100) for file in files[:_NAMED]] + ["…"] * (len(files) > _NAMED)
+        self.left_out[f"{reason} ({', '.join(names)})"] += len(files)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from dotmem import settings
 from dotmem.agents import registry as agents
-from dotmem.agents.transcripts import Position, Transcript
+from dotmem.agents.transcripts import COMPRESSED, Position, Transcript
 from dotmem.errors import InputError
 from dotmem.importers import files, places
 from dotmem.importers.claude_mem_tables import SQLITE
@@ -39,7 +39,7 @@ class Transcripts:
         return None
 
     def recognises(self, path: Path) -> bool:
-        return any(self._transcripts(path))
+        return any(self._transcripts(path, []))
 
     def read(self, path: Path, job: Job) -> Iterator[Record]:
         """Yield the notes of the sessions at `path`, and add what was said in them to `job.conversations`."""
@@ -47,7 +47,9 @@ class Transcripts:
             unshared = Unshared(workspace)
             job.redactor.is_unshared = unshared.repeats
             reader = PastSessions(workspace, job, self._agent, unshared.said)
-            sessions = self._unwritten(_of_project(list(self._transcripts(path)), path, job), reader, job)
+            unread: list[Path] = []
+            sessions = self._unwritten(_of_project(list(self._transcripts(path, unread)), path, job), reader, job)
+            job.leave_out("files that hold no conversation, or cannot be read", unread)
             model = None
             if job.approve:  # The estimate needs every session. Without it, only one at a time is held in memory.
                 waiting = list(sessions)
@@ -64,20 +66,27 @@ class Transcripts:
         for number, (transcript, folder) in enumerate(chosen, 1):
             if number % 10 == 0:
                 job.tell(f"{number:,} of {len(chosen):,} sessions")
-            files.check_size(transcript.path, files.MAX_STREAMED)
+            if transcript.path.stat().st_size > files.MAX_STREAMED:
+                job.leave_out(f"sessions in a file of more than {files.MAX_STREAMED:,} bytes", [transcript.path])
+                continue
             reading = self._reader.read(transcript, Position())
             job.left_out["damaged lines"] += reading.damaged
             if unwritten := past.take(transcript.session, folder, reading.turns):
                 yield unwritten
 
-    def _transcripts(self, path: Path) -> Iterator[Transcript]:
-        """Yield the transcripts in a file or a folder."""
-        paths = [path] if path.is_file() else self._reader.within(path)
-        return filter(None, map(self._identify, paths))
+    def _transcripts(self, path: Path, unread: list[Path]) -> Iterator[Transcript]:
+        """Yield the transcripts in a file or a folder, and add to `unread` the files that are only named like one."""
+        for file in [path] if path.is_file() else self._reader.within(path):
+            if transcript := self._identify(file):
+                yield transcript
+            else:
+                unread.append(file)
 
     def _identify(self, path: Path) -> Transcript | None:
         """Return what a file is a transcript of, or None. A huge file with no line ends is not read."""
-        if not path.is_file() or not files.opening(path).startswith("{"):
+        if not (path.is_file() and os.access(path, os.R_OK)):
+            return None
+        if path.suffix != COMPRESSED and not files.opening(path).startswith("{"):
             return None
         if path.stat().st_size > files.MAX_TEXT and b"\n" not in files.head(path, 10_000_000):
             return None
@@ -93,10 +102,10 @@ class OpenCodeSessions(Transcripts):
 
     def found(self, project: Project) -> Path | None:
         database = Path(self._reader.home())
-        is_used = any(places.own_folder(project, session.cwd) for session in self._transcripts(database))
+        is_used = any(places.own_folder(project, session.cwd) for session in self._transcripts(database, []))
         return database if is_used else None
 
-    def _transcripts(self, path: Path) -> Iterator[Transcript]:
+    def _transcripts(self, path: Path, unread: list[Path]) -> Iterator[Transcript]:
         database = path / self._reader.home().name if path.is_dir() else path
         if database.match("opencode*.db") and database.is_file() and files.head(database).startswith(SQLITE):
             yield from self._reader.sessions_in(database)
@@ -120,6 +129,7 @@ def _of_project(found: list[Transcript], path: Path, job: Job) -> list[tuple[Tra
             f"it holds no session of this project's folder. If that has moved, choose with --project from: {listing}"
         )
     job.left_out["sessions of other projects"] += others.total()
+    job.left_out["sessions of subagents"] += len(found) - len(transcripts)
     return chosen
 
 

@@ -9,16 +9,20 @@ from urllib.parse import unquote, urlsplit
 
 from dotmem.agents.codex import events as hook_events
 from dotmem.agents.codex import setup
+from dotmem.agents.codex.legacy import LegacyItems
 from dotmem.agents.transcripts import Position, Reading, Row, Transcript, first_rows, seconds, tables
 from dotmem.events import actions
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
 from dotmem.events.payload import flatten, string, table
 
+_CURRENT, _ARCHIVED = "sessions", "archived_sessions"
+
 
 def home() -> Path:
     """Return the folder that holds the transcripts of all projects."""
-    return setup.home() / "sessions"
+    current = setup.home() / _CURRENT
+    return current if current.is_dir() else setup.home() / _ARCHIVED
 
 
 def likely_of(root: str) -> Iterator[Path]:
@@ -27,8 +31,14 @@ def likely_of(root: str) -> Iterator[Path]:
 
 
 def within(folder: Path) -> list[Path]:
-    """Return the files that may be transcripts, in the folder of all of them or that of a year, a month or a day."""
-    return sorted(path for depth in range(4) for path in folder.glob("*/" * depth + "rollout-*.jsonl"))
+    """Return the files that may be transcripts, in the folder of all of them or that of a year, a month or a day.
+
+    The folder of all of them, and Codex's own folder, stand for the archived ones too.
+    """
+    tops = [folder, folder.with_name(_ARCHIVED) if folder.name == _CURRENT else folder / _CURRENT]
+    found = {path for top in tops for depth in range(4) for path in top.glob("*/" * depth + "rollout-*.json*")}
+    # Codex unpacks a compressed session when it is resumed.
+    return sorted(path for path in found if path.with_suffix("") not in found)
 
 
 def identify(path: Path) -> Transcript | None:
@@ -48,16 +58,21 @@ def read(transcript: Transcript, start: Position) -> Reading:
     """Return a session's turns from `start` on."""
     reading = Reading("codex", transcript, start)
     questions: dict[str, str] = {}  # The arguments of the calls that wait for the person's answer, by id.
+    is_legacy = table(next(first_rows(transcript.path), {}).get("payload")).get("history_mode") != "paginated"
+    legacy = LegacyItems()
     is_prompted = False
+    is_in_task = False  # The oldest rollouts mark no tasks, and there each prompt begins a turn.
     for row in reading.rows(transcript.path, start.offset):
         reading.time = seconds(row.get("timestamp")) or reading.time
         payload = table(row.get("payload"))
-        kind, item = payload.get("type"), table(payload.get("item"))
-        call = string(payload.get("call_id"))
+        kind, call = payload.get("type"), string(payload.get("call_id"))
+        item = table(payload.get("item")) if kind == "item_completed" else {}
+        if is_legacy and not item:
+            item = legacy.of(payload, reading.cwd)
         if kind == "task_started":
             turn = string(payload.get("turn_id"))
             reading.open_turn(turn, hook_id=turn)
-            is_prompted = False
+            is_prompted, is_in_task = False, True
         elif row.get("type") == "turn_context":
             reading.cwd = string(payload.get("cwd")) or reading.cwd
         elif kind == "thread_rolled_back" and isinstance(payload.get("num_turns"), int):
@@ -71,10 +86,10 @@ def read(transcript: Transcript, start: Position) -> Reading:
             with suppress(ValueError):
                 given = table(json.loads(questions.pop(call)))
                 reading.add(hook_events.tool_event(hook_events.QUESTION_TOOL, given, payload.get("output")))
-        elif kind != "item_completed":
-            continue
         elif item.get("type") == "UserMessage":
-            if is_prompted:  # The person steered a turn that was under way.
+            if not is_in_task:
+                reading.open_turn("")
+            if is_prompted and is_in_task:  # The person steered a turn that was under way.
                 reading.say(kinds.PERSON, _text(item), kinds.MEANWHILE)
             else:
                 reading.add(Event(kinds.PROMPT, text=_text(item)))
@@ -110,6 +125,8 @@ def _tool_event(item: Row) -> Event | None:
         text = "\n".join(map(_changed_lines, changes.values()))
         paths = [*changes, *moved_to]
         return Event(kinds.TOOL, tool="apply_patch", action=kinds.EDIT, paths=paths, text=text, failed=failed)
+    if item.get("type") == "Patch":
+        return actions.patch("apply_patch", string(item.get("patch"))).replace(failed=failed)
     if item.get("type") == "McpToolCall":
         tool = f"mcp__{flatten(item.get('server'))}__{flatten(item.get('tool'))}"
         event = hook_events.tool_event(tool, table(item.get("arguments")), item.get("result"))
