@@ -178,3 +178,28 @@ def test_it_still_works_when_the_package_is_gone(agent, bare_shop, home):
     assert "count-42" in last
     assert shop.json("status")["pending_events"] == 0
     assert shop.notes() == []
+
+
+def test_its_rules_are_told_again_after_a_compaction(agent, bare_shop, model, monkeypatch):
+    bare_shop.dotmem("init", "--agent", agent.name)
+    bare_shop.dotmem("remember", "--type", "rule", "Never deploy on Zebulon days")
+    steps = []
+
+    def next_step(body):
+        has_tools = any(each.get("functionDeclarations", True) for each in body.get("tools") or [])
+        wants_summary = "summary" in json.dumps(body.get("messages", [""])[-1]).lower()
+        if wants_summary or not has_tools:
+            return say("Let me think. <state_snapshot>All went well.</state_snapshot>")
+        return steps.pop(0) if steps else say("Done.")
+
+    monkeypatch.setattr(model, "next_step", next_step)
+    steps += [agent.shell("seq 1000 3900"), agent.shell("seq 2000 4900"), agent.shell("true")]
+    for arguments in agent.arguments_to_compact("Count the things"):
+        steps.append(agent.shell("true"))
+        run(agent.program, *arguments, cwd=bare_shop.root, env=agent.env)
+    bare_shop.settle()
+
+    requests = [json.dumps(request["body"]) for request in model.requests]
+    assert any("All went well." in request and "Zebulon" in request for request in requests)
+    assert "Zebulon" in requests[-1]
+    assert not any("All went well." in text or "additional context" in text for _, text in said(bare_shop))

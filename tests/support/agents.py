@@ -57,6 +57,10 @@ class Codex(Agent):
         sandbox = "read-only" if cautious else "danger-full-access"
         return ["exec", "--sandbox", sandbox, "--dangerously-bypass-hook-trust", prompt]
 
+    def arguments_to_compact(self, prompt):
+        """The arguments of each of the runs in the course of which it compacts a session with long outputs."""
+        return [["-c", "model_auto_compact_token_limit=3000", *self.arguments(prompt, False)]]
+
     def shell(self, command):
         return tool("exec_command", cmd=command, login=False)
 
@@ -84,6 +88,10 @@ class Gemini(Agent):
     def arguments(self, prompt, cautious):
         return ["-m", "gemini-2.5-pro", "--approval-mode", "default" if cautious else "yolo", "-p", prompt]
 
+    def arguments_to_compact(self, prompt):
+        write(self.shop.root / ".gemini/settings.json", {"model": {"compressionThreshold": 0.00001}})
+        return [self.arguments(prompt, False), ["--resume", "latest", *self.arguments(prompt, False)]]
+
     def shell(self, command):
         return tool("run_shell_command", command=command)
 
@@ -110,6 +118,11 @@ class OpenCode(Agent):
         self.env["OPENCODE_PERMISSION"] = json.dumps({"*": "ask" if cautious else "allow"})
         return ["run", "--title", "Work", *prompt.split()]
 
+    def arguments_to_compact(self, prompt):
+        small = {"provider": {"mock": {"models": {"model": {"limit": {"context": 120, "output": 10}}}}}}
+        self.env["OPENCODE_CONFIG_CONTENT"] = json.dumps(small | {"agent": {"build": {"steps": 6}}})
+        return [self.arguments(prompt, False)]
+
     def shell(self, command):
         return tool("bash", command=command, description="Run it")
 
@@ -134,6 +147,10 @@ class Copilot(Agent):
 
     def arguments(self, prompt, cautious):
         return ["-p", prompt, *([] if cautious else ["--allow-all-tools"])]
+
+    def arguments_to_compact(self, prompt):
+        self.env["COPILOT_PROVIDER_MAX_PROMPT_TOKENS"] = "24000"
+        return [self.arguments(prompt, False)]
 
     def shell(self, command):
         return tool("bash", command=command, description="Run it")

@@ -5,6 +5,8 @@ An agent's folder holds these modules:
 - `events` reads its hook payloads. It has `read(payload) -> Event | None`, `reply(payload, context, notice)`, and
   `PROJECT_VARIABLE`: the environment variable, if any, that names the folder where the agent was started. It may set
   `SHOWS_NOTICES` to False, and list in `DEAF_TO` the kinds of event, or the actions, at which it takes no context.
+  If the agent sends no start after a compaction, it sets `ONLY_ANNOUNCES_COMPACTION`, or names in `COMPACTION_MARK`
+  what is then written to the transcript.
 - `setup` registers dotmem with it. It has `TITLE`, `PROGRAM`, `ADVICE` (what the user must still do), `home()` and
   `registrations()`. It may set `OWN_FILE` if its folder alone is no sign of it, `OLDEST` to the first version that
   fully works, and `WHEN_OLDER` to what is known to go wrong before that.

@@ -2,7 +2,7 @@
 
 # Kinds of event
 START = "start"  # `text` is how: startup, resume, compact, clear or fork
-SUBAGENT_START = "subagent-start"
+SUBAGENT_START = "subagent-start"  # `text` is fork if it begins with all that its parent has in view
 PROMPT = "prompt"  # `text` is what the user typed
 TOOL = "tool"
 SAID = "said"  # `text` is words that neither start a turn nor end it, and `speaker` is whose they are

@@ -16,7 +16,7 @@ from dotmem.errors import DotmemError
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
 from dotmem.events.own import is_own
-from dotmem.hook import occasions, off_record
+from dotmem.hook import compaction, occasions, off_record
 from dotmem.hook.capturing import capture, list_if_left_out
 from dotmem.project import registry as projects
 from dotmem.project.registry import Project
@@ -158,6 +158,17 @@ def handle(project: Project, event: Event, installation: Installation = PACKAGE)
     if config.observer != "off":
         capture(project, event, installation.command)
     is_heard = (event.action or event.kind) not in getattr(module, "DEAF_TO", ())
+    briefing = ""
+    if compaction.is_newly_compacted(project, event, is_heard=is_heard):
+        from dotmem.hook import start
+
+        briefing = start.brief_again(project, config, event)
+    context, notice = _recall(project, config, event, is_heard=is_heard)
+    return "\n".join(filter(None, (briefing, context))), notice
+
+
+def _recall(project: Project, config: settings.Settings, event: Event, *, is_heard: bool) -> tuple[str, str]:
+    """Return what an event calls to mind: text for the model, and a line for the user."""
     reminder = occasions.remind(project, config, event, is_heard=is_heard) if config.just_in_time else None
     habit = occasions.habit(project, config, event) if is_heard else ""
     if not (reminder or (is_heard and event.kind == kinds.PROMPT)):

@@ -45,6 +45,8 @@ def start_session(project: Project, settings: Settings, event: Event) -> tuple[s
         _refresh(project, catalog)
         sources = Sources(catalog, late_handoff.current_passages(project, settings), personal, chapters)
         situation = Situation(is_subagent=True, agent=event.agent)
+        if event.text == "fork":
+            situation = situation._replace(known=_inherited(project, event.session, shown))
         return _brief(project, settings, sources, shown, situation).text, "", False
     changed_files = project.checkout().start_changed_files()  # git works on this meanwhile
     _await_handover(project)
@@ -59,6 +61,18 @@ def start_session(project: Project, settings: Settings, event: Event) -> tuple[s
     has_work = bool(unwritten) or is_waiting or not is_settled or explained_files.is_behind(project)
     has_work = has_work or may_have_moved(project) or schedule.anything_due(project, settings)
     return told.text, _notice(project, settings, event.agent, told), has_work
+
+
+def brief_again(project: Project, settings: Settings, event: Event) -> str:
+    """Return the briefing for a session that was compacted some time ago, and is in the middle of its work."""
+    catalog = Catalog(Notes(secrets.Rules(project, settings)), timeout=1, max_files=MAX_FILES)
+    with suppress(CacheError):
+        catalog.refresh_hastily()
+    chapters, _ = _chapters(project, settings)
+    sources = Sources(catalog, late_handoff.current_passages(project, settings), _personal(project, settings), chapters)
+    shown = ShownLog(project, event)
+    situation = _situation(project, catalog, event.replace(text="compact"), shown)._replace(agent=event.agent)
+    return _brief(project, settings, sources, shown, situation).text
 
 
 def has_room(context: str, settings: Settings) -> bool:
@@ -126,8 +140,18 @@ def _situation(project: Project, catalog: Catalog, event: Event, shown: ShownLog
     if event.text == "resume":  # it still has in view what it was told, and its own work
         known = {*shown.listed, *shown.reminded, *(note.id for note in catalog.of_session(event.session))}
         return Situation(known=known, resumed=event.session)
+    if event.text == "fork" and (parent := terminals.last_session(project)):
+        return Situation(known=_inherited(project, parent, shown), resumed=parent)
     previous = terminals.last_session(project) if event.text == "clear" else ""
     return Situation(previous=previous, busy=terminals.running_elsewhere(project))
+
+
+def _inherited(project: Project, parent: str, shown: ShownLog) -> set[str]:
+    """Return the ids of what a fork has in view because its parent was told of it, and list them as its own."""
+    told = ShownLog(project, Event(kinds.START, session=parent))
+    known = {*told.listed, *told.reminded}
+    shown.add("listed", dict.fromkeys(known, 0))
+    return known
 
 
 def _brief(project: Project, settings: Settings, sources: Sources, shown: ShownLog, situation: Situation) -> Briefing:

@@ -11,7 +11,7 @@ reply = context_reply
 # Each hook's kind of event, and the field that holds its text.
 EVENTS = {
     "SessionStart": (kinds.START, "source"),
-    "SubagentStart": (kinds.SUBAGENT_START, ""),
+    "SubagentStart": (kinds.SUBAGENT_START, "agent_type"),
     "UserPromptSubmit": (kinds.PROMPT, "prompt"),
     "SubagentStop": (kinds.REPORT, "last_assistant_message"),
     "Stop": (kinds.ANSWER, "last_assistant_message"),

@@ -27,7 +27,17 @@ def read(payload: Payload) -> Event | None:
         return None
     if payload.get("agent_id") and event.kind == kinds.PROMPT:  # the agent's words to its subagent, not the user's
         return None
+    if event.kind == kinds.SUBAGENT_START and _is_fork(string(payload.get("transcript_path"))):
+        event.text = "fork"
     return event.replace(**origin(payload, "turn_id"))
+
+
+def _is_fork(transcript: str) -> bool:
+    """Return True if a transcript's first row names a session whose history it has taken over."""
+    if not os.path.isfile(transcript):
+        return False
+    with open(transcript, "rb") as file:
+        return b'"forked_from_id":"' in file.readline(_TRANSCRIPT_TAIL)
 
 
 def _reported_call(payload: Payload) -> Event:

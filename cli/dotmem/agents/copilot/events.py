@@ -11,6 +11,7 @@ from dotmem.events.payload import Payload, change, context_reply, flatten, relay
 
 PROJECT_VARIABLE = "COPILOT_PROJECT_DIR"
 SHOWS_NOTICES = False
+ONLY_ANNOUNCES_COMPACTION = True
 
 # Each tool has a name in the CLI's payloads, another in its transcripts, and a third in VS Code's Local harness.
 _SHELLS = ("bash", "powershell", "run_in_terminal")

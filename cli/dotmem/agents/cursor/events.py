@@ -10,6 +10,7 @@ from dotmem.events.payload import Payload, change, flatten, relayed, string, tab
 
 PROJECT_VARIABLE = "CURSOR_PROJECT_DIR"
 SHOWS_NOTICES = False
+ONLY_ANNOUNCES_COMPACTION = True
 DEAF_TO = (kinds.PROMPT, kinds.EDIT)
 
 _EVENTS = {

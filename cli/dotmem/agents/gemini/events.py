@@ -9,6 +9,8 @@ from dotmem.events.payload import Payload, change, context_reply, flatten, origi
 
 PROJECT_VARIABLE = "GEMINI_PROJECT_DIR"
 reply = context_reply
+AFTER_SUMMARY = "Got it. Thanks for the additional context!"  # what the client has the model say after a compression
+COMPACTION_MARK = f'"text":"{AFTER_SUMMARY}"'.encode()
 
 # PreCompress is not among them: it fires before every model request.
 _EVENTS = {
@@ -41,7 +43,7 @@ def own_words(text: str) -> str:
     """Return a message without the hooks' context, which Gemini CLI puts in front of the first prompt."""
     while text.startswith("<hook_context>") and "</hook_context>" in text:
         text = text.partition("</hook_context>")[2].lstrip()
-    return "" if text == "[no response text]" else text
+    return "" if text in ("[no response text]", AFTER_SUMMARY) else text
 
 
 def _tool_event(tool: str, given: Payload, response: Payload) -> Event:

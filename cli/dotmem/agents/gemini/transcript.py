@@ -20,6 +20,7 @@ from dotmem.text import decode
 
 # What the client itself says as the user: the setting of the session, and the summary after a compression.
 _NOT_PROMPTS = ("<session_context>", "<state_snapshot>", "System: Please continue")
+_SUMMARY_END = "</state_snapshot>"  # The model may have thought aloud before the summary.
 _FILES_FOLLOW = "--- Content from referenced files ---"
 
 
@@ -90,7 +91,7 @@ def read(transcript: Transcript, start: Position) -> Reading:
         text = "" if message in done else _text(row)
         if text:
             done.add(message)
-        if row.get("type") == "user" and text and not text.startswith(_NOT_PROMPTS):
+        if row.get("type") == "user" and text and not (text.startswith(_NOT_PROMPTS) or text.endswith(_SUMMARY_END)):
             reading.open_turn(message)
             reading.add(Event(kinds.PROMPT, text=text))
         elif row.get("type") == "gemini":
