@@ -194,6 +194,7 @@ def test_its_rules_are_told_again_after_a_compaction(agent, bare_shop, model, mo
 
     monkeypatch.setattr(model, "next_step", next_step)
     steps += [agent.shell("seq 1000 3900"), agent.shell("seq 2000 4900"), agent.shell("true")]
+    steps[1][0]["prompt_tokens"] = 23_500
     for arguments in agent.arguments_to_compact("Count the things"):
         steps.append(agent.shell("true"))
         run(agent.program, *arguments, cwd=bare_shop.root, env=agent.env)

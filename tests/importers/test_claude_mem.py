@@ -19,6 +19,12 @@ def titles(report):
     return sorted(note.title for note in report.notes)
 
 
+def test_prompts_are_counted_as_left_out(shop, bring, tmp_path):
+    export = tmp_path / "export.json"
+    export.write_text('{"observations": [], "prompts": [{"prompt_text": "Why?"}]}')
+    assert bring(export).left_out == {"prompts of any project, with their raw tool calls": 1}
+
+
 def test_an_observation_keeps_its_date_text_and_citation(shop, source):
     source.session("two", agent="codex")
     source.observe(

@@ -10,7 +10,7 @@ import pytest
 from dotmem.agents.claude_code import transcript as transcript_files
 from support.claude_mem import ClaudeMem
 from support.transcript import files, said
-from support.world import everything_under, run
+from support.world import Shop, everything_under, run
 
 RECORDINGS = Path(__file__).parent / "recordings"
 ANSWER = {
@@ -113,6 +113,15 @@ def test_only_this_projects_sessions_come(shop, bring, refusal, tmp_path):
     assert bring(transcript_files.home()).left_out == {"sessions of other projects": 2}
     assert observations(shop) == ["Tax was off because each line was rounded"]
     assert bring(other.path, names=("shop-admin",)).notes[0].files == ("shop/cart.py",)
+
+
+def test_work_in_another_project_and_a_running_turn_are_counted(shop, bring, tmp_path):
+    other = Shop(tmp_path / "billing")
+    other.init()
+    past = Past(shop.root, time=datetime.now(UTC) - timedelta(minutes=1)).row("user", "Round the bill")
+    past.tool("Edit", {"file_path": str(other.root / "shop/cart.py"), "old_string": "a", "new_string": "b"})
+    past.row("assistant", [{"type": "text", "text": "It is rounded."}]).work(answer="")
+    assert bring(past.path).left_out == {"turns' work in other projects": 1, "turns that may still be running": 1}
 
 
 def test_a_transcript_that_grew_adds_only_what_is_new(shop, bring):

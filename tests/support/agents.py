@@ -119,8 +119,8 @@ class OpenCode(Agent):
         return ["run", "--title", "Work", *prompt.split()]
 
     def arguments_to_compact(self, prompt):
-        small = {"provider": {"mock": {"models": {"model": {"limit": {"context": 120, "output": 10}}}}}}
-        self.env["OPENCODE_CONFIG_CONTENT"] = json.dumps(small | {"agent": {"build": {"steps": 6}}})
+        small = {"provider": {"mock": {"models": {"model": {"limit": {"context": 24000, "output": 1000}}}}}}
+        self.env["OPENCODE_CONFIG_CONTENT"] = json.dumps(small)
         return [self.arguments(prompt, False)]
 
     def shell(self, command):

@@ -9,6 +9,7 @@ from dotmem.capture.parts import parts as parts_of
 from dotmem.capture.private_words import PrivateWords
 from dotmem.capture.redaction import redact_events
 from dotmem.events import event as kinds
+from dotmem.events import siblings
 from dotmem.events.event import Event
 from dotmem.events.off_record import Record
 from dotmem.events.spool import ABANDONED, Spool, safe_name
@@ -164,7 +165,9 @@ class PastSessions:
             events = [next(redacted) for _ in turn.events]
             if not (turn.to_store or turn.is_unwritten):
                 continue
-            made = parts_of(project, events, is_routed=is_claimed)
+            own = events if is_claimed else siblings.share(project, events)
+            self._job.left_out["turns' work in other projects"] += own is not events
+            made = parts_of(project, own, is_routed=True)
             if all(event.part in turn.to_store for event in events if event.part):
                 to_store += made
             elif turn.to_store:
