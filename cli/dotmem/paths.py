@@ -65,7 +65,9 @@ class ProjectState(StoreState):
         self.routes = os.path.join(data, "routes")  # which account each session uses
         self.shown = os.path.join(data, "told")  # what each session has been shown
         self.terminals = os.path.join(data, "terminals")  # which session each running agent is in
-        self.recalled = os.path.join(data, "recalled")  # the lessons that reminders have lately brought up
+        self.use_log = os.path.join(data, "recalled")  # what sessions were told, and what they used
+        self.lifts = os.path.join(data, "lifts")  # the sums of that, for hooks
+        self.noise = os.path.join(data, "noise")  # the ids that the user does not want told unasked
         self.news = os.path.join(data, "news")  # the notes that were saved since the user was last told
         self.to_reflect = os.path.join(data, "to-reflect")  # commits that wait for reflection
         self.allowed = os.path.join(data, "allowed")  # digests of false matches for secrets

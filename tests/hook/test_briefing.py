@@ -11,7 +11,6 @@ import dotmem
 from dotmem.notes import dates
 from dotmem.operations.age import age
 from dotmem.operations.save import Request, save
-from dotmem.project import usage
 from dotmem.text import tokens
 from support.said import say
 from support.sharing import do
@@ -64,15 +63,6 @@ def test_rules_and_open_work_outlast_aging_and_the_page_still_tells_of_the_rest(
     assert sorted(path.parent.name for path in shop.store.glob("[rt][uo][ld]*/*.md")) == ["rules", "todo"]
     page = (shop.store / "MEMORY.md").read_text()
     assert "Work in " in page.partition("## Recent work")[2] and "Nothing yet" not in page
-
-
-def test_a_lesson_that_reminders_bring_up_is_not_pushed_out(shop):
-    shop.add(observed("lesson", "Mind the cart", id="cart", files=["shop/cart.py"], created=ago(90)))
-    shop.add(*(observed("lesson", f"Newer lesson {number}") for number in range(12)))
-    assert "Mind the cart" not in context(shop)
-    assert "Mind the cart" in shop.session().read("shop/cart.py")
-    assert usage.counts(shop.project) == {"cart": 1}
-    assert context(shop).index("Mind the cart") < context(shop).index("Newer lesson")
 
 
 def test_a_lessons_error_is_told_unless_it_is_only_an_exit_code(shop):
@@ -279,7 +269,7 @@ def test_the_user_sees_what_was_loaded_recalled_and_saved(shop, monkeypatch):
     session.start()
     assert session.notice == "dotmem: Loaded 1 rule and 1 lesson."
     session.read("shop/cart.py")
-    assert "Recalled cart" in session.notice
+    assert "Recalled “Mind the cart” (" in session.notice
     session.fix_the_discount()
     session.prompt("ok")
     assert session.notice == "dotmem: Saved 1 note."

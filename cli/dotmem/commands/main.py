@@ -14,8 +14,20 @@ from dotmem.text import printable
 BUG = 70  # exit code
 GROUPS = {
     "Get started": ("init", "demo", "import"),
-    "Recall": ("search", "why", "timeline", "show", "context", "todo", "recap", "log", "view"),
-    "Curate": ("remember", "edit", "pin", "move", "promote", "suggestions", "accept", "done", "forget", "allow"),
+    "Recall": ("search", "why", "timeline", "show", "context", "todo", "recap", "stats", "log", "view"),
+    "Curate": (
+        "remember",
+        "edit",
+        "pin",
+        "noise",
+        "move",
+        "promote",
+        "suggestions",
+        "accept",
+        "done",
+        "forget",
+        "allow",
+    ),
     "Upkeep": ("flush", "reflect", "age", "fold", "restore", "check", "reindex"),
     "Share": ("sync", "export", "mcp"),
     "Health and set-up": ("status", "doctor", "config", "completion", "uninstall"),

@@ -105,6 +105,10 @@ class Event:
     def is_by_person(self) -> bool:
         return self.kind == PROMPT or (self.kind == SAID and self.speaker == PERSON)
 
+    @property
+    def is_commit(self) -> bool:
+        return self.action == RUN and {"git", "commit"} <= set(self.text[:2000].split())
+
     def replace(self, **changes: object) -> "Event":
         return Event(**{**vars(self), **changes})
 

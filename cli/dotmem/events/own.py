@@ -19,7 +19,10 @@ SUBCOMMANDS = (
     "todo",
     "why",
     "promote",
+    "stats",
+    "noise",
 )
+OPENING_TOOL = "get_observations"
 _TOOL_PREFIXES = ("mcp__dotmem__", "mcp__plugin_dotmem_", "mcp_dotmem_", "dotmem_", "dotmem-")
 # Cursor names a tool without its server. `search` and `timeline` may well be another server's.
 _BARE_TOOLS = ("MCP:get_observations", "MCP:save_observation", "MCP:off_the_record", "MCP:update_memory")
@@ -28,6 +31,13 @@ _SLASH_COMMANDS = ("/remember", "/reflect", "/tidy", "/mem-search")
 
 def is_in_store(path: str) -> bool:
     return STORE_NAME in path.replace("\\", "/").split("/")
+
+
+def opens_entries(event: Event) -> bool:
+    """Return True if a use of memory reads whole notes or passages, which the log of use counts."""
+    if event.action == kinds.RUN:
+        return event.text.startswith("dotmem show ")
+    return event.action == kinds.READ or event.tool.endswith(OPENING_TOOL)
 
 
 def is_own(event: Event) -> bool:

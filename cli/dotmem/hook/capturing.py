@@ -9,7 +9,7 @@ from dotmem.agents.registry import WITH_TRANSCRIPTS
 from dotmem.errors import DotmemError
 from dotmem.events import event as kinds
 from dotmem.events.event import Event
-from dotmem.events.own import is_own
+from dotmem.events.own import is_own, opens_entries
 from dotmem.events.spool import Spool, safe_name
 from dotmem.project import registry as projects
 from dotmem.project.registry import Project
@@ -21,7 +21,11 @@ if TYPE_CHECKING:
 
 def capture(project: Project, event: Event, command: Callable[..., list[str]]) -> None:
     """Spool an event in each project that it concerns. `command` turns dotmem's arguments into a command line."""
-    if event.kind in (kinds.START, kinds.SUBAGENT_START) or is_own(event):
+    if event.kind in (kinds.START, kinds.SUBAGENT_START):
+        return
+    if is_own(event):
+        if opens_entries(event):  # The recorder logs which, and keeps nothing else of it.
+            _spool(project, event.replace(output=""), command)
         return
     if _stays_in(project, event):
         _spool(project, event, command)

@@ -8,6 +8,7 @@ from dotmem.hook.reminder_items import Item, describe
 from dotmem.notes import dates
 from dotmem.notes.note import OBSERVATION_TYPES, TOOLING, Note
 from dotmem.notes.passage import Passage
+from dotmem.project import use_log
 from dotmem.recall.account import Focus, account
 from dotmem.recall.episode import Episode
 from dotmem.recall.settled import Found
@@ -48,6 +49,7 @@ def item_of(library: Library, episode: Episode, lines: list[str], quoted: list[P
 def _notes_of(library: Library, episode: Episode) -> list[Note]:
     """Return the current notes that rest on an episode, decisions first."""
     notes = [note for note in library.notes.of_session(episode.session) if note.type in (*OBSERVATION_TYPES, "lesson")]
-    notes = [note for note in notes if episode.led_to(note) and not note.superseded_by]
+    noise = use_log.noise(library.notes.source.rules.project)
+    notes = [note for note in notes if episode.led_to(note) and not note.superseded_by and note.id not in noise]
     notes = [note for note in notes if TOOLING not in note.concepts]  # Those are told when their error comes.
     return sorted(notes, key=lambda note: note.type != "decision")

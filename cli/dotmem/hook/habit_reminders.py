@@ -5,7 +5,7 @@ from contextlib import suppress
 from dotmem.cache.database import CacheError
 from dotmem.hook import late_handoff
 from dotmem.hook.shown_log import ShownLog
-from dotmem.project import habit_file
+from dotmem.project import habit_file, use_log
 from dotmem.project.habit_file import COMMIT, EDIT, START, Listed
 from dotmem.project.registry import Project
 from dotmem.recall import present
@@ -17,13 +17,16 @@ _WHEN = {START: "before any file was changed", EDIT: "after changing files", COM
 
 def record(project: Project, settings: Settings, shown: ShownLog, habit: Listed) -> str:
     """Return the text for the agent, unless the session has had it."""
-    if not (quotes := _quotes(project, settings, habit)):
+    if habit.id in use_log.noise(project) or not (quotes := _quotes(project, settings, habit)):
         return ""
     text = present.framed(
         f"In {habit.sessions} sessions you were asked for the same thing, mostly {_WHEN[habit.moment]}: "
         f"{', '.join(quotes)}. The user has not made that a rule."
     )
-    return text if shown.claim({habit.id: tokens(text)}) else ""
+    if not shown.claim({habit.id: tokens(text)}):
+        return ""
+    shown.log(use_log.HABIT, [(use_log.TOLD, habit.id, use_log.HABIT, tokens(text))])
+    return text
 
 
 def offer(project: Project, settings: Settings, habit_id: str) -> str:

@@ -75,8 +75,9 @@ def _handoff(project: Project, settings: Settings, event: Event, state: dict[str
     from dotmem.cache import database, outline
     from dotmem.cache.sources import notes
     from dotmem.hook import shown_log
-    from dotmem.project import secrets
+    from dotmem.project import secrets, use_log
     from dotmem.recall import handoff, present
+    from dotmem.text import tokens
 
     catalog = catalogs.Catalog(notes.Notes(secrets.Rules(project, settings)), timeout=0.5, read_only=True)
     finder = handoff.Finder(project, outline.Outline(catalog, mine=True), passages, state.get("busy", ()))
@@ -87,7 +88,10 @@ def _handoff(project: Project, settings: Settings, event: Event, state: dict[str
     if not episode or episode.session == event.session:
         return ""
     last = episode.passages[-1]
-    if last.id in shown_log.ShownLog(project, event).listed:
+    shown = shown_log.ShownLog(project, event)
+    if last.id in shown.listed:
         return ""
     told = "\n  ".join([handoff.first_line(last), *handoff.describe(episode)])
-    return present.framed(f"{handoff.HEADING}:\n- {told}", [last])
+    text = present.framed(f"{handoff.HEADING}:\n- {told}", [last])
+    shown.log(use_log.START, [(use_log.TOLD, last.id, last.type, tokens(told))], text)
+    return text

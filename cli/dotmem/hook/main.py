@@ -153,10 +153,10 @@ def handle(project: Project, event: Event, installation: Installation = PACKAGE)
         habit = occasions.habit(project, config, event) if start.has_room(context, config) else ""
         return "\n".join(filter(None, (context, habit))), notice
     list_if_left_out(project, config, event)
-    if is_own(event):
-        return "", ""
     if config.observer != "off":
         capture(project, event, installation.command)
+    if is_own(event):
+        return "", ""
     is_heard = (event.action or event.kind) not in getattr(module, "DEAF_TO", ())
     briefing = ""
     if compaction.is_newly_compacted(project, event, is_heard=is_heard):

@@ -22,6 +22,7 @@ TOO_MANY_RULES = (
     "Your rules no longer fit in `context_tokens`. List them with `dotmem search --type rule`, and drop some with "
     "`dotmem forget ID`."
 )
+_NAMED = 3
 _NOUNS = {"rule": "rule", "lesson": "lesson", "todo": "open item", "conversation": "passage", "commit": "commit"}
 _NOUNS |= {"doc": "document", "chapter": "handbook line"}
 
@@ -38,7 +39,11 @@ def loaded(told: Sequence[Entry]) -> str:
 
 
 def recalled(shown: Sequence[Entry]) -> str:
-    return f"Recalled {', '.join(entry.id for entry in shown)} (`dotmem show ID`)."
+    from dotmem.recall.present import name_of
+
+    names = list(dict.fromkeys(f"“{name_of(entry, 50)}”" for entry in shown))
+    more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
+    return f"Recalled {', '.join(names[:_NAMED])}{more} (`dotmem stats --session last` says why)."
 
 
 def take_saved(project: Project, settings: Settings) -> str:

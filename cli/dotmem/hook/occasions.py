@@ -51,8 +51,7 @@ def _moment(event: Event) -> str:
         return habit_file.START
     if event.action == kinds.EDIT:
         return habit_file.EDIT
-    is_commit = event.action == kinds.RUN and {"git", "commit"} <= set(event.text[:2000].split())
-    return habit_file.COMMIT if is_commit else ""
+    return habit_file.COMMIT if event.is_commit else ""
 
 
 def _at_prompt(project: Project, config: Settings, event: Event, *, is_heard: bool) -> Reminder | None:

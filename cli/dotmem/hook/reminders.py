@@ -19,9 +19,9 @@ from dotmem.hook.reminder_items import Item, Reminder, describe
 from dotmem.hook.shown_log import ShownLog
 from dotmem.hook.trail import Trail
 from dotmem.notes.note import COMMIT, CONVERSATION, Note
-from dotmem.notes.passage import Entry, Passage
+from dotmem.notes.passage import Entry, Passage, is_always_told
 from dotmem.notes.scope import Limits
-from dotmem.project import secrets, usage
+from dotmem.project import secrets, use_log
 from dotmem.project.registry import Project
 from dotmem.project.reminder_files import has_moved, moved_notes, with_earlier_paths
 from dotmem.recall import lines, precedence, present
@@ -67,20 +67,22 @@ class Recall:
         self.trail = trail
         self.library = Library(secrets.Rules(project, settings), project.store, timeout=0.5, read_only=True)
         self.catalog = self.library.notes
+        self._noise = use_log.noise(project)
         # Until a session is compacted, it still has its own work in view.
         self._in_view = "" if shown.compacted or event.subagent else event.session
 
     def at_prompt(self) -> Reminder:
         from dotmem.hook.cues import Cue
 
-        return self._reminder("These may bear on the request:", self._matching(Cue(self.event.text), PROMPT_BAR))
+        items = self._matching(Cue(self.event.text), PROMPT_BAR)
+        return self._reminder(use_log.PROMPT, "These may bear on the request:", items)
 
     def in_mid_turn(self) -> Reminder:
         from dotmem.hook import mid_turn
 
         cue = mid_turn.cue(self.project, self.event, self.trail)
         bar = SECOND_BAR if self.trail.has_told else MID_TURN_BAR
-        return self._reminder("These may bear on the work in hand:", self._matching(cue, bar))
+        return self._reminder(use_log.WORK, "These may bear on the work in hand:", self._matching(cue, bar))
 
     def _matching(self, cue: Cue, bar: float) -> list[Item]:
         """Return the episodes and the notes that match. The index is left to the worker if it is missing or damaged."""
@@ -148,11 +150,14 @@ class Recall:
             for catalog in self.library.borrowed:
                 with suppress(CacheError):  # the worker has yet to build it
                     notes += filter(self._may_be_recalled, catalog.with_error(signature, limit=2))
-        items = self._of_notes(list({note.id: note for note in notes}.values())[:2])
+        notes = list({note.id: note for note in notes}.values())[:2]
+        items = self._of_notes(notes)
         if not notes and self.settings.conversations:
             with suppress(CacheError):  # There may be no conversation yet.
                 items = self._of_past_error(signatures)
-        return self._reminder("This error has been seen before:", items)
+        met = [*notes, *lines.in_place_of_notes(self.library, notes), *(item.entry for item in items)]
+        self.shown.log(use_log.ERROR, list({(use_log.MET, each.id, each.type, 0) for each in met}))
+        return self._reminder(use_log.ERROR, "This error has been seen before:", items)
 
     def _of_past_error(self, signatures: list[str]) -> list[Item]:
         met_in = [passage for each in signatures for passage in self.library.passages.with_error(each, limit=5)]
@@ -179,10 +184,10 @@ class Recall:
         with suppress(CacheError):
             of_handbook += [line for file in files for line in lines.about_file(self.library, file)]
             of_handbook += filter(None, map(self.library.handbook.get, moved))
-        first = [note for note in notes if note.type == "rule" or note.pinned]
+        first = [note for note in notes if is_always_told(note)]
         items = self._of_notes([*first, *of_handbook, *notes])
         items += document_reminders.naming(self.library, self.event.agent, files)
-        reminder = self._reminder(f"About {one_line(files[0], 120)}:", items)
+        reminder = self._reminder(use_log.FILE, f"About {one_line(files[0], 120)}:", items)
         self.shown.add("touched", dict.fromkeys(files, 0))  # last, so that a hook that fails leaves them for the next
         return reminder
 
@@ -198,7 +203,7 @@ class Recall:
         elif files and not self.trail.commits_told:
             found = commit_reminders.explaining(self.library, with_earlier_paths(self.project, files[:1]))
         items = commit_reminders.items(self.library, found, self._in_view)
-        return self._reminder("This commit gave a reason for code in that file:", items)
+        return self._reminder(use_log.FILE, "This commit gave a reason for code in that file:", items)
 
     def of_episode(self, waiting: list[str]) -> Reminder:
         """Tell an episode that nearly matched earlier in the turn, now that one of its files has been touched."""
@@ -209,7 +214,7 @@ class Recall:
         from dotmem.recall import settled
 
         items = episode_reminders.items(self.library, [settled.about(self.library, passage)], "")
-        return self._reminder("This dealt with the same file:", items)
+        return self._reminder(use_log.FILE, "This dealt with the same file:", items)
 
     def _out_of_view(self, notes: Sequence[Note]) -> list[Note]:
         return [note for note in notes if not self._in_view or note.session != self._in_view]
@@ -224,13 +229,18 @@ class Recall:
 
     def _of_notes(self, candidates: Sequence[Entry]) -> list[Item]:
         """Return an item for the first few of the notes, or of their lines, that the session has not been told of."""
-        entries = lines.in_place_of_notes(self.library, candidates)
-        new = [each for each in entries if each.id not in self.shown.reminded]
+        entries = lines.in_place_of_notes(self.library, list(filter(self._is_wanted, candidates)))
+        new = [each for each in entries if each.id not in self.shown.reminded and self._is_wanted(each)]
+        lifts = use_log.lifts(self.project)
+        new.sort(key=lambda each: (0, 0) if is_always_told(each) else (1, -lifts.get(each.id, 0)))
         of_files = sum(isinstance(each, Note) and bool(Limits.of(each).paths) and self._holds(each) for each in new)
         first = islice(filter(self._holds, new), max(LIMIT, of_files))  # No rule of a file is left out.
         current = [self.library.holding(each).source.as_now(each) for each in first]
         marked = lines.marked(self.library, list(filter(None, current)), seconds=0.2)
         return [Item(note.id, note, describe(note)) for note in marked]
+
+    def _is_wanted(self, entry: Entry) -> bool:
+        return entry.id not in self._noise or is_always_told(entry)
 
     def _is_loaded(self, files: Instructions, entry: Entry) -> bool:
         """Return True if the agent's instruction files have an entry, or the one note that a line was made of."""
@@ -239,11 +249,11 @@ class Recall:
             return True
         return files.give(self.event.agent, entry)
 
-    def _reminder(self, heading: str, items: Sequence[Item]) -> Reminder:
+    def _reminder(self, cue: str, heading: str, items: Sequence[Item]) -> Reminder:
         """Return as many of the items as the session's budget allows."""
         items = [item for at, item in enumerate(items) if item.name not in (other.name for other in items[:at])]
         files = Instructions(self.project.checkout())
-        items = [item for item in items if not self._is_loaded(files, item.entry)]
+        items = [item for item in items if self._is_wanted(item.entry) and not self._is_loaded(files, item.entry)]
         # Each is charged for the frame, since any one of them may be the only one that fits.
         costs = {item.name: tokens(present.framed(f"{heading}\n{item.text}", [item.entry])) for item in items}
         costs |= {item.name: 0 for item in items if item.entry.type == "rule"}  # A rule is told whatever was spent.
@@ -257,6 +267,7 @@ class Recall:
             self.trail.note_commit()
         self.shown.add("reminded", {note.id: 0 for item in granted for note in item.also})
         shown = tuple(entry for item in granted for entry in (*item.also, item.entry))
-        usage.record(self.project, [entry.id for entry in shown if entry.type == "lesson"])
         text = "\n".join([heading, *(item.text for item in granted)])
-        return Reminder(present.framed(text, shown, present.preface_for(shown)), shown)
+        text = present.framed(text, shown, present.preface_for(shown))
+        self.shown.log(cue, [each for item in granted for each in item.logged], text)
+        return Reminder(text, shown)

@@ -1,15 +1,22 @@
-"""What a session has been told, so that nothing is repeated and the budget holds. Appended to by parallel hooks."""
+"""What a session has in view, so that nothing is repeated and the budget holds. Appended to by parallel hooks.
+
+It is kept apart from the log of use, which it feeds: that may be deleted, and leaves out what is off the record.
+"""
 
 import os
 
 from dotmem import folders
 from dotmem.events.event import Event
 from dotmem.events.spool import safe_name
+from dotmem.project import use_log
 from dotmem.project.registry import Project
+from dotmem.text import tokens
 
 # In tokens. Each prompt adds to what may be spent, so a long session is never left with nothing.
 BUDGET = 2000  # at the start, after a compaction, and at the most
 PER_PROMPT = 500
+
+Logged = tuple[str, str, str, int]  # an action, and the id, type and tokens of an entry
 
 
 class ShownLog:
@@ -18,6 +25,8 @@ class ShownLog:
     def __init__(self, project: Project, event: Event) -> None:
         self.path = os.path.join(project.state.shown, safe_name(f"{event.session}-{event.subagent}"))
         self.me = os.urandom(4).hex()
+        self._project = project
+        self._event = event
         self._load()
 
     def _load(self) -> None:
@@ -58,6 +67,15 @@ class ShownLog:
             folders.private_dir(os.path.dirname(self.path))
             with open(self.path, "ab", buffering=0) as file:
                 file.write("".join(f"{kind}\t{name}\t{cost}\t{self.me}\n" for name, cost in costs.items()).encode())
+
+    def log(self, cue: str, entries: list[Logged], text: str = "") -> None:
+        """Add to the log of use. What a `text` costs besides its entries, such as headings, is logged with no id."""
+        rest = tokens(text) - sum(cost for *_, cost in entries)
+        if rest > 0:
+            entries = [*entries, (use_log.TOLD, "", "", rest)]
+        if not self._event.off_record:
+            session = self._event.session
+            use_log.add(self._project, [use_log.line(session, *entry, cue) for entry in entries])
 
     def refill(self) -> None:
         """Add a prompt's share to the budget."""

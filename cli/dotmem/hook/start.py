@@ -18,7 +18,7 @@ from dotmem.events.spool import MAX_EVENTS, Spool, kind_of, safe_name
 from dotmem.hook import late_handoff, notices
 from dotmem.hook.shown_log import ShownLog
 from dotmem.notes.note import Note
-from dotmem.project import announcement, explained_files, health, schedule, secrets, terminals
+from dotmem.project import announcement, explained_files, health, schedule, secrets, terminals, use_log
 from dotmem.project.registry import Project
 from dotmem.project.reminder_files import may_have_moved
 from dotmem.project.waiting import has_waiting_turns
@@ -163,6 +163,8 @@ def _brief(project: Project, settings: Settings, sources: Sources, shown: ShownL
             sources.notes.refresh()
         told = briefing(project, settings, sources, situation)
     shown.add("listed", dict.fromkeys(told.considered, 0))
+    logged = [(use_log.TOLD, entry.id, entry.type, told.costs[entry.id]) for entry in told.told]
+    shown.log(use_log.START, logged, told.text)
     return told
 
 

@@ -121,6 +121,11 @@ def is_record(entry: Entry) -> bool:
     return isinstance(entry, Passage) and entry.is_record
 
 
+def is_always_told(entry: Entry) -> bool:
+    """Return True for a rule or a pinned note, which no record of use may hold back."""
+    return isinstance(entry, Note) and (entry.type == "rule" or entry.pinned)
+
+
 def origin_of(entry: Entry) -> str:
     """Return where a borrowed note is from, or nothing for whatever is the project's own."""
     return entry.origin if isinstance(entry, Note) else ""

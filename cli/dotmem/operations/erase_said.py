@@ -16,6 +16,7 @@ from dotmem.notes.mentions import cited
 from dotmem.operations import purge_cache, purge_plan
 from dotmem.project import registry as projects
 from dotmem.project.registry import Project
+from dotmem.recall import use
 from dotmem.recall.workspace import Workspace
 from dotmem.store import layout, rewrite, said, set_aside
 from dotmem.store.change import Change
@@ -180,6 +181,7 @@ def scrub(writer: Writer, more: set[str]) -> None:
         for each in {*ids, *(note_id for note_id, _, gone in links if gone in ids)}:
             set_aside.discard(store, each)
         purge_cache.of_conversations(writer.workspace)
+        use.settle(writer.project)
         _drop_taken_over(writer.project)
         folders.remove(store.state.purging)
 

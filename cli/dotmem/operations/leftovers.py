@@ -16,6 +16,7 @@ from dotmem.notes.passage import Passage
 from dotmem.project import registry as projects
 from dotmem.project.registry import Project
 from dotmem.project.waiting import due
+from dotmem.recall import use
 from dotmem.store import layout, lineage, said, set_aside
 from dotmem.store.eraser import Eraser, is_distinctive, without_quotes
 from dotmem.store.git import Git, GitError
@@ -25,7 +26,9 @@ MIN_SHARED = 30  # letters. Two notes that share a shorter sentence may only com
 
 
 def clean_private_files(project: Project, eraser: Eraser) -> None:
-    """Take the purged sentences out of waiting events and the log, and keep the rest of them."""
+    """Take the purged sentences out of waiting events and the log, and their ids out of the record of use."""
+    for each in projects.all_projects() if project.is_personal else [project]:
+        use.settle(each)
     for session in due(project):
         with cursors.editing(project, session) as cursor:
             for job in cursor.failed:

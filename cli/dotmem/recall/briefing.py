@@ -14,9 +14,9 @@ from dotmem.cache.outline import Outline
 from dotmem.cache.passage_catalog import PassageCatalog
 from dotmem.notes import provenance, scope
 from dotmem.notes.note import CHAPTER, OBSERVATION_TYPES, Note
-from dotmem.notes.passage import Entry, Passage
+from dotmem.notes.passage import Entry, Passage, is_always_told
 from dotmem.notes.session import completed
-from dotmem.project import usage
+from dotmem.project import use_log
 from dotmem.project.registry import Project
 from dotmem.recall import contents, handoff, precedence, present, unsettled
 from dotmem.recall.instructions import Instructions
@@ -26,7 +26,7 @@ from dotmem.text import one_line, tokens
 
 # Claude Code cuts at 10,000 UTF-16 units and Codex near 10,000 bytes. At four bytes a token this is under both.
 CLIENT_CAP = 2400
-LESSONS = 8  # and any more that reminders have lately brought up
+LESSONS = 8
 OPEN_WORK = 5
 FEW = 3
 LAST_SESSIONS = 5
@@ -63,6 +63,7 @@ class Situation(NamedTuple):
 class Briefing(NamedTuple):
     text: str  # empty if there is nothing to tell
     told: list[Entry]
+    costs: dict[str, int]  # the tokens of each, by id
     considered: list[str]  # ids, also of the notes for which there was no room
     rules_overflow: bool  # whether the rules alone need more than the budget
 
@@ -85,7 +86,8 @@ def briefing(project: Project, settings: Settings, sources: Sources, situation: 
     catalog, passages, personal, chapters = sources
     outline = Outline(catalog, settings.context_types)
     rules = [rule for rule in _rules(project, settings, sources) if rule.id not in situation.known]
-    sections = {"Pinned notes and lessons": _lessons(project, outline)}
+    noise = use_log.noise(project)
+    sections = {"Pinned notes and lessons": _lessons(project, outline, noise)}
     if personal:
         # A teammate's note is copied to personal memory, not moved, so a lesson can be in both.
         told = {item.note.title for item in sections["Pinned notes and lessons"]}
@@ -96,6 +98,7 @@ def briefing(project: Project, settings: Settings, sources: Sources, situation: 
         wants_passages = settings.conversations and not (situation.compacted or settings.context_types)
         sections |= _state_of_work(project, settings, outline, passages if wants_passages else None, situation)
     listed = [item.note for items in sections.values() for item in items if item.note.id not in situation.known]
+    listed = [note for note in listed if note.id not in noise or is_always_told(note)]
     files = Instructions(project.checkout())
     news = [note for note in (*listed, *rules) if not files.give(situation.agent, note)]
     marked = {note.id: note for note in mark_stale(project, news, seconds=0.5)}
@@ -117,7 +120,7 @@ def briefing(project: Project, settings: Settings, sources: Sources, situation: 
         page.add(heading, [(item.note, _lines(item)) for item in new], budget)
     considered = [note.id for note in (*rules, *listed)] + ([DECLARATION] if page.declaration else [])
     considered += [CONTENTS] if page.contents else []
-    return Briefing(page.text(), page.told, considered, rules_overflow)
+    return Briefing(page.text(), page.told, page.costs, considered, rules_overflow)
 
 
 def _may_remind(project: Project, settings: Settings, sources: Sources) -> bool:
@@ -131,15 +134,18 @@ def _may_remind(project: Project, settings: Settings, sources: Sources) -> bool:
     return not (sources.passages and sources.passages.is_empty())  # A catalog that is behind has news coming.
 
 
-def _lessons(project: Project, outline: Outline) -> list[_Item]:
-    """Return the pinned notes, and then the lessons that are most often needed."""
-    recalled = usage.counts(project)
-    lessons = outline.lessons(LESSONS)
-    for note_id in recalled.keys() - {note.id for note in lessons}:
-        lessons += [note for note in outline.by_id(note_id) if note.type == "lesson" and not note.pinned]
-    lessons.sort(key=lambda note: -(note.times_seen + recalled.get(note.id, 0)))
+def _lessons(project: Project, outline: Outline, noise: set[str]) -> list[_Item]:
+    """Return the pinned notes, and then the lessons that were most often met or used."""
+    lifts = use_log.lifts(project, "lesson")
+    stand_ins = min(len(noise) + sum(lift < 0 for lift in lifts.values()), 2 * LESSONS)
+    lessons = outline.lessons(LESSONS + stand_ins)
+    for note_id in list(lifts)[:LESSONS]:
+        if lifts[note_id] > 0 and all(note.id != note_id for note in lessons):
+            lessons += [note for note in outline.by_id(note_id) if note.type == "lesson" and not note.pinned]
+    lessons = [note for note in lessons if note.id not in noise]
+    lessons.sort(key=lambda note: -(note.times_seen + lifts.get(note.id, 0)))
     pinned = [_Item(note, note.gist[:2]) for note in outline.pinned()]
-    return pinned + [_Item(lesson, lesson.gist[:1]) for lesson in lessons]
+    return pinned + [_Item(lesson, lesson.gist[:1]) for lesson in lessons[:LESSONS]]
 
 
 def _state_of_work(
@@ -239,6 +245,7 @@ class _Page:
 
     def __init__(self, rules: list[Note], others: list[Entry]) -> None:
         self.told: list[Entry] = []
+        self.costs: dict[str, int] = {}
         self.declaration = ""
         self.contents = ""
         self._blocks: list[str] = []
@@ -265,9 +272,10 @@ class _Page:
         lines = [f"## {heading}"]
         for note, text in entries:
             cost = _cost(text) + (_cost(lines[0]) + 1 if len(lines) == 1 else 0)
-            if self.used + cost <= budget and all(note.id != told.id for told in self.told):
+            if self.used + cost <= budget and note.id not in self.costs:
                 self.used += cost
                 self.told.append(note)
+                self.costs[note.id] = _cost(text)
                 lines.append(text)
         if len(lines) > 1:
             self._blocks.append("\n".join(lines))

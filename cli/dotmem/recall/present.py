@@ -76,6 +76,12 @@ def whose(note: Note) -> str:
     return "Claude Code's auto memory" if note.origin == AUTO_MEMORY else note.origin
 
 
+def name_of(entry: Entry, limit: int) -> str:
+    """Return a few words by which a person knows an entry. A line's title is only its chapter's."""
+    is_line = isinstance(entry, Passage) and entry.is_line
+    return one_line(entry.body if is_line else entry.title or entry.body, limit)
+
+
 def index_line(note: Entry, *, dated: bool = True, width: int = 120, excerpt: str = "", account: str = "") -> str:
     """Return one line for a note or a passage, and more for a note's excerpt or a passage's account.
 

@@ -11,11 +11,11 @@ from dotmem.capture import cursor as cursors
 from dotmem.errors import BusyError, DotmemError
 from dotmem.events.spool import Spool
 from dotmem.operations import age, age_conversations, misdated, personal, purge, reflect, sync, take_over
-from dotmem.project import schedule, usage
+from dotmem.project import schedule
 from dotmem.project.announcement import WORTH_MOVING
 from dotmem.project.background import reported
 from dotmem.project.registry import Project
-from dotmem.recall import renames
+from dotmem.recall import renames, use
 from dotmem.recall.briefing import check_ahead
 from dotmem.recall.workspace import Workspace, open_workspace
 from dotmem.store import locks
@@ -88,6 +88,8 @@ def _catch_up(workspace: Workspace, *, everything: bool) -> int:
         written += reflect.on_queued(workspace)
     _leave_news(workspace, before)
     renames.record(workspace)
+    with reported(workspace.project, "The record of use was not summed"):
+        use.settle(workspace.project)
     with reported(workspace.project, "Your habits were not looked for"):
         habits.prepare(workspace)
     return written
@@ -142,7 +144,6 @@ def fetch_model(workspace: Workspace, *, progress: bool = False) -> None:
 
 def _housekeeping(workspace: Workspace) -> None:
     project, now = workspace.project, time.time()
-    usage.drop_old(project)
     Spool(project.state.spool).sweep(now - 3600)
     cursors.sweep(project, now - _KEPT_DAYS * schedule.DAY)
     for folder in (project.state.shown, project.state.routes):

@@ -26,7 +26,7 @@ from dotmem.project import registry as projects
 from dotmem.project.background import is_temporary, reported
 from dotmem.project.waiting import due
 from dotmem.recall.workspace import Workspace
-from dotmem.worker import live_transcript
+from dotmem.worker import live_transcript, uses
 from dotmem.writing import conversations
 
 NOT_KEPT = "What was said could not be added to its conversation"
@@ -107,6 +107,7 @@ class _Recorder:
 
     def __init__(self, workspace: Workspace, session: str, cursor: Cursor, *, is_wary: bool) -> None:
         self._is_wary = is_wary
+        self._workspace = workspace
         self._project = workspace.project
         self._settings = workspace.settings
         self._cursor = cursor
@@ -178,7 +179,7 @@ class _Recorder:
             cursor.turn, cursor.position = turn.key, list(turn.position)
             cursor.recorded = [*recorded, *_ids(new)]
             is_kept = not (is_left_out or turn.rewound or turn.key in found.unannounced)
-            self._keep(new, is_kept=is_kept, is_routed=False)
+            self._keep(new, turn.events, is_kept=is_kept, is_routed=False)
         for turn in found.rewound:
             labelled = labels.labelled(self._usable(turn.events), turn.key)
             cursor.rewound += [event.part for event in labelled if event.part]
@@ -196,7 +197,7 @@ class _Recorder:
             is_marked = any(event.off_record for event in turn)
             is_left_out = self._is_left_out(new, cursor.hook_recorded, turn[0].time, is_marked=is_marked)
             cursor.hook_recorded += _ids(new)
-            self._keep(new, is_kept=not is_left_out, is_routed=True)
+            self._keep(new, turn, is_kept=not is_left_out, is_routed=True)
 
     def _usable(self, events: list[Event]) -> list[Event]:
         """Return the events, without the words of any that meets a bug. A bug that every event meets is raised."""
@@ -225,12 +226,17 @@ class _Recorder:
             return self._cursor.hook_turn
         return labels.key_without_id(self._cursor.session, opening, self._cursor.keys_without_id)
 
-    def _keep(self, turn: list[Event], *, is_kept: bool, is_routed: bool) -> None:
-        """Make parts of a turn. One that is not to be kept is still searched for secrets, which may come up again."""
+    def _keep(self, turn: list[Event], whole: list[Event], *, is_kept: bool, is_routed: bool) -> None:
+        """Make parts of a turn, and log what it used. Only the `whole` of it still has its reads of memory.
+
+        One that is not to be kept is still searched for secrets, which may come up again.
+        """
         cursor = self._cursor
         redacted = self._secrets.redact(turn, is_off_record=cursor.off_record)
         if not is_kept or conversations.is_forgotten(self._project, cursor.session):
             return
+        with reported(self._project, "What a turn used was not logged"):
+            uses.record(self._workspace, cursor.session, whole)
         made = parts(self._project, redacted, is_routed=is_routed)
         # The user's own patterns may have changed since a hook redacted its words.
         made = [part._replace(text=self._secrets.remove(part.text)) for part in made] if is_routed else made

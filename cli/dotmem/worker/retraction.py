@@ -9,9 +9,11 @@ from dotmem import folders
 from dotmem.capture import cursor as cursors
 from dotmem.capture.cursor import Cursor
 from dotmem.capture.secrets import SessionSecrets
+from dotmem.notes import dates
 from dotmem.notes.turn import AGENT, SUBAGENT, WITHIN_A_TURN, Part, turns
 from dotmem.operations import late_secrets, take_back
 from dotmem.project.background import log_and_skip_bugs
+from dotmem.recall import use
 from dotmem.recall.workspace import Workspace
 from dotmem.writing.conversations import session_parts
 
@@ -35,6 +37,8 @@ def _erase_withdrawn(workspace: Workspace, session: str, cursor: Cursor) -> None
     with cursors.editing(workspace.project, session) as current:
         current.drop(ids)
     folders.remove(workspace.project.state.trail(session))
+    since = int(dates.epoch(cursor.withdrawn_since)) if cursor.withdrawn_since else 0
+    use.settle(workspace.project, lambda row: row.session == cursor.session and row.time >= since)
     take_back.erase(workspace, cursor.session, ids, cursor.withdrawn_since)
     with cursors.editing(workspace.project, session) as current:
         current.withdrawn = [each for each in current.withdrawn if each not in cursor.withdrawn]
