@@ -21,6 +21,11 @@ def lesson(note_id=CART, title="Mind the cart", **fields):
     return {"id": note_id, "type": "lesson", "title": title, "files": ["shop/cart.py"], **fields}
 
 
+def decision(*arguments, **fields):
+    """A model's note. Two others on one subject would be gathered into the handbook, and told as its lines."""
+    return lesson(*arguments, type="decision", agent="claude-code", passages=["p1"], **fields)
+
+
 def visit(shop, name, answer="Looked."):
     """Run a session that touches the cart, and return what it was told there."""
     session = shop.session(name)
@@ -148,7 +153,8 @@ def test_use_lifts_a_lesson_and_being_shown_does_not(shop):
 
 @pytest.mark.parametrize(("body", "is_lowered"), [(LONG, True), ("Count in cents.", False)])
 def test_only_what_needed_opening_is_lowered_for_being_ignored(shop, body, is_lowered):
-    shop.add(lesson(body=body), lesson("zz7m2x4ab", "An older one", created="2020-01-01T00:00:00Z"))
+    shop.dotmem("config", "auto_age", "false")
+    shop.add(decision(body=body), decision("zz7m2x4ab", "An older one", created="2020-01-01T00:00:00Z"))
     for number in range(5):
         told = visit(shop, f"s{number}")
     assert (told.index("An older one") < told.index("Mind the cart")) == is_lowered
@@ -164,6 +170,15 @@ def test_noise_is_not_told_until_the_mark_is_taken_off_and_a_rule_cannot_be_nois
     shop.dotmem("noise", CART, "--off")
     assert "Mind the cart" in visit(shop, "later")
     assert "is a rule, and so is always told" in shop.dotmem("noise", "rule1", code=None).stderr
+
+
+def test_a_line_shares_the_use_and_the_mark_of_the_note_that_it_stands_for(shop):
+    shop.add(lesson(), lesson("zz7m2x4ab", "Another one"))
+    assert " chapter, " in visit(shop, "s1", f"As {CART} says.")
+    assert sorted(outcomes(shop).values()) == [[], ["cited"]]
+    assert {each["type"] for each in shop.json("stats")["most_used"]} == {"chapter", "lesson"}
+    shop.dotmem("noise", CART)
+    assert "Mind the cart" not in visit(shop, "s2")
 
 
 def test_nothing_is_logged_off_the_record(shop):
@@ -191,7 +206,7 @@ def test_a_turn_that_goes_off_the_record_takes_its_rows_along(shop):
 
 
 def test_a_purge_takes_a_note_or_a_session_out_of_the_log(shop):
-    shop.add(lesson(), lesson("zz7m2x4ab", "Another one"))
+    shop.add(decision(), decision("zz7m2x4ab", "Another one"))
     visit(shop, "first", f"As {CART} says.")
     visit(shop, "second")
     shop.dotmem("forget", "--session", "second", "--purge", "--yes")

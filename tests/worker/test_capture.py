@@ -216,12 +216,13 @@ def test_memory_is_not_fed_back_into_memory(shop):
     injected = session.start()
     session.tool("mcp__dotmem__search", {"query": "x"}, [{"type": "text", "text": "the marmot rule"}])
     session.run("dotmem search rule", "the marmot rule")
-    session.read(".memory/MEMORY.md", "the marmot rule")
     shop.hook(
         {"hook_event_name": "UserPromptSubmit", "prompt": "our own model call", "cwd": str(shop.root)},
         env={"DOTMEM_INTERNAL": "1"},
     )
     assert Spool(shop.project.state.spool).count() == 0
+    session.read(".memory/MEMORY.md", "the marmot rule")  # Only which file it was waits, for the record of use.
+    assert "marmot" not in everything_under(shop.project.state.spool)
     session.fail("cd shop && dotmem show nothing", "error: no note is like the marmot rule")  # The worker drops this.
     session.prompt(f"{injected}\nRename total to cart_total")
     session.edit("shop/cart.py", "total", "cart_total")

@@ -19,5 +19,4 @@ def command(name: str, off: bool) -> None:
     from dotmem.operations import noise
 
     with workspace_here() as workspace:
-        words = noise.mark(workspace, name, is_noise=not off)
-    say(f"“{words}” may be told again." if off else f"Marked “{words}” as noise. `--off` undoes that.")
+        say(noise.mark(workspace, name, is_noise=not off))

@@ -240,7 +240,10 @@ class Recall:
         return [Item(note.id, note, describe(note)) for note in marked]
 
     def _is_wanted(self, entry: Entry) -> bool:
-        return entry.id not in self._noise or is_always_told(entry)
+        """Return False for what the user has marked as noise, and for a line that rests only on such notes."""
+        cites = entry.cites if isinstance(entry, Passage) else ()
+        is_noise = entry.id in self._noise or (cites and self._noise.issuperset(cites))
+        return not is_noise or is_always_told(entry)
 
     def _is_loaded(self, files: Instructions, entry: Entry) -> bool:
         """Return True if the agent's instruction files have an entry, or the one note that a line was made of."""

@@ -10,7 +10,7 @@ from dotmem.store import locks
 
 
 def mark(workspace: Workspace, name: str, *, is_noise: bool = True) -> str:
-    """Set or clear the mark, and return a few words for what it is on."""
+    """Set or clear the mark, and return a sentence that says so."""
     project = workspace.project
     if name in (habit.id for habit in habit_file.read(project)):
         entry_id, words = name, "A habit"
@@ -24,4 +24,6 @@ def mark(workspace: Workspace, name: str, *, is_noise: bool = True) -> str:
         marked = use_log.noise(project)
         marked = marked | {entry_id} if is_noise else marked - {entry_id}
         folders.write_atomic(project.state.noise, "".join(f"{each}\n" for each in sorted(marked)))
-    return words
+    return (
+        f"Marked “{words}” as noise, so sessions are not told of it." if is_noise else f"“{words}” may be told again."
+    )

@@ -11,7 +11,7 @@ from dotmem.errors import DotmemError, InputError
 from dotmem.notes import scope, todo
 from dotmem.notes.note import Note
 from dotmem.notes.passage import Entry, Passage
-from dotmem.operations import curate, forget_lines, forget_source, hide, personal, review, suggestions
+from dotmem.operations import curate, forget_lines, forget_source, hide, noise, personal, review, suggestions
 from dotmem.operations.restore import restore
 from dotmem.text import count, one_line
 from dotmem.viewer.outcomes import Outcome, Undo
@@ -32,6 +32,8 @@ def act(request: PageRequest) -> Response:
         return request.finished(_keep_all(request))
     if action == "dismiss":
         return request.finished(_dismiss(request.memory, named))
+    if action in ("noise", "unmark"):
+        return request.finished(_mark_noise(request.memory, named, is_noise=action == "noise"))
     if action not in _ACTIONS or not names:
         raise InputError("Select a note first." if action in _ACTIONS else "There is no such action.")
     verb, function = _ACTIONS[action]
@@ -218,6 +220,12 @@ def _dismiss(memory: Memory, name: str) -> Outcome:
     suggestion = memory.dismiss(name)
     message = f"Dismissed “{one_line(suggestion.title, 60)}”. The conversation stays as it is."
     return Outcome(message, [lambda: _reopen(memory, suggestion)], name)
+
+
+def _mark_noise(memory: Memory, name: str, *, is_noise: bool) -> Outcome:
+    with memory.workspace() as workspace:
+        message = noise.mark(workspace, name, is_noise=is_noise)
+    return Outcome(message, [lambda: _mark_noise(memory, name, is_noise=not is_noise).message], name)
 
 
 def _reopen(memory: Memory, suggestion: suggestions.Suggestion) -> str:

@@ -4,7 +4,7 @@ from markupsafe import Markup
 from starlette.responses import Response
 
 from dotmem.notes.passage import Passage
-from dotmem.recall import lines
+from dotmem.recall import lines, use_report
 from dotmem.viewer import markup
 from dotmem.viewer.highlight import Highlighter
 from dotmem.viewer.request import PageRequest
@@ -26,7 +26,8 @@ def chapter(request: PageRequest, whole: Passage) -> Response:
 
 def line(request: PageRequest, passage: Passage) -> Response:
     body = _as_html(passage, Highlighter(request.query.get("q", "")))
-    return request.show("line", note=passage, body=body, sources=request.memory.sources(passage))
+    use = use_report.of_entry(request.workspace, passage)
+    return request.show("line", note=passage, body=body, use=use, sources=request.memory.sources(passage))
 
 
 def _as_html(line: Passage, highlighter: Highlighter | None = None) -> Markup:

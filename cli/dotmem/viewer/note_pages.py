@@ -6,6 +6,7 @@ from dotmem.notes.note import CHAPTER, DOC
 from dotmem.notes.passage import Passage, origin_of
 from dotmem.operations import line_history
 from dotmem.operations.revisions import revisions
+from dotmem.recall import use_report
 from dotmem.recall.workspace import open_personal
 from dotmem.store.store import AUTO_MEMORY, PERSONAL
 from dotmem.viewer import browse, handbook_pages, markup, messages
@@ -39,6 +40,7 @@ def note(request: PageRequest) -> Response:
         body=markup.markdown(note.body, link_to, highlighter),
         highlighter=highlighter,
         around=around,
+        use=use_report.of_entry(request.workspace, note),
         named={
             name: browse.find(workspace, name) for name in (note.superseded_by, note.disputed_by, note.summary) if name
         },
@@ -62,6 +64,7 @@ def _passage(request: PageRequest, passage: Passage) -> Response:
     return request.show(
         "passage",
         note=passage,
+        use=use_report.of_entry(request.workspace, passage),
         exchange=[messages.render(group, passage.id, highlighter) for group in exchange],
         resting=request.workspace.catalog.resting_on(passage.part),
     )

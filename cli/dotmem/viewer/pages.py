@@ -12,7 +12,7 @@ from dotmem.errors import InputError
 from dotmem.llm import budget
 from dotmem.notes.note import TYPES
 from dotmem.notes.passage import Entry
-from dotmem.recall import time_phrases
+from dotmem.recall import time_phrases, use_report
 from dotmem.recall.briefing import CLIENT_CAP
 from dotmem.recall.precedence import standing_rules
 from dotmem.recall.renames import with_files_found
@@ -121,6 +121,9 @@ def activity(request: PageRequest) -> Response:
         by_type=charts.stacked(grown.by_type, TYPES),
         by_layer=charts.stacked(grown.by_layer, activity_stats.LAYERS[::-1]),
         spending=charts.stacked(spent, ("observe", "upkeep"), daily),
+        use=use_report.stats(request.workspace),
+        use_lists=use_report.LISTS,
+        use_caveat=use_report.CAVEAT,
         spent_today=sum(spent[recent[-1]].values()),
         types=browse.types(request.workspace),
         settings=request.workspace.settings,

@@ -5,6 +5,7 @@ from starlette.responses import Response
 from dotmem.cache.filters import END, Filters
 from dotmem.errors import InputError, NotFoundError
 from dotmem.notes.passages import part_id
+from dotmem.recall import use_report
 from dotmem.recall.staleness import mark_stale
 from dotmem.viewer import browse, messages
 from dotmem.viewer.highlight import Highlighter
@@ -49,6 +50,7 @@ def session(request: PageRequest) -> Response:
         notes=notes,
         parts=[messages.render(group, at, highlighter if key == current else None) for key, group in shown],
         cited={part for note in notes for part in note.passages},
+        told=use_report.of_session(workspace, session_id),
         page=page,
         more=len(parts) > page * PARTS,
     )

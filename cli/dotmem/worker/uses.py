@@ -11,7 +11,7 @@ from dotmem.events.event import Event
 from dotmem.notes.passage import Entry, Passage
 from dotmem.project import use_log
 from dotmem.project.use_log import CITED, OPENED
-from dotmem.recall import use
+from dotmem.recall import lines, use
 from dotmem.recall.use_report import entry_of
 from dotmem.recall.workspace import Workspace
 
@@ -25,10 +25,14 @@ def record(workspace: Workspace, session: str, turn: Sequence[Event]) -> None:
     log = [row for row in use.rows(workspace.project) if row.session == session]
     first_told = {row.id: row.time for row in reversed(log) if row.is_telling and row.id}
     told = [entry for each in first_told if (entry := entry_of(workspace.library, each))]
+    behind = {line.id: lines.cited_notes(workspace.library, line) for line in told if isinstance(line, Passage)}
     found: set[tuple[str, str, str]] = set()
     for event in turn:
         known = [entry for entry in told if first_told[entry.id] <= (event.time or float("inf"))]
-        found.update((action, entry.id, entry.type) for action, entry in _uses(workspace, event, known))
+        groups = [[entry, *behind.get(entry.id, ())] for entry in known]  # A line is told in place of its notes.
+        for action, entry in _uses(workspace, event, [each for group in groups for each in group]):
+            alike = [group[0] for group in groups if entry.id in (each.id for each in group)]
+            found.update((action, each.id, each.type) for each in (entry, *alike, *behind.get(entry.id, ())))
     found -= {(row.action, row.id, row.type) for row in log}
     use_log.add(workspace.project, [use_log.line(session, *each) for each in sorted(found)])
 
