@@ -1,5 +1,6 @@
 """What the log of use shows, for a person to read. It counts only what was seen, and so claims no saving."""
 
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -8,6 +9,7 @@ from dotmem.errors import AmbiguousError, NotFoundError
 from dotmem.notes import dates
 from dotmem.notes.passage import Entry, is_always_told
 from dotmem.project import use_log
+from dotmem.project.schedule import DAY
 from dotmem.recall import present, use
 from dotmem.recall.use import Tally
 from dotmem.recall.workspace import Workspace
@@ -25,15 +27,17 @@ REASONS = {
 }
 LISTS = {
     "most_used": "Most used",
-    "came_back": "Mistakes that came back after the agent was told",
+    "came_back": "Mistakes that came back after a lesson",
     "never_needed": "Often told, and never seen to be needed",
     "noise": "Marked as noise",
 }
 CAVEAT = "Used means opened or cited. What was told whole can help without either. Tokens are estimates."
 
 
-def stats(workspace: Workspace) -> dict[str, Any]:
-    log = use.rows(workspace.project)
+def stats(workspace: Workspace, days: int = 0) -> dict[str, Any]:
+    """Sum up the last few days, or else the whole log."""
+    since = time.time() - days * DAY if days else 0
+    log = [row for row in use.rows(workspace.project) if row.time >= since]
     told, tallies = use.tellings(log), use.tallies(log)
     noise = use_log.noise(workspace.project)
     cues = [

@@ -121,7 +121,7 @@ def activity(request: PageRequest) -> Response:
         by_type=charts.stacked(grown.by_type, TYPES),
         by_layer=charts.stacked(grown.by_layer, activity_stats.LAYERS[::-1]),
         spending=charts.stacked(spent, ("observe", "upkeep"), daily),
-        use=use_report.stats(request.workspace),
+        use=use_report.stats(request.workspace, days),
         use_lists=use_report.LISTS,
         use_caveat=use_report.CAVEAT,
         spent_today=sum(spent[recent[-1]].values()),
