@@ -1,4 +1,4 @@
-"""The `codex`, `gemini` and `openai` observers against the scripted model: the real programs, and the real SDK."""
+"""The `codex`, `gemini` and `openai` observers against the scripted model: the real programs, and real requests."""
 
 import json
 import os

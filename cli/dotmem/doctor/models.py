@@ -17,7 +17,6 @@ from dotmem.llm.api import DEFAULT_MODEL, address, connection
 from dotmem.llm.backend import status_error
 from dotmem.llm.client import PROGRAMS
 from dotmem.llm.errors import LoginError, ModelError
-from dotmem.llm.openai_api import OpenAiApi
 from dotmem.llm.route import host
 from dotmem.project import registry as projects
 from dotmem.recall import model_advice
@@ -75,6 +74,8 @@ def _program(name: str, settings: Settings, origin: Origin | None) -> Finding:
 
 
 def _openai(settings: Settings) -> Finding:
+    from dotmem.llm.openai_api import OpenAiApi  # It imports httpx2 and pydantic, which are slow.
+
     try:
         server = OpenAiApi(settings)
         served = server.models(API_SECONDS)

@@ -3,12 +3,7 @@
 import os
 from typing import TYPE_CHECKING, Any
 
-from dotmem.llm.backend import (
-    MAX_ANSWER_TOKENS,
-    STOP_CAUSES,
-    Reply,
-    response,
-)
+from dotmem.llm.backend import MAX_ANSWER_TOKENS, STOP_CAUSES, UNREACHABLE, Reply, rejection, response
 from dotmem.llm.errors import ModelError
 from dotmem.llm.route import BASE_URL, KEY, TOKEN
 from dotmem.settings import Settings
@@ -48,7 +43,17 @@ class Api:
     def send(self, system: str, prompt: str, schema: dict[str, Any]) -> Reply:
         import anthropic  # It is slow to import.
 
-        return response(anthropic, self._settings.model_timeout, self._request(system, prompt, schema))
+        async def call() -> Reply:
+            try:
+                return await self._request(system, prompt, schema)
+            except anthropic.APIStatusError as error:
+                raise rejection(error.response) from None
+            except anthropic.APITimeoutError:
+                raise TimeoutError from None
+            except anthropic.APIConnectionError:
+                raise ModelError(UNREACHABLE) from None
+
+        return response(self._settings.model_timeout, call())
 
     async def _request(self, system: str, prompt: str, schema: dict[str, Any]) -> Reply:
         import anthropic

@@ -3,10 +3,13 @@
 import asyncio
 from collections.abc import Coroutine
 from concurrent.futures import ThreadPoolExecutor
-from types import ModuleType
-from typing import Any, NamedTuple, Protocol, TypeVar
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
 from dotmem.llm.errors import ModelError, RateLimitError
+
+if TYPE_CHECKING:
+    from httpx2 import Response
 
 MAX_ANSWER_TOKENS = 8192  # tokens, thinking included
 INVALID = "the model's answer did not fit the schema"
@@ -58,33 +61,34 @@ def strict(schema: dict[str, Any]) -> dict[str, Any]:
     return result
 
 
-def response(sdk: ModuleType, seconds: int, request: Coroutine[Any, Any, T]) -> T:
-    """Return the response to a request, or raise ModelError. Both vendors' SDKs name their errors alike.
+def response(seconds: int, request: Coroutine[Any, Any, T]) -> T:
+    """Return the response to a request, or raise ModelError.
 
-    An SDK's own timeout is for each read, so a trickle would never end. The request gets a thread of its own because
+    A client's own timeout is for each read, so a trickle would never end. The request gets a thread of its own because
     the caller may be running an event loop.
     """
     try:
         with ThreadPoolExecutor(1) as pool:
             return pool.submit(asyncio.run, asyncio.wait_for(request, seconds)).result()
-    except (TimeoutError, sdk.APITimeoutError):
+    except TimeoutError:
         raise timeout_error(seconds) from None
-    except sdk.RateLimitError as error:
-        raise RateLimitError(seconds=_seconds(error.response.headers.get("retry-after", ""))) from None
-    except sdk.APIStatusError as error:
-        is_too_long = "context" in f"{getattr(error, 'code', '')} {getattr(error, 'type', '')}"
-        raise (ModelError(TOO_LONG) if is_too_long else status_error(error.status_code)) from None
-    except sdk.APIConnectionError:
-        raise ModelError(UNREACHABLE) from None
     except ModelError:
         raise
-    except Exception as error:  # an address, a key or a reply that the SDK cannot read raises all kinds
+    except Exception as error:  # an address, a key or a reply that the client cannot read raises all kinds
         raise ModelError(f"the call failed with {type(error).__name__}; check `base_url` and the key") from None
 
 
-def _seconds(retry_after: str) -> float | None:
-    """Return the wait that a Retry-After header asks for, if it gives one in seconds."""
-    return float(retry_after) if retry_after.replace(".", "", 1).isdecimal() else None
+def rejection(reply: "Response") -> ModelError:
+    """Return the error for a reply whose status is a failure. Its words may quote the prompt, and are left out."""
+    if reply.status_code == 429:
+        wait = reply.headers.get("retry-after", "")
+        return RateLimitError(seconds=float(wait) if wait.replace(".", "", 1).isdecimal() else None)
+    with suppress(ValueError, AttributeError):
+        body = reply.json()
+        error = body.get("error", body)
+        if "context" in f"{error.get('code')} {error.get('type')}":
+            return ModelError(TOO_LONG)
+    return status_error(reply.status_code)
 
 
 def status_error(status: int, tokens: int = 0) -> ModelError:

@@ -14,7 +14,6 @@ from dotmem.llm.claude import Claude
 from dotmem.llm.codex import Codex
 from dotmem.llm.errors import BudgetError, ModelError, RateLimitError
 from dotmem.llm.gemini import Gemini
-from dotmem.llm.openai_api import OpenAiApi
 from dotmem.llm.route import host
 from dotmem.settings import Settings
 
@@ -151,6 +150,8 @@ def _own_model(settings: Settings) -> str:
 
 
 def _openai(settings: Settings, origin: Origin | None) -> tuple[Backend, str]:
+    from dotmem.llm.openai_api import OpenAiApi  # It imports httpx2 and pydantic, which are slow.
+
     server = OpenAiApi(settings)
     return server, f"the server at {host(server.address)}"
 

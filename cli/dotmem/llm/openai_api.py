@@ -2,22 +2,42 @@
 
 import json
 import os
-from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeVar
+
+import httpx2
+from pydantic import BaseModel, Field, ValidationError
 
 from dotmem.llm import backend
-from dotmem.llm.backend import MAX_ANSWER_TOKENS, STOP_CAUSES, Reply, T
+from dotmem.llm.backend import MAX_ANSWER_TOKENS, STOP_CAUSES, Reply
 from dotmem.llm.errors import ModelError
 from dotmem.settings import Settings
 
-if TYPE_CHECKING:
-    from openai import AsyncOpenAI
-    from openai.types.chat import ChatCompletion
-
 OPENAI = "https://api.openai.com/v1"
 OWN_KEY = "DOTMEM_API_KEY"
+_NO_ANSWER = "the server's reply holds no answer; check `base_url`, which usually ends in /v1"
+_ACCOUNT_HEADERS = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
 _MAX_TOKEN_LENGTH = 6  # characters on average. English prose has about four and a half, and other text fewer.
 _SMALLEST_CONTEXT = 1024  # tokens. A server that reports fewer has not counted what it had cached.
+T = TypeVar("T", bound=BaseModel)
+
+
+class _Message(BaseModel):
+    content: str | None = None
+    refusal: str | None = None
+
+
+class _Choice(BaseModel):
+    message: _Message
+    finish_reason: str | None = None
+
+
+class _Completion(BaseModel):
+    choices: list[_Choice] = Field(min_length=1)
+    usage: dict[str, Any] | None = None
+
+
+class _Models(BaseModel):
+    data: list[dict[str, Any]] | None  # Ollama says null while it has none.
 
 
 class OpenAiApi:
@@ -34,7 +54,8 @@ class OpenAiApi:
 
     def models(self, seconds: int) -> list[str]:
         """Return the names of the server's models. This spends no token, and takes the same key as a real call."""
-        return [model.id for model in self._call(seconds, lambda client: client.models.list()).data]
+        listed = backend.response(seconds, self._call("GET", "models", _Models))
+        return [str(model.get("id")) for model in listed.data or ()]
 
     def send(self, system: str, prompt: str, schema: dict[str, Any]) -> Reply:
         # Local servers enforce a schema without showing it to the model, and may know only the limit's older name.
@@ -47,30 +68,34 @@ class OpenAiApi:
             "response_format": {"type": "json_schema", "json_schema": form},
             "max_completion_tokens" if is_openai else "max_tokens": MAX_ANSWER_TOKENS,
         }
-        seconds = self._settings.model_timeout
-        return _read(self._call(seconds, lambda client: client.chat.completions.create(**request)), system + prompt)
+        call = self._call("POST", "chat/completions", _Completion, request)
+        return _read(backend.response(self._settings.model_timeout, call), system + prompt)
 
-    def _call(self, seconds: int, request: Callable[["AsyncOpenAI"], Awaitable[T]]) -> T:
-        import openai  # It is slow to import.
+    async def _call(self, method: str, path: str, form: type[T], body: dict[str, Any] | None = None) -> T:
+        headers = {"authorization": f"Bearer {self._key or 'none'}"}
+        for header, variable in _ACCOUNT_HEADERS.items():
+            if self._is_usual and os.environ.get(variable):
+                headers[header] = os.environ[variable]
+        try:
+            async with httpx2.AsyncClient(base_url=self.address, timeout=None, follow_redirects=True) as client:
+                reply = await client.request(method, path, json=body, headers=headers)
+        except httpx2.RequestError:
+            raise ModelError(backend.UNREACHABLE) from None
+        if not reply.is_success:
+            raise backend.rejection(reply)
+        try:
+            return form.model_validate_json(reply.content)
+        except ValidationError:  # such as a web page
+            raise ModelError(_NO_ANSWER) from None
 
-        async def call() -> T:
-            of_account = dict.fromkeys(() if self._is_usual else ("OpenAI-Organization", "OpenAI-Project"), openai.omit)
-            options: dict[str, Any] = {"api_key": self._key or "none", "default_headers": of_account, "max_retries": 0}
-            async with openai.AsyncOpenAI(base_url=self.address, timeout=seconds, **options) as client:
-                return await request(client)
 
-        return backend.response(openai, seconds, call())
-
-
-def _read(completion: "ChatCompletion", sent: str) -> Reply:
-    if not getattr(completion, "choices", None):  # The SDK hands on whatever a server says, such as a web page.
-        raise ModelError("the server's reply holds no answer; check `base_url`, which usually ends in /v1")
-    tokens = completion.usage.total_tokens if completion.usage else 0
-    read = (completion.usage.prompt_tokens or 0) if completion.usage else 0
+def _read(completion: _Completion, sent: str) -> Reply:
+    usage = completion.usage or {}
+    tokens, read = usage.get("total_tokens") or 0, usage.get("prompt_tokens") or 0
     if _SMALLEST_CONTEXT <= read < len(" ".join(sent.split())) / _MAX_TOKEN_LENGTH:  # Ollama cuts, and reports success.
         advice = "give the model a context of 32,000 tokens, which for Ollama is OLLAMA_CONTEXT_LENGTH"
         raise ModelError(f"the server read only {read:,} tokens of the prompt; {advice}", tokens)
     choice = completion.choices[0]
-    if cause := STOP_CAUSES.get("refusal" if choice.message.refusal else choice.finish_reason):
+    if cause := STOP_CAUSES.get("refusal" if choice.message.refusal else choice.finish_reason or ""):
         raise ModelError(cause, tokens or None)
     return Reply(choice.message.content or "", tokens)
