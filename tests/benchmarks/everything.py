@@ -1,4 +1,4 @@
-"""The CPU time of every hook, command, MCP tool and viewer page, on a small store and on a large one. It needs Linux.
+"""The CPU time of the hooks, commands, MCP tools and viewer pages, on a small store and on a large one. It needs Linux.
 
     python tests/benchmarks/everything.py --model MODEL_FOLDER [--keep FOLDER] [--stores large] [--only hooks]
 
@@ -27,6 +27,7 @@ READING = (
     *("search {words}", "search --type lesson", "why {file}", "why {file}:5", "why {file}:step_3", "timeline {note}"),
     *("show {note}", "show {chapter}", "context", "todo", "recap", "log", "suggestions", "check", "status", "doctor"),
     *("promote {note} --to AGENTS.md --dry-run", "fold --dry-run", "age --dry-run", "export", "config", "import"),
+    "stats",
 )
 WRITING = ("remember Measured {new}", "pin {note}", "pin {note} --off", "forget {note}", "restore {note}")
 WRITING += ("flush", "reflect", "init --agent none")
