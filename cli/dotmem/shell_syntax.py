@@ -1,4 +1,7 @@
-"""Parses a shell script into its simple commands, with tree-sitter's grammar for Bash."""
+"""Parses a shell script into its simple commands, with tree-sitter's grammar for Bash.
+
+Quotes, pipes and here-documents decide what a command does and what it reveals, so patterns would not do.
+"""
 
 from __future__ import annotations
 

@@ -14,8 +14,8 @@ PAGE = Path(__file__).parents[2] / "docs/commands.md"
 TOOL_LIST = Path(__file__).parents[2] / "templates/plugin/mcp-tools.json"
 INTRODUCTION = """# Commands and settings
 
-`dotmem COMMAND --help` has examples. `dotmem -C FOLDER COMMAND` runs as if started there. Colour is left out in
-pipes and under `NO_COLOR`."""
+`dotmem COMMAND --help` has each command's options and examples, and most commands that print data take `--json`.
+`dotmem -C FOLDER COMMAND` runs as if started there. Colour is left out in pipes and under `NO_COLOR`."""
 SETTINGS = """## Settings
 
 `dotmem config NAME VALUE` writes `~/.config/dotmem/config.toml`, and with `--project` a section for this project.
@@ -44,15 +44,12 @@ def command_row(name):
     context = click.Context(cli, **cli.context_settings)  # Click keeps the first help option that a command is given.
     command = cli.get_command(context, name)
     usage = " ".join([name, *command.collect_usage_pieces(context)[1:]])
-    shown = [option for option in command.params if isinstance(option, click.Option) and not option.hidden]
-    options = "<br>".join(f"`{option.get_help_record(context)[0]}` {option.help or ''}".strip() for option in shown)
-    return f"`{usage}`", command.get_short_help_str(200), options
+    return f"`{usage}`", command.get_short_help_str(200)
 
 
 def render():
-    parts = [INTRODUCTION]
-    for heading, names in GROUPS.items():
-        parts += [f"## {heading}", table(["Command", "Does", "Options"], map(command_row, names))]
+    commands = (command_row(name) for names in GROUPS.values() for name in names)
+    parts = [INTRODUCTION, table(["Command", "Does"], commands)]
     defaults = (
         (f"`{name}`", f"`{json.dumps(getattr(settings.Settings, name))}`", text) for name, text in settings.HELP.items()
     )

@@ -1,4 +1,7 @@
-"""The catalogs that one project reads. They share a search index."""
+"""The catalogs that one project reads. They share a search index.
+
+A catalog can thus be purged or rebuilt alone, while the scores of all stay comparable.
+"""
 
 from collections.abc import Sequence
 from contextlib import suppress

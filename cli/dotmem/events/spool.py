@@ -90,6 +90,7 @@ class Spool:
 
 
 def _write(path: str, event: Event) -> None:
+    """The file survives a killed process. Surviving a power cut would cost every tool call a disk flush."""
     folders.write_atomic(path, quickjson.dumps(vars(event)))
 
 

@@ -14,7 +14,8 @@ PERSON = "person"
 AGENT = "agent"
 OTHER = "other"  # the agent's host, an editor, a script or another agent
 
-# Roles, which say what kind of part it is. A plain prompt and the agent's plain words have none.
+# Roles, which say what kind of part it is. A plain prompt and the agent's plain words have none. They also tell where
+# a turn starts, so a conversation's file needs no mark for that, and earlier releases can share it.
 ACTIONS = "actions"  # a list of commands and changed paths, which is nobody's words
 APPROVED_PLAN = "approved plan"
 PROPOSED_PLAN = "proposed plan"  # one that the person turned down

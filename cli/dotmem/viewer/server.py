@@ -49,7 +49,10 @@ def _browser_at(url: str, port: int) -> Iterator[None]:
 
 
 def serve(home: Project | None, listener: socket.socket, announce: Callable[[str], None], *, browser: bool) -> None:
-    """Serve the viewer until Ctrl-C."""
+    """Serve the viewer until Ctrl-C.
+
+    The token lasts for one run, since an open tab would hand a lasting one to whichever program took the port next.
+    """
     port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
     url = f"http://{HOST}:{port}/?token={token}"
     viewer = Viewer(home, stopping=lambda: server.should_exit)

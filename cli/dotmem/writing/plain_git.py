@@ -1,7 +1,8 @@
 """Finishing what plain git did to the handbook.
 
 Git merges a chapter by keeping both sides' rows. That is never a conflict, but it may repeat a heading, bring back a
-retired line, or leave a reverted one. So dotmem merges the same commits again, by lines.
+retired line, or leave a reverted one. So dotmem merges the same commits again, by lines. A merge driver would
+avoid that, but it would be a command in the store's settings.
 """
 
 from collections.abc import Iterator

@@ -1,4 +1,8 @@
-"""Loads a model with model2vec, and prepares it for search."""
+"""Loads a model with model2vec, and prepares it for search.
+
+The Rust encoder then runs the prepared model. model2vec's Python class builds the tokenizer three times, which doubles
+the time and memory that a multilingual model takes.
+"""
 
 import json
 from collections.abc import Iterator

@@ -62,7 +62,10 @@ class Notes(Files[Note]):
 
 
 class PersonalNotes(Notes):
-    """The user's personal store, as one project reads it: without the private notes of any other."""
+    """The user's personal store, as one project reads it: without the private notes of any other.
+
+    Each project has its own catalog of it, so that one index ranks it with the rest, under that project's settings.
+    """
 
     name = PERSONAL
     number = 1
