@@ -90,3 +90,7 @@ def test_a_reason_follows_its_file(shop, decided):
     shop.commit("Rename")
     shop.dotmem("flush")
     assert REASON in shop.session().read("shop/backoff.py")
+
+
+def test_reminders_are_declared_at_the_start_though_there_is_no_note(shop, decided):
+    assert "commits and documents" in shop.session().start()

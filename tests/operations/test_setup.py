@@ -199,7 +199,7 @@ def test_the_demo_needs_nothing_and_leaves_the_users_folders_alone(home, tmp_pat
     assert "Bugfix: `total()` subtracted the discount" in output
     assert "We chose one transaction per order" in output
     assert "the newer wins)\n- Never commit without running the whole test suite" in output
-    assert "lesson: When `pytest -q` fails, run `docker compose up -d test-db`" in output
+    assert "lesson: When `pytest` failed, it passed after `docker compose up -d test-db`" in output
     assert "This error has been seen before" in output
     diff = output.partition("+++ b/handbook/cart.md")[2].partition("──")[0]
     assert "\n-- shop/cart.py takes one coupon" in diff and "\n+- shop/cart.py adds coupons" in diff

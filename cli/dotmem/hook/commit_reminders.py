@@ -55,8 +55,10 @@ def explaining(library: Library, paths: list[str]) -> Candidate | None:
     """
     path, *earlier = paths
     for commit in library.commits.tagged("explains", path):
-        lost = [share for later, share in commit_links.changed_by(library, commit).items() if not later.body]
-        if commit_links.share_left(library, commit) + sum(lost) >= MOSTLY:
+        shares = commit_links.changed_by(library, commit)
+        lost = sum(share for later, share in shares.items() if not later.body)
+        is_overruled = sum(shares.values()) - lost >= MOSTLY
+        if not is_overruled and commit_links.share_left(library, commit) + lost >= MOSTLY:
             return Candidate(commit, 0, {})
     for commit in (each for name in earlier for each in library.commits.tagged("explains", name)):
         moved = commit._replace(files=(path,))

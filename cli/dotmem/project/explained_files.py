@@ -1,6 +1,7 @@
 """A text file that hooks check before they open SQLite: the commit that was last indexed, and then a path a line.
 
-Each of those paths has so few commits with a reason that one can be told whenever the file is opened.
+Each of those paths has so few commits with a reason that one can be told whenever the file is opened. An empty last line
+says that the project has documents too.
 """
 
 import os
@@ -14,8 +15,14 @@ def _path(project: Project) -> str:
     return os.path.join(project.state.of_borrowed("commit").index, "explained-files")
 
 
-def record(project: Project, head: str, paths: list[str]) -> None:
-    folders.write_atomic(_path(project), "".join(f"{line}\n" for line in (head, *paths)))
+def record(project: Project, head: str, paths: list[str], *, has_documents: bool) -> None:
+    lines = [head, *paths, *([""] if has_documents else [])]
+    folders.write_atomic(_path(project), "".join(f"{line}\n" for line in lines))
+
+
+def has_records(project: Project) -> bool:
+    """Return True if the project's own commits or documents have something that a reminder could tell."""
+    return len(folders.read_lines(_path(project))) > 1
 
 
 def is_behind(project: Project) -> bool:

@@ -16,7 +16,7 @@ from dotmem.notes import provenance, scope
 from dotmem.notes.note import CHAPTER, OBSERVATION_TYPES, Note
 from dotmem.notes.passage import Entry, Passage, is_always_told
 from dotmem.notes.session import completed
-from dotmem.project import use_log
+from dotmem.project import explained_files, use_log
 from dotmem.project.registry import Project
 from dotmem.recall import contents, handoff, precedence, present, unsettled
 from dotmem.recall.instructions import Instructions
@@ -128,6 +128,8 @@ def _may_remind(project: Project, settings: Settings, sources: Sources) -> bool:
     if not settings.just_in_time:
         return False
     if sources.chapters or any(catalog and not catalog.is_empty() for catalog in (sources.notes, sources.personal)):
+        return True
+    if explained_files.has_records(project):
         return True
     if not (settings.conversations and project.conversations.exists()):
         return False

@@ -85,7 +85,9 @@ class Workspace:
         self.refresh()
         while True:
             self.index.update()
-            explained_files.record(self.project, "" if commits.unread() else head, commits.explained_files())
+            done = "" if commits.unread() else head
+            has_documents = not self.library.documents.is_empty()
+            explained_files.record(self.project, done, commits.explained_files(), has_documents=has_documents)
             if not commits.unread():
                 return
             commits.refresh_further()

@@ -34,5 +34,5 @@ def registrations() -> list[Registration]:
     return [
         *hook_settings(home() / "hooks.json", "codex"),
         Setting(home() / "config.toml", ("mcp_servers", "dotmem"), server, "the MCP server"),
-        Setting(home() / "config.toml", ("mcp_optional_startup_grace_ms",), STARTUP_GRACE_MS, "time for it to start"),
+        Setting(home() / "config.toml", ("mcp_optional_startup_grace_ms",), STARTUP_GRACE_MS, "a wait for MCP"),
     ]
