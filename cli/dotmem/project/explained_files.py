@@ -1,7 +1,7 @@
 """A text file that hooks check before they open SQLite: the commit that was last indexed, and then a path a line.
 
-Each of those paths has so few commits with a reason that one can be told whenever the file is opened. An empty last line
-says that the project has documents too.
+Each of those paths has so few commits with a reason that one can be told whenever the file is opened. An empty last
+line says that the project has documents too.
 """
 
 import os
