@@ -104,8 +104,9 @@ def _leads(
     vectors = embedder.words([query.spelling[term.text] for term in terms])
     if np.mean(vectors.any(axis=1)) < 0.5:  # The model does not know the language.
         return np.full(size, USUAL_LEAD)
-    cosines = index.cosines(unit(np.sqrt([term.weight for term in terms], dtype=np.float32) @ vectors))
+    grouped = group_of >= 0
+    cosines = index.cosines(unit(np.sqrt([term.weight for term in terms], dtype=np.float32) @ vectors), grouped)
     best = np.full(size, -1.0)
-    np.maximum.at(best, group_of[group_of >= 0], cosines[group_of >= 0].astype(float))
+    np.maximum.at(best, group_of[grouped], cosines[grouped].astype(float))
     middling = np.sort(best)[size // 2]
     return np.asarray(np.clip((best - middling) / max(1 - middling, 1e-9), -USUAL_LEAD, 1))

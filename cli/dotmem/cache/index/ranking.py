@@ -59,7 +59,7 @@ def rank(
     eligible = index.live if allowed is None else index.among(allowed)
     is_wanted = eligible if wanted is None else eligible & index.among(wanted)
     signals = Signals(index, embedder, query, term_limit, other_forms)
-    parts = {"keywords": signals.keywords(eligible), "meaning": signals.meaning()}
+    parts = {"keywords": signals.keywords(eligible), "meaning": signals.meaning(eligible)}
     first_scores = _total(parts)
     candidates = max(limit, MIN_CANDIDATES)
     if query.exact:

@@ -73,12 +73,12 @@ class Signals:
         scale = scores.max(where=eligible, initial=MIN_KEYWORD_SCALE * total_weight + 1e-9)
         return scores / float(scale)
 
-    def meaning(self) -> Scores:
-        """Return the cosine between the query and every row."""
+    def meaning(self, eligible: Mask) -> Scores:
+        """Return the cosine between the query and each eligible row."""
         if not self.vectors.any():
             return np.zeros(len(self._index.keys))
         query_vector = unit(np.sqrt(self.idf, dtype=np.float32) @ self.vectors)
-        return np.maximum(self._index.cosines(query_vector), 0, dtype=float)
+        return np.maximum(self._index.cosines(query_vector, eligible), 0, dtype=float)
 
     def term_weights(self, rows: Rows) -> Scores:
         """Return the `tf_weight` of each term (a row of the result) in each document (a column), 0 if absent."""

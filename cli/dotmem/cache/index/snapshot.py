@@ -93,7 +93,15 @@ class Snapshot:
         place = bisect_right(self._starts, row) - 1
         return self.segments[place].table[column][row - self._starts[place]]
 
-    def cosines(self, vector: Floats) -> Floats:
-        """Return the cosine between a unit vector and every row's."""
-        # Unlike a matrix product, vecdot starts no threads, and gives equal documents exactly equal scores.
-        return np.concatenate([np.vecdot(segment.table["vector"], vector) for segment in self.segments])
+    def cosines(self, vector: Floats, wanted: Mask) -> Floats:
+        """Return the cosine between a unit vector and each wanted row's. The values of the other rows mean nothing."""
+        found = np.zeros(len(self.keys), np.float32)
+        for start, segment in zip(self._starts, self.segments, strict=True):
+            vectors = segment.table["vector"]
+            rows = np.flatnonzero(wanted[start : start + len(vectors)])
+            # Unlike a matrix product, vecdot starts no threads, and gives equal documents exactly equal scores.
+            if 3 * len(rows) < len(vectors):  # Picking rows copies them, which pays only if they are few.
+                found[start + rows] = np.vecdot(vectors[rows], vector)
+            else:
+                found[start : start + len(vectors)] = np.vecdot(vectors, vector)
+        return found
