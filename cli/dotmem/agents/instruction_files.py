@@ -1,7 +1,6 @@
 """The files in which a project instructs coding agents, and which agent loads each of them by itself."""
 
 import os
-from fnmatch import fnmatchcase
 
 # Each may lie in any folder of a project. Those with no agent belong to tools that dotmem has no hooks for.
 _LOADED_BY = {
@@ -40,11 +39,19 @@ def displaced_by(root: str, path: str) -> list[tuple[str, str]]:
     return [(agent, name) for agent, name in pairs if agent in loaders(root, name) and os.path.isfile(f"{root}/{name}")]
 
 
+def matches(path: str, pattern: str) -> bool:
+    """Return True if a path ends as one of the `PATTERNS` does. Compiling those as globs would slow every hook."""
+    folder, star, ending = pattern.partition("*")
+    if not star:
+        return f"/{path}".endswith(f"/{pattern}")
+    return f"/{folder}" in f"/{path}" and path.endswith(ending)
+
+
 def loaders(root: str, path: str) -> set[str]:
     """Return the agents that load a file of a project because of its name, when they are set up as usual."""
     agents = set()
     for pattern, candidates in _LOADED_BY.items():
-        if fnmatchcase(f"/{path}", f"*/{pattern}"):
+        if matches(path, pattern):
             for agent in candidates:
                 preferred = _UNLESS.get((agent, pattern), ())
                 if not any(os.path.isfile(os.path.join(root, name)) for name in preferred):

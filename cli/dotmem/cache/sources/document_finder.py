@@ -24,8 +24,8 @@ MAX_FOLDERS = 1_000  # that are looked into, besides those that lead to a tracke
 MAX_IMPORT_DEPTH = 5
 _PROSE = (".md", ".mdc", ".mdx", ".markdown", ".rst", ".adoc", ".asciidoc", ".txt")
 _ADR_FOLDER = r"(?:adrs?|decisions|(?:architecture[-_])?decision[-_](?:records|log)|architecture[-_]decisions)"
-_ADR = re.compile(rf"(?i)/{_ADR_FOLDER}/|/adr[-_]?\d[^/]*$")
-_NO_RECORD = re.compile(r"(?i)/(?:readme|_?index|(?:adr[-_])?[\d_-]*(?:adr[-_])?template)\.\w+$|/templates/")
+_ADR = rf"(?i)/{_ADR_FOLDER}/|/adr[-_]?\d[^/]*$"
+_NO_RECORD = r"(?i)/(?:readme|_?index|(?:adr[-_])?[\d_-]*(?:adr[-_])?template)\.\w+$|/templates/"
 _ADR_DIR = ".adr-dir"  # in which adr-tools names the folder
 _USUAL_FOLDERS = {"doc", "docs", "documentation", "architecture"}
 _USUAL_FOLDERS |= {pattern.partition("/")[0] for pattern in instruction_files.PATTERNS}
@@ -49,7 +49,6 @@ class Finder:
         self._adr_folder = posixpath.normpath(decode(self.read(_ADR_DIR)).strip()) + "/"
         globs = [posixpath.normpath(each.replace("\\", "/")).lstrip("/") for each in globs]
         self._named = _any_of([*globs, *(f"{each}/*" for each in globs)])
-        self._instructions = _any_of(f"*/{pattern}" for pattern in instruction_files.PATTERNS)
         self._named_folders = [self._adr_folder, *(re.split(r"[^/]*[*?\[]", f"{each}/")[0] for each in globs)]
 
     def find(self) -> dict[str, Found]:
@@ -85,11 +84,12 @@ class Finder:
 
     def _kind(self, path: str) -> str:
         """Return what a file is by its name, or nothing if it is no document."""
-        if self._instructions.match(f"/{path}"):
+        if any(instruction_files.matches(path, pattern) for pattern in instruction_files.PATTERNS):
             return LOCAL_INSTRUCTIONS if posixpath.basename(path) in instruction_files.LOCAL else INSTRUCTIONS
         if not path.lower().endswith(_PROSE):
             return ""
-        if (path.startswith(self._adr_folder) or _ADR.search(f"/{path}")) and not _NO_RECORD.search(f"/{path}"):
+        is_among_records = path.startswith(self._adr_folder) or re.search(_ADR, f"/{path}")
+        if is_among_records and not re.search(_NO_RECORD, f"/{path}"):
             return ADR
         return NAMED if self._named.match(path) else ""
 
@@ -119,7 +119,7 @@ class Finder:
                     room -= 1
 
     def _is_likely(self, folder: str, name: str) -> bool:
-        if name in _USUAL_FOLDERS or _ADR.search(f"/{folder}") or any(each in folder for each in _RULE_FOLDERS):
+        if name in _USUAL_FOLDERS or re.search(_ADR, f"/{folder}") or any(each in folder for each in _RULE_FOLDERS):
             return True
         if any(named.startswith(folder) or folder.startswith(named) for named in self._named_folders if named):
             return True
