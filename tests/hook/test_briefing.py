@@ -232,6 +232,16 @@ def test_the_session_after_a_crash_is_told_at_its_first_prompt(shop):
     assert "Add a Duration type" in shop.session("later").start()
 
 
+def test_no_handoff_comes_late_that_context_types_keeps_out_of_the_briefing(shop, monkeypatch):
+    monkeypatch.setenv("DOTMEM_CONTEXT_TYPES", "lesson")
+    killed, following = shop.session("killed"), shop.session("next")
+    killed.prompt("Add a Duration type, with tests and docs")
+    killed.edit("shop/cart.py", "a", "b")
+    following.start()
+    shop.settle()
+    assert following.prompt("go on") == ""
+
+
 def test_a_turn_that_is_still_running_elsewhere_is_not_handed_over(shop, monkeypatch):
     with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as neighbour:
         monkeypatch.setenv("CLAUDE_PID", str(neighbour.pid))

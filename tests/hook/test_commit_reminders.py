@@ -85,6 +85,19 @@ def test_a_commit_made_in_a_session_is_told_once_with_its_episode(shop):
     assert "Finance wants few" in shop.dotmem("show", name).stdout
 
 
+def test_with_conversations_off_a_commit_comes_without_its_episode(shop, monkeypatch):
+    session = shop.session()
+    session.prompt("Finance wants few attempts at the payment gateway")
+    session.edit(PATH, "10", "7")
+    name = change(shop, f"Allow seven attempts\n\n{REASON}", 7)
+    session.run("git commit -am 'Allow seven attempts'", f"[main {name[:7]}] Allow seven attempts")
+    session.stop("Checkout now stops where the walrus said.")
+    monkeypatch.setenv("DOTMEM_CONVERSATIONS", "false")
+    commands = (["search", "rate limiter"], ["why", PATH], ["show", name])
+    told = [shop.session("s2").read(PATH), *(shop.dotmem(*command).stdout for command in commands)]
+    assert ["eighth" in text and "walrus" not in text for text in told] == [True] * 4
+
+
 def test_a_reason_follows_its_file(shop, decided):
     shop.git("mv", PATH, "shop/backoff.py")
     shop.commit("Rename")

@@ -9,7 +9,7 @@ from dotmem.cache.index import model_files
 from dotmem.cache.index.document import IndexDamagedError
 from dotmem.hook import matching
 from dotmem.hook.chatter import is_chatter
-from dotmem.hook.cues import Cue
+from dotmem.hook.matching import Cue
 from support.embedding import build_model
 from support.said import say
 from support.shelf import SHOP, Shelf

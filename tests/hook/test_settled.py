@@ -76,6 +76,18 @@ def test_what_is_gone_since_the_index_was_built_is_not_told(shop, answer, change
     assert shop.session("s2").prompt(PROMPT) == ""
 
 
+@pytest.mark.parametrize("change", ["edited", "deleted"])
+def test_where_work_left_off_is_not_told_from_words_that_are_gone(shop, change):
+    Talk(shop).prompt(QUESTION).edit("shop/cart.py").answer("The walrus job held the lock.").hooks.end()
+    assert "walrus" in shop.session("s2").start()
+    [file] = Path(shop.project.conversations.path).glob("*/*.md")
+    if change == "edited":
+        file.write_text(file.read_text().replace("walrus", "nightly"))
+    else:
+        file.unlink()
+    assert "walrus" not in shop.session("s3").start()
+
+
 def test_an_aged_conversation_is_still_told(shop):
     say(shop, "s1", QUESTION, CAUSE, days_ago=400)
     shop.dotmem("age")
@@ -137,6 +149,22 @@ def test_a_note_that_was_made_of_an_episode_leads_it(shop, answer):
     shop.add(note)
     told = shop.session("s2").prompt(PROMPT)
     assert told.index("Cron jobs take no lock") < told.index(CAUSE)
+
+
+@pytest.mark.parametrize("change", ["deleted", "stale", "told already"])
+def test_the_note_that_leads_an_episode_is_checked_like_any_other(shop, answer, change):
+    note = {"type": "decision", "title": "Cron jobs take no lock", "files": ["shop/cart.py"]}
+    shop.add(note | {"session": "s1", "passages": [answer.id]})
+    session = shop.session("s2")
+    if change == "deleted":
+        next(shop.store.glob("observations/*/*cron-jobs*")).unlink()
+    elif change == "stale":
+        (shop.root / "shop/cart.py").unlink()
+    else:
+        assert "Cron jobs take no lock" in session.read("shop/cart.py")
+    told = session.prompt(PROMPT)
+    assert CAUSE in told
+    assert ("Cron jobs take no lock" in told) == ("stale: shop/cart.py is gone" in told) == (change == "stale")
 
 
 @pytest.mark.parametrize("observer", ["rules", "off"])

@@ -38,6 +38,13 @@ def test_a_recap_tells_each_thing_once_under_its_heading(shop):
     assert "not a date" in shop.dotmem("recap", "--all-projects", "--since", "soon", code=2).stderr
 
 
+def test_the_next_steps_are_those_of_the_latest_session(shop):
+    older = {"title": "Wrap", "body": "## Next steps\n- Price the ribbon", "created": ago(4), "updated": ago(3)}
+    newer = {"title": "Cards", "body": "## Next steps\n- Print the cards", "created": ago(1)}
+    shop.add(older | {"type": "session", "session": "s1"}, newer | {"type": "session", "session": "s2"})
+    assert [item["text"] for item in shop.json("recap")[0]["still_open"]] == ["Print the cards"]
+
+
 def test_after_a_break_it_tells_of_the_last_week_of_work(shop):
     shop.add({"title": "Add gift wrap", "created": ago(12)}, {"title": "Add coupons", "created": ago(40)})
     said = shop.dotmem("recap").stdout

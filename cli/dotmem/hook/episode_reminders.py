@@ -1,14 +1,13 @@
 """What a reminder says of an episode: any note that was made of it, and then its account."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from dotmem.cache.index.terms import terms
 from dotmem.cache.library import Library
-from dotmem.hook.reminder_items import Item, describe
+from dotmem.hook.reminder_items import Item
 from dotmem.notes import dates
 from dotmem.notes.note import OBSERVATION_TYPES, TOOLING, Note
 from dotmem.notes.passage import Passage
-from dotmem.project import use_log
 from dotmem.recall.account import Focus, account
 from dotmem.recall.episode import Episode
 from dotmem.recall.settled import Found
@@ -17,8 +16,13 @@ ROOM = 2_000  # bytes for one account
 ROOM_FOR_TWO = 3_200
 
 
-def items(library: Library, found: Sequence[Found], prompt: str) -> list[Item]:
-    """Return an item for each episode that has something to tell. Two share the room."""
+def items(
+    library: Library, found: Sequence[Found], prompt: str, of_notes: Callable[[list[Note]], list[Item]]
+) -> list[Item]:
+    """Return an item for each episode that has something to tell, after one for its note. Two share the room.
+
+    `of_notes` gives the items for those of some notes that may be told.
+    """
     room = ROOM if len(found) == 1 else ROOM_FOR_TWO // 2
     known = frozenset(terms(prompt[:20_000]))
     made: list[Item] = []
@@ -29,10 +33,9 @@ def items(library: Library, found: Sequence[Found], prompt: str) -> list[Item]:
             remark = ", the later word on what follows"
         else:
             remark = ", before that" if made and found[0].is_later_word else ""
-        notes = [note for note in _notes_of(library, each.episode) if note.title.rstrip(".") not in told.text]
         if item := item_of(library, each.episode, told.lines, told.passages, remark):
-            lead = [describe(note) for note in notes[:1]]
-            made.append(item._replace(text="\n".join([*lead, item.text]), also=tuple(notes[:1])))
+            notes = [note for note in _notes_of(library, each.episode) if note.title.rstrip(".") not in told.text]
+            made += [*of_notes(notes)[:1], item]
     return made
 
 
@@ -47,9 +50,7 @@ def item_of(library: Library, episode: Episode, lines: list[str], quoted: list[P
 
 
 def _notes_of(library: Library, episode: Episode) -> list[Note]:
-    """Return the current notes that rest on an episode, decisions first."""
+    """Return the notes that rest on an episode, decisions first. A workaround is told only when its error comes."""
     notes = [note for note in library.notes.of_session(episode.session) if note.type in (*OBSERVATION_TYPES, "lesson")]
-    noise = use_log.noise(library.notes.source.rules.project)
-    notes = [note for note in notes if episode.led_to(note) and not note.superseded_by and note.id not in noise]
-    notes = [note for note in notes if TOOLING not in note.concepts]  # Those are told when their error comes.
+    notes = [note for note in notes if episode.led_to(note) and TOOLING not in note.concepts]
     return sorted(notes, key=lambda note: note.type != "decision")

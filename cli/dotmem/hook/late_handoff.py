@@ -69,7 +69,7 @@ def take(project: Project, settings: Settings, event: Event) -> str:
 
 def _handoff(project: Project, settings: Settings, event: Event, state: dict[str, Any]) -> str:
     passages = current_passages(project, settings)
-    if not passages:
+    if not passages or settings.context_types:  # as in the briefing
         return ""
     from dotmem.cache import catalog as catalogs
     from dotmem.cache import database, outline
@@ -89,7 +89,7 @@ def _handoff(project: Project, settings: Settings, event: Event, state: dict[str
         return ""
     last = episode.passages[-1]
     shown = shown_log.ShownLog(project, event)
-    if last.id in shown.listed:
+    if last.id in shown.listed or last.id in use_log.noise(project):
         return ""
     told = "\n  ".join([handoff.first_line(last), *handoff.describe(episode)])
     text = present.framed(f"{handoff.HEADING}:\n- {told}", [last])

@@ -4,8 +4,6 @@ After a tool call this usually ends within a few milliseconds, which is less tha
 load. So what only some events need is imported where it is used, and `tests/hook/test_imports.py` keeps it so.
 """
 
-from __future__ import annotations
-
 import os
 import sys
 import time
@@ -20,11 +18,6 @@ from dotmem.hook import compaction, occasions, off_record
 from dotmem.hook.capturing import capture, list_if_left_out
 from dotmem.project import registry as projects
 from dotmem.project.registry import Project
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    pass
-
 
 MAX_PAYLOAD = 32_000_000
 # Seconds that all of a hook's git calls may take together. Agents allow 30 at a start, and as little as 1.5 at the end.
@@ -90,9 +83,8 @@ def main(arguments: list[str], installation: Installation = PACKAGE) -> None:
             # A failure that could not even be written down, as on a full disk, is told at once.
             if event and (event.kind == kinds.START or (event.kind == kinds.PROMPT and isinstance(error, OSError))):
                 notice = message
-    if project and event and (event.action or event.kind) not in getattr(module, "DEAF_TO", ()):
-        with_notices = getattr(module, "SHOWS_NOTICES", True)
-        notice = f"{off_record.take_notice(event, is_shown=with_notices)} {notice}".strip()
+    if project and event and _is_heard(event):
+        notice = f"{off_record.take_notice(event, is_shown=_shows_notices(event))} {notice}".strip()
     if event and event.kind == kinds.START:
         context, news = installation.at_start(agent, context)
         notice = f"{notice} {news}".strip()
@@ -110,6 +102,15 @@ def _parse(data: bytes) -> dict[str, object]:
         return dict(quickjson.loads(data.decode(errors="replace").removeprefix("\ufeff")).items())
     except (ValueError, AttributeError):
         raise DotmemError("its input was not a JSON object") from None
+
+
+def _is_heard(event: Event) -> bool:
+    """Return True if the agent gives its model what a hook answers to this kind of event."""
+    return (event.action or event.kind) not in getattr(events_of(event.agent or DEFAULT), "DEAF_TO", ())
+
+
+def _shows_notices(event: Event) -> bool:
+    return getattr(events_of(event.agent or DEFAULT), "SHOWS_NOTICES", True)
 
 
 def _first_use(folder: str, event: Event, installation: Installation) -> str:
@@ -141,8 +142,7 @@ def handle(project: Project, event: Event, installation: Installation = PACKAGE)
     except DotmemError:  # the worker will wait for valid settings; the event must not be lost meanwhile
         capture(project, event, installation.command)
         raise
-    module = events_of(event.agent or DEFAULT)
-    config.notices = config.notices and getattr(module, "SHOWS_NOTICES", True)
+    config.notices = config.notices and _shows_notices(event)
     if event.kind in (kinds.START, kinds.SUBAGENT_START):
         from dotmem.hook import start
         from dotmem.project import wake
@@ -157,7 +157,7 @@ def handle(project: Project, event: Event, installation: Installation = PACKAGE)
         capture(project, event, installation.command)
     if is_own(event):
         return "", ""
-    is_heard = (event.action or event.kind) not in getattr(module, "DEAF_TO", ())
+    is_heard = _is_heard(event)
     briefing = ""
     if compaction.is_newly_compacted(project, event, is_heard=is_heard):
         from dotmem.hook import start

@@ -9,7 +9,7 @@ from dotmem.cache.index.terms import shorten
 from dotmem.events import event as kinds
 from dotmem.events import spool
 from dotmem.events.event import Event
-from dotmem.hook.cues import ACTION_LIMIT, Cue
+from dotmem.hook.matching import ACTION_LIMIT, Cue
 from dotmem.hook.trail import Trail
 from dotmem.project.registry import Project
 

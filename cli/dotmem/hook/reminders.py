@@ -15,7 +15,7 @@ from dotmem.cache.database import CacheError
 from dotmem.cache.library import Library
 from dotmem.events.event import Event
 from dotmem.hook import document_reminders
-from dotmem.hook.reminder_items import Item, Reminder, describe
+from dotmem.hook.reminder_items import Item, Reminder
 from dotmem.hook.shown_log import ShownLog
 from dotmem.hook.trail import Trail
 from dotmem.notes.note import COMMIT, CONVERSATION, Note
@@ -32,7 +32,7 @@ from dotmem.text import one_line, tokens
 
 if TYPE_CHECKING:
     from dotmem.cache.index.document import GroupMatch
-    from dotmem.hook.cues import Cue
+    from dotmem.hook.matching import Cue
 
 LIMIT = 3  # notes in one reminder
 # The strength that an episode needs. See `cache.index.groups`, and the benchmarks for how often unrelated text has it.
@@ -72,7 +72,7 @@ class Recall:
         self._in_view = "" if shown.compacted or event.subagent else event.session
 
     def at_prompt(self) -> Reminder:
-        from dotmem.hook.cues import Cue
+        from dotmem.hook.matching import Cue
 
         items = self._matching(Cue(self.event.text), PROMPT_BAR)
         return self._reminder(use_log.PROMPT, "These may bear on the request:", items)
@@ -110,7 +110,7 @@ class Recall:
         cited = [note for line in of_handbook[:LIMIT] for note in lines.cited_notes(self.library, line)]
         chosen = [each for each in chosen if not any(map(each.episode.led_to, cited))]
         new = [each for each in chosen if each.episode.id not in self.shown.reminded]
-        episodes = episode_reminders.items(self.library, new, cue.prompt)
+        episodes = episode_reminders.items(self.library, new, cue.prompt, self._of_notes)
         notes = self._current([note for key in keys if isinstance(note := held.get(key), Note)])
         told = [each.episode for each in chosen]
         documents = document_reminders.matching(self.library, self.event.agent, of_documents, bar, cue.opened)
@@ -213,7 +213,7 @@ class Recall:
         from dotmem.hook import episode_reminders
         from dotmem.recall import settled
 
-        items = episode_reminders.items(self.library, [settled.about(self.library, passage)], "")
+        items = episode_reminders.items(self.library, [settled.about(self.library, passage)], "", self._of_notes)
         return self._reminder(use_log.FILE, "This dealt with the same file:", items)
 
     def _out_of_view(self, notes: Sequence[Note]) -> list[Note]:
@@ -237,7 +237,7 @@ class Recall:
         first = islice(filter(self._holds, new), max(LIMIT, of_files))  # No rule of a file is left out.
         current = [self.library.holding(each).source.as_now(each) for each in first]
         marked = lines.marked(self.library, list(filter(None, current)), seconds=0.2)
-        return [Item(note.id, note, describe(note)) for note in marked]
+        return [Item(note.id, note, _describe(note)) for note in marked]
 
     def _is_wanted(self, entry: Entry) -> bool:
         """Return False for what the user has marked as noise, and for a line that rests only on such notes."""
@@ -268,9 +268,16 @@ class Recall:
             self.trail.note_told()
         if any(item.entry.type == COMMIT for item in granted):
             self.trail.note_commit()
-        self.shown.add("reminded", {note.id: 0 for item in granted for note in item.also})
-        shown = tuple(entry for item in granted for entry in (*item.also, item.entry))
+        shown = tuple(item.entry for item in granted)
         text = "\n".join([heading, *(item.text for item in granted)])
         text = present.framed(text, shown, present.preface_for(shown))
-        self.shown.log(cue, [each for item in granted for each in item.logged], text)
+        self.shown.log(cue, [item.logged for item in granted], text)
         return Reminder(text, shown)
+
+
+def _describe(note: Entry) -> str:
+    if not isinstance(note, Note):
+        return f"- {present.index_line(note)}"
+    if note.type == "rule":
+        return f"- Standing rule: {present.rule_line(note).removeprefix('- ')}"
+    return "\n".join([f"- {present.index_line(note, width=240)}", *(f"  {fact}" for fact in note.gist)])

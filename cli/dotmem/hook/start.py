@@ -37,42 +37,31 @@ _HABIT_TOKENS = 250
 
 def start_session(project: Project, settings: Settings, event: Event) -> tuple[str, str, bool]:
     """Return text for the model, a line for the user, and whether the worker has anything to do."""
-    catalog = Catalog(Notes(secrets.Rules(project, settings)), timeout=1, max_files=MAX_FILES)
-    personal = _personal(project, settings)
-    chapters, is_handbook_settled = _chapters(project, settings)
     shown = ShownLog(project, event)
     if event.kind == kinds.SUBAGENT_START:
-        _refresh(project, catalog)
-        sources = Sources(catalog, late_handoff.current_passages(project, settings), personal, chapters)
-        situation = Situation(is_subagent=True, agent=event.agent)
-        if event.text == "fork":
-            situation = situation._replace(known=_inherited(project, event.session, shown))
-        return _brief(project, settings, sources, shown, situation).text, "", False
+        known = _inherited(project, event.session, shown) if event.text == "fork" else ()
+        situation = Situation(known=known, is_subagent=True, agent=event.agent)
+        return _brief(project, settings, _sources(project, settings)[0], shown, situation).text, "", False
     changed_files = project.checkout().start_changed_files()  # git works on this meanwhile
     _await_handover(project)
-    is_settled = _refresh(project, catalog) and is_handbook_settled and (not personal or _is_indexed(personal))
-    situation = _situation(project, catalog, event, shown)._replace(changed_files=changed_files(), agent=event.agent)
-    sources = Sources(catalog, late_handoff.current_passages(project, settings), personal, chapters)
+    sources, is_settled = _sources(project, settings)
+    situation = _situation(project, sources.notes, event, shown)
+    situation = situation._replace(changed_files=changed_files(), agent=event.agent)
     told = _brief(project, settings, sources, shown, situation)
     unwritten = _close_open_turns(project, event)
     if event.text not in ("resume", "compact"):
         late_handoff.expect(project, event, unwritten, situation)
-    is_waiting = has_waiting_turns(project)
-    has_work = bool(unwritten) or is_waiting or not is_settled or explained_files.is_behind(project)
+    has_work = bool(unwritten) or has_waiting_turns(project) or not is_settled or explained_files.is_behind(project)
     has_work = has_work or may_have_moved(project) or schedule.anything_due(project, settings)
     return told.text, _notice(project, settings, event.agent, told), has_work
 
 
 def brief_again(project: Project, settings: Settings, event: Event) -> str:
     """Return the briefing for a session that was compacted some time ago, and is in the middle of its work."""
-    catalog = Catalog(Notes(secrets.Rules(project, settings)), timeout=1, max_files=MAX_FILES)
-    with suppress(CacheError):
-        catalog.refresh_hastily()
-    chapters, _ = _chapters(project, settings)
-    sources = Sources(catalog, late_handoff.current_passages(project, settings), _personal(project, settings), chapters)
+    sources, _ = _sources(project, settings, may_wait=False)
     shown = ShownLog(project, event)
-    situation = _situation(project, catalog, event.replace(text="compact"), shown)._replace(agent=event.agent)
-    return _brief(project, settings, sources, shown, situation).text
+    shown.add("compacted", {"": 0})
+    return _brief(project, settings, sources, shown, Situation(compacted=event.session, agent=event.agent)).text
 
 
 def has_room(context: str, settings: Settings) -> bool:
@@ -92,16 +81,20 @@ def _notice(project: Project, settings: Settings, agent: str, told: Briefing) ->
     return " ".join(filter(None, sentences))
 
 
-def _refresh(project: Project, catalog: Catalog) -> bool:
-    """Bring the catalog up to date as far as there is time. Return True if the worker has seen all of it."""
-    try:
-        complete = catalog.refresh_hastily()
-    except CacheError:  # a writer is at work or the disk is full, and what was last finished will do
-        return False
-    if complete and (catalog.needs_history() or catalog.page_changed()):
-        _catch_up(project)
-        return False
-    return _is_indexed(catalog)
+def _sources(project: Project, settings: Settings, *, may_wait: bool = True) -> tuple[Sources, bool]:
+    """Bring the catalogs up to date as far as there is time. Return them, and whether the worker has seen it all."""
+    catalog = Catalog(Notes(secrets.Rules(project, settings)), timeout=1, max_files=MAX_FILES)
+    is_settled = False
+    with suppress(CacheError):  # A writer is at work or the disk is full, and what was last finished will do.
+        is_complete = catalog.refresh_hastily()
+        if may_wait and is_complete and (catalog.needs_history() or catalog.page_changed()):
+            _catch_up(project)
+        else:
+            is_settled = _is_indexed(catalog)
+    personal = _personal(project, settings)
+    chapters, is_handbook_settled = _chapters(project, settings)
+    sources = Sources(catalog, late_handoff.current_passages(project, settings), personal, chapters)
+    return sources, is_settled and is_handbook_settled and (not personal or _is_indexed(personal))
 
 
 def _is_indexed(catalog: Catalog | HandbookCatalog) -> bool:

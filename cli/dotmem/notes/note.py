@@ -89,6 +89,11 @@ class Note(NamedTuple):
         return f"{self.title}\n{self.body}".strip()
 
     @property
+    def last_changed(self) -> str:
+        """When it was last revised, or else written. For a rule, that is when it was last stated."""
+        return self.updated or self.created
+
+    @property
     def bare_title(self) -> str:
         """The title without a label such as `fix:`, for a line that gives the note's type anyway."""
         label, colon, rest = self.title.partition(": ")

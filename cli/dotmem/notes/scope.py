@@ -25,10 +25,6 @@ def scope_of(note: Note) -> str:
     return PERSONAL if note.origin else PROJECT
 
 
-def last_stated(rule: Note) -> str:
-    return rule.updated or rule.created
-
-
 def was_guessed(note: Note) -> bool:
     """Return True for a rule of the user's that an earlier dotmem took from a bare "always" or the like.
 

@@ -211,10 +211,10 @@ class Notebook:
                 return rule
         if draft.supersedes:
             return None
-        latest = max(map(scope.last_stated, rules), default="")
+        latest = max((rule.last_changed for rule in rules), default="")
         for rule in rules:
             covers = draft.scope in (scope.PRIVATE, scope.scope_of(rule)) and Limits.of(rule) == draft.limits
-            can_lead = self._may_revise(rule) or scope.last_stated(rule) == latest or time_of(batch) < latest
+            can_lead = self._may_revise(rule) or rule.last_changed == latest or time_of(batch) < latest
             if covers and can_lead and (rule.id == draft.restates or novelty.same_claim(draft.title, rule.title)):
                 return rule
         return None
@@ -236,7 +236,7 @@ class Notebook:
 
     def _time_of_rule(self, batch: Batch) -> str:
         """Return the batch's time, or the next second that no rule has. Their order settles which rule wins."""
-        taken = {scope.last_stated(note) for note in self.standing() if note.type == "rule"}
+        taken = {note.last_changed for note in self.standing() if note.type == "rule"}
         time = time_of(batch)
         while time in taken:
             time = dates.iso(dates.epoch(time) + 1)
@@ -273,7 +273,7 @@ class Notebook:
             self._revise(batch, note)
 
     def _came_between(self, rule: Note, other: Note, batch: Batch) -> bool:
-        return other.type == "rule" and scope.last_stated(rule) < scope.last_stated(other) < time_of(batch)
+        return other.type == "rule" and rule.last_changed < other.last_changed < time_of(batch)
 
     def _close(self, batch: Batch, note_id: str, status: str) -> None:
         note = self.get(note_id)
@@ -287,7 +287,7 @@ class Notebook:
             self.to_close.append((note, status))
 
     def _revise(self, batch: Batch, note: Note, **changes: Any) -> None:
-        updated = max(time_of(batch), note.updated or note.created)
+        updated = max(time_of(batch), note.last_changed)
         self.changed[note.id] = revise(self._redactor, note, updated=updated, **changes)._replace(origin=note.origin)
 
     def _may_revise(self, note: Note) -> bool:
@@ -297,7 +297,7 @@ class Notebook:
         return not (note.superseded_by or note.id in self._superseded)
 
     def _may_undo(self, batch: Batch, note: Note) -> bool:
-        return not self._is_past or (note.updated or note.created) <= time_of(batch)
+        return not self._is_past or note.last_changed <= time_of(batch)
 
     def _may_amend(self, batch: Batch, note: Note) -> bool:
         if note.pinned or note.type not in _AMENDABLE or not self._may_revise(note):

@@ -55,7 +55,7 @@ def _with_session_note(
         note = compose(redactor, type="session", created=created, **fields)
         return notes if note.text == UNTITLED else [*notes, note]
     fields["extra"] = {**current.extra, **fields["extra"]}
-    updated = current.updated or current.created
+    updated = current.last_changed
     if not created < updated <= dates.iso():  # A batch that is retried is older than the turns written since.
         updated = created
     return [*notes, revise(redactor, current, updated=updated, **fields)]

@@ -220,7 +220,7 @@ def _copy(note: Note, target: Workspace, project: Project, whose: str) -> Note:
             type=note.type,
             title=note.title,
             body=note.body,
-            created=scope.last_stated(note) if note.type == "rule" else dates.iso(),  # Rules keep their order.
+            created=note.last_changed if note.type == "rule" else dates.iso(),  # Rules keep their order.
             pinned=note.pinned,
             concepts=note.concepts,
             files=() if whose == scope.PERSONAL else note.files,

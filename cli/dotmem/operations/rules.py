@@ -19,7 +19,7 @@ def take_own(workspace: Workspace, batch: Batch, result: WriteUp, *, is_past: bo
     drafts = [draft for draft in result.drafts if draft.scope != scope.PROJECT]
     for note_id, part in result.withdrawn.items():
         rule = find(workspace, note_id)
-        if not rule or rule.pinned or (is_past and scope.last_stated(rule) > time_of(batch)):
+        if not rule or rule.pinned or (is_past and rule.last_changed > time_of(batch)):
             continue
         if rule.teammate:
             drafts.append(_waiver(rule, part))

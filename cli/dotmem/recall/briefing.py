@@ -233,7 +233,7 @@ def _lines(item: _Item) -> str:
     if isinstance(note, Passage):
         first = handoff.first_line(note)
     elif item.with_place:
-        first = f"{present.index_line(note, dated=False)}, {handoff.place(note.updated or note.created, note.branch)}"
+        first = f"{present.index_line(note, dated=False)}, {handoff.place(note.last_changed, note.branch)}"
     elif note.pinned or note.type in ("lesson", "todo"):
         first = present.index_line(note, dated=False, width=240)
         first += f", met {note.times_seen} times" if note.times_seen > 1 else ""

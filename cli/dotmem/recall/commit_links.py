@@ -16,6 +16,8 @@ MAX_FILES = 10  # Of a commit that changed more, some lines are always changed l
 
 def episode_behind(library: Library, commit: Passage) -> Episode | None:
     """Return the episode in which a commit was made. One that was rebased since is known by its subject and time."""
+    if not library.passages.source.rules.settings.conversations:
+        return None
     with suppress(CacheError):  # There may be no conversation yet.
         made_in = library.passages.tagged("commit", commit.commit[:7])
         for passage in library.passages.tagged("commit", commit.title):

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from dotmem.notes import dates, todo
 from dotmem.notes.note import REMEDY_FAILED, Note, derived_id
-from dotmem.notes.scope import last_stated
 from dotmem.project.registry import Project
 from dotmem.recall.code_history import CodeHistory
 from dotmem.store import layout
@@ -53,7 +52,7 @@ class Doubts:
             yield from self._newer_instructions(note)
 
     def _commits_naming(self, work: Note) -> list[str]:
-        since = work.updated or work.created
+        since = work.last_changed
         key = f"naming {work.id} {since} {zlib.crc32(work.title.encode(errors='replace'))}"
         if key not in self._history.answers:
             from dotmem.cache.index.terms import terms
@@ -109,7 +108,7 @@ class Doubts:
         if rule.commit and sha.startswith(rule.commit):
             return False
         added = int(seconds) if sha else os.path.getmtime(os.path.join(self._history.checkout.folder, item.path))
-        return added >= dates.epoch(last_stated(rule))
+        return added >= dates.epoch(rule.last_changed)
 
     def _quoted(self, words: str) -> str:
         from dotmem import settings

@@ -74,7 +74,7 @@ class Finder:
         notes = self._outline.sessions(LOOK_BACK, branch)
         note = next((each for each in notes if _tells_of_work(each) and self._is_here(each)), None)
         for episode in self._episodes(branch=branch):
-            if note and episode.passages[-1].created < (note.updated or note.created):
+            if note and episode.passages[-1].created < note.last_changed:
                 break
             handoff = self._handoff(episode.session, episode)
             if _is_work(episode) and self._is_here(handoff.summary):
@@ -123,7 +123,7 @@ def _is_work(episode: Episode) -> bool:
 
 def _sums_up(summary: Note, episode: Episode) -> bool:
     """Only a model's note says what was asked. One that rules wrote has just fixes, commits and files."""
-    is_current = (summary.updated or summary.created) >= episode.passages[-1].created
+    is_current = summary.last_changed >= episode.passages[-1].created
     return is_current and summary.body.startswith("## Request") and episode.turns[-1].answer is not None
 
 

@@ -41,7 +41,7 @@ def question(query: str) -> Question | None:
 def find(workspace: Workspace, asked_in: str) -> str:
     """Return the user's latest session but for the one that asks, or nothing."""
     notes = Outline(workspace.catalog, mine=True).sessions(2)
-    ends = [(note.updated or note.created, note.session) for note in notes]
+    ends = [(note.last_changed, note.session) for note in notes]
     if workspace.settings.conversations:
         ends += [(passage.created, passage.session) for passage in workspace.passages.last_said(not_of=asked_in)]
     return max((end for end in ends if end[1] not in ("", asked_in)), default=("", ""))[1]

@@ -31,7 +31,7 @@ def stands_for(line: Entry, other: Entry) -> bool:
         return False
     if isinstance(other, Passage):
         return bool(other.commit) and other.commit.startswith(line.cites)
-    is_newer = (other.updated or other.created)[:10] > line.created[:10]
+    is_newer = other.last_changed[:10] > line.created[:10]
     return other.id in line.cites and not (is_newer or other.pinned or line.doubt)
 
 

@@ -8,7 +8,7 @@ from dotmem.cache.database import CacheError
 from dotmem.cache.outline import Outline
 from dotmem.notes.note import Note
 from dotmem.notes.passage import NoteOrEntry
-from dotmem.notes.scope import Limits, last_stated
+from dotmem.notes.scope import Limits
 
 
 def with_overruled(catalogs: Sequence[Catalog], entries: list[NoteOrEntry]) -> list[NoteOrEntry]:
@@ -28,7 +28,7 @@ def standing_rules(catalogs: Sequence[Catalog]) -> list[Note]:
     """Return the rules that are neither superseded nor past their last day, the one that was stated last first."""
     rules = with_overruled(catalogs, [rule for catalog in catalogs for rule in Outline(catalog).rules()])
     standing = [rule for rule in rules if not (rule.superseded_by or Limits.of(rule).has_ended())]
-    return sorted(standing, key=last_stated, reverse=True)
+    return sorted(standing, key=lambda rule: rule.last_changed, reverse=True)
 
 
 def to_tell(catalogs: Sequence[Catalog], branch: str, *, with_paths: bool) -> list[Note]:

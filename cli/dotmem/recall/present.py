@@ -9,7 +9,7 @@ from typing import Any
 from dotmem.notes import dates, todo
 from dotmem.notes.note import CHAPTER, COMMIT, CONVERSATION, Note
 from dotmem.notes.passage import Entry, Passage
-from dotmem.notes.scope import PRIVATE, Limits, last_stated
+from dotmem.notes.scope import PRIVATE, Limits
 from dotmem.store.store import AUTO_MEMORY
 from dotmem.text import one_line
 
@@ -113,7 +113,7 @@ def rule_line(rule: Note) -> str:
     """Return a rule in full, with its limits, its date and whose it is."""
     words = rule.body if rule.title.rstrip(".…") in rule.body else f"{rule.title.rstrip('.')}. {rule.body}"
     owner = f"set {whose(rule)}" if rule.teammate else ""
-    about = (Limits.of(rule).describe(), dates.day(last_stated(rule)), PRIVATE if rule.is_private else owner)
+    about = (Limits.of(rule).describe(), dates.day(rule.last_changed), PRIVATE if rule.is_private else owner)
     line = f"- {' '.join(words.split())} ({', '.join(filter(None, about))}) [{rule.id}]"
     return f"{line}\n  {rule.doubt}" if rule.doubt else line
 

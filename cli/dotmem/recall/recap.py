@@ -42,7 +42,7 @@ def recap(workspace: Workspace, since: str = "", until: str = "", author: str = 
     if since or until or found.sections.keys() - {OPEN}:
         return found
     notes = workspace.catalog.matching(whose._replace(except_types=("todo", "summary")), _LOOK_BACK)
-    latest = max((note.updated or note.created for note in notes), default=last)
+    latest = max((note.last_changed for note in notes), default=last)
     if latest >= first:
         return found
     week = dates.epoch(last) - dates.epoch(first)
@@ -61,7 +61,8 @@ def _between(workspace: Workspace, first: str, last: str, whose: Filters) -> Rec
     ]
     open_work = [note for note in reversed(Outline(catalog).open_work()) if catalog.passes(note, whose)]
     sections[OPEN] = [Item(note.title, note) for note in open_work if note.created <= last]
-    latest = {note.teammate: note for note in sorted(notes, key=lambda note: note.updated) if note.type == "session"}
+    sessions = sorted((note for note in notes if note.type == "session"), key=lambda note: note.last_changed)
+    latest = {note.teammate: note for note in sessions}
     sections[OPEN] += [Item(step, note) for note in latest.values() for step in Outline(catalog).next_steps(note)]
     filled = {heading: _without_repeats(items) for heading, items in sections.items() if items}
     return Recap(workspace.project.name, first, last, filled)

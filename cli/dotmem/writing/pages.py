@@ -12,7 +12,7 @@ from dotmem.cache.library import Library
 from dotmem.cache.outline import Outline
 from dotmem.notes.markdown import as_text
 from dotmem.notes.note import Note
-from dotmem.notes.scope import Limits, last_stated
+from dotmem.notes.scope import Limits
 from dotmem.store.layout import HANDBOOK, INDEX_PAGE
 
 # The room for all lists. With the headings, and the lines on what is left out, the page stays under 200 and 25,000.
@@ -117,7 +117,7 @@ def _lesson(note: Note) -> str:
 
 
 def _rule(note: Note) -> str:
-    about = ", ".join(filter(None, (last_stated(note)[:10], as_text(Limits.of(note).describe(), 300))))
+    about = ", ".join(filter(None, (note.last_changed[:10], as_text(Limits.of(note).describe(), 300))))
     return _line(note, f"{about}: ", width=300)
 
 

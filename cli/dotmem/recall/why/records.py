@@ -51,6 +51,8 @@ def names_in(place: Place) -> list[str]:
 
 def edits(workspace: Workspace, trail: Trail, names: Sequence[str]) -> list[Edited]:
     """Return the episodes that edited the file, newest first. A conversation does not say which lines."""
+    if not workspace.settings.conversations:
+        return []
     catalog, paths = workspace.passages, trail.paths[:MAX_PATHS]
     listed = [passage for path in paths for passage in catalog.containing(f"`{path}`") if _changed(passage, path)]
     last = {passage.episode: passage for passage in sorted(listed, key=lambda each: (each.created, each.key))}
