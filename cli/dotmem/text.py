@@ -44,6 +44,8 @@ def encoding_problem(data: bytes) -> str:
 
 def printable(text: str) -> str:
     """Return the text with Unix line ends, and without anything that would steer a terminal or fail to encode."""
+    if text.replace("\n", "").replace("\t", "").isprintable():  # This is several times quicker than the pattern.
+        return text
     import re
 
     return re.sub(_UNPRINTABLE, "", text.replace("\r\n", "\n").replace("\r", "\n"))

@@ -10,7 +10,7 @@ from dotmem.privacy.redactor import Redactor
 def bring(shop):
     def bring(path, dry_run=False, **options):
         with shop.workspace() as workspace:
-            return import_notes(workspace, path, Job(shop.project, Redactor(), **options), dry_run=dry_run)
+            return import_notes(path, Job(workspace, Redactor(), **options), dry_run=dry_run)
 
     return bring
 

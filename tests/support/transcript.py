@@ -98,7 +98,7 @@ class Talk:
 
 def bring(shop, path, **options):
     with shop.workspace() as workspace:
-        return import_notes(workspace, path, Job(shop.project, Redactor(), **options))
+        return import_notes(path, Job(workspace, Redactor(), **options))
 
 
 def files(shop):

@@ -174,7 +174,7 @@ class Shop:
         file = self.root.parent / f"{self.root.name}-notes.jsonl"
         file.write_text("".join(json.dumps(note) + "\n" for note in notes))
         with self.workspace() as workspace:
-            return import_notes(workspace, file, Job(self.project, Redactor())).notes
+            return import_notes(file, Job(workspace, Redactor())).notes
 
     def hook(self, payload, agent="claude-code", **options):
         """Run the hook. Returns its JSON reply."""

@@ -38,9 +38,10 @@ def map_texts(event: Event, change: Callable[[str], str]) -> Event:
     """Return the event with each of its texts changed."""
     texts = {}
     for name in ("text", "output", "tool", "branch"):
-        if text := getattr(event, name):
-            texts[name] = change(text)
-    return event.replace(**texts, paths=[change(path) for path in event.paths])
+        if (text := getattr(event, name)) and (changed := change(text)) != text:
+            texts[name] = changed
+    paths = [change(path) for path in event.paths]
+    return event.replace(**texts, paths=paths) if texts or paths != event.paths else event
 
 
 def _clean(event: Event) -> Event:
@@ -75,7 +76,6 @@ class _FirstPass:
         self._redactor = redactor
         self._seen = seen
         self._copies: set[str] = set()  # The paths that these commands have copied secret files to.
-        self._clean_texts: set[str] = set()  # Commands, branches and paths recur, and need only one check.
         self._secret_files: dict[tuple[str, str], bool] = {}  # by folder and path
         self._cwd = ""
 
@@ -96,12 +96,8 @@ class _FirstPass:
         return event.replace(text=clip(text, MAX_TEXT), output=output.essentials(event))
 
     def _redact_text(self, text: str) -> str:
-        if text in self._clean_texts:
-            return text
         redacted, findings = self._redactor.redact_and_report(text)
         self._seen.add_findings(findings)
-        if not findings:
-            self._clean_texts.add(text)
         return redacted
 
     def _without_likely_passwords(self, text: str) -> str:

@@ -61,9 +61,9 @@ def command(
         return not dry_run
 
     with workspace_here() as workspace:
-        job = Job(workspace.project, redactor_for(workspace.project, workspace.settings), names, sensitive)
+        job = Job(workspace, redactor_for(workspace.project, workspace.settings), names, sensitive)
         job.approve, job.tell = approve if model else None, lambda line: say(line, err=True)
-        report = import_notes(workspace, path.expanduser(), job, dry_run=dry_run)
+        report = import_notes(path.expanduser(), job, dry_run=dry_run)
         advice = "" if dry_run or model or as_json else _fold_advice(workspace, report)
     if as_json:
         numbers = {"imported": len(report.notes), "updated": len(report.updated), "left_out": report.left_out}
@@ -142,9 +142,9 @@ def offer_sources(workspace: "Workspace", yes: bool) -> None:
         # Auto memory is searched privately as it is, and importing it would share it with the team.
         if name == auto_memory.NAME or not confirmed("Import it now? No model is asked.", yes):
             continue
-        job = Job(project, redactor_for(project, workspace.settings), tell=lambda line: say(line, err=True))
+        job = Job(workspace, redactor_for(project, workspace.settings), tell=lambda line: say(line, err=True))
         try:
-            _say_report(import_notes(workspace, path, job))
+            _say_report(import_notes(path, job))
         except DotmemError as error:  # Memory is on all the same.
             say((str(error), "yellow"), err=True)
         else:

@@ -22,7 +22,6 @@ from dotmem.notes import dates, passages
 from dotmem.notes.conversation import id_for
 from dotmem.notes.turn import Part, turns
 from dotmem.project.waiting import due
-from dotmem.recall.workspace import Workspace
 from dotmem.store import layout
 from dotmem.writing.conversations import Said, retention_cutoff, stored_parts
 
@@ -41,12 +40,12 @@ class _Labelled(NamedTuple):
 class PastSessions:
     """Takes the sessions of one import, which it must be given oldest first."""
 
-    def __init__(self, workspace: Workspace, job: Job, agent: str, private: PrivateWords) -> None:
-        self._workspace = workspace
+    def __init__(self, job: Job, agent: str, private: PrivateWords) -> None:
+        self._workspace = job.workspace
         self._job = job
         self._agent = agent
         # History is asked which sessions hooks captured, so that one whose notes were deleted stays away.
-        written = workspace.git.text("log", "--format=%(trailers:key=Session,valueonly)")
+        written = job.workspace.git.text("log", "--format=%(trailers:key=Session,valueonly)")
         self._captured = {*map(safe_name, written.split()), *Spool(job.project.state.spool).sessions()}
         self._captured.update(due(job.project))
         self._forgotten = job.project.conversations.ledger(layout.FORGOTTEN)

@@ -13,6 +13,7 @@ from dotmem.observe.batch import Batch, WriteUp
 from dotmem.privacy.redactor import Redactor
 from dotmem.privacy.seen_secrets import SeenSecrets
 from dotmem.project.registry import Project
+from dotmem.recall.workspace import Workspace
 from dotmem.text import one_line
 from dotmem.writing.conversations import Said
 from dotmem.writing.handbook import Edit
@@ -45,7 +46,7 @@ def _say_nothing(_line: str) -> None:
 
 @dataclass
 class Job:
-    project: Project
+    workspace: Workspace
     redactor: Redactor
     names: tuple[str, ...] = ()  # the projects to take from a source that holds several; empty for this one
     sensitive: bool = False
@@ -61,6 +62,10 @@ class Job:
     withdrawn: dict[str, list[Part]] = field(default_factory=dict)  # And the parts that the observer has flagged.
     # By session, what takes out the secrets that its turns have shown, for those of them that were stored before.
     secrets: dict[str, SeenSecrets] = field(default_factory=dict)
+
+    @property
+    def project(self) -> Project:
+        return self.workspace.project
 
     def leave_out(self, reason: str, files: list[Path]) -> None:
         """Count some files as left out, and name the first of them."""

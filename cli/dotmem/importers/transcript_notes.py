@@ -22,7 +22,6 @@ from dotmem.observe.note_fields import summary_fields
 from dotmem.observe.notebook import Notebook
 from dotmem.observe.shown_handbook import with_handbook
 from dotmem.project import health
-from dotmem.recall.workspace import Workspace
 from dotmem.settings import Settings
 from dotmem.text import count
 from dotmem.writing.handbook import Handbook
@@ -77,8 +76,8 @@ class TranscriptObserver:
     Nothing is committed until the import ends, as a later session may revise what an earlier one wrote.
     """
 
-    def __init__(self, workspace: Workspace, job: Job, model: Model | None, unshared: Unshared) -> None:
-        self._workspace = workspace
+    def __init__(self, job: Job, model: Model | None, unshared: Unshared) -> None:
+        self._workspace = workspace = job.workspace
         self._job = job
         self._models = ModelOrRules(lambda: model, self._tell_of_failure)
         self._notebook = Notebook(workspace, job.redactor, is_past=True)

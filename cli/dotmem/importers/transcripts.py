@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from dotmem import settings
 from dotmem.agents import registry as agents
 from dotmem.agents.transcripts import COMPRESSED, Position, Transcript
 from dotmem.errors import InputError
@@ -18,7 +17,6 @@ from dotmem.llm import client as models
 from dotmem.observe import stretches
 from dotmem.observe.batch import Batch
 from dotmem.project.registry import Project
-from dotmem.recall.workspace import Workspace
 from dotmem.writing.sharing import Unshared
 
 
@@ -43,23 +41,22 @@ class Transcripts:
 
     def read(self, path: Path, job: Job) -> Iterator[Record]:
         """Yield the notes of the sessions at `path`, and add what was said in them to `job.conversations`."""
-        with Workspace(job.project, settings.load(job.project.key)) as workspace:
-            unshared = Unshared(workspace)
-            job.redactor.is_unshared = unshared.repeats
-            reader = PastSessions(workspace, job, self._agent, unshared.said)
-            unread: list[Path] = []
-            sessions = self._unwritten(_of_project(list(self._transcripts(path, unread)), path, job), reader, job)
-            job.leave_out("files that hold no conversation, or cannot be read", unread)
-            model = None
-            if job.approve:  # The estimate needs every session. Without it, only one at a time is held in memory.
-                waiting = list(sessions)
-                batches = [batch for past in waiting for batch in past.batches(for_model=True)]
-                model = _approved_model(workspace, job, self._agent, batches)
-                sessions = iter(waiting)
-            observer = TranscriptObserver(workspace, job, model, unshared)
-            for past in sessions:
-                observer.write_up(past)
-            yield from observer.records()
+        unshared = Unshared(job.workspace)
+        job.redactor.is_unshared = unshared.repeats
+        reader = PastSessions(job, self._agent, unshared.said)
+        unread: list[Path] = []
+        sessions = self._unwritten(_of_project(list(self._transcripts(path, unread)), path, job), reader, job)
+        job.leave_out("files that hold no conversation, or cannot be read", unread)
+        model = None
+        if job.approve:  # The estimate needs every session. Without it, only one at a time is held in memory.
+            waiting = list(sessions)
+            batches = [batch for past in waiting for batch in past.batches(for_model=True)]
+            model = _approved_model(job, self._agent, batches)
+            sessions = iter(waiting)
+        observer = TranscriptObserver(job, model, unshared)
+        for past in sessions:
+            observer.write_up(past)
+        yield from observer.records()
 
     def _unwritten(self, chosen: list[tuple[Transcript, str]], past: PastSessions, job: Job) -> Iterator[PastSession]:
         """Yield, for each session that has any, the turns that memory has no notes of yet."""
@@ -147,15 +144,15 @@ def _project_folder(transcript: Transcript, given: Path, job: Job) -> str:
     return transcript.cwd[: len(named[0])] if named else ""
 
 
-def _approved_model(workspace: Workspace, job: Job, agent: str, batches: list[Batch]) -> models.Model | None:
+def _approved_model(job: Job, agent: str, batches: list[Batch]) -> models.Model | None:
     """Return the model, if there is work for it and the user agrees to the cost."""
-    model, label, account = models.consider(workspace.settings, models.Origin(workspace.project, agent))
+    model, label, account = models.consider(job.workspace.settings, models.Origin(job.project, agent))
     if not model:
         raise InputError(f"--model needs a model, and the observer is {label}")
     worthwhile = [batch for batch in batches if stretches.is_worth_a_model(batch)]
     if not (worthwhile and job.approve):
         return None
-    cost = estimate(worthwhile, workspace.settings)
+    cost = estimate(worthwhile, job.workspace.settings)
     if job.approve(f"{cost} The sessions would be sent with {account}, whichever account they used themselves."):
         return model
     return None

@@ -41,7 +41,8 @@ class Report:
     conversations: int = 0  # How many were started or added to.
 
 
-def import_notes(workspace: Workspace, path: Path, job: Job, *, dry_run: bool = False) -> Report:
+def import_notes(path: Path, job: Job, *, dry_run: bool = False) -> Report:
+    workspace = job.workspace
     if not dry_run:  # found out now, and not after a model has been paid
         locks.check_idle(workspace.store.git_dir)
     try:

@@ -14,7 +14,7 @@ from dotmem.privacy.values import Span, is_placeholder
 Candidate = tuple[int, int, str]  # start, end, and the context that the rule's `given` and `unless` are sought in
 
 NUMBER = "<number>"  # the cue for four digits in a row
-_SHORT = 500  # characters
+_REMEMBERED = 50_000  # clean texts
 _BEFORE, _AFTER, _WINDOW = 80, 150, 400  # characters around a label that count as near it, and that a pattern sees
 # A token ends at a space, a quote, a letter of a script that puts no spaces between words, or markup.
 _SEPARATORS = r"""\s"'`“”‘’«»„·|\u0e00-\u0e7f\u2013-\u2192\u3000-\u9fff\uac00-\ud7af\uff00-\uffef"""
@@ -42,6 +42,7 @@ class Text:
         self.text = text
         self.folded = text.encode("ascii", "replace").lower().decode()  # Unlike `lower()`, this moves no character.
         self._tokens: dict[tuple[int, int], list[tuple[int, int]]] = {}
+        self._tokens_after: dict[int, list[tuple[int, int]]] = {}
 
     @cached_property
     def words(self) -> list[labels.Label]:
@@ -60,6 +61,14 @@ class Text:
         if (start, end) not in self._tokens:
             self._tokens[start, end] = list(self._find_tokens(start, end))
         return self._tokens[start, end]
+
+    def tokens_after(self, start: int) -> list[tuple[int, int]]:
+        """Return the tokens in the rest of a line, and in the lines that it announces."""
+        if start not in self._tokens_after:
+            announced = re.compile(_ANNOUNCED).match(self.text, start)
+            line = self.text[start : start + _AFTER].partition("\n")[0]
+            self._tokens_after[start] = self.tokens(start, announced.end() if announced else start + len(line))
+        return self._tokens_after[start]
 
     def _find_tokens(self, start: int, end: int) -> Iterator[tuple[int, int]]:
         for match in re.compile(_TOKEN).finditer(self.text, start, end + 300):
@@ -162,9 +171,7 @@ class Near(Rule):
 
     def candidates(self, text: Text, places: list[labels.Label]) -> Iterator[Candidate]:
         for _, _, start in places:
-            announced = re.compile(_ANNOUNCED).match(text.text, start)
-            line = text.text[start : start + _AFTER].partition("\n")[0]
-            for first, last in text.tokens(start, announced.end() if announced else start + len(line)):
+            for first, last in text.tokens_after(start):
                 yield first, last, text.text[start:first]
 
 
@@ -206,11 +213,16 @@ class Table:
         self._literal_cues = [cue for cue in self._by_cue if not cue.startswith("<")]
         self._reads_words = labels.PASSWORD.strip() in self._by_cue
         self._reads_assignments = labels.SET_PASSWORD.strip() in self._by_cue
-        self._find_again = lru_cache(maxsize=4096)(self._find)
+        self._clean: set[int] = set()  # the hashes of texts in which nothing was found
 
     def find(self, content: str) -> list[Span]:
-        """Return what the rules find. Short texts, such as paths and commands, recur and are searched only once."""
-        return list(self._find_again(content)) if len(content) <= _SHORT else self._find(content)
+        """Return what the rules find. Texts recur, so a clean one is searched only once."""
+        if hash(content) in self._clean:
+            return []
+        spans = self._find(content)
+        if not spans and len(self._clean) < _REMEMBERED:
+            self._clean.add(hash(content))
+        return spans
 
     def _find(self, content: str) -> list[Span]:
         text = _prepared(content)

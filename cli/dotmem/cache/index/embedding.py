@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -83,7 +84,7 @@ class Embedder:
 
         Their words are known to the index from now on.
         """
-        vectors = np.zeros((len(documents), self.dimensions), np.float32)
+        titles, wholes = np.zeros((2, len(documents), self.dimensions), np.float32)
         tokens = np.full((len(documents), TOKEN_LIMIT), -1, np.int32)
         every_word = list({word for title, rest in documents for word in (*title, *rest)})
         word_tokens = tokenize(self._model.tokenizer, every_word)
@@ -94,11 +95,10 @@ class Embedder:
         for row, (title, rest) in enumerate(documents):
             counts = Counter(title + rest)
             word_vectors = encoded[[places[word] for word in counts]]  # the title's words come first
-            title_vector = _pool(word_vectors, Counter(title))
-            vectors[row] = TITLE_SHARE * title_vector + (1 - TITLE_SHARE) * _pool(word_vectors, counts)
-            first_ids = list(dict.fromkeys(token for word in counts for token in word_tokens[word]))[:TOKEN_LIMIT]
+            titles[row], wholes[row] = _pool(word_vectors, Counter(title)), _pool(word_vectors, counts)
+            first_ids = list(dict.fromkeys(chain.from_iterable(map(word_tokens.__getitem__, counts))))[:TOKEN_LIMIT]
             tokens[row, : len(first_ids)] = first_ids
-        return unit(vectors), tokens
+        return unit(TITLE_SHARE * unit(titles) + (1 - TITLE_SHARE) * unit(wholes)), tokens
 
     def nearest(self, vectors: Floats, documents: list[Tokens]) -> Floats:
         """Return, for each word (a row) and each document (a column), the cosine of the document's closest token."""
@@ -119,9 +119,9 @@ def tokenize(tokenizer: model2vec_rs.Tokenizer, words: list[str]) -> dict[str, l
 
 
 def _pool(vectors: Floats, counts: Counter[str]) -> Floats:
-    """Return the unit sum of the counted words, whose vectors are the first rows. A repeat adds a little more."""
+    """Return the sum of the counted words, whose vectors are the first rows. A repeat adds a little more."""
     weights = np.log1p(list(counts.values()), dtype=np.float32)
-    return unit(np.einsum("w,wd", weights, vectors[: len(counts)]))
+    return np.asarray(np.einsum("w,wd", weights, vectors[: len(counts)]))
 
 
 def unit(vectors: Floats) -> Floats:

@@ -1,11 +1,11 @@
 """A copy of the index's postings for the prompt hook, which cannot wait for Whoosh to be imported.
 
-Whoosh's index is the original. After each commit the writer reads the new segment through Whoosh and copies it into
-SQLite, so the hook ranks the same postings as a search does, with the same code.
+Whoosh's index is the original. After each commit the postings that Whoosh wrote are copied into SQLite, so the hook
+ranks the same postings as a search does, with the same code.
 """
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -72,14 +72,16 @@ def check(folder: Path) -> None:
             raise ValueError(f"{FILE} is damaged")
 
 
-def update(folder: Path, segments: Sequence[Segment]) -> None:
-    """Make it a copy of these segments, in one transaction."""
+def update(folder: Path, segments: Sequence[Segment], newest: str, written: Mapping[str, tuple[bytes, bytes]]) -> None:
+    """Make it a copy of these segments, in one transaction. `written` has the postings of the one named `newest`."""
     with sqlite_files.transaction(folder / FILE) as sql:
         copied = {name for name, _ in _listed(sql)}
         added = []
         with reporting_damage(folder):
             for segment in segments:
-                if segment.name not in copied:
+                if segment.name == newest:
+                    added += [(newest, term, *postings) for term, postings in written.items()]
+                elif segment.name not in copied:  # Its writer was killed before it got here.
                     for term in segment.reader.terms():
                         rows, frequencies = segment.reader.postings(term)
                         added.append((segment.name, term, rows.tobytes(), frequencies.tobytes()))

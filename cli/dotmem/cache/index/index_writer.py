@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 from whoosh.codec.whoosh3 import W3Segment
-from whoosh.fields import KEYWORD, Schema
+from whoosh.fields import Schema
 from whoosh.index import create_in, open_dir
 from whoosh.reading import SegmentReader
 
@@ -17,15 +17,15 @@ from dotmem import folders
 from dotmem.cache.index import hook_copy, known_words, languages, pairs
 from dotmem.cache.index.document import Document, Fetch, IndexDamagedError, Progress, reporting_damage
 from dotmem.cache.index.embedding import TOKEN_LIMIT, Embedder
-from dotmem.cache.index.segment import TABLE_SUFFIX, TERMS_SUFFIX, Table, row_type
+from dotmem.cache.index.segment import TABLE_SUFFIX, Table, row_type
 from dotmem.cache.index.snapshot import Snapshot
-from dotmem.cache.index.terms import analyse, is_gram, stems
-from dotmem.cache.index.whoosh_index import FIELD, Codec, open_commit, open_segment
+from dotmem.cache.index.terms import TITLE_WEIGHT, analyse
+from dotmem.cache.index.whoosh_index import FIELD, Codec, Terms, open_commit, open_segment
 
 COMMIT_SIZE = 5_000  # documents; bounds the memory that a rebuild takes, and what a killed one must do again
 MERGE_LIMIT = 8_192  # documents; bounds the work that one new document can set off, however large the index
-BATCH_SIZE = 250  # documents that are fetched and embedded together
-SORT_MEMORY = 32  # megabytes of postings, beyond which Whoosh sorts on disk
+BATCH_SIZE = 1_000  # documents that are fetched and embedded together
+SORT_MEMORY = 96  # megabytes of postings, beyond which Whoosh sorts on disk
 NO_TERMS = [" "]  # Whoosh cannot write a segment with no term at all
 
 
@@ -37,7 +37,7 @@ def create(folder: Path) -> None:
     folders.private_dir(folder)
     hook_copy.create(folder)
     known_words.create(folder)
-    create_in(folder, Schema(**{FIELD: KEYWORD()}))
+    create_in(folder, Schema(**{FIELD: Terms()}))
 
 
 def update(
@@ -98,20 +98,19 @@ def _commit(folder: Path, deleted: list[int], batches: Iterable[list[Document]],
     try:
         for row in deleted:
             writer.delete_document(row)
-        lexicon: set[str] = set()
-        tables = [_add(writer, documents, embedder, lexicon) for documents in batches if documents]
-        writer.commit(mergetype=partial(_finish_segment, folder, tables, lexicon))
+        tables = [_add(writer, documents, embedder) for documents in batches if documents]
+        writer.commit(mergetype=partial(_finish_segment, folder, tables))
     except BaseException:
         with suppress(Exception):  # on a full disk this fails too, and the first error is the one to report
             writer.cancel()
         raise
     if commit := open_commit(folder):
         with closing(commit):
-            hook_copy.update(folder, commit.segments)
+            hook_copy.update(folder, commit.segments, writer.get_segment().segment_id(), writer.fieldwriter.written)
 
 
-def _add(writer: Any, documents: list[Document], embedder: Embedder | None, lexicon: set[str]) -> Table:
-    """Give the documents' terms to Whoosh and the lexicon, and return their rows for the segment's table."""
+def _add(writer: Any, documents: list[Document], embedder: Embedder | None) -> Table:
+    """Give the documents' terms to Whoosh, and return their rows for the segment's table."""
     analysed = [analyse(document) for document in documents]
     if embedder:
         table = np.zeros(len(documents), row_type(embedder.dimensions, TOKEN_LIMIT))
@@ -124,26 +123,21 @@ def _add(writer: Any, documents: list[Document], embedder: Embedder | None, lexi
     table["is_english"] = [languages.is_english(f"{document.title} {document.body}") for document in documents]
     for row, content in enumerate(analysed):
         terms = content.terms()
-        lexicon.update(terms)
         table["length"][row] = len(terms)
-        table["pairs"][row] = pairs.padded(stems(content.title + content.rest))
+        table["pairs"][row] = pairs.padded(terms[len(content.title) * (TITLE_WEIGHT - 1) :])  # with the title once
         writer.add_document(**{FIELD: terms or NO_TERMS})
     return table
 
 
-def _finish_segment(
-    folder: Path, tables: list[Table], lexicon: set[str], writer: Any, segments: list[W3Segment]
-) -> list[W3Segment]:
-    """Merge some segments into the new one, save its table and its terms, and return the other segments.
+def _finish_segment(folder: Path, tables: list[Table], writer: Any, segments: list[W3Segment]) -> list[W3Segment]:
+    """Merge some segments into the new one, save its table, and return the other segments.
 
     Whoosh calls this as its merge policy, just before it commits.
     """
     kept, merged = _plan_merge(segments, sum(map(len, tables)))
     for stored in merged:
-        tables.append(_merge(folder, writer, stored, lexicon))
+        tables.append(_merge(folder, writer, stored))
     if tables:
-        words = [term for term in sorted(lexicon) if not (is_gram(term) or "." in term)]
-        (folder / writer.get_segment().make_filename(TERMS_SUFFIX)).write_bytes("\n".join(["", *words, ""]).encode())
         with open(folder / writer.get_segment().make_filename(TABLE_SUFFIX), "wb") as file:
             np.save(file, np.concatenate(tables))
             file.flush()
@@ -170,13 +164,12 @@ def _plan_merge(segments: list[W3Segment], added: int) -> tuple[list[W3Segment],
     return kept, merged
 
 
-def _merge(folder: Path, writer: Any, stored: W3Segment, lexicon: set[str]) -> Table:
+def _merge(folder: Path, writer: Any, stored: W3Segment) -> Table:
     """Have Whoosh copy a segment's live documents into the new one, and return their rows."""
     try:
         with reporting_damage(folder), closing(SegmentReader(writer.storage, writer.schema, stored)) as reader:
             writer.add_reader(reader)
             segment = open_segment(folder, reader)
-            lexicon.update(segment.live_terms())
             return segment.table[segment.live]
     except IndexDamagedError as error:
         if isinstance(error.__cause__, OSError):  # such as a full disk, which a rebuild would not mend

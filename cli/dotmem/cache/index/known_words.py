@@ -20,7 +20,7 @@ def create(folder: Path) -> None:
 def add(folder: Path, tokens: dict[str, list[int]]) -> None:
     """Add words to a folder's list."""
     with sqlite_files.transaction(folder / FILE) as sql:
-        rows = [(word, quickjson.dumps(ids)) for word, ids in sorted(tokens.items())]
+        rows = [(word, str(tokens[word])) for word in sorted(tokens)]  # A list of numbers prints as JSON.
         sql.executemany("INSERT OR IGNORE INTO words VALUES (?, ?)", rows)
 
 

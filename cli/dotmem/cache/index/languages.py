@@ -30,5 +30,5 @@ def _has_other_script(text: str) -> bool:
     """Return True if a fifth of the letters are not Latin. Names from the code make up much of the rest."""
     if text.isascii():
         return False
-    letters = [character for character in text if character.isalpha()]
-    return 5 * sum(letter >= "\u0370" and not "\u1e00" <= letter <= "\u1eff" for letter in letters) > len(letters)
+    others = sum(map(str.isalpha, re.findall(r"[^\0-\u036f\u1e00-\u1eff]", text)))
+    return others > 0 and 5 * others > sum(map(str.isalpha, text))

@@ -66,16 +66,6 @@ class Segment:
         self.live[deleted] = False
         self._deleted = len(deleted)
 
-    def terms(self) -> list[str]:
-        """Return all terms, some of which may be only in deleted rows."""
-        return self._terms[:].decode().split()
-
-    def live_terms(self) -> list[str]:
-        """Return the terms that some live row has."""
-        if not self._deleted:
-            return self.terms()
-        return [term for term in self.terms() if self.min_document_frequency(term) or len(self.postings(term)[0])]
-
     def terms_with(self, part: str, *, at_start: bool) -> Iterator[str]:
         wanted = (f"\n{part}" if at_start else part).encode()
         end = 0

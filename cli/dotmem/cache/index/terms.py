@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 import snowballstemmer
@@ -28,7 +29,7 @@ _WORD_WITH_MARKS = _WORD.replace(r"\w", r"[\w\u0900-\u0963\u0966-\u0dff]")  # th
 _PART = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[^-_A-Z]+")
 _stemmer = snowballstemmer.stemmer("english")
 _stemmer.maxCacheSize = 0  # its own cache costs more than it saves
-_stem = lru_cache(maxsize=20_000)(_stemmer.stemWord)
+_stem = lru_cache(maxsize=50_000)(_stemmer.stemWord)
 
 
 class DocumentWords(NamedTuple):
@@ -97,15 +98,15 @@ def shorten(query: str, limit: int = QUERY_LIMIT) -> str:
 
 def _spaced(text: str, pattern: str) -> list[str]:
     """Return the content words of text in a script that puts spaces between words."""
-    found: list[str] = []
-    for word in re.findall(pattern, text):
-        found += _parts(word[:WORD_LIMIT])
-    return found
+    return list(chain.from_iterable(map(_parts, re.findall(pattern, text))))
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=50_000)
 def _parts(word: str) -> tuple[str, ...]:
     """Return the parts of an identifier or a dotted name, and then the whole, less any stop words."""
+    word = word[:WORD_LIMIT]
+    if word.isascii() and word.isalpha() and word.islower():  # as most are
+        return () if word in STOP_WORDS else (word,)
     parts: list[str] = []
     for name in word.split("."):
         pieces = _PART.findall(name)

@@ -5,22 +5,66 @@ nothing half done.
 """
 
 import os
-from collections.abc import Iterator
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from whoosh.codec.whoosh3 import W3Codec, W3Segment
+from whoosh.codec.whoosh3 import W3Codec, W3FieldWriter, W3Segment
+from whoosh.fields import FieldType
+from whoosh.formats import Existence
 from whoosh.index import open_dir
 from whoosh.reading import SegmentReader, TermNotFound
 
 from dotmem import folders
 from dotmem.cache.index.document import IndexDamagedError, reporting_damage
-from dotmem.cache.index.segment import Postings, Segment
+from dotmem.cache.index.segment import TERMS_SUFFIX, Postings, Segment
 from dotmem.cache.index.snapshot import Snapshot
+from dotmem.cache.index.terms import is_gram
 
 FIELD = "text"
 BLOCK_SIZE = 10_000  # postings; a search reads all of a term's, so small blocks would only add overhead
+
+
+class Terms(FieldType):  # type: ignore[misc]
+    """A field that is given a list of finished terms. A posting's weight is the term's frequency."""
+
+    def __init__(self) -> None:
+        super().__init__(Existence(), analyzer=None)
+
+    def index(self, value: list[str], **_: object) -> list[tuple[bytes, int, int, bytes]]:
+        return [(term.encode(), count, count, b"") for term, count in Counter(value).items()]
+
+
+class _FieldWriter(W3FieldWriter):  # type: ignore[misc]
+    """Writes a segment's postings and the list of its terms, and keeps the postings for the hook's copy.
+
+    Reading them back from Whoosh would take as long as writing them does.
+    """
+
+    def __init__(self, codec: W3Codec, storage: Any, segment: W3Segment) -> None:
+        super().__init__(codec, storage, segment)
+        self.written: dict[str, tuple[bytes, bytes]] = {}  # each term's rows and frequencies
+        self._terms_file = Path(storage.folder, segment.make_filename(TERMS_SUFFIX))
+
+    def add_postings(self, schema: Any, lengths: object, items: Iterable[tuple[str, bytes, int, float, bytes]]) -> None:
+        self.start_field(FIELD, schema[FIELD])
+        for term, postings in groupby(items, itemgetter(1)):
+            rows, frequencies = array("i"), array("f")
+            self.start_term(term)
+            for _, _, row, frequency, value in postings:
+                self.add(row, frequency, value or b"", 0)
+                rows.append(row)
+                frequencies.append(frequency)
+            self.finish_term()
+            self.written[term.decode()] = rows.tobytes(), frequencies.tobytes()
+        self.finish_field()
+        words = [term for term in self.written if not (is_gram(term) or "." in term)]
+        self._terms_file.write_bytes("\n".join(["", *words, ""]).encode())
 
 
 class Codec(W3Codec):  # type: ignore[misc]
@@ -34,6 +78,9 @@ class Codec(W3Codec):  # type: ignore[misc]
     def new_segment(self, storage: Any, indexname: str) -> W3Segment:
         # Whoosh draws names from `random`, so a program that seeds it would overwrite an earlier segment.
         return W3Segment(self, indexname, segid=os.urandom(8).hex())
+
+    def field_writer(self, storage: Any, segment: W3Segment) -> _FieldWriter:
+        return _FieldWriter(self, storage, segment)
 
 
 class _WhooshPostings:
