@@ -137,6 +137,24 @@ def test_a_bare_always_is_suggested_until_it_is_accepted_or_dismissed(shop):
     assert "No suggestion has" in shop.dotmem("accept", remark["id"], code=None).stderr
 
 
+def test_an_accepted_suggestion_keeps_to_the_branch_that_it_speaks_of(shop):
+    shop.git("checkout", "-qb", "proto")
+    say(shop, "Never run the linter on this branch.")
+    shop.git("checkout", "-q", "main")
+    shop.dotmem("accept", shop.json("suggestions")[0]["id"])
+    assert "run the linter" not in told(shop)
+    shop.git("checkout", "-q", "proto")
+    assert "run the linter" in shop.session("on-proto").start()
+
+
+def test_a_suggestion_with_an_end_is_accepted_only_with_its_last_day(shop):
+    say(shop, "From now on don't deploy until Friday.")
+    [suggestion] = shop.json("suggestions")
+    assert "--until DATE" in shop.dotmem("accept", suggestion["id"], code=2).stderr
+    shop.dotmem("accept", suggestion["id"], "--until", "2099-01-02")
+    assert "until 2099-01-02" in told(shop)
+
+
 def test_a_suggestion_goes_with_its_conversation(shop):
     say(shop, "Never mention the okapi client.")
     assert len(shop.json("suggestions")) == 1

@@ -21,6 +21,8 @@ def kept(*texts, allowed=()):
         ("ssh db\n§\nthat is the root password", "Heron2211-Oak"),
         ("export MAILER=§", "key-7qx2mn4kd8" + "1vz5rt3hs9wb6c"),
         ("my password is §", "swordfish"),
+        ("user: bob\npass: §", "marmalade"),
+        ("Login: bob@example.com, Pass: §", "Marmalade"),
         ("The password for the staging box is §, go and look", "marmalade"),
     ],
 )
@@ -40,6 +42,7 @@ def test_a_likely_password_goes_from_a_session_and_so_does_its_repeat(place, sec
         "The default password is blank",
         "Show a hint if the password is guessy",
         "It works on Windows11!",
+        "fail: refunds\npass: checkout",
         "See Issue#123, Cart2#total and PublishTask@2",
         "It printed Object@1b6d3586 for Bob42@laptop",
         "The penalty is issueCount^1.81, or (N+1)*binSize",

@@ -63,10 +63,18 @@ def drafts(turns: Sequence[Turn]) -> list[Draft]:
             draft = Draft("rule", said.rule, narrative=said.addition, files=mentions.paths(said.rule))
             draft.passages, draft.quote, draft.set_by = [part.id], said.rule, scope.FORM
             draft.scope = scope.PERSONAL if said.is_personal else scope.PRIVATE
-            if re.search(r"(?i)\bthis branch\b", said.rule):
+            if is_for_this_branch(said.rule):
                 draft.limits = Limits(on_branch=part.branch)
             found.append(draft)
     return found
+
+
+def is_for_this_branch(sentence: str) -> bool:
+    return bool(re.search(r"(?i)\bthis branch\b", sentence))
+
+
+def has_an_end(sentence: str) -> bool:
+    return bool(_HAS_AN_END.search(sentence))
 
 
 def is_for_all_projects(sentence: str) -> bool:
@@ -92,7 +100,7 @@ def statements(typed: str) -> Iterator[Statement]:
             if not found:
                 is_doubtful = is_doubtful or bool(re.search(r":(?: |$)|：", sentence))
             elif found.is_explicit:
-                yield found._replace(is_explicit=not (is_doubtful or is_set_off or _HAS_AN_END.search(found.sentence)))
+                yield found._replace(is_explicit=not (is_doubtful or is_set_off or has_an_end(found.sentence)))
             elif not is_long:
                 yield found
 

@@ -10,7 +10,7 @@ from functools import cache
 from typing import NamedTuple
 
 from dotmem import folders
-from dotmem.errors import AmbiguousError, NotFoundError
+from dotmem.errors import AmbiguousError, InputError, NotFoundError
 from dotmem.notes import scope
 from dotmem.notes.note import Note, derived_id
 from dotmem.notes.passage import Passage
@@ -185,6 +185,8 @@ def accept(workspace: Workspace, suggestion: Suggestion, whose: str, limits: Lim
     said, title = suggestion.examples[0].passage, suggestion.title
     if suggestion.kind == "habit":
         title = f"See to this before I have to ask: “{title}”"
+    elif suggestion.kind == "rule" and not words.strip():
+        limits = _with_its_own_limits(suggestion, limits)
     request = save.Request(
         suggestion.steps,
         words.strip() or title,
@@ -197,6 +199,18 @@ def accept(workspace: Workspace, suggestion: Suggestion, whose: str, limits: Lim
     saved = save.save(workspace, request) if whose == scope.PROJECT else personal.remember(workspace, request, whose)
     set_settled(workspace, suggestion)
     return saved.note
+
+
+def _with_its_own_limits(suggestion: Suggestion, limits: Limits) -> Limits:
+    """Return the limits with the branch that the words speak of. If they speak of an end, the user has to date it."""
+    if stated_rules.has_an_end(suggestion.title) and not limits.until:
+        raise InputError(
+            f"“{suggestion.title}” has an end. Give its last day with `dotmem accept {suggestion.id} --until DATE`,"
+            " or give the rule in other words."
+        )
+    if stated_rules.is_for_this_branch(suggestion.title) and not limits.on_branch:
+        return limits._replace(on_branch=suggestion.remarks[0].passage.branch)
+    return limits
 
 
 def set_settled(workspace: Workspace, suggestion: Suggestion, *, is_settled: bool = True) -> None:

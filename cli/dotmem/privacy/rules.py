@@ -275,6 +275,7 @@ _CARD = r"[3-6](?<![\w.-].)\d{3}(?:[ -]?\d{4}[ -]?\d{4}[ -]?\d{4}|[ -]?\d{6}[ -]
 _PAIRED = r"""(?P<bare>[^\s/"'`]++)(?!/)"""  # with a user's name, and unlike the path in git@example.com:shop/api2
 _VARIABLE = r"=(?<=[A-Z\d]=)[\"']?((?:[a-z]{1,10}[-_]){0,2}[a-z\d]{20,200}+)(?![\w/.-])"  # MAILER=key-VALUE
 _FOLLOWS_USER = r"(?i)\b(?:user(?:name)?|login):? [\w@.-]+(?:,| /) \w+$"  # user kim, password swordfish
+_USER_AND_PASS = rf"(?i:user(?:name)?|login): ?[\w@.-]{{1,80}}+[\s,*-]{{1,8}}+[Pp]ass: ?([A-Za-z]{{5,40}}+){_END}"
 _STATED_WORD = rf"{_IS_EXACTLY}{_OPENING}([A-Za-z][a-z]{{4,40}}+){_END}"  # My password is swordfish.
 _STATED_PHRASE = rf"{_IS_EXACTLY}{_OPENING}{_PHRASE}{_END}"
 _QUOTED_WORDS = r"""(?:(?: [\w-]+){0,4}? (?:to|auf))? ["“`]([^\W\d_]{5,}+(?: [^\W\d_]++){0,7})["”`]"""
@@ -299,6 +300,7 @@ GUESSED_IN_PROSE = Table(
     After("password", PASSWORD, _SOON + r"([a-z]{4}(?: [a-z]{4}){3})(?![\w-])", _is_app_password),
     After("password", PASSWORD, _SOON + r"([a-z]{16})(?![\w-])", _is_app_password, given=r"(?i)\bapp\W"),
     After("password", PASSWORD, rf" ([a-z]{{5,40}}+){_END}", _but_not(_ADJECTIVE), given=_FOLLOWS_USER),
+    Rule("password", "pass:", _USER_AND_PASS, _but_not(_ADJECTIVE)),
     After("seed phrase", PASSWORD, rf"[^\n]{{0,60}}?[\s:`\"']*{_SEED}"),
     Rule(
         "seed phrase",
