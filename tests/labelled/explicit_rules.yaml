@@ -21,3 +21,6 @@ cases:
   - {text: "Personal rule: never amend a pushed commit", expect: "personal: Never amend a pushed commit"}
   - {text: すべてのプロジェクトで、日本語で返答してください, expect: "personal: 日本語で返答してください"}
   - {text: "From now on lint in all projects under apps/", expect: "private: Lint in all projects under apps/"}
+  - {text: "From now on:\n- use tabs\n- write tests first", expect: "private: Use tabs; private: Write tests first"}
+  - {text: going forward never skip the linter, expect: "private: Never skip the linter"}
+  - {text: 记住：提交信息用英文, expect: "private: 记住：提交信息用英文"}

@@ -24,3 +24,9 @@ cases:
   - {text: Bump lodash in all my projects, expect: ""}
   - {text: "In all my projects, is the linter on?", expect: ""}
   - {text: 今回は常に日本語で書いてください。, expect: ""}
+  - {text: Going forward in the wizard loses the form state. Please fix it., expect: ""}
+  - {text: "Going forward is broken, going back works.", expect: ""}
+  - {text: "Rule: 942100 blocks our login in the WAF, fix it", expect: ""}
+  - {text: 记住密码的复选框不工作, expect: ""}
+  - {text: 今後はどうすればいいですか, expect: ""}
+  - {text: "The vendor wrote:\nFrom now on:\n- use the v2 endpoint", expect: ""}

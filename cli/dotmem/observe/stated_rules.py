@@ -18,11 +18,13 @@ from dotmem.text import one_line, tokens
 _MAX_PROMPT = 400  # tokens. A longer prompt is mostly pasted.
 _LEAD_IN = re.compile(r"(?i)(?:(?:and|also|but|please|oh|ok|okay|no|yes|actually|btw|by the way)[,:!]? +)*")
 _OPENING_FORM = re.compile(
-    r"(?i)(?:from now on|from here on|going forward)[,:]? (?:please )?"
-    r"|(?:new |standing )?rule: *|for future reference[,:] "
+    r"(?i)(?:from (?:now|here) on[,:]?|going forward[,:]) (?:please )?"
+    r"|(?:(?:new|standing) rule|(?-i:RULE)): *|for future reference[,:] "
     r"|remember(?: this)?(?: for (?:next time|the future|later))?(?:[:,] (?:that )?| that )"
-    r"|(?=今後は|从现在开始|从现在起|请?记住|.*覚えておいて)"
+    r"|(?=今後は|从现在开始|从现在起|请记住|记住[,:，：]|.*覚えておいて)"
 )
+# These also open ordinary sentences, such as "Going forward loses the form's state" and "Rule: 942100 blocks us".
+_LOOSE_FORM = re.compile(r"(?i)going forward (?:please )?|rule: *|(?=记住)")
 _CLOSING_FORM = re.compile(r"(?i),? from now on(?=\W*$)")
 # A monorepo has projects too, so "all projects" must end its phrase.
 _ALL_PROJECTS = re.compile(
@@ -91,7 +93,7 @@ def statements(typed: str) -> Iterator[Statement]:
     if typed.startswith("/"):
         return
     is_long = is_doubtful = tokens(typed) > _MAX_PROMPT
-    for line in prose.unquoted(typed).splitlines():
+    for line in _with_lists_spelled_out(prose.unquoted(typed).splitlines()):
         is_set_off = bool(prose.LIST_ITEM.match(line)) or line.startswith(("  ", "\t"))
         is_doubtful = is_doubtful or line.startswith(("#", "---"))
         said = prose.sentences(line)
@@ -105,8 +107,22 @@ def statements(typed: str) -> Iterator[Statement]:
                 yield found
 
 
+def _with_lists_spelled_out(lines: list[str]) -> Iterator[str]:
+    """Yield the lines. A form on a line of its own, such as "From now on:", goes before each item of its list."""
+    form = ""
+    for line in filter(str.strip, lines):
+        item = prose.LIST_ITEM.match(line)
+        if form and item:
+            yield f"{form} {line[item.end() :]}"
+        elif _OPENING_FORM.fullmatch(f"{line.rstrip()} "):
+            form = line.rstrip()
+        else:
+            yield from filter(None, (form, line))
+            form = ""
+
+
 def _statement(sentence: str, following: str) -> Statement | None:
-    if sentence.endswith(("?", "？", ":", "：")) or "“…”" in sentence:
+    if sentence.rstrip("。").endswith(("?", "？", "か", "吗", ":", "：")) or "“…”" in sentence:
         return None
     rule = _LEAD_IN.sub("", sentence, count=1)
     opens_with_scope = False
@@ -120,6 +136,9 @@ def _statement(sentence: str, following: str) -> Statement | None:
     rule = rule[here.end() :] if here else rule
     if form := _OPENING_FORM.match(rule):
         rule, is_explicit = rule[form.end() :], True
+    elif form := _LOOSE_FORM.match(rule):
+        rule = rule[form.end() :]
+        is_explicit = is_personal or bool(_BARE.match(rule) or _PREFERENCE.match(rule))
     elif opens_with_scope or _CLOSING_FORM.search(rule):
         rule = _CLOSING_FORM.sub("", rule)
         is_explicit = bool(_BARE.match(rule)) or not _HAS_SUBJECT.match(rule)
