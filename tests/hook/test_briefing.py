@@ -148,6 +148,17 @@ def test_the_last_episode_is_told_as_a_dated_record_with_the_agents_next_steps(s
     assert "Detail 20" not in told and "Edited" not in told and tokens(told) < 260
 
 
+def test_thanks_and_a_push_do_not_hide_the_work_before_them(shop):
+    session = work(shop, "s", "Speed up the ingredient index", "It now takes a second.")
+    session.prompt("looks good, thanks")
+    session.stop("You're welcome.")
+    session.prompt("commit and push")
+    session.run("git push")
+    session.stop("Pushed.")
+    told = left_off(shop.session("next").start())
+    assert "ingredient index" in told and "takes a second" in told and "It ended: Pushed." in told
+
+
 def test_a_discussion_is_work_and_a_passing_question_is_not(shop):
     shop.add(observed("session", "Gift wrap", session="old", body="## Completed\n- Gift wrap", created=ago(9)))
     talk = ["How should refunds be stored?", "As negative orders?", "No", "In a table, then?", "Yes", "A table it is."]

@@ -105,5 +105,15 @@ def test_a_reason_follows_its_file(shop, decided):
     assert REASON in shop.session().read("shop/backoff.py")
 
 
+def test_a_change_with_no_reason_is_named_after_a_rename_too(shop, decided):
+    shop.git("mv", PATH, "shop/backoff.py")
+    rename = shop.commit("Rename")[:12]
+    shop.write("shop/backoff.py", "MAX_ATTEMPTS = 10\n")
+    regression = shop.commit("Simplify")[:12]
+    shop.dotmem("flush")
+    for told in (shop.session().prompt(REPORT), shop.session("s2").read("shop/backoff.py")):
+        assert REASON in told and f"Later, {regression}" in told and rename not in told
+
+
 def test_reminders_are_declared_at_the_start_though_there_is_no_note(shop, decided):
     assert "commits and documents" in shop.session().start()

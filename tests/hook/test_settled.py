@@ -123,6 +123,15 @@ def test_the_next_turn_changed_the_answer(shop):
     assert told.index("30 seconds") < told.index("ten minutes") < told.index("It ended: It doubles each time.")
 
 
+def test_a_proposal_that_was_turned_down_for_other_work_is_not_how_it_ended(shop):
+    talk = Talk(shop).prompt("Can we store the X-ray scans in Postgres?")
+    talk.answer("Yes, store the X-ray scans in a bytea column in Postgres.")
+    talk.prompt("Backups would explode. Put them in the S3 bucket instead").edit("shop/scans.py")
+    talk.answer("Uploads now go to the bucket, and the row keeps only the key.")
+    told = shop.session("s2").prompt("Where do we store X-ray scans?")
+    assert "S3 bucket instead" in told and "It ended: Uploads now go to the bucket" in told
+
+
 def test_a_short_answer_comes_with_its_question_and_an_overruled_proposal_is_left_out(shop):
     table = "| Attempt | Wait |\n|---|---|\n" + "".join(f"| {at} | {2**at} s |\n" for at in range(1, 8))
     say(

@@ -94,6 +94,25 @@ def test_a_line_tells_every_version_and_what_was_reverted(shop):
     assert ([reason["id"] for reason in short["reasons"]], short["left_out"]) == ([undone, tried], 2)
 
 
+def test_a_commit_that_was_put_back_is_not_marked_as_reverted(shop):
+    tried = commit(shop, 3, "Fail fast", {"shop/pay.py": pay(5)})
+    undone = revert(shop, 4, tried, "Customers were charged twice.")
+    revert(shop, 5, undone, "The bank now has idempotency keys.")
+    assert [each["id"] for each in shop.json("why", "shop/pay.py:3")["reasons"] if each["dropped"]] == [undone]
+    hits = shop.json("search", "fail fast", "--type", "commit")
+    assert len(hits) == 3 and [hit["id"] for hit in hits if hit.get("superseded_by")] == [undone]
+
+
+@pytest.mark.parametrize("citation", ["", "\n\nSee ADR-0002."])
+def test_an_adr_is_found_by_its_number_in_a_commit_or_in_the_status_of_another(shop, citation):
+    about = "the bank" if citation else "the bank in shop/pay.py"
+    first = f"# 1. Hurry\n\n## Status\n\nSuperseded by [2. Wait](0002-wait.md)\n\n## Decision\n\nWe rush {about}.\n"
+    second = "# 2. Wait\n\n## Status\n\nAccepted\n\n## Decision\n\nSlow beats twice.\n"
+    commit(shop, 3, "Add records", {"docs/adr/0001-hurry.md": first, "docs/adr/0002-wait.md": second})
+    commit(shop, 4, f"Wait even longer{citation}", {"shop/pay.py": pay(40)})
+    assert "Slow beats twice." in shop.dotmem("why", "shop/pay.py:3").stdout
+
+
 def test_lines_are_followed_through_renames_moves_and_reformatting(shop):
     shop.git("mv", "shop/pay.py", 'shop/pagó "v2".py' if sys.platform != "win32" else "shop/pagó v2.py")
     renamed = next(shop.root.glob("shop/pag*")).relative_to(shop.root)

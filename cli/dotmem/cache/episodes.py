@@ -17,6 +17,7 @@ MIN_SUBJECT = 3  # terms; a request with fewer names no matter of its own
 ALIKE = 0.1  # the cosine between two turns' terms, above which talk carries on
 PLAINLY_ALIKE = 0.25  # and above which it carries on even after a commit or a long pause
 PAUSE = 4 * 3600  # seconds
+AT_ONCE = 15 * 60
 MAX_TURNS = 20  # An account of more would be too thin.
 _READ = 3000  # characters of a message
 
@@ -48,8 +49,8 @@ class _Episode:
             return shares_files and likeness >= ALIKE
         if shares_files or turn.commits or likeness >= ALIKE or not names_a_subject(turn):
             return True
-        # Talk runs on from one point to the next. It takes work on other files, or a new question, to end it.
-        return not self.files and not _asks_anew(turn, self.turns[-1])
+        # Talk runs on from one point to the next. It takes a new question, or work after a break, to end it.
+        return not self.files and not _asks_anew(turn, self.turns[-1], pause)
 
 
 def episodes(turns: Iterable[Turn]) -> Iterator[list[Turn]]:
@@ -85,11 +86,14 @@ def names_a_subject(turn: Turn) -> bool:
     return sum(1 / 4 if is_gram(term) else 1 for term in asked) >= MIN_SUBJECT
 
 
-def _asks_anew(turn: Turn, previous: Turn) -> bool:
-    """Return True if a turn asks a question or has work done, and the agent was not waiting for a reply."""
+def _asks_anew(turn: Turn, previous: Turn, pause: float) -> bool:
+    """Return True if a turn asks a question or starts work after a break, and the agent was not waiting for a reply.
+
+    Work that follows talk at once is often its outcome, as when the person turns a proposal down for something else.
+    """
     if previous.answer and _asks(previous.answer.text[-300:]):
         return False
-    return bool(turn.files) or (turn.request is not None and _asks(turn.request.text))
+    return (bool(turn.files) and pause > AT_ONCE) or (turn.request is not None and _asks(turn.request.text))
 
 
 def _asks(text: str) -> bool:

@@ -1,6 +1,7 @@
 """Which commit a reminder tells, and what it says of it: its reason, and what has become of its lines."""
 
 from collections.abc import Collection, Mapping
+from itertools import chain
 from typing import NamedTuple
 
 from dotmem.cache.index.document import GroupMatch
@@ -54,16 +55,13 @@ def explaining(library: Library, paths: list[str]) -> Candidate | None:
     `paths` are the file's own, and then those that its code came from.
     """
     path, *earlier = paths
-    for commit in library.commits.tagged("explains", path):
+    moved = (each._replace(files=(path,)) for name in earlier for each in library.commits.tagged("explains", name))
+    for commit in chain(library.commits.tagged("explains", path), (each for each in moved if each.added)):
         shares = commit_links.changed_by(library, commit)
         lost = sum(share for later, share in shares.items() if not later.body)
         is_overruled = sum(shares.values()) - lost >= MOSTLY
         if not is_overruled and commit_links.share_left(library, commit) + lost >= MOSTLY:
             return Candidate(commit, 0, {})
-    for commit in (each for name in earlier for each in library.commits.tagged("explains", name)):
-        moved = commit._replace(files=(path,))
-        if commit.added and commit_links.share_left(library, moved) >= MOSTLY:
-            return Candidate(moved, 0, {})
     return None
 
 

@@ -24,6 +24,12 @@ def earlier_paths(project: Project, path: str) -> list[str]:
     return _values(project.state.earlier_paths, path)
 
 
+def later_paths(project: Project, path: str) -> list[str]:
+    """Return the files that a file's code went to."""
+    rows = read_text(project.state.earlier_paths).split("\n")
+    return [row.partition("\t")[0] for row in rows if f"\t{path}\t" in row]
+
+
 def with_earlier_paths(project: Project, paths: list[str]) -> list[str]:
     return [name for path in paths for name in (path, *earlier_paths(project, path))]
 

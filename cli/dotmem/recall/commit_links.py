@@ -5,8 +5,10 @@ from contextlib import suppress
 from dotmem.cache.database import CacheError
 from dotmem.cache.library import Library
 from dotmem.notes import dates
-from dotmem.notes.passage import Passage
+from dotmem.notes.note import COMMIT
+from dotmem.notes.passage import Entry, Passage
 from dotmem.project.patches import fingerprint
+from dotmem.project.reminder_files import later_paths
 from dotmem.project.source import read_source
 from dotmem.recall.episode import Episode, episode_of
 
@@ -36,7 +38,8 @@ def changed_by(library: Library, commit: Passage) -> dict[Passage, float]:
     written = set(commit.added.split())
     if len(commit.files) > MAX_FILES:
         return {}
-    later = {each.id: each for path in commit.files for each in library.commits.touching(path, commit.created)}
+    paths = _paths_since(library, commit)
+    later = {each.id: each for path in paths for each in library.commits.touching(path, commit.created)}
     later.pop(commit.id, None)
     suspects = [each for each in later.values() if not written.isdisjoint(each.removed.split())]
     if not suspects:
@@ -57,5 +60,17 @@ def share_left(library: Library, commit: Passage) -> float:
 
 
 def _lines_now(library: Library, commit: Passage) -> set[str]:
+    sources = (read_source(library.commits.source.rules.project, path) for path in _paths_since(library, commit))
+    return {fingerprint(line) for source in sources for line in source.split("\n")}
+
+
+def _paths_since(library: Library, commit: Passage) -> set[str]:
+    """Return a commit's files, and those that their code has moved to."""
     project = library.commits.source.rules.project
-    return {fingerprint(line) for path in commit.files for line in read_source(project, path).split("\n")}
+    return {name for path in commit.files for name in (path, *later_paths(project, path))}
+
+
+def as_it_stands(library: Library, entry: Entry) -> Entry:
+    """Return an entry without its mark, if it is a commit that was put back after a revert."""
+    is_back = entry.type == COMMIT and len(library.replacements(entry)) % 2 == 0
+    return entry._replace(superseded_by="") if is_back else entry

@@ -85,11 +85,14 @@ class Finder:
         return self.of_session(summary.session)._replace(summary=summary)  # One written by hand names no session.
 
     def _episodes(self, *, session: str = "", branch: str | None = None) -> Iterator[Episode]:
-        """Yield the last few episodes, newest first."""
+        """Yield the last few episodes, newest first. One that only rounds off the work before it comes with that."""
         seen: list[str] = []
         while self._passages and len(seen) < LOOK_BACK and (last := self._passages.last(session, branch, seen)):
             seen.append(last.episode)
             episode = assembled(self._passages.of_episode(last) or [last])
+            if _only_rounds_off(episode) and (before := self._passages.last(last.session, branch, seen)):
+                seen.append(before.episode)
+                episode = assembled([*self._passages.of_episode(before), *episode.passages])
             if episode.turns[-1].answer or episode.session not in self._busy:
                 yield episode
 
@@ -119,6 +122,11 @@ def _is_overtaken(note: Note) -> bool:
 
 def _is_work(episode: Episode) -> bool:
     return len(episode.turns) > PASSING or any(turn.actions for turn in episode.turns)
+
+
+def _only_rounds_off(episode: Episode) -> bool:
+    """Return True if commands were run, but nothing was changed or reported, as for "commit and push"."""
+    return any(turn.actions for turn in episode.turns) and not (episode.files or any(map(_reports, episode.turns)))
 
 
 def _sums_up(summary: Note, episode: Episode) -> bool:

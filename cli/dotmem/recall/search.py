@@ -15,6 +15,7 @@ from dotmem.notes.note import CHAPTER, CONVERSATION, TYPES, Note
 from dotmem.notes.passage import Entry, origin_of
 from dotmem.recall import last_session, lines, time_phrases, unsettled
 from dotmem.recall.best_account import best_account
+from dotmem.recall.commit_links import as_it_stands
 from dotmem.recall.hits import Hit, cites, trimmed, weighed
 from dotmem.recall.precedence import with_overruled
 from dotmem.recall.renames import with_files_found
@@ -52,7 +53,7 @@ def search(
         filters = filters._replace(except_types=(*filters.except_types, CONVERSATION))
     hits = _by_last_session(workspace, printable(query[:100_000]), filters, order, asked_in)
     page = list(islice(_once(hits), min(offset, 1 << 40), min(offset + limit, 1 << 40)))
-    return _marked_stale(workspace, page)
+    return [hit._replace(note=as_it_stands(workspace.library, hit.note)) for hit in _marked_stale(workspace, page)]
 
 
 def _by_last_session(workspace: Workspace, query: str, filters: Filters, order: str, asked_in: str) -> Iterator[Hit]:

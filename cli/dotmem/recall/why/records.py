@@ -2,14 +2,16 @@
 
 import os
 import posixpath
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from dotmem.cache.filters import Filters
 from dotmem.cache.library import Library
+from dotmem.cache.passage_catalog import PassageCatalog
 from dotmem.cache.sources.commits import ID_LENGTH
 from dotmem.notes import actions, dates, mentions
-from dotmem.notes.document import ADR
+from dotmem.notes.document import ADR, is_outdated
 from dotmem.notes.note import TOOLING, Note
 from dotmem.notes.passage import Entry, Passage
 from dotmem.project import patches
@@ -25,6 +27,8 @@ from dotmem.recall.workspace import Workspace
 MAX_NAMES = 3
 MAX_PATHS = 8
 MAX_NOTES = 500
+_CITED_ADR = re.compile(r"(?i)\bADR[ #-]{0,2}0*(\d+)")
+_SUCCESSOR = re.compile(r"(?i)\bby\D{1,12}0*(\d+)")  # in a status, as in "Superseded by ADR-0002"
 
 
 class Edited(NamedTuple):
@@ -126,7 +130,7 @@ def replaced_or_replacing(library: Library, note: Note) -> list[Note]:
 def documents(workspace: Workspace, trail: Trail, names: Sequence[str]) -> list[Tied]:
     """Return one passage of each document that names the file, or that a commit of the story names or wrote.
 
-    Instruction files are left out, since agents load them.
+    A superseded ADR brings the one that holds. Instruction files are left out, since agents load them.
     """
     catalog = workspace.library.documents
     found: dict[str, Tied] = {}
@@ -135,13 +139,31 @@ def documents(workspace: Workspace, trail: Trail, names: Sequence[str]) -> list[
         is_about = _names_any(passage.files, trail.paths if tie else _own_paths(workspace, trail))
         if is_about and not passage.loaded_by and (tie or passage.path not in found):
             found[passage.path] = Tied(passage, tie)
+
+    def add(path: str, tie: str) -> None:
+        for passage in catalog.of_file(path)[:1]:
+            if passage.role == ADR and not (path in found and found[path].tie):
+                found[path] = Tied(passage, tie)
+
     for step in trail.steps:
         written = step.commit.files if step.files <= FEW_FILES else ()
-        for path in (*written, *mentions.paths(step.commit.text)):
-            for passage in catalog.of_file(path)[:1]:
-                if passage.role == ADR and not (path in found and found[path].tie):
-                    found[path] = Tied(passage, f"goes with {step.commit.id}")
+        cited = _numbered(catalog, _CITED_ADR.findall(step.commit.text))
+        for path in (*written, *mentions.paths(step.commit.text), *cited):
+            add(path, f"goes with {step.commit.id}")
+    for old in [entry for entry, _ in found.values() if isinstance(entry, Passage) and is_outdated(entry.status)]:
+        for path in _numbered(catalog, _SUCCESSOR.findall(old.status)):
+            if posixpath.dirname(path) == posixpath.dirname(old.path):
+                add(path, f"supersedes {old.id}")
     return [tied for path, tied in found.items() if path not in trail.paths]
+
+
+def _numbered(catalog: PassageCatalog, numbers: Sequence[str]) -> list[str]:
+    """Return the paths of the ADRs that have some numbers, as `0002-wait.md` and `adr-2.md` have the number 2."""
+    if not numbers:
+        return []
+    name = re.compile(rf"(?i)(?:adr.?)?0*(?:{'|'.join(numbers)})\D")
+    paths = {passage.path for passage in catalog.everything() if passage.role == ADR}
+    return sorted(path for path in paths if name.match(posixpath.basename(path)))
 
 
 def _about(trail: Trail) -> Filters:

@@ -87,7 +87,7 @@ class _Teller:
         for step in steps:
             commit = step.commit
             undid = [other.commit for other in steps if step.reverts(other)]
-            undone_by = [other.commit for other in steps if other.reverts(step)]
+            undone_by = [other.commit for other in _standing_reverts(step, steps)]
             remarks = [f"reverts {other.id}" for other in undid] + self._extent(step)
             reason = Reason(commit.type, commit.id, commit.created, commit.title, commit.author, remarks=remarks)
             reason = reason._replace(text=self._quoted(commit.body, is_about_much=step.files > FEW_FILES))
@@ -260,6 +260,11 @@ class _Teller:
 
 def _concludes(entry: Note | Passage) -> bool:
     return isinstance(entry, Passage) or entry.is_vouched_for
+
+
+def _standing_reverts(step: Step, steps: Sequence[Step]) -> list[Step]:
+    """Return the commits that reverted one, and were not reverted in turn."""
+    return [other for other in steps if other.reverts(step) and not _standing_reverts(other, steps)]
 
 
 def _weightiest(candidates: list[_Candidate], limit: int) -> list[_Candidate]:
