@@ -227,3 +227,11 @@ def test_a_restored_session_has_its_notes_just_as_they_were(shop):
     shop.dotmem("forget", "--session", "s1")
     shop.dotmem("restore", "--session", "s1")
     assert shop.notes() == before
+
+
+def test_a_restored_session_has_more_notes_than_a_commit_usually_lists(shop, monkeypatch):
+    monkeypatch.setattr("dotmem.store.change.LISTED", 1)
+    shop.add(*({"title": title, "session": "monday"} for title in ("Herons wait", "Okapis hide", "Marmots sleep")))
+    shop.dotmem("forget", "--session", "monday")
+    shop.dotmem("restore", "--session", "monday")
+    assert len(shop.notes()) == 3

@@ -186,3 +186,45 @@ def test_edit_opens_the_chapter_of_a_line(shop, line, monkeypatch):
 
     assert opened == [str(shop.store / "handbook" / NAME)]
     assert shop.json("log", "--type", "chapter")[0]["subject"] == "Edit chapter: Payment retries"
+
+
+@pytest.mark.parametrize("is_sent", [False, True])
+def test_a_purge_takes_a_line_that_a_teammate_reworded_meanwhile(shop, line, remote, tmp_path, home, is_sent):
+    shop.dotmem("sync", remote)
+    laptop = Shop(tmp_path / "laptop").init(remote)
+    retype(laptop, "at most.", "at most. Ondine wants nine.")
+    if is_sent:
+        laptop.dotmem("sync")
+    shop.dotmem("forget", NOTE, "--purge", "--yes")
+
+    for each in (shop, laptop, shop):
+        each.dotmem("sync", "--yes")
+
+    assert lines_in(shop) == lines_in(laptop) == {NAME: [STAYS]}
+    assert "narwhal" not in everything_under(home, shop.store, laptop.store) + history(shop.git, "-C", remote)
+    assert {file.read_text() for file in home.rglob(f"set-aside/{line}/*")} == {"Ondine wants nine.\n"}
+
+
+def test_a_second_purge_sets_none_of_the_purgers_own_words_aside(shop, remote, home):
+    for name in ("first", "second"):
+        shop.add({"id": name, "title": f"The {name} heron waits"})
+        [file] = shop.store.glob(f"observations/*/*-{name}.md")
+        file.write_text(f"{file.read_text()}\nThe narwhal is called Ondine.\n")
+        shop.dotmem("sync", remote)
+        shop.dotmem("forget", name, "--purge", "--yes")
+        shop.dotmem("sync", "--yes")
+
+        assert "narwhal" not in everything_under(home, shop.store)
+
+
+def test_a_note_that_is_deleted_by_hand_takes_its_line_and_one_that_is_moved_does_not(shop, line):
+    typed = shop.write(".memory/lessons/herons.md", "Herons wait by the weir at dusk\n")
+    add_line(shop, "Herons wait.", shop.json("search", "herons")[0]["id"])
+    typed.rename(typed.with_name("birds.md"))
+    next(shop.store.glob(f"observations/*/*-{NOTE}.md")).unlink()
+
+    shop.dotmem("flush")
+
+    assert lines_in(shop) == {NAME: [STAYS, "Herons wait."]}
+    shop.dotmem("restore", NOTE)
+    assert lines_in(shop) == {NAME: [WORDS, STAYS, "Herons wait."]}

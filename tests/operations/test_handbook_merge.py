@@ -59,6 +59,12 @@ CASES = {
         [chapter(A, B, C, HOW)],
         [chapter(A, B, C, HOW, path=OTHER)],
     ),
+    "renamed and a typed line reworded": (
+        [typed(BASE, "## How to\n\n", "## How to\n\n- Ask.\n")],
+        [typed(chapter(A, B, HOW, path=OTHER), "## How to\n\n", "## How to\n\n- Ask.\n")],
+        [typed(BASE, "## How to\n\n", "## How to\n\n- Ask finance.\n")],
+        [typed(chapter(A, B, HOW, path=OTHER), "## How to\n\n", "## How to\n\n- Ask finance.\n")],
+    ),
     "a heading renamed": (
         [BASE],
         [chapter(A, B, C, HOW)],
@@ -155,3 +161,17 @@ def test_a_reverted_replacement_is_undone_though_a_later_line_is_next_to_it(shop
 
     assert sorted(lines_in(shop)["payment-retries.md"]) == ["Five attempts.", "No jitter."]
     assert edit(shop, lambda handbook: handbook.add("Payment retries", *line_of("Seven attempts."))) is None
+
+
+def test_two_wordings_of_one_line_are_named_until_one_goes(pair):
+    desk, laptop = pair
+    line_id = add_line(desk, "Five attempts.")
+    sync(desk, laptop)
+    retype(desk, "Five", "Nine")
+    retype(laptop, "Five", "Ten")
+    sync(desk)
+
+    assert f"two wordings of line {line_id}" in laptop.dotmem("sync").stdout
+    assert list(laptop.json("status")["problems"]) == [PATH]
+    retype(laptop, next(row for row in (laptop.store / PATH).read_text().splitlines() if "Nine" in row), "")
+    assert not laptop.json("status")["problems"]

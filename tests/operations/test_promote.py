@@ -22,6 +22,10 @@ def is_told(shop, agent, words=WORDS):
         ("# Notes\n\n* One\n", "* {}.\n", "utf-8"),
         ("\ufeff# Notes\r\n\r\n- One\r\n", "- {}.\r\n", "utf-8"),
         ("\ufeff# Notes\r\n", "\r\n- {}.\r\n", "utf-16-le"),
+        ("# Notes\n## Never do these\n- Push\n", "\n## Further instructions\n\n- {}.\n", "utf-8"),
+        ("# Notes\n# Never\n", "\n# Further instructions\n\n- {}.\n", "utf-8"),
+        ("Never:\n\n- Push\n", "\n## Further instructions\n\n- {}.\n", "utf-8"),
+        ("## Never\n## Further instructions\n\n- One\n", "- {}.\n", "utf-8"),
         ("Some prose.", "\n\n- {}.", "utf-8"),
         ("- One", "\n- {}.", "utf-8"),
     ],
@@ -93,3 +97,15 @@ def test_a_handbook_line_is_promoted_and_an_open_fence_is_refused(shop):
     shop.write("AGENTS.md", "")
     shop.dotmem("promote", line["id"])
     assert (shop.root / "AGENTS.md").read_text() == f"- {WORDS}, since floats drift.\n"
+
+
+def test_code_and_steps_keep_their_layout(shop):
+    text = "LESSON: Reset the printer. Ask @ops:\n\n```sh\nlp -o raw @reset.zpl\n```\n\n1. Unplug\n2. Wait"
+    lesson = shop.json("remember", text)["id"]
+    assert is_told(shop, "claude-code", "Reset the printer")
+    shop.dotmem("promote", lesson)
+    written = (
+        "- Reset the printer\n\n  Ask `@ops`:\n\n  ```sh\n  lp -o raw @reset.zpl\n  ```\n\n  1. Unplug\n  2. Wait\n"
+    )
+    assert (shop.root / "AGENTS.md").read_text() == written
+    assert "already" in shop.dotmem("promote", lesson).stdout and not is_told(shop, "codex", "Reset the printer")

@@ -40,6 +40,7 @@ def command(url: str, conversations: bool, personal: bool, redact: bool, dry_run
     from dotmem.operations import remotes, unsent
     from dotmem.operations.sync import sync
     from dotmem.recall import new_rules
+    from dotmem.writing.handbook import rival_wordings
     from dotmem.writing.transaction import writing
 
     if conversations and personal:
@@ -58,6 +59,7 @@ def command(url: str, conversations: bool, personal: bool, redact: bool, dry_run
         announce = partial(_announce, ask=bool(url and not yes and sys.stdin and sys.stdin.isatty()))
         outcome = sync(chosen, url, redact=redact, confirm=lambda question: confirmed(question, yes), announce=announce)
         arrived = new_rules.take(workspace.project, Outline(workspace.catalog).rules())
+        rivals = rival_wordings(chosen.store)
     if outcome.redacted:
         say(f"Took secrets out of {count(outcome.redacted, 'place')} in history. Your files are as they were.")
     for note in outcome.forgotten:
@@ -66,6 +68,8 @@ def command(url: str, conversations: bool, personal: bool, redact: bool, dry_run
         say((f"A note that you had added to was purged on another machine. Your text is in {file}", "yellow"))
     for place in outcome.leftovers:
         say((f"The text of a purged note is still in {place}", "yellow"))
+    for path, problem in rivals.items():
+        say((f"{path}: {problem}.", "yellow"))
     sent = "sent ours" if outcome.pushed else "had nothing to send"
     if workspace.settings.read_only:
         sent = "sent nothing, as `read_only` is on"

@@ -33,7 +33,8 @@ class _Placed(NamedTuple):
 
 def merge(base: Chapters, ours: Chapters, theirs: Chapters, merge_text: MergeText) -> dict[str, Chapter]:
     """Return the chapters that hold both sides' changes. One that is left with no line is not among them."""
-    was, left, right = map(_by_key, (base, ours, theirs))
+    was = _by_key(base)
+    left, right = (_following_moves(was, _by_key(side)) for side in (ours, theirs))
     heirs = _heirs(was, left, ours) | _heirs(was, right, theirs)
     wanted: dict[str, list[_Placed]] = {}
     for key in left | right:
@@ -54,6 +55,12 @@ def _by_key(chapters: Chapters) -> dict[str, _Placed]:
             key = line.id if line.date and line.id not in found else f"{path} {line.id}"
             found[key] = _Placed(chapters[path], line, path)
     return found
+
+
+def _following_moves(was: dict[str, _Placed], now: dict[str, _Placed]) -> dict[str, _Placed]:
+    """Give a typed line its earlier key if it has left one chapter for another, as when its chapter is renamed."""
+    departed = {old.line.id: key for key, old in was.items() if key not in now}
+    return {key if key in was else departed.pop(each.line.id, key): each for key, each in now.items()}
 
 
 def _heirs(was: dict[str, _Placed], now: dict[str, _Placed], chapters: Chapters) -> dict[str, str]:

@@ -4,11 +4,14 @@ The teammate chose to be rid of the text that they could see. A sentence that re
 of that choice, so the user is told. Before a purge it is also kept privately, as history will not have it.
 """
 
+from collections.abc import Collection, Iterator
+
 from dotmem.notes import format
 from dotmem.notes.author import id_for
-from dotmem.notes.note import Note
+from dotmem.notes.chapter import Line
+from dotmem.notes.note import CHAPTER, Note
 from dotmem.project import health
-from dotmem.store import layout
+from dotmem.store import chapters, layout
 from dotmem.store import set_aside as private
 from dotmem.store.git import ACTION, Commit, Git
 from dotmem.store.lineage import Lineage
@@ -16,21 +19,62 @@ from dotmem.text import letters, sentences
 from dotmem.writing.transaction import Writer
 
 
+class Purges:
+    """What the people who purged something had seen of the store's history when they did."""
+
+    def __init__(self, git: Git) -> None:
+        self._git = git
+        commits = git.log("--all", "--reverse", f"--grep=^{ACTION}: purge$", paths=[layout.PURGED])
+        self._ledgers = {each.sha: layout.ledger_ids(git.blob(each.deltas[0].new)) for each in commits if each.deltas}
+        self._seen: dict[str, set[tuple[str, ...]]] = {}
+
+    def had_seen(self, commit: Commit, ids: Collection[str]) -> bool:
+        """Return True if a commit came before the first purge of any of the ids, or else before the latest purge."""
+        purges = [sha for sha, listed in self._ledgers.items() if not listed.isdisjoint(ids)]
+        for sha in purges[:1] or list(self._ledgers)[-1:]:
+            if sha not in self._seen:
+                self._seen[sha] = set(map(_identity, self._git.log(sha)))
+            return _identity(commit) in self._seen[sha]
+        return False
+
+
+def reworded_lines(found: Lineage, ids: set[str]) -> set[str]:
+    """Return the ids of the lines that dotmem drew from the purged notes, and a person has reworded meanwhile.
+
+    Such a line counts as that person's, and so would stay and carry the purged words back to everyone.
+    """
+    versions = list(_line_versions(found))
+    drawn = {line.id for _, line in versions if not line.by_person and line.goes_with(ids)}
+    if not drawn:
+        return set()
+    purges = Purges(found.git)
+    reworded, left_by_purger = set(), set()
+    for commit, line in versions:
+        if line.by_person and line.id in drawn:
+            reworded.add(line.id)
+            if purges.had_seen(commit, line.cites):
+                left_by_purger.add(line.id)
+    return reworded - left_by_purger - ids
+
+
+def _line_versions(found: Lineage) -> Iterator[tuple[Commit, Line]]:
+    """Yield each line of the handbook that a commit added or changed, with that commit."""
+    for change in chapters.changes(found.git, found.commits):
+        if change.new:
+            yield change.commit, change.new.line
+
+
 def set_aside(writer: Writer, found: Lineage, ids: set[str]) -> list[str]:
-    """Write the user's additions to private files, and return where those are."""
-    seen_commits = _seen_by_purger(writer.git, ids - writer.store.ledger(layout.PURGED))
-    versions, own_email = found.certain, writer.repo.person[1].casefold()
+    """Write the user's additions to the purged notes and lines to private files, and return where those are."""
+    purges, own_email = Purges(writer.git), writer.repo.person[1].casefold()
     mine: list[Note] = []
     theirs: list[Note] = []
-    for commit in reversed(found.commits):
-        added = [versions[key].note for delta in commit.deltas if (key := (delta.path, delta.new)) in versions]
-        if _identity(commit) in seen_commits:
-            theirs += added
-        elif commit.action != "merge" and commit.author_email.casefold() == own_email:
-            mine += added
+    for commit, note in _versions(found, ids):
+        if purges.had_seen(commit, [note.id, *note.evidence]):
+            theirs.append(note)
         elif commit.action != "merge":
-            theirs += added
-    for path in {path for path, _ in versions}.intersection(writer.blocked):  # an edit that could not be committed
+            (mine if commit.author_email.casefold() == own_email else theirs).append(note)
+    for path in {path for path, _ in found.certain}.intersection(writer.blocked):  # an edit that is in no commit
         mine.append(format.read(writer.store.read(path) or b"", path))
 
     known = {letters(sentence) for note in theirs for line in _lines(note) for sentence in sentences(line)}
@@ -42,6 +86,17 @@ def set_aside(writer: Writer, found: Lineage, ids: set[str]) -> list[str]:
     for file in kept_at:
         health.record(writer.project, "A note that you had added to was purged on another machine", f"see {file}")
     return kept_at
+
+
+def _versions(found: Lineage, ids: set[str]) -> Iterator[tuple[Commit, Note]]:
+    """Yield each version of the notes and of the lines, oldest first, with the commit that wrote it."""
+    for commit in reversed(found.commits):
+        for delta in commit.deltas:
+            if version := found.certain.get((delta.path, delta.new)):
+                yield commit, version.note
+    for commit, line in reversed(list(_line_versions(found))):
+        if line.goes_with(ids):
+            yield commit, Note(line.id, CHAPTER, line.text, evidence=line.cites)
 
 
 def tell_if_unseen(writer: Writer, note: Note, before: str) -> None:
@@ -58,15 +113,8 @@ def tell_if_unseen(writer: Writer, note: Note, before: str) -> None:
         health.record(writer.project, "A note that you had added to was forgotten on another machine", way_back)
 
 
-def _seen_by_purger(git: Git, new_ids: set[str]) -> set[tuple[str, ...]]:
-    """Return the commits that came before the purge where it was made. Their ids changed in it, but not their dates."""
-    purges = git.log("--all", f"--grep=^{ACTION}: purge$", paths=[layout.PURGED])
-    ledgers = [(commit, layout.ledger_ids(git.blob(commit.deltas[0].new))) for commit in purges if commit.deltas]
-    relevant = [commit.sha for commit, listed in ledgers if listed & new_ids or not new_ids]
-    return {_identity(commit) for commit in git.log(relevant[-1])} if relevant else set()
-
-
 def _identity(commit: Commit) -> tuple[str, ...]:
+    """Return what a commit keeps when a purge gives it a new id."""
     return commit.date, commit.author, commit.message.rpartition("\n")[2]
 
 

@@ -9,9 +9,12 @@ import json
 import os
 import posixpath
 import re
+import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
+
+from markdown_it import MarkdownIt
 
 from dotmem.agents import instruction_files
 from dotmem.cache.sources.document_finder import Finder
@@ -28,6 +31,7 @@ from dotmem.recall.workspace import Workspace
 from dotmem.text import decode, printable
 
 RULES_FOLDER = ".claude/rules"
+_HEADING = "Further instructions"
 _CODE_OR_IMPORT = re.compile(r"(?<!\\)(`+)(?!`).+?(?<!`)\1(?!`)|(?P<name>(?<!\w)@[^\s`]*[\w/])")
 
 
@@ -52,12 +56,12 @@ def plan(workspace: Workspace, name: str, target: str = "") -> Promotion:
     file = Path(target).absolute() if target else root / (RULES_FOLDER if limited_to else _main_file(root))
     globs = _globs(root, limited_to)
     if file.as_posix().endswith(f"/{RULES_FOLDER}"):
-        file /= f"{slug(instructions.words_of(entry), 40) or entry.id}.md"
+        file /= f"{slug(entry.title if isinstance(entry, Note) else entry.body, 40) or entry.id}.md"
         globs = globs or _globs(root, () if entry.type == "rule" else entry.files)
     path = _inside(root, file)
     before = (root / path).read_bytes() if (root / path).exists() else b""
     header = _header(path, before, globs) if f"/{RULES_FOLDER}/" in f"/{path}" else ""
-    added = _addition(path, before, header, instructions.words_of(entry))
+    added = _addition(path, before, header, entry)
     return Promotion(root, path, before, added, _cautions(root, path, entry))
 
 
@@ -129,36 +133,56 @@ def _header(path: str, before: bytes, globs: list[str]) -> str:
     return f"---\npaths:\n{listed}---\n" if globs else ""
 
 
-def _addition(path: str, before: bytes, header: str, words: str) -> bytes:
+def _addition(path: str, before: bytes, header: str, entry: Entry) -> bytes:
     """Return the bytes that add a list item to a file, in its own encoding and line ends."""
     try:
         text = decode(before, "strict")
     except EncodingError as error:
         raise InputError(f"{path} is left as it is: {error}.") from None
-    if _has(text, words):
+    if instructions.is_stated_in(text, entry):
         return b""
     rows = printable(text).split("\n")
+    heading = _own_heading(text)
     last_item = "".join(instructions.items_in(text)[-1:])
-    is_in_list = last_item.startswith(("- ", "* ", "+ ")) and printable(text).rstrip().endswith(last_item)
-    added = f"{last_item[0] if is_in_list else '-'} {_as_text(words)}"
-    if not is_in_list and "".join(rows[-2:] if text.endswith("\n") else rows[-1:]).strip():
+    ends_in_list = last_item.startswith(("- ", "* ", "+ ")) and printable(text).rstrip().endswith(last_item)
+    joins_list = ends_in_list and not heading
+    added = f"{heading}{last_item[0] if joins_list else '-'} {_item(entry)}"
+    if not joins_list and "".join(rows[-2:] if text.endswith("\n") else rows[-1:]).strip():
         added = f"\n{added}"
     added = f"\n{added}" if rows[-1] else f"{header}{added}\n"
-    if not _has(text + added, words) or len(re.findall(r"(?m)^ {0,3}```", text)) % 2:
+    if not instructions.is_stated_in(text + added, entry) or len(re.findall(r"(?m)^ {0,3}```", text)) % 2:
         raise InputError(f"{path} ends inside a comment or a block of code. Close that first.")
     encodings = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
     return added.replace("\n", "\r\n" if "\r\n" in text else "\n").encode(encodings.get(before[:2], "utf-8"))
 
 
-def _has(text: str, words: str) -> bool:
-    return instructions.bare(words) in map(instructions.bare, instructions.items_in(text))
+def _own_heading(text: str) -> str:
+    """Return a heading for the item if the file ends under another, such as "Never do these", or under a lead-in."""
+    tokens = MarkdownIt().parse(re.sub(r"(?s)\A---\s*\n.*?\n---", "", printable(text)))
+    headings = [(token.tag, tokens[at + 1].content) for at, token in enumerate(tokens) if token.type == "heading_open"]
+    if headings and headings[-1][1] == _HEADING:
+        return ""
+    has_only_a_title = [tag for tag, _ in headings] in ([], ["h1"])
+    if has_only_a_title and not any(token.content.endswith((":", "：")) for token in tokens):
+        return ""
+    is_at_top_level = [tag for tag, _ in headings].count("h1") > 1
+    return f"{'#' if is_at_top_level else '##'} {_HEADING}\n\n"
 
 
-def _as_text(words: str) -> str:
-    """Return markdown that only shows the words. Agents would take `@name` for an import, unless it is in code."""
-    text = as_text(words, MAX_BYTES)
-    text = _CODE_OR_IMPORT.sub(lambda found: f"`{without_escapes(found[0])}`" if found["name"] else found[0], text)
-    return re.sub(r"^(?=[#>+~-])", r"\\", text)
+def _item(entry: Entry) -> str:
+    """Return the item's markdown. Code blocks and lists keep their layout, and anything else becomes one line."""
+    block = instructions.block_of(entry)
+    if not block:
+        return re.sub(r"^(?=[#>+~-])", r"\\", _without_imports(as_text(instructions.words_of(entry), MAX_BYTES)))
+    rows = block.split("\n")
+    code = {at for token in MarkdownIt().parse(block) if token.type == "fence" for at in range(*token.map or ())}
+    rows = [row if at in code else _without_imports(row.replace("<!--", "\\<!--")) for at, row in enumerate(rows)]
+    return textwrap.indent("\n".join(rows), "  ").lstrip()
+
+
+def _without_imports(text: str) -> str:
+    """Put each `@name` in code, since agents would otherwise load the file of that name."""
+    return _CODE_OR_IMPORT.sub(lambda found: f"`{without_escapes(found[0])}`" if found["name"] else found[0], text)
 
 
 def _cautions(root: Path, path: str, entry: Entry) -> list[str]:

@@ -137,6 +137,8 @@ def scrub(writer: Writer, more: set[str], named: Collection[str] = ()) -> Scrubb
     surveys = [_survey(git, ids, named) for git in repositories(writer)]
     result.lessons = {lesson for found in surveys for lesson in _trace_derived_lessons(found, ids)}
     ids |= result.lessons
+    if not named:
+        ids |= own_additions.reworded_lines(surveys[0], ids)
     any_versions = any(found.versions or _lines(found, ids) for found in surveys)
     if any_versions:
         rewrite.check_rewritable(writer.git)

@@ -14,6 +14,8 @@ from dotmem.notes.scope import Limits
 from dotmem.project.checkout import Checkout
 from dotmem.text import decode, printable
 
+_BLOCKS = ("```", "~~~", "1. ", "1) ", "|")
+
 
 class Item(NamedTuple):
     path: str
@@ -29,17 +31,21 @@ class Instructions:
         self._others = others
 
     @cached_property
-    def items(self) -> list[Item]:
+    def _files(self) -> list[Item]:
         finder = Finder(self._checkout, ())
-        found = []
-        for path, file in finder.instructions(self._others).items():
-            found += [Item(path, text, file.loaded_by) for text in items_in(decode(finder.read(path)))]
-        return found
+        files = finder.instructions(self._others)
+        return [Item(path, decode(finder.read(path)), file.loaded_by) for path, file in files.items()]
+
+    @cached_property
+    def items(self) -> list[Item]:
+        return [file._replace(text=text) for file in self._files for text in items_in(file.text)]
 
     def give(self, agent: str, entry: Entry) -> bool:
         """Return True if an agent loads the very words of a note or a handbook's line by itself."""
         if entry.type not in ("rule", "lesson", CHAPTER) or not self.items:
             return False
+        if block_of(entry):
+            return any(agent in file.loaded_by and is_stated_in(file.text, entry) for file in self._files)
         return any(agent in item.loaded_by for item in self.stating(entry))
 
     def stating(self, entry: Entry) -> list[Item]:
@@ -57,6 +63,28 @@ class Instructions:
 def items_in(text: str) -> list[str]:
     sections = document.parse(printable(text), is_record=False).sections
     return [line.strip() for section in sections for line in logical_lines(section.text) if line.strip()]
+
+
+def is_stated_in(text: str, entry: Entry) -> bool:
+    """Return True if a file's text has an entry's words as one item, or its block as several in a row."""
+    if block := block_of(entry):
+        return _joined(items_in(block)) in _joined(items_in(text))
+    return bare(words_of(entry)) in map(bare, items_in(text))
+
+
+def _joined(items: list[str]) -> str:
+    return "".join(filter(str.isalnum, "".join(items)))
+
+
+def block_of(entry: Entry) -> str:
+    """Return a note as it is written if it has code, numbered steps or a table, which one line would garble."""
+    if not isinstance(entry, Note) or not any(row.lstrip().startswith(_BLOCKS) for row in entry.body.split("\n")):
+        return ""
+    body = "".join(line for line in logical_lines(entry.body) if not provenance.is_provenance(line)).strip()
+    paragraphs = [body] if entry.title.rstrip(".…") in body else [entry.title, body]
+    if limits := Limits.of(entry).describe():
+        paragraphs.append(f"({limits.capitalize()[0]}{limits[1:]}.)")
+    return "\n\n".join(paragraphs)
 
 
 def words_of(entry: Entry) -> str:

@@ -46,8 +46,9 @@ class Change:
 
         Every piece is put on one line, and the trailers come last, so that no note's text can pose as one.
         """
-        lines = [("  " if line.startswith(" ") else "") + one_line(line, 300) for line in self.lines[:LISTED]]
-        if len(self.lines) > LISTED:
+        listed = self.lines if self.action == "forget" else self.lines[:LISTED]  # `restore` needs every id in them
+        lines = [("  " if line.startswith(" ") else "") + one_line(line, 300) for line in listed]
+        if len(self.lines) > len(listed):
             lines.append(f"- and {len(self.lines) - LISTED:,} more")
         trailers = {**self.trailers, ACTION: self.action, "Change": self.token}
         footer = [f"{name}: {one_line(value, 200)}" for name, value in trailers.items() if value]

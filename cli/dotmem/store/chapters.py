@@ -30,9 +30,13 @@ class LineChange(NamedTuple):
 
 def versions(git: Git, keys: Iterable[tuple[str, str]]) -> list[Chapter]:
     """Return the chapters among some files, each given as its path and the name of its blob."""
+    return list(_by_key(git, keys).values())
+
+
+def _by_key(git: Git, keys: Iterable[tuple[str, str]]) -> dict[tuple[str, str], Chapter]:
     keys = [(path, blob) for path, blob in keys if blob and layout.is_chapter_path(path)]
     files = zip(keys, git.blobs([blob for _, blob in keys]), strict=True)
-    return [Chapter.read(path, data) for (path, _), data in files if data and layout.is_chapter(path, data)]
+    return {key: Chapter.read(key[0], data) for key, data in files if data and layout.is_chapter(key[0], data)}
 
 
 def at(git: Git, revision: str, paths: Iterable[str]) -> dict[str, Chapter]:
@@ -45,10 +49,16 @@ def lines_of(chapters: Iterable[Chapter]) -> Iterator[Held]:
 
 def changes(git: Git, commits: Iterable[Commit]) -> Iterator[LineChange]:
     """Yield each line that the commits added, changed, moved or removed."""
+    commits = list(commits)
+    keys = {(delta.path, blob) for commit in commits for delta in commit.deltas for blob in (delta.old, delta.new)}
+    found = _by_key(git, keys)
+
+    def lines_in(keys: Iterable[tuple[str, str]]) -> dict[str, Held]:
+        return {held.line.id: held for held in lines_of(found[key] for key in keys if key in found)}
+
     for commit in commits:
-        before = versions(git, ((delta.path, delta.old) for delta in commit.deltas))
-        after = versions(git, ((delta.path, delta.new) for delta in commit.deltas))
-        old, new = ({held.line.id: held for held in lines_of(side)} for side in (before, after))
+        old = lines_in((delta.path, delta.old) for delta in commit.deltas)
+        new = lines_in((delta.path, delta.new) for delta in commit.deltas)
         for line_id in new | old:
             if _content(old.get(line_id)) != _content(new.get(line_id)):
                 yield LineChange(line_id, commit, old.get(line_id), new.get(line_id))

@@ -16,6 +16,7 @@ from dotmem.recall.workspace import Workspace
 from dotmem.store import layout, lineage
 from dotmem.store.change import Change
 from dotmem.store.eraser import quotes, text_id
+from dotmem.store.lineage import Counterparts
 from dotmem.text import letters, sentences
 from dotmem.writing.handbook import Handbook, line_for
 from dotmem.writing.sharing import retells
@@ -52,13 +53,18 @@ def _statements(note: Note) -> list[str]:
 
 def made_in(workspace: Workspace, revisions: Sequence[str], actions: Sequence[str]) -> list[Correction]:
     """Return how the notes differ now from what they were before some commits. Plain git's have no action."""
-    commits = [each for each in workspace.git.log(*revisions, "--diff-filter=MD") if each.action in actions]
-    earliest = {delta.path: delta.old for each in commits for delta in each.deltas if layout.is_note_path(delta.path)}
+    commits = [each for each in workspace.git.log(*revisions) if each.action in actions]
+    deltas = [delta for commit in commits for delta in commit.deltas]
+    earliest = {delta.path: delta.old for delta in deltas if delta.old}
+    arrivals = Counterparts.added(workspace.git, deltas if earliest else [])
     found = []
     for (path, _), version in lineage.read(workspace.git, list(earliest.items())):
         old = format.read(version.data, path)
-        if old.type not in ("session", "summary", CHAPTER) and not layout.is_page(path, version.data):
-            found.append(Correction(old, workspace.catalog.at_path(path) or workspace.catalog.get(old.id)))
+        if old.type not in ("session", "summary", CHAPTER):
+            new = workspace.catalog.at_path(path) or workspace.catalog.get(old.id)
+            if not new and (moved := arrivals.of(version)):  # A file with no id of its own gets another as it moves.
+                new = workspace.catalog.at_path(moved[0])
+            found.append(Correction(old, new))
     return [each for each in found if not each.new or each.is_closing or each.is_rewording]
 
 
@@ -73,7 +79,9 @@ def follow(workspace: Workspace, redactor: Redactor, corrections: list[Correctio
         for note in _sessions_of(workspace, correction):
             if note.path not in blocked and (new := _retold(workspace, retold.get(note.id, note), correction)):
                 retold[note.id] = new
-        if correction.new and correction.is_rewording:
+        if not correction.new:
+            handbook.erase({correction.old.id})
+        elif correction.is_rewording:
             _follow_in_handbook(handbook, correction.old, correction.new)
             hidden -= {each for each in hidden if each.startswith(f"{text_id(correction.new)}:")}  # It was undone.
             hidden |= {f"{text_id(correction.old)}:{name}" for name in _passages_quoting(workspace, correction)}

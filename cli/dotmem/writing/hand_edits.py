@@ -17,7 +17,7 @@ from dotmem.store.git import Git
 from dotmem.store.lineage import Counterparts, Version
 from dotmem.store.store import Store
 from dotmem.text import count, decode, encoding_problem
-from dotmem.writing import typed_text
+from dotmem.writing import handbook, typed_text
 
 MAX_ATTACHMENT = 10_000_000
 
@@ -113,7 +113,7 @@ def _verb(state: str) -> str:
 def problems(catalog: Catalog) -> dict[str, str]:
     """Return each file that could not be understood or committed, with the line and the cause."""
     found = {note.path: note.problem for note in catalog.with_problems()}
-    found |= typed_text.unread_pages(catalog.store)
+    found |= typed_text.unread_pages(catalog.store) | handbook.rival_wordings(catalog.store)
     for path, reason in blocked_files(catalog.store).items():
         if os.path.lexists(catalog.store.file(path)):
             found[path] = f"not committed: {reason}"

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 
@@ -31,6 +32,17 @@ def read(store: Store) -> list[Chapter]:
     paths = (f"{layout.HANDBOOK}/{name}" for name in folders.list_dir(store.file(layout.HANDBOOK)))
     files = {path: store.read(path) for path in paths if layout.is_chapter_path(path)}
     return [Chapter.read(path, data) for path, data in files.items() if data and layout.is_chapter(path, data)]
+
+
+def rival_wordings(store: Store) -> dict[str, str]:
+    """Return what to tell the user of each chapter that has two wordings of one line, as a merge keeps both."""
+    found = {}
+    for chapter in read(store):
+        rows = [row for row in chapter.data.decode().splitlines() if "<!--" in row]
+        counts = Counter(name for row in rows for name in chapters.ids_in(row)[:1])
+        if ids := [name for name, number in counts.items() if number > 1]:
+            found[chapter.path] = f"it has two wordings of line {', '.join(ids)}. Delete the one that does not hold"
+    return found
 
 
 class Handbook:
