@@ -19,11 +19,11 @@ from dotmem.cache.outline import Outline
 from dotmem.errors import DotmemError, InputError
 from dotmem.notes import scope as scopes
 from dotmem.notes import todo
-from dotmem.notes.note import CHAPTER, Note
+from dotmem.notes.note import Note
 from dotmem.notes.passage import Entry, Passage, origin_of
 from dotmem.notes.scope import Limits
 from dotmem.operations import as_of as past
-from dotmem.operations import close_todo, forget, forget_lines, forget_source, hide, save
+from dotmem.operations import by_name, curate, forget, save
 from dotmem.operations import personal as personal_notes
 from dotmem.operations import suggestions as suggested
 from dotmem.operations.suggestions import Suggestion
@@ -158,7 +158,7 @@ class Memory:
     def done(self, note_id: str, *, dropped: bool = False) -> Note:
         """Close an item of open work as done, or as dropped, and return it."""
         with self.workspace() as workspace:
-            return close_todo.close(workspace, note_id, todo.DROPPED if dropped else todo.DONE)
+            return curate.close_todo(workspace, note_id, todo.DROPPED if dropped else todo.DONE)
 
     def remember(
         self,
@@ -227,21 +227,7 @@ class Memory:
         An agent passes `by_person=False`, and may forget only a note that dotmem wrote.
         """
         with self.holding(note_id) as workspace:
-            found = workspace.resolve(note_id)
-            if isinstance(found, Passage) and found.type == CHAPTER:
-                forget_lines.forget(workspace, found, by_person=by_person)
-                return forget.Forgotten(found, [], "")
-            if isinstance(found, Passage) and found.is_record:
-                if not by_person:
-                    raise InputError(f"{found.id} is the project's own {found.type}. Only the user can hide it.")
-                hide.hide(workspace, found)
-                return forget.Forgotten(found, [], "")
-            source = forget_source.find_passage(workspace, note_id) if isinstance(found, Passage) else None
-            if not source:
-                return forget.forget_with_origins(workspace, note_id, by_person=by_person)
-            if not by_person:
-                raise InputError(f"{found.id} is what was said. You may not forget it. The user can.")
-            return forget.Forgotten(found._replace(id=source.id), forget_source.forget_source(workspace, source), "")
+            return by_name.forget(workspace, note_id, by_person=by_person)
 
     def close(self) -> None:
         """Let go of the cache's files. A call that is under way in another thread keeps them until the next close."""

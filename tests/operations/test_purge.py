@@ -8,7 +8,7 @@ import pytest
 import dotmem
 from dotmem.cache.index import index_writer, model_files
 from dotmem.notes.note import PASSAGES
-from dotmem.operations import erase_said, forget_source, purge, purge_cache
+from dotmem.operations import erase_said, forget_source, purge, purge_cache, scrub
 from dotmem.operations.age import age
 from dotmem.project import schedule
 from dotmem.settings import Settings
@@ -31,7 +31,7 @@ def ranking(shop):
 
 
 @pytest.mark.parametrize(
-    "step", [(erase_said, "scrub"), (purge, "scrub"), (rewrite, "drop_unreachable"), (purge_cache, "of_notes")]
+    "step", [(erase_said, "scrub"), (scrub, "scrub"), (rewrite, "drop_unreachable"), (purge_cache, "of_notes")]
 )
 def test_the_next_run_finishes_a_purge_in_every_store(shop, home, monkeypatch, step):
     session = shop.session()
@@ -45,7 +45,7 @@ def test_the_next_run_finishes_a_purge_in_every_store(shop, home, monkeypatch, s
     with monkeypatch.context() as patch, shop.workspace() as workspace:
         patch.setattr(*step, die)
         with pytest.raises(KilledError):
-            forget_source.purge_source(workspace, forget_source.find_session(workspace, "s1"))
+            purge.purge_source(workspace, forget_source.find_session(workspace, "s1"))
     assert schedule.anything_due(shop.project, Settings())
     shop.dotmem("flush")
     left = everything_under(home, shop.store)

@@ -17,7 +17,7 @@ def command(as_json: bool) -> None:
     Example:
       dotmem check
     """
-    from dotmem.operations.personal import worth_moving
+    from dotmem.operations.move import worth_moving
     from dotmem.project.announcement import suggest_moving
     from dotmem.recall.check import doubtful
 

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import reduce
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -29,27 +30,28 @@ def list_option(*names: str, metavar: str, help: str) -> Callable[[F], F]:
     return click.option(*names, multiple=True, callback=_split, metavar=metavar, help=help)
 
 
-def filter_options(function: F) -> F:
-    for option in (
-        click.option("--until", default="", metavar="DATE", help="Up to and including this date."),
-        click.option(
-            "--since", default="", metavar="DATE", help="From a date, yesterday, last week, or an age such as 7d."
-        ),
-        list_option("--file", "files", metavar="PATH", help="About this file or folder."),
-        list_option("--type", "types", metavar="TYPE", help="Of this type, such as lesson or decision."),
-    ):
-        function = option(function)
-    return function
+def _together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
+    return lambda function: reduce(lambda decorated, option: option(decorated), reversed(options), function)
 
 
-def limit_options(function: F) -> F:
-    for option in (
-        click.option("--until", default="", metavar="DATE", help="The rule's last day."),
-        click.option("--branch", default="", metavar="NAME", help="Tell the rule only on this branch."),
-        list_option("--path", "paths", metavar="PATH", help="Tell the rule only at this file, folder or glob."),
-    ):
-        function = option(function)
-    return function
+filter_options = _together(
+    list_option("--type", "types", metavar="TYPE", help="Of this type, such as lesson or decision."),
+    list_option("--file", "files", metavar="PATH", help="About this file or folder."),
+    click.option(
+        "--since", default="", metavar="DATE", help="From a date, yesterday, last week, or an age such as 7d."
+    ),
+    click.option("--until", default="", metavar="DATE", help="Up to and including this date."),
+)
+limit_options = _together(
+    list_option("--path", "paths", metavar="PATH", help="Tell the rule only at this file, folder or glob."),
+    click.option("--branch", default="", metavar="NAME", help="Tell the rule only on this branch."),
+    click.option("--until", default="", metavar="DATE", help="The rule's last day."),
+)
+
+
+def agent_names(given: tuple[str, ...]) -> list[str]:
+    """Return the agents that `--agent` options name. `claude` is short for `claude-code`."""
+    return list(dict.fromkeys("claude-code" if name == "claude" else name for name in given if name != "none"))
 
 
 def chosen_scope(**flags: bool) -> str:

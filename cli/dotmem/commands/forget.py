@@ -9,7 +9,6 @@ from dotmem.text import count, one_line
 
 if TYPE_CHECKING:
     from dotmem.api import Memory
-    from dotmem.notes.note import Note
     from dotmem.notes.passage import Entry
     from dotmem.operations.forget_source import Source
     from dotmem.recall.workspace import Workspace
@@ -77,27 +76,22 @@ def _forget(memory: "Memory", name: str) -> None:
         say(f"Forgot {note.id}: {one_line(note.body, 100)}")
         if note.cites:
             say(f"What it cites is still in memory: {', '.join(note.cites)}")
-        for other in derived:
-            say(f"Forgot {other.id} too, a note that rested on it.")
     else:
-        _say_forgotten(note, derived, set_aside, passages)
-    for rule in memory.in_force_again(note):
-        say(f"The rule that it replaced holds again: {rule.title} (`dotmem forget {rule.id}` drops that too).")
-    say(f"`dotmem restore {note.id}` brings it back. --purge erases it for good, also from git history.")
-
-
-def _say_forgotten(note: "Note", derived: "list[Note]", set_aside: str, passages: int) -> None:
-    say(f"Forgot {note.id}: {note.title}")
-    if note.sources:
-        say(f"The {count(len(note.sources), 'aged note')} that it stood for went with it.")
+        say(f"Forgot {note.id}: {note.title}")
+        if note.sources:
+            say(f"The {count(len(note.sources), 'aged note')} that it stood for went with it.")
+        if note.teammate:
+            say(f"It was by {one_line(note.teammate, 60)}, and the next sync forgets it for the whole team.")
+    reason = "a note that rested on it" if isinstance(note, Passage) else "a lesson that repeated it"
     for other in derived:
-        say(f"Forgot {other.id} too, a lesson that repeated it.")
+        say(f"Forgot {other.id} too, {reason}.")
     if set_aside:
         say(f"Its file was not committed, so it was moved to {set_aside}")
     if passages:
         say(f"{count(passages, 'passage')} of your conversations went with it.")
-    if note.teammate:
-        say(f"It was by {one_line(note.teammate, 60)}, and the next sync forgets it for the whole team.")
+    for rule in memory.in_force_again(note):
+        say(f"The rule that it replaced holds again: {rule.title} (`dotmem forget {rule.id}` drops that too).")
+    say(f"`dotmem restore {note.id}` brings it back. --purge erases it for good, also from git history.")
 
 
 def _forget_session(workspace: "Workspace", source: "Source") -> None:
@@ -111,14 +105,14 @@ def _forget_session(workspace: "Workspace", source: "Source") -> None:
 
 
 def _purge_source(workspace: "Workspace", source: "Source", yes: bool) -> None:
-    from dotmem.operations.forget_source import purge_source
+    from dotmem.operations.purge import purge_source
 
     name = f"session {source.session}" if source.session else source.id
     listed: list[Entry] = [] if source.session else list(source.passages)
     for note in (*listed, *source.notes):
         say_note(workspace.library.holding(note).get(note.id) or note._replace(title="", body=""))
     extent = f"{count(len(source.passages), 'passage')} and {count(len(source.notes), 'note')}"
-    _confirm(f"Erase {name}, which is {extent}, from every commit, for good?", yes)
+    _confirm(f"{name}, which is {extent},", yes)
     purge_source(workspace, source)
     say(f"Purged {name} from this machine. `dotmem sync` and `dotmem sync --conversations` purge the remotes.")
     say((f"The agent's own transcript is not touched. {_CAVEAT}", "yellow"))
@@ -129,7 +123,7 @@ def _purge_lines(workspace: "Workspace", name: str, ids: set[str], yes: bool) ->
 
     for line in filter(None, map(workspace.library.handbook.get, sorted(ids))):
         say_note(line)
-    _confirm(f"Erase {count(len(ids), 'line')} of the handbook from every commit, for good?", yes)
+    _confirm(f"{count(len(ids), 'line')} of the handbook", yes)
     purge.purge_lines(workspace, name, ids)
     say(f"Purged {name} from this machine. `dotmem sync` purges the remote, and other clones when they sync.")
     say((_CAVEAT, "yellow"))
@@ -145,7 +139,7 @@ def _purge_note(memory: "Memory", workspace: "Workspace", name: str, yes: bool) 
         say_note(note)
     passages = [each for _, ids in purge.origins_of(workspace, note_id) for each in ids]
     also = f", and the {count(len(passages), 'passage')} that it came from," if passages else ""
-    _confirm(f"Erase {note_id}{also} from every commit, for good?", yes)
+    _confirm(f"{note_id}{also}", yes)
     near = memory.search(note.title, limit=10) if note else []  # asked now, while the index is whole
     lessons = purge.purge(workspace, note_id).lessons
     sync = command_for(workspace.store)
@@ -162,6 +156,6 @@ def _purge_note(memory: "Memory", workspace: "Workspace", name: str, yes: bool) 
         say_note(hit.note, "  ", hit.excerpt)
 
 
-def _confirm(question: str, yes: bool) -> None:
-    if not confirmed(question, yes):
+def _confirm(what: str, yes: bool) -> None:
+    if not confirmed(f"Erase {what} from every commit, for good?", yes):
         raise DotmemError("Nothing was purged. Pass --yes to confirm.")

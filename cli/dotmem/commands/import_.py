@@ -48,7 +48,6 @@ def command(
     """
     from dotmem.importers.source import Job
     from dotmem.operations.import_notes import import_notes
-    from dotmem.project.secrets import redactor_for
 
     if path is None:
         _list_sources(projects.require(os.getcwd()), as_json)
@@ -61,7 +60,7 @@ def command(
         return not dry_run
 
     with workspace_here() as workspace:
-        job = Job(workspace, redactor_for(workspace.project, workspace.settings), names, sensitive)
+        job = Job(workspace, workspace.redactor(), names, sensitive)
         job.approve, job.tell = approve if model else None, lambda line: say(line, err=True)
         report = import_notes(path.expanduser(), job, dry_run=dry_run)
         advice = "" if dry_run or model or as_json else _fold_advice(workspace, report)

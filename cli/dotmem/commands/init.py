@@ -4,7 +4,7 @@ from contextlib import suppress
 import click
 
 from dotmem.agents.registry import AGENTS, DEFAULT, setup_of
-from dotmem.commands.common import confirmed
+from dotmem.commands.common import agent_names, confirmed
 from dotmem.commands.import_ import offer_sources
 from dotmem.commands.output import progress, say, say_changes
 from dotmem.errors import DotmemError, InputError
@@ -44,7 +44,7 @@ def command(agents: tuple[str, ...], url: str, here: bool, git_hook: bool, read_
     from dotmem.recall.workspace import open_workspace
     from dotmem.worker.main import fetch_model
 
-    names = list(dict.fromkeys("claude-code" if name == "claude" else name for name in agents if name != "none"))
+    names = agent_names(agents)
     plans = setup.plan_agents(names) if names or not agents else []
     root = setup.choose_root(os.getcwd(), here=here)
     url, branch = (url, "") if url else _team_remote(root, yes)

@@ -20,7 +20,7 @@ def command(name: str, project: bool, private: bool, personal: bool) -> None:
       dotmem move m7k2 --private
       dotmem move m7k2 --personal
     """
-    from dotmem.operations.personal import move
+    from dotmem.operations.move import move
 
     scope = chosen_scope(project=project, private=private, personal=personal)
     if not scope:

@@ -51,6 +51,7 @@ def command(
     from dotmem.notes.note import MAX_BYTES
     from dotmem.notes.scope import Limits
     from dotmem.operations import personal as personal_notes
+    from dotmem.operations.move import worth_moving
     from dotmem.operations.save import Request, save
     from dotmem.project import announcement
     from dotmem.recall.present import as_json as described
@@ -67,7 +68,7 @@ def command(
     else:
         with memory_here() as memory:
             note, _, warning = memory.save(request, scope)
-            if personal_notes.worth_moving(memory.project, [note]):
+            if worth_moving(memory.project, [note]):
                 warning = f"{warning} {announcement.suggest_moving(note.id)}".strip()
     if warning:
         say(warning, err=True)

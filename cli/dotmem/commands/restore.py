@@ -14,26 +14,17 @@ def command(name: str, session: str) -> None:
     Example:
       dotmem restore m7k2
     """
-    from dotmem.operations import forget_lines, forget_source, hide
-    from dotmem.operations.restore import restore
+    from dotmem.operations import by_name, forget_source
 
     if bool(name) == bool(session):
         raise click.UsageError("Give either an ID or --session ID.")
     with workspace_holding(name) as workspace:
-        if record := hide.unhide(workspace, name):
-            say_note(record, "Restored ")
-            return
-        if lines := forget_lines.restore(workspace, name):
-            for line in lines:
-                say_note(line, "Restored ")
-            return
-        source = (
-            forget_source.find_session(workspace, session) if session else forget_source.find_passage(workspace, name)
-        )
-        if source:
-            notes = forget_source.restore_source(workspace, source.id)
-            say(f"Restored session {source.session}" if session else f"Restored {source.id}")
+        if session:
+            source = forget_source.find_session(workspace, session)
+            restored = by_name.Restored(f"session {source.session}", forget_source.restore_source(workspace, source.id))
         else:
-            notes = [restore(workspace, name)]
-    for note in notes:
-        say_note(note, "Restored ")
+            restored = by_name.restore(workspace, name)
+    if restored.id not in [entry.id for entry in restored.entries]:
+        say(f"Restored {restored.id}")
+    for entry in restored.entries:
+        say_note(entry, "Restored ")

@@ -62,11 +62,11 @@ def command(url: str, conversations: bool, personal: bool, redact: bool, dry_run
         rivals = rival_wordings(chosen.store)
     if outcome.redacted:
         say(f"Took secrets out of {count(outcome.redacted, 'place')} in history. Your files are as they were.")
-    for note in outcome.forgotten:
+    for note in outcome.received.forgotten:
         say((f"Forgotten on another machine: “{note.title}”. `dotmem restore {note.id}` brings it back.", "yellow"))
-    for file in outcome.set_aside:
+    for file in outcome.received.set_aside:
         say((f"A note that you had added to was purged on another machine. Your text is in {file}", "yellow"))
-    for place in outcome.leftovers:
+    for place in outcome.received.leftovers:
         say((f"The text of a purged note is still in {place}", "yellow"))
     for path, problem in rivals.items():
         say((f"{path}: {problem}.", "yellow"))
@@ -75,7 +75,7 @@ def command(url: str, conversations: bool, personal: bool, redact: bool, dry_run
         sent = "sent nothing, as `read_only` is on"
     elif outcome.rewritten:
         sent = "rewrote its history"
-    say(f"Synced with {outcome.url}: received {count(outcome.received, 'change')}, {sent}.")
+    say(f"Synced with {outcome.url}: received {count(outcome.received.files, 'change')}, {sent}.")
     if outcome.not_rewritten:
         names = ", ".join(outcome.not_rewritten)
         say((f"Its other branches and tags may still hold the purged text. Delete them there: {names}", "yellow"))

@@ -54,7 +54,8 @@ def _failures(project: Project | None) -> dict[str, int]:
     lines = []
     with suppress(OSError):
         lines = Path(project.state.log).read_text("utf-8", "replace").splitlines() if project else []
-    return dict(Counter(bug[1] if (bug := _BUG.search(line)) else "expected failures" for line in lines))
+    entries = [line for line in lines if not line.startswith(" ")]  # A bug is followed by a line of its calls.
+    return dict(Counter(bug[1] if (bug := _BUG.search(line)) else "expected failures" for line in entries))
 
 
 def render(report: dict[str, dict[str, Any]]) -> str:

@@ -88,12 +88,8 @@ def _today() -> str:
     return time.strftime("%Y-%m-%d", time.localtime(time.time()))
 
 
-def _path() -> str:
-    return paths.budget()
-
-
 def _read() -> dict[str, Any]:
-    ledger = folders.read_state(_path())
+    ledger = folders.read_state(paths.budget())
     ledger["days"] = {
         day: spent
         for day, spent in table(ledger.get("days")).items()
@@ -109,9 +105,9 @@ def _changing() -> Iterator[dict[str, Any]]:
 
     try:
         folders.private_dir(folders.data_dir())
-        with FileLock(_path() + ".lock", timeout=_LOCK_SECONDS):
+        with FileLock(paths.budget() + ".lock", timeout=_LOCK_SECONDS):
             ledger = _read()
             yield ledger
-            folders.write_state(_path(), ledger)
+            folders.write_state(paths.budget(), ledger)
     except OSError as error:
-        raise BudgetError(f"{_path()} could not be updated: {error.strerror or 'it is locked'}") from None
+        raise BudgetError(f"{paths.budget()} could not be updated: {error.strerror or 'it is locked'}") from None

@@ -26,7 +26,7 @@ def age(workspace: Workspace, *, dry_run: bool = False) -> list[str]:
         if due and not dry_run:
             change = Change("age", f"Age {count(len(due), 'conversation')}", [f"- {each.path}" for each in due])
             change.files = dict.fromkeys(each.path for each in due)
-            change.files[layout.AGED] = layout.ledger_bytes({*writer.store.ledger(layout.AGED), *ids})
+            change.edit_ledger(writer.store, layout.AGED, add=ids)
             writer.commit(change)
         return ids
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dotmem import folders
 from dotmem.cache.filters import Filters
 from dotmem.errors import InputError
-from dotmem.notes import dates, format, spans, summary
+from dotmem.notes import dates, format, spans
 from dotmem.notes.note import CHAPTER
 from dotmem.paths import StoreState
 from dotmem.recall.hits import Hit
@@ -19,6 +19,8 @@ from dotmem.store.change import write_file
 from dotmem.store.eraser import Eraser
 from dotmem.store.git import Git
 from dotmem.store.store import Store
+
+_CITING = ("summaries/", f"{layout.HANDBOOK}/")  # the folders whose files have lines about other notes
 
 
 def search_as_of(
@@ -43,18 +45,14 @@ def _notes_at(workspace: Workspace, revision: str) -> Iterator[Workspace]:
     """Yield a workspace on a scratch copy of the store. What has since been forgotten stays forgotten."""
     git, store = workspace.git, workspace.store
     forgotten = store.ledger(layout.FORGOTTEN)
-    files = git.diff("", revision) if revision else []
-    notes = [delta for delta in files if layout.is_note_path(delta.path)]
+    eraser = Eraser(forgotten)
+    notes = [key for key in git.tree(revision).items() if layout.is_note_path(key[0])] if revision else []
     with tempfile.TemporaryDirectory(prefix="as-of-", dir=folders.private_dir(store.state.cache)) as scratch:
         folder = folders.private_dir(os.path.join(scratch, "store"))
-        for delta, data in zip(notes, git.blobs([delta.new for delta in notes]), strict=True):
-            if data and forgotten and delta.path.startswith("summaries/"):
-                data = summary.without_erased(data, delta.path, forgotten)
-            if data and forgotten and layout.is_chapter(delta.path, data):
-                data = Eraser(forgotten).clean(delta.path, data)
-            remembered = data and format.id_of(data, delta.path) not in forgotten
-            if remembered and layout.is_plain_path(folder, delta.path):
-                write_file(folder, delta.path, data)
+        for (path, _), original in git.files(notes):
+            data = eraser.clean(path, original) if forgotten and path.startswith(_CITING) else original
+            if data and format.id_of(data, path) not in forgotten and layout.is_plain_path(folder, path):
+                write_file(folder, path, data)
         then = Store(folder, StoreState(scratch, scratch), repository=store.path, revision=revision or "HEAD")
         with Workspace(workspace.project, workspace.settings, then) as past:
             yield past

@@ -38,8 +38,9 @@ def mark(writer: Writer) -> None:
     folder, record = identity.Folder(project.root), identity.read(project.state)
     commits = filter(None, [record.get("head"), *record.get("pushed", ())])
     marks.update(_commit_mark(folder) + commit for commit in commits)
-    files: dict[str, bytes | None] = {layout.PROJECT_MARKS: layout.ledger_bytes(listed | marks)}
-    writer.commit(Change("mark", "Say which project has these conversations", files=files))
+    change = Change("mark", "Say which project has these conversations")
+    change.edit_ledger(writer.store, layout.PROJECT_MARKS, add=marks)
+    writer.commit(change)
 
 
 def check_unused(project: Project, url: str) -> None:

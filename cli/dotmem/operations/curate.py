@@ -1,4 +1,4 @@
-"""Changing one note by its id: edit, pin, and allowing a false match for a secret."""
+"""Changing one note by its id: editing, pinning or closing it, and allowing a false match for a secret."""
 
 import hashlib
 import os
@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from dotmem.errors import BusyError, InputError
-from dotmem.notes import format
+from dotmem.notes import format, todo
 from dotmem.notes.note import MAX_BYTES, TYPES, Note
 from dotmem.operations import outgoing
 from dotmem.operations.restore import restore_aged
@@ -15,19 +15,8 @@ from dotmem.project import secrets
 from dotmem.recall.workspace import Workspace
 from dotmem.store.change import Change
 from dotmem.text import decode, encoding_problem
+from dotmem.upkeep.todos import closed_file
 from dotmem.writing.transaction import Writer, writing
-
-
-def _committable(writer: Writer, name: str) -> Note:
-    note = writer.catalog.resolve(name)
-    if note.path in writer.blocked:
-        raise InputError(f"{note.path} cannot be committed: {writer.blocked[note.path]}.")
-    return note
-
-
-def _change(action: str, note: Note) -> Change:
-    line = f"- {note.type}: {note.title} [{note.id}]"
-    return Change(action, f"{action.capitalize()}: {note.title}", [line], by_person=True)
 
 
 def version_of(data: bytes) -> str:
@@ -69,9 +58,7 @@ def save_edit(workspace: Workspace, name: str, text: str, version: str) -> Note:
             raise SecretError(findings)
         if (note := format.read(data, existing.path)).problem:
             raise InputError(f"Nothing was saved: {note.problem}.")
-        change = Change("edit", f"Edit: {note.title}", files={existing.path: data}, by_person=True)
-        change.list_notes([note])
-        writer.commit(change)
+        _commit(writer, "edit", note, data)
         return writer.catalog.resolve(existing.path)
 
 
@@ -79,11 +66,8 @@ def reworded(text: str, path: str, *, title: str, note_type: str, body: str) -> 
     """Return a note's file with another title, type and text. Its id, its sources and its other keys stay."""
     data = text.encode()
     note = format.read(data, path)
-    title, note_type, body = (
-        format.normalize("title", title),
-        format.normalize("type", note_type),
-        format.tidy_body(body),
-    )
+    title, note_type = format.normalize("title", title), format.normalize("type", note_type)
+    body = format.tidy_body(body)
     if (title, note_type, body) == (note.title, note.type, note.body):
         return text
     if not title:
@@ -100,24 +84,45 @@ def reworded(text: str, path: str, *, title: str, note_type: str, body: str) -> 
 def types_for(note: Note) -> list[str]:
     """Return the types that a note may be given. Sessions and summaries stand for other notes, and so keep theirs."""
     fixed = ("session", "summary")
-    return (
-        [note.type]
-        if note.type in fixed
-        else list(dict.fromkeys([*(each for each in TYPES if each not in fixed), note.type]))
-    )
+    if note.type in fixed:
+        return [note.type]
+    return [each for each in dict.fromkeys([*TYPES, note.type]) if each not in fixed]
 
 
 def pin(workspace: Workspace, name: str, pinned: bool = True) -> Note:
     with writing(workspace) as writer:
-        if (note := _committable(writer, name)).aged:
-            note = restore_aged(writer, note)
-        if note.problem:
-            raise InputError(f"{note.path} is left untouched until it can be understood: {note.problem}.")
+        note = _changeable(writer, writer.catalog.resolve(name))
         if note.pinned != pinned:
-            change = _change("pin" if pinned else "unpin", note)
-            change.files[note.path] = format.set_field(writer.store.read(note.path) or b"", "pinned", pinned)
-            writer.commit(change)
+            data = format.set_field(writer.store.read(note.path) or b"", "pinned", pinned)
+            _commit(writer, "pin" if pinned else "unpin", note, data)
         return writer.catalog.resolve(note.id)
+
+
+def close_todo(workspace: Workspace, name: str, status: str) -> Note:
+    """Close an item of open work. Its note stays, so that search can still tell what became of it."""
+    with writing(workspace) as writer:
+        note = writer.catalog.resolve(name)
+        if note.type != "todo":
+            raise InputError(f"{note.id} is a {note.type}, and not open work. `dotmem todo` lists what is open.")
+        if todo.status(note) != status:
+            note = _changeable(writer, note)
+            _commit(writer, "close", note, closed_file(writer.store, writer.redactor, note, status), verb=status)
+        return writer.catalog.resolve(note.id)
+
+
+def _changeable(writer: Writer, note: Note) -> Note:
+    """Return a note whose file can be changed, which for an aged one is restored first."""
+    if note.path in writer.blocked:
+        raise InputError(f"{note.path} cannot be committed: {writer.blocked[note.path]}.")
+    if note.problem:
+        raise InputError(f"{note.path} is left untouched until it can be understood: {note.problem}.")
+    return restore_aged(writer, note) if note.aged else note
+
+
+def _commit(writer: Writer, action: str, note: Note, data: bytes, verb: str = "") -> None:
+    change = Change(action, f"{(verb or action).capitalize()}: {note.title}", files={note.path: data}, by_person=True)
+    change.list_notes([note])
+    writer.commit(change)
 
 
 def allow(workspace: Workspace, name: str) -> int:

@@ -41,8 +41,7 @@ def forget_with(workspace: Workspace, note_id: str, ids: set[str]) -> None:
         return
     with writing_conversations(workspace) as writer:
         change = Change("forget", f"Forget what note {note_id} came from", by_person=True)
-        links = store.ledger(layout.FORGOTTEN_WITH) | {f"{note_id}:{each}" for each in ids}
-        change.files[layout.FORGOTTEN_WITH] = layout.ledger_bytes(links)
+        change.edit_ledger(store, layout.FORGOTTEN_WITH, add=[f"{note_id}:{each}" for each in ids])
         _forget(writer, change, note_id, ids)
 
 
@@ -77,7 +76,7 @@ def restore(workspace: Workspace, name: str) -> list[str]:
                 held.append(before)
             elif before.about.id in store.ledger(layout.FORGOTTEN) or not load(writer, before.about.id):
                 raise InputError(f"{name} is from a conversation that has since been forgotten or deleted.")
-        links = {link for link in store.ledger(layout.FORGOTTEN_WITH) if not link.endswith(f":{name}")}
+        links = {link for link in store.ledger(layout.FORGOTTEN_WITH) if link.endswith(f":{name}")}
         _bring_back(writer, Change("restore", f"Restore {name}", by_person=True), {name}, links, held)
         return [note_id for commit in commits for line in commit.message.splitlines() for note_id in cited(line)]
 
@@ -89,18 +88,16 @@ def restore_with(workspace: Workspace, note_id: str) -> None:
     if not own:
         return
     with writing_conversations(workspace) as writer:
-        links = store.ledger(layout.FORGOTTEN_WITH) - own
-        ids = _linked(own) - _linked(links) - store.ledger(layout.PURGED)
-        _bring_back(writer, Change("restore", f"Restore what note {note_id} came from", by_person=True), ids, links, [])
+        ids = _linked(own) - _linked(store.ledger(layout.FORGOTTEN_WITH) - own) - store.ledger(layout.PURGED)
+        _bring_back(writer, Change("restore", f"Restore what note {note_id} came from", by_person=True), ids, own, [])
 
 
 def _bring_back(writer: Writer, change: Change, ids: set[str], links: set[str], removed: list[Conversation]) -> None:
-    """Commit the return of some ids. `links` are those that remain, and `removed` the files that have to come back."""
+    """Commit the return of some ids. `links` are those that no longer hold, and `removed` the files that have to come back."""
     store = writer.store
     forgotten = store.ledger(layout.FORGOTTEN) - ids
-    change.files[layout.FORGOTTEN] = layout.ledger_bytes(forgotten)
-    if links != store.ledger(layout.FORGOTTEN_WITH):
-        change.files[layout.FORGOTTEN_WITH] = layout.ledger_bytes(links)
+    change.edit_ledger(store, layout.FORGOTTEN, remove=ids)
+    change.edit_ledger(store, layout.FORGOTTEN_WITH, remove=links)
     versions = list(said.fullest_versions(writer.git, set(map(passages.part_id, ids))))
     for conversation in removed:
         put_file(writer, change, conversation.path, _unmarked(conversation, versions, forgotten))
@@ -126,7 +123,9 @@ def purge(workspace: Workspace, ids: set[str], *, index: bool = True) -> None:
     with writing_conversations(workspace, index=index) as writer:
         folders.write_atomic(writer.store.state.purging, "")  # so that a second try prunes again
         scrub(writer, ids)
-        holders = said.unreachable_holders(writer.git, ids)
+        holders = [
+            name for name, data in writer.git.unreachable_objects() if data and said.erased(data, name, ids) != data
+        ]
     if holders:
         raise DotmemError(
             f"The text is in no commit, but it is not gone: git would not prune object {holders[0][:10]} of "
@@ -139,9 +138,9 @@ def bar_imports(workspace: Workspace, ids: Collection[str]) -> None:
     parts = set(map(passages.part_id, ids))
     if parts - workspace.store.ledger(layout.PURGED_SOURCES):
         with writing(workspace, index=False) as writer:
-            listed = layout.ledger_bytes(writer.store.ledger(layout.PURGED_SOURCES) | parts)
-            subject = "Keep what was purged out of later imports"
-            writer.commit(Change("purge", subject, files={layout.PURGED_SOURCES: listed}, by_person=True))
+            change = Change("purge", "Keep what was purged out of later imports", by_person=True)
+            change.edit_ledger(writer.store, layout.PURGED_SOURCES, add=parts)
+            writer.commit(change)
 
 
 def finish(workspace: Workspace) -> None:
@@ -167,7 +166,7 @@ def scrub(writer: Writer, more: set[str]) -> None:
         folders.write_atomic(store.state.purging, "")
         change = Change("purge", "Purge", [f"- {each}" for each in sorted(ids - listed)], by_person=True)
         _remove(writer, change, ids - listed)
-        change.files[layout.PURGED] = layout.ledger_bytes(ids)
+        change.edit_ledger(store, layout.PURGED, add=ids)
         writer.commit(change)
     replacements = said.replacements(writer.git, ids)
     if replacements.files:
@@ -180,7 +179,7 @@ def scrub(writer: Writer, more: set[str]) -> None:
         links = [link.partition(":") for link in store.ledger(layout.FORGOTTEN_WITH)]
         for each in {*ids, *(note_id for note_id, _, gone in links if gone in ids)}:
             set_aside.discard(store, each)
-        purge_cache.of_conversations(writer.workspace)
+        purge_cache.expunge(writer.workspace, writer.workspace.passages)
         use.settle(writer.project)
         _drop_taken_over(writer.project)
         folders.remove(store.state.purging)
@@ -208,4 +207,4 @@ def _remove(writer: Writer, change: Change, ids: Collection[str]) -> None:
         data = writer.store.read(path)
         if data is not None:
             put_file(writer, change, path, said.erased(data, path, ids))
-    change.files[layout.FORGOTTEN] = layout.ledger_bytes({*writer.store.ledger(layout.FORGOTTEN), *ids})
+    change.edit_ledger(writer.store, layout.FORGOTTEN, add=ids)

@@ -8,7 +8,6 @@ from dotmem.llm import client as models
 from dotmem.llm.fallback import ModelOrRules
 from dotmem.notes.chapter import Chapter
 from dotmem.notes.note import Note
-from dotmem.operations.forget import add_to_ledger
 from dotmem.project import health
 from dotmem.recall.staleness import reverted, unlanded
 from dotmem.recall.workspace import Workspace
@@ -72,7 +71,7 @@ def by_rules(workspace: Workspace, notes: Sequence[Note], others: Sequence[Note]
     """Commit a line for each note that has a subject, and for the `others` on those subjects. Return those notes."""
     notes, others = _not_reverted(workspace, notes), _not_reverted(workspace, others)
     with writing(workspace) as writer:
-        handbook = Handbook(writer.store, writer.redactor, writer.blocked)
+        handbook = writer.handbook()
         gatherer = Gatherer(workspace, handbook)
         folded = gatherer.gather(_unchanged(workspace, notes), _unchanged(workspace, others))
         gatherer.retire_superseded()
@@ -94,7 +93,7 @@ def by_model(workspace: Workspace, origin: models.Origin, notes: Sequence[Note],
 def _commit(workspace: Workspace, notes: Sequence[Note], proposal: "Proposal") -> list[Note]:
     needed = _not_reverted(workspace, proposal.needed)
     with writing(workspace) as writer:
-        handbook = Handbook(writer.store, writer.redactor, writer.blocked)
+        handbook = writer.handbook()
         if not all(map(Gatherer(workspace, handbook).is_waiting, notes)) or _unchanged(workspace, notes) != list(notes):
             return []  # folded, edited or forgotten meanwhile
         handbook.apply(proposal.edits)
@@ -105,7 +104,7 @@ def _commit(workspace: Workspace, notes: Sequence[Note], proposal: "Proposal") -
         folded = [note for note in notes if note.id in cited]
         change = _change(handbook, folded)
         if passed_over := {note.id for note in notes} - cited:
-            add_to_ledger(change, writer, layout.PASSED_OVER, passed_over)
+            change.edit_ledger(writer.store, layout.PASSED_OVER, add=passed_over)
             change.subject += f", and pass over {len(passed_over)}"
         writer.commit(change)
     return folded

@@ -1,6 +1,6 @@
 """Forgetting: a note leaves the work tree and all recall, and stays in git history."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from dotmem.cache.catalog import Catalog
@@ -14,15 +14,14 @@ from dotmem.store import layout, set_aside
 from dotmem.store.change import Change
 from dotmem.store.eraser import Eraser, quotes
 from dotmem.text import letters
-from dotmem.writing.handbook import Handbook
 from dotmem.writing.tidy import reteller
 from dotmem.writing.transaction import Writer, writing
 
 
 class Forgotten(NamedTuple):
     note: Entry
-    derived: list[Note]  # those that went with it: lessons that only repeated it, or the notes that rest on a passage
-    set_aside: str  # where its file is now, if git did not have all of it
+    derived: Sequence[Note] = ()  # what went with it: lessons that repeated a note, or notes that rest on a passage
+    set_aside: str = ""  # where its file is now, if git did not have all of it
     passages: int = 0  # how many went with a note
 
 
@@ -48,9 +47,9 @@ def forget(workspace: Workspace, name: str, *, by_person: bool = True) -> Forgot
         eraser = Eraser([each.id for each in notes], [note])
         same_session = catalog.of_session(note.session)
         change = Change("forget", f"Forget {note.id}: {note.title}", by_person=by_person)
-        change.lines = [f"- {each.type}: {each.title} [{each.id}]" for each in notes]
+        change.list_notes(notes)
         change.files = removal(writer, eraser, notes, same_session if eraser.sessions else [])
-        add_to_ledger(change, writer, layout.FORGOTTEN, eraser.ids)
+        change.edit_ledger(writer.store, layout.FORGOTTEN, add=eraser.ids)
         kept_at = _keep_if_uncommitted(writer, note)
         writer.commit(change)
         return Forgotten(note, lessons, kept_at)
@@ -85,12 +84,8 @@ def _keep_if_uncommitted(writer: Writer, note: Note) -> str:
     return set_aside.keep(writer.store, note.id, note.path, data)
 
 
-def add_to_ledger(change: Change, writer: Writer, ledger: str, ids: set[str]) -> None:
-    change.files[ledger] = layout.ledger_bytes(writer.store.ledger(ledger) | ids)
-
-
 def removal(writer: Writer, eraser: Eraser, notes: list[Note], quoting: Iterable[Note]) -> dict[str, bytes | None]:
-    """Return the files to change so that `entries` are gone, also from chapters, summaries and the `quoting` notes."""
+    """Return the files to change so that `notes` are gone, also from chapters, summaries and the `quoting` notes."""
     store, catalog = writer.store, writer.catalog
     leaving = {note.key for note in notes}
     others = [note for note in quoting if note.key not in leaving]
@@ -110,7 +105,7 @@ def removal(writer: Writer, eraser: Eraser, notes: list[Note], quoting: Iterable
         if data == writer.git.blob(f"HEAD:{copy.path}"):
             # A copy that was changed is a note of its own, and must not inherit the forgotten id.
             files[copy.path] = None if unchanged else format.set_field(data, "id", copy.id)
-    handbook, of_chapters = Handbook(store, writer.redactor, writer.blocked), Change("", "")
+    handbook, of_chapters = writer.handbook(), Change("", "")
     handbook.erase(eraser.ids.union(*(note.sources for note in notes)))
     handbook.put_into(of_chapters)
     return files | of_chapters.files | {note.path: None for note in notes if not note.aged}

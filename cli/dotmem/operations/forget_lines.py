@@ -5,14 +5,12 @@ from collections.abc import Collection
 from dotmem.errors import AmbiguousError, InputError, NotFoundError
 from dotmem.notes.note import CHAPTER, Note, derived_id
 from dotmem.notes.passage import Passage
-from dotmem.project.secrets import redactor_for
 from dotmem.recall.workspace import Workspace
 from dotmem.store import chapters, layout
 from dotmem.store.change import Change
 from dotmem.store.chapters import Held
 from dotmem.store.git import ACTION
 from dotmem.text import count, one_line
-from dotmem.writing.handbook import Handbook
 from dotmem.writing.transaction import Writer, writing
 
 
@@ -29,12 +27,12 @@ def forget(workspace: Workspace, passage: Passage, *, by_person: bool = True) ->
     with writing(workspace) as writer:
         if reason := writer.blocked.get(passage.path):
             raise InputError(f"{passage.path} cannot be committed, since {reason}. Nothing was forgotten.")
-        lines, handbook = present(workspace, passage), Handbook(writer.store, writer.redactor, writer.blocked)
+        lines, handbook = present(workspace, passage), writer.handbook()
         ids = {line.id for line in lines}
         words = passage.body if passage.is_line else f"chapter: {passage.title}"
         change = Change("forget", f"Forget {passage.id}: {words}", by_person=by_person)
         change.lines = [f"- {one_line(line.body, 200)} [{line.id}]" for line in lines]
-        change.files[layout.FORGOTTEN] = layout.ledger_bytes(writer.store.ledger(layout.FORGOTTEN) | ids)
+        change.edit_ledger(writer.store, layout.FORGOTTEN, add=ids)
         handbook.erase(ids)
         handbook.put_into(change)
         writer.commit(change)
@@ -51,7 +49,7 @@ def _departed(workspace: Workspace, names: Collection[str]) -> list[tuple[Held, 
 
 def restorable(workspace: Workspace) -> list[Note]:
     """Return the lines that were forgotten one by one or with their chapter, as notes that have only their words."""
-    store, redactor = workspace.store, redactor_for(workspace.project, workspace.settings)
+    store, redactor = workspace.store, workspace.redactor()
     forgetting = workspace.git.log("HEAD", f"--grep=^{ACTION}: forget$", paths=[layout.HANDBOOK])
     gone = [*chapters.kept(store), *(each.old for each in chapters.changes(workspace.git, forgetting) if each.old)]
     ids = store.ledger(layout.FORGOTTEN) - store.ledger(layout.PURGED)
@@ -116,7 +114,7 @@ def gone_with(workspace: Workspace, note_ids: set[str], still_forgotten: set[str
 
 def commit_with(writer: Writer, change: Change, returning: list[Held]) -> None:
     """Commit a change, and with it put some lines back."""
-    handbook = Handbook(writer.store, writer.redactor, writer.blocked)
+    handbook = writer.handbook()
     handbook.put_back(returning)
     handbook.put_into(change)
     writer.commit(change)

@@ -4,7 +4,7 @@ The links that notes carry are followed: their `session`, and the `passages` tha
 """
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from dotmem import folders
@@ -15,13 +15,11 @@ from dotmem.events.spool import safe_name
 from dotmem.notes import conversation, format, passages
 from dotmem.notes.note import CHAPTER, CONVERSATION, Note
 from dotmem.notes.passage import Entry, Passage
-from dotmem.operations import erase_said, forget, leftovers, purge, purge_cache, purge_plan, restore
+from dotmem.operations import erase_said, forget, restore
 from dotmem.project.registry import Project
 from dotmem.project.waiting import due
 from dotmem.recall.workspace import Workspace, open_personal
 from dotmem.store import layout, locks, said
-from dotmem.store.eraser import Eraser
-from dotmem.writing.transaction import writing
 
 
 class Source(NamedTuple):
@@ -36,10 +34,7 @@ class Source(NamedTuple):
 def find_session(workspace: Workspace, name: str) -> Source:
     """Return the session that an id, or a unique start of one, names. It may be forgotten already."""
     name = format.normalize("session", name)
-    every_note, every_passage = (
-        _every_note(workspace),
-        _every_passage(workspace, lambda session: session.startswith(name)),
-    )
+    every_note, every_passage = _every_note(workspace), _every_passage(workspace, session_start=name)
     entries: list[Entry] = [*every_note, *every_passage]
     sessions = {each.session for each in entries if name and each.session.startswith(name)}
     is_purged = conversation.id_for(name) in workspace.passages.store.ledger(layout.PURGED)
@@ -76,8 +71,13 @@ def find_passage(workspace: Workspace, name: str) -> Source | None:
         raise InputError(f"{found.id} has not been forgotten. It is in {found.path}.")
     if found.is_record:
         raise InputError(f"{found.id} is the project's own {found.type}. `dotmem forget {found.id}` can only hide it.")
-    part_id = passages.part_id(found.id)
-    chosen = part_id if name == part_id else found.id  # the id of a part stands for all its passages
+    return of_passage(workspace, found.id, name)
+
+
+def of_passage(workspace: Workspace, passage_id: str, name: str) -> Source:
+    """Return a passage with the notes that rest on it, or its whole message if that is what `name` is the id of."""
+    part_id = passages.part_id(passage_id)
+    chosen = part_id if name == part_id else passage_id
     own = [each for each in _every_passage(workspace, holding={part_id}) if chosen in (each.id, each.part)]
     resting = [note for note in _every_note(workspace) if part_id in note.passages]
     return Source(chosen, "", own, [note for note in resting if not (note.by_person or note.pinned)])
@@ -89,16 +89,13 @@ def forgotten_passages(workspace: Workspace) -> list[Passage]:
     ids = store.ledger(layout.FORGOTTEN) - store.ledger(layout.PURGED) - erase_said.gone_with_notes(store)
     if not ids:
         return []
-    return [
-        each
-        for each in _every_passage(workspace, holding=set(map(passages.part_id, ids)))
-        if each.id in ids and each.document not in ids
-    ]
+    held = _every_passage(workspace, holding=set(map(passages.part_id, ids)))
+    return [each for each in held if each.id in ids and each.document not in ids]
 
 
 def forget_source(workspace: Workspace, source: Source) -> list[Note]:
     """Take it all out of recall, and return the notes that went."""
-    _drop_waiting(workspace, source)
+    drop_waiting(workspace, source)
     gone = []
     for holder in holders(workspace):
         # The session's own note goes first, while it is whole. Forgetting another takes that one's lines out of it.
@@ -126,30 +123,6 @@ def restore_source(workspace: Workspace, source_id: str) -> list[Note]:
     return restored
 
 
-def purge_source(workspace: Workspace, source: Source) -> None:
-    """Erase it all from every commit on this machine, or raise an error that says where some of it is left."""
-    _drop_waiting(workspace, source)
-    ids = {source.id}
-    if source.session:  # a fork of the session has the same parts, and an import of it must not bring them back
-        ids.update(passage.part for passage in source.passages)
-    notes = [
-        (each, {note.id for note in source.notes if note.origin == each.store.origin}) for each in holders(workspace)
-    ]
-    texts = [Note(each.id, each.type, "", body=each.body) for each in source.passages]
-    leftovers.clean_private_files(workspace.project, Eraser(notes=texts, purging=True))
-    places = []
-    with purge_plan.planned([(workspace.passages.store, ids), *((each.store, held) for each, held in notes)]):
-        erase_said.bar_imports(workspace, ids)
-        erase_said.purge(workspace, ids, index=False)
-        for holder, note_ids in notes:
-            if note_ids:
-                with holder, writing(holder, index=holder is not workspace) as writer:
-                    # Other sessions did not come of this one, so their passages do not count, whatever they share.
-                    places += purge.scrub(writer, note_ids, named=note_ids).leftovers
-    purge_cache.refill(workspace)
-    purge.check_gone(f"Session {source.session}" if source.session else source.id, places)
-
-
 def holders(workspace: Workspace) -> Iterator[Workspace]:
     """Yield the workspace of each store that a session's notes may be in: the project's, and the personal one."""
     yield workspace
@@ -172,13 +145,12 @@ def notes_of(holder: Workspace) -> list[Note]:
     return list(notes.values())
 
 
-def _every_passage(
-    workspace: Workspace, of_session: Callable[[str], bool] | None = None, holding: set[str] | None = None
-) -> list[Passage]:
+def _every_passage(workspace: Workspace, session_start: str = "", holding: set[str] | None = None) -> list[Passage]:
+    """Return the passages in any commit, of the sessions whose id starts so, or of those that hold some parts."""
     found: dict[str, Passage] = {}
     if workspace.passages.store.exists():
         for version in said.fullest_versions(workspace.conversations().git, holding):
-            if not of_session or of_session(version.about.session):
+            if version.about.session.startswith(session_start):
                 found |= {passage.id: passage for passage in passages.passages(version)}
     return list(found.values())
 
@@ -188,7 +160,7 @@ def _has_waiting_events(project: Project, session: str) -> bool:
     return bool(folders.list_dir(os.path.join(project.state.spool, name)) or name in due(project))
 
 
-def _drop_waiting(workspace: Workspace, source: Source) -> None:
+def drop_waiting(workspace: Workspace, source: Source) -> None:
     """Delete what the worker has yet to write up of a source."""
     project = workspace.project
     with locks.acquire(project.state.data, "worker", 300):

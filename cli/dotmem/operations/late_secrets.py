@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterator
 
 from dotmem import folders
 from dotmem.notes import conversation as conversations
-from dotmem.notes import format
 from dotmem.notes.compose import revise
 from dotmem.notes.note import PASSAGES, Note, derived_id
 from dotmem.notes.turn import Part
-from dotmem.operations import erase_said, forget_source, purge
+from dotmem.operations import erase_said, forget_source, scrub
 from dotmem.recall.workspace import Workspace
-from dotmem.store import layout, rewrite, said
+from dotmem.store import layout, lineage, rewrite, said
 from dotmem.store.change import Change
+from dotmem.store.git import written_by
 from dotmem.writing.conversations import load, put_file, stored_parts, writing_conversations
 from dotmem.writing.transaction import writing
 
@@ -43,9 +43,9 @@ def _departed_parts(workspace: Workspace, session: str) -> Iterator[Part]:
         return
     git = workspace.conversations().git
     commits = git.log("--all", "-m", paths=paths)
-    deltas = [delta for commit in commits if commit.action != said.APPEND for delta in commit.deltas if delta.old]
-    for delta, data in zip(deltas, git.blobs([delta.old for delta in deltas]), strict=True):
-        yield from conversations.read(data or b"", delta.path).parts
+    replaced = [delta.before for commit in commits if commit.action != said.APPEND for delta in commit.deltas]
+    for (path, _), data in git.files(replaced):
+        yield from conversations.read(data, path).parts
 
 
 def _replace_notes(holder: Workspace, session: str, remove: Remove, replaced: dict[str, str]) -> None:
@@ -55,9 +55,10 @@ def _replace_notes(holder: Workspace, session: str, remove: Remove, replaced: di
     if not (tainted or replaced):
         return
     with writing(holder) as writer:
-        tainted |= _tainted_in_history(holder, session, remove) - _peoples(holder, session)
+        by_people = {note.id for note in holder.catalog.of_session(session) if note.by_person}
+        tainted |= _tainted_in_history(holder, session, remove) - by_people
         if tainted:
-            purge.scrub(writer, tainted, named=tainted)
+            scrub.scrub(writer, tainted, is_asked=True)
         writer.redactor.extra_passes.append(remove)
         change = Change("redact", "Take a secret out of a session's notes")
         for note in notes:
@@ -71,17 +72,11 @@ def _replace_notes(holder: Workspace, session: str, remove: Remove, replaced: di
             writer.commit(change)
 
 
-def _peoples(holder: Workspace, session: str) -> set[str]:
-    return {note.id for note in holder.catalog.of_session(session) if note.by_person}
-
-
 def _tainted_in_history(holder: Workspace, session: str, remove: Remove) -> set[str]:
     """Return the ids of the session's notes that held a secret once, and have since been revised or forgotten."""
     paths = {note.path for note in forget_source.notes_of(holder) if note.session == session}
-    changes = holder.git.changes("--all", "-m", paths=sorted(paths)) if paths else []
-    keys = list({(delta.path, delta.new) for _, deltas in changes for delta in deltas if delta.new})
-    blobs = holder.git.blobs([blob for _, blob in keys])
-    versions = [format.read(data or b"", path) for (path, _), data in zip(keys, blobs, strict=True)]
+    keys = written_by(holder.git.log("--all", "-m", paths=sorted(paths))) if paths else {}
+    versions = [version.note for _, version in lineage.read(holder.git, keys)]
     return {note.id for note in versions if not note.by_person and _holds_secret(note, remove)}
 
 
@@ -114,10 +109,9 @@ def _replace_parts(workspace: Workspace, session: str, remove: Remove, replaced:
         if conversation := load(writer, conversation_id):
             cleaned = conversation._replace(parts=tuple(map(clean, conversation.parts)))
             put_file(writer, change, cleaned.path, conversations.render(cleaned))
-            if conversation_id in store.ledger(layout.AGED):
-                change.files[layout.AGED] = layout.ledger_bytes(store.ledger(layout.AGED) - {conversation_id})
+            change.edit_ledger(store, layout.AGED, remove=[conversation_id])
         for ledger in (layout.FORGOTTEN, layout.PURGED):
-            change.files[ledger] = layout.ledger_bytes(store.ledger(ledger) | replaced.keys())
+            change.edit_ledger(store, ledger, add=replaced)
         folders.write_atomic(store.state.purging, "")
         writer.commit(change)
         erase_said.scrub(writer, set())

@@ -19,7 +19,7 @@ from dotmem.project.waiting import due
 from dotmem.recall import use
 from dotmem.store import layout, lineage, said, set_aside
 from dotmem.store.eraser import Eraser, is_distinctive, without_quotes
-from dotmem.store.git import Git, GitError
+from dotmem.store.git import Git, GitError, written_by
 from dotmem.text import decode, letters
 
 MIN_SHARED = 30  # letters. Two notes that share a shorter sentence may only come from one template.
@@ -142,8 +142,7 @@ def in_other_copies(project: Project, ids: Collection[str], eraser: Eraser) -> l
 
 def _has_note(git: Git, ids: Collection[str]) -> bool:
     """Look for the note by its id, since its text may be too short to search for, or be known here no longer."""
-    keys = {(delta.path, delta.new) for commit in git.log("--all", "-m") for delta in commit.deltas}
-    return any(version.own_id in ids for _, version in lineage.read(git, list(keys)))
+    return any(version.own_id in ids for _, version in lineage.read(git, written_by(git.log("--all", "-m"))))
 
 
 def _store_files(project: Project) -> Iterator[Path]:
@@ -156,17 +155,16 @@ def _store_files(project: Project) -> Iterator[Path]:
 
 def _in_history(git: Git, eraser: Eraser, reported: set[str]) -> Iterator[str]:
     commits = git.log("--all", "-m")
-    introduced = {(delta.path, delta.new): commit.sha for commit in commits for delta in commit.deltas if delta.new}
+    introduced = written_by(commits)
     keys = sorted(introduced, key=lambda key: not key[0].startswith(("observations/", "lessons/")))
-    for (path, blob), data in zip(keys, git.blobs([blob for _, blob in keys]), strict=True):
-        if data and holds(decode(data), eraser, reported, path):
-            yield _describe(path, data, eraser, reported) or f"{path} in commit {introduced[path, blob][:10]}"
+    for (path, blob), data in git.files(keys):
+        if holds(decode(data), eraser, reported, path):
+            yield _describe(path, data, eraser, reported) or f"{path} in commit {introduced[path, blob].sha[:10]}"
     for commit in commits:
         if not cited(commit.message) & reported and holds(commit.message, eraser, reported):
             yield f"the message of commit {commit.sha[:10]}"
-    unreachable = git.unreachable_objects()
-    for name, data in zip(unreachable, git.blobs(unreachable), strict=True):
-        if data and holds(decode(data), eraser, reported):
+    for name, data in git.unreachable_objects():
+        if holds(decode(data), eraser, reported):
             yield f"object {name[:10]} of {git.git_dir}, which git would not prune"
 
 

@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 from dotmem.notes import dates
 from dotmem.notes.passage import Passage
 from dotmem.operations.revisions import Revision, difference
-from dotmem.project.secrets import redactor_for
 from dotmem.recall.workspace import Workspace
 from dotmem.store import chapters, layout
 from dotmem.store.chapters import Held, LineChange
@@ -17,7 +16,7 @@ def revisions(workspace: Workspace, passage: Passage, limit: int) -> list[Revisi
 
     They leave out the lines that have been forgotten since.
     """
-    git, redactor = workspace.git, redactor_for(workspace.project, workspace.settings)
+    git, redactor = workspace.git, workspace.redactor()
     eraser = Eraser(workspace.store.ledger(layout.FORGOTTEN))
     found: list[Revision] = []
     followed = {passage.id}
@@ -41,7 +40,7 @@ def revisions(workspace: Workspace, passage: Passage, limit: int) -> list[Revisi
 
 def replaced(workspace: Workspace, lines: Sequence[Passage]) -> dict[str, list[str]]:
     """Return the words that each of some lines took the place of when it last changed, by its id."""
-    git, redactor = workspace.git, redactor_for(workspace.project, workspace.settings)
+    git, redactor = workspace.git, workspace.redactor()
     forgotten, wanted = workspace.store.ledger(layout.FORGOTTEN), {line.id for line in lines}
     found: dict[str, list[str]] = {}
     for commit in chapters.commits_about(git, wanted) if wanted else ():

@@ -10,9 +10,8 @@ from dotmem.cache.records import parse_redacted
 from dotmem.notes import dates
 from dotmem.notes.note import Note
 from dotmem.privacy.redactor import Redactor
-from dotmem.project.secrets import redactor_for
 from dotmem.recall.workspace import Workspace
-from dotmem.store import layout
+from dotmem.store import lineage
 from dotmem.store.git import Commit
 
 _PAGE = 200  # commits read at a time
@@ -25,7 +24,7 @@ def journal(workspace: Workspace, filters: Filters, limit: int) -> list[dict[str
 
 
 def _entries(workspace: Workspace, filters: Filters) -> Iterator[dict[str, Any]]:
-    git, redactor = workspace.git, redactor_for(workspace.project, workspace.settings)
+    git, redactor = workspace.git, workspace.redactor()
     since, until = filters.checked().span()
     skipped = 0
     while commits := git.log("HEAD", f"--skip={skipped}", f"--max-count={_PAGE}"):
@@ -48,10 +47,10 @@ def _entries(workspace: Workspace, filters: Filters) -> Iterator[dict[str, Any]]
 
 
 def _notes(workspace: Workspace, redactor: Redactor, commit: Commit, filters: Filters) -> Iterator[dict[str, Any]]:
-    deltas = [delta for delta in commit.deltas if layout.is_note_path(delta.path)]
-    for delta, data in zip(deltas, workspace.git.blobs([delta.new or delta.old for delta in deltas]), strict=True):
-        note = parse_redacted(redactor, data, delta.path) if data and not layout.is_page(delta.path, data) else None
-        if note and _matches(note, filters):
+    deltas = {(delta.path, delta.new or delta.old): delta for delta in commit.deltas}
+    for key, version in lineage.read(workspace.git, deltas):
+        delta, note = deltas[key], parse_redacted(redactor, version.data, version.path)
+        if _matches(note, filters):
             change = "removed" if not delta.new else "edited" if delta.old else "added"
             held = workspace.catalog.get(note.id)
             about = {"id": note.id, "type": note.type, "title": note.title, "path": note.path}

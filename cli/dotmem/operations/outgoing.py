@@ -7,13 +7,12 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from dotmem.errors import InputError
-from dotmem.notes import format
 from dotmem.notes.mentions import without_citations
-from dotmem.operations import purge
+from dotmem.operations import scrub
 from dotmem.privacy.redactor import Redactor, fingerprint
 from dotmem.project import secrets
-from dotmem.store import layout, rewrite
-from dotmem.store.git import Commit, Delta, Git
+from dotmem.store import layout, lineage, rewrite
+from dotmem.store.git import Commit, Git, Key, written_by
 from dotmem.store.rewrite import Replacements
 from dotmem.store.store import PROJECT, Store
 from dotmem.text import count, decode, printable
@@ -24,26 +23,21 @@ class Leak(NamedTuple):
     commit: str
     where: str  # in words that are safe to print
     values: list[str]  # what `dotmem allow` would allow
-    file: Delta | None  # None for the commit's message
+    file: Key | None  # None for the commit's message
     cleaned: bytes | None  # what could be sent instead; None if the file has to go
 
 
 def find_leaks(git: Git, redactor: Redactor, allowed: Collection[str], revisions: Sequence[str]) -> list[Leak]:
     """Return the secrets that the commits in `revisions` bring, oldest first."""
     commits = git.log(*revisions, "-m", "--reverse")
-    new_objects = {line.partition(" ")[0] for line in git.text("rev-list", "--objects", *revisions, "--").split("\n")}
-    first_seen: dict[tuple[str, str], tuple[str, Delta]] = {}
-    for commit in commits:
-        for delta in commit.deltas:
-            if delta.new:
-                first_seen.setdefault((delta.path, delta.new), (commit.sha, delta))
+    new_objects, first_seen = git.objects(*revisions), written_by(reversed(commits))
     leaks = list(_in_messages(redactor, commits))
     checked: set[str] = set()
-    files = list(first_seen.values())
-    for (sha, delta), data in zip(files, git.blobs([delta.new for _, delta in files]), strict=True):
-        leak = _in_name(redactor, allowed, sha, delta)
-        if not leak and data and delta.new in new_objects:
-            leak = _in_content(redactor, sha, delta, data, checked)
+    for key, data in git.files(written_by(commits)):
+        sha = first_seen[key].sha
+        leak = _in_name(redactor, allowed, sha, key)
+        if not leak and data and key[1] in new_objects:
+            leak = _in_content(redactor, sha, key, data, checked)
         if leak:
             leaks.append(leak)
     order = {commit.sha: place for place, commit in enumerate(commits)}
@@ -57,21 +51,23 @@ def _in_messages(redactor: Redactor, commits: Sequence[Commit]) -> Iterator[Leak
             yield Leak(sha, where, [finding.value for finding in findings], None, redactor.redact(message).encode())
 
 
-def _in_name(redactor: Redactor, allowed: Collection[str], sha: str, delta: Delta) -> Leak | None:
-    if findings := redactor.find(delta.path):
-        return Leak(sha, f"the name of {redactor.redact(delta.path)}", [each.value for each in findings], delta, None)
-    credential_file = redactor.is_secret_file(delta.path) and not layout.is_note_path(delta.path)
-    if credential_file and fingerprint(delta.new) not in allowed:
-        return Leak(sha, f"{delta.path}, which is named like a credential file", [delta.new], delta, None)
+def _in_name(redactor: Redactor, allowed: Collection[str], sha: str, key: Key) -> Leak | None:
+    path, blob = key
+    if findings := redactor.find(path):
+        return Leak(sha, f"the name of {redactor.redact(path)}", [each.value for each in findings], key, None)
+    credential_file = redactor.is_secret_file(path) and not layout.is_note_path(path)
+    if credential_file and fingerprint(blob) not in allowed:
+        return Leak(sha, f"{path}, which is named like a credential file", [blob], key, None)
     return None
 
 
-def _in_content(redactor: Redactor, sha: str, delta: Delta, data: bytes, checked: set[str]) -> Leak | None:
+def _in_content(redactor: Redactor, sha: str, key: Key, data: bytes, checked: set[str]) -> Leak | None:
     """Return the secret in a file, if any.
 
     Pages and conversations change in nearly every commit, so their lines that are in `checked` are not read.
     """
-    changes_often = layout.is_page(delta.path, data) or b"\ntype: conversation\n" in data[:200]
+    path, _ = key
+    changes_often = layout.is_page(path, data) or b"\ntype: conversation\n" in data[:200]
     text = printable(decode(data))
     lines = text.split("\n")
     if changes_often:
@@ -81,10 +77,10 @@ def _in_content(redactor: Redactor, sha: str, delta: Delta, data: bytes, checked
         if changes_often:
             checked.update(lines)
         return None
-    where = f"line {findings[0].line} of {delta.path} ({findings[0].kind})"
-    is_text = layout.is_note_name(delta.path) or b"\0" not in data
+    where = f"line {findings[0].line} of {path} ({findings[0].kind})"
+    is_text = layout.is_note_name(path) or b"\0" not in data
     cleaned = redactor.redact(text).encode() if is_text else None
-    return Leak(sha, where, [finding.value for finding in findings], delta, cleaned)
+    return Leak(sha, where, [finding.value for finding in findings], key, cleaned)
 
 
 def _unsent_leaks(writer: Writer, theirs: str) -> list[Leak]:
@@ -104,10 +100,9 @@ def check(writer: Writer, theirs: str) -> None:
     first, commit = leaks[0], leaks[0].commit[:10]
     more = f", and there are secrets in {count(len(leaks) - 1, 'more place')}" if leaks[1:] else ""
     ways = [f"`{command_for(writer.store)} --redact` takes the secrets out of the unsent commits, and sends the rest."]
-    if writer.store.holds_notes and first.file and layout.is_note_path(first.file.path) and len(leaks) == 1:
-        data = writer.git.blob(first.file.new) or b""
-        if not layout.is_page(first.file.path, data):
-            ways.append(f"`dotmem forget {format.id_of(data, first.file.path)} --purge` erases the whole note instead.")
+    if writer.store.holds_notes and first.file and len(leaks) == 1:
+        for _, version in lineage.read(writer.git, [first.file]):
+            ways.append(f"`dotmem forget {version.note.id} --purge` erases the whole note instead.")
     ways.append(f"If it is no secret, run `dotmem allow {commit}`.")
     raise InputError(f"Nothing was sent: commit {commit} has a secret in {first.where}{more}. {' '.join(ways)}")
 
@@ -124,10 +119,10 @@ def redact(writer: Writer, theirs: str) -> int:
     replacements = Replacements()
     for leak in leaks:
         if leak.file:
-            replacements.files[leak.file.path, leak.file.new] = leak.cleaned
+            replacements.files[leak.file] = leak.cleaned
         else:
             replacements.messages[leak.commit] = decode(leak.cleaned or b"")
-    for git in purge.repositories(writer):
+    for git in scrub.repositories(writer):
         rewrite.filter_history(git, replacements, keep=theirs)
     writer.repo.unstage([])
     writer.commit_hand_edits()

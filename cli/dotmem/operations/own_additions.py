@@ -92,7 +92,7 @@ def _versions(found: Lineage, ids: set[str]) -> Iterator[tuple[Commit, Note]]:
     """Yield each version of the notes and of the lines, oldest first, with the commit that wrote it."""
     for commit in reversed(found.commits):
         for delta in commit.deltas:
-            if version := found.certain.get((delta.path, delta.new)):
+            if version := found.certain.get(delta.after):
                 yield commit, version.note
     for commit, line in reversed(list(_line_versions(found))):
         if line.goes_with(ids):

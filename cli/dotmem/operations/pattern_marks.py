@@ -5,7 +5,6 @@ note. A machine whose patterns have changed only adds a random mark to a ledger,
 sends nothing until its user has answered.
 """
 
-import json
 from collections.abc import Callable, Sequence
 
 from dotmem import folders
@@ -38,12 +37,13 @@ def exchange(writer: Writer, patterns: Sequence[str], theirs: str) -> bool:
             state["known"] += state["asked"]
         else:
             state["known"].append(mark := new_id())
-            files: dict[str, bytes | None] = {layout.PATTERN_MARKS: layout.ledger_bytes(marks | {mark})}
-            writer.commit(Change("sync", "Note that secret patterns were set", files=files))
+            change = Change("sync", "Note that secret patterns were set")
+            change.edit_ledger(writer.store, layout.PATTERN_MARKS, add=[mark])
+            writer.commit(change)
     state["digest"] = [digest]
     state["asked"] = sorted(marks.difference(state["known"])) if writer.repo.head() != theirs else []
     if patterns or marks:
-        folders.write_atomic(writer.project.state.pattern_marks, json.dumps(state))
+        folders.write_state(writer.project.state.pattern_marks, state)
     return bool(state["asked"])
 
 
@@ -54,9 +54,8 @@ def ask(project: Project, confirm: Callable[[str], bool]) -> None:
     state = _load(project)
     state["known"] += state["asked"]
     state["asked"] = []
-    folders.write_atomic(project.state.pattern_marks, json.dumps(state))
+    folders.write_state(project.state.pattern_marks, state)
 
 
 def _load(project: Project) -> dict[str, list[str]]:
-    stored = folders.read_line(project.state.pattern_marks)
-    return json.loads(stored) if stored else {"digest": [""], "known": [], "asked": []}
+    return {"digest": [""], "known": [], "asked": []} | folders.read_state(project.state.pattern_marks)

@@ -31,15 +31,11 @@ def refill(workspace: Workspace) -> None:
         workspace.index.update()
 
 
-def of_conversations(workspace: Workspace) -> None:
-    _expunge(workspace, workspace.passages)
-
-
 def of_notes(workspace: Workspace, eraser: Eraser | None) -> None:
     """`eraser` knows the purged text. After a crash nothing does, and every aged note is read again."""
     _reload_aged(workspace.catalog, eraser)
-    _expunge(workspace, workspace.catalog)
-    _expunge(workspace, workspace.library.handbook)
+    expunge(workspace, workspace.catalog)
+    expunge(workspace, workspace.library.handbook)
     workspace.library.handbook.list_files(workspace.catalog)
     if workspace.project.is_personal:
         _of_borrowers(eraser)
@@ -62,7 +58,7 @@ def _cleaned(project: projects.Project, eraser: Eraser | None) -> bool:
             for catalog in workspace.library.borrowed:
                 if isinstance(catalog.source, PersonalNotes):
                     _reload_aged(catalog, eraser)
-                    _expunge(workspace, catalog)
+                    expunge(workspace, catalog)
             if workspace.index.lacking <= _WORTH_WAITING_FOR:  # or else its next session's worker does that
                 workspace.index.update()
     except DotmemError:
@@ -77,7 +73,8 @@ def _reload_aged(catalog: Catalog, eraser: Eraser | None) -> None:
     catalog.unload([note for note in aged if not eraser or eraser.may_mention(format.render(note))])
 
 
-def _expunge(workspace: Workspace, catalog: BaseCatalog[Any]) -> None:
+def expunge(workspace: Workspace, catalog: BaseCatalog[Any]) -> None:
+    """Take all that a catalog has dropped out of its file, out of the index, and out of the rest of the cache."""
     catalog.refresh()
     catalog.compact()
     workspace.index.expunge(catalog)

@@ -1,10 +1,10 @@
 """Bringing back, from the mirror, the notes that a squash, a rewind or an older copy took from the store."""
 
 from dotmem.notes import format
-from dotmem.operations import purge
+from dotmem.operations import purge, scrub
 from dotmem.project import health
 from dotmem.recall.workspace import Workspace
-from dotmem.store import layout, locks, losses
+from dotmem.store import layout, locks, rewrite
 from dotmem.store.change import Change
 from dotmem.store.losses import Losses
 from dotmem.text import count
@@ -26,12 +26,12 @@ def recover(workspace: Workspace) -> int:
         writer.update_mirror()
         missing = backup.find_losses(workspace)
         if missing.aged:
-            losses.put_in_history(writer.git, writer.repo.branch(), missing.aged)
+            rewrite.put_in_history(writer.git, writer.repo.branch(), missing.aged)
         if missing:
             writer.commit(_change(writer, missing))
             writer.tidy()
         if missing.purged:
-            purge.scrub(writer, missing.purged)
+            scrub.scrub(writer, missing.purged)
         writer.repo.mirror.settle()
         health.withdraw(workspace.project, backup.ALARM)
     return missing.count()
@@ -42,11 +42,9 @@ def _change(writer: Writer, missing: Losses) -> Change:
 
     The ledgers come back too, so that no later merge revives what the lost commits forgot or purged.
     """
-    store = writer.store
     files = {path: data for path, data in missing.files.items() if path not in writer.blocked}
     change = Change("recover", f"Recover {count(len(files), 'note')} from the mirror", files=dict(files))
     change.list_notes(format.read(data, path) for path, data in files.items())
-    for ledger, ids in ((layout.FORGOTTEN, missing.forgotten | missing.purged), (layout.PURGED, missing.purged)):
-        if ids:
-            change.files[ledger] = layout.ledger_bytes(store.ledger(ledger) | ids)
+    change.edit_ledger(writer.store, layout.FORGOTTEN, add=missing.forgotten | missing.purged)
+    change.edit_ledger(writer.store, layout.PURGED, add=missing.purged)
     return change

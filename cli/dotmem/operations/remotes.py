@@ -10,7 +10,7 @@ from dotmem.project import registry as projects
 from dotmem.project.pointer import Pointer
 from dotmem.project.registry import Project
 from dotmem.store.git import Git
-from dotmem.store.remote import SHARED_BRANCH, address, checked_url, without_password
+from dotmem.store.remote import SHARED_BRANCH, address, checked_url, is_shared_branch
 from dotmem.store.store import CONVERSATIONS, PERSONAL, PROJECT, Store
 
 _REFUSALS = {
@@ -65,7 +65,7 @@ def moved(project: Project, url: str) -> str:
     named = _teams_url(project)
     if not (url and named) or address(named) == address(url):
         return ""
-    named = without_password(named)
+    named = pointer.without_credentials(named)
     return f"{pointer.NAME} says that the team's memory is at {named}. `dotmem sync {named}` moves you there."
 
 
@@ -106,7 +106,7 @@ def point_to(project: Project, url: str, branch: str, previous_url: str) -> str:
 
     One that names a third remote stays, since the user may only be keeping a copy of their own.
     """
-    found = _pointer_if_sound(project)
+    found, branch = _pointer_if_sound(project), branch if is_shared_branch(branch) else ""
     if found:
         named = address(url_of(project, found))
         if (named, found.branch) == (address(url), branch) or not previous_url or named != address(previous_url):

@@ -10,11 +10,10 @@ from dotmem.notes import format, summary
 from dotmem.notes.mentions import cited
 from dotmem.notes.note import Note
 from dotmem.operations import forget_lines, origins
-from dotmem.project.secrets import redactor_for
 from dotmem.recall.workspace import Workspace
-from dotmem.store import history, layout, lineage, losses, set_aside
+from dotmem.store import history, layout, lineage, rewrite, set_aside
 from dotmem.store.change import Change, write_file
-from dotmem.store.git import Commit, Delta
+from dotmem.store.git import Commit, Delta, written_by
 from dotmem.store.merge import merge_lines
 from dotmem.writing.transaction import Writer, writing
 
@@ -39,9 +38,9 @@ def restore(workspace: Workspace, name: str) -> Note:
 def restorable(workspace: Workspace) -> list[Note]:
     """Return the notes that were forgotten or deleted, the last to go first. They have passed the redactor."""
     store, git = workspace.store, workspace.git
-    removed = history.removed_notes(git, store.state.removed_notes).removed
+    removed = workspace.removed_notes().removed
     wanted = (store.ledger(layout.FORGOTTEN) | removed) - store.ledger(layout.PURGED) - workspace.catalog.ids()
-    redactor = redactor_for(workspace.project, workspace.settings)
+    redactor = workspace.redactor()
     notes: dict[str, Note] = {}
     for path, data in departed_versions(workspace) if wanted else ():
         is_note = layout.is_note_path(path) and not layout.is_page(path, data)
@@ -103,7 +102,7 @@ def _restore_removed(writer: Writer, note_id: str) -> Note:
     change.files[layout.FORGOTTEN] = layout.ledger_bytes(forgotten)
     lines = forget_lines.gone_with(writer.workspace, {*returning, *format.read(data, path).sources}, forgotten)
     if own[1:]:  # the aged notes of a summary that a sync kept back
-        losses.put_in_history(writer.git, writer.repo.branch(), dict(own[1:]))
+        rewrite.put_in_history(writer.git, writer.repo.branch(), dict(own[1:]))
     if own:  # it was kept out of history for a reason, which may still hold
         del change.files[path]
         write_file(store.path, path, data)
@@ -131,7 +130,7 @@ def _last_version(writer: Writer, note_id: str) -> tuple[str, bytes]:
     for path, data in history.removed_versions(writer.git):
         if format.id_of(data, path) == note_id:
             commits = writer.git.log("HEAD", "--diff-filter=AM", "--date-order", paths=[path])
-            keys = [(delta.path, delta.new) for commit in commits for delta in commit.deltas]
+            keys = written_by(commits)
             for _, version in lineage.read(writer.git, keys):
                 if format.id_of(version.data, path) == note_id:
                     return path, version.data

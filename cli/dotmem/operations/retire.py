@@ -7,7 +7,6 @@ from dotmem.notes.note import OBSERVATION_TYPES, Note
 from dotmem.operations import forget
 from dotmem.project.announcement import RETIRED
 from dotmem.recall.workspace import Workspace
-from dotmem.store import history
 
 
 def retire(workspace: Workspace, ids: Iterable[str], as_of: str) -> None:
@@ -26,5 +25,5 @@ def _may_retire(workspace: Workspace, note: Note, as_of: str) -> bool:
         return False
     if note.by_person or note.pinned or note.teammate or note.aged or note.sources:
         return False
-    was_restored = note.id in history.removed_notes(workspace.git, workspace.store.state.removed_notes)
+    was_restored = note.id in workspace.removed_notes()
     return not was_restored

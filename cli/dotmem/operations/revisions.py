@@ -9,7 +9,6 @@ from typing import NamedTuple
 from dotmem.notes import dates, format
 from dotmem.notes.note import Note
 from dotmem.privacy.redactor import Redactor
-from dotmem.project.secrets import redactor_for
 from dotmem.recall.workspace import Workspace
 from dotmem.store import history, layout, lineage
 from dotmem.store.eraser import Eraser
@@ -62,7 +61,7 @@ def _narrowed(old: Line, new: Line) -> list[Line]:
 
 def revisions(workspace: Workspace, note: Note, limit: int) -> list[Revision]:
     """Return a note's revisions, newest first."""
-    git, redactor = workspace.git, redactor_for(workspace.project, workspace.settings)
+    git, redactor = workspace.git, workspace.redactor()
     changes = list(islice(_changes(git, note.path, limit), limit))
     blobs = git.blobs([blob for _, delta in changes for blob in (delta.old, delta.new) if blob])
     eraser = Eraser(workspace.store.ledger(layout.FORGOTTEN))  # a subject may be such a title

@@ -1,37 +1,28 @@
 """Sync: commit, fetch, merge, regenerate, push. The network is used outside the lock, so it holds up no write-up."""
 
-import os
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 
-from dotmem.errors import BusyError, InputError, RemoteError
-from dotmem.notes.author import id_for
+from dotmem.errors import InputError, RemoteError
 from dotmem.notes.note import Note
 from dotmem.operations import (
     conversation_remote,
-    erase_said,
-    origins,
     outgoing,
-    own_additions,
     pattern_marks,
-    purge,
     remotes,
     unsent,
 )
 from dotmem.operations.outgoing import command_for
-from dotmem.project import authors, pointer, schedule
+from dotmem.operations.receive import Received, follow_in_conversations, receive
+from dotmem.project import pointer, schedule
 from dotmem.project.registry import Project
-from dotmem.recall import new_rules
 from dotmem.recall.workspace import Workspace
-from dotmem.store import layout, locks
-from dotmem.store.change import Change
-from dotmem.store.merge import merge
+from dotmem.store import locks
 from dotmem.store.remote import Remote, is_shared_branch, without_password
 from dotmem.store.repo import Repo
 from dotmem.store.store import CONVERSATIONS, PROJECT, Store
-from dotmem.writing.conversations import writing_conversations
-from dotmem.writing.transaction import Writer, writing
+from dotmem.writing.transaction import start_private_store, writing
 
 _TRIES = 4  # another machine may push between our fetch and our push
 _ON_THE_CODES_REMOTE = (
@@ -43,17 +34,12 @@ _ON_THE_CODES_REMOTE = (
 @dataclass
 class Outcome:
     url: str
-    received: int = 0  # files
+    received: Received = field(default_factory=Received)
     pushed: bool = False
     sent: list[Note] = field(default_factory=list)  # those that left this machine for the first time
-    forgotten: list[Note] = field(default_factory=list)  # on another machine
-    purged: list[Note] = field(default_factory=list)  # the same
-    restored: set[str] = field(default_factory=set)  # the same, by id
     rewritten: bool = False
     redacted: int = 0  # places that held a secret
     not_rewritten: list[str] = field(default_factory=list)  # the remote's other branches and tags, after a purge
-    set_aside: list[str] = field(default_factory=list)  # files with the user's additions to notes that others purged
-    leftovers: list[str] = field(default_factory=list)  # places here that still hold the text of those notes
     pointer: str = ""  # the path of a pointer that was written, for the user to commit
 
 
@@ -86,9 +72,8 @@ def sync(
     `announce` is given the notes that are about to leave this machine for the first time, and may raise to stop them.
     """
     project, store = workspace.project, workspace.store
-    if not store.holds_notes:
-        with writing_conversations(workspace, index=False):  # on a new machine there is no such store yet
-            pass
+    if store.kind == CONVERSATIONS:
+        start_private_store(workspace)  # on a new machine there is none yet
     with locks.acquire(workspace.store.state.data, "sync", 600):
         with writing(workspace, index=False):
             remote = remote_of(workspace.store, background=background)
@@ -111,8 +96,8 @@ def sync(
             with writing(workspace, index=False) as writer:
                 if theirs:
                     remote.check_is_memory(theirs, branch, store.format_file)
-                scrubbed_tip = receive(writer, remote.tracking_ref(branch) if theirs else "", outcome)
-            _follow_in_conversations(workspace, outcome)
+                scrubbed_tip = receive(writer, remote.tracking_ref(branch) if theirs else "", outcome.received)
+            follow_in_conversations(workspace, outcome.received)
             with writing(workspace) as writer:
                 if workspace.settings.read_only:
                     remote.track(branch)
@@ -149,19 +134,9 @@ def sync(
             if outcome.rewritten:
                 outcome.not_rewritten = remote.other_refs(branch)
             if url and store.kind == PROJECT:
-                outcome.pointer = remotes.point_to(
-                    project, url, branch if is_shared_branch(branch) else "", previous_url
-                )
+                outcome.pointer = remotes.point_to(project, url, branch, previous_url)
             return outcome
         raise failure or RemoteError("The remote kept changing. Sync again.")
-
-
-def _follow_in_conversations(workspace: Workspace, outcome: Outcome) -> None:
-    """Have the user's passages follow the notes that were forgotten, purged or restored on another machine."""
-    for note in (*outcome.forgotten, *outcome.purged):
-        origins.forget(workspace, note, by_person=False)
-    for note_id in outcome.restored:
-        origins.restore(workspace, note_id)
 
 
 def _check_is_ours(workspace: Workspace, url: str, confirm: Callable[[str], bool]) -> None:
@@ -200,84 +175,3 @@ def _how_to_get_one(project: Project, store: Store) -> str:
         return "`dotmem init` joins the one that this project's team uses."
     advice = f"Make an empty private repository and run `{command_for(store)} URL`."
     return f"{advice} `dotmem sync origin` uses a branch of the code's own." if store.kind == PROJECT else advice
-
-
-def receive(writer: Writer, ref: str, outcome: Outcome) -> str:
-    """Act on both sides' tombstones, and merge a fetched ref, if any. Return its commit, with those notes purged."""
-    tombstones = layout.ledger_ids(writer.git.blob(f"{ref}:{layout.PURGED}")) if ref else set()
-    if writer.store.holds_notes:
-        held = list(filter(None, map(writer.catalog.get, tombstones - writer.store.ledger(layout.PURGED))))
-        scrubbed = purge.scrub(writer, tombstones)
-        outcome.purged += [note for note in held if not writer.catalog.get(note.id)]
-        outcome.set_aside += scrubbed.set_aside
-        outcome.leftovers += [*scrubbed.leftovers, *scrubbed.passages]
-    else:
-        erase_said.scrub(writer, tombstones)
-    if not ref:
-        return ""
-    theirs = writer.git.resolve(ref)
-    if not writer.git.is_ancestor(theirs, writer.repo.head()):
-        _merge(writer, theirs, outcome)
-    return theirs
-
-
-def _merge(writer: Writer, theirs: str, outcome: Outcome) -> None:
-    git, store, head = writer.git, writer.store, writer.repo.head()
-    files = {path: data for path, data in merge(git, head, theirs).items() if layout.is_plain_path(store.path, path)}
-    if blocked := sorted(files.keys() & writer.blocked.keys()):
-        raise BusyError(
-            f"The remote has changed {blocked[0]}, which is not committed here: {writer.blocked[blocked[0]]}."
-        )
-    for path in files:
-        _check_room(store, path, files)
-    merged = {**dict.fromkeys(git.paths(head), b""), **files}
-    git.check_names_differ(path for path, data in merged.items() if data is not None)
-    known_rules = {rule.text for rule in writer.catalog.of_type("rule")}
-    was_forgotten = store.ledger(layout.FORGOTTEN)
-    forgotten = layout.ledger_ids(files[layout.FORGOTTEN]) if layout.FORGOTTEN in files else was_forgotten
-    held = [note for note in map(writer.catalog.get, sorted(forgotten - was_forgotten)) if note and store.holds_notes]
-    writer.commit(Change("merge", "Merge notes from the remote", files=files, merging=theirs))
-    writer.commit_hand_edits()  # those that people made with plain git on the other side
-    outcome.received += len(files)
-    if store.holds_notes:
-        outcome.restored |= was_forgotten - forgotten
-    for note in held:
-        if not writer.catalog.get(note.id):
-            outcome.forgotten.append(note)
-            own_additions.tell_if_unseen(writer, note, head)
-    if store.kind == PROJECT:
-        learn_own_names(writer)
-        for rule in writer.catalog.of_type("rule"):
-            if rule.text not in known_rules:
-                new_rules.mark_arrived(writer.project, rule, _editor(writer, rule, theirs))
-
-
-def _editor(writer: Writer, rule: Note, theirs: str) -> str:
-    """Return the teammate who last changed a rule by hand on the other side, if any did."""
-    if not rule.by_person:
-        return ""
-    user = writer.user
-    for commit in writer.git.log("-1", "--no-merges", theirs, paths=[rule.path]):
-        if not user.is_author(commit.committer, id_for(commit.committer_email)):
-            return writer.redactor.redact(commit.committer)
-    return ""
-
-
-def learn_own_names(writer: Writer) -> None:
-    """Count as the user's every name that has committed with their address, for the notes that have only a name."""
-    writer.learn_user()
-    if writer.repo.head():
-        own_ids = writer.user.ids
-        people = {line.partition("\0")[::2] for line in writer.git.text("log", "--format=%cn%x00%ce").split("\n")}
-        authors.add_own(writer.project, [name for name, email in people if id_for(email) in own_ids])
-
-
-def _check_room(store: Store, path: str, files: dict[str, bytes | None]) -> None:
-    """Raise an error if a file and a folder have one name.
-
-    Found now, a file that is in a folder's way stops nothing but this sync.
-    """
-    parents = [path.rsplit("/", depth)[0] for depth in range(1, path.count("/") + 1)]
-    clash = [parent for parent in parents if os.path.isfile(store.file(parent)) and parent not in files]
-    if files[path] is not None and (clash or os.path.isdir(store.file(path))):
-        raise InputError(f"{(clash or [path])[0]} is a file on one machine and a folder on another. Rename it here.")

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dotmem.notes import conversation as conversations
 from dotmem.notes.note import Note
 from dotmem.notes.turn import turns
-from dotmem.operations import erase_said, forget, forget_source, purge
+from dotmem.operations import erase_said, forget, forget_source, scrub
 from dotmem.recall.workspace import Workspace
 from dotmem.store import layout
 from dotmem.store.change import Change
@@ -56,7 +56,7 @@ def erase(workspace: Workspace, session: str, ids: set[str], since: str) -> None
         ]
         if doomed := {note.id for note in dotmems if came_of_them(note)}:
             with writing(holder) as writer:
-                purge.scrub(writer, doomed, named=doomed)
+                scrub.scrub(writer, doomed, is_asked=True)
     held = {part.id for part in stored if part.id in ids} | workspace.passages.known_parts(ids)
     if held - workspace.passages.store.ledger(layout.PURGED):
         erase_said.bar_imports(workspace, held)

@@ -5,7 +5,7 @@ original's stay where they are, in case it was only renamed or is on a disk that
 """
 
 from dotmem import folders
-from dotmem.operations import sync
+from dotmem.operations import receive
 from dotmem.project import registry as projects
 from dotmem.recall.workspace import Workspace
 from dotmem.store.git import Git
@@ -26,7 +26,7 @@ def conversations(workspace: Workspace) -> str:
         return ""
     with writing_conversations(workspace) as writer:
         writer.git.run("fetch", "--quiet", "--no-tags", "--", source.git_dir, f"+{head}:{_REF}")
-        sync.receive(writer, _REF, sync.Outcome(""))
+        receive.receive(writer, _REF, receive.Received())
         writer.git.run("update-ref", "-d", _REF)
         if not writer.git.remote_names():
             writer.git.copy_settings(original.conversations.file(".git/config"))

@@ -5,12 +5,12 @@ from collections.abc import Collection, Sequence
 from dotmem.notes import format
 from dotmem.notes.mentions import cited
 from dotmem.notes.note import Note
-from dotmem.operations import forget, purge
+from dotmem.operations import scrub
 from dotmem.store import chapters, layout, lineage, rewrite, set_aside
 from dotmem.store.change import Change
 from dotmem.store.eraser import Eraser
-from dotmem.store.git import ACTION, Commit, Git
-from dotmem.store.lineage import Key, Lineage, Version
+from dotmem.store.git import ACTION, Commit, Git, Key, written_by
+from dotmem.store.lineage import Lineage, Version
 from dotmem.writing.transaction import Writer
 
 _UNSENT = ("HEAD", "--not", "--remotes")
@@ -20,7 +20,7 @@ def new_notes(writer: Writer) -> list[Note]:
     """Return the notes that no remote has had, with those that a person wrote first, and sessions' own last."""
     if not writer.store.holds_notes:
         return []
-    added = {delta.path for _, deltas in writer.git.changes("--diff-filter=A", *_UNSENT) for delta in deltas}
+    added = {delta.path for delta in writer.git.deltas("--diff-filter=A", *_UNSENT)}
     if not added:
         return []
     added -= {path for path, _ in _sent(writer.git, added)}
@@ -31,8 +31,7 @@ def new_notes(writer: Writer) -> list[Note]:
 def _sent(git: Git, paths: Collection[str]) -> set[Key]:
     """Return the versions of some files, and perhaps of others, that a remote is known to have."""
     named = sorted(paths) if len(paths) < 100 else []  # with more, git is faster when it lists every file
-    changes = git.changes("--remotes", "-m", paths=named)
-    return {(delta.path, delta.new) for _, deltas in changes for delta in deltas if delta.new}
+    return set(written_by(git.log("--remotes", "-m", paths=named)))
 
 
 def keep_back_removed(writer: Writer, theirs: str) -> None:
@@ -43,14 +42,15 @@ def keep_back_removed(writer: Writer, theirs: str) -> None:
     git, store = writer.git, writer.store
     if not store.holds_notes:
         return
-    deletions = git.changes("--diff-filter=D", f"--grep=^{ACTION}: edit$", *_UNSENT)
-    edits = git.changes(f"--grep=^{ACTION}: edit$", *_UNSENT, paths=[layout.HANDBOOK])
-    if not (deletions or edits or git.changes(*_UNSENT, paths=[layout.FORGOTTEN])):
+    deletions = git.deltas("--diff-filter=D", f"--grep=^{ACTION}: edit$", *_UNSENT)
+    edits = git.deltas(f"--grep=^{ACTION}: edit$", *_UNSENT, paths=[layout.HANDBOOK])
+    if not (deletions or edits or git.deltas(*_UNSENT, paths=[layout.FORGOTTEN])):
         return
     found = Lineage(git, git.log("-m", "--topo-order", *_UNSENT))
-    staying = _sent(git, {path for path, _ in found.every_key()})
-    staying.update((delta.path, delta.new) for delta in git.diff("", "HEAD"))
-    deleted = lineage.read(git, [(delta.path, delta.old) for _, deltas in deletions for delta in deltas])
+    staying = _sent(git, {delta.path for commit in found.commits for delta in commit.deltas}).union(
+        git.tree("HEAD").items()
+    )
+    deleted = lineage.read(git, [delta.before for delta in deletions])
     removed = store.ledger(layout.FORGOTTEN) | {version.note.id for _, version in deleted}
     ids = _set_aside(writer, found, removed, staying)
     lines = _set_aside_lines(writer, found.commits)
@@ -60,18 +60,18 @@ def keep_back_removed(writer: Writer, theirs: str) -> None:
         return
     if unlisted := ids.intersection(removed) - store.ledger(layout.FORGOTTEN):  # History will no longer tell of them.
         change = Change("forget", "Keep deleted notes away", by_person=True)
-        forget.add_to_ledger(change, writer, layout.FORGOTTEN, unlisted)
+        change.edit_ledger(writer.store, layout.FORGOTTEN, add=unlisted)
         writer.commit(change)
         writer.tidy()
         keep_back_removed(writer, theirs)  # Lines may have gone with them.
         return
     eraser = Eraser(ids, [version.note for version in found.certain.values()])
     eraser.spare(note.title for note in writer.catalog.everything() if note.type != "session")
-    replacements = purge.replacements(found, eraser, staying)
+    replacements = scrub.replacements(found, eraser, staying)
     for commit in found.commits:
         if commit.action == "forget" and commit.sha in replacements.messages:
             replacements.messages[commit.sha] = _ids_only(commit)
-    for repository in purge.repositories(writer):
+    for repository in scrub.repositories(writer):
         rewrite.filter_history(repository, replacements, keep=theirs)
     writer.commit_hand_edits()
 
@@ -122,9 +122,8 @@ def _set_aside_lines(writer: Writer, commits: Sequence[Commit]) -> dict[str, str
 
 def _versions_by_id(found: Lineage) -> dict[str, list[tuple[Key, Version]]]:
     """Return the versions that some commits wrote of each note, newest first."""
-    keys = dict.fromkeys((delta.path, delta.new) for commit in found.commits for delta in commit.deltas)
     by_id: dict[str, list[tuple[Key, Version]]] = {}
-    for key, version in lineage.read(found.git, list(keys)):
+    for key, version in lineage.read(found.git, found.keys):
         if not layout.is_chapter(*version):
             by_id.setdefault(format.id_of(version.data, version.path), []).append((key, version))
     return by_id

@@ -83,8 +83,8 @@ def _told_by(note: Note, workspace: Workspace, since: str, until: str) -> Iterat
 def _ticked(workspace: Workspace, since: str, until: str) -> list[Note]:
     """Return people's own items of open work that were done in a span of time. Only git knows when that was."""
     span = [f"--since={since}"] if since else []
-    commits = workspace.git.changes("HEAD", *span, f"--until={until}", paths=["todo"])
-    notes = (workspace.catalog.at_path(delta.path) for _, deltas in reversed(commits) for delta in deltas)
+    deltas = workspace.git.deltas("HEAD", *span, f"--until={until}", paths=["todo"])
+    notes = (workspace.catalog.at_path(delta.path) for delta in reversed(deltas))
     return [note for note in notes if note and note.by_person and todo.status(note) == todo.DONE]
 
 

@@ -10,10 +10,11 @@ from dotmem.cache.search_index import SearchIndex
 from dotmem.errors import AmbiguousError, InputError, NotFoundError
 from dotmem.notes.note import Note
 from dotmem.notes.passage import Entry, Passage
+from dotmem.privacy.redactor import Redactor
 from dotmem.project import explained_files, secrets
 from dotmem.project.registry import Personal, Project
 from dotmem.settings import Settings
-from dotmem.store import layout
+from dotmem.store import history, layout
 from dotmem.store.git import Git
 from dotmem.store.store import Store
 
@@ -40,6 +41,12 @@ class Workspace:
     @property
     def git(self) -> Git:
         return Git.of(self.store.repository)
+
+    def redactor(self) -> Redactor:
+        return secrets.redactor_for(self.project, self.settings)
+
+    def removed_notes(self) -> history.RemovedNotes:
+        return history.removed_notes(self.git, self.store.state.removed_notes)
 
     def conversations(self) -> "Workspace":
         """Return this workspace with the conversations as its store, for writing to them or syncing them."""

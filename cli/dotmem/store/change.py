@@ -17,6 +17,7 @@ from dotmem.notes.format import render
 from dotmem.notes.note import Note, new_id
 from dotmem.store import layout
 from dotmem.store.git import ACTION
+from dotmem.store.store import Store
 from dotmem.text import one_line, printable
 
 LISTED = 50  # lines in a commit message's body
@@ -37,6 +38,13 @@ class Change:
 
     def put(self, note: Note) -> None:
         self.files[note.path] = render(note).encode()
+
+    def edit_ledger(self, store: Store, ledger: str, *, add: Iterable[str] = (), remove: Iterable[str] = ()) -> None:
+        """Add ids to one of `layout.LEDGERS`, or take some out of it."""
+        before = layout.ledger_ids(self.files.get(ledger, store.read(ledger)))
+        after = before.union(add).difference(remove)
+        if after != before:
+            self.files[ledger] = layout.ledger_bytes(after)
 
     def list_notes(self, notes: Iterable[Note]) -> None:
         self.lines += [f"- {note.type}: {note.title} [{note.id}]" for note in notes]

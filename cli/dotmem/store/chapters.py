@@ -7,7 +7,7 @@ from dotmem import folders
 from dotmem.notes.chapter import Chapter, Line
 from dotmem.notes.note import derived_id, is_id
 from dotmem.store import layout, set_aside
-from dotmem.store.git import Commit, Git
+from dotmem.store.git import Commit, Git, Key
 from dotmem.store.store import Store
 
 BY_PERSON = ("", "edit")  # the actions of the commits that people make, with plain git or an editor
@@ -28,14 +28,13 @@ class LineChange(NamedTuple):
     new: Held | None
 
 
-def versions(git: Git, keys: Iterable[tuple[str, str]]) -> list[Chapter]:
-    """Return the chapters among some files, each given as its path and the name of its blob."""
+def versions(git: Git, keys: Iterable[Key]) -> list[Chapter]:
+    """Return the chapters among some versions of files."""
     return list(_by_key(git, keys).values())
 
 
-def _by_key(git: Git, keys: Iterable[tuple[str, str]]) -> dict[tuple[str, str], Chapter]:
-    keys = [(path, blob) for path, blob in keys if blob and layout.is_chapter_path(path)]
-    files = zip(keys, git.blobs([blob for _, blob in keys]), strict=True)
+def _by_key(git: Git, keys: Iterable[Key]) -> dict[Key, Chapter]:
+    files = git.files(key for key in keys if layout.is_chapter_path(key[0]))
     return {key: Chapter.read(key[0], data) for key, data in files if data and layout.is_chapter(key[0], data)}
 
 
@@ -50,15 +49,15 @@ def lines_of(chapters: Iterable[Chapter]) -> Iterator[Held]:
 def changes(git: Git, commits: Iterable[Commit]) -> Iterator[LineChange]:
     """Yield each line that the commits added, changed, moved or removed."""
     commits = list(commits)
-    keys = {(delta.path, blob) for commit in commits for delta in commit.deltas for blob in (delta.old, delta.new)}
+    keys = {key for commit in commits for delta in commit.deltas for key in (delta.before, delta.after)}
     found = _by_key(git, keys)
 
-    def lines_in(keys: Iterable[tuple[str, str]]) -> dict[str, Held]:
+    def lines_in(keys: Iterable[Key]) -> dict[str, Held]:
         return {held.line.id: held for held in lines_of(found[key] for key in keys if key in found)}
 
     for commit in commits:
-        old = lines_in((delta.path, delta.old) for delta in commit.deltas)
-        new = lines_in((delta.path, delta.new) for delta in commit.deltas)
+        old = lines_in(delta.before for delta in commit.deltas)
+        new = lines_in(delta.after for delta in commit.deltas)
         for line_id in new | old:
             if _content(old.get(line_id)) != _content(new.get(line_id)):
                 yield LineChange(line_id, commit, old.get(line_id), new.get(line_id))
@@ -79,7 +78,7 @@ def commits_about(git: Git, names: Collection[str]) -> list[Commit]:
     commits = git.log("HEAD", paths=[layout.HANDBOOK]) if git.head() else []
     picked = set()
     if commits and (pattern := "|".join(filter(is_id, names))):
-        picked = {sha for sha, _ in git.changes("HEAD", f"-G{pattern}", paths=[layout.HANDBOOK])}
+        picked = {commit.sha for commit in git.log("HEAD", f"-G{pattern}", paths=[layout.HANDBOOK])}
 
     def is_about(commit: Commit, name: str) -> bool:
         return f"[{name}" in commit.message or any(is_named(delta.path, name) for delta in commit.deltas)

@@ -12,7 +12,9 @@ from dotmem.store import layout
 from dotmem.store.git import OLDEST_GIT, Git, GitError
 from dotmem.store.mirror import Mirror
 from dotmem.store.remote import Remote, without_password
+from dotmem.store.store import CONVERSATIONS, FORMAT_FILES, PERSONAL, PROJECT
 
+_READMES = {PROJECT: "store/README.md", PERSONAL: "store/personal.md", CONVERSATIONS: "store/conversations.md"}
 # These are written to the store's own settings, for people who use plain git in it.
 _LOCAL_SETTINGS = {
     "merge.directoryRenames": "false",
@@ -35,33 +37,21 @@ _HARMLESS = re.compile(
 )
 
 
-def skeleton() -> dict[str, bytes]:
-    """Return the files that every store starts with."""
-    return {
-        layout.FORMAT_FILE: f"{layout.FORMAT}\n".encode(),
-        **dict.fromkeys((layout.FORGOTTEN, layout.PURGED, layout.UNLISTED), b""),
-        "README.md": folders.template("store/README.md").encode(),
-        ".gitattributes": folders.template("store/gitattributes").encode(),
-        ".gitignore": folders.template("store/gitignore").encode(),
-        "lessons/.gitkeep": b"",  # so that there is a folder to drop a first lesson into
-        ".npmignore": b"*\n",  # `npm pack` would publish the store in spite of the project's ignore files
-    }
-
-
-def personal_skeleton() -> dict[str, bytes]:
-    files = skeleton() | {"README.md": folders.template("store/personal.md").encode(), "rules/.gitkeep": b""}
-    files[layout.PERSONAL_FORMAT_FILE] = files.pop(layout.FORMAT_FILE)
-    del files[".npmignore"]
-    return files
-
-
-def conversations_skeleton() -> dict[str, bytes]:
-    return {
-        layout.CONVERSATIONS_FORMAT_FILE: f"{layout.FORMAT}\n".encode(),
-        "README.md": folders.template("store/conversations.md").encode(),
-        ".gitattributes": b"* -text\n",
+def skeleton(kind: str = PROJECT) -> dict[str, bytes]:
+    """Return the files that a store of this kind starts with."""
+    files = {
+        FORMAT_FILES[kind]: f"{layout.FORMAT}\n".encode(),
+        "README.md": folders.template(_READMES[kind]).encode(),
         ".gitignore": folders.template("store/gitignore").encode(),
     }
+    if kind == CONVERSATIONS:
+        return files | {".gitattributes": b"* -text\n"}
+    files[".gitattributes"] = folders.template("store/gitattributes").encode()
+    files |= dict.fromkeys((layout.FORGOTTEN, layout.PURGED, layout.UNLISTED), b"")
+    files["lessons/.gitkeep"] = b""  # so that there is a folder to drop a first lesson into
+    if kind == PERSONAL:
+        return files | {"rules/.gitkeep": b""}
+    return files | {".npmignore": b"*\n"}  # `npm pack` would publish the store in spite of the project's ignore files
 
 
 def check_git(folder: str) -> str:
@@ -124,7 +114,7 @@ def create(store: str, url: str = "", mirror: str = "", branch: str = "") -> Non
 
 
 def _restore(git: Git, mirror: Mirror) -> None:
-    git.init_like(mirror.git)
+    git.init(mirror.git.object_format())
     refspecs = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
     git.run("fetch", "--quiet", "--update-head-ok", "--update-shallow", "--", mirror.path, *refspecs)
     git.run("symbolic-ref", "HEAD", mirror.branch())
@@ -146,7 +136,7 @@ def _clone(git: Git, url: str, shared_branch: str) -> None:
     if exists:
         tip = remote.fetch(branch)
         remote.check_is_memory(tip, branch, layout.FORMAT_FILE)
-        git.check_names_differ(git.paths(tip))
+        git.check_names_differ(git.tree(tip))
         git.run("symbolic-ref", "HEAD", f"refs/heads/{branch}")
         git.run("update-ref", "HEAD", tip)
         Remote(git, branch).track(branch)

@@ -99,6 +99,9 @@ class GitError(DotmemError):
     pass
 
 
+Key = tuple[str, str]  # names one version of a file, by its path and its blob
+
+
 class Delta(NamedTuple):
     """One file's change. A blob id is empty on the side where the file is absent."""
 
@@ -106,6 +109,14 @@ class Delta(NamedTuple):
     old: str
     new: str
     mode: str
+
+    @property
+    def before(self) -> Key:
+        return self.path, self.old
+
+    @property
+    def after(self) -> Key:
+        return self.path, self.new
 
 
 class Commit(NamedTuple):
@@ -124,6 +135,11 @@ class Commit(NamedTuple):
         """Return what dotmem did in this commit, or nothing if plain git made it."""
         found = re.findall(rf"^{ACTION}: (\S+)$", self.message, re.MULTILINE)
         return found[-1] if found else ""
+
+
+def written_by(commits: Iterable[Commit]) -> dict[Key, Commit]:
+    """Return each version of a file that some commits wrote, in their order, with the last of them to write it."""
+    return {delta.after: commit for commit in commits for delta in commit.deltas if delta.new}
 
 
 class Git:
@@ -203,10 +219,6 @@ class Git:
             options.append("--bare")
         self.run("init", *options)
 
-    def init_like(self, other: "Git") -> None:
-        """Make an empty repository that can exchange objects with `other`."""
-        self.init(other.object_format())
-
     def read_settings(self, file: str) -> list[tuple[str, str]]:
         """Return the names and values in a file of git settings, if there is one."""
         if not os.path.exists(file):
@@ -243,9 +255,6 @@ class Git:
                     "machine that has it, and sync there first."
                 )
 
-    def paths(self, commit: str) -> list[str]:
-        return os.fsdecode(self.run("ls-tree", "-r", "-z", "--name-only", commit)).split("\0")[:-1]
-
     def is_shallow(self) -> bool:
         return os.path.exists(os.path.join(self.git_dir, "shallow"))
 
@@ -280,6 +289,17 @@ class Git:
         """Return the content of one object, as `blobs` does. An empty name has none."""
         return next(self.blobs([name])) if name else None
 
+    def files(self, keys: Iterable[Key]) -> Iterator[tuple[Key, bytes]]:
+        """Yield each key with its content. Those whose blob is absent, as on one side of a delta, are left out."""
+        keys = [key for key in keys if key[1]]
+        for key, data in zip(keys, self.blobs([blob for _, blob in keys]), strict=True):
+            if data is not None:
+                yield key, data
+
+    def tree(self, commit: str) -> dict[str, str]:
+        """Return the blob id of each file in a commit, by its path."""
+        return {delta.path: delta.new for delta in self.diff("", commit)}
+
     def diff(self, old: str, new: str) -> list[Delta]:
         """Return the files that differ between two commits. An empty `old` stands for no files."""
         old = old or self.text("hash-object", "-t", "tree", "--stdin")
@@ -301,15 +321,20 @@ class Git:
                 )
         return commits
 
-    def changes(self, *options: str, paths: Sequence[str] = (), stdin: bytes = b"") -> list[tuple[str, list[Delta]]]:
-        """Return the id of each commit that `log` lists, and the files that it changed."""
-        return [(commit.sha, commit.deltas) for commit in self.log(*options, paths=paths, stdin=stdin)]
+    def deltas(self, *options: str, paths: Sequence[str] = ()) -> list[Delta]:
+        """Return the changes to files of all the commits that `log` lists."""
+        return [delta for commit in self.log(*options, paths=paths) for delta in commit.deltas]
 
-    def unreachable_objects(self) -> list[str]:
-        """Return the objects that no ref leads to. After a prune, a `.keep` file or an alternate holds on to them."""
-        reachable = {line.partition(" ")[0] for line in self.text("rev-list", "--objects", "--all").split("\n")}
+    def unreachable_objects(self) -> Iterator[tuple[str, bytes]]:
+        """Yield the id and content of each object that no ref leads to. A `.keep` file saves those from a prune."""
+        reachable = self.objects("--all")
         stored = self.text("cat-file", "--batch-all-objects", "--batch-check=%(objectname)").split()
-        return [name for name in stored if name not in reachable]
+        for (_, name), data in self.files(("", name) for name in stored if name not in reachable):
+            yield name, data
+
+    def objects(self, *revisions: str) -> set[str]:
+        """Return the ids of the commits in a range, and of the trees and blobs that they bring."""
+        return {line.partition(" ")[0] for line in self.text("rev-list", "--objects", *revisions, "--").split("\n")}
 
     def remote_names(self) -> list[str]:
         return self.text("remote").split()

@@ -8,19 +8,16 @@ from dotmem import folders
 from dotmem.notes import chapter
 from dotmem.notes.format import id_of
 from dotmem.store import chapters, layout
-from dotmem.store.git import Commit, Delta, Git
+from dotmem.store.git import Commit, Git, Key
 
 AGING = ("summarize", "distill", "age")  # the actions that take files out of the work tree, but not out of memory
 
 
 def removed_versions(git: Git, tips: Sequence[str] = ("HEAD",), folder: str = "") -> Iterator[tuple[str, bytes]]:
     """Yield the path and last content of each file that was removed, newest first."""
-    removals: list[Delta] = []
-    for _, deltas in git.changes(*tips, "--diff-filter=D", paths=[folder] if folder else []):
-        removals += deltas
-    for delta, data in zip(removals, git.blobs([delta.old for delta in removals]), strict=True):
-        if data is not None:
-            yield delta.path, data
+    removals = git.deltas(*tips, "--diff-filter=D", paths=[folder] if folder else [])
+    for (path, _), data in git.files(delta.before for delta in removals):
+        yield path, data
 
 
 def first_commits(git: Git, paths: set[str], tips: Sequence[str]) -> dict[str, Commit]:
@@ -72,23 +69,22 @@ def removed_notes(git: Git, path: str) -> RemovedNotes:
     if not any(known in commit.parents for commit in commits):  # nothing was read before, or history was rewritten
         result = RemovedNotes(set(), set())
         commits = git.log(head) if head else []
-    removals: list[tuple[Delta, bool]] = []  # each with whether aging made it
+    aged: list[Key] = []
+    removed: list[Key] = []
     for commit in commits:
         for delta in commit.deltas:
             if not delta.new and (commit.action in chapters.BY_PERSON or not layout.is_chapter_path(delta.path)):
-                removals.append((delta, commit.action in AGING))
+                (aged if commit.action in AGING else removed).append(delta.before)
     undone = reverted(git, commits)
     for commit in undone:  # A revert means to remove a note even if it has aged since.
         if commit.action in ("import", "observe", "save"):
-            removals += [(delta, False) for delta in commit.deltas if not delta.old]
+            removed += [delta.after for delta in commit.deltas if not delta.old]
+    for ids, keys in ((result.aged, aged), (result.removed, removed)):
+        files = git.files(key for key in keys if layout.is_note_path(key[0]))
+        ids.update(id_of(data, path) for (path, _), data in files)
     by_people = [commit for commit in commits if commit.action in chapters.BY_PERSON]
     result.removed.update(change.id for change in chapters.changes(git, by_people) if not change.new)
     result.removed.update(change.id for change in chapters.changes(git, undone) if not change.old)
-    removals = [(delta, by_aging) for delta, by_aging in removals if layout.is_note_path(delta.path)]
-    contents = git.blobs([delta.old or delta.new for delta, _ in removals])
-    for (delta, by_aging), data in zip(removals, contents, strict=True):
-        ids = result.aged if by_aging else result.removed
-        ids.add(id_of(data or b"", delta.path))
     folders.write_state(path, {"head": head, "aged": list(result.aged), "removed": list(result.removed)})
     return result
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from dotmem.notes import format
 from dotmem.notes.note import Note, derived_id
 from dotmem.store import layout
-from dotmem.store.git import Commit, Delta, Git
+from dotmem.store.git import Commit, Delta, Git, Key, written_by
 
 
 class Version(NamedTuple):
@@ -58,13 +58,9 @@ class Version(NamedTuple):
         return 2 * len(ours & theirs) > len(ours | theirs)
 
 
-Key = tuple[str, str]  # a path and a blob id
-
-
-def read(git: Git, keys: Sequence[Key]) -> Iterator[tuple[Key, Version]]:
+def read(git: Git, keys: Iterable[Key]) -> Iterator[tuple[Key, Version]]:
     """Yield each key with its version, and skip the files that are not notes."""
-    keys = [key for key in keys if key[1] and layout.is_note_path(key[0])]
-    for key, data in zip(keys, git.blobs([blob for _, blob in keys]), strict=True):
+    for key, data in git.files(key for key in keys if layout.is_note_path(key[0])):
         if data and not layout.is_page(key[0], data):
             yield key, Version(key[0], data)
 
@@ -79,11 +75,11 @@ class Counterparts:
 
     @classmethod
     def added(cls, git: Git, deltas: Iterable[Delta]) -> "Counterparts":
-        return cls(read(git, [(delta.path, delta.new) for delta in deltas if not delta.old]))
+        return cls(read(git, [delta.after for delta in deltas if not delta.old]))
 
     @classmethod
     def removed(cls, git: Git, deltas: Iterable[Delta]) -> "Counterparts":
-        return cls(read(git, [(delta.path, delta.old) for delta in deltas if not delta.new]))
+        return cls(read(git, [delta.before for delta in deltas if not delta.new]))
 
     def of(self, version: Version, fits: Callable[[Version], bool] | None = None) -> Key | None:
         """Return the file with the same id as `version`, or else one without an id that `fits`.
@@ -106,6 +102,7 @@ class Lineage:
     def __init__(self, git: Git, commits: Sequence[Commit]) -> None:
         self.git = git
         self.commits = commits
+        self.keys = list(written_by(commits))  # of every file, and not only of those notes
         self.certain: dict[Key, Version] = {}
         self.alike: dict[Key, Version] = {}  # they hold its text, but what became of them may be another note
         self._touching: dict[str, list[tuple[Delta, Commit]]] = {}
@@ -117,10 +114,6 @@ class Lineage:
     def versions(self) -> dict[Key, Version]:
         return self.certain | self.alike
 
-    def every_key(self) -> list[Key]:
-        """Return every path and blob id that the commits wrote. The blob id of a removal is empty."""
-        return list({(path, delta.new) for path, pairs in self._touching.items() for delta, _ in pairs})
-
     def trace(self, seeds: Iterable[tuple[Key, Version]]) -> None:
         """Add the seeds, every version that they were made from or made into, and their exact copies."""
         pending = list(seeds)
@@ -129,18 +122,18 @@ class Lineage:
             key, version = pending.pop()
             if key not in self.certain:
                 self.certain[key] = version
-                for later_key, later in read(self.git, list(self._later(key, version))):
+                for later_key, later in read(self.git, self._later(key, version)):
                     if later.own_id in ("", version.own_id):  # a new id is a new note
                         pending.append((later_key, later))
-                pending += read(self.git, list(self._earlier(key, version, version.continues)))
-                guesses += read(self.git, list(self._earlier(key, version, version.resembles)))
+                pending += read(self.git, self._earlier(key, version, version.continues))
+                guesses += read(self.git, self._earlier(key, version, version.resembles))
         while guesses:
             key, version = guesses.pop()
             if key not in self.certain and key not in self.alike:
                 self.alike[key] = version
-                guesses += read(self.git, list(self._earlier(key, version, version.resembles)))
+                guesses += read(self.git, self._earlier(key, version, version.resembles))
         blobs = {blob for _, blob in self.certain}
-        copies = [key for key in self.every_key() if key[1] in blobs and key not in self.certain]
+        copies = [key for key in self.keys if key[1] in blobs and key not in self.certain]
         self.alike.update(read(self.git, copies))
 
     def _earlier(self, key: Key, version: Version, fits: Callable[[Version], bool]) -> Iterator[Key]:

@@ -1,16 +1,12 @@
 """Finding the notes that a squash, a rewind or an older copy took from a store, and that its mirror still has."""
 
-import os
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from dotmem.notes import format, summary
 from dotmem.store import history, layout, lineage
-from dotmem.store.change import Change
 from dotmem.store.git import Git
 from dotmem.store.mirror import LOST, Mirror
-from dotmem.store.repo import MACHINE
 
 
 @dataclass
@@ -110,13 +106,13 @@ def _ledger(git: Git, tips: list[str], name: str) -> set[str]:
 
 def _dropped_versions(git: Git, tip: str) -> list[tuple[lineage.Version, bool]]:
     """Return the notes that `tip` wrote and `HEAD` lacks, each with whether it is an edit of a file that is there."""
-    current = {delta.path: delta.new for delta in git.diff("", "HEAD")}
+    current = git.tree("HEAD")
     blobs = set(current.values())
     keys = []
     for delta in git.diff(_last_carried_over(git, tip), tip):
         untouched_since = current.get(delta.path, "") == delta.old
         if delta.new not in blobs and delta.mode.startswith("100") and (untouched_since or delta.path not in current):
-            keys.append((delta.path, delta.new))
+            keys.append(delta.after)
     return [(version, version.path in current) for _, version in lineage.read(git, keys)]
 
 
@@ -146,32 +142,3 @@ def _originals(git: Git, ids: set[str], present: Present) -> dict[str, lineage.V
         if note_id in ids and layout.is_note_path(path):
             found.setdefault(note_id, lineage.Version(path, data))
     return {note_id: version for note_id, version in found.items() if present.is_safe(version.data)}
-
-
-def put_in_history(git: Git, branch: str, originals: dict[str, bytes]) -> None:
-    """Add two commits, of which one adds the aged notes and the next removes them, as aging did.
-
-    Merging the old history would also bring back all that the user squashed away. The branch moves once, past both
-    commits, and its files stay as they are, so a crash leaves nothing half done.
-    """
-    head = git.resolve("HEAD")
-    taken = {delta.path for delta in git.diff("", head)}
-    additions, removals = [f"from {head}\n".encode()], []
-    for path, data in originals.items():
-        if path not in taken:
-            quoted = '"{}"'.format("".join(f"\\{byte:03o}" for byte in os.fsencode(path)))
-            additions.append(f"M 100644 inline {quoted}\n".encode() + _counted(data))
-            removals.append(f"D {quoted}\n".encode())
-    name, address = MACHINE
-    header = os.fsencode(f"commit refs/heads/{branch}\ncommitter {name} <{address}> {int(time.time())} +0000\n")
-    stream = [
-        header + _counted(Change("recover", "Bring aged notes back into history").message().encode()),
-        *additions,
-        header + _counted(Change("summarize", "Leave the recovered notes to their summaries").message().encode()),
-        *removals,
-    ]
-    git.run("fast-import", "--quiet", stdin=b"".join(stream))
-
-
-def _counted(data: bytes) -> bytes:
-    return b"data %d\n%b\n" % (len(data), data)

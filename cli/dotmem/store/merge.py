@@ -29,8 +29,8 @@ from dotmem.notes import chapter_merge, conversation, format, summary
 from dotmem.notes.chapter import Chapter
 from dotmem.notes.note import CONVERSATION, Note, derived_id
 from dotmem.store import chapters, history, layout, lineage
-from dotmem.store.git import Delta, Git
-from dotmem.store.lineage import Counterparts, Key, Version
+from dotmem.store.git import Delta, Git, Key
+from dotmem.store.lineage import Counterparts, Version
 from dotmem.text import encoding_problem
 
 Files = dict[str, bytes | None]  # by path; None deletes
@@ -62,9 +62,9 @@ class Side:
         if delta.path.startswith("summaries/"):  # dropping one would drop its sources, so `tidy` decides about them
             return
         if delta.old and by_aging:
-            self._aged_versions.add((delta.path, delta.old))
+            self._aged_versions.add(delta.before)
         elif delta.old:
-            self._replaced.add((delta.path, delta.old))
+            self._replaced.add(delta.before)
         elif delta.path not in self.changes:
             self.restored.add(delta.path)
 
@@ -81,7 +81,7 @@ class Side:
     @cached_property
     def ever_removed(self) -> set[str]:
         """Return the paths that any commit of this side has removed, also before the two parted."""
-        return {delta.path for _, deltas in self.git.changes(self.tip, "--diff-filter=D") for delta in deltas}
+        return {delta.path for delta in self.git.deltas(self.tip, "--diff-filter=D")}
 
     def moved_to(self, path: str) -> Key | None:
         """Return the new path and blob id of a file that this side has moved."""
@@ -94,15 +94,14 @@ class Side:
         if not self.added:
             return {}
         arrivals = Counterparts.added(self.git, self.changes.values())
-        removals = [self.changes[path] for path in self.aged | self.deleted if self.changes[path].old]
         moves: dict[str, Key | None] = {}
-        for delta, data in zip(removals, self.git.blobs([delta.old for delta in removals]), strict=True):
-            if layout.is_page(delta.path, data or b""):
+        for (path, blob), data in self.git.files(self.changes[path].before for path in self.aged | self.deleted):
+            if layout.is_page(path, data):
                 continue
-            if delta.old in self.added:
-                moves[delta.path] = (self.added[delta.old], delta.old)
-            elif data and layout.is_note_path(delta.path):
-                moves[delta.path] = arrivals.of(Version(delta.path, data))
+            if blob in self.added:
+                moves[path] = (self.added[blob], blob)
+            elif data and layout.is_note_path(path):
+                moves[path] = arrivals.of(Version(path, data))
         return moves
 
 
@@ -135,15 +134,10 @@ def merge(git: Git, ours: str, theirs: str) -> Files:
         for path in one.restored & other.aged:
             taken[path] = other.changes[path].old
         forgotten |= dict.fromkeys(_written_but_forgotten(git, one, other))
-    files = _read(git, taken) | combined | _merge_chapters(git, here, there) | forgotten
+    files: Files = dict.fromkeys(taken)
+    files |= {path: data for (path, _), data in git.files(taken.items())}
+    files |= combined | _merge_chapters(git, here, there) | forgotten
     return {path: data for path, data in files.items() if not layout.is_page(path, data or b"")}
-
-
-def _read(git: Git, blobs: dict[str, str]) -> Files:
-    present = [path for path, blob in blobs.items() if blob]
-    files: Files = dict.fromkeys(blobs)
-    files.update(zip(present, git.blobs([blobs[path] for path in present]), strict=True))
-    return files
 
 
 def _merge_chapters(git: Git, here: Side, there: Side) -> Files:
@@ -201,10 +195,7 @@ def _written_but_forgotten(git: Git, writer: Side, forgetter: Side) -> list[str]
         return []
     endings = tuple(f"-{note_id}.md" for note_id in ids)
     paths = [path for path in (*writer.added.values(), *writer.restored) if path.endswith(endings)]
-    removed = []
-    for path, delta in forgetter.changes.items():
-        if not delta.new and path in writer.changes:
-            removed.append((path, delta.old))
+    removed = [delta.before for path, delta in forgetter.changes.items() if not delta.new and path in writer.changes]
     for _, version in lineage.read(git, removed):
         if version.own_id not in ids and derived_id(version.path) not in ids:
             continue

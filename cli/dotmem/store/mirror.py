@@ -70,7 +70,7 @@ class Mirror:
     def _update(self, store: Git) -> bool:
         wanted, branch = _current_refs(store)
         if not self.exists():
-            self.git.init_like(store)
+            self.git.init(store.object_format())
         before = self.tips(*_CURRENT)
         diverged = False
         if before.keys() - wanted.keys():
@@ -147,7 +147,7 @@ class Mirror:
     def _converted(self, store: Git, path: str) -> "Mirror":
         """Return a copy of the mirror in the object format that the store has changed to."""
         copy = Mirror(path)
-        copy.git.init_like(store)
+        copy.git.init(store.object_format())
         copy_history(self.git, copy.git)
         return copy
 

@@ -32,7 +32,8 @@ SILENT = {
 
 
 def without_password(text: str) -> str:
-    return re.sub(r"(?<=://)[^/@\s]+@", "", text)
+    """Return a text without the logins in its URLs. A password may itself have an `@`."""
+    return re.sub(r"(?<=://)[^/\s]+@", "", text)
 
 
 def address(url: str) -> str:
@@ -165,7 +166,7 @@ class Remote:
         """Raise an error unless the remote is new, or holds the kind of store that has this format file."""
         version = self.git.blob(f"{tip}:{format_file}")
         layout.check_version((version or b"").decode(errors="replace"), "The remote")
-        paths = [] if version else [delta.path for delta in self.git.diff("", tip)]
+        paths = {} if version else self.git.tree(tip)
         if not all(path.startswith((".git", "LICEN", "README")) for path in paths):  # as a host makes a new repository
             self.git.run("update-ref", "-d", self.tracking_ref(branch))
             kind = _CONTENTS[format_file]

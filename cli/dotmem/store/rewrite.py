@@ -7,12 +7,15 @@ every signed commit a new id, which would make any rewrite a forced push.
 
 import os
 import re
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from dotmem import folders
 from dotmem.errors import BusyError
-from dotmem.store.git import Delta, Git
+from dotmem.store.change import Change
+from dotmem.store.git import Delta, Git, Key
+from dotmem.store.repo import MACHINE
 
 _BRANCH = b"refs/dotmem/rewriting"  # fast-import needs a name to build on. It is never written.
 
@@ -21,7 +24,7 @@ _BRANCH = b"refs/dotmem/rewriting"  # fast-import needs a name to build on. It i
 class Replacements:
     """What a rewrite changes."""
 
-    files: dict[tuple[str, str], bytes | None] = field(default_factory=dict)  # by path and blob id; None drops it
+    files: dict[Key, bytes | None] = field(default_factory=dict)  # None drops it
     messages: dict[str, str] = field(default_factory=dict)  # by commit id
 
 
@@ -42,12 +45,12 @@ def filter_history(git: Git, replacements: Replacements, *, keep: str = "") -> N
         sha, *earlier = line.split()
         parents[sha] = earlier
     shas = "".join(f"{sha}\n" for sha in parents).encode()
-    changes = dict(git.changes("--no-walk", "-m", "--first-parent", "--stdin", stdin=shas))
+    changes = {each.sha: each.deltas for each in git.log("--no-walk", "-m", "--first-parent", "--stdin", stdin=shas)}
     marks: dict[str, str] = {}  # fast-import's name for each commit that is written anew
     stream = []
     for sha, raw in zip(parents, git.blobs(list(parents)), strict=True):
         deltas = changes.get(sha, [])
-        edited = sha in replacements.messages or any((each.path, each.new) in replacements.files for each in deltas)
+        edited = sha in replacements.messages or any(each.after in replacements.files for each in deltas)
         if edited or any(parent in marks for parent in parents[sha]):
             marks[sha] = f":{len(marks) + 1}"
             new_parents = [marks.get(parent, parent) for parent in parents[sha]]
@@ -72,14 +75,19 @@ def _commit_command(raw: bytes, mark: str, parents: list[str], new_message: str 
 
 
 def _file_command(delta: Delta, replacements: Replacements) -> bytes:
-    path = b'"%s"' % re.sub(rb'["\\\n]', lambda char: b"\\%03o" % char[0][0], os.fsencode(delta.path))
-    key = (delta.path, delta.new)
-    if delta.new and key not in replacements.files:
-        return b"M %s %s %s\n" % (delta.mode.encode(), delta.new.encode(), path)
-    data = replacements.files.get(key)
+    if delta.new and delta.after not in replacements.files:
+        return b"M %s %s %s\n" % (delta.mode.encode(), delta.new.encode(), _quoted(delta.path))
+    return _write_command(delta.path, replacements.files.get(delta.after), delta.mode)
+
+
+def _write_command(path: str, data: bytes | None, mode: str = "100644") -> bytes:
     if data is None:
-        return b"D %s\n" % path
-    return b"M %s inline %s\n%s\n" % (delta.mode.encode(), path, _data(data))
+        return b"D %s\n" % _quoted(path)
+    return b"M %s inline %s\n%s\n" % (mode.encode(), _quoted(path), _data(data))
+
+
+def _quoted(path: str) -> bytes:
+    return b'"%s"' % re.sub(rb'["\\\n]', lambda char: b"\\%03o" % char[0][0], os.fsencode(path))
 
 
 def _data(content: bytes) -> bytes:
@@ -97,6 +105,26 @@ def _move_refs(git: Git, new_ids: dict[str, str]) -> None:
         if target in new_ids and not symbolic:
             updates.append(f"update {ref} {new_ids[target]} {target}\n")
     git.run("update-ref", "--stdin", stdin=os.fsencode("".join(updates)))
+
+
+def put_in_history(git: Git, branch: str, originals: dict[str, bytes]) -> None:
+    """Add two commits, of which one adds the aged notes and the next removes them, as aging did.
+
+    Merging the old history would also bring back all that the user squashed away. The branch moves once, past both
+    commits, and its files stay as they are, so a crash leaves nothing half done.
+    """
+    head = git.resolve("HEAD")
+    paths = sorted(originals.keys() - git.tree(head).keys())
+    name, address = MACHINE
+    header = os.fsencode(f"commit refs/heads/{branch}\ncommitter {name} <{address}> {int(time.time())} +0000\n")
+    stream = [
+        header + _data(Change("recover", "Bring aged notes back into history").message().encode()),
+        f"from {head}\n".encode(),
+        *(_write_command(path, originals[path]) for path in paths),
+        header + _data(Change("summarize", "Leave the recovered notes to their summaries").message().encode()),
+        *(_write_command(path, None) for path in paths),
+    ]
+    git.run("fast-import", "--quiet", stdin=b"".join(stream))
 
 
 def drop_unreachable(git: Git) -> None:

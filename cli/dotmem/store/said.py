@@ -1,4 +1,4 @@
-"""Finding and erasing what was said in the history of a store of conversations."""
+"""Reading the history of a store of conversations, and working out what a purge has to change in it."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -7,7 +7,7 @@ from dotmem.notes import conversation as conversations
 from dotmem.notes import format, passages
 from dotmem.notes.conversation import Conversation
 from dotmem.store import layout
-from dotmem.store.git import Git
+from dotmem.store.git import Git, written_by
 from dotmem.store.rewrite import Replacements
 from dotmem.text import decode
 
@@ -20,16 +20,10 @@ def fullest_versions(git: Git, holding: Collection[str] | None = None) -> Iterat
     That is every version but those that were only added to, which are nearly all. With `holding`, only the files that
     have a conversation or a part with one of those ids are parsed.
     """
-    versions: dict[tuple[str, str], None] = {}
-    added_to = set()
-    for commit in git.log("--all", "-m"):
-        for delta in commit.deltas:
-            if delta.new and layout.is_note_path(delta.path):
-                versions[delta.path, delta.new] = None
-                if commit.action == APPEND:
-                    added_to.add((delta.path, delta.old))
-    wanted = [key for key in versions if key not in added_to]
-    for (path, _), data in zip(wanted, git.blobs([blob for _, blob in wanted]), strict=True):
+    commits = git.log("--all", "-m")
+    added_to = {delta.before for commit in commits if commit.action == APPEND for delta in commit.deltas}
+    wanted = [key for key in written_by(commits) if layout.is_note_path(key[0]) and key not in added_to]
+    for (path, _), data in git.files(wanted):
         if data and (holding is None or any(name in holding for name in _ids_in(data, path))):
             yield conversations.read(data, path)
 
@@ -55,20 +49,9 @@ def replacements(git: Git, ids: set[str]) -> Replacements:
     for conversation in fullest_versions(git, ids | part_ids):
         if conversation.about.id in ids or any(part.id in part_ids for part in conversation.parts):
             paths.add(conversation.path)
-    if not paths:
-        return Replacements()
-    deltas = [delta for _, changed in git.changes("--all", "-m") for delta in changed if delta.path in paths]
-    keys = list({(delta.path, delta.new) for delta in deltas if delta.new})
     found = Replacements()
-    for (path, blob), data in zip(keys, git.blobs([blob for _, blob in keys]), strict=True):
-        remainder = erased(data or b"", path, ids)
-        if remainder != data:
-            found.files[path, blob] = remainder
+    if paths:
+        for (path, blob), data in git.files(key for key in written_by(git.log("--all", "-m")) if key[0] in paths):
+            if (remainder := erased(data, path, ids)) != data:
+                found.files[path, blob] = remainder
     return found
-
-
-def unreachable_holders(git: Git, ids: set[str]) -> list[str]:
-    """Return the objects that no commit leads to, and that still hold one of these."""
-    objects = git.unreachable_objects()
-    contents = zip(objects, git.blobs(objects), strict=True)
-    return [name for name, data in contents if data and erased(data, name, ids) != data]

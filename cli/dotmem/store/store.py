@@ -10,7 +10,11 @@ PROJECT = "project"
 CONVERSATIONS = "conversations"
 PERSONAL = "personal"
 AUTO_MEMORY = "auto memory"  # Claude Code's own folder, which is no repository and is only ever read
-_FORMAT_FILES = {CONVERSATIONS: layout.CONVERSATIONS_FORMAT_FILE, PERSONAL: layout.PERSONAL_FORMAT_FILE}
+FORMAT_FILES = {
+    PROJECT: layout.FORMAT_FILE,
+    CONVERSATIONS: layout.CONVERSATIONS_FORMAT_FILE,
+    PERSONAL: layout.PERSONAL_FORMAT_FILE,
+}
 
 
 class Store:
@@ -24,7 +28,7 @@ class Store:
         self.kind = kind
         self.holds_notes = kind != CONVERSATIONS
         self.origin = kind if kind in (PERSONAL, AUTO_MEMORY) else ""  # what its notes are marked with
-        self.format_file = _FORMAT_FILES.get(kind, layout.FORMAT_FILE)
+        self.format_file = FORMAT_FILES.get(kind, layout.FORMAT_FILE)
         self.repository = repository or path
         self.revision = revision
         self.git_dir = os.path.join(self.repository, ".git")

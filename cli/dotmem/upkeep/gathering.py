@@ -25,7 +25,7 @@ def add_to(change: Change, writer: Writer, notes: Sequence[Note]) -> None:
     new = [note for note in notes if _is_gathered_at_once(note)]
     if writer.project.is_personal or not (new or any(note.supersedes for note in notes)):
         return
-    handbook = Handbook(writer.store, writer.redactor, writer.blocked).continuing(change)
+    handbook = writer.handbook().continuing(change)
     gatherer = Gatherer(writer.workspace, handbook, notes)
     held = (note for note_type in CONCLUSIONS for note in writer.catalog.of_type(note_type))
     gatherer.gather(new, [note for note in held if _is_gathered_at_once(note)] if new else [])

@@ -11,8 +11,7 @@ from dotmem.errors import DotmemError, InputError
 from dotmem.notes import scope, todo
 from dotmem.notes.note import Note
 from dotmem.notes.passage import Entry, Passage
-from dotmem.operations import curate, forget_lines, forget_source, hide, noise, personal, review, suggestions
-from dotmem.operations.restore import restore
+from dotmem.operations import by_name, curate, move, noise, personal, review, suggestions
 from dotmem.text import count, one_line
 from dotmem.viewer.outcomes import Outcome, Undo
 from dotmem.viewer.request import PageRequest
@@ -168,17 +167,8 @@ def _forget(memory: Memory, name: str) -> Done:
 
 def _restore(memory: Memory, name: str) -> Done:
     with memory.holding(name) as workspace:
-        was_aged = False
-        if record := hide.unhide(workspace, name):
-            note_id = record.id
-        elif lines := forget_lines.restore(workspace, name):
-            note_id = lines[0].id if len(lines) == 1 else lines[0].document
-        elif source := forget_source.find_passage(workspace, name):
-            forget_source.restore_source(workspace, source.id)
-            note_id = source.id
-        else:
-            was_aged = workspace.catalog.get(name) is not None
-            note_id = restore(workspace, name).id
+        was_aged = workspace.catalog.get(name) is not None
+        note_id = by_name.restore(workspace, name).id
 
     def put_back() -> str:
         return _forget(memory, note_id).remark
@@ -188,12 +178,12 @@ def _restore(memory: Memory, name: str) -> Done:
 
 def _move(memory: Memory, name: str, whose: str) -> Done:
     with memory.workspace() as workspace:
-        moved = personal.move(workspace, name, whose)
+        moved = move.move(workspace, name, whose)
     unmark = mark_reviewed(memory, [moved.original]) if moved.original.teammate else None
 
     def put_back() -> str:
         with memory.workspace() as workspace:
-            back = personal.take_back(workspace, moved)
+            back = move.undo(workspace, moved)
         if unmark:
             unmark()
         return "" if back.id == moved.original.id else f"It is back in the project, with the new id {back.id}."

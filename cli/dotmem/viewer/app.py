@@ -108,7 +108,7 @@ class Viewer:
             with memory.workspace() as workspace:
                 return page(PageRequest(layout, memory, workspace, form))
         except Exception as error:
-            status = _STATUSES.get(type(error), 500)
+            status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 500)
             return layout.show("error", status, code=status, message=health.describe(error))
 
     def _projects(self, request: Request) -> Response:

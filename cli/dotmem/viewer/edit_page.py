@@ -40,7 +40,7 @@ def submit(request: PageRequest) -> Response:
             if text == on_disk:
                 return request.finished(Outcome("Nothing was changed.", subject=note.id), f"/notes/{note.id}")
             if version != typed["version"]:
-                redactor = secrets.redactor_for(workspace.project, workspace.settings)
+                redactor = workspace.redactor()
                 conflict = difference(redactor, on_disk.encode(), text.encode())
                 return _form(request, 409, note, typed | {"version": version}, conflict=conflict)
             _commit(workspace, note, text, version, is_harmless=bool(request.form.get("harmless")))
@@ -58,7 +58,7 @@ def submit(request: PageRequest) -> Response:
 def _commit(workspace: Workspace, note: Note, text: str, version: str, *, is_harmless: bool) -> None:
     """`is_harmless` is the user's word that what looks like a secret in the text is none."""
     if is_harmless:
-        findings = secrets.redactor_for(workspace.project, workspace.settings).find(format.to_text(text.encode()))
+        findings = workspace.redactor().find(format.to_text(text.encode()))
         secrets.allow(workspace.project, [fingerprint(finding.value) for finding in findings])
         with Workspace(workspace.project, workspace.settings) as reopened:  # An open one keeps its redactor.
             curate.save_edit(reopened, note.id, text, version)
@@ -82,7 +82,7 @@ def _source(workspace: Workspace, name: str) -> tuple[Note, str, str]:
     The page may not show a secret, and saving a copy without it would destroy text that no commit holds.
     """
     note, text, version = curate.source(workspace, name)
-    findings = secrets.redactor_for(workspace.project, workspace.settings).find(format.to_text(text.encode()))
+    findings = workspace.redactor().find(format.to_text(text.encode()))
     obstacle = f"line {findings[0].line} holds a secret ({findings[0].kind})" if findings else note.problem
     if obstacle:
         raise InputError(f"{note.path} cannot be edited here: {obstacle}. Use `dotmem edit {note.id}`.")

@@ -12,13 +12,12 @@ from dotmem.notes.note import CHAPTER, REMEDY, REMEDY_FAILED, Note
 from dotmem.notes.passage import Entry, Passage
 from dotmem.notes.scope import Limits
 from dotmem.observe.note_fields import symbols_in
-from dotmem.operations import close_todo, curate, forget, personal, save
+from dotmem.operations import curate, forget, personal, save
 from dotmem.recall import check, doubts
 from dotmem.recall.workspace import Workspace
 from dotmem.store import layout
 from dotmem.store.change import Change
 from dotmem.worker import agent_rules
-from dotmem.writing.handbook import Handbook
 from dotmem.writing.transaction import writing
 
 
@@ -36,10 +35,9 @@ def confirm(workspace: Workspace, entry: Entry) -> None:
     marks = {doubts.confirmation(entry.id, reason) for reason in check.reasons_against(workspace, entry)}
     with writing(workspace) as writer:
         change = Change("confirm", "Confirm that a note or a line still holds")  # It may be a private one.
-        if not marks <= writer.store.ledger(layout.CONFIRMED):
-            forget.add_to_ledger(change, writer, layout.CONFIRMED, marks)
+        change.edit_ledger(writer.store, layout.CONFIRMED, add=marks)
         if isinstance(entry, Passage):
-            handbook = Handbook(writer.store, writer.redactor, writer.blocked)
+            handbook = writer.handbook()
             handbook.redate(entry.id, dates.iso())
             handbook.put_into(change)
         if change.files:
@@ -72,7 +70,7 @@ def retire(workspace: Workspace, entry: Entry, session: str, quote: str) -> None
     _check_permission(workspace, entry, session, quote)
     if isinstance(entry, Passage):
         with writing(workspace) as writer:
-            handbook = Handbook(writer.store, writer.redactor, writer.blocked)
+            handbook = writer.handbook()
             if not handbook.retire(entry.id, by_person=entry.by_person):
                 raise InputError(f"Nothing was changed: {entry.path} cannot be committed as it is.")
             change = Change("retire", f"Retire a line of {entry.title}")
@@ -81,7 +79,7 @@ def retire(workspace: Workspace, entry: Entry, session: str, quote: str) -> None
     elif entry.type == "rule":
         agent_rules.withdraw(workspace, session, quote, entry.id)
     elif entry.type == "todo":
-        close_todo.close(workspace, entry.id, todo.DONE)
+        curate.close_todo(workspace, entry.id, todo.DONE)
     elif entry.origin:
         with personal.opened_from(workspace) as own:
             forget.forget_with_origins(own, entry.id, by_person=entry.by_person)
@@ -100,7 +98,7 @@ def _check_permission(workspace: Workspace, entry: Entry, session: str, quote: s
 
 def _correct_line(workspace: Workspace, line: Passage, text: str) -> str:
     with writing(workspace) as writer:
-        handbook = Handbook(writer.store, writer.redactor, writer.blocked)
+        handbook = writer.handbook()
         new = handbook.reword(line.id, text, dates.iso(), by_person=line.by_person)
         if not new:
             raise InputError("Nothing was changed: the text is private or was forgotten, or another line has it.")

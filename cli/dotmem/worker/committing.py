@@ -15,7 +15,6 @@ from dotmem.store.change import Change
 from dotmem.upkeep import gathering
 from dotmem.upkeep.todos import closed_file
 from dotmem.writing import sharing
-from dotmem.writing.handbook import Handbook
 from dotmem.writing.transaction import Writer, writing
 
 PrivateFiles = dict[str, str | None]  # What to write to each path once a batch is committed. None deletes the file.
@@ -38,7 +37,7 @@ def commit_write_up(workspace: Workspace, batch: Batch, result: WriteUp, receipt
         for note, status in notebook.to_close:
             change.files[note.path] = closed_file(writer.store, writer.redactor, note, status)
         if notebook.edits:
-            handbook = Handbook(writer.store, writer.redactor, writer.blocked)
+            handbook = writer.handbook()
             handbook.apply(notebook.edits)
             handbook.put_into(change)
             change.subject = change.subject or "Revise the handbook"

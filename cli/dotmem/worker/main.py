@@ -10,7 +10,7 @@ from dotmem.cache.index import model_files
 from dotmem.capture import cursor as cursors
 from dotmem.errors import BusyError, DotmemError
 from dotmem.events.spool import Spool
-from dotmem.operations import age, age_conversations, misdated, personal, purge, reflect, sync, take_over
+from dotmem.operations import age, age_conversations, misdated, move, personal, purge, reflect, sync, take_over
 from dotmem.project import schedule
 from dotmem.project.announcement import WORTH_MOVING
 from dotmem.project.background import reported
@@ -101,7 +101,7 @@ def _leave_news(workspace: Workspace, last_keys: dict[Catalog, int]) -> None:
     added = [note for note in added if not (note.updated or note.by_person)]
     if workspace.settings.notices and len(added) < _MAX_NEWS:  # more than that is a rebuild of the catalog
         lines = [f"{note.type} {note.id}" for note in added if note.type != "session"]
-        lines += [f"{WORTH_MOVING} {note.id}" for note in personal.worth_moving(workspace.project, added)]
+        lines += [f"{WORTH_MOVING} {note.id}" for note in move.worth_moving(workspace.project, added)]
         folders.append_lines(workspace.project.state.news, lines)
 
 

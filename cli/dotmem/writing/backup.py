@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from dotmem.notes import format
 from dotmem.project import health
 from dotmem.project import registry as projects
-from dotmem.project.secrets import redactor_for
 from dotmem.recall.workspace import Workspace
-from dotmem.store import history, losses
+from dotmem.store import losses
 from dotmem.store.losses import Losses
 from dotmem.store.repo import Repo
 from dotmem.text import count
@@ -37,9 +36,9 @@ def find_losses(workspace: Workspace) -> Losses:
     catalog.refresh()
     if not repo.head():
         return Losses()
-    redactor = redactor_for(workspace.project, workspace.settings)
+    redactor = workspace.redactor()
     with_file, listed = catalog.ids_with_files(), catalog.summarized_ids()
-    removed = history.removed_notes(repo.git, workspace.store.state.removed_notes)
+    removed = workspace.removed_notes()
     present = losses.Present(
         ids=with_file | listed,
         # The catalog keeps an aged note that history has lost until it is rebuilt, so it cannot be asked.

@@ -15,10 +15,10 @@ from dotmem.project.registry import Project
 from dotmem.project.schedule import DAY
 from dotmem.recall.workspace import Workspace
 from dotmem.settings import Settings
-from dotmem.store import create, layout, locks, said
+from dotmem.store import layout, said
 from dotmem.store.change import Change
 from dotmem.text import count
-from dotmem.writing.transaction import Writer, writing
+from dotmem.writing.transaction import Writer, start_private_store, writing
 
 
 class Said(NamedTuple):
@@ -33,15 +33,8 @@ class Said(NamedTuple):
 def writing_conversations(workspace: Workspace, *, index: bool = True) -> Iterator[Writer]:
     """Yield a writer for the store of conversations, which is made first if there is none."""
     workspace = workspace.conversations()
-    store = workspace.store
-    if not store.exists():
-        with locks.acquire(folders.private_dir(store.state.data), "store", 120):
-            if not store.exists():
-                create.create(folders.private_dir(store.path))
-    with writing(workspace, index=index, hand_edits_first=False) as writer:
-        if not writer.repo.head():
-            writer.commit(Change("init", "Start keeping conversations", files=dict(create.conversations_skeleton())))
-        writer.commit_hand_edits()
+    start_private_store(workspace)
+    with writing(workspace, index=index) as writer:
         yield writer
 
 
@@ -76,18 +69,12 @@ def append(workspace: Workspace, sessions: Iterable[Said], *, index: bool = True
         files = {each.path: conversations.render(passages.without(each, forgotten)) for each in changed.values()}
         files = {path: data for path, data in files.items() if data != store.read(path)}
         if files:
-            _commit(writer, files, set(changed))
+            change = Change(said.APPEND, f"Add to {count(len(files), 'conversation')}")
+            for path, data in files.items():
+                put_file(writer, change, path, data)
+            change.edit_ledger(store, layout.AGED, remove=changed)  # A session that was resumed has its file again.
+            writer.commit(change)
         return len(files)
-
-
-def _commit(writer: Writer, files: dict[str, bytes], ids: set[str]) -> None:
-    change = Change(said.APPEND, f"Add to {count(len(files), 'conversation')}")
-    for path, data in files.items():
-        put_file(writer, change, path, data)
-    aged = writer.store.ledger(layout.AGED)
-    if aged & ids:  # a session that was resumed is back in the work tree
-        change.files[layout.AGED] = layout.ledger_bytes(aged - ids)
-    writer.commit(change)
 
 
 def put_file(writer: Writer, change: Change, path: str, data: bytes | None) -> None:
@@ -125,8 +112,8 @@ def load(writer: Writer, conversation_id: str) -> Conversation | None:
     for path in paths:
         data = store.read(path)
         if data is None and conversation_id in store.ledger(layout.AGED):
-            removals = writer.git.changes("HEAD", "-1", "--diff-filter=D", paths=[path])
-            data = writer.git.blob(removals[0][1][0].old) if removals else None
+            removals = writer.git.deltas("HEAD", "-1", "--diff-filter=D", paths=[path])
+            data = writer.git.blob(removals[0].old) if removals else None
         if data is not None:
             return conversations.read(data, path)
     return None

@@ -3,7 +3,7 @@
 Links say where to look: the note names its session, and a handbook's line names the note. The old words come from git.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from dotmem.cache.index.terms import terms
@@ -58,7 +58,7 @@ def made_in(workspace: Workspace, revisions: Sequence[str], actions: Sequence[st
     earliest = {delta.path: delta.old for delta in deltas if delta.old}
     arrivals = Counterparts.added(workspace.git, deltas if earliest else [])
     found = []
-    for (path, _), version in lineage.read(workspace.git, list(earliest.items())):
+    for (path, _), version in lineage.read(workspace.git, earliest.items()):
         old = format.read(version.data, path)
         if old.type not in ("session", "summary", CHAPTER):
             new = workspace.catalog.at_path(path) or workspace.catalog.get(old.id)
@@ -68,12 +68,11 @@ def made_in(workspace: Workspace, revisions: Sequence[str], actions: Sequence[st
     return [each for each in found if not each.new or each.is_closing or each.is_rewording]
 
 
-def follow(workspace: Workspace, redactor: Redactor, corrections: list[Correction], blocked: Sequence[str]) -> Change:
+def follow(workspace: Workspace, redactor: Redactor, corrections: list[Correction], blocked: Collection[str]) -> Change:
     """Return the change that brings sessions' notes, the handbook and what is recalled of conversations in line."""
     change = Change("tidy", "Bring what retold a changed note in line with it")
     handbook = Handbook(workspace.store, redactor, blocked)
-    before = workspace.store.ledger(layout.CORRECTED)
-    hidden = set(before)
+    hidden = workspace.store.ledger(layout.CORRECTED)
     retold: dict[str, Note] = {}
     for correction in corrections:
         for note in _sessions_of(workspace, correction):
@@ -88,7 +87,7 @@ def follow(workspace: Workspace, redactor: Redactor, corrections: list[Correctio
     for note in retold.values():
         change.put(revise(redactor, note))
     handbook.put_into(change)
-    if hidden != before:
+    if hidden != workspace.store.ledger(layout.CORRECTED):
         change.files[layout.CORRECTED] = layout.ledger_bytes(hidden)
     return change
 

@@ -8,15 +8,15 @@ from collections.abc import Sequence
 
 from dotmem.notes import format, markdown, mentions
 from dotmem.notes.note import Note
-from dotmem.store import layout, lineage
+from dotmem.store import chapters, layout, lineage
 from dotmem.store.git import Git
 
 
 def signed_again(git: Git, store: str, revisions: Sequence[str]) -> dict[str, bytes | None]:
     """Return the new content of each of dotmem's notes that people's commits in `revisions` only reformatted."""
     commits = git.log(*revisions, "--diff-filter=M")
-    by_people = [commit for commit in commits if commit.action in ("", "edit")]
-    earlier = [(delta.path, delta.old) for commit in by_people for delta in commit.deltas]
+    by_people = [commit for commit in commits if commit.action in chapters.BY_PERSON]
+    earlier = [delta.before for commit in by_people for delta in commit.deltas]
     files: dict[str, bytes | None] = {}
     for (path, _), version in lineage.read(git, earlier):
         data = layout.read(store, path)

@@ -9,13 +9,13 @@ from dotmem.notes.author import id_for
 from dotmem.notes.chapter import Chapter
 from dotmem.project import authors, health
 from dotmem.project.registry import LOST
-from dotmem.project.secrets import redactor_for
 from dotmem.recall import new_rules
 from dotmem.recall.workspace import Workspace
 from dotmem.store import change as changes
 from dotmem.store import conflicts, create, history, layout, locks
 from dotmem.store.change import Change, Journal
 from dotmem.store.repo import Repo
+from dotmem.store.store import CONVERSATIONS, PERSONAL
 from dotmem.text import count, encoding_problem
 from dotmem.writing import backup, corrections, hand_edits, page_files, pages, plain_git, reformatted, typed_text
 from dotmem.writing.handbook import Handbook
@@ -23,6 +23,7 @@ from dotmem.writing.sharing import Unshared
 from dotmem.writing.tidy import tidy
 
 READ_ONLY = "Memory is read-only here, by the `read_only` setting. Nothing was changed."
+_FIRST_SUBJECTS = {PERSONAL: "Start personal memory", CONVERSATIONS: "Start keeping conversations"}
 _KEEPING_UP = ("init", "merge", "purge", "sign", "tidy")  # the actions that receiving from a remote can call for
 
 
@@ -54,6 +55,19 @@ def writing(
             folders.write_atomic(indexed.state.settled, generation)
 
 
+def start_private_store(workspace: Workspace) -> None:
+    """Make the store of personal memory or of conversations, unless it is there."""
+    store = workspace.store
+    if store.exists() and workspace.git.head():
+        return
+    with locks.acquire(store.state.data, "store", 120):
+        if not store.exists():
+            create.create(folders.private_dir(store.path))
+    with writing(workspace, index=False, hand_edits_first=False) as writer:
+        if not writer.git.head():
+            writer.commit(Change("init", _FIRST_SUBJECTS[store.kind], files=dict(create.skeleton(store.kind))))
+
+
 class Writer:
     """Commits changes to any store."""
 
@@ -64,14 +78,18 @@ class Writer:
         self.catalog = workspace.catalog
         self.repo = Repo(self.store, self.project.checkout().git)
         self.git = self.repo.git
-        self.redactor = redactor_for(self.project, workspace.settings)
+        self.redactor = workspace.redactor()
         self.journal = Journal(self.store.state.journal)
         self.blocked: dict[str, str] = {}  # changed files that must stay out of history, with the reason
         self.rescued: list[str] = []  # commits that only a conflicted copy of the branch named
         self._hidden: set[str] = set()  # blocked files that are in no commit at all
 
     def removed_notes(self) -> history.RemovedNotes:
-        return history.removed_notes(self.git, self.store.state.removed_notes)
+        return self.workspace.removed_notes()
+
+    def handbook(self) -> Handbook:
+        """Return the chapters as they are now, to edit them and put them into a change."""
+        return Handbook(self.store, self.redactor, self.blocked)
 
     def commit(self, change: Change) -> None:
         """Write a change's files and make one commit of them, exactly once."""
@@ -137,7 +155,7 @@ class Writer:
         """Commit the changes to chapters and summaries that a merge, a revert or a restored note calls for."""
         if not self.store.holds_notes:
             return
-        handbook = Handbook(self.store, self.redactor, self.blocked)
+        handbook = self.handbook()
         change = Change("tidy", "Drop the lines that rest on what was forgotten")
         handbook.drop_void()
         handbook.put_into(change)
@@ -170,7 +188,7 @@ class NotesWriter(Writer):
             self._follow(corrections.made_in(self.workspace, ["HEAD^!"], [change.action]))
 
     def _follow(self, made: list[corrections.Correction]) -> None:
-        if made and (change := corrections.follow(self.workspace, self.redactor, made, list(self.blocked))).files:
+        if made and (change := corrections.follow(self.workspace, self.redactor, made, self.blocked)).files:
             self.commit(change)
             self.workspace.passages.refresh()
 
@@ -237,7 +255,7 @@ class NotesWriter(Writer):
 
     def _merge_again(self, revisions: list[str]) -> None:
         """Commit what plain git's merges and reverts of chapters have left to do."""
-        handbook = Handbook(self.store, self.redactor, self.blocked)
+        handbook = self.handbook()
         if not handbook.chapters or any(map(layout.is_chapter_path, self.blocked)):
             return
         merged = plain_git.merged_again(self.git, handbook.chapters, self.git.log("--topo-order", *revisions))

@@ -14,7 +14,6 @@ from dotmem.errors import BusyError
 from dotmem.notes import format
 from dotmem.notes.note import Note
 from dotmem.privacy.redactor import Redactor
-from dotmem.project.secrets import redactor_for
 from dotmem.recall.workspace import Workspace
 from dotmem.store import history, layout, locks, set_aside
 from dotmem.store.change import write_file
@@ -76,7 +75,7 @@ def preview(workspace: Workspace) -> None:
         stamp, repo = catalog.page_stamp(), Repo(store)
         catalog.set_pending([], [], "")
         edits = _edits(workspace.library, repo, page_files.on_disk(store), foreign_commits(repo))
-        notes = _new_notes(catalog, repo, redactor_for(workspace.project, workspace.settings), edits)
+        notes = _new_notes(catalog, repo, workspace.redactor(), edits)
         catalog.set_pending(notes, edits.pruned, stamp)
 
 
@@ -91,8 +90,8 @@ def _edits(library: Library, repo: Repo, found: Mapping[str, bytes], foreign: li
         edits.add_commits(repo.git, foreign, generated)
     for path, committed in zip(suspects, repo.git.blobs([f"HEAD:{path}" for path in suspects]), strict=True):
         if found[path] != committed:
-            commits = repo.git.log("HEAD", _VERSIONS, paths=[path]) if repo.head() else []
-            older = repo.git.blobs([delta.new for commit in commits for delta in commit.deltas if delta.new])
+            deltas = repo.git.deltas("HEAD", _VERSIONS, paths=[path]) if repo.head() else []
+            older = [data for _, data in repo.git.files(delta.after for delta in deltas)]
             versions = [format.to_text(data or b"") for data in (committed, *older)]
             edits.compare(format.to_text(found[path]), versions, generated)
     return edits
