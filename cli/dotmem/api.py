@@ -245,11 +245,13 @@ class Memory:
     # The rest is for dotmem's own front ends, and may change in any release.
 
     def in_force_again(self, forgotten: Entry) -> list[Note]:
-        """Return the rules that a forgotten note had superseded, and that agents are told again now."""
+        """Return the notes that a forgotten one had superseded, and that agents are told again now."""
         if not (isinstance(forgotten, Note) and forgotten.supersedes):
             return []
         with self.workspace() as workspace:
-            return [rule for rule in standing_rules(workspace.library.of_rules) if rule.id in forgotten.supersedes]
+            rules = [rule for rule in standing_rules(workspace.library.of_rules) if rule.id in forgotten.supersedes]
+            others = filter(None, map(workspace.catalog.get, forgotten.supersedes))
+            return rules + [note for note in others if note.type != "rule" and not note.superseded_by]
 
     def save(self, request: save.Request, whose: str = "") -> save.Saved:
         with self.workspace() as workspace:

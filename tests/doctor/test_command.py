@@ -4,6 +4,7 @@ import pytest
 
 from dotmem import settings
 from dotmem.doctor.checks import CHECKS, Check, diagnose
+from dotmem.doctor.report import gather
 from dotmem.project import health
 
 
@@ -60,3 +61,8 @@ def test_a_report_tells_what_is_wrong_and_nothing_of_the_user(shop, home):
         assert [text for text in ("zebra", "shop", str(home), shop.project.key) if text in report] == []
         assert all(text in report for text in ("1 file held back", "cannot be reached", "KeyError", "(set)"))
         assert "model2vec-rs" in report
+
+
+def test_a_report_counts_a_bug_once(shop):
+    health.record(shop.project, "A hook failed", KeyError())
+    assert gather(str(shop.root), [])["failures"] == {"KeyError": 1}

@@ -228,3 +228,14 @@ def test_a_note_that_is_deleted_by_hand_takes_its_line_and_one_that_is_moved_doe
     assert lines_in(shop) == {NAME: [STAYS, "Herons wait."]}
     shop.dotmem("restore", NOTE)
     assert lines_in(shop) == {NAME: [WORDS, STAYS, "Herons wait."]}
+
+
+def test_a_decision_holds_again_in_its_chapter_while_its_successor_is_forgotten(shop):
+    old = shop.json("remember", "DECISION: Loans last 21 days", "--concept", "loans")["id"]
+    new = shop.json("remember", "DECISION: Loans last 28 days", "--supersedes", old)["id"]
+
+    assert "holds again: Loans last 21 days" in shop.dotmem("forget", new).stdout
+    assert lines_in(shop) == {"loans.md": ["Loans last 21 days."]}
+    shop.dotmem("restore", new)
+    assert lines_in(shop) == {"loans.md": ["Loans last 28 days."]}
+    assert "Loans\n" in shop.dotmem("forget", "loans.md").stdout

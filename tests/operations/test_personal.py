@@ -219,3 +219,23 @@ def test_a_lesson_that_the_project_has_too_is_told_once(shop):
 def test_what_supersedes_a_rule_is_a_rule(shop):
     old = shop.json("remember", "RULE: use Redis for the queue")
     assert shop.json("remember", "Use Postgres for the queue", "--supersedes", old["id"])["type"] == "rule"
+
+
+@pytest.mark.parametrize("scope", ["--project", "--personal"])
+def test_a_purge_follows_a_moved_note_to_where_it_was_and_to_its_prompt(shop, home, scope):
+    state(shop, "From now on never mention Quokka.")
+    shop.dotmem("move", shop.rules()[0]["id"], scope)
+    shop.dotmem("forget", shop.rules()[0]["id"], "--purge", "-y")
+    assert "quokka" not in everything_under(home, shop.store).lower()
+
+
+def test_a_moved_rule_goes_with_its_session(shop, home):
+    state(shop, "From now on never mention Quokka.")
+    shop.dotmem("move", shop.rules()[0]["id"], "--project")
+    shop.dotmem("forget", "--session", "s1", "--purge", "-y")
+    assert "quokka" not in everything_under(home, shop.store).lower()
+
+
+@pytest.mark.parametrize(("limit", "cause"), [("--until=friday", "not a date"), ("--branch=release/*", "no wildcard")])
+def test_a_limit_under_which_a_rule_would_never_be_told_is_refused(shop, limit, cause):
+    assert cause in shop.dotmem("remember", "RULE: Freeze the schema", limit, code=2).stderr

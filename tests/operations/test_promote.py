@@ -109,3 +109,8 @@ def test_code_and_steps_keep_their_layout(shop):
     )
     assert (shop.root / "AGENTS.md").read_text() == written
     assert "already" in shop.dotmem("promote", lesson).stdout and not is_told(shop, "codex", "Reset the printer")
+
+
+def test_forgetting_a_promoted_rule_names_the_file_that_still_has_it(shop, rule):
+    shop.dotmem("promote", rule)
+    assert "AGENTS.md says it too" in shop.dotmem("forget", rule).stdout

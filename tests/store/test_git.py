@@ -9,6 +9,7 @@ import pytest
 
 from dotmem.store import history
 from dotmem.store.git import Delta, Git, GitError
+from dotmem.store.remote import without_password
 from support.world import run
 
 NAMES = ["plain.md", "with space.md", "100%25.md", "-option.md", "Bären.md"]
@@ -145,3 +146,7 @@ def test_removals_are_read_anew_once_history_is_rewritten(git, tmp_path):
     plain_git(git, "reflog", "expire", "--expire=now", "--all")
     plain_git(git, "prune", "--expire=now")
     assert removed() == {"b"}
+
+
+def test_no_part_of_a_password_is_shown():
+    assert without_password("failed: https://ana:p@ss@example.com/a@b.git") == "failed: https://example.com/a@b.git"

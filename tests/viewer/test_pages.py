@@ -132,3 +132,8 @@ def test_an_adr_is_shown_with_its_status_and_as_no_conversation(shop, viewer):
     page = viewer.get(f"notes/{found}").main
     assert "Deprecated" in page and "docs/adr/0001-cents.md" in page and "Marmots count whole." in page
     assert "conversation" not in text_of(page) and "<b>cents" not in page
+
+
+def test_an_id_that_could_be_several_is_no_failure_of_the_viewer(shop, viewer):
+    shop.add(note("leak1", 1), note("leak2", 1))
+    assert viewer.get("notes/leak").status == 404

@@ -167,6 +167,14 @@ def test_only_the_session_that_is_off_is_refused_a_note(shop, monkeypatch):
     assert not call(shop, "save_observation", text="Refunds take a week")[1]
 
 
+def test_a_caller_that_is_not_known_is_refused_while_any_turn_is_off_the_record(shop):
+    shop.session("first").prompt("dotmem:off The walrus is leaving")
+    shop.session("second").prompt("Tidy the basket page")
+    assert call(shop, "save_observation", text="Remove the walrus's access")[1]
+    shop.session("first").stop("I see.")
+    assert not call(shop, "save_observation", text="The basket page has two columns")[1]
+
+
 def test_an_import_elsewhere_sees_the_agents_call(shop):
     talk = Talk(shop, live=False).prompt("Which port?").answer("Port 7731.").prompt("Unter uns: der walrus geht")
     talk.tool("mcp__dotmem__off_the_record", {"quote": "Unter uns"}, "Off.").answer("Gut.")

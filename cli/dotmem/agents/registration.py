@@ -64,3 +64,9 @@ def hook_settings(
 
 def mcp_command(folder: str = "") -> list[str]:
     return processes.dotmem_command(*(("-C", folder) if folder else ()), "mcp")
+
+
+def mcp_server(folder: str = "") -> dict[str, Any]:
+    """Return the fields that every agent's entry for an MCP server has."""
+    command, *arguments = mcp_command(folder)
+    return {"command": command, "args": arguments}

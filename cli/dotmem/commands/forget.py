@@ -73,7 +73,8 @@ def _forget(memory: "Memory", name: str) -> None:
         say(f"The project still has this {note.type}. `dotmem restore {note.id}` stops hiding it.")
         return
     if isinstance(note, Passage):
-        say(f"Forgot {note.id}: {one_line(note.body, 100)}")
+        is_whole_chapter = note.type == CHAPTER and not note.is_line
+        say(f"Forgot {note.id}: {one_line(note.title if is_whole_chapter else note.body, 100)}")
         if note.cites:
             say(f"What it cites is still in memory: {', '.join(note.cites)}")
     else:
@@ -89,9 +90,24 @@ def _forget(memory: "Memory", name: str) -> None:
         say(f"Its file was not committed, so it was moved to {set_aside}")
     if passages:
         say(f"{count(passages, 'passage')} of your conversations went with it.")
-    for rule in memory.in_force_again(note):
-        say(f"The rule that it replaced holds again: {rule.title} (`dotmem forget {rule.id}` drops that too).")
+    _say_what_stays(memory, note)
     say(f"`dotmem restore {note.id}` brings it back. --purge erases it for good, also from git history.")
+
+
+def _say_what_stays(memory: "Memory", forgotten: "Entry") -> None:
+    """Name what may go on telling agents the same thing, or its opposite."""
+    from dotmem.notes.note import Note
+    from dotmem.recall.instructions import Instructions
+
+    for old in memory.in_force_again(forgotten):
+        say(f"The {old.type} that it replaced holds again: {old.title} (`dotmem forget {old.id}` drops that too).")
+    for path in sorted({item.path for item in Instructions(memory.project.checkout()).stating(forgotten)}):
+        say(f"{path} says it too, and agents load that file. Take it out there yourself.")
+    if isinstance(forgotten, Note) and forgotten.passages:
+        with memory.workspace() as workspace:
+            for other in workspace.catalog.of_session(forgotten.session):
+                if other.passages and set(other.passages) <= set(forgotten.passages):
+                    say(f"{other.id} came of the same words, and stays: {other.title}")
 
 
 def _forget_session(workspace: "Workspace", source: "Source") -> None:
@@ -144,6 +160,8 @@ def _purge_note(memory: "Memory", workspace: "Workspace", name: str, yes: bool) 
     lessons = purge.purge(workspace, note_id).lessons
     sync = command_for(workspace.store)
     say(f"Purged {note_id}{also} from this machine. `{sync}` purges the remote, and other clones when they sync.")
+    if passages:
+        say("If your conversations have a remote, `dotmem sync --conversations` purges that.")
     if lessons:
         say(f"The lessons made from it went too: {', '.join(sorted(lessons))}")
     say((_CAVEAT, "yellow"))

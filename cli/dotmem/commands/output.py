@@ -38,7 +38,7 @@ def _styled(piece: Piece) -> str:
 
 
 def say(*pieces: Piece, err: bool = False) -> None:
-    """click drops the colours when the output is not a terminal."""
+    """Print a line. click drops the colours when the output is not a terminal."""
     click.echo("".join(map(_styled, pieces)), err=err)
 
 

@@ -153,7 +153,7 @@ def _add_setting(wiring: Wiring, setting: Setting, present: Any) -> bool:
 
 
 def _add_file(wiring: Wiring, name: str, item: OwnFile) -> bool:
-    """Of dotmem's own files, only one that stands in for hooks is needed. A user may well delete a skill."""
+    """Return False if a file that stands in for hooks is gone. Others, such as a skill, may well be deleted."""
     if not _INSTALLATION.search(item.text):
         return True
     try:

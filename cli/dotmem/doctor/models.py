@@ -87,7 +87,7 @@ def _openai(settings: Settings) -> Finding:
 
 
 def _api(settings: Settings, origin: Origin | None) -> Finding:
-    """Counting tokens is free, and takes the same key and model as a real call."""
+    """Try the API by counting tokens, which is free, and takes the same key and model as a real call."""
     import anthropic
 
     try:

@@ -174,7 +174,7 @@ def remote(context: CheckContext) -> Iterator[Finding]:
 
 
 def _batch_ssh(git: Git) -> dict[str, str]:
-    """ssh would ask on the terminal, whatever git is told. `GIT_SSH` names another program, with other options."""
+    """Return the variable that keeps ssh from asking on the terminal, unless git uses another program."""
     command = os.environ.get("GIT_SSH_COMMAND") or git.ask("config", "core.sshCommand")
     if "plink" in command.lower() or (not command and "GIT_SSH" in os.environ):
         return {}

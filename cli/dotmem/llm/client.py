@@ -145,7 +145,7 @@ def _gemini(settings: Settings, origin: Origin | None) -> tuple[Program, str]:
 
 
 def _own_model(settings: Settings) -> str:
-    """With `auto`, the `model` setting is Claude's, since no name suits every vendor."""
+    """Return the `model` setting, unless the observer is `auto`. Then it is Claude's, and suits no other vendor."""
     return "" if settings.observer == "auto" else settings.model
 
 

@@ -20,11 +20,13 @@ from dotmem.worker import agent_rules, agent_updates
 MAX_BYTES = 36_000  # of an answer's text. Codex cuts the middle out of 40,000, and Claude Code previews 50,000.
 _TYPES = ("rule", "lesson", "todo", *OBSERVATION_TYPES, "session", CHAPTER, CONVERSATION, COMMIT, DOC)
 _NOTHING = "Memory holds nothing on that."
-_OFF_THE_RECORD = "Nothing was saved: this session is off the record until the user types `dotmem:on`."
+_OFF_THE_RECORD = (
+    "Nothing was saved: this session, or one beside it, is off the record until the user types `dotmem:on`."
+)
 
 
 def _words(value: Any) -> Any:
-    """Models send a list, a comma list or a number for the same thing."""
+    """Return a list of words, for which models send a list, a comma list or a number."""
     values = value if isinstance(value, list) else str(value).strip("[]").split(",")
     return [word for item in values if (word := str(item).strip(" \"'"))]
 

@@ -78,7 +78,7 @@ def _parse_loosely(text: str, default: datetime) -> datetime:
         if len(text) > 80 or (text.isdigit() and len(text) != 4):
             raise ValueError
         moment = parser.parse(re.sub("[年月]", "-", text).replace("日", " "), default=default, dayfirst=dotted)
-        if moment.year == 1:
+        if moment.year <= 2:  # The text names no year. A weekday alone may have moved it into the next.
             raise ValueError
         moment.utcoffset()  # raises for an offset that no zone has
         return moment

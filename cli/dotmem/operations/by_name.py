@@ -27,7 +27,9 @@ def forget(workspace: Workspace, name: str, *, by_person: bool = True) -> Forgot
     """Take something out of all recall. An agent may forget only a note or a line that dotmem wrote."""
     found = workspace.resolve(name)
     if not isinstance(found, Passage):
-        return forget_with_origins(workspace, found.id, by_person=by_person)
+        forgotten = forget_with_origins(workspace, found.id, by_person=by_person)
+        forget_lines.follow_superseding(workspace, found)
+        return forgotten
     if found.type == CHAPTER:
         forget_lines.forget(workspace, found, by_person=by_person)
         return Forgotten(found)
@@ -51,6 +53,7 @@ def restore(workspace: Workspace, name: str) -> Restored:
     if source := forget_source.find_passage(workspace, name):
         return Restored(source.id, forget_source.restore_source(workspace, source.id))
     note = restore_note(workspace, name)
+    forget_lines.follow_superseding(workspace, note)
     return Restored(note.id, [note])
 
 

@@ -1,15 +1,15 @@
-"""Changing the settings file, keeping its comments and layout."""
+"""Changing a setting, and checking what only the memory or the machine can tell of its value."""
 
 import os
 from collections.abc import Collection, Iterable
-from pathlib import Path
 
 import tomlkit
 
-from dotmem import folders, settings
+from dotmem import settings
 from dotmem.errors import InputError
 from dotmem.notes.note import TYPES
 from dotmem.project import registry as projects
+from dotmem.project import settings_file
 from dotmem.project.registry import Project
 
 _AT_ZERO = {
@@ -21,30 +21,22 @@ _AT_ZERO = {
 
 def set_value(name: str, given: object | None, project: Project | None = None) -> None:
     """Change a setting for the user, or for one project. None removes the setting, also a mistyped one."""
-    path = Path(settings.config_path())
-    try:
-        document = tomlkit.parse(settings.read_config_text() if path.exists() else "")
-    except ValueError as error:
-        raise InputError(f"{path} is not valid TOML: {error}. Correct that line.") from None
-    table = document
-    if project:
-        sections = document.setdefault("projects", tomlkit.table(is_super_table=True))
-        table = sections.setdefault(project.key, tomlkit.table().comment(ascii(project.name)))
-    spellings = [key for key in table if key.lower().replace("-", "_") == name.lower().replace("-", "_")]
-    if given is not None or not spellings:
-        name = settings.canonical(name)
-    for key in spellings:
-        if given is None or key != name:
-            del table[key]
-    if given is not None:
-        if name == "mcp_projects":
-            given = _project_roots(given)
-        value = settings.parse(name, given)
-        if name == "embedding_model" and os.path.isdir(str(value)):  # hooks run in other folders
-            value = os.path.abspath(str(value))
-        table[name] = list(value) if isinstance(value, tuple) else value
-    folders.private_dir(path.parent)
-    folders.write_atomic(path.resolve(), tomlkit.dumps(document))
+    with settings_file.editing() as document:
+        table = document
+        if project:
+            sections = document.setdefault("projects", tomlkit.table(is_super_table=True))
+            table = sections.setdefault(project.key, tomlkit.table().comment(ascii(project.name)))
+        spellings = [key for key in table if key.lower().replace("-", "_") == name.lower().replace("-", "_")]
+        if given is not None or not spellings:
+            name = settings.canonical(name)
+        for key in spellings:
+            if given is None or key != name:
+                del table[key]
+        if given is not None:
+            value = settings.parse(name, _project_roots(given) if name == "mcp_projects" else given)
+            if name == "embedding_model" and os.path.isdir(str(value)):  # hooks run in other folders
+                value = os.path.abspath(str(value))
+            table[name] = list(value) if isinstance(value, tuple) else value
 
 
 def warning_for(name: str, value: settings.Value) -> str:

@@ -1,4 +1,4 @@
-"""Taking conversations, or passages of them, out of the private store: into its history, or for good.
+"""Forgetting, restoring and purging in the store of conversations.
 
 An id here is a conversation's, a part's or a passage's. As with notes, a purge commits its tombstones first, and
 `scrub` then makes history agree with them, so it can be repeated after a crash or a stale clone's push.
@@ -93,7 +93,7 @@ def restore_with(workspace: Workspace, note_id: str) -> None:
 
 
 def _bring_back(writer: Writer, change: Change, ids: set[str], links: set[str], removed: list[Conversation]) -> None:
-    """Commit the return of some ids. `links` are those that no longer hold, and `removed` the files that have to come back."""
+    """Commit the return of some ids. `links` no longer hold, and `removed` are the files that have to come back."""
     store = writer.store
     forgotten = store.ledger(layout.FORGOTTEN) - ids
     change.edit_ledger(store, layout.FORGOTTEN, remove=ids)
@@ -123,9 +123,7 @@ def purge(workspace: Workspace, ids: set[str], *, index: bool = True) -> None:
     with writing_conversations(workspace, index=index) as writer:
         folders.write_atomic(writer.store.state.purging, "")  # so that a second try prunes again
         scrub(writer, ids)
-        holders = [
-            name for name, data in writer.git.unreachable_objects() if data and said.erased(data, name, ids) != data
-        ]
+        holders = [name for name, data in writer.git.unreachable_objects() if said.erased(data, name, ids) != data]
     if holders:
         raise DotmemError(
             f"The text is in no commit, but it is not gone: git would not prune object {holders[0][:10]} of "

@@ -123,7 +123,7 @@ def _as_it_stands(workspace: Workspace) -> Handbook:
 
 
 def _not_reverted(workspace: Workspace, notes: Sequence[Note]) -> list[Note]:
-    """Only a model can tell of reverted work as the past."""
+    """Leave out the notes of reverted work, which only a model can word as the past."""
     undone = reverted(workspace.project, notes)
     return [note for note in notes if note.id not in undone]
 

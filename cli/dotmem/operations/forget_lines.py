@@ -1,6 +1,7 @@
 """Forgetting and restoring the handbook's lines, one by one or a chapter at a time."""
 
 from collections.abc import Collection
+from typing import NamedTuple
 
 from dotmem.errors import AmbiguousError, InputError, NotFoundError
 from dotmem.notes.note import CHAPTER, Note, derived_id
@@ -11,7 +12,14 @@ from dotmem.store.change import Change
 from dotmem.store.chapters import Held
 from dotmem.store.git import ACTION
 from dotmem.text import count, one_line
+from dotmem.upkeep.gathering import Gatherer
 from dotmem.writing.transaction import Writer, writing
+
+
+class _Departure(NamedTuple):
+    held: Held
+    commit: str  # that removed the line, or nothing if it was set aside
+    action: str
 
 
 def present(workspace: Workspace, passage: Passage) -> list[Passage]:
@@ -38,12 +46,12 @@ def forget(workspace: Workspace, passage: Passage, *, by_person: bool = True) ->
         writer.commit(change)
 
 
-def _departed(workspace: Workspace, names: Collection[str]) -> list[tuple[Held, str, str]]:
-    """Return the lines that have left, the last to go first, with the id and the action of each one's commit."""
-    found = {held.line.id: (held, "", "forget") for held in chapters.kept(workspace.store)}
+def _departed(workspace: Workspace, names: Collection[str]) -> list[_Departure]:
+    """Return the lines that have left, the last to go first."""
+    found = {held.line.id: _Departure(held, "", "forget") for held in chapters.kept(workspace.store)}
     for change in chapters.changes(workspace.git, chapters.commits_about(workspace.git, names)):
         if change.old and not change.new:
-            found.setdefault(change.id, (change.old, change.commit.sha, change.commit.action))
+            found.setdefault(change.id, _Departure(change.old, change.commit.sha, change.commit.action))
     return [each for line_id, each in found.items() if not workspace.library.handbook.get(line_id)]
 
 
@@ -121,3 +129,20 @@ def commit_with(writer: Writer, change: Change, returning: list[Held]) -> None:
     for held in returning:
         if handbook.find(held.line.id):
             chapters.discard(writer.store, held.line.id)
+
+
+def follow_superseding(workspace: Workspace, note: Note) -> None:
+    """Give the notes that `note` supersedes their lines back if it was forgotten, or retire those if it is restored."""
+    if not note.supersedes or workspace.project.is_personal:
+        return
+    with writing(workspace) as writer:
+        handbook, forgotten = writer.handbook(), writer.store.ledger(layout.FORGOTTEN)
+        for old in filter(None, map(writer.catalog.get, set(note.supersedes) - handbook.cited())):
+            gone = [each for each in _departed(workspace, [old.id]) if old.id in each.held.line.cites]
+            last = [each for each in gone if each.commit == gone[0].commit and not old.superseded_by]
+            retired = [each.held for each in last if each.action not in (*chapters.BY_PERSON, "forget")]
+            handbook.put_back([held for held in retired if not held.line.goes_with(forgotten)])
+        Gatherer(workspace, handbook).retire_superseded()
+        change = Change("tidy", "Bring the handbook in line with what supersedes what")
+        handbook.put_into(change)
+        writer.commit(change)

@@ -49,7 +49,7 @@ def _departed_parts(workspace: Workspace, session: str) -> Iterator[Part]:
 
 
 def _replace_notes(holder: Workspace, session: str, remove: Remove, replaced: dict[str, str]) -> None:
-    """A note that a person wrote or edited stays as it is."""
+    """Purge a session's notes that hold a secret, and commit redacted copies. A person's note stays as it is."""
     notes = [note for note in holder.catalog.of_session(session) if not note.by_person]
     tainted = {note.id for note in notes if _holds_secret(note, remove)}
     if not (tainted or replaced):

@@ -62,7 +62,7 @@ def _read(file: Path) -> str:
 
 
 def _unescaped(text: str) -> str:
-    """JSON spells other scripts, and line ends, as escapes."""
+    """Return JSON without its escapes for other scripts and line ends, and any other text as it is."""
     try:
         return json.dumps(json.loads(text), ensure_ascii=False).replace("\\n", "\n")
     except ValueError:
@@ -146,7 +146,7 @@ def _has_note(git: Git, ids: Collection[str]) -> bool:
 
 
 def _store_files(project: Project) -> Iterator[Path]:
-    """Ignored files too, such as an editor's backups."""
+    """Yield every file in the work tree, also ignored ones such as an editor's backups."""
     for folder, subfolders, names in os.walk(project.store.path):
         subfolders[:] = [name for name in subfolders if name != ".git"]
         files = (Path(folder, name) for name in names)

@@ -11,7 +11,7 @@ from dotmem.cache.sources.notes import Notes, PersonalNotes
 from dotmem.errors import DotmemError, InputError
 from dotmem.notes import dates, scope
 from dotmem.notes.compose import compose
-from dotmem.notes.note import Note, new_id
+from dotmem.notes.note import PASSAGES, Note, new_id
 from dotmem.notes.passage import Passage
 from dotmem.notes.scope import Limits
 from dotmem.observe import novelty
@@ -24,6 +24,8 @@ from dotmem.recall.workspace import Workspace
 from dotmem.store import layout
 from dotmem.store.store import AUTO_MEMORY
 from dotmem.writing.transaction import writing
+
+MOVED_FROM = "moved_from"  # a frontmatter key, with the ids that a note had in other scopes
 
 
 class Moved(NamedTuple):
@@ -73,7 +75,7 @@ def undo(workspace: Workspace, moved: Moved) -> Note:
 
 
 def _may_have_been_synced(workspace: Workspace, note: Note) -> bool:
-    """A store that was restored from its mirror has a remote, but no record of what that holds."""
+    """Return True if a remote has the note, or might, as after a restore from the mirror, which does not say."""
     git = workspace.git
     if not git.text("for-each-ref", "--count=1", "refs/remotes"):
         return bool(git.remote_names())
@@ -91,9 +93,12 @@ def _remove(source: Workspace, note: Note, *, for_good: bool) -> None:
 
 
 def _copy(note: Note, target: Workspace, project: Project, whose: str) -> Note:
-    """Commit what a note says under another scope, without the branch and the session that it came from."""
+    """Commit what a note says under another scope, with its links, which forgetting and purging follow."""
     if note.problem:
         raise InputError(f"{note.path} is left untouched until it can be understood: {note.problem}.")
+    extra = {**Limits.of(note).frontmatter(), MOVED_FROM: [*former_ids(note), note.id]}
+    if note.passages and not note.teammate:
+        extra[PASSAGES] = list(note.passages)
     with writing(target) as writer:
         copy = compose(
             writer.redactor,
@@ -106,13 +111,19 @@ def _copy(note: Note, target: Workspace, project: Project, whose: str) -> Note:
             concepts=note.concepts,
             files=() if whose == scope.PERSONAL else note.files,
             supersedes=note.supersedes,
-            extra=Limits.of(note).frontmatter(),
+            extra=extra,
+            session="" if note.teammate else note.session,
             author=writer.repo.author if whose == scope.PROJECT else "",
         )
         if whose != scope.PROJECT:
             copy = private.placed(project, copy, whose)
         writer.commit(change_of("move", [copy]))
     return copy
+
+
+def former_ids(note: Note) -> list[str]:
+    ids = note.extra.get(MOVED_FROM)
+    return list(map(str, ids)) if isinstance(ids, list | tuple) else []
 
 
 def worth_moving(project: Project, notes: Sequence[Note]) -> list[Note]:

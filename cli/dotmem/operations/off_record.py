@@ -56,8 +56,11 @@ def by_agent(workspace: Workspace, session: str, request: str, earlier: Sequence
 
 
 def holds_now(project: Project, session: str) -> bool:
-    """Return True if the session that is likeliest to be calling a tool is off the record."""
-    return any(SwitchLog(name).is_off() for name in _running(project, session)[:1])
+    """Return True if the session that is calling a tool is off the record, or may be, since it is not known."""
+    running = _running(project, session)
+    if session and running[:1] == [safe_name(session)]:
+        running = running[:1]
+    return any(SwitchLog(name).is_off() for name in running)
 
 
 def by_observer(workspace: Workspace, session: str, flags: Flags) -> None:

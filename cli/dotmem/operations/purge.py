@@ -7,7 +7,17 @@ from dotmem import folders
 from dotmem.errors import DotmemError, NotFoundError
 from dotmem.notes import format
 from dotmem.notes.note import Note
-from dotmem.operations import erase_said, forget_source, leftovers, origins, purge_cache, purge_plan, restore, scrub
+from dotmem.operations import (
+    erase_said,
+    forget_source,
+    leftovers,
+    move,
+    origins,
+    purge_cache,
+    purge_plan,
+    restore,
+    scrub,
+)
 from dotmem.project import health
 from dotmem.recall.workspace import Workspace
 from dotmem.store import layout
@@ -33,7 +43,13 @@ def purge(workspace: Workspace, note_id: str) -> scrub.Scrubbed:
     note = _last_known(workspace, note_id)
     is_own = note and not (note.teammate or workspace.project.is_personal)
     cited = note.passages if note and is_own else ()  # Its conversation may be on another machine.
-    scrubbed = _erase(workspace, origins_of(workspace, note_id), [(workspace, {note_id})], cited)
+    notes = []
+    for holder in forget_source.holders(workspace):
+        ids = {note_id} if holder is workspace else set()
+        if note and holder.project.is_personal:  # A note that was moved from there is still in its history.
+            ids |= holder.store.ledger(layout.FORGOTTEN).intersection(move.former_ids(note))
+        notes.append((holder, ids))
+    scrubbed = _erase(workspace, origins_of(workspace, note_id), notes, cited)
     _check_gone(note_id, [*scrubbed.leftovers, *scrubbed.passages])
     return scrubbed
 

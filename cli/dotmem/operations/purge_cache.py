@@ -32,7 +32,7 @@ def refill(workspace: Workspace) -> None:
 
 
 def of_notes(workspace: Workspace, eraser: Eraser | None) -> None:
-    """`eraser` knows the purged text. After a crash nothing does, and every aged note is read again."""
+    """Take purged notes out of the cache. With no `eraser`, as after a crash, every aged note is read again."""
     _reload_aged(workspace.catalog, eraser)
     expunge(workspace, workspace.catalog)
     expunge(workspace, workspace.library.handbook)
@@ -42,7 +42,7 @@ def of_notes(workspace: Workspace, eraser: Eraser | None) -> None:
 
 
 def _of_borrowers(eraser: Eraser | None) -> None:
-    """Every project has a catalog of personal memory, and its words in the search index."""
+    """Take purged personal notes out of every project's cache, which has its own catalog of them."""
     turned_on = {project.key: project for project in projects.all_projects()}
     for key in folders.list_dir(paths.projects()):
         cache = paths.ProjectState(key).cache

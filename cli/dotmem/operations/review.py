@@ -53,7 +53,9 @@ def _lines(workspace: Workspace, catalog: Catalog) -> list[Passage]:
 
 
 def _mark(note: Entry | Heading) -> str:
-    """A rule or a line is new again once it has been reworded, since the agent will follow the new words.
+    """Return what is recorded when a note has been reviewed.
+
+    A rule or a line is new again once it has been reworded, since the agent will follow the new words.
 
     One that an earlier dotmem guessed has a mark of its own, so that it is offered once more.
     """

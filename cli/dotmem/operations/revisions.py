@@ -78,7 +78,7 @@ def revisions(workspace: Workspace, note: Note, limit: int) -> list[Revision]:
 
 
 def _changes(git: Git, path: str, limit: int, start: str = "HEAD") -> Iterator[tuple[Commit, Delta]]:
-    """Follows a file that was moved, by the id in it."""
+    """Yield the changes to a file, newest first, also under the names that it had before."""
     commits = git.log(start, "--no-merges", f"--max-count={limit}", paths=[path]) if git.resolve(start) else []
     for commit in commits:
         for delta in commit.deltas:
@@ -90,7 +90,7 @@ def _changes(git: Git, path: str, limit: int, start: str = "HEAD") -> Iterator[t
 
 
 def _is_wholesale(commit: Commit) -> bool:
-    """Such a commit moves no note, and may list thousands."""
+    """Return True for a commit that moves no note, and may list thousands."""
     return commit.action in (*history.AGING, "import")
 
 

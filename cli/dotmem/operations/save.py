@@ -141,6 +141,8 @@ def checked_limits(project: Project, limits: Limits) -> Limits:
         raise InputError(f"{error}.") from None
     if Limits(until=until).has_ended():
         raise InputError(f"{until} is over, so the rule would never be told.")
+    if set(limits.on_branch.strip()) & set("*?[ ~^:\\"):
+        raise InputError(f"`{limits.on_branch}` is no branch's name. Give one whole name, with no wildcard.")
     paths = []
     for path in limits.paths:
         spelled = project.relative(os.path.abspath(path)) if os.path.exists(path) else None

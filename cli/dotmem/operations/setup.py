@@ -13,7 +13,7 @@ from dotmem.errors import InputError
 from dotmem.operations import configure, remotes, take_over
 from dotmem.operations.receive import learn_own_names
 from dotmem.operations.sync import sync
-from dotmem.project import copies, identity, ignore, pointer
+from dotmem.project import identity, ignore, pointer, settings_file
 from dotmem.project import registry as projects
 from dotmem.project.checkout import git_dirs
 from dotmem.project.registry import STORE, Project
@@ -147,7 +147,7 @@ def _adopt(root: str, lines: list[str]) -> Project:
     former = projects.former(root)
     project = projects.adopt(root)
     if former:  # another memory for the same project
-        copies.inherit_settings([former.key], project.key, project.name)
+        settings_file.inherit([former.key], project.key, project.name)
     return project
 
 

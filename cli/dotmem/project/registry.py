@@ -176,12 +176,12 @@ def _inherit(project: Project, original: str) -> None:
 
     Settings also pass on from a key that has no data folder here, as in a container that shares only them.
     """
-    from dotmem.project import copies
+    from dotmem.project import secrets, settings_file
 
-    copies.inherit_settings([original, *_key_files(project.root)], project.key, project.name)
+    settings_file.inherit([original, *_key_files(project.root)], project.key, project.name)
     if original:
-        copies.inherit_data(ProjectState(original), project.state)
         folders.private_dir(project.state.data)
+        secrets.allow(project, secrets.allowed(Project(project.root, original)))  # or those notes would be held back
         folders.write_atomic(project.state.copy_of, first_of(original))
         folders.write_atomic(project.state.copied_from, original)
 

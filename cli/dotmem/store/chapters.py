@@ -15,7 +15,7 @@ _SET_ASIDE = "line-"
 
 
 class Held(NamedTuple):
-    """A line, in one version of its chapter."""
+    """A line, with the version of the chapter that holds it."""
 
     chapter: Chapter
     line: Line

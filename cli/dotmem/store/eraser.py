@@ -1,4 +1,4 @@
-"""Taking what a note said out of the places where dotmem repeated it.
+"""Removing a forgotten or purged note from the pages, notes and commit messages in which dotmem repeated it.
 
 Pages, summaries and commit messages cite a note by its id, so their lines are found by that. Session notes and the
 `Asked:` lines of other notes only quote, so there the note's own sentences are looked for, each as a whole.

@@ -47,7 +47,7 @@ class Repo:
         return self.git.ask("symbolic-ref", "--quiet", "HEAD").removeprefix("refs/heads/")
 
     def status(self) -> dict[str, str]:
-        """Git's two-letter state for each path that differs from the last commit."""
+        """Return git's two-letter state for each path that differs from the last commit."""
         output = self.git.text("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames")
         return {line[3:]: line[:2] for line in output.split("\0") if line and not line.endswith("/")}
 

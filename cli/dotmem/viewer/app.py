@@ -123,7 +123,7 @@ class Viewer:
         return self._layout(request).show("error", 404, code=404, message="The viewer has no page at this address.")
 
     def _commits(self, request: Request) -> Response:
-        """Server-sent events: the store's newest commit, now and whenever it changes."""
+        """Stream the store's newest commit as server-sent events, now and whenever it changes."""
         if not (project := self._layout(request).project):
             return Response(status_code=404)
 

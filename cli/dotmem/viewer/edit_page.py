@@ -56,7 +56,7 @@ def submit(request: PageRequest) -> Response:
 
 
 def _commit(workspace: Workspace, note: Note, text: str, version: str, *, is_harmless: bool) -> None:
-    """`is_harmless` is the user's word that what looks like a secret in the text is none."""
+    """Save the text. `is_harmless` is the user's word that what looks like a secret in it is none."""
     if is_harmless:
         findings = workspace.redactor().find(format.to_text(text.encode()))
         secrets.allow(workspace.project, [fingerprint(finding.value) for finding in findings])

@@ -31,7 +31,7 @@ def line(request: PageRequest, passage: Passage) -> Response:
 
 
 def _as_html(line: Passage, highlighter: Highlighter | None = None) -> Markup:
-    """A person may have typed any markdown. In dotmem's own lines, only backticks mean anything."""
+    """Render a person's line as markdown. In dotmem's own lines, only backticks mean anything."""
     if line.by_person:
         return markup.markdown(line.body, lambda _: "", highlighter)
     return markup.inline(line.body, highlighter)

@@ -37,7 +37,7 @@ def listen(port: int | None) -> socket.socket:
 
 @contextmanager
 def _browser_at(url: str, port: int) -> Iterator[None]:
-    """Other users can read a browser's command line, so it is given a private file that leads to the address."""
+    """Open a browser by way of a private file, since other users could read the address on its command line."""
     page = Path(paths.viewer_page(port))
     folders.private_dir(page.parent)
     folders.write_atomic(page, templating.render("launch", url=url))

@@ -28,7 +28,7 @@ def sessions(request: PageRequest) -> Response:
 
 
 def session(request: PageRequest) -> Response:
-    """`at` names a passage or a part, whose page is then shown, with the words of `q` marked in it."""
+    """Show a session. `at` chooses the page with that passage or part, in which the words of `q` are marked."""
     workspace, session_id = request.workspace, request.query.get("id", "")
     own = [note for note in workspace.catalog.of_session(session_id) if note.type == "session"]
     notes = mark_stale(workspace.project, browse.notes_of(workspace.catalog, session_id))

@@ -66,7 +66,7 @@ def _fields(request: PageRequest) -> dict[str, SettingField]:
 
 
 def show(request: PageRequest, errors: Mapping[str, str] = {}, status: int = 200) -> Response:
-    """`errors` are by the name of their setting."""
+    """Show the settings, with any `errors` by the name of their setting."""
     fields = _fields(request)
     return request.show(
         "settings",

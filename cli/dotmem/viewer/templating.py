@@ -27,7 +27,7 @@ def _joined(names: tuple[str, ...]) -> Markup:
 
 
 def policy() -> str:
-    """Our one style sheet and one script run, by their digests. Nothing else loads, but the icon."""
+    """Return the content security policy, which allows only our one style sheet, one script and the icon."""
     style, script = (b64encode(hashlib.sha256(_joined(names).encode()).digest()) for names in (_STYLES, _SCRIPTS))
     return (
         f"default-src 'none'; style-src 'sha256-{style.decode()}'; script-src 'sha256-{script.decode()}'; "

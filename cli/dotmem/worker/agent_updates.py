@@ -26,6 +26,8 @@ def find(workspace: Workspace, name: str) -> Entry:
     entry = workspace.resolve(name)
     if isinstance(entry, Passage) and entry.type != CHAPTER:
         raise InputError(f"{entry.id} is a record of a {entry.type}, and neither a note nor a line of the handbook.")
+    if isinstance(entry, Passage) and not entry.is_line:
+        raise InputError(f"{entry.path} is a whole chapter. Give the id of one of its lines.")
     personal.is_personal(workspace, entry.id)  # raises an error for a file of auto memory
     return entry
 

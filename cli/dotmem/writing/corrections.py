@@ -130,7 +130,7 @@ def _retold(workspace: Workspace, note: Note, correction: Correction) -> Note | 
 
 
 def _repeats(text: str, lost: list[str]) -> bool:
-    """A model words a session's note afresh, so most of the terms of a sentence that has several are enough."""
+    """Return True if a text quotes a lost sentence, or has most of its terms, since a model words it afresh."""
     return quotes(text, list(map(letters, lost))) or any(retells(text, each) for each in lost if each.count(" ") > 1)
 
 

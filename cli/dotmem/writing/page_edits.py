@@ -60,7 +60,7 @@ class PageEdits:
         return typed
 
     def add_commits(self, git: Git, revisions: list[str], generated: Iterable[str]) -> None:
-        """Edits that people committed with plain git. A revert only brings back generated text."""
+        """Record the edits that people committed with plain git. A revert only brings back generated text."""
         others = ("--no-merges", "--invert-grep", f"--grep=^{ACTION}: ", "--grep=This reverts commit")
         for commit in git.log(*revisions, *others, paths=(layout.INDEX_PAGE, layout.TOPICS)):
             for delta in commit.deltas:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dotmem import clients, folders
 from dotmem.agents import hook_commands
-from dotmem.agents.registration import READING_TOOLS, OwnFile, Registration, Setting, hook_settings, mcp_command
+from dotmem.agents.registration import READING_TOOLS, OwnFile, Registration, Setting, hook_settings, mcp_server
 
 TITLE = "Claude Code"
 PROGRAM = "claude"
@@ -24,12 +24,11 @@ def home() -> Path:
 def registrations() -> list[Registration]:
     settings = home() / "settings.json"
     servers = Path(folders.claude_state_file())
-    command, *arguments = mcp_command()
     wanted = _hooks(settings)
     for tool in READING_TOOLS:
         rule = f"mcp__dotmem__{tool}"
         wanted.append(Setting(settings, ("permissions", "allow"), rule, "permission to read memory", listed=True))
-    server = {"type": "stdio", "command": command, "args": arguments}
+    server = {"type": "stdio", **mcp_server()}
     wanted.append(Setting(servers, ("mcpServers", "dotmem"), server, "the MCP server"))
     for name in _templates("skills/*/SKILL.md"):
         wanted.append(OwnFile(home() / name, folders.template(str(name)), f"the {name.parent.name} skill"))
@@ -39,7 +38,7 @@ def registrations() -> list[Registration]:
 
 
 def _hooks(settings: Path) -> list[Registration]:
-    """On Windows, Claude Code's shell is Git Bash or PowerShell, whichever it finds. So its hooks use neither."""
+    """Return the hooks. On Windows they use no shell, since Claude Code may choose Git Bash or PowerShell."""
     version = clients.version(PROGRAM)
     needs_no_shell = os.name == "nt" and not clients.is_older(version, _RUNS_WITHOUT_SHELL)
     shell = hook_commands.NO_SHELL if needs_no_shell else hook_commands.POSIX

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from dotmem import folders, settings
-from dotmem.agents.registration import READING_TOOLS, Registration, Setting, hook_settings, mcp_command
+from dotmem.agents.registration import READING_TOOLS, Registration, Setting, hook_settings, mcp_server
 
 TITLE = "Codex"
 PROGRAM = "codex"
@@ -28,9 +28,8 @@ def home() -> Path:
 
 
 def registrations() -> list[Registration]:
-    command, *arguments = mcp_command()
     tools = {tool: {"approval_mode": "approve"} for tool in READING_TOOLS}
-    server = {"command": command, "args": arguments, "env_vars": VARIABLES, "tools": tools}
+    server = {**mcp_server(), "env_vars": VARIABLES, "tools": tools}
     return [
         *hook_settings(home() / "hooks.json", "codex"),
         Setting(home() / "config.toml", ("mcp_servers", "dotmem"), server, "the MCP server"),

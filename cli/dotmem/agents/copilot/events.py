@@ -46,12 +46,12 @@ def read(payload: Payload) -> Event | None:
 
 
 def _event_name(payload: Payload) -> str:
-    """The CLI leaves the name out for one event."""
+    """Return the event's name, which the CLI leaves out for a subagent's start."""
     return string(payload.get("hook_event_name")) or ("SubagentStart" if "agentName" in payload else "")
 
 
 def reply(payload: Payload, context: str, notice: str) -> Payload:
-    """The CLI reads only the field at the top, and VS Code's Local harness only Claude Code's form."""
+    """Return the answer twice: at the top for the CLI, and in Claude Code's form for VS Code's Local harness."""
     text = relayed(context, notice)
     return {"additionalContext": text, **context_reply({"hook_event_name": _event_name(payload)}, text, "")}
 

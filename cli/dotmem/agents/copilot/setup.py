@@ -7,7 +7,7 @@ import yaml
 
 from dotmem import folders
 from dotmem.agents import hook_commands
-from dotmem.agents.registration import Registration, Setting, hook_settings, mcp_command
+from dotmem.agents.registration import Registration, Setting, hook_settings, mcp_server
 
 TITLE = "GitHub Copilot"
 PROGRAM = "copilot"
@@ -20,8 +20,7 @@ def home() -> Path:
 
 
 def registrations() -> list[Registration]:
-    command, *arguments = mcp_command()
-    server = {"type": "local", "command": command, "args": arguments, "tools": ["*"]}
+    server = {"type": "local", **mcp_server(), "tools": ["*"]}
     return [
         *hook_settings(Path(hook_commands.hook_file("copilot")), "copilot", flat=True),
         Setting(home() / "mcp-config.json", ("mcpServers", "dotmem"), server, "the MCP server"),

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from dotmem import folders
 from dotmem.agents import hook_commands
-from dotmem.agents.registration import WORKSPACE, Registration, Setting, hook_settings, mcp_command
+from dotmem.agents.registration import WORKSPACE, Registration, Setting, hook_settings, mcp_server
 
 TITLE = "Cursor"
 PROGRAM = "cursor"
@@ -16,8 +16,7 @@ def home() -> Path:
 
 
 def registrations() -> list[Registration]:
-    command, *arguments = mcp_command(WORKSPACE)  # Cursor does not start a server in the project's folder.
-    server = {"type": "stdio", "command": command, "args": arguments}
+    server = {"type": "stdio", **mcp_server(WORKSPACE)}  # Cursor does not start a server in the project's folder.
     return [
         *hook_settings(Path(hook_commands.hook_file("cursor")), "cursor", flat=True),
         Setting(home() / "mcp.json", ("mcpServers", "dotmem"), server, "the MCP server"),

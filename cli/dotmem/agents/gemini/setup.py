@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from dotmem import folders
-from dotmem.agents.registration import READING_TOOLS, OwnFile, Registration, Setting, hook_settings, mcp_command
+from dotmem.agents.registration import READING_TOOLS, OwnFile, Registration, Setting, hook_settings, mcp_server
 
 TITLE = "Gemini CLI"
 PROGRAM = "gemini"
@@ -19,10 +19,9 @@ def home() -> Path:
 
 def registrations() -> list[Registration]:
     settings = home() / "settings.json"
-    command, *arguments = mcp_command()
     policy = "\n".join(_RULE.format(tool) for tool in READING_TOOLS)
     return [
         *hook_settings(settings, "gemini"),
-        Setting(settings, ("mcpServers", "dotmem"), {"command": command, "args": arguments}, "the MCP server"),
+        Setting(settings, ("mcpServers", "dotmem"), mcp_server(), "the MCP server"),
         OwnFile(home() / "policies" / "dotmem.toml", policy, "permission to read memory"),
     ]
