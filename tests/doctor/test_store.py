@@ -116,7 +116,7 @@ def test_notes_are_named_and_never_rewritten(shop, says):
     assert {name: file.read_text() for name, file in files.items()} == texts
 
 
-@pytest.mark.parametrize("part", ["catalog.db", "*.table.npy", "*.toc", "an index of the catalog"])
+@pytest.mark.parametrize("part", ["catalog.db", "*.table", "*.toc", "an index of the catalog"])
 def test_a_damaged_cache_is_rebuilt(shop, repairs, part):
     shop.add({"title": "Prices are cents"})
     cache = Path(shop.project.state.cache)

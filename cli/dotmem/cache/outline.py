@@ -1,6 +1,7 @@
 """What matters most in memory: the lists that MEMORY.md and a session's briefing both show."""
 
 import zlib
+from functools import cached_property
 
 from dotmem.cache.catalog import Catalog
 from dotmem.cache.rows import CURRENT, OF_SESSION
@@ -43,7 +44,11 @@ class Outline:
         return self.catalog._select(f"n.key IN ({keys})", *parameters, *self.parameters, limit, order=order)
 
     def is_pruned(self, line: str) -> bool:
-        return bool(self.catalog._column("SELECT 1 FROM unlisted WHERE id = ?", line_key(line)))
+        return bool(self._unlisted) and line_key(line) in self._unlisted
+
+    @cached_property
+    def _unlisted(self) -> set[str]:
+        return set(self.catalog._column("SELECT id FROM unlisted"))
 
     def next_steps(self, session: Note) -> list[str]:
         """Return a session's next steps, less those that were pruned or have a `todo` of their own."""

@@ -134,7 +134,7 @@ def test_one_note_costs_bounded_work_and_segments_stay_few(hybrid, monkeypatch):
         assert hybrid.sync() == [key]
     assert hybrid.sync() == []
     assert [stored.doc_count_all() for stored in segments(hybrid.folder)] == [8] * 4
-    assert len(list(hybrid.folder.glob("*/*.table.npy"))) == 4
+    assert len(list(hybrid.folder.glob("*/*.table"))) == 4
 
 
 def test_deleted_notes_give_their_space_back(shelf):
@@ -146,7 +146,7 @@ def test_deleted_notes_give_their_space_back(shelf):
     assert [stored.doc_count_all() for stored in segments(shelf.folder)] == [1]
     shelf.notes.clear()
     assert shelf.find("pool") == []
-    assert not list(shelf.folder.glob("*/*.table.npy"))
+    assert not list(shelf.folder.glob("*/*.table"))
     key = shelf.add("Pool")
     assert shelf.find("pool") == [key]
 
@@ -199,7 +199,7 @@ def test_an_interrupted_build_is_resumed(hybrid, monkeypatch):
     assert hybrid.sync() == keys[3:]
 
 
-@pytest.mark.parametrize("pattern", ["*/*.toc", "*/*.table.npy", "*/*.trm", "*/*.pst", "*/postings.sqlite"])
+@pytest.mark.parametrize("pattern", ["*/*.toc", "*/*.table", "*/*.trm", "*/*.pst", "*/postings.sqlite"])
 @pytest.mark.parametrize("harm", ["delete", "empty", "overwrite"])
 def test_damage_is_repaired(hybrid, pattern, harm):
     pool, *_ = hybrid.stock()
@@ -234,7 +234,7 @@ def test_damage_that_leaves_no_trace_on_the_file_is_reported(hybrid):
 def test_damage_under_an_open_engine_is_reported(hybrid):
     pool, *_ = hybrid.stock()
     hybrid.sync()
-    next(hybrid.folder.glob("*/*.table.npy")).write_bytes(b"")
+    next(hybrid.folder.glob("*/*.table")).write_bytes(b"")
     with pytest.raises(IndexDamagedError):
         hybrid.engine.rank("pool", hybrid.fetch)
     shutil.rmtree(hybrid.folder)
@@ -284,4 +284,4 @@ def test_a_killed_writer_loses_nothing(tmp_path, syncs):
     assert len(shelf.engine.rank("cache", shelf.fetch)) >= syncs
     keys = {shelf.add(f"Cache note {number}") for number in range(45)}
     assert set(shelf.find("cache")) == keys
-    assert len(list(tmp_path.glob("*/*.table.npy"))) == len(segments(tmp_path))
+    assert len(list(tmp_path.glob("*/*.table"))) == len(segments(tmp_path))

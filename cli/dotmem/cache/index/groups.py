@@ -50,6 +50,8 @@ def rank(index: Snapshot, embedder: Embedder | None, keys: range, text: str, lim
     group_of[grouped] = of_grouped
     query = parse(text)
     terms = _weightiest(index, query, group_of, size)
+    if not any(len(term.rows) for term in terms):
+        return []
 
     lengths = np.bincount(of_grouped, index.lengths[grouped], size)
     padding = max(MIN_SIZE - PRIOR_GROUPS - size, 0)

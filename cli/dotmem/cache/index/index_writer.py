@@ -1,6 +1,5 @@
 """Writing the index through Whoosh. The caller holds the lock."""
 
-import os
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from functools import partial
@@ -17,7 +16,7 @@ from dotmem import folders
 from dotmem.cache.index import hook_copy, known_words, languages, pairs
 from dotmem.cache.index.document import Document, Fetch, IndexDamagedError, Progress, reporting_damage
 from dotmem.cache.index.embedding import TOKEN_LIMIT, Embedder
-from dotmem.cache.index.segment import TABLE_SUFFIX, Table, row_type
+from dotmem.cache.index.segment import TABLE_SUFFIX, Table, new_table, save_table
 from dotmem.cache.index.snapshot import Snapshot
 from dotmem.cache.index.terms import TITLE_WEIGHT, analyse
 from dotmem.cache.index.whoosh_index import FIELD, Codec, Terms, open_commit, open_segment
@@ -81,7 +80,7 @@ def expunge(folder: Path, keys: range, live: set[int]) -> int:
     with closing(commit):
         wanted = commit.live & commit.among(live)
         stale = ~wanted & (commit.keys >= keys.start) & (commit.keys < keys.stop)
-        sizes = [len(segment.table) for segment in commit.segments]
+        sizes = [len(segment.live) for segment in commit.segments]
         segment_of = np.repeat(np.arange(len(sizes)), sizes)
         dropped = commit.live & np.isin(segment_of, segment_of[stale])
     _commit(folder, np.flatnonzero(dropped).tolist(), [], None)
@@ -113,14 +112,14 @@ def _add(writer: Any, documents: list[Document], embedder: Embedder | None) -> T
     """Give the documents' terms to Whoosh, and return their rows for the segment's table."""
     analysed = [analyse(document) for document in documents]
     if embedder:
-        table = np.zeros(len(documents), row_type(embedder.dimensions, TOKEN_LIMIT))
-        table["vector"], table["tokens"] = embedder.documents(analysed)
+        table = new_table(len(documents), embedder.dimensions, TOKEN_LIMIT)
+        table["vector"][:], table["tokens"][:] = embedder.documents(analysed)
     else:
-        table = np.zeros(len(documents), row_type(0, 0))
-    table["key"] = [document.key for document in documents]
-    table["created"] = [document.created for document in documents]
-    table["group"] = [document.group for document in documents]
-    table["is_english"] = [languages.is_english(f"{document.title} {document.body}") for document in documents]
+        table = new_table(len(documents))
+    table["key"][:] = [document.key for document in documents]
+    table["created"][:] = [document.created for document in documents]
+    table["group"][:] = [document.group for document in documents]
+    table["is_english"][:] = [languages.is_english(f"{document.title} {document.body}") for document in documents]
     for row, content in enumerate(analysed):
         terms = content.terms()
         table["length"][row] = len(terms)
@@ -134,14 +133,11 @@ def _finish_segment(folder: Path, tables: list[Table], writer: Any, segments: li
 
     Whoosh calls this as its merge policy, just before it commits.
     """
-    kept, merged = _plan_merge(segments, sum(map(len, tables)))
+    kept, merged = _plan_merge(segments, sum(len(table["key"]) for table in tables))
     for stored in merged:
         tables.append(_merge(folder, writer, stored))
     if tables:
-        with open(folder / writer.get_segment().make_filename(TABLE_SUFFIX), "wb") as file:
-            np.save(file, np.concatenate(tables))
-            file.flush()
-            os.fsync(file.fileno())  # Whoosh's files fail to load if a power cut zeroes them, but vectors would not
+        save_table(folder / writer.get_segment().make_filename(TABLE_SUFFIX), tables)
     return kept
 
 
@@ -170,7 +166,7 @@ def _merge(folder: Path, writer: Any, stored: W3Segment) -> Table:
         with reporting_damage(folder), closing(SegmentReader(writer.storage, writer.schema, stored)) as reader:
             writer.add_reader(reader)
             segment = open_segment(folder, reader)
-            return segment.table[segment.live]
+            return {name: column[segment.live] for name, column in segment.table.items()}
     except IndexDamagedError as error:
         if isinstance(error.__cause__, OSError):  # such as a full disk, which a rebuild would not mend
             raise error.__cause__ from None

@@ -15,7 +15,7 @@ from dotmem.cache.index.embedding import Floats, Tokens
 from dotmem.cache.index.pairs import Pairs
 from dotmem.cache.index.segment import Mask, Rows, Scores, Segment
 
-FORMAT = 8  # raise it with any change to the files, the terms or the vectors
+FORMAT = 9  # raise it with any change to the files, the terms or the vectors
 
 
 def home(folder: Path, model: Path | None) -> Path:
@@ -32,7 +32,7 @@ class Snapshot:
     def __init__(self, folder: Path, segments: list[Segment]) -> None:
         self.folder = folder
         self.segments = segments
-        self._starts = [0, *accumulate(len(segment.table) for segment in segments)][:-1]
+        self._starts = [0, *accumulate(len(segment.live) for segment in segments)][:-1]
         self.keys: Rows = self._column("key", np.int64)
         self.created: Scores = self._column("created", np.float64)
         self.lengths: Scores = self._column("length", np.float64)
@@ -45,7 +45,7 @@ class Snapshot:
 
     @cached_property
     def is_english(self) -> Mask:
-        return self._column("is_english", np.int64) > 0
+        return self._column("is_english", np.bool_)
 
     @cached_property
     def groups(self) -> Rows:
@@ -63,7 +63,7 @@ class Snapshot:
     def among(self, keys: Collection[int]) -> Mask:
         """Return which rows are live and have one of these keys."""
         wanted = np.sort(np.fromiter(keys, np.int64, len(keys)))  # `np.isin` would cost a hook a slow import.
-        return self.live & (wanted.searchsorted(self.keys, "right") > wanted.searchsorted(self.keys))
+        return np.asarray(self.live & (np.append(wanted, -1)[wanted.searchsorted(self.keys)] == self.keys))
 
     def min_document_frequency(self, term: str) -> int:
         """Return how many live rows have the term at the least, without reading its postings."""

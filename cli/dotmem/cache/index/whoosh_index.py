@@ -115,7 +115,7 @@ def open_segment(folder: Path, reader: SegmentReader) -> Segment:
     segment = Segment(
         folder, stored.segment_id(), np.fromiter(stored.deleted_docs(), np.int64), _WhooshPostings(reader)
     )
-    if len(segment.table) != reader.doc_count_all():
+    if len(segment.live) != reader.doc_count_all():
         raise ValueError(f"the table of segment {segment.name} has the wrong number of rows")
     return segment
 
