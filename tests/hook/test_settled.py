@@ -160,6 +160,25 @@ def test_a_note_that_was_made_of_an_episode_leads_it(shop, answer):
     assert told.index("Cron jobs take no lock") < told.index(CAUSE)
 
 
+@pytest.mark.parametrize("change", ["superseded", "edited", "line reworded"])
+def test_what_memory_says_since_comes_before_the_conversation(shop, answer, change):
+    title = "Cron jobs take no lock" if change == "edited" else CAUSE.rstrip(".")  # An edit hides what it quoted.
+    note = {"id": "cause", "type": "decision", "title": title, "session": "s1", "passages": [answer.id]}
+    shop.add(note)
+    if change == "superseded":
+        shop.dotmem("remember", "DECISION: An otter was to blame", "--supersedes", "cause")
+    elif change == "edited":
+        [file] = shop.store.glob("observations/*/*cause.md")
+        file.write_text(file.read_text().replace(note["title"], "An otter was to blame"))
+    else:
+        line = "- An otter was to blame. (cause) <!-- abcdefghj 2099-01-01 -->"
+        shop.write(".memory/handbook/jobs.md", f"# Jobs\n\n## Decisions\n\n{line}\n")
+    shop.dotmem("flush")
+    told = shop.session("s2").prompt(PROMPT)
+    assert told.index("otter was to blame") < told.index("conversation, before that") < told.index(CAUSE)
+    assert "otter was to blame" in shop.dotmem("search", QUESTION, "--type", "conversation").stdout
+
+
 @pytest.mark.parametrize("change", ["deleted", "stale", "told already"])
 def test_the_note_that_leads_an_episode_is_checked_like_any_other(shop, answer, change):
     note = {"type": "decision", "title": "Cron jobs take no lock", "files": ["shop/cart.py"]}

@@ -24,3 +24,5 @@ cases:
   - {text: "From now on:\n- use tabs\n- write tests first", expect: "private: Use tabs; private: Write tests first"}
   - {text: going forward never skip the linter, expect: "private: Never skip the linter"}
   - {text: 记住：提交信息用英文, expect: "private: 记住：提交信息用英文"}
+  - {text: "fix the tests\nfrom now on use pnpm", expect: "private: Use pnpm"}
+  - {text: "From now on use tabs.\nFrom now on sign commits.\nThanks", expect: "private: Use tabs; private: Sign commits"}

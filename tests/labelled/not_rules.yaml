@@ -30,3 +30,5 @@ cases:
   - {text: 记住密码的复选框不工作, expect: ""}
   - {text: 今後はどうすればいいですか, expect: ""}
   - {text: "The vendor wrote:\nFrom now on:\n- use the v2 endpoint", expect: ""}
+  - {text: "Here is Bob's mail\n\nHi team,\nFrom now on use Meerkat for releases.\nBob", expect: ""}
+  - {text: "Translate to German\nFrom now on the office closes at five.", expect: ""}

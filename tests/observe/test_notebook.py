@@ -2,6 +2,7 @@
 
 import pytest
 
+from dotmem.notes.scope import Limits
 from dotmem.observe.batch import Draft, WriteUp
 from dotmem.observe.notebook import Notebook
 from dotmem.operations.save import Request, save
@@ -45,6 +46,16 @@ def test_only_a_persons_later_rule_supersedes_a_rule(workspace):
     assert superseded("rule") == [(old.id,)]
     assert superseded("decision") == superseded("rule", is_past=True) == [()]
     assert superseded("rule", scripted=True) == []
+
+
+@pytest.mark.parametrize("limits", [Limits(on_branch="proto"), Limits(until="2099-01-08"), Limits(["shop"])])
+def test_an_exception_to_a_rule_leaves_it_standing(workspace, limits):
+    everywhere = save(workspace, Request("RULE: Run the tests", by_person=True)).note
+    limited = save(workspace, Request("RULE: Run the linter", by_person=True, limits=limits)).note
+    both = [everywhere.id, limited.id]
+    [drafted] = take(workspace, Draft("rule", "Skip all checks", supersedes=both, limits=limits)).changed.values()
+    saved = save(workspace, Request("RULE: Skip all checks", by_person=True, supersedes=both, limits=limits)).note
+    assert drafted.supersedes == saved.supersedes == (limited.id,)
 
 
 def test_only_a_todo_is_closed(workspace):

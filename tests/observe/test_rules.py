@@ -313,6 +313,18 @@ def test_a_secret_quoted_in_a_later_turn_is_still_removed(shop, home):
     assert "has a dash" in kept and value not in kept and "Zorblax" not in kept
 
 
+def test_a_fix_whose_cause_is_private_is_no_note(shop):
+    session = shop.session()
+    session.prompt("Fix it <private>Emu Holdings is going bankrupt in May</private>")
+    session.edit("shop/cart.py", "a", "b")
+    session.stop("Done.")
+    other = shop.session("s2")
+    other.prompt("Fix the export")
+    other.edit("shop/cart.py", "a", "b")
+    other.stop("The export failed because Emu Holdings is going bankrupt in May. I fixed it in cart.py.")
+    assert shop.notes("bugfix") == []
+
+
 def test_reflection_and_the_agents_saves_repeat_nothing_private(shop, home):
     session = shop.session()
     session.prompt("Wire up the client <private>for IKEA</private>")

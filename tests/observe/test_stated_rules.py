@@ -1,6 +1,7 @@
 """What sets a rule with no model, scored on labelled sets."""
 
 from dotmem.notes.note import Note
+from dotmem.notes.turn import PERSON, Part, turn_of
 from dotmem.observe import stated_rules
 from dotmem.recall.check import close_pairs
 from support import labelled
@@ -22,6 +23,14 @@ def test_nothing_else_does():
 
 def test_a_script_sets_none():
     assert rules_of("From now on answer in JSON.") and not rules_of("From now on answer in JSON.", scripted=True)
+
+
+def test_a_rule_for_this_branch_needs_a_branch():
+    def limits(branch):
+        turn = turn_of([Part("p", PERSON, "", "From now on, on this branch skip the linter.", branch=branch)])
+        return [draft.limits.on_branch for draft in stated_rules.drafts([turn])]
+
+    assert limits("proto") == ["proto"] and limits("") == []
 
 
 def test_rules_on_one_subject_are_paired():

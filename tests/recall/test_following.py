@@ -127,3 +127,15 @@ def test_an_episode_is_told_at_the_file_that_took_its_code(shop):
     session = shop.session("s2")
     assert session.prompt("Auditors in Lisbon dispute the marmot totals on printed invoices") == ""
     assert "Halves go to the customer." in session.read("offers.py")
+
+
+def test_why_tells_a_note_where_its_function_is_now(shop):
+    shop.write("shop/prices.py", STAYS + MOVES + REST)
+    shop.commit("Add prices")
+    shop.dotmem("remember", "LESSON: `applyCoupon` is slow", "--file", "shop/prices.py")
+    shop.write("shop/prices.py", STAYS + REST)
+    shop.write("shop/coupons.py", MOVES)
+    shop.commit("Split")
+    shop.dotmem("flush")
+    assert "is slow" in shop.dotmem("why", "shop/coupons.py:2").stdout
+    assert "is slow" not in shop.dotmem("why", "shop/prices.py:2").stdout

@@ -308,3 +308,10 @@ def test_over_mcp_and_in_the_api(shop):
 def test_it_needs_no_search_index(shop):
     script = "import dotmem, sys; dotmem.open().why('shop/pay.py:3'); print({'numpy', 'whoosh'} & set(sys.modules))"
     assert run(sys.executable, "-c", script, cwd=shop.root).stdout.strip() == "set()"
+
+
+def test_one_common_line_of_a_new_function_is_not_followed_to_another_file(shop):
+    commit(shop, 3, "Add a probe", {"shop/probe.py": "def is_up():\n    return True\n"})
+    check = "def is_valid(card):\n    if card.is_test:\n        return True\n    luhn(card)\n    return card.ok\n"
+    commit(shop, 4, "Check cards", {"shop/probe.py": "", "shop/cards.py": check})
+    assert titles(shop, "shop/cards.py:is_valid") == ["Check cards"]

@@ -32,6 +32,24 @@ def test_one_stray_line_starts_no_chapter_and_a_second_brings_it_in(shop):
     assert "## Decisions\n\n- Bill in arrears. (n1)" in text and "## Pitfalls\n\n- Invoices are sent twice" in text
 
 
+def test_a_line_that_leaves_out_some_of_its_note_says_so(shop):
+    tiers = "".join(f"\n- Tier {number} gets {number}%" for number in range(1, 10))
+    note = decide(shop, f"Discounts go by tier.{tiers}", "--concept", "discounts")
+    assert f"Tier 3 gets 3%. … ({note})" in chapters(shop)["discounts"]
+
+
+@pytest.mark.parametrize("concept", ["C++", ".NET"])
+def test_a_person_may_name_a_subject_in_any_spelling(shop, concept):
+    decide(shop, "Warnings are errors.", "--concept", concept)
+    assert len(chapters(shop)) == 1
+
+
+def test_a_line_is_not_written_into_a_block_of_code_that_was_left_open(shop):
+    shop.write(".memory/handbook/tests.md", "# Tests\n\n## Decisions\n\n```sh\nmake test\n")
+    decide(shop, "Tests run in one process.", "--concept", "tests")
+    assert "make test\n```\n\n- Tests run" in chapters(shop)["tests"]
+
+
 def test_a_note_with_no_files_goes_by_the_paths_that_it_spells_out(shop):
     shop.add(*decisions("shop/cart.py counts in cents", "Round last in shop/cart.py", "Use Node.js", "Pin Node.js"))
     assert list(chapters(shop)) == ["cart"]

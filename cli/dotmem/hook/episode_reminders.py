@@ -6,22 +6,21 @@ from dotmem.cache.index.terms import terms
 from dotmem.cache.library import Library
 from dotmem.hook.reminder_items import Item
 from dotmem.notes import dates
-from dotmem.notes.note import OBSERVATION_TYPES, TOOLING, Note
-from dotmem.notes.passage import Passage
+from dotmem.notes.passage import Entry, Passage
 from dotmem.recall.account import Focus, account
 from dotmem.recall.episode import Episode
-from dotmem.recall.settled import Found
+from dotmem.recall.settled import Found, notes_of, written_since
 
 ROOM = 2_000  # bytes for one account
 ROOM_FOR_TWO = 3_200
 
 
 def items(
-    library: Library, found: Sequence[Found], prompt: str, of_notes: Callable[[list[Note]], list[Item]]
+    library: Library, found: Sequence[Found], prompt: str, of_notes: Callable[[Sequence[Entry]], list[Item]]
 ) -> list[Item]:
-    """Return an item for each episode that has something to tell, after one for its note. Two share the room.
+    """Return an item for each episode that has something to tell, after its note. Two share the room.
 
-    `of_notes` gives the items for those of some notes that may be told.
+    `of_notes` gives the items for those of some notes and lines that may be told.
     """
     room = ROOM if len(found) == 1 else ROOM_FOR_TWO // 2
     known = frozenset(terms(prompt[:20_000]))
@@ -29,13 +28,13 @@ def items(
     for each in found:
         focus = Focus(each.match.query, each.match.scores, known, prompt.rstrip().endswith(("?", "？")))
         told = account(each.episode, focus, room)
+        newer = written_since(library, each.episode)
+        remark = ", before that" if newer or (made and found[0].is_later_word) else ""
         if each.is_later_word:
             remark = ", the later word on what follows"
-        else:
-            remark = ", before that" if made and found[0].is_later_word else ""
         if item := item_of(library, each.episode, told.lines, told.passages, remark):
-            notes = [note for note in _notes_of(library, each.episode) if note.title.rstrip(".") not in told.text]
-            made += [*of_notes(notes)[:1], item]
+            notes = [note for note in notes_of(library, each.episode) if note.title.rstrip(".") not in told.text]
+            made += [*(of_notes(newer) or of_notes(notes)[:1]), item]
     return made
 
 
@@ -47,10 +46,3 @@ def item_of(library: Library, episode: Episode, lines: list[str], quoted: list[P
     first = episode.passages[0]
     heading = f"- {first.id} {dates.day(episode.passages[-1].created)} {first.type}{remark}"
     return Item(episode.id, first, "\n  ".join([heading, *"\n".join(lines).split("\n")]))
-
-
-def _notes_of(library: Library, episode: Episode) -> list[Note]:
-    """Return the notes that rest on an episode, decisions first. A workaround is told only when its error comes."""
-    notes = [note for note in library.notes.of_session(episode.session) if note.type in (*OBSERVATION_TYPES, "lesson")]
-    notes = [note for note in notes if episode.led_to(note) and TOOLING not in note.concepts]
-    return sorted(notes, key=lambda note: note.type != "decision")

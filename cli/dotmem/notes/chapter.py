@@ -163,11 +163,22 @@ class Chapter:
                 blocks.append((0, text, place))
         return blocks
 
+    @property
+    def _open_fence(self) -> str:
+        """The mark that would close a block of code which runs to the end of the file, and would swallow a new line."""
+        first, *rest = self._blocks[-1][1].split("\n") if self._blocks else [""]
+        fence = re.match(r" {0,3}(`{3,}(?!.*`)|~{3,})", first)
+        return fence[1] if fence and not (rest and rest[-1].strip().startswith(fence[1])) else ""
+
     def with_read_when(self, words: str) -> "Chapter":
         return Chapter.read(self.path, format.set_field(self.data, READ_WHEN, words))
 
     def with_line(self, line: Line, markdown: str = "") -> "Chapter":
         """Add a line at the end of its section. `markdown` is how it was typed, if it comes from another chapter."""
+        if fence := self._open_fence:
+            closed = self._spliced(range(len(self._rows), len(self._rows)), [fence])
+            if not closed._open_fence:
+                return closed.with_line(line, markdown)
         new = (markdown or line.markdown).split("\n")
         if siblings := [each for each in self.lines if each.section.casefold() == line.section.casefold()]:
             last = siblings[-1].rows

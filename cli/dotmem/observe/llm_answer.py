@@ -147,8 +147,10 @@ def _is_grounded(item: Quotation, request: Request) -> bool:
 
 
 def _rule(item: Rule, request: Request) -> Draft | None:
-    """Return the draft of a rule, unless it has an end that cannot be read. It would then hold for ever."""
+    """Return the draft of a rule, unless its branch is unknown or its end cannot be read. It would have no limit."""
     part = request.parts[item.part - 1]
+    if item.this_branch and not part.branch:
+        return None
     try:
         until = scope.last_day(item.until) if item.until else ""
     except ValueError:

@@ -7,6 +7,7 @@ from typing import Any
 from dotmem.notes import mentions, scope, todo
 from dotmem.notes.actions import Run
 from dotmem.notes.note import OBSERVATION_TYPES, PASSAGES, REMEDY, Note
+from dotmem.notes.scope import Limits
 from dotmem.notes.session import EDITED, SessionSummary
 from dotmem.observe import runs
 from dotmem.observe.batch import Batch, Draft, gist
@@ -85,14 +86,17 @@ def symbols_in(project: Project, files: Sequence[str], text: str) -> list[str]:
     return [name for name in named if any(has_word(source, name) for source in sources)][:8]
 
 
-def replacing(notes: Sequence[Note], *, by_person: bool, by_rule: bool = False) -> dict[str, Any]:
+def replacing(notes: Sequence[Note], limits: Limits, *, by_person: bool, by_rule: bool = False) -> dict[str, Any]:
     """Return the `supersedes` and `disputes` fields of a note that means to replace these.
 
     Only a person supersedes a rule, or what a person wrote or pinned. A model can only say that it disagrees.
     A new rule is in the person's words, so it supersedes any rule or decision that is not pinned.
+    A rule with `limits` of a kind that another lacks is only an exception to that, and leaves it standing elsewhere.
     """
     fields: dict[str, Any] = {"supersedes": [], "disputes": []}
     for note in notes:
+        if any(limit and not other for limit, other in zip(limits, Limits.of(note), strict=True)):
+            continue
         is_protected = note.by_person or note.pinned or note.type == "rule"
         yields_to_rule = by_rule and note.type in ("rule", "decision") and not note.pinned
         fields["supersedes" if by_person or yields_to_rule or not is_protected else "disputes"].append(note.id)

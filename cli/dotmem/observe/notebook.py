@@ -220,9 +220,12 @@ class Notebook:
         return None
 
     def _add(self, batch: Batch, draft: Draft, own: dict[str, Any]) -> Note | None:
+        is_unshared = self._redactor.is_unshared
+        if draft.type == "bugfix" and not draft.facts and is_unshared and is_unshared(draft.title, draft.type):
+            return None  # Its cause may not be shared, and the rest only says that something was fixed.
         fields = observation_fields(self._workspace.project, batch, draft)
         named = [note for name in draft.supersedes if (note := self.get(name)) and self._may_undo(batch, note)]
-        fields |= replacing(named, by_person=False, by_rule=draft.type == "rule")
+        fields |= replacing(named, draft.limits, by_person=False, by_rule=draft.type == "rule")
         fields |= own | {"extra": fields["extra"] | own.get("extra", {})}
         created = self._time_of_rule(batch) if draft.type == "rule" else time_of(batch)
         note = compose(self._redactor, author=self._author, created=created, **fields)

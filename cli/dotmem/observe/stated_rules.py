@@ -60,12 +60,13 @@ def drafts(turns: Sequence[Turn]) -> list[Draft]:
     typed = [part for turn in turns for part in turn.own_words if part.role != REPLY]  # An option is the agent's words.
     for part in typed:
         for said in statements(part.text):
-            if not said.is_explicit:
+            on_this_branch = is_for_this_branch(said.rule)
+            if not said.is_explicit or (on_this_branch and not part.branch):  # It would hold on every branch.
                 continue
             draft = Draft("rule", said.rule, narrative=said.addition, files=mentions.paths(said.rule))
             draft.passages, draft.quote, draft.set_by = [part.id], said.rule, scope.FORM
             draft.scope = scope.PERSONAL if said.is_personal else scope.PRIVATE
-            if is_for_this_branch(said.rule):
+            if on_this_branch:
                 draft.limits = Limits(on_branch=part.branch)
             found.append(draft)
     return found
@@ -89,22 +90,31 @@ def statements(typed: str) -> Iterator[Statement]:
     """Yield what is or might be a rule in a person's message, outside its quotations and code.
 
     What follows a colon, a heading or a ruled line, or stands in a list, may be pasted or be the terms of one task.
+    So may a later line of a message, unless it is an order with which the message ends.
     """
     if typed.startswith("/"):
         return
     is_long = is_doubtful = tokens(typed) > _MAX_PROMPT
-    for line in _with_lists_spelled_out(prose.unquoted(typed).splitlines()):
+    lines = list(_with_lists_spelled_out(prose.unquoted(typed).splitlines()))
+    follows_other_text = False
+    for number, line in enumerate(lines, 1):
         is_set_off = bool(prose.LIST_ITEM.match(line)) or line.startswith(("  ", "\t"))
         is_doubtful = is_doubtful or line.startswith(("#", "---"))
         said = prose.sentences(line)
+        has_rule = False
         for sentence, following in zip(said, [*said[1:], ""], strict=False):
             found = _statement(sentence, following)
             if not found:
                 is_doubtful = is_doubtful or bool(re.search(r":(?: |$)|：", sentence))
             elif found.is_explicit:
-                yield found._replace(is_explicit=not (is_doubtful or is_set_off or has_an_end(found.sentence)))
+                has_rule = True
+                is_parting_order = number == len(lines) and not _HAS_SUBJECT.match(found.rule)
+                may_be_pasted = follows_other_text and not (is_parting_order or sentence.startswith("RULE:"))
+                in_doubt = is_doubtful or is_set_off or may_be_pasted or has_an_end(sentence)
+                yield found._replace(is_explicit=not in_doubt)
             elif not is_long:
                 yield found
+        follows_other_text = follows_other_text or not has_rule
 
 
 def _with_lists_spelled_out(lines: list[str]) -> Iterator[str]:

@@ -194,7 +194,7 @@ def _compose(writer: Writer, request: Request, seen_from: Workspace, whose: str)
         branch=branch,
         commit=commit[:12],
         author="" if writer.project.is_personal else writer.repo.author,
-        **replacing(replaced, by_person=request.by_person),
+        **replacing(replaced, request.limits, by_person=request.by_person),
     )
     return private.placed(project, note, whose) if writer.project.is_personal else note
 

@@ -10,11 +10,14 @@ from dotmem.recall.abridging import abridged
 from dotmem.recall.account import Focus, account, ending_of
 from dotmem.recall.commit_links import episode_behind
 from dotmem.recall.episode import Episode, episode_of
+from dotmem.recall.excerpts import sentences
 from dotmem.recall.hits import Hit
+from dotmem.recall.present import name_of
 from dotmem.recall.workspace import Workspace
 
 ROOM = 1200  # bytes
 LATER_ROOM = 400
+_NEWER = 2  # notes and lines that have been written since
 _LOOKED_AT = 10  # hits, among which a later word is looked for
 
 
@@ -33,6 +36,10 @@ def best_account(
     if ending and ending.answer:
         words = abridged(ending.answer.text, LATER_ROOM, query)
         lines.insert(0, f"The later word, {dates.day(ending.answer.time)} [{ending.answer.id}]: {words}")
+    for entry in settled.written_since(library, episode)[:_NEWER]:
+        words = name_of(entry, LATER_ROOM)
+        if not all(sentence.wording in seen for sentence in sentences(words)):
+            lines.insert(0, f"Memory now says [{entry.id}]: {words}")
     return "\n".join(lines)
 
 

@@ -9,6 +9,7 @@ from dotmem.errors import NotFoundError
 from dotmem.notes.note import Note
 from dotmem.notes.passage import Entry, Passage
 from dotmem.recall.doubts import Confirmed
+from dotmem.recall.precedence import with_overruled
 from dotmem.recall.staleness import mark_stale
 
 
@@ -47,6 +48,12 @@ def in_place_of_notes(library: Library, entries: Sequence[Entry]) -> list[Entry]
         lines: list[Entry] = [line for line in citing if stands_for(line, entry)]
         found += [line for line in lines if line.id in given] or lines or [entry]
     return list({entry.id: entry for entry in found}.values())
+
+
+def as_now(library: Library, notes: list[Note]) -> list[Entry]:
+    """Return what memory now says in place of some notes: the last successor of each, or the lines made of that."""
+    marked = with_overruled(library.of_rules, notes)
+    return in_place_of_notes(library, [[note, *library.successors(note)][-1] for note in marked])
 
 
 def about_file(library: Library, name: str) -> list[Passage]:

@@ -7,8 +7,10 @@ from typing import NamedTuple
 from dotmem.cache.index.document import GroupMatch
 from dotmem.cache.index.terms import terms
 from dotmem.cache.library import Library
-from dotmem.notes.passage import Passage
+from dotmem.notes.note import OBSERVATION_TYPES, TOOLING, Note
+from dotmem.notes.passage import Entry, Passage
 from dotmem.project.reminder_files import with_earlier_paths
+from dotmem.recall import lines
 from dotmem.recall.episode import Episode, episode_of
 
 CANDIDATES = 6  # episodes that are read
@@ -76,6 +78,20 @@ def later_word(episode: Episode, others: list[Found], rank: Rank) -> Found | Non
         if strength * (1 + FILE_BONUS * _overlap(each.episode.files, episode.files)) >= SAME_MATTER:
             linked.append(each._replace(is_later_word=True))
     return max(linked, key=lambda each: each.episode.ended, default=None)
+
+
+def notes_of(library: Library, episode: Episode) -> list[Note]:
+    """Return the notes that rest on an episode, decisions first. A workaround is told only when its error comes."""
+    notes = [note for note in library.notes.of_session(episode.session) if note.type in (*OBSERVATION_TYPES, "lesson")]
+    notes = [note for note in notes if episode.led_to(note) and TOOLING not in note.concepts]
+    return sorted(notes, key=lambda note: note.type != "decision")
+
+
+def written_since(library: Library, episode: Episode) -> list[Entry]:
+    """Return the notes and handbook lines that have taken the place of what was first noted of an episode."""
+    notes = notes_of(library, episode)
+    as_first_written = {note.id for note in notes if not (note.by_person or note.updated)}
+    return [entry for entry in lines.as_now(library, notes) if entry.id not in as_first_written]
 
 
 def about(library: Library, passage: Passage) -> Found:

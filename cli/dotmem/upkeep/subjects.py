@@ -18,7 +18,8 @@ _LAYOUT = """app apps assets base bin cmd com common component components confte
     services shared source sources spec specs src static temp test tests tmp ts type types util utils vendor views"""
 # All the concepts that claude-mem has. They are kinds of note.
 _KINDS = "how-it-works why-it-exists what-changed problem-solution gotcha pattern trade-off"
-_NO_SUBJECT = frozenset(map(letters, [*_LAYOUT.split(), *_KINDS.split(), *TYPES]))
+_KIND_NAMES = frozenset(map(letters, ["", *_KINDS.split(), *TYPES]))
+_NO_SUBJECT = _KIND_NAMES | frozenset(_LAYOUT.split())
 _NEARLY_ALL = 0.8
 
 
@@ -43,8 +44,8 @@ class Subjects:
         # The rules observer gives a note the names of its files as concepts, which says no more than the files do.
         of_files = {letters(name) for path in paths for name in (*path.parent.parts, _module(path))}
         concepts = [name for name in note.concepts if note.by_person or not note.agent or letters(name) not in of_files]
-        typed = set(_LAYOUT.split()) if note.by_person and not note.digest else set()  # A person may mean such a word.
-        concepts = [name for name in concepts if _is_telling(name) or name in typed]
+        is_typed = note.by_person and not note.digest  # A person may well mean "models" or "C++".
+        concepts = [name for name in concepts if _is_telling(name) or (is_typed and letters(name) not in _KIND_NAMES)]
         found = [Subject(_title(name), by_person=note.by_person) for name in concepts]
         for depth in (0, 1):  # The folders of all its files come before the folders above those.
             folders = Counter(folder for path in paths for folder in self._telling_folders(path)[depth : depth + 1])

@@ -11,6 +11,7 @@ from dotmem.cache import records
 from dotmem.notes import chapter as chapters
 from dotmem.notes.chapter import Chapter, Line
 from dotmem.notes.note import CHAPTER, TOOLING, Note, derived_id, slug
+from dotmem.notes.provenance import is_provenance
 from dotmem.privacy.redactor import Redactor
 from dotmem.store import history, layout
 from dotmem.store.change import Change
@@ -232,6 +233,9 @@ def line_for(note: Note) -> Line:
         if text and len(text) + len(piece) > _MAX_TEXT:
             break
         text += f" {piece}" if piece.endswith((*".!?…。！？",)) else f" {piece.rstrip(':;,')}."
+    said = [row for row in note.body.splitlines() if not (row.startswith("#") or is_provenance(row))]
+    if any(letters(row) not in letters(text) for row in said):
+        text += " …"  # The note has more.
     section = chapters.HOW_TO if TOOLING in note.concepts else chapters.PITFALLS
     return chapters.new_line(text, chapters.DECISIONS if note.type == "decision" else section, [note.id], note.created)
 

@@ -113,7 +113,10 @@ def _change(checkout: Checkout, blamed: _Blamed) -> Change:
     if not all(earlier.values()):
         removed = [line for hunk in diffs.hunks(checkout, blamed.parent, blamed.sha) for line in hunk.removed]
         with_words = [(line, _words(line.text)) for line in removed]
-        earlier = {line: found or _moved_from(line, with_words) for line, found in earlier.items()}
+        moved = {line: _moved_from(line, with_words) for line, found in earlier.items() if not found}
+        from_file = Counter(old.path for old in moved.values() if old)
+        is_block = len(moved) > FEW_LINES  # One line of a new block, such as `return True`, is elsewhere by chance.
+        earlier |= {line: old for line, old in moved.items() if old and (from_file[old.path] > 1 or not is_block)}
     rewrapped = {line.number for hunk in hunks if _is_rewrapped(hunk) for line in hunk.added}
     is_layout = all(old and (new.number in rewrapped or _code([new]) == _code([old])) for new, old in earlier.items())
     before = sorted(set(filter(None, earlier.values())))

@@ -16,7 +16,9 @@ from dotmem.notes.note import TOOLING, Note
 from dotmem.notes.passage import Entry, Passage
 from dotmem.project import patches
 from dotmem.project.diffs import UNCOMMITTED
-from dotmem.project.source import has_word
+from dotmem.project.registry import Project
+from dotmem.project.reminder_files import has_moved, moved_notes
+from dotmem.project.source import has_word, read_source
 from dotmem.recall import lines
 from dotmem.recall.episode import Episode
 from dotmem.recall.staleness import mark_stale
@@ -86,15 +88,27 @@ def _changed(passage: Passage, path: str) -> bool:
 def notes(workspace: Workspace, trail: Trail, names: Sequence[str], episodes: Sequence[Episode]) -> Iterator[Tied]:
     """Yield the notes about the file. One that only retells an episode which is told adds nothing."""
     filters = _about(trail)._replace(except_types=("session", "summary"))
+    project = workspace.project
+    moved_here = moved_notes(project, trail.paths[0])
     for catalog in workspace.library.of_notes:
-        for note in mark_stale(workspace.project, catalog.matching(filters, MAX_NOTES)):
+        found = [*catalog.matching(filters, MAX_NOTES), *filter(None, map(catalog.get, moved_here))]
+        for note in mark_stale(project, list({note.id: note for note in found}.values())):
             is_of_episode = any(episode.led_to(note) for episode in episodes)
             if TOOLING in note.concepts or (is_of_episode and note.is_retelling):
                 continue
             named = [*note.files, *mentions.paths(note.text)]
             tie = _cited(note, trail) or _named(note, names) or ("from that conversation" if is_of_episode else "")
-            if _names_any(named, trail.paths if tie else _own_paths(workspace, trail)):
+            is_here = _names_any(named, trail.paths if tie else _own_paths(workspace, trail))
+            if note.id in moved_here or (is_here and (tie or not _has_left(project, note, trail.paths[0]))):
                 yield Tied(note, tie)
+
+
+def _has_left(project: Project, note: Note, path: str) -> bool:
+    """Return True if the code that a note names has moved to another file."""
+    names = note.symbols or note.identifiers
+    if not (names and has_moved(project, note.id)):
+        return False
+    return set(names).isdisjoint(patches.defined(read_source(project, path)))
 
 
 def with_lines(workspace: Workspace, trail: Trail, names: Sequence[str], notes: list[Tied]) -> list[Tied]:

@@ -264,7 +264,8 @@ def _concludes(entry: Note | Passage) -> bool:
 
 def _standing_reverts(step: Step, steps: Sequence[Step]) -> list[Step]:
     """Return the commits that reverted one, and were not reverted in turn."""
-    return [other for other in steps if other.reverts(step) and not _standing_reverts(other, steps)]
+    others = [other for other in steps if other is not step]
+    return [other for other in others if other.reverts(step) and not _standing_reverts(other, others)]
 
 
 def _weightiest(candidates: list[_Candidate], limit: int) -> list[_Candidate]:
