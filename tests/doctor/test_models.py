@@ -15,7 +15,7 @@ def test_the_api_key_is_tried_and_no_token_is_spent(says, model, refusing_server
     assert [request["path"] for request in model.requests] == ["/v1/messages/count_tokens"]
     budget.reserve("observe", 200_000, 200_000)
     assert "warning: today's tokens are spent" in says("observer")
-    budget.pause()
+    budget.pause("api")
     assert "warning: paused" in says("observer")
     monkeypatch.setenv("DOTMEM_BASE_URL", refusing_server)
     assert "problem: the credentials were rejected" in says("observer")

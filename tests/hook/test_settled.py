@@ -162,7 +162,7 @@ def test_a_note_that_was_made_of_an_episode_leads_it(shop, answer):
 
 @pytest.mark.parametrize("change", ["superseded", "edited", "line reworded"])
 def test_what_memory_says_since_comes_before_the_conversation(shop, answer, change):
-    title = "Cron jobs take no lock" if change == "edited" else CAUSE.rstrip(".")  # An edit hides what it quoted.
+    title = "Ask finance first" if change == "edited" else CAUSE.rstrip(".")  # An edit hides what it quoted.
     note = {"id": "cause", "type": "decision", "title": title, "session": "s1", "passages": [answer.id]}
     shop.add(note)
     if change == "superseded":

@@ -51,6 +51,14 @@ def test_mem0s_memories_of_a_person_are_left_out(shop, tmp_path):
     assert [note["title"] for note in shop.notes()] == ["The API is versioned by path"]
 
 
+def test_what_is_about_the_user_comes_in_privately_when_asked_for(shop, home, tmp_path):
+    (file := tmp_path / "memories.json").write_text(json.dumps([{"memory": "Has diabetes", "categories": ["health"]}]))
+    for source, word in ((file, "diabetes"), (write_auto_memory(home, shop.root), "mortgage")):
+        assert "Kept 1 note about you" in shop.dotmem("import", source, "--sensitive").stdout
+        assert "about you" not in shop.dotmem("import", source, "--sensitive").stdout
+        assert word in shop.dotmem("search", word).stdout and word not in everything_under(shop.store)
+
+
 def test_personal_memory_is_not_imported(shop):
     shop.dotmem("remember", "--personal", "Mind the quagga")
     shop.dotmem("import", paths.personal())

@@ -290,7 +290,7 @@ def test_a_rule_is_set_restated_and_reversed(shop, api):
     api.answer("", ruling(RULE))
     whole_session(shop, "first", ASIDE)
     [rule] = shop.notes("rule")
-    assert rule["title"] == "Make small commits" and RULE["quote"] in rule["body"]
+    assert rule["title"] == "Make small commits" and RULE["quote"] not in rule["body"]
     assert "basket" not in rule["body"] and rule["passages"] == [parts(shop)[0].id]
 
     api.answer("", ruling(RULE | {"quote": "Too big, SPLIT it", "rule": "Split commits", "restates": rule["id"]}))

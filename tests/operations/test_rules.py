@@ -218,6 +218,19 @@ def test_what_the_agent_repeats_of_a_private_rule_is_not_shared(shop):
     assert "discount was in cents" in shared and "chemo" not in shared
 
 
+@pytest.mark.parametrize("whose", ["project", "private"])
+def test_the_words_that_set_a_rule_do_not_reach_the_team(shop, whose):
+    session = shop.session()
+    session.prompt("I have chemo on Tuesdays, so no deploys then")
+    call(
+        shop, "set_rule", quote="I have chemo on Tuesdays, so no deploys", rule="Do not deploy on Tuesday", scope=whose
+    )
+    if whose == "private":
+        shop.dotmem("move", shop.rules()[0]["id"], "--project")
+    shared = everything_under(shop.store)
+    assert "Do not deploy on Tuesday" in shared and "chemo" not in shared
+
+
 def test_the_agent_sets_reverses_and_withdraws_a_rule_by_quoting_the_turn_under_way(shop, monkeypatch):
     monkeypatch.delenv("DOTMEM_NOTICES")
     session = shop.session()

@@ -38,11 +38,9 @@ def command(words: tuple[str, ...], for_project: bool, unset: bool, as_json: boo
         given = None if unset else words[1] if len(words) == 2 else words[1:]
         if given is not None and settings.canonical(words[0]) == "context_types":
             _check_types(given)
-        set_value(words[0], given, project if for_project else None)
-        if given is not None:
-            name = settings.canonical(words[0])
-            if warning := warning_for(name, settings.parse(name, given)):
-                say(warning, err=True)
+        value = set_value(words[0], given, project if for_project else None)
+        if value is not None and (warning := warning_for(settings.canonical(words[0]), value)):
+            say(warning, err=True)
         return
     current = settings.load(project.key if project else "")
     values = {name: getattr(current, name) for name in ([settings.canonical(words[0])] if words else settings.HELP)}

@@ -27,7 +27,9 @@ _PREVIEWED = 10
 @click.argument("path", type=click.Path(path_type=Path, readable=False), required=False)
 @click.option("--dry-run", is_flag=True, help="Only say what would be imported.")
 @click.option("--project", "names", multiple=True, metavar="NAME", help="The project's name in the source.")
-@click.option("--sensitive", is_flag=True, help="Include what the source marks as sensitive, or as about you.")
+@click.option(
+    "--sensitive", is_flag=True, help="Include what the source marks as sensitive, or, privately, as about you."
+)
 @click.option("--model", is_flag=True, help="Have a model write up transcripts, once you have seen the cost.")
 @yes_option
 @json_option
@@ -96,6 +98,8 @@ def _say_report(report: "Report", dry_run: bool = False) -> None:
         say(f"Your agents will follow {count(len(report.own_rules), 'rule')} that you stated, which no teammate sees:")
     for rule in report.own_rules[:_PREVIEWED]:
         say(f"  “{one_line(rule.title, 120)}” ({how_to_share(rule.id)})")
+    if report.private:
+        say(f"{'Would keep' if dry_run else 'Kept'} {count(report.private, 'note')} about you, which no teammate sees.")
     if report.updated:
         say(f"{'Would update' if dry_run else 'Updated'} {count(len(report.updated), 'note')}.")
     if report.lines:

@@ -30,13 +30,14 @@ def read(path: Path, job: Job) -> Iterator[Record]:
             job.left_out["of other projects, or of none"] += 1
             continue
         heading, _, body = group.partition("\n")
-        if not job.sensitive and _PREFERENCES.search(body):
-            job.left_out[ownership.ABOUT_THE_USER] += 1
-            body = _PREFERENCES.sub("", body)
+        preferences = "".join(_PREFERENCES.findall(body)).strip()
         title = heading.removeprefix("# ").removeprefix("Task Group:").strip()
-        body = re.sub(r"(?m)^applies_to:.*\n?", "", body).strip()
+        body = re.sub(r"(?m)^applies_to:.*\n?", "", _PREFERENCES.sub("", body)).strip()
         values = {"title": title, "body": body, "created": markdown.modified(file, "")}
         yield Record(title, ("codex memory", title), values, reworded)
+        if preferences:
+            values = values | {"title": f"Preferences: {title}", "body": preferences}
+            yield Record(title, ("codex preferences", title), values, reworded, is_about_user=True)
 
 
 def _is_ours(folder: str, job: Job) -> bool:

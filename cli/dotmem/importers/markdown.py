@@ -89,8 +89,6 @@ def texts(path: Path, job: Job) -> Iterator[tuple[Path, str]]:
             raise InputError(f"it is {obstacle}")
         if obstacle:
             left_out[f"files that are {obstacle}"].append(file)
-        elif not job.sensitive and ownership.is_profile(parse(file, text)):
-            job.left_out[ownership.ABOUT_THE_USER] += 1
         elif layout.PAGE_MARK in text or (is_store and file == path / "README.md"):
             left_out["pages that dotmem generated"].append(file)
         else:
@@ -139,7 +137,8 @@ def record(file: Path, note: Note, job: Job, **changes: Any) -> Record:
         values["aliases"] = (*note.aliases, note.id)
     values |= {"body": note.body.removeprefix(f"# {note.title}\n"), "extra": note.extra}
     values["created"] = note.created or modified(file, note.updated or note.extra.get("modified"))
-    return Record(file.name, ("markdown", _place(file, job)), values | changes, reworded, known_by_text=True)
+    identity, is_profile = ("markdown", _place(file, job)), ownership.is_profile(note)
+    return Record(file.name, identity, values | changes, reworded, known_by_text=True, is_about_user=is_profile)
 
 
 def modified(file: Path, stated: object) -> str:

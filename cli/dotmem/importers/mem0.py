@@ -37,9 +37,7 @@ def read(path: Path, job: Job) -> Iterator[Record]:
             continue
         categories = row.get("categories") or table(row.get("metadata")).get("categories")
         categories = categories or [names.get(str(key)) for key in _list(row.get("category_ids"))]
-        if not job.sensitive and ownership.describes_person(_list(categories) or [categories]):
-            job.left_out[ownership.ABOUT_THE_USER] += 1
-            continue
+        is_about_user = ownership.describes_person(_list(categories) or [categories])
         values = {
             "body": text,
             "concepts": categories,
@@ -49,7 +47,7 @@ def read(path: Path, job: Job) -> Iterator[Record]:
             "extra": {key: row[key] for key in _KEPT if row.get(key)},
         }
         given = {name: value for name, value in values.items() if value}
-        yield Record(origin, ("mem0", str(row.get("id") or text)), given, _later)
+        yield Record(origin, ("mem0", str(row.get("id") or text)), given, _later, is_about_user=is_about_user)
 
 
 def _list(value: object) -> list[Any]:

@@ -14,7 +14,7 @@ from dotmem.notes.note import Note
 from dotmem.project import registry as projects
 from dotmem.store import layout
 
-ABOUT_THE_USER = "about you, and not the project (--sensitive imports them)"
+ABOUT_THE_USER = "about you, and not the project (--sensitive imports them as private notes)"
 # Those of Mem0's and OpenMemory's own categories that describe a person.
 _OF_A_PERSON = frozenset(
     """personal personal_details professional_details family relationships health finance hobbies

@@ -34,6 +34,7 @@ class Record:
     supplants: Callable[[Note, Note], bool] | None = None
     known_by_text: bool = False  # its identity is a path, so its text must tell when it was only moved
     revises: bool = False  # its `id` is meant to be that of a note in memory
+    is_about_user: bool = False  # it comes in only if asked for, and then as a private note
 
 
 def reworded(new: Note, held: Note) -> bool:

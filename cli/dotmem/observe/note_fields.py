@@ -38,6 +38,8 @@ def observation_fields(project: Project, batch: Batch, draft: Draft) -> dict[str
         fields["extra"][REMEDY] = draft.remedy
     if draft.type == "rule":
         fields["extra"] |= {scope.SET_BY: draft.set_by, **draft.limits.frontmatter()}
+        if draft.scope == scope.PROJECT:  # The quotation may have a private reason in it, which the rule leaves out.
+            fields["body"] = ""
     if draft.scope == scope.PERSONAL:
         return fields | {"files": [], "symbols": [], "branch": "", "commit": ""}
     if draft.type in OBSERVATION_TYPES and files:

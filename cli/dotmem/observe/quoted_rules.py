@@ -31,7 +31,7 @@ def overlap(quote: str, other: str) -> bool:
 
 
 def quote_of(rule: Note) -> str:
-    """Return the person's words that set a rule."""
+    """Return the person's words that set a rule. One that a model set for the team does not keep them."""
     return rule.title if rule.extra.get(scope.SET_BY) == scope.FORM else rule.body
 
 

@@ -19,8 +19,8 @@ _AT_ZERO = {
 }
 
 
-def set_value(name: str, given: object | None, project: Project | None = None) -> None:
-    """Change a setting for the user, or for one project. None removes the setting, also a mistyped one."""
+def set_value(name: str, given: object | None, project: Project | None = None) -> settings.Value | None:
+    """Change a setting for the user or one project, and return its value. None removes it, also a mistyped one."""
     with settings_file.editing() as document:
         table = document
         if project:
@@ -32,11 +32,13 @@ def set_value(name: str, given: object | None, project: Project | None = None) -
         for key in spellings:
             if given is None or key != name:
                 del table[key]
-        if given is not None:
-            value = settings.parse(name, _project_roots(given) if name == "mcp_projects" else given)
-            if name == "embedding_model" and os.path.isdir(str(value)):  # hooks run in other folders
-                value = os.path.abspath(str(value))
-            table[name] = list(value) if isinstance(value, tuple) else value
+        if given is None:
+            return None
+        value = settings.parse(name, _project_roots(given) if name == "mcp_projects" else given)
+        if name == "embedding_model" and os.path.isdir(str(value)):  # hooks run in other folders
+            value = os.path.abspath(str(value))
+        table[name] = list(value) if isinstance(value, tuple) else value
+    return value
 
 
 def warning_for(name: str, value: settings.Value) -> str:

@@ -7,16 +7,18 @@ from pathlib import Path
 
 from dotmem.errors import InputError
 from dotmem.events import unrecorded
+from dotmem.importers import ownership
 from dotmem.importers.registry import importer_for
 from dotmem.importers.source import ALREADY_THERE, Job, Record
-from dotmem.notes import format
+from dotmem.notes import format, scope
 from dotmem.notes.author import Author
 from dotmem.notes.compose import UNTITLED, compose
 from dotmem.notes.format import normalize
 from dotmem.notes.note import Note, derived_id, is_id
-from dotmem.operations import late_secrets, rules
+from dotmem.operations import late_secrets, personal, rules
 from dotmem.operations.restore import departed_versions
 from dotmem.operations.take_back import erase, take_back
+from dotmem.project import private
 from dotmem.recall.precedence import standing_rules
 from dotmem.recall.workspace import Workspace
 from dotmem.store import history, layout, locks
@@ -39,6 +41,7 @@ class Report:
     lines: int = 0  # of the handbook
     own_rules: list[Note] = field(default_factory=list)  # private and personal ones
     conversations: int = 0  # How many were started or added to.
+    private: int = 0  # notes about the user
 
 
 def import_notes(path: Path, job: Job, *, dry_run: bool = False) -> Report:
@@ -49,14 +52,16 @@ def import_notes(path: Path, job: Job, *, dry_run: bool = False) -> Report:
         importer = importer_for(path)
         if path.is_dir() and path.resolve().is_relative_to(workspace.store.path):
             raise InputError("that is this project's own memory")
-        candidates = _composed(workspace, list(importer.read(path, job)), job)
+        records = list(importer.read(path, job))
+        candidates = _composed(workspace, [record for record in records if not record.is_about_user], job)
+        profile = _profile(job, [record for record in records if record.is_about_user])
     except (InputError, PermissionError) as error:
         cause = job.redactor.redact(str(error)).rstrip(".")
         raise InputError(f"{path}: {cause}. Nothing was imported.") from None
     if dry_run:
         report = _Sorter(workspace, job, importer.NAME).sort(candidates)
         report.lines = len(Handbook(workspace.store, job.redactor).take_in(job.chapters))
-        return replace(report, conversations=len(job.conversations))
+        return replace(report, conversations=len(job.conversations), private=len(profile))
     if len(job.conversations) >= 10:
         job.tell(f"Keeping {count(len(job.conversations), 'conversation')}")
     for session, seen in job.secrets.items():
@@ -88,7 +93,28 @@ def import_notes(path: Path, job: Job, *, dry_run: bool = False) -> Report:
         unrecorded.add(job.project, (part.id for part in withdrawn))
         erase(workspace, session, {part.id for part in withdrawn}, withdrawn[0].time)
     own_rules = [rule for rule in standing_rules(workspace.library.of_rules) if rule.origin and rule.id not in held]
-    return replace(report, conversations=kept, own_rules=own_rules)
+    return replace(report, conversations=kept, own_rules=own_rules, private=_keep_privately(job, profile))
+
+
+def _profile(job: Job, records: list[Record]) -> list[tuple[Note, Record]]:
+    """Return the notes about the user, if they were asked for. Personal memory holds them for each project apart."""
+    if not job.sensitive:
+        job.left_out[ownership.ABOUT_THE_USER] += len(records)
+        return []
+    records = [replace(record, identity=(job.project.key, *record.identity)) for record in records]
+    return _composed(job.workspace, records, job)
+
+
+def _keep_privately(job: Job, profile: list[tuple[Note, Record]]) -> int:
+    """Commit what is new of the notes about the user to personal memory, and return how many that is."""
+    if not profile:
+        return 0
+    placed = [(private.placed(job.project, note, scope.PRIVATE), record) for note, record in profile]
+    with personal.opened_from(job.workspace) as own, writing(own) as writer:
+        report = _Sorter(own, job, "").sort(placed)
+        if notes := [*report.notes, *report.updated]:
+            writer.commit(personal.change_of("import", notes))
+    return len(notes)
 
 
 def _keepable(said: conversations.Said, job: Job) -> conversations.Said:

@@ -99,13 +99,14 @@ def _copy(note: Note, target: Workspace, project: Project, whose: str) -> Note:
     extra = {**Limits.of(note).frontmatter(), MOVED_FROM: [*former_ids(note), note.id]}
     if note.passages and not note.teammate:
         extra[PASSAGES] = list(note.passages)
+    is_quotation = note.extra.get(scope.SET_BY) in (scope.MODEL, scope.AGENT) and not note.by_person
     with writing(target) as writer:
         copy = compose(
             writer.redactor,
             by_person=True,
             type=note.type,
             title=note.title,
-            body=note.body,
+            body="" if is_quotation else note.body,  # The user's own words are not for the team.
             created=note.last_changed if note.type == "rule" else dates.iso(),  # Rules keep their order.
             pinned=note.pinned,
             concepts=note.concepts,

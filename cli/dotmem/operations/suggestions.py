@@ -151,7 +151,8 @@ def waiting(workspace: Workspace) -> list[Suggestion]:
 
 def _is_covered(suggestion: Suggestion, rule: Note) -> bool:
     cited = [remark for remark in suggestion.remarks if remark.passage.part in rule.passages]
-    is_quoted = any(quoted_rules.overlap(remark.quote, quoted_rules.quote_of(rule)) for remark in cited)
+    quote = quoted_rules.quote_of(rule)
+    is_quoted = any(not quote or quoted_rules.overlap(remark.quote, quote) for remark in cited)
     return is_quoted or novelty.same_claim(suggestion.title, rule.title)
 
 
