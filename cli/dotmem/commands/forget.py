@@ -106,7 +106,7 @@ def _say_what_stays(memory: "Memory", forgotten: "Entry") -> None:
     if isinstance(forgotten, Note) and forgotten.passages:
         with memory.workspace() as workspace:
             for other in workspace.catalog.of_session(forgotten.session):
-                if other.passages and set(other.passages) <= set(forgotten.passages):
+                if other.type != "session" and other.passages and set(other.passages) <= set(forgotten.passages):
                     say(f"{other.id} came of the same words, and stays: {other.title}")
 
 
