@@ -6,6 +6,7 @@ import pytest
 
 from dotmem.notes import conversation
 from dotmem.store import layout
+from support import handbook
 from support.said import say
 from support.transcript import Talk
 
@@ -158,6 +159,15 @@ def test_a_note_that_was_made_of_an_episode_leads_it(shop, answer):
     shop.add(note)
     told = shop.session("s2").prompt(PROMPT)
     assert told.index("Cron jobs take no lock") < told.index(CAUSE)
+
+
+def test_a_line_that_was_made_with_an_episodes_note_is_not_a_later_word(shop, answer):
+    note = {"type": "decision", "title": "Ask finance first", "session": "s1", "passages": [answer.id]}
+    [note] = shop.add(note)
+    handbook.edit(shop, lambda book: book.add("Jobs", "Decisions", "Ask finance first.", [note.id], note.created))
+    told = shop.session("s2").prompt(PROMPT)
+    assert told.index("Ask finance first") < told.index(CAUSE) and "before that" not in told
+    assert "Memory now says" not in shop.dotmem("search", QUESTION, "--type", "conversation").stdout
 
 
 @pytest.mark.parametrize("change", ["superseded", "edited", "line reworded"])

@@ -90,8 +90,15 @@ def notes_of(library: Library, episode: Episode) -> list[Note]:
 def written_since(library: Library, episode: Episode) -> list[Entry]:
     """Return the notes and handbook lines that have taken the place of what was first noted of an episode."""
     notes = notes_of(library, episode)
-    as_first_written = {note.id for note in notes if not (note.by_person or note.updated)}
-    return [entry for entry in lines.as_now(library, notes) if entry.id not in as_first_written]
+    first_written = {note.id: note.created for note in notes if not (note.by_person or note.updated)}
+
+    def is_first_word(entry: Entry) -> bool:
+        if isinstance(entry, Note):
+            return entry.id in first_written
+        written = [first_written[name][:10] for name in entry.cites if name in first_written]
+        return entry.created[:10] in written and not entry.by_person  # The line was made with its note.
+
+    return [entry for entry in lines.as_now(library, notes) if not is_first_word(entry)]
 
 
 def about(library: Library, passage: Passage) -> Found:
