@@ -8,6 +8,7 @@ import pytest
 from dotmem.notes import actions, dates
 from dotmem.notes.note import derived_id
 from dotmem.notes.turn import ACTIONS, AGENT, OTHER, PERSON, Part
+from dotmem.recall import habits
 from dotmem.writing import conversations
 from support import embedding, labelled
 from support.world import everything_under
@@ -64,6 +65,12 @@ def test_the_labelled_habits_are_found_by_their_terms(shop):
         return any(set(quotes) <= set(said) for quotes in found)
 
     labelled.check("habits", is_found)
+
+
+def test_only_the_latest_messages_are_read(shop, monkeypatch):
+    ask(shop)
+    monkeypatch.setattr(habits, "MAX_PASSAGES", 6)
+    assert [each["sessions"] for each in shop.json("suggestions")] == [3]
 
 
 def test_a_model_groups_other_words_for_the_same_thing(shop, tmp_path, monkeypatch):

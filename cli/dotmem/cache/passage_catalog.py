@@ -46,8 +46,12 @@ class PassageCatalog(BaseCatalog[Passage]):
         found = self._select(where, *parameters, order="n.created DESC, n.key DESC", limit=1)
         return found[0] if found else None
 
-    def by_person(self) -> list[Passage]:
-        return self._select(f"json_extract(n.record, '$.who') = '{PERSON}'", order=IN_ORDER)
+    def by_person(self, limit: int) -> list[Passage]:
+        """Return about `limit` of the person's latest passages. The oldest message among them is whole."""
+        is_persons = f"json_extract(n.record, '$.who') = '{PERSON}'"
+        latest = f"SELECT n.created FROM notes n WHERE {is_persons} ORDER BY {NEWEST} LIMIT ?"
+        since = min(self._column(latest, limit), default="")
+        return self._select(f"n.created >= ? AND {is_persons}", since, order=IN_ORDER)
 
     def of_episode(self, passage: Passage) -> list[Passage]:
         return self._select("n.episode = ? AND +n.path = ?", passage.episode, passage.path, order=IN_ORDER)

@@ -22,6 +22,7 @@ from dotmem.recall.workspace import Workspace
 from dotmem.text import sentences
 
 MIN_SESSIONS = 3
+MAX_PASSAGES = 2_000  # of the person's, which is many hundreds of sessions
 _SHORTEST, _LONGEST = 2, 20  # content words in a sentence
 _ENDS = 3  # sentences at either end of a message. What lies between them is the task, or was pasted.
 _WEIGHED = 40  # groups
@@ -55,9 +56,9 @@ class _Setting(NamedTuple):
 
 
 def messages(workspace: Workspace) -> list[list[Passage]]:
-    """Return the passages of each message that the person typed, the oldest message first."""
+    """Return the passages of each message that the person has typed lately, the oldest message first."""
     found: dict[str, list[Passage]] = {}
-    for passage in workspace.passages.by_person():
+    for passage in workspace.passages.by_person(MAX_PASSAGES):
         if passage.is_typed and passage.role != REPLY:
             found.setdefault(passage.part, []).append(passage)
     return sorted(found.values(), key=lambda passages: (passages[0].created, passages[0].id))
