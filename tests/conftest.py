@@ -33,6 +33,12 @@ autoGc = false
 """
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since each worker often waits for git."""
+    return (len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()) + 1
+
+
 def pytest_collection_finish():
     """Keep the garbage collector from going through the loaded modules and tests again and again."""
     gc.freeze()

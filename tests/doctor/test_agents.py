@@ -26,6 +26,7 @@ def edit(file, change):
     file.write_text(json.dumps(data, indent=2))
 
 
+@pytest.mark.slow
 def test_every_agent_is_run_and_nothing_is_left_behind(shop, doctor, home):
     register(*AGENTS)
     commits = shop.commits()
@@ -56,6 +57,7 @@ def test_an_installation_that_moved(doctor, monkeypatch, tmp_path):
 
 
 @pytest.mark.usefixtures("server_not_tried")
+@pytest.mark.slow
 def test_a_removed_hook_comes_back_and_the_users_own_stay(repairs, home):
     register("claude-code")
     own = [{"hooks": [{"type": "command", "command": f"touch {home}/ran"}]}]

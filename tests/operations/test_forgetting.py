@@ -24,6 +24,8 @@ from dotmem.worker.main import flush
 from support.sharing import NOTE, OLD, converge, do, edit
 from support.world import Shop, everything_under, run
 
+pytestmark = pytest.mark.rewriting
+
 TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 SHARED_START = "The nightly export of customer invoices to the warehouse"
 

@@ -8,6 +8,8 @@ from dotmem.notes.chapter import DECISIONS
 from support.handbook import add_line, edit, lines_in, retype
 from support.world import Shop, everything_under
 
+pytestmark = pytest.mark.rewriting
+
 NOTE, NAME = "m7k2qx9fa", "payment-retries.md"
 WORDS, STAYS = "The narwhal gateway allows seven attempts at most.", "No jitter."
 

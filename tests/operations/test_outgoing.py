@@ -8,6 +8,8 @@ from dotmem.operations.sync import sync
 from support.sharing import converge, do, edit
 from support.world import everything_under
 
+pytestmark = pytest.mark.rewriting
+
 TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 PLACES = {
     "a note": ("lessons/deploy.md", f"# Deploying\nUse the CI bot.\ntoken {TOKEN}\n", "Notes"),

@@ -194,6 +194,7 @@ def test_a_newer_format_is_refused_untouched(shop):
     assert shop.commits() == commits
 
 
+@pytest.mark.slow
 def test_the_demo_needs_nothing_and_leaves_the_users_folders_alone(home, tmp_path):
     output = run(*DOTMEM, "demo", cwd=tmp_path).stdout
     assert "Bugfix: `total()` subtracted the discount" in output

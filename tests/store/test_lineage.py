@@ -14,6 +14,8 @@ from dotmem.worker.main import flush
 from support.sharing import NOTE, OLD, converge, do, edit
 from support.world import everything_under, run
 
+pytestmark = pytest.mark.rewriting
+
 TEXT = "The customer Zanzibar pays late every month\n"
 TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 

@@ -10,6 +10,8 @@ from dotmem.worker import main as worker
 from support.sharing import converge
 from support.world import Shop, everything_under, run
 
+pytestmark = pytest.mark.rewriting
+
 
 def do(shop, action, *arguments):
     with shop.workspace() as workspace:
