@@ -207,6 +207,81 @@ def test_a_purge_takes_a_line_that_a_teammate_reworded_meanwhile(shop, line, rem
     assert {file.read_text() for file in home.rglob(f"set-aside/{line}/*")} == {"Ondine wants nine.\n"}
 
 
+def type_line(shop, *wordings):
+    """Type a line and reword it, with a commit each time. Return its last id."""
+    for old, new in zip(("", *wordings), wordings, strict=False):
+        retype(shop, f"- {old}\n" if old else "## Decisions\n\n", f"- {new}\n" if old else f"## Decisions\n\n- {new}\n")
+        shop.dotmem("flush")
+    return shop.json("search", wordings[-1], "--type", "chapter")[0]["id"]
+
+
+TYPED = ("Quokkaworks is exempt from the limtier.", "Quokkaworks is exempt from the limiter.")
+
+
+def test_a_purge_takes_a_typed_lines_earlier_wordings(shop, line, home):
+    shop.dotmem("forget", type_line(shop, *TYPED), "--purge", "--yes")
+
+    assert "Quokkaworks" not in everything_under(home, shop.store)
+    assert lines_in(shop) == {NAME: [WORDS, STAYS]}
+
+
+def test_a_purge_takes_what_a_chapter_had_under_its_earlier_name(shop, line, home):
+    type_line(shop, TYPED[0])
+    retype(shop, f"- {TYPED[0]}\n", "")
+    shop.dotmem("flush")
+    (shop.store / "handbook" / NAME).rename(shop.store / "handbook/retries.md")
+    shop.dotmem("flush")
+
+    shop.dotmem("forget", "retries.md", "--purge", "--yes")
+
+    assert "Quokkaworks" not in everything_under(home, shop.store)
+
+
+def test_a_purge_takes_a_typed_line_that_a_teammate_added_to_meanwhile(shop, line, remote, tmp_path):
+    typed = type_line(shop, TYPED[1])
+    shop.dotmem("sync", remote)
+    laptop = Shop(tmp_path / "laptop").init(remote)
+    retype(laptop, "the limiter.", "the limiter and fees.")
+    shop.dotmem("forget", typed, "--purge", "--yes")
+
+    for each in (shop, laptop, shop):
+        each.dotmem("sync", "--yes")
+
+    assert "Quokkaworks" not in everything_under(shop.store, laptop.store) + history(shop.git, "-C", remote)
+
+
+@pytest.mark.parametrize("how", ["deleted", "forgotten", "kept"])
+def test_no_wording_of_a_typed_line_is_sent_once_it_has_gone(shop, line, remote, how):
+    typed = type_line(shop, *TYPED)
+    if how == "deleted":
+        retype(shop, f"- {TYPED[1]}\n", "")
+    elif how == "forgotten":
+        shop.dotmem("forget", typed)
+
+    shop.dotmem("sync", remote)
+
+    sent = history(shop.git, "-C", remote)
+    assert [wording in sent for wording in TYPED] == [how == "kept"] * 2
+
+
+@pytest.mark.parametrize("words", [WORDS, "Webhooks get four deliveries."])
+def test_a_line_and_one_that_copies_its_mark_are_forgotten_and_restored_apart(shop, line, words):
+    [row] = [row for row in text_of(shop).splitlines() if WORDS in row]
+    retype(shop, row, f"{row.replace(WORDS, 'Webhooks get four deliveries.')}\n{row}")
+    shop.dotmem("flush")
+    before, name = lines_in(shop)[NAME], shop.json("search", words, "--type", "chapter")[0]["id"]
+
+    shop.dotmem("forget", name)
+    assert lines_in(shop) == {NAME: [each for each in before if each != words]}
+    shop.dotmem("restore", name)
+    assert sorted(lines_in(shop)[NAME]) == sorted(before)
+
+
+def test_making_a_note_private_names_its_reworded_line(shop, line):
+    retype(shop, "seven", "nine")
+    assert f"dotmem forget {line}" in shop.dotmem("move", NOTE, "--private").stdout
+
+
 def test_a_second_purge_sets_none_of_the_purgers_own_words_aside(shop, remote, home):
     for name in ("first", "second"):
         shop.add({"id": name, "title": f"The {name} heron waits"})

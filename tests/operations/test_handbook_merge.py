@@ -28,10 +28,15 @@ def typed(original, old, new):
     return Chapter(original.path, original.data.decode().replace(old, new))
 
 
+def appended(original, block):
+    return Chapter(original.path, f"{original.data.decode()}\n{block}\n")
+
+
 A, B, C, D = map(line, ("Five attempts.", "No jitter.", "Seven attempts.", "Six attempts."))
 TRAP, SNAG, HOW = line("The sandbox lies.", PITFALLS), line("Clocks drift.", PITFALLS), line("Run replay.", HOW_TO)
 BASE = chapter(A, B, HOW)
 NINE = partial(typed, old="Five", new="Nine")
+TABLE = appended(BASE, "| Bank | Limit |\n|---|---|\n| Nord | 5 |\n| Sud | 6 |\n| Ost | 7 |\n| West | 8 |")
 CASES = {
     "both add": ([BASE], [chapter(A, B, C, HOW)], [chapter(A, B, D, HOW)], [chapter(A, B, C, D, HOW)]),
     "both add a section": (
@@ -70,6 +75,30 @@ CASES = {
         [chapter(A, B, C, HOW)],
         [typed(BASE, "How to", "Recipes")],
         [typed(chapter(A, B, C, HOW), "How to", "Recipes")],
+    ),
+    "both add a field": (
+        [BASE],
+        [typed(BASE, "type: chapter", "type: chapter\nowner: Bo")],
+        [typed(BASE, "type: chapter", "type: chapter\nteam:\n- pay")],
+        [typed(typed(BASE, "type: chapter", "type: chapter\nowner: Bo"), "retries\n---", "retries\nteam:\n- pay\n---")],
+    ),
+    "a comment beside a new line": (
+        [BASE],
+        [chapter(A, B, HOW, line("Then wait.", HOW_TO))],
+        [appended(BASE, "<!-- ask legal -->")],
+        [appended(chapter(A, B, HOW, line("Then wait.", HOW_TO)), "<!-- ask legal -->")],
+    ),
+    "other rows of one table": (
+        [TABLE],
+        [typed(TABLE, "Nord | 5", "Nord | 50")],
+        [typed(TABLE, "West | 8", "West | 80")],
+        [typed(typed(TABLE, "Nord | 5", "Nord | 50"), "West | 8", "West | 80")],
+    ),
+    "formatted and reworded": (
+        [appended(BASE, "Never on *Sundays*.")],
+        [appended(BASE, "Never on _Sundays_.")],
+        [appended(BASE, "Never on *Mondays*.")],
+        [appended(BASE, "Never on *Mondays*.")],
     ),
     "saved on Windows": (
         [BASE],

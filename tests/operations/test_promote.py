@@ -94,6 +94,7 @@ def test_a_handbook_line_is_promoted_and_an_open_fence_is_refused(shop):
     [line] = shop.json("search", "--type", "chapter")
     shop.write("AGENTS.md", "```sh\nmake\n")
     assert "block of code" in shop.dotmem("promote", line["id"], code=2).stderr
+    assert "whole chapter" in shop.dotmem("promote", line["path"], code=2).stderr
     shop.write("AGENTS.md", "")
     shop.dotmem("promote", line["id"])
     assert (shop.root / "AGENTS.md").read_text() == f"- {WORDS}, since floats drift.\n"

@@ -28,6 +28,9 @@ def command(name: str, project: bool, private: bool, personal: bool) -> None:
     with workspace_here() as workspace:
         note, original, was_shared, _ = move(workspace, name, scope)
         is_copy = workspace.library.holding(original).get(original.id) is not None
+        staying = [] if is_copy else workspace.library.handbook.citing([original.id])
     say_note(note, "Copied to " if is_copy else "Moved to ")
+    for line in staying:
+        say(f"A person reworded its line, which the team still gets: {line.body} (`dotmem forget {line.id}` drops it)")
     if was_shared and not is_copy:
         say(f"The team's remote has it in its history. `dotmem forget {original.id} --purge` erases it there too.")

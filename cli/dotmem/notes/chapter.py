@@ -15,7 +15,7 @@ none, is a person's. A change touches only the rows of its own line, and leaves 
 """
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -28,6 +28,7 @@ DECISIONS, PITFALLS, DROPPED, HOW_TO = SECTIONS = ("Decisions", "Pitfalls", "Tri
 READ_WHEN = "read_when"
 MAX_LINE = 600  # characters, of a line that dotmem writes
 
+_COMPARED = 2_000  # characters of two lines
 _ID = r"[a-z][a-z2-9]{8}|[0-9a-f]{7,40}"
 _MARK = re.compile(r"\s*<!--\s*([a-z][a-z2-9]{8})(?:\s+(\d{4}-\d\d-\d\d))?\s*-->")
 _CITES = re.compile(rf"\s*\(((?:{_ID})(?:,\s*(?:{_ID}))*)\)$")
@@ -70,6 +71,25 @@ def new_line(text: str, section: str, cites: Sequence[str], date: str) -> Line:
 def id_for(text: str) -> str:
     """Return the id of some words, whatever a formatter has done to their spacing and emphasis."""
     return derived_id(CHAPTER, re.sub(r"[\s*_\\]", "", text))
+
+
+def _typed_id(text: str) -> str:
+    return derived_id("typed", id_for(text))
+
+
+def rewordings(gone: Sequence[Line], new: Sequence[Line]) -> dict[str, str]:
+    """Return the id that each of a person's new lines had before, if it is much like one that went in the same edit.
+
+    A line with no mark is known only by its words, so nothing else ties its versions together.
+    """
+    from difflib import get_close_matches
+
+    found = {}
+    earlier = {line.text[:_COMPARED]: line.id for line in gone}
+    for line in new:
+        if line.by_person and (alike := get_close_matches(line.text[:_COMPARED], earlier, 1)):
+            found[line.id] = earlier.pop(alike[0])
+    return found
 
 
 def is_chapter(path: str, data: bytes) -> bool:
@@ -128,26 +148,63 @@ class Chapter:
 
     @cached_property
     def lines(self) -> list[Line]:
-        """Each list item, paragraph, table and block of code."""
+        """Each list item, paragraph, table and block of code. One that only copies another's mark counts as typed."""
+        marked = self._as_marked
+        signed = {line.id for line in marked if not line.by_person}
+        lines: dict[str, Line] = {}
+        for line in marked:
+            name = line.id
+            if name in lines or (line.by_person and name in signed):
+                name = _typed_id(line.text)
+            if name in lines:
+                name = derived_id(name, str(len(lines)))
+            lines[name] = line._replace(id=name)
+        return list(lines.values())
+
+    @cached_property
+    def _as_marked(self) -> list[Line]:
         lines: list[Line] = []
         section = ""
         for level, text, rows in self._blocks:
             if level:
                 section = text if level > 1 else ""
             elif line := _parsed(text, section, rows):
-                is_copy = any(other.id == line.id for other in lines)
-                lines.append(line._replace(id=derived_id(line.id, text, str(len(lines)))) if is_copy else line)
+                lines.append(line)
         return lines
+
+    @property
+    def comments(self) -> list[Line]:
+        """The blocks that are no lines, because a reader does not see them."""
+        comments = []
+        section = ""
+        for level, text, rows in self._blocks:
+            if level:
+                section = text if level > 1 else ""
+            elif text.lstrip().startswith("<!--") and not _parsed(text, section, rows):
+                comments.append(Line("", text, section, rows=rows))
+        return comments
+
+    @property
+    def fields(self) -> dict[str, str]:
+        """Each field of the frontmatter as it was typed, by its name."""
+        inside = "\n".join(self._rows[self._frontmatter.start + 1 : self._frontmatter.stop - 1])
+        typed = re.split(r"\n(?=[\w#])", inside) if self._frontmatter else []
+        return {field.partition(":")[0]: field for field in typed if field}
+
+    @cached_property
+    def _frontmatter(self) -> range:
+        """Its rows, with the fences."""
+        fences = [at for at, row in enumerate(self._rows) if row.strip() == "---"]
+        if len(fences) > 1 and not "".join(self._rows[: fences[0]]).strip():
+            return range(fences[0], fences[1] + 1)
+        return range(0)
 
     @cached_property
     def _blocks(self) -> list[tuple[int, str, range]]:
         """The level of each heading, or 0 for another block, with its text and its rows."""
         from markdown_it import MarkdownIt
 
-        rows = list(self._rows)
-        fences = [at for at, row in enumerate(rows) if row.strip() == "---"]
-        if len(fences) > 1 and not "".join(rows[: fences[0]]).strip():
-            rows[: fences[1] + 1] = [""] * (fences[1] + 1)
+        rows = [""] * self._frontmatter.stop + self._rows[self._frontmatter.stop :]
         tokens = MarkdownIt("commonmark").enable("table").disable("inline").parse("\n".join(rows))
         blocks = []
         for at, token in enumerate(tokens):
@@ -172,6 +229,11 @@ class Chapter:
 
     def with_read_when(self, words: str) -> "Chapter":
         return Chapter.read(self.path, format.set_field(self.data, READ_WHEN, words))
+
+    def with_fields(self, fields: Mapping[str, str]) -> "Chapter":
+        if fields == self.fields:
+            return self
+        return self._spliced(self._frontmatter, "\n".join(["---", *fields.values(), "---"]).split("\n"))
 
     def with_line(self, line: Line, markdown: str = "") -> "Chapter":
         """Add a line at the end of its section. `markdown` is how it was typed, if it comes from another chapter."""
@@ -212,6 +274,18 @@ class Chapter:
             return self.without({old.id}).with_line(new)
         return self._spliced(old.rows, [new.markdown])
 
+    def retyped(self, line: Line, markdown: str) -> "Chapter":
+        return self._spliced(line.rows, markdown.split("\n"))
+
+    def erasing(self, ids: Collection[str]) -> "Chapter":
+        """Drop the lines that go with some ids. A line that copied the mark of one loses it, or would take its id."""
+        gone = {line.id for line in self.lines if line.goes_with(ids)}
+        chapter = self
+        for line, marked in reversed(list(zip(self.lines, self._as_marked, strict=True))):
+            if line.by_person and marked.id in gone and line.id not in gone:
+                chapter = chapter.retyped(line, _MARK.sub("", self.as_typed(line)))
+        return chapter.without(gone) if gone else self
+
     def without(self, ids: Collection[str]) -> "Chapter":
         """Drop some lines, and the heading of each usual section that this leaves empty."""
         gone = [line for line in self.lines if line.id in ids]
@@ -249,5 +323,5 @@ def _parsed(block: str, section: str, rows: range) -> Line | None:
         return None
     cited = tuple(cites[1].replace(",", " ").split()) if cites else ()
     if not mark:
-        return Line(derived_id("typed", id_for(text)), text, section, cited, "", True, rows)
+        return Line(_typed_id(text), text, section, cited, "", True, rows)
     return Line(mark[1], text, section, cited, mark[2] or "", mark[1] != id_for(text), rows)

@@ -66,7 +66,23 @@ def restorable(workspace: Workspace) -> list[Note]:
 
 
 def to_purge(workspace: Workspace, name: str) -> set[str]:
-    """Return the id of the line that `name` stands for, or of all that a chapter ever had. A note's name gives none."""
+    """Return each id of the line that `name` stands for, or of all that a chapter ever had. A note has none."""
+    ids = _named(workspace, name)
+    if not ids:
+        return ids
+    git, handbook = workspace.git, workspace.library.handbook
+    changed = list(chapters.changes(git, git.log("HEAD", "--topo-order", paths=[layout.HANDBOOK])))
+    former_paths = set()
+    for _, _, old, new in changed:
+        came_here = new and (chapters.is_named(new.chapter.path, name) or new.chapter.path in former_paths)
+        if old and came_here and not handbook.of_file(old.chapter.path):
+            former_paths.add(old.chapter.path)
+    former = {each.id for each in changed if each.old and each.old.chapter.path in former_paths}
+    earlier = chapters.with_earlier_wordings(changed, ids | former)
+    return ids | {line_id for line_id in earlier if not handbook.get(line_id)}
+
+
+def _named(workspace: Workspace, name: str) -> set[str]:
     try:
         found = workspace.resolve(name)
     except AmbiguousError:

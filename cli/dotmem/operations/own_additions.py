@@ -39,14 +39,15 @@ class Purges:
 
 
 def reworded_lines(found: Lineage, ids: set[str]) -> set[str]:
-    """Return the ids of the lines that dotmem drew from the purged notes, and a person has reworded meanwhile.
+    """Return the ids of the purged lines, and of those drawn from purged notes, that a person has reworded meanwhile.
 
     Such a line counts as that person's, and so would stay and carry the purged words back to everyone.
     """
-    versions = list(_line_versions(found))
-    drawn = {line.id for _, line in versions if not line.by_person and line.goes_with(ids)}
-    if not drawn:
+    changed = list(chapters.changes(found.git, found.commits))
+    versions = [(change.commit, change.new.line) for change in changed if change.new]
+    if not any(line.goes_with(ids) for _, line in versions):
         return set()
+    drawn = {line.id for _, line in versions if not line.by_person and line.goes_with(ids)}
     purges = Purges(found.git)
     reworded, left_by_purger = set(), set()
     for commit, line in versions:
@@ -54,7 +55,11 @@ def reworded_lines(found: Lineage, ids: set[str]) -> set[str]:
             reworded.add(line.id)
             if purges.had_seen(commit, line.cites):
                 left_by_purger.add(line.id)
-    return reworded - left_by_purger - ids
+    reworded -= left_by_purger
+    for commit, old_id, new_id in reversed(list(chapters.rewordings(changed))):
+        if (old_id in ids or old_id in reworded) and not purges.had_seen(commit, [old_id]):
+            reworded.add(new_id)
+    return reworded - ids
 
 
 def _line_versions(found: Lineage) -> Iterator[tuple[Commit, Line]]:

@@ -22,7 +22,7 @@ from dotmem.errors import DotmemError, EncodingError, InputError
 from dotmem.notes import format
 from dotmem.notes.markdown import as_text, without_escapes
 from dotmem.notes.note import CHAPTER, MAX_BYTES, Note, slug
-from dotmem.notes.passage import Entry
+from dotmem.notes.passage import Entry, Passage
 from dotmem.notes.scope import Limits, scope_of
 from dotmem.project.registry import STORE, Project
 from dotmem.recall import instructions
@@ -85,6 +85,8 @@ def _promotable(workspace: Workspace, name: str) -> Entry:
     [entry] = with_overruled(workspace.library.of_rules, [workspace.resolve(name)])
     if entry.type not in ("rule", "lesson", CHAPTER):
         raise InputError(f"{entry.id} is a {entry.type}. Only a rule, a lesson or a handbook's line can be promoted.")
+    if isinstance(entry, Passage) and not entry.is_line:
+        raise InputError(f"{entry.path} is a whole chapter. Give the id of one of its lines.")
     if entry.superseded_by:
         raise InputError(f"{entry.id} is superseded by {entry.superseded_by}. Promote that instead.")
     if isinstance(entry, Note) and entry.problem:

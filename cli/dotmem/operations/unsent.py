@@ -105,15 +105,18 @@ def _set_aside_lines(writer: Writer, commits: Sequence[Commit]) -> dict[str, str
     git = writer.git
     first: dict[str, chapters.LineChange] = {}
     last: dict[str, chapters.LineChange] = {}
-    for change in chapters.changes(git, [commit for commit in commits if len(commit.parents) < 2]):
+    changed = list(chapters.changes(git, [commit for commit in commits if len(commit.parents) < 2]))
+    living = chapters.with_earlier_wordings(
+        changed, [line.id for line in writer.workspace.library.handbook.everything()]
+    )
+    for change in changed:
         last.setdefault(change.id, change)
         first[change.id] = change
     removed = {}
     for line_id, (_, commit, old, new) in last.items():
         if not old or new or first[line_id].old or commit.action not in ("forget", "tidy", "edit"):
             continue
-        may_be_reworded = commit.action == "edit" and old.line.by_person and writer.store.read(old.chapter.path)
-        if not (may_be_reworded or writer.workspace.library.handbook.get(line_id)):
+        if line_id not in living:
             rewrite.check_rewritable(git)
             chapters.keep(writer.store, old)
             removed[line_id] = commit.action

@@ -1,10 +1,12 @@
 """The handbook in a store's history: each version of a chapter, and what each commit did to which line."""
 
 from collections.abc import Collection, Iterable, Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 from dotmem import folders
 from dotmem.notes.chapter import Chapter, Line
+from dotmem.notes.chapter import rewordings as paired
 from dotmem.notes.note import derived_id, is_id
 from dotmem.store import layout, set_aside
 from dotmem.store.git import Commit, Git, Key
@@ -61,6 +63,25 @@ def changes(git: Git, commits: Iterable[Commit]) -> Iterator[LineChange]:
         for line_id in new | old:
             if _content(old.get(line_id)) != _content(new.get(line_id)):
                 yield LineChange(line_id, commit, old.get(line_id), new.get(line_id))
+
+
+def rewordings(changed: Iterable[LineChange]) -> Iterator[tuple[Commit, str, str]]:
+    """Yield each commit in which a person reworded a line so that its id changed, with the old id and the new."""
+    for _, group in groupby(changed, key=lambda change: change.commit.sha):
+        of_commit = list(group)
+        gone = [change.old.line for change in of_commit if change.old and not change.new]
+        new = [change.new.line for change in of_commit if change.new and not change.old]
+        for new_id, old_id in paired(gone, new).items():
+            yield of_commit[0].commit, old_id, new_id
+
+
+def with_earlier_wordings(changed: Iterable[LineChange], ids: Collection[str]) -> set[str]:
+    """Return the ids of some lines, and those that they had before. The newest change comes first."""
+    found = set(ids)
+    for _, old_id, new_id in rewordings(changed):
+        if new_id in found:
+            found.add(old_id)
+    return found
 
 
 def _content(held: Held | None) -> object:

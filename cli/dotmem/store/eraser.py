@@ -128,10 +128,10 @@ class Eraser:
         return data if changed is note else format.render(changed).encode()
 
     def _clean_chapter(self, chapter: Chapter, data: bytes) -> bytes | None:
-        gone = {line.id for line in chapter.lines if line.goes_with(self.ids)}
-        if not gone:
+        rest = chapter.erasing(self.ids)
+        if rest is chapter:
             return data
-        return chapter.without(gone).data if len(gone) < len(chapter.lines) else None
+        return rest.data if rest.lines else None
 
     def clean_note(self, note: Note) -> Note:
         """Return the note itself if it is a person's, or if it repeats nothing."""

@@ -157,8 +157,8 @@ class Handbook:
     def erase(self, ids: Collection[str]) -> None:
         """Drop the lines that have these ids, and dotmem's own lines that cite one."""
         for chapter in list(self.chapters.values()):
-            if gone := {line.id for line in chapter.lines if line.goes_with(ids)}:
-                self._put(chapter.without(gone))
+            if (rest := chapter.erasing(ids)) is not chapter:
+                self._put(rest)
 
     def drop_void(self) -> None:
         """Drop the lines that a merge, or an earlier release, has left though they rest on what was forgotten."""
