@@ -103,6 +103,14 @@ def test_a_commit_that_was_put_back_is_not_marked_as_reverted(shop):
     assert len(hits) == 3 and [hit["id"] for hit in hits if hit.get("superseded_by")] == [undone]
 
 
+@pytest.mark.parametrize("target", ["shop/pay.py:3", "shop/pay.py"])
+def test_the_last_change_comes_first_though_it_was_written_earlier(shop, target):
+    commit(shop, 9, "Fail fast", {"shop/pay.py": pay(5)})
+    commit(shop, 4, "Allow a minute", {"shop/pay.py": pay(60)})
+    assert titles(shop, target) == ["Allow a minute", "Fail fast", "Wait longer for the bank", "Add payments"]
+    assert titles(shop, target, "--limit", "1") == ["Allow a minute"]
+
+
 @pytest.mark.parametrize("citation", ["", "\n\nSee ADR-0002."])
 def test_an_adr_is_found_by_its_number_in_a_commit_or_in_the_status_of_another(shop, citation):
     about = "the bank" if citation else "the bank in shop/pay.py"

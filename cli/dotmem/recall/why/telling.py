@@ -1,8 +1,10 @@
 """Makes the story of a place: quotes each commit, episode, note and document behind it, and keeps the weightiest."""
 
+import heapq
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -70,8 +72,11 @@ class _Teller:
         by_hand = {each.reason.id for each in commits if not each.reason.episode}
         candidates = [*commits, *self._edits(by_hand), *self._notes_and_documents()]
         chosen = _weightiest(candidates, limit)
-        reasons = [self._with_code(each.reason, each.step.changes) if each.step else each.reason for each in chosen]
-        reasons.sort(key=lambda reason: reason.created, reverse=True)
+        of_commits = [self._with_code(each.reason, each.step.changes) for each in chosen if each.step]
+        others = sorted((each.reason for each in chosen if not each.step), key=attrgetter("created"), reverse=True)
+        reasons = list(
+            heapq.merge(of_commits, others, key=attrgetter("created"), reverse=True)
+        )  # Each keeps its order.
         if self.trail.uncommitted:
             changed = dates.iso(os.path.getmtime(os.path.join(self.workspace.project.here, self.place.path)))
             pending = Reason("uncommitted", "", changed, "Not committed yet")

@@ -40,7 +40,7 @@ class Step(NamedTuple):
 
 
 class Trail(NamedTuple):
-    steps: list[Step]  # newest first
+    steps: list[Step]  # each before its ancestors
     uncommitted: Sequence[Change]
     paths: list[str]  # where the code is and was, as notes spell them
     caveats: list[str]
@@ -63,7 +63,9 @@ def follow(workspace: Workspace, place: Place, redactor: Redactor) -> Trail:
     # Git blames the oldest commit of a shallow clone for all that came before it.
     cut_off = by_sha.keys() & read_lines(os.path.join(checkout.common_dir, "shallow"))
     hidden = workspace.project.store.ledger(layout.FORGOTTEN)
-    shas = [sha for sha in by_sha if sha not in cut_off and sha[:ID_LENGTH] not in hidden]
+    # A rebase or a cherry-pick keeps a commit's date, so only ancestry says which change was the last.
+    history = checkout.ask("rev-list", "--author-date-order", "HEAD", "--", seconds=blame.SECONDS).split()
+    shas = [sha for sha in history if sha in by_sha and sha not in cut_off and sha[:ID_LENGTH] not in hidden]
     steps, passed_over = [], 0
     # Of lines, the blame has shown whether only their layout changed. Of a file, only the commit's changes do.
     commits = list(commit_log.read(checkout, shas, with_changes=not place.lines))
@@ -80,7 +82,6 @@ def follow(workspace: Workspace, place: Place, redactor: Redactor) -> Trail:
         caveats.append(f"Passed over {count(passed_over, 'commit')}: moves, reformatting or a bot's work.")
     if cut_off:
         caveats.append("The story begins before this shallow clone does. `git fetch --unshallow` gets the rest.")
-    steps.sort(key=lambda step: step.commit.created, reverse=True)
     return Trail(steps, uncommitted, list(dict.fromkeys(paths)), caveats)
 
 
