@@ -111,6 +111,25 @@ def test_the_last_change_comes_first_though_it_was_written_earlier(shop, target)
     assert titles(shop, target, "--limit", "1") == ["Allow a minute"]
 
 
+@pytest.mark.parametrize("target", ["shop/map.py:1", "shop/map.py:1-2", "shop/map.py"])
+def test_a_file_that_was_put_back_keeps_its_first_reason(shop, target):
+    added = commit(shop, 3, "Compress\n\nCrawlers refuse large maps.", {"shop/map.py": "GZIP = True\nLEVEL = 9\n"})
+    undone = revert(shop, 4, added, "The CDN compresses it twice.")
+    redone = revert(shop, 5, undone, "The CDN is gone.")
+    reasons = shop.json("why", target)["reasons"]
+    assert [(each["id"], bool(each["dropped"])) for each in reasons] == [
+        (redone, False),
+        (undone, True),
+        (added, False),
+    ]
+    assert reasons[-1]["text"] == "Crawlers refuse large maps."
+
+
+def test_a_revert_may_name_a_commit_that_is_gone(shop):
+    commit(shop, 3, f"Put it back\n\nThis reverts commit {'1' * 40}.", {"shop/map.py": "GZIP = True\n"})
+    assert titles(shop, "shop/map.py:1") == ["Put it back"]
+
+
 @pytest.mark.parametrize("citation", ["", "\n\nSee ADR-0002."])
 def test_an_adr_is_found_by_its_number_in_a_commit_or_in_the_status_of_another(shop, citation):
     about = "the bank" if citation else "the bank in shop/pay.py"

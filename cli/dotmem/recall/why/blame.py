@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from dotmem.project import diffs
+from dotmem.project import commit_log, diffs
 from dotmem.project.checkout import Checkout
 from dotmem.project.diffs import UNCOMMITTED, Hunk, Line
 
@@ -63,6 +63,9 @@ def of_lines(checkout: Checkout, lines: list[Line], *, is_committed: bool) -> tu
         blames_left -= bool(changes[-1].before)
         if blames_left >= 0:
             waiting += _blame_before(checkout, newest.parent, changes[-1])
+            for removal in _undone_removals(checkout, changes[-1], {change.sha for change in changes}):
+                changes.append(removal)
+                waiting += _blame_before(checkout, f"{removal.sha}^", removal)
     return changes, blames_left >= 0 and not waiting
 
 
@@ -167,6 +170,27 @@ def _removals(checkout: Checkout, path: str, numbers: list[int]) -> list[Change]
             if before := [line for line in removed if f"-{line.text}" in rows and _words(line.text)]:
                 changes.append(Change(sha, old_path, before=before))
     return changes
+
+
+def _undone_removals(checkout: Checkout, change: Change, known: set[str]) -> list[Change]:
+    """Return the removals that a revert undid. To git, the lines that it put back are new."""
+    if change.before or change.sha == UNCOMMITTED:
+        return []
+    [commit] = commit_log.read(checkout, [change.sha], with_changes=False)
+    removals = []
+    for name in commit.reverts:
+        sha = checkout.ask("merge-base", name, change.sha, seconds=SECONDS).strip()
+        if sha in known or not sha.startswith(name):  # After a rebase, it names a commit outside this history.
+            continue
+        removed = [line for hunk in diffs.hunks(checkout, f"{sha}^", sha, change.path) for line in hunk.removed]
+        before = set()
+        for line in change.after:
+            same = [(abs(old.number - line.number), old) for old in removed if old.text == line.text]
+            if same:
+                before.add(min(same)[1])
+        if before:
+            removals.append(Change(sha, change.path, before=sorted(before)))
+    return removals
 
 
 def _words(text: str) -> set[str]:
