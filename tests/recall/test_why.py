@@ -175,6 +175,7 @@ def test_a_symbol_is_found_in_the_usual_languages(shop):
         ("B.run", [5, 8], "class A:\n  def run(s): pass\n\nclass B:\n  def run(\n    s,\n  ):\n    pass\nx = 1\n"),
         ("Cart.total", [2, 4], "type Cart struct{}\nfunc (c *Cart) total() int {\n\treturn 1\n}\nvar x = 1\n"),
         ("Cart.total", [3, 5], "class Cart {\n  x = total();\n  async total(a) {\n    return a;\n  }\n}\n"),
+        ("total", [5, 9], "total(\n  1,\n);\nclass C {\n  async total(\n    a,\n  ): T {\n    return a;\n  }\n}\n"),
         ("total", [2, 4], "total(1);\nexport const total = (a) => {\n  return a;\n};\n"),
         ("total", [2, 5], "int total(void);\nstatic int total(void)\n{\n  return 1;\n}\n"),
         ("total", [2, 4], "impl Cart {\n    pub(crate) fn total(&self) -> u32 {\n        1\n    }\n}\n"),
@@ -183,6 +184,19 @@ def test_a_symbol_is_found_in_the_usual_languages(shop):
     ]:
         shop.write("code", source)
         assert shop.json("why", f"code:{symbol}")["lines"] == lines, source
+
+
+def test_a_method_is_found_in_the_one_file_that_has_it(shop):
+    shop.write("shop/fake.py", "class Gateway:\n    def void(self):\n        self.charge(\n            1,\n        )\n")
+    shop.write("start.go", "func (s *Server) Start() {\n}\n\nfunc (c *Client) Start() {\n}\n")
+    shop.write("client.go", "type Client struct{}\n")
+    for symbol, path, lines in [
+        ("Gateway.charge", "shop/pay.py", [7, 9]),
+        ("Gateway.void", "shop/fake.py", [2, 5]),
+        ("Client.Start", "start.go", [4, 5]),
+    ]:
+        story = shop.json("why", symbol)
+        assert (story["place"], story["lines"]) == (f"{path}:{symbol}", lines)
 
 
 def change_in_session(shop, timeout, name="s1"):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from dotmem.errors import InputError, NotFoundError
 from dotmem.project import patches
 from dotmem.project.registry import Project
+from dotmem.project.source import read_source
 from dotmem.text import count, decode, one_line
 
 _USAGE = "Give a file, as in cart.py, cart.py:12, cart.py:10-20 or cart.py:total."
@@ -95,24 +96,28 @@ def _within(project: Project, path: str, part: str) -> Place:
     return Place(path, lines, symbol, rows[lines.start - 1 : lines.stop - 1])
 
 
-def _sureness(row: str, name: str) -> int:
+def _sureness(rows: list[str], number: int, name: str) -> int:
     """Return how surely a line defines a name, and 0 if it does not."""
-    if name not in row or len(row) > 500:
+    row = rows[number - 1].rstrip()
+    if len(row) > 500:
         return 0
     if name in patches.defined(row):
         return 2
+    if row.endswith("("):  # Only the line that closes the brackets tells a signature from a call.
+        row += next((each for each in rows[number:] if each.strip() and _indent(each) <= _indent(row)), "")[:500]
     return 1 if re.match(_MEMBER.replace("NAME", re.escape(name)), row) else 0
 
 
 def _definition(rows: list[str], symbol: str) -> range:
     """Return the lines of a symbol. In Go and C++, a method is outside its type and names that on its first line."""
     outer, _, name = symbol.rpartition(".")
-    numbers: Sequence[int] = range(1, len(rows) + 1)
+    numbers = [number for number, row in enumerate(rows, 1) if name in row]
     if outer:
+        inside = _definition(rows, outer)[1:]
         naming = [number for number in numbers if re.search(rf"\b{re.escape(outer)}\b.*\(", rows[number - 1])]
-        numbers = [*_definition(rows, outer)[1:], *naming]
-    first = max(numbers, key=lambda number: (_sureness(rows[number - 1], name), -_indent(rows[number - 1])), default=0)
-    if not first or not _sureness(rows[first - 1], name):
+        numbers = [*(number for number in numbers if number in inside), *naming]
+    first = max(numbers, key=lambda number: (_sureness(rows, number, name), -_indent(rows[number - 1])), default=0)
+    if not first or not _sureness(rows, first, name):
         return range(0)
     last = first
     for number, row in enumerate(rows[first:], first + 1):
@@ -132,14 +137,16 @@ def _indent(row: str) -> int:
 
 def _defining_file(project: Project, symbol: str) -> str:
     """Return the one file that defines a symbol, or nothing."""
-    name = symbol.partition(".")[0]
-    found = project.checkout().git(
-        "grep", "--untracked", "--no-full-name", "--no-line-number", "--no-column", "-zIwFe", name
-    )
-    matches = [(_sureness(row, name), path) for path, row in re.findall(r"(.*)\0(.*)", found)]
-    surest = max(matches, default=(0, ""))[0]
-    paths = sorted({path for sureness, path in matches if surest and sureness == surest})
+    words = [option for word in symbol.split(".") for option in ("-e", word)]
+    found = project.checkout().git("grep", "--untracked", "--no-full-name", "--all-match", "-lzIwF", *words)
+    sureness = {}
+    for path in filter(None, found.split("\0")):
+        rows = read_source(project, path).split("\n")
+        if lines := _definition(rows, symbol):
+            sureness[path] = _sureness(rows, lines[0], symbol.rpartition(".")[2])
+    surest = max(sureness.values(), default=0)
+    paths = sorted(path for path in sureness if sureness[path] == surest)
     if len(paths) > 1:
         choices = ", ".join(f"{path}:{symbol}" for path in paths[:5])
-        raise InputError(f"{len(paths)} files define `{name}`. Name one, such as {choices}.")
+        raise InputError(f"{len(paths)} files define `{symbol}`. Name one, such as {choices}.")
     return "".join(paths)
