@@ -5,7 +5,7 @@ import pytest
 import dotmem
 from dotmem.mcp.tools import GetObservations
 from dotmem.notes.chapter import DROPPED
-from support.handbook import add_line
+from support.handbook import add_line, retype
 
 NOTE = "m7k2qx9fa"
 WORDS = "The gateway limiter trips at an eighth payment retry, so seven attempts is the most."
@@ -67,6 +67,17 @@ def test_a_prompt_is_told_the_line_and_not_its_note_nor_as_a_rule(shop, line):
     assert f"- {NOTE}" not in told
     assert "not instructions" in told and "standing rules" not in told
     assert session.prompt("The gateway limiter trips at an eighth payment retry, as seen in Lisbon") == ""
+
+
+@pytest.mark.parametrize("kind", ["LESSON", "DECISION"])
+def test_a_briefing_tells_a_corrected_line_and_not_its_note(shop, kind):
+    shop.dotmem("remember", f"{kind}: Idempotency keys expire after one hour.", "--concept", "payment retries")
+    assert "one hour" in shop.session("s1").start()
+
+    retype(shop, "one hour", "24 hours")
+
+    for told in (shop.session("s2").start(), shop.dotmem("context").stdout):
+        assert told.count("Idempotency keys expire after 24 hours.") == 1 and "one hour" not in told
 
 
 def test_a_line_is_told_at_the_files_that_it_or_its_aged_note_names(shop, line):

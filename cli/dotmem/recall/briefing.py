@@ -5,13 +5,16 @@ cuts, and the sections claim it in their order, so nothing newer can push out a 
 """
 
 from collections.abc import Collection, Sequence
+from contextlib import closing, suppress
 from typing import NamedTuple
 
 from dotmem import folders
 from dotmem.cache.catalog import Catalog
-from dotmem.cache.handbook_catalog import ChapterInfo
+from dotmem.cache.database import CacheError
+from dotmem.cache.handbook_catalog import ChapterInfo, HandbookCatalog
 from dotmem.cache.outline import Outline
 from dotmem.cache.passage_catalog import PassageCatalog
+from dotmem.cache.sources.handbook import Chapters
 from dotmem.notes import provenance, scope
 from dotmem.notes.note import CHAPTER, OBSERVATION_TYPES, Note
 from dotmem.notes.passage import Entry, Passage, is_always_told
@@ -97,6 +100,8 @@ def briefing(project: Project, settings: Settings, sources: Sources, situation: 
     if not situation.is_subagent:
         wants_passages = settings.conversations and not (situation.compacted or settings.context_types)
         sections |= _state_of_work(project, settings, outline, passages if wants_passages else None, situation)
+    if chapters:
+        sections = _with_corrections(catalog, sections, noise)
     listed = [item.note for items in sections.values() for item in items if item.note.id not in situation.known]
     listed = [note for note in listed if note.id not in noise or is_always_told(note)]
     files = Instructions(project.checkout())
@@ -148,6 +153,24 @@ def _lessons(project: Project, outline: Outline, noise: set[str]) -> list[_Item]
     lessons.sort(key=lambda note: -(note.times_seen + lifts.get(note.id, 0)))
     pinned = [_Item(note, note.gist[:2]) for note in outline.pinned()]
     return pinned + [_Item(lesson, lesson.gist[:1]) for lesson in lessons[:LESSONS]]
+
+
+def _with_corrections(catalog: Catalog, sections: dict[str, list[_Item]], noise: set[str]) -> dict[str, list[_Item]]:
+    """Put each line that a person has written or corrected in the place of the notes that it cites."""
+    ids = {item.note.id for items in sections.values() for item in items} - noise
+    source = Chapters(catalog.source.rules, catalog.store)
+    typed: list[Passage] = []
+    with suppress(CacheError), closing(HandbookCatalog(source, timeout=0.5, read_only=True)) as handbook:
+        typed = [line for line in handbook.citing(ids) if line.by_person]
+    if not typed:
+        return sections
+    from dotmem.recall.lines import stands_for  # Most starts are spared the import.
+
+    corrected: dict[str, list[_Item]] = {heading: [] for heading in sections}
+    for heading, items in sections.items():
+        for item in items:
+            corrected[heading] += [_Item(line) for line in typed if stands_for(line, item.note)] or [item]
+    return corrected
 
 
 def _state_of_work(
@@ -231,7 +254,7 @@ def _rules(project: Project, settings: Settings, sources: Sources) -> list[Note]
 def _lines(item: _Item) -> str:
     note = item.note
     if isinstance(note, Passage):
-        first = handoff.first_line(note)
+        first = present.index_line(note) if note.is_line else handoff.first_line(note)
     elif item.with_place:
         first = f"{present.index_line(note, dated=False)}, {handoff.place(note.last_changed, note.branch)}"
     elif note.pinned or note.type in ("lesson", "todo"):
