@@ -154,6 +154,33 @@ def test_what_changed_it_later_comes_first(shop):
     assert told.index("the later word") < told.index("fuller contact") < told.index("newer contact wins")
 
 
+def work(shop, name, request, path, outcome):
+    Talk(shop, name).prompt(request).edit(path).answer(outcome).hooks.end()
+
+
+CACHED = "The catalogue listing is cached in Redis for 600 seconds."
+REPLACED = "Replaced Redis with memcached in cache.py. Do not use Redis any more."
+SLOW = "Product pages load slowly again, is the catalogue listing cache working?"
+
+
+def test_the_later_word_need_not_match_the_prompt(shop):
+    first = "Which resize library should we use for thumbnails, and what JPEG quality?"
+    work(shop, "s1", first, "thumbs.py", "Thumbnails use Pillow, at JPEG quality 82.")
+    work(shop, "s2", "They are heavy on mobile, lower the JPEG quality", "thumbs.py", "JPEG quality is now 70.")
+    work(shop, "s3", "Sort the imports and drop unused ones", "thumbs.py", "The imports are sorted.")
+    told = shop.session("s4").prompt("Should we use another resize library for thumbnails?")
+    assert told.index("the later word") < told.index("now 70") < told.index("before that") < told.index("quality 82")
+    assert "imports" not in told
+
+
+@pytest.mark.parametrize(("path", "is_told"), [("cache.py", True), ("queue.py", False)])
+def test_a_few_shared_words_make_a_later_word_only_in_the_same_files(shop, path, is_told):
+    work(shop, "s1", "Product pages load slowly. Add a cache for the catalogue listing.", "cache.py", CACHED)
+    work(shop, "s2", "Ops is shutting down Redis next week, move us to memcached", path, REPLACED)
+    told = shop.session("s3").prompt(SLOW)
+    assert CACHED in told and (REPLACED in told) == is_told
+
+
 def test_a_note_that_was_made_of_an_episode_leads_it(shop, answer):
     note = {"type": "decision", "title": "Cron jobs take no lock", "session": "s1", "passages": [answer.id]}
     shop.add(note)

@@ -98,7 +98,7 @@ class Recall:
                 rank = partial(matcher.groups, self.library.passages.key_range())
                 matches = rank(cue.text) if self.settings.conversations else []
                 found = settled.candidates(self.library, matches, cue.opened, self._in_view)
-                chosen = settled.worth_telling(found, bar, rank)
+                chosen = settled.worth_telling(self.library, found, bar, rank, self._in_view)
                 of_commits = matcher.groups(self.library.commits.key_range(), cue.words)
                 of_documents = matcher.groups(self.library.documents.key_range(), cue.text)
         except IndexDamagedError:

@@ -1,6 +1,7 @@
 """Chooses the episodes that are worth telling unasked, and finds what later changed each."""
 
 from collections.abc import Callable, Collection
+from functools import cache
 from math import sqrt
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ RECENT_BONUS = 0.3  # for the latest episode; the one before it gets half of tha
 RIVAL_SHARE = 0.85  # of the best strength; a second episode that has as much is as likely to be the one
 LATER_SHARE = 0.35  # what a later episode on the same matter needs of the best strength
 SAME_MATTER = 0.6  # the strength with which an episode's own words must match a later one
+SEQUEL = 0.2  # which is enough if the two changed just the same files
 _OWN_WORDS = 1500  # characters of an episode by which those are found
 
 Rank = Callable[[str], list[GroupMatch]]
@@ -55,15 +57,36 @@ def candidates(library: Library, matches: list[GroupMatch], opened: Collection[s
     return sorted(found, key=lambda each: -each.strength)
 
 
-def worth_telling(found: list[Found], bar: float, rank: Rank) -> list[Found]:
+def worth_telling(library: Library, found: list[Found], bar: float, rank: Rank, not_of: str) -> list[Found]:
     """Return the best episode if it reaches the bar, after its later word, or else with a close rival."""
     if not found or found[0].strength < bar:
         return []
-    best = found[0]
+    best, rank = found[0], cache(rank)
     others = [each for each in found[1:] if each.strength >= LATER_SHARE * best.strength]
-    if later := later_word(best.episode, others, rank):
+    sequels = _sequels(library, best.episode, rank, not_of)
+    if later := later_word(best.episode, [*others, *sequels], rank) or next(iter(sequels), None):
         return [later, best]
-    return [best, *(each for each in others[:1] if each.strength >= max(bar, RIVAL_SHARE * best.strength))]
+    if not others or others[0].strength < max(bar, RIVAL_SHARE * best.strength):
+        return [best]
+    return [later_word(others[0].episode, [best], rank) or best, others[0]]
+
+
+def _sequels(library: Library, episode: Episode, rank: Rank, not_of: str) -> list[Found]:
+    """Return the later episodes that changed the same files and have some of its words, the most alike first.
+
+    They need not match the prompt, since what replaces a thing may have another name.
+    """
+    matches = rank(_own_words(episode)) if episode.files else []
+    by_key = {max(match.scores): match for match in matches if match.strength >= SEQUEL}
+    passages = library.passages.by_keys(by_key)
+    later = [passages[key] for key in by_key if key in passages and passages[key].session != not_of]
+    later = [each for each in later if (each.created, each.key) > episode.ended]
+    sequels = []
+    for passage in later[:CANDIDATES]:
+        other, match = episode_of(library, passage), by_key[passage.key]
+        if match.strength * _overlap(other.files, episode.files) ** 2 >= SEQUEL:
+            sequels.append(Found(other, match, match.strength, is_later_word=True))
+    return sequels
 
 
 def later_word(episode: Episode, others: list[Found], rank: Rank) -> Found | None:
