@@ -181,6 +181,17 @@ def test_a_few_shared_words_make_a_later_word_only_in_the_same_files(shop, path,
     assert CACHED in told and (REPLACED in told) == is_told
 
 
+@pytest.mark.parametrize(
+    "prompt", ["The marmot sync gives duplicate contacts", "Which contact wins in the marmot sync?"]
+)
+def test_an_episode_is_not_told_if_its_later_word_is_noise(shop, prompt):
+    say(shop, "s1", "Contacts get duplicates in the marmot sync", "On a collision the newer contact wins.", days_ago=30)
+    later = say(shop, "s2", "Newer contacts in the marmot sync are bare", "On a collision the fuller contact wins.")
+    assert "newer contact wins" in shop.session("s3").prompt(prompt)
+    shop.dotmem("noise", later[0].id)
+    assert shop.session("s4").prompt(prompt) == ""
+
+
 def test_a_note_that_was_made_of_an_episode_leads_it(shop, answer):
     note = {"type": "decision", "title": "Cron jobs take no lock", "session": "s1", "passages": [answer.id]}
     shop.add(note)

@@ -110,6 +110,8 @@ class Recall:
         cited = [note for line in of_handbook[:LIMIT] for note in lines.cited_notes(self.library, line)]
         chosen = [each for each in chosen if not any(map(each.episode.led_to, cited))]
         new = [each for each in chosen if each.episode.id not in self.shown.reminded]
+        if any(each.is_later_word and not self._is_wanted(each.episode.passages[0]) for each in chosen):
+            new = []  # What a silenced episode changed would mislead if it were told alone.
         episodes = episode_reminders.items(self.library, new, cue.prompt, self._of_notes)
         notes = self._current([note for key in keys if isinstance(note := held.get(key), Note)])
         told = [each.episode for each in chosen]
