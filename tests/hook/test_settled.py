@@ -192,6 +192,14 @@ def test_an_episode_is_not_told_if_its_later_word_is_noise(shop, prompt):
     assert shop.session("s4").prompt(prompt) == ""
 
 
+def test_a_prompt_that_was_interrupted_and_typed_again_is_reminded_again(shop, answer):
+    prompt = f"{PROMPT}, as finance reported"
+    first = shop.session("s2")
+    assert CAUSE in first.prompt(prompt)
+    first.end()
+    assert CAUSE in shop.session("s3").prompt(prompt)
+
+
 def test_a_note_that_was_made_of_an_episode_leads_it(shop, answer):
     note = {"type": "decision", "title": "Cron jobs take no lock", "session": "s1", "passages": [answer.id]}
     shop.add(note)

@@ -375,7 +375,7 @@ def test_a_model_rewrites_or_retires_only_a_note_that_it_saw_whole(shop, api, fa
     api.answer("", written(amends=fix.id) | {"retired": [fix.id]})
     whole_session(shop)
     assert list(question(api)["known_notes"]) == [fix.id]
-    assert question(api)["note_texts"] == ({fix.id: body} if is_whole else {})
+    assert question(api).get("note_texts") == ({fix.id: body} if is_whole else None)
     assert ("retired" in offered(api)) == is_whole
     held = {note["id"]: note for note in shop.notes("bugfix")}
     assert ("Coupon 11" in held[fix.id]["body"]) != is_whole and len(held) == (1 if is_whole else 2)

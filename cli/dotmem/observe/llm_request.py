@@ -71,16 +71,15 @@ class Request:
             "known_notes": {note.id: _shown_note(note) for note in self._known_notes},
             "note_texts": {note.id: note.body for note in self._known_notes if note.id in self.whole},
             "session_so_far": {name: items for name, items in self.so_far._asdict().items() if items},
+            "documented": self.stretch.documented,
+            "contents": self.stretch.contents,
+            "handbook": {chapter.title: _shown_chapter(chapter) for chapter in self.stretch.chapters},
+            "written_already": list(self.drafted),
+            "conversation": self._conversation(),
         }
-        if self.stretch.documented:
-            content["documented"] = self.stretch.documented
-        if self.stretch.contents:
-            content["contents"] = self.stretch.contents
-            content["handbook"] = {chapter.title: _shown_chapter(chapter) for chapter in self.stretch.chapters}
-        if self.drafted:
-            content["written_already"] = list(self.drafted)
-        content["conversation"] = self._conversation()
-        return json.dumps(content, ensure_ascii=False, separators=(",", ":"))
+        return json.dumps(
+            {name: value for name, value in content.items() if value}, ensure_ascii=False, separators=(",", ":")
+        )
 
     @cached_property
     def lines(self) -> set[str]:

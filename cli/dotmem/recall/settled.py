@@ -12,6 +12,7 @@ from dotmem.notes.note import OBSERVATION_TYPES, TOOLING, Note
 from dotmem.notes.passage import Entry, Passage
 from dotmem.project.reminder_files import with_earlier_paths
 from dotmem.recall import lines
+from dotmem.recall.account import ending_of
 from dotmem.recall.episode import Episode, episode_of
 
 CANDIDATES = 6  # episodes that are read
@@ -50,6 +51,8 @@ def candidates(library: Library, matches: list[GroupMatch], opened: Collection[s
         passage = firsts.get(next(iter(match.scores)))
         if passage and passage.session != not_of and len(found) < CANDIDATES:
             episode = episode_of(library, passage)
+            if not ending_of(episode.turns):  # An interrupted first try would match a second best, and tell nothing.
+                continue
             bonus = FILE_BONUS * _overlap(episode.files, opened, known_as)
             if episode.id in recent:
                 bonus += RECENT_BONUS / (1 + recent.index(episode.id))
