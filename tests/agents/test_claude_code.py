@@ -115,7 +115,7 @@ def test_by_default_claude_itself_writes_the_notes(claude, bare_shop, model, mon
         "files": [],
     }
     account = {"request": ["Fix the test"], "investigated": [], "learned": [], "completed": ["Fixed"], "next_steps": []}
-    model.answer("session_so_far", {"observations": [observation], "session": account})
+    model.answer("", {"observations": [observation], "session": account})
     fix_the_bug(claude, bare_shop, model)
     assert len(model.questions) == 1
     assert len(bare_shop.notes("session")) == 1
