@@ -69,12 +69,18 @@ def test_a_session_start_has_new_commits_read(shop):
     assert REASON in session.prompt(REPORT)
 
 
-def test_a_commit_made_in_a_session_is_told_once_with_its_episode(shop):
-    session = shop.session()
-    session.prompt("Our attempts trip the rate limiter of the payment gateway and block checkout. Finance wants few.")
+def commit_in(shop, session):
+    """Have the agent edit the file and commit it with its reason. Return the commit's id."""
     session.edit(PATH, "10", "7")
     name = change(shop, f"Allow seven attempts\n\n{REASON}", 7)
     session.run("git commit -am 'Allow seven attempts'", f"[main {name[:7]}] Allow seven attempts")
+    return name
+
+
+def test_a_commit_made_in_a_session_is_told_once_with_its_episode(shop):
+    session = shop.session()
+    session.prompt("Our attempts trip the rate limiter of the payment gateway and block checkout. Finance wants few.")
+    name = commit_in(shop, session)
     session.stop("Checkout now makes seven attempts, which the rate limiter of the gateway allows.")
     assert session.read(PATH) == ""
 
@@ -88,9 +94,7 @@ def test_a_commit_made_in_a_session_is_told_once_with_its_episode(shop):
 def test_with_conversations_off_a_commit_comes_without_its_episode(shop, monkeypatch):
     session = shop.session()
     session.prompt("Finance wants few attempts at the payment gateway")
-    session.edit(PATH, "10", "7")
-    name = change(shop, f"Allow seven attempts\n\n{REASON}", 7)
-    session.run("git commit -am 'Allow seven attempts'", f"[main {name[:7]}] Allow seven attempts")
+    name = commit_in(shop, session)
     session.stop("Checkout now stops where the walrus said.")
     monkeypatch.setenv("DOTMEM_CONVERSATIONS", "false")
     commands = (["search", "rate limiter"], ["why", PATH], ["show", name])

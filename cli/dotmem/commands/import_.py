@@ -135,7 +135,6 @@ def offer_sources(workspace: "Workspace", yes: bool) -> None:
     from dotmem.importers.registry import sources
     from dotmem.importers.source import Job
     from dotmem.operations.import_notes import import_notes
-    from dotmem.project.secrets import redactor_for
 
     project = workspace.project
     for name, path in sources(project):
@@ -145,7 +144,7 @@ def offer_sources(workspace: "Workspace", yes: bool) -> None:
         # Auto memory is searched privately as it is, and importing it would share it with the team.
         if name == auto_memory.NAME or not confirmed("Import it now? No model is asked.", yes):
             continue
-        job = Job(workspace, redactor_for(project, workspace.settings), tell=lambda line: say(line, err=True))
+        job = Job(workspace, workspace.redactor(), tell=lambda line: say(line, err=True))
         try:
             _say_report(import_notes(path, job))
         except DotmemError as error:  # Memory is on all the same.

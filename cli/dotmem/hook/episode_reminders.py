@@ -28,13 +28,14 @@ def items(
     for each in found:
         focus = Focus(each.match.query, each.match.scores, known, prompt.rstrip().endswith(("?", "？")))
         told = account(each.episode, focus, room)
-        newer = written_since(library, each.episode)
+        notes = notes_of(library, each.episode)
+        newer = written_since(library, notes)
         remark = ", before that" if newer or (made and found[0].is_later_word) else ""
         if each.is_later_word:
             remark = ", the later word on what follows"
         if item := item_of(library, each.episode, told.lines, told.passages, remark):
-            notes = [note for note in notes_of(library, each.episode) if note.title.rstrip(".") not in told.text]
-            made += [*(of_notes(newer) or of_notes(notes)[:1]), item]
+            untold = [note for note in notes if note.title.rstrip(".") not in told.text]
+            made += [*(of_notes(newer) or of_notes(untold)[:1]), item]
     return made
 
 

@@ -15,7 +15,7 @@ none, is a person's. A change touches only the rows of its own line, and leaves 
 """
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -163,26 +163,25 @@ class Chapter:
 
     @cached_property
     def _as_marked(self) -> list[Line]:
-        lines: list[Line] = []
-        section = ""
-        for level, text, rows in self._blocks:
-            if level:
-                section = text if level > 1 else ""
-            elif line := _parsed(text, section, rows):
-                lines.append(line)
-        return lines
+        return [line for block in self._in_sections() if (line := _parsed(*block))]
 
     @property
     def comments(self) -> list[Line]:
         """The blocks that are no lines, because a reader does not see them."""
         comments = []
+        for text, section, rows in self._in_sections():
+            if text.lstrip().startswith("<!--") and not _parsed(text, section, rows):
+                comments.append(Line("", text, section, rows=rows))
+        return comments
+
+    def _in_sections(self) -> Iterator[tuple[str, str, range]]:
+        """Yield the text, the section and the rows of each block that is no heading."""
         section = ""
         for level, text, rows in self._blocks:
             if level:
                 section = text if level > 1 else ""
-            elif text.lstrip().startswith("<!--") and not _parsed(text, section, rows):
-                comments.append(Line("", text, section, rows=rows))
-        return comments
+            else:
+                yield text, section, rows
 
     @property
     def fields(self) -> dict[str, str]:

@@ -128,7 +128,7 @@ def _commit(writer: Writer, action: str, note: Note, data: bytes, verb: str = ""
 def allow(workspace: Workspace, name: str) -> int:
     """Declare that what looks like a secret in a note, a file or a commit is none. Return how many values that was."""
     project = workspace.project
-    redactor = secrets.redactor_for(project, workspace.settings)
+    redactor = workspace.redactor()
     git = workspace.git
     data = project.store.read(name.replace(os.sep, "/").rpartition(".memory/")[2])
     if data is None and project.conversations.exists():

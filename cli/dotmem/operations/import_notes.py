@@ -53,7 +53,7 @@ def import_notes(path: Path, job: Job, *, dry_run: bool = False) -> Report:
         if path.is_dir() and path.resolve().is_relative_to(workspace.store.path):
             raise InputError("that is this project's own memory")
         records = list(importer.read(path, job))
-        candidates = _composed(workspace, [record for record in records if not record.is_about_user], job)
+        candidates = _composed([record for record in records if not record.is_about_user], job)
         profile = _profile(job, [record for record in records if record.is_about_user])
     except (InputError, PermissionError) as error:
         cause = job.redactor.redact(str(error)).rstrip(".")
@@ -102,7 +102,7 @@ def _profile(job: Job, records: list[Record]) -> list[tuple[Note, Record]]:
         job.left_out[ownership.ABOUT_THE_USER] += len(records)
         return []
     records = [replace(record, identity=(job.project.key, *record.identity)) for record in records]
-    return _composed(job.workspace, records, job)
+    return _composed(records, job)
 
 
 def _keep_privately(job: Job, profile: list[tuple[Note, Record]]) -> int:
@@ -126,7 +126,8 @@ def _keepable(said: conversations.Said, job: Job) -> conversations.Said:
     )
 
 
-def _composed(workspace: Workspace, records: list[Record], job: Job) -> list[tuple[Note, Record]]:
+def _composed(records: list[Record], job: Job) -> list[tuple[Note, Record]]:
+    workspace = job.workspace
     composed, held = [], workspace.catalog.ids()
     author = Repo(workspace.store, workspace.project.checkout().git).author
     for done, record in enumerate(records, 1):

@@ -4,7 +4,7 @@ The teammate chose to be rid of the text that they could see. A sentence that re
 of that choice, so the user is told. Before a purge it is also kept privately, as history will not have it.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from dotmem.notes import format
 from dotmem.notes.author import id_for
@@ -44,7 +44,7 @@ def reworded_lines(found: Lineage, ids: set[str]) -> set[str]:
     Such a line counts as that person's, and so would stay and carry the purged words back to everyone.
     """
     changed = list(chapters.changes(found.git, found.commits))
-    versions = [(change.commit, change.new.line) for change in changed if change.new]
+    versions = _line_versions(changed)
     if not any(line.goes_with(ids) for _, line in versions):
         return set()
     drawn = {line.id for _, line in versions if not line.by_person and line.goes_with(ids)}
@@ -62,11 +62,9 @@ def reworded_lines(found: Lineage, ids: set[str]) -> set[str]:
     return reworded - ids
 
 
-def _line_versions(found: Lineage) -> Iterator[tuple[Commit, Line]]:
-    """Yield each line of the handbook that a commit added or changed, with that commit."""
-    for change in chapters.changes(found.git, found.commits):
-        if change.new:
-            yield change.commit, change.new.line
+def _line_versions(changed: Iterable[chapters.LineChange]) -> list[tuple[Commit, Line]]:
+    """Return each line of the handbook that a commit added or changed, with that commit."""
+    return [(change.commit, change.new.line) for change in changed if change.new]
 
 
 def set_aside(writer: Writer, found: Lineage, ids: set[str]) -> list[str]:
@@ -99,7 +97,7 @@ def _versions(found: Lineage, ids: set[str]) -> Iterator[tuple[Commit, Note]]:
         for delta in commit.deltas:
             if version := found.certain.get(delta.after):
                 yield commit, version.note
-    for commit, line in reversed(list(_line_versions(found))):
+    for commit, line in reversed(_line_versions(chapters.changes(found.git, found.commits))):
         if line.goes_with(ids):
             yield commit, Note(line.id, CHAPTER, line.text, evidence=line.cites)
 

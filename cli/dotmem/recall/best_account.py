@@ -36,7 +36,7 @@ def best_account(
     if ending and ending.answer:
         words = abridged(ending.answer.text, LATER_ROOM, query)
         lines.insert(0, f"The later word, {dates.day(ending.answer.time)} [{ending.answer.id}]: {words}")
-    for entry in settled.written_since(library, episode)[:_NEWER]:
+    for entry in settled.written_since(library, settled.notes_of(library, episode))[:_NEWER]:
         words = name_of(entry, LATER_ROOM)
         if not all(sentence.wording in seen for sentence in sentences(words)):
             lines.insert(0, f"Memory now says [{entry.id}]: {words}")

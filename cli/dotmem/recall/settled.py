@@ -113,9 +113,8 @@ def notes_of(library: Library, episode: Episode) -> list[Note]:
     return sorted(notes, key=lambda note: note.type != "decision")
 
 
-def written_since(library: Library, episode: Episode) -> list[Entry]:
-    """Return the notes and handbook lines that have taken the place of what was first noted of an episode."""
-    notes = notes_of(library, episode)
+def written_since(library: Library, notes: list[Note]) -> list[Entry]:
+    """Return the notes and handbook lines that have taken the place of an episode's notes as first written."""
     first_written = {note.id: note.created for note in notes if not (note.by_person or note.updated)}
 
     def is_first_word(entry: Entry) -> bool:

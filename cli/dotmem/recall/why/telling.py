@@ -12,7 +12,6 @@ from dotmem.cache.index.terms import terms
 from dotmem.notes import dates, document
 from dotmem.notes.note import CONVERSATION, Note
 from dotmem.notes.passage import Passage
-from dotmem.project import secrets
 from dotmem.project.commit_log import MANY_FILES
 from dotmem.project.diffs import UNCOMMITTED, Line
 from dotmem.recall import present
@@ -61,7 +60,7 @@ class _Teller:
     def __init__(self, workspace: Workspace, place: Place) -> None:
         self.workspace = workspace
         self.place = place
-        self.redactor = secrets.redactor_for(workspace.project, workspace.settings)
+        self.redactor = workspace.redactor()
         self.trail = trail.follow(workspace, place, self.redactor)
         self.names = records.names_in(place)
         self.query = dict.fromkeys(terms("\n".join([Path(place.path).stem, *place.code[:50]])), 1.0)
@@ -74,9 +73,8 @@ class _Teller:
         chosen = _weightiest(candidates, limit)
         of_commits = [self._with_code(each.reason, each.step.changes) for each in chosen if each.step]
         others = sorted((each.reason for each in chosen if not each.step), key=attrgetter("created"), reverse=True)
-        reasons = list(
-            heapq.merge(of_commits, others, key=attrgetter("created"), reverse=True)
-        )  # Each keeps its order.
+        # Each of the two keeps its order.
+        reasons = list(heapq.merge(of_commits, others, key=attrgetter("created"), reverse=True))
         if self.trail.uncommitted:
             changed = dates.iso(os.path.getmtime(os.path.join(self.workspace.project.here, self.place.path)))
             pending = Reason("uncommitted", "", changed, "Not committed yet")
